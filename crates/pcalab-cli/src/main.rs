@@ -9,7 +9,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::commands::{apply, backends, compare, fit};
+use crate::commands::{apply, backends, compare, fit, gate, sweep};
 
 #[global_allocator]
 static ALLOCATOR: pcalab_eval::CountingAllocator = pcalab_eval::CountingAllocator;
@@ -20,7 +20,7 @@ type Result<T = ExitCode> = std::result::Result<T, Box<dyn std::error::Error>>;
 #[derive(Parser)]
 #[command(name = "pcalab", version, max_term_width = 100)]
 #[command(
-    after_help = "Exit status: 0 done, 1 bad input or failure, 2 bad usage, 3 not converged."
+    after_help = "Exit status: 0 done, 1 bad input or failure, 2 bad usage, 3 not converged or gate failed."
 )]
 enum Command {
     /// Time and grade every backend on your data, and recommend one
@@ -34,6 +34,12 @@ enum Command {
     Reconstruct(apply::Arguments),
     /// List the backends and their settings
     Backends(backends::Arguments),
+    /// Measure a grid of data, backends and settings, and draw the results
+    Sweep(sweep::Arguments),
+    /// Draw a sweep's figures and page again from its table
+    Plot(sweep::PlotArguments),
+    /// Check a sweep's errors, passes, iterations and memory against a baseline
+    Gate(gate::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -43,6 +49,9 @@ fn main() -> ExitCode {
         Command::Transform(arguments) => apply::transform(&arguments),
         Command::Reconstruct(arguments) => apply::reconstruct(&arguments),
         Command::Backends(arguments) => backends::run(&arguments),
+        Command::Sweep(arguments) => sweep::run(&arguments),
+        Command::Plot(arguments) => sweep::plot(&arguments),
+        Command::Gate(arguments) => gate::run(&arguments),
     };
     outcome.unwrap_or_else(|error| {
         // A reader such as `head` has all that it wants.

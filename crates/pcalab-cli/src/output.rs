@@ -42,6 +42,9 @@ impl Printing {
     }
 }
 
+/// The exit status for a result that fell short.
+pub const FELL_SHORT: u8 = 3;
+
 /// Writes a line to standard error. If that is closed, there is nobody left to tell.
 pub fn tell(kind: &str, message: &dyn Display) {
     writeln!(io::stderr(), "{kind}: {message}").ok();

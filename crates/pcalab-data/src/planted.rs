@@ -3,9 +3,11 @@
 use pcalab::Mat;
 use pcalab_linalg::dense::{orthonormalize, product};
 use pcalab_linalg::random::Gaussian;
+use serde::Deserialize;
 
 /// How standard deviations fall from 1 to 1/κ, after the spectra in LAPACK's tests.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Spectrum {
     /// 1, then all 1/κ.
     OneLarge,
@@ -15,24 +17,40 @@ pub enum Spectrum {
     Geometric,
     /// By equal steps.
     Linear,
+    /// As a power of the component's number, like much real data: steeply, then ever more slowly.
+    Power,
+    /// At random between the two ends, with uniform logarithms. The draw depends only on the count.
+    LogUniform,
 }
 
 impl Spectrum {
     /// Every shape.
-    pub const ALL: [Self; 4] = [Self::OneLarge, Self::OneSmall, Self::Geometric, Self::Linear];
+    pub const ALL: [Self; 6] = [
+        Self::OneLarge,
+        Self::OneSmall,
+        Self::Geometric,
+        Self::Linear,
+        Self::Power,
+        Self::LogUniform,
+    ];
 
-    /// `count` variances, the last of them 1/κ² of the first, for κ = `condition`.
+    /// `count` descending variances, the last of them 1/κ² of the first, for κ = `condition`.
     pub fn variances(self, count: usize, condition: f64) -> Vec<f64> {
-        let deviation = |index: usize| {
+        let mut random = Gaussian::new(count as u64);
+        let mut deviation = |index: usize| {
             let along = index as f64 / (count - 1).max(1) as f64;
             match self {
                 Self::OneLarge => condition.powf(-along.ceil()),
                 Self::OneSmall => condition.powf(-along.floor()),
-                Self::Geometric => condition.powf(-along),
                 Self::Linear => (1.0 - along) + along / condition,
+                Self::Power => condition.powf(-((index + 1) as f64).log(count.max(2) as f64)),
+                Self::LogUniform if along.fract() > 0.0 => condition.powf(-random.uniform()),
+                Self::Geometric | Self::LogUniform => condition.powf(-along),
             }
         };
-        (0..count).map(|index| deviation(index).powi(2)).collect()
+        let mut variances: Vec<f64> = (0..count).map(|index| deviation(index).powi(2)).collect();
+        variances.sort_by(|a, b| b.total_cmp(a));
+        variances
     }
 }
 

@@ -6,7 +6,7 @@ use pcalab::backends::Randomized;
 use pcalab::kernel::{Kernel, KernelMatrix};
 use pcalab::{Components, Error, Family, Mat, MatRef, Model, Pca, Result, Source, Tolerance};
 use pcalab_linalg::dense::{add_product, product, residual_norms};
-use pcalab_linalg::factor::symmetric_eigen;
+use pcalab_linalg::factor::spectral_norm;
 
 use crate::Reference;
 use crate::centred::Centred;
@@ -184,13 +184,10 @@ impl<'a> Judge<'a> {
             None => self.grade(j, model.explained_variance()[j], axes.subcols(0, 0), 0.0),
         };
         let outside = self.outside(0..self.ties(self.count - 1).end, axes.as_ref());
-        let squares = product(outside.transpose(), outside.as_ref());
-        let largest_square =
-            if axes.ncols() == 0 { 0.0 } else { symmetric_eigen(squares.as_ref(), 0)?.values[0] };
         Ok(Assessment {
             reference: self.reference.method,
             grades: (0..self.count).map(grade).collect(),
-            subspace_error: largest_square.clamp(0.0, 1.0).sqrt(),
+            subspace_error: spectral_norm(outside.as_ref())?.min(1.0),
             orthogonality_loss,
             is_orthonormal: orthogonality_loss <= allowed_loss,
         })

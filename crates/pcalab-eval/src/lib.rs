@@ -1,7 +1,8 @@
 //! The judge: which backend is right on this data, and which of those is fastest?
 //!
 //! [`Compare`] times each backend and has a [`Judge`] grade its answer against a [`Reference`].
-//! The [`conformance`] suite holds a backend to what it declares.
+//! The [`conformance`] suite holds a backend to what it declares. A [`sweep`] measures a grid of
+//! problems into a table of [`results`], and the [`gate`] holds one such table to another.
 //!
 //! ```
 //! use pcalab::{Pca, backends};
@@ -17,12 +18,16 @@
 mod centred;
 mod compare;
 pub mod conformance;
+mod files;
+pub mod gate;
 mod judge;
 mod machine;
 mod memory;
 mod reference;
+pub mod results;
 mod robustness;
 mod subject;
+pub mod sweep;
 pub mod text;
 mod verdict;
 

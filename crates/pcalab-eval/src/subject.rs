@@ -1,6 +1,6 @@
 //! The matrix whose eigenpairs are being judged.
 
-use pcalab::kernel::KernelMatrix;
+use pcalab::kernel::{KernelMatrix, Kind};
 use pcalab::{Mat, MatRef, Model, Result, Source, Tolerance};
 use pcalab_linalg::dense::{orthogonality_loss, orthonormalize};
 
@@ -37,12 +37,15 @@ impl Subject<'_> {
         }
     }
 
-    /// The bound on the error in an eigenvalue. A kernel matrix is the data already squared, so
-    /// rounding it moves each eigenvalue as much as it moves a residual.
+    /// The bound on the error in an eigenvalue.
     pub fn value_bound(&self, tolerance: Tolerance, value: f64, largest: f64) -> f64 {
         match self {
             Self::Covariance(_) => tolerance.value_bound(value, largest),
-            Self::Kernel { .. } => tolerance.residual_bound(value, largest),
+            // It came rounded to the data's precision.
+            Self::Kernel { matrix, .. } if matrix.kernel().kind == Kind::Precomputed => {
+                tolerance.residual_bound(value, largest)
+            }
+            Self::Kernel { .. } => tolerance.kernel_value_bound(value, largest),
         }
     }
 

@@ -40,6 +40,11 @@ pub fn degrees(degrees: f64) -> String {
     format!("{}°", significant(degrees, 2))
 }
 
+/// "1 trial" or "2 trials".
+pub fn count(count: usize, thing: &str) -> String {
+    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
+}
+
 /// "a, b and c".
 pub fn list(items: &[String]) -> String {
     match items {

@@ -85,6 +85,15 @@ pub fn symmetric_eigen(matrix: MatRef<'_, f64>, count: usize) -> Result<Eigen, F
     checked(order, solve, |vectors| product(matrix, vectors))
 }
 
+/// The largest singular value of a matrix whose entries can be squared, or 0 if it has none.
+pub fn spectral_norm(matrix: MatRef<'_, f64>) -> Result<f64, FactorError> {
+    if matrix.ncols() == 0 {
+        return Ok(0.0);
+    }
+    let squares = crate::dense::product(matrix.transpose(), matrix);
+    Ok(symmetric_eigen(squares.as_ref(), 0)?.values[0].max(0.0).sqrt())
+}
+
 /// The eigenpairs of RᵀR from the SVD of a square R, so small values keep their accuracy.
 pub fn eigen_by_svd(factor: MatRef<'_, f64>, count: usize) -> Result<Eigen, FactorError> {
     use svd::ComputeSvdVectors::{No, Thin};

@@ -1,6 +1,8 @@
-//! Columns of text, lined up.
+//! Columns of text: lined up, as Markdown or as HTML.
 
 use std::fmt;
+
+use maud::{Markup, html};
 
 /// The side of its column that a cell keeps to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +20,42 @@ pub struct TextTable {
     pub columns: Vec<(&'static str, Align)>,
     /// One cell for each column.
     pub rows: Vec<Vec<String>>,
+}
+
+impl TextTable {
+    /// The table in GitHub's Markdown, with nothing in a cell that could be taken for markup.
+    pub fn markdown(&self) -> String {
+        let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
+        let plain = |c: char| match c {
+            '\\' | '|' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '&' | '~' | '$' | '@' => {
+                format!("\\{c}")
+            }
+            _ if c.is_control() => " ".into(),
+            _ => c.into(),
+        };
+        let rule =
+            |(_, align): &(_, Align)| if *align == Align::Left { "---" } else { "---:" }.into();
+        let head = line(self.columns.iter().map(|(heading, _)| heading.to_string()).collect())
+            + &line(self.columns.iter().map(rule).collect());
+        self.rows.iter().fold(head, |table, row| {
+            table + &line(row.iter().map(|cell| cell.chars().map(plain).collect()).collect())
+        })
+    }
+
+    /// The table in HTML, with a class for each of its first rows.
+    pub(crate) fn markup(&self, classes: &[String]) -> Markup {
+        let is_number = |column: usize| self.columns[column].1 == Align::Right;
+        html! {
+            div.scrolls { table {
+                tr { @for (j, (heading, _)) in self.columns.iter().enumerate() { th.number[is_number(j)] { (heading) } } }
+                @for (i, cells) in self.rows.iter().enumerate() {
+                    tr class=[classes.get(i)] {
+                        @for (j, cell) in cells.iter().enumerate() { td.number[is_number(j)] { (cell) } }
+                    }
+                }
+            } }
+        }
+    }
 }
 
 impl fmt::Display for TextTable {

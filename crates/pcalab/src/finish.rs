@@ -67,6 +67,7 @@ pub(crate) fn finish(
             backend: found.delegate.unwrap_or(backend).into(),
             precision,
             passes: data.passes(),
+            iterations: data.iterations(),
             residuals: found.residuals.iter().flatten().map(share_of(values[0])).collect(),
             shortfall: found.shortfall,
             notes: found.notes,

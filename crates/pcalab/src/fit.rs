@@ -126,6 +126,7 @@ impl Pca {
         model.n_samples = job.rows;
         model.run.notes.extend(cleaned.note);
         model.run.passes += cleaned.passes;
+        model.run.iterations = Some(cleaned.iterations);
         model.run.shortfall = cleaned.shortfall.or(model.run.shortfall);
         Ok(model)
     }

@@ -41,6 +41,13 @@ impl Tolerance {
             + Self::CONSTANT * self.precision.epsilon() * largest.sqrt() * value.sqrt()
     }
 
+    /// The bound on the error in an eigenvalue of a kernel matrix. That is the data already squared,
+    /// so rounding it to `f64` moves each eigenvalue as much as it moves a residual.
+    pub fn kernel_value_bound(&self, value: f64, largest: f64) -> f64 {
+        let in_f64 = Self { precision: Precision::F64, ..*self };
+        self.value_bound(value, largest).max(in_f64.residual_bound(value, largest))
+    }
+
     /// The most that a computation in `precision` is taken to perturb a matrix, relative to its
     /// norm. It is half of c·ε, so rounding a value of this size to zero stays within the bounds.
     pub fn rounding(precision: Precision) -> f64 {

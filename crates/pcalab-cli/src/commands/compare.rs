@@ -69,8 +69,8 @@ pub fn run(arguments: &Arguments) -> Result {
             "reason": comparison.recommendation(),
             "reference": comparison.reference,
             "undetermined": comparison.undetermined,
-            "results": report.results(),
-            "components": report.components(),
+            "results": comparison.results(&name),
+            "components": comparison.components(),
         })),
     };
     saved.transpose()?;

@@ -9,9 +9,7 @@ use super::robust::RobustOutputs;
 use super::summary::Summary;
 use crate::Result;
 use crate::options::{Input, Solving};
-use crate::output::{Printing, check_outputs, print, print_json, tell};
-
-const NOT_CONVERGED: u8 = 3;
+use crate::output::{FELL_SHORT, Printing, check_outputs, print, print_json, tell};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -90,5 +88,5 @@ pub fn run(arguments: &Arguments) -> Result {
         true => print_json(&summary.json())?,
         false => print(&summary.text())?,
     }
-    Ok(if shortfall.is_some() { ExitCode::from(NOT_CONVERGED) } else { ExitCode::SUCCESS })
+    Ok(if shortfall.is_some() { FELL_SHORT.into() } else { ExitCode::SUCCESS })
 }

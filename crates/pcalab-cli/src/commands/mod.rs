@@ -4,8 +4,10 @@ pub mod apply;
 pub mod backends;
 pub mod compare;
 pub mod fit;
+pub mod gate;
 mod robust;
 mod summary;
+pub mod sweep;
 
 use pcalab::Error;
 use pcalab_data::Table;

@@ -166,6 +166,7 @@ impl<'a> Summary<'a> {
             "reason": run.shortfall,
             "dtype": run.precision,
             "passes": run.passes,
+            "iterations": run.iterations,
             "residuals": run.residuals,
             "n_samples": model.n_samples(),
             "n_features": model.n_features(),

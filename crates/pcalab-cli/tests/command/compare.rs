@@ -1,7 +1,7 @@
 //! `compare`, and the files that it writes.
 
 use pcalab_eval::Status;
-use pcalab_report::{ComponentRow, ResultRow};
+use pcalab_eval::results::{ComponentRow, ResultRow};
 
 use super::*;
 

@@ -3,6 +3,8 @@
 mod compare;
 mod families;
 mod fit;
+mod gate;
+mod sweep;
 
 use std::process::{Command, Output};
 

@@ -1,19 +1,17 @@
 //! Runs, times and grades a list of backends on one data set.
 
+pub(crate) mod fit;
 mod outcome;
-mod panel;
+pub(crate) mod panel;
 mod timing;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::Instant;
-
 pub use outcome::{Comparison, Entry, Measured, Status};
-use pcalab::{Backend, Components, Error, Family, Job, Model, Pca, Result, Source, Tolerance};
+use pcalab::{Backend, Components, Error, Family, Job, Pca, Result, Source, Tolerance};
 pub use timing::Timing;
 
+use self::fit::{timed_fit, too_costly};
 use self::panel::Panel;
-use crate::memory::with_peak;
-use crate::{Judge, Machine, Reference, available_memory, text};
+use crate::{Judge, Machine, Reference, available_memory};
 
 /// The options of a comparison.
 #[derive(Clone, Debug)]
@@ -98,7 +96,7 @@ impl Compare {
                 return Ok(Entry::unmeasured(backend, Status::Skipped, reason));
             }
             match fit(index, 1)
-                .and_then(|run| Ok(Entry::measured(backend, panel.examine(&run.model)?, run)))
+                .and_then(|run| Ok(Entry::measured(backend, panel.examine(&run.model)?, &run)))
             {
                 Err(error @ (Error::NotFinite { .. } | Error::OutOfRange { .. })) => Err(error),
                 outcome => Ok(outcome.unwrap_or_else(|error| Entry::refused(backend, error))),
@@ -117,15 +115,20 @@ impl Compare {
                 };
                 repeating = true;
                 match fit(index, measured.timing.runs() + 1) {
-                    Ok(run) => measured.add(&run),
+                    Ok(run) => measured.add(run.cost),
                     Err(error) => *entry = Entry::refused(&*backends[index], error),
                 }
             }
         }
-        for (backend, entry) in backends.iter_mut().zip(&mut entries) {
-            entry.settings =
-                backend.settings().iter().map(ToString::to_string).collect::<Vec<_>>().join(" ");
-        }
+        backends
+            .iter_mut()
+            .zip(&mut entries)
+            .for_each(|(backend, entry)| entry.note_settings(&mut **backend));
+        let judges = [(Family::Classical, &panel.classical), (Family::Kernel, &panel.kernel)];
+        let undetermined = judges
+            .into_iter()
+            .filter_map(|(family, judge)| Some((family, judge.as_ref()?.undetermined())))
+            .collect();
         let judge = panel.classical.or(panel.kernel);
         let variances = |judge: &Judge<'_>| {
             (0..judge.components()).map(|j| judge.reference().variance(j)).collect()
@@ -139,41 +142,8 @@ impl Compare {
             machine: Machine::current(),
             reference: judge.as_ref().map(|judge| judge.reference().method),
             variances: judge.as_ref().map_or(vec![], variances),
-            undetermined: judge.as_ref().map_or(vec![], Judge::undetermined),
+            undetermined,
             entries,
         })
     }
-}
-
-fn too_costly(
-    backend: &dyn Backend,
-    job: &Job,
-    seconds: f64,
-    memory: Option<u64>,
-) -> Option<String> {
-    let cost = backend.cost(job);
-    if let Some(limit) = memory.filter(|&limit| cost.bytes > limit as f64) {
-        let (needed, limit) = (text::bytes(cost.bytes as u64), text::bytes(limit));
-        return Some(format!("it would need about {needed}, over the memory limit of {limit}"));
-    }
-    (cost.seconds() > seconds).then(|| {
-        let (needed, limit) = (text::seconds(cost.seconds()), text::seconds(seconds));
-        format!("one fit would take about {needed}, over the time limit of {limit}")
-    })
-}
-
-struct TimedFit {
-    model: Model,
-    seconds: f64,
-    peak_bytes: Option<u64>,
-}
-
-fn timed_fit(pca: &Pca, backend: &dyn Backend, source: Source<'_>) -> Result<TimedFit> {
-    let start = Instant::now();
-    let (outcome, peak_bytes) =
-        with_peak(|| catch_unwind(AssertUnwindSafe(|| pca.fit_source(backend, source))));
-    let seconds = start.elapsed().as_secs_f64();
-    let panicked =
-        |_| Error::Backend { backend: backend.describe().name, reason: "it panicked".into() };
-    Ok(TimedFit { model: outcome.map_err(panicked)??, seconds, peak_bytes })
 }

@@ -1,13 +1,15 @@
 //! What a comparison found.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use pcalab::kernel::Kernel;
 use pcalab::{Accuracy, Backend, Description, Error, Family, Job, Preprocessing, Run, Tolerance};
 use serde::{Deserialize, Serialize};
 
+use super::Timing;
+use super::fit::{Spent, TimedFit};
 use super::panel::Finding;
-use super::{TimedFit, Timing};
 use crate::{Assessment, Grade, Machine, Robustness, text};
 
 /// The results for one data set.
@@ -29,8 +31,8 @@ pub struct Comparison {
     pub reference: Option<&'static str>,
     /// The reference's k variances.
     pub variances: Vec<f64>,
-    /// Sentences on the axes that the data leaves open.
-    pub undetermined: Vec<String>,
+    /// For each family that was graded, sentences on the axes that the data leaves open.
+    pub undetermined: BTreeMap<Family, Vec<String>>,
     /// One for each backend, in the order given.
     pub entries: Vec<Entry>,
 }
@@ -90,15 +92,15 @@ pub struct Measured {
 }
 
 impl Measured {
-    pub(super) fn add(&mut self, fit: &TimedFit) {
-        self.timing.add(fit.seconds);
+    pub(crate) fn add(&mut self, cost: Spent) {
+        self.timing.add(cost.seconds);
         // The least peak leaves out buffers that a library allocates once and keeps.
-        self.peak_bytes = self.peak_bytes.min(fit.peak_bytes);
+        self.peak_bytes = self.peak_bytes.min(cost.peak_bytes);
     }
 }
 
 impl Entry {
-    pub(super) fn unmeasured(backend: &dyn Backend, status: Status, reason: String) -> Self {
+    pub(crate) fn unmeasured(backend: &dyn Backend, status: Status, reason: String) -> Self {
         Self {
             backend: backend.describe(),
             settings: String::new(),
@@ -108,7 +110,7 @@ impl Entry {
         }
     }
 
-    pub(super) fn refused(backend: &dyn Backend, error: Error) -> Self {
+    pub(crate) fn refused(backend: &dyn Backend, error: Error) -> Self {
         match error {
             Error::Memory { .. } => Self::unmeasured(backend, Status::Skipped, error.to_string()),
             Error::Unsuited { reason, .. } => Self::unmeasured(backend, Status::Skipped, reason),
@@ -117,7 +119,7 @@ impl Entry {
         }
     }
 
-    pub(super) fn measured(backend: &dyn Backend, finding: Finding, fit: TimedFit) -> Self {
+    pub(crate) fn measured(backend: &dyn Backend, finding: Finding, fit: &TimedFit) -> Self {
         let (run, Finding { assessment, robustness, verdict }) = (fit.model.run().clone(), finding);
         let is_right = assessment.as_ref().map(Assessment::is_right);
         // A backend that runs to a budget never set out to converge, and its miss may be only a note.
@@ -131,10 +133,15 @@ impl Entry {
             (None, None) if budgeted && !run.notes.is_empty() => (Status::NotConverged, verdict),
             (None, _) => (Status::Ok, verdict),
         };
-        let (timing, peak_bytes) = (Timing::new(fit.seconds), fit.peak_bytes);
+        let (timing, peak_bytes) = (Timing::new(fit.cost.seconds), fit.cost.peak_bytes);
         let kernel = fit.model.kernel_map().map(|map| map.kernel.clone());
         let measured = Measured { kernel, timing, peak_bytes, run, assessment, robustness };
         Self { measured: Some(measured), ..Self::unmeasured(backend, status, reason) }
+    }
+
+    pub(crate) fn note_settings(&mut self, backend: &mut dyn Backend) {
+        self.settings =
+            backend.settings().iter().map(ToString::to_string).collect::<Vec<_>>().join(" ");
     }
 
     /// The judge's grades, if there are any.

@@ -9,7 +9,7 @@ use crate::{Assessment, Judge, Robustness, text};
 const KERNEL_SECONDS: f64 = 10.0;
 
 /// The judges of one data set.
-pub(super) struct Panel<'a> {
+pub(crate) struct Panel<'a> {
     pub source: Source<'a>,
     pub pca: Pca,
     pub classical: Option<Judge<'a>>,
@@ -18,7 +18,7 @@ pub(super) struct Panel<'a> {
 }
 
 /// What the panel made of a model.
-pub(super) struct Finding {
+pub(crate) struct Finding {
     /// `None` if only the backend's own account can say whether it is right.
     pub assessment: Option<Assessment>,
     pub robustness: Option<Robustness>,

@@ -28,7 +28,7 @@ impl Timing {
 
     /// The median.
     pub fn seconds(&self) -> f64 {
-        self.sorted[(self.runs() - 1) / 2].midpoint(self.sorted[self.runs() / 2])
+        crate::results::median(&self.sorted)
     }
 
     /// The quartiles, which for up to four runs are the fastest and the slowest.

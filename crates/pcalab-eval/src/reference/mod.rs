@@ -25,12 +25,15 @@ pub struct Reference {
 
 impl From<&Planted> for Reference {
     fn from(planted: &Planted) -> Self {
-        let Planted { variances, axes, .. } = planted;
-        Self { method: "the planted answer", variances: variances.clone(), axes: axes.clone() }
+        Self::planted(&planted.variances, &planted.axes)
     }
 }
 
 impl Reference {
+    pub(crate) fn planted(variances: &[f64], axes: &Mat<f64>) -> Self {
+        Self { method: "the planted answer", variances: variances.into(), axes: axes.clone() }
+    }
+
     /// Finds a subspace that holds the leading `count` axes with room to spare, then solves the
     /// problem within it (Rayleigh-Ritz) in twice the precision of `f64`. An error of δ in the
     /// subspace leaves only δ² in the variances.

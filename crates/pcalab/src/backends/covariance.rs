@@ -55,7 +55,7 @@ impl Backend for Covariance {
     fn decompose(&self, data: Data<'_>, request: &Request) -> Result<Decomposition> {
         Decomposition::on_short_side(data, request, |tall| {
             let (gram, count) = (tall.gram()?, request.count_for_direct_method(data));
-            let eigen = match leading_pairs(&gram, count)? {
+            let eigen = match leading_pairs(&gram, count, data)? {
                 Some(eigen) => eigen,
                 None => symmetric_eigen(gram.as_ref(), count)?,
             };
@@ -81,10 +81,11 @@ fn partial_search(order: usize, count: usize) -> Option<PartialSearch> {
 }
 
 /// The leading pairs, as accurate as a full decomposition's, or `None` if that is the better way.
-fn leading_pairs(gram: &Mat<f64>, count: usize) -> Result<Option<Eigen>> {
+fn leading_pairs(gram: &Mat<f64>, count: usize, data: Data<'_>) -> Result<Option<Eigen>> {
     let Some(search) = partial_search(gram.nrows(), count) else { return Ok(None) };
     let outcome =
         search.plan.solve(gram, &|_, largest| f64::EPSILON * largest, search.budget, 0)?;
+    data.count_iterations(outcome.products);
     let mut eigen = outcome.eigen;
     eigen.values.truncate(count);
     eigen.vectors.truncate(gram.nrows(), count);

@@ -100,6 +100,7 @@ impl Backend for ExactKernel {
         };
         let outcome = plan(rows, count).solve(&matrix, &target, MOST_PRODUCTS, request.seed)?;
         data.count_passes(outcome.products);
+        data.count_iterations(outcome.products);
         let (shortfall, mut eigen) = (outcome.shortfall(), outcome.eigen);
         let lowest = eigen.values[eigen.values.len() - 1];
         // A precomputed kernel was rounded to the data's precision; any other is computed in f64.

@@ -85,6 +85,7 @@ impl Backend for Krylov {
                 self.iterations,
                 request.seed,
             )?;
+            data.count_iterations(outcome.products);
             let shortfall = outcome.shortfall();
             let mut found =
                 Decomposition::from_eigen(outcome.eigen, precision, Decomposition::squared);

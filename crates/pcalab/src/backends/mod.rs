@@ -50,8 +50,15 @@ pub fn registry() -> Vec<Box<dyn Backend>> {
 
 /// The built-in backend called `name`.
 pub fn by_name(name: &str) -> Result<Box<dyn Backend>> {
-    let found = registry().into_iter().find(|backend| backend.describe().name == name);
-    found.ok_or_else(|| Error::UnknownBackend { name: name.into(), known: names(&registry()) })
+    among(registry(), name)
+}
+
+/// The one of `backends` that is called `name`.
+pub fn among(mut backends: Vec<Box<dyn Backend>>, name: &str) -> Result<Box<dyn Backend>> {
+    match backends.iter().position(|backend| backend.describe().name == name) {
+        Some(place) => Ok(backends.swap_remove(place)),
+        None => Err(Error::UnknownBackend { name: name.into(), known: names(&backends) }),
+    }
 }
 
 /// Applies `[BACKEND.]KEY=VALUE` to each of `backends` that it fits, which must be at least one.

@@ -57,7 +57,7 @@ impl Nystrom {
             (pivoting.traces().0 / request.count as f64, pivoting.traces().0);
         // Rows outside the sample fit a little worse than those in it.
         let is_enough = |left: f64, last: f64, largest: f64| {
-            left <= 0.25 * request.tolerance.residual_bound(last, largest)
+            left <= 0.25 * request.tolerance.kernel_value_bound(last, largest)
         };
         while pivoting.grow() {
             if is_enough(pivoting.traces().1, last, largest) && pivoting.features().ncols() > 0 {
@@ -184,8 +184,8 @@ impl Backend for Nystrom {
             kernel,
         };
         let (bound, largest) = (summary.left_out, values[0]);
-        let misses =
-            largest > 0.0 && bound > request.tolerance.residual_bound(values[count - 1], largest);
+        let misses = largest > 0.0
+            && bound > request.tolerance.kernel_value_bound(values[count - 1], largest);
         let shortfall = (misses && request.share.is_none()).then(|| {
             let (landmarks, share) = (lower.nrows(), bound / largest);
             format!(

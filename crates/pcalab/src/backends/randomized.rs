@@ -77,6 +77,8 @@ impl Backend for Randomized {
             orthonormalize(basis.as_mut(), 0);
         }
 
+        data.count_iterations(self.iterations);
+
         let images = data.gram_times(basis.as_ref())?;
         let projected = product(basis.transpose(), images.as_ref());
         let symmetric =

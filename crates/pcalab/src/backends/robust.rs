@@ -159,6 +159,7 @@ impl Backend for Robust {
             guard: Guard::Cells(subspace),
             note,
             passes: 3 * solution.steps + 2,
+            iterations: solution.steps,
             shortfall: (!solution.converged).then(|| {
                 format!(
                     "{} pursuit had not settled after {} steps",

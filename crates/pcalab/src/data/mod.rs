@@ -35,6 +35,7 @@ impl Default for Preprocessing {
 pub(crate) struct Ledger {
     moments: OnceLock<Moments>,
     passes: AtomicUsize,
+    iterations: AtomicUsize,
 }
 
 /// The n × d matrix A: the user's data, centred, and scaled so that the largest standard deviation
@@ -120,6 +121,11 @@ impl<'a> Data<'a> {
         Ok(self.moments()?.total)
     }
 
+    /// What A's entries are multiplied by to give those of the centred (and standardised) data.
+    pub fn unit(self) -> Result<f64> {
+        Ok(self.moments()?.unit)
+    }
+
     /// AᵀA.
     pub fn gram(self) -> Result<Mat<f64>> {
         if self.transposed || self.ledger.moments.get().is_some() {
@@ -161,6 +167,10 @@ impl<'a> Data<'a> {
         self.ledger.passes.load(Ordering::Relaxed)
     }
 
+    pub(crate) fn iterations(self) -> Option<usize> {
+        Some(self.ledger.iterations.load(Ordering::Relaxed)).filter(|&count| count > 0)
+    }
+
     pub(crate) fn moments(self) -> Result<&'a Moments> {
         if let Some(moments) = self.ledger.moments.get() {
             return Ok(moments);
@@ -172,6 +182,11 @@ impl<'a> Data<'a> {
     /// Records passes that a backend made over the [`source`](Self::source) by itself.
     pub fn count_passes(self, passes: usize) {
         self.ledger.passes.fetch_add(passes, Ordering::Relaxed);
+    }
+
+    /// Records steps of an iterative method.
+    pub fn count_iterations(self, iterations: usize) {
+        self.ledger.iterations.fetch_add(iterations, Ordering::Relaxed);
     }
 
     fn pass(self) -> Result<Shifted<'a>> {

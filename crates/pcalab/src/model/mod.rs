@@ -55,6 +55,8 @@ pub struct Run {
     pub precision: Precision,
     /// How many times the data was read.
     pub passes: usize,
+    /// The steps of the iterative methods that ran, if any did; for a robust model, of its cleaning.
+    pub iterations: Option<usize>,
     /// ‖Cv − λv‖/λ₁ for each component, as the backend reckons it.
     pub residuals: Vec<f64>,
     /// Why the tolerance was not met, if it was not.

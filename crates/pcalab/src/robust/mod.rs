@@ -28,6 +28,8 @@ pub struct Cleaned {
     pub guard: Guard,
     /// How many times the data was read.
     pub passes: usize,
+    /// The steps that the cleaning took.
+    pub iterations: usize,
     /// Anything that the user should know.
     pub note: Option<String>,
     /// Why the cleaning stopped short, if it did.

@@ -61,12 +61,13 @@ pub(crate) fn trim(source: Source<'_>, pca: &Pca, count: usize, level: f64) -> R
         let accepted: Vec<usize> = (0..rows).filter(|&row| !fence.flags(&distances[row])).collect();
         if is_last || accepted == kept || accepted.len() < least || step == MOST_GROWTH_STEPS {
             fence.flagged = rows - accepted.len();
-            let passes = 3 + 3 * (CONCENTRATION_STEPS + step);
+            let iterations = CONCENTRATION_STEPS + step;
             return Ok(Cleaned {
                 rows: good,
                 components: pca.components,
                 guard: Guard::Rows(fence),
-                passes,
+passes: 3 + 3 * iterations,
+ iterations,
                 note: (5 * fence.flagged > rows).then(|| {
                     "over a fifth of the rows are flagged, so they may be a group of their own, or the data may be far from normal".into()
                 }),

@@ -13,14 +13,14 @@ impl<'a> Report<'a> {
     pub(crate) fn problem(&self) -> String {
         let (job, threads) = (self.comparison.job, self.comparison.machine.threads);
         format!(
-            "{} × {}, {}{}, k = {}, tolerance {:e}, {threads} thread{}",
+            "{} × {}, {}{}, k = {}, tolerance {:e}, {}",
             job.rows,
             job.columns,
             job.precision,
             if self.comparison.preprocessing.standardize { ", standardised" } else { "" },
             job.components,
             self.comparison.tolerance.relative,
-            if threads == 1 { "" } else { "s" }
+            text::count(threads, "thread")
         )
     }
 
@@ -34,7 +34,11 @@ impl<'a> Report<'a> {
             Section {
                 entries: entries.into(),
                 reference: graded.or(self.comparison.reference.filter(|_| is_lead)),
-                remarks: if is_lead { &self.comparison.undetermined } else { &[] },
+                remarks: self
+                    .comparison
+                    .undetermined
+                    .get(&entries[0].backend.family)
+                    .map_or(&[], |remarks| remarks),
             }
         };
         entries.chunk_by(|a, b| a.backend.family == b.backend.family).map(section).collect()

@@ -1,0 +1,49 @@
+//! `pcalab gate`.
+
+use std::io::ErrorKind::BrokenPipe;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use pcalab_eval::gate::Gate;
+use pcalab_report::gate_summary;
+use serde_json::json;
+
+use super::sweep::table_in;
+use crate::Result;
+use crate::output::{FELL_SHORT, Printing, print, print_json};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The results.csv of an earlier sweep, or its folder
+    baseline: PathBuf,
+    /// That of the sweep to check
+    results: PathBuf,
+    /// The factor by which an error may grow, beyond rounding
+    #[arg(long, value_name = "F", default_value_t = Gate::default().error_factor)]
+    error_factor: f64,
+    /// The factor by which peak memory may grow
+    #[arg(long, value_name = "F", default_value_t = Gate::default().memory_factor)]
+    memory_factor: f64,
+    #[command(flatten)]
+    printing: Printing,
+}
+
+pub fn run(arguments: &Arguments) -> Result {
+    let &Arguments { error_factor, memory_factor, .. } = arguments;
+    let verdict = Gate { error_factor, memory_factor }
+        .check(&table_in(&arguments.baseline), &table_in(&arguments.results))?;
+    let passed = verdict.regressions.is_empty();
+    let printed = match arguments.printing.json {
+        false => print(&gate_summary(&verdict)),
+        true => print_json(&json!({
+            "passed": passed,
+            "trials": verdict.trials,
+            "regressions": verdict.regressions,
+            "improvements": verdict.improvements,
+            "new_trials": verdict.new_trials,
+        })),
+    };
+    // A closed pipe must not pass a gate that failed.
+    printed.or_else(|error| if error.kind() == BrokenPipe { Ok(()) } else { Err(error) })?;
+    Ok(if passed { ExitCode::SUCCESS } else { FELL_SHORT.into() })
+}

@@ -1,0 +1,180 @@
+//! `pcalab sweep` and `pcalab plot`.
+
+use std::cell::Cell;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use pcalab_eval::results::Results;
+use pcalab_eval::sweep::{MANIFEST, Manifest, RESULTS, Spec, Sweep, Trial};
+use pcalab_eval::text;
+use pcalab_report::SweepReport;
+use serde_json::json;
+
+use crate::Result;
+use crate::options::Threads;
+use crate::output::{Printing, check_outputs, print, print_json};
+
+/// Seconds between lines of progress in a log, which cannot show a live line.
+const LOG_EVERY: u64 = 5;
+
+#[derive(clap::Args)]
+#[command(after_help = r#"A spec is TOML, and each list in it is an axis of the grid:
+
+  backends = ["svd", "covariance", { name = "randomized", iterations = [1, 7] }]
+  dtype = ["f64", "f32"]
+  k = 5
+  seeds = 3
+
+  [[data]]
+  generator = "spectrum"
+  shape = "2000x50"
+  condition = [10, 1e4, 1e8]
+
+  [[data]]
+  file = "mine.csv""#)]
+pub struct Arguments {
+    /// The sweep's spec
+    #[arg(value_name = "SPEC.toml")]
+    spec: PathBuf,
+    /// The folder for the table, the manifest, the figures and the page [default: SPEC without .toml]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Replace the results in the folder, and do not carry on from them
+    #[arg(long)]
+    fresh: bool,
+    #[command(flatten)]
+    threads: Threads,
+    #[command(flatten)]
+    printing: Printing,
+}
+
+#[derive(clap::Args)]
+pub struct PlotArguments {
+    /// A sweep's results.csv, or its folder
+    results: PathBuf,
+    /// Take the title and the figures from this spec [default: that in the manifest, if there is one]
+    #[arg(long, value_name = "SPEC.toml")]
+    spec: Option<PathBuf>,
+    /// The folder for the figures and the page [default: the table's]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    printing: Printing,
+}
+
+/// The table that `path` is or holds.
+pub fn table_in(path: &Path) -> PathBuf {
+    if path.is_dir() { path.join(RESULTS) } else { path.into() }
+}
+
+pub fn run(Arguments { spec: path, out, fresh, threads, printing }: &Arguments) -> Result {
+    threads.start()?;
+    let spec = Spec::read(path)?;
+    let usual = || path.with_extension(if path.extension().is_some() { "" } else { "out" });
+    let folder = out.clone().unwrap_or_else(usual);
+    let tables = [RESULTS, MANIFEST].map(|file| folder.join(file));
+    if folder.is_dir() {
+        let mut inputs: Vec<&Path> =
+            spec.trials.iter().filter_map(Trial::file).chain([&**path]).collect();
+        inputs.dedup();
+        check_outputs(&inputs, &tables)?;
+    }
+
+    let (bar, logged) = (printing.progress("starting"), Cell::new(None));
+    let observe = |trial: &Trial, done: usize| {
+        let step = format!("trial {} of {}: {}", done + 1, spec.trials.len(), trial.name);
+        let period = Some(bar.elapsed().as_secs() / LOG_EVERY);
+        if logged.get().is_none() && done > 0 {
+            bar.suspend(|| {
+                printing.notes([format!(
+                    "carrying on from {} in {}",
+                    text::count(done, "finished trial"),
+                    folder.display()
+                )])
+            });
+        }
+        if logged.replace(period) != period && bar.is_hidden() {
+            printing.notes([&step]);
+        }
+        bar.set_message(step);
+    };
+    let results = Sweep { fresh: *fresh, observe: &observe, ..Sweep::new(&spec) }.run(&folder)?;
+    bar.finish_and_clear();
+    if logged.get().is_none() {
+        printing.notes([format!(
+            "every trial was in {} already; --fresh runs them again",
+            folder.display()
+        )]);
+    }
+    draw(&results, Some(&spec), Some(&Manifest::read(&tables[1])?), &folder, printing).map_err(
+        |error| match error.downcast_ref::<pcalab::Error>() {
+            Some(error) => {
+                format!("{error}. The results are saved, so running this again only draws them")
+                    .into()
+            }
+            None => error,
+        },
+    )
+}
+
+pub fn plot(PlotArguments { results, spec, out, printing }: &PlotArguments) -> Result {
+    let table = table_in(results);
+    let results = Results::read(&table)?;
+    if results.rows().with("trial", "").len() == results.rows().len() {
+        return Err(format!(
+            "{}: it has no trials; give a results.csv that `pcalab sweep` wrote",
+            table.display()
+        )
+        .into());
+    }
+    // A manifest speaks only for the table that bears the name it was written under.
+    let beside = table.with_file_name(MANIFEST);
+    let manifest = (table.ends_with(RESULTS) && beside.is_file())
+        .then(|| Manifest::read(&beside))
+        .transpose()?;
+    let spec = match (spec, &manifest) {
+        (Some(path), _) => Some(Spec::read(path)?),
+        (None, Some(manifest)) => {
+            Some(Spec::parse(&manifest.spec, &beside, pcalab::backends::registry)?)
+        }
+        (None, None) => None,
+    };
+    let folder = out.clone().unwrap_or_else(|| table.with_file_name(""));
+    draw(&results, spec.as_ref(), manifest.as_ref(), &Path::new(".").join(folder), printing)
+}
+
+fn draw(
+    results: &Results,
+    spec: Option<&Spec>,
+    manifest: Option<&Manifest>,
+    folder: &Path,
+    printing: &Printing,
+) -> Result {
+    let title = spec.and_then(|spec| spec.title.as_deref()).unwrap_or("A sweep of PCA backends");
+    let report =
+        SweepReport { title, results, figures: spec.map_or(&[], |spec| &spec.figures), manifest };
+    let (files, trials) = (report.save(folder)?, report.trials());
+    let statuses = trials
+        .groups(&["status"])
+        .into_iter()
+        .map(|group| (group.text("status").to_string(), json!(group.len())));
+    match printing.json {
+        false => print(&report.summary())?,
+        true => print_json(&json!({
+            "trials": trials.len(),
+            "statuses": statuses.collect::<serde_json::Map<_, _>>(),
+            "folder": folder.to_string_lossy(),
+            "files": files.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>(),
+        }))?,
+    }
+    let failed = trials.with("status", "failed");
+    printing.notes(failed.first().map(|row| {
+        format!("the first trial to fail was {}: {}", row.text("trial"), row.text("reason"))
+    }));
+    printing.notes([format!(
+        "wrote {} and {}",
+        text::count(files.len() - 1, "figure"),
+        folder.join(SweepReport::PAGE).display()
+    )]);
+    Ok(ExitCode::SUCCESS)
+}

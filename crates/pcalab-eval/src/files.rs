@@ -1,0 +1,36 @@
+//! Reading the small text files that describe and record a sweep.
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use pcalab_data::{Error, Result};
+
+use crate::text;
+
+/// A fault in the content of the file at `path`.
+pub fn fault(path: &Path, fault: impl Display) -> Error {
+    Error::Content { name: path.display().to_string(), fault: fault.to_string() }
+}
+
+/// A file of at most `most` bytes of UTF-8, or of UTF-16 with a byte order mark.
+pub fn read_text(path: &Path, most: u64) -> Result<String> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(most + 1).read_to_end(&mut bytes))
+        .map_err(pcalab::Error::io("read", path))?;
+    if bytes.len() as u64 > most {
+        return Err(fault(
+            path,
+            format!(
+                "it is over the limit of {}; check that it is the right file",
+                text::bytes(most)
+            ),
+        ));
+    }
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) => Ok(text.into()),
+        _ => Err(fault(path, "it is not UTF-8 text; save it as UTF-8")),
+    }
+}

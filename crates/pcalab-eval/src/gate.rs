@@ -1,0 +1,193 @@
+//! Holds a sweep's results to a baseline. It looks only at what a busy machine cannot move: status,
+//! errors, counts and peak bytes.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use pcalab::{Precision, Tolerance};
+use pcalab_data::Result;
+use serde::de::IntoDeserializer;
+use serde::{Deserialize, Serialize};
+
+use crate::Status;
+use crate::files::fault;
+use crate::results::{Results, Row};
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Error,
+    Count,
+    Bytes,
+}
+
+const MEASURES: [(&str, Kind); 10] = [
+    ("value_error", Kind::Error),
+    ("subspace_error", Kind::Error),
+    ("residual", Kind::Error),
+    ("orthogonality_loss", Kind::Error),
+    ("planted_sine", Kind::Error),
+    ("recovery_error", Kind::Error),
+    ("passes", Kind::Count),
+    ("iterations", Kind::Count),
+    ("misflagged", Kind::Count),
+    ("peak_bytes", Kind::Bytes),
+];
+
+/// How far a measure may rise. A count may not rise at all.
+#[derive(Clone, Copy, Debug)]
+pub struct Gate {
+    /// An error may grow by this factor, plus c·ε: another processor rounds differently.
+    pub error_factor: f64,
+    /// Peak bytes may grow by this factor for each thread, plus [`SPARE_BYTES`](Self::SPARE_BYTES).
+    pub memory_factor: f64,
+}
+
+impl Default for Gate {
+    fn default() -> Self {
+        Self { error_factor: 4.0, memory_factor: 1.1 }
+    }
+}
+
+/// A measure that moved by more than the gate allows.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Change {
+    /// The trial's name.
+    pub trial: String,
+    /// The column.
+    pub measure: &'static str,
+    /// The baseline's cell.
+    pub baseline: String,
+    /// The new cell, which is empty if there is none.
+    pub result: String,
+    /// The most that would have passed, for a number.
+    pub limit: Option<f64>,
+}
+
+/// What a gate found.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Verdict {
+    /// The trials in the baseline.
+    pub trials: usize,
+    /// Those that ran on several threads, whose memory is held only loosely.
+    pub threaded: usize,
+    /// What got worse or went missing. The gate passes if there is nothing here.
+    pub regressions: Vec<Change>,
+    /// What got better by as much.
+    pub improvements: Vec<Change>,
+    /// The trials that the baseline lacks.
+    pub new_trials: Vec<String>,
+}
+
+impl Gate {
+    /// Room for what other threads allocate meanwhile.
+    pub const SPARE_BYTES: f64 = 16_384.0;
+
+    /// Compares two tables that a sweep wrote.
+    pub fn check(&self, baseline: &Path, results: &Path) -> Result<Verdict> {
+        for (name, factor) in
+            [("the error factor", self.error_factor), ("the memory factor", self.memory_factor)]
+        {
+            if !(1.0..f64::INFINITY).contains(&factor) {
+                return Err(pcalab::Error::invalid(name, factor, "at least 1").into());
+            }
+        }
+        let (old, new) = (Results::read(baseline)?, Results::read(results)?);
+        let (old, new) = (trials(&old, baseline)?, trials(&new, results)?);
+        if !old.iter().any(|row| MEASURES.iter().any(|(name, _)| row.number(name).is_some())) {
+            return Err(fault(
+                baseline,
+                "it holds no measurements, so nothing could fail against it; run its sweep again",
+            ));
+        }
+        let mut unmatched: HashMap<&str, Row<'_>> =
+            new.iter().map(|&row| (row.text("trial"), row)).collect();
+        let mut verdict = Verdict { trials: old.len(), ..Verdict::default() };
+        for &row in &old {
+            self.judge(row, unmatched.remove(row.text("trial")), &mut verdict);
+        }
+        let names = new.iter().map(|row| row.text("trial"));
+        verdict.new_trials =
+            names.filter(|name| unmatched.contains_key(name)).map(String::from).collect();
+        Ok(verdict)
+    }
+
+    fn judge(&self, old: Row<'_>, new: Option<Row<'_>>, verdict: &mut Verdict) {
+        let change = |measure: &'static str, limit: Option<f64>| Change {
+            trial: old.text("trial").into(),
+            measure,
+            baseline: old.text(measure).into(),
+            result: new.map_or("", |new| new.text(measure)).into(),
+            limit,
+        };
+        let Some(new) = new else { return verdict.regressions.push(change("status", None)) };
+        if standing(new) != standing(old) {
+            let list = if standing(new) < standing(old) {
+                &mut verdict.regressions
+            } else {
+                &mut verdict.improvements
+            };
+            list.push(change("status", None));
+        }
+        let precision = if old.has("dtype", "f32") { Precision::F32 } else { Precision::F64 };
+        // Whether t threads hold their buffers at the same moment is up to the scheduler.
+        let threads = [old, new].iter().filter_map(|row| row.number("threads")).fold(1.0, f64::max);
+        verdict.threaded += usize::from(threads > 1.0);
+        for (name, kind) in MEASURES {
+            let limit = |value: f64| match kind {
+                Kind::Error => {
+                    self.error_factor * value + Tolerance::CONSTANT * precision.epsilon()
+                }
+                Kind::Count => value,
+                Kind::Bytes => self.memory_factor * threads * value + Self::SPARE_BYTES,
+            };
+            match (old.number(name), new.number(name)) {
+                (Some(before), Some(after)) if before > limit(after) => {
+                    verdict.improvements.push(change(name, None))
+                }
+                (Some(before), Some(after)) if after <= limit(before) => {}
+                // The status has told of a trial that gave no model.
+                (Some(_), None) if standing(new) == Some(0) && standing(old) > Some(0) => {}
+                (Some(before), _) => verdict.regressions.push(change(name, Some(limit(before)))),
+                (None, _) => {}
+            }
+        }
+    }
+}
+
+/// A right answer beats a miss that is reported, which beats a silent one, which beats no answer.
+fn standing(row: Row<'_>) -> Option<u8> {
+    let status: std::result::Result<Status, serde::de::value::Error> =
+        Status::deserialize(row.text("status").into_deserializer());
+    Some(match status.ok()? {
+        Status::Ok => 3,
+        Status::NotConverged => 2,
+        Status::Inaccurate => 1,
+        Status::Skipped | Status::Failed => 0,
+    })
+}
+
+/// One row for each trial, since its rows for components agree in all that is gated.
+fn trials<'a>(results: &'a Results, path: &Path) -> Result<Vec<Row<'a>>> {
+    let (rows, mut first_rows) = (results.rows(), Vec::new());
+    for trial in rows.groups(&["trial"]) {
+        let (row, name) = (trial[0], trial.text("trial"));
+        let is_bad = |column: &&str| !row.text(column).is_empty() && row.number(column).is_none();
+        let gated = || MEASURES.iter().map(|(column, _)| *column);
+        let differs =
+            |column: &str| trial.iter().any(|other| other.text(column) != row.text(column));
+        let why = if name.is_empty() {
+            "a row has no `trial`".into()
+        } else if let Some(column) =
+            gated().find(is_bad).or(standing(row).is_none().then_some("status"))
+        {
+            format!("the `{column}` of `{name}` is `{}`", row.text(column))
+        } else if let Some(column) = gated().chain(["status"]).find(|column| differs(column)) {
+            format!("`{name}` has rows that differ in `{column}`")
+        } else {
+            first_rows.push(row);
+            continue;
+        };
+        return Err(fault(path, format!("{why}; give a results.csv as `pcalab sweep` wrote it")));
+    }
+    Ok(first_rows)
+}

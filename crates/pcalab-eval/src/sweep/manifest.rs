@@ -1,0 +1,124 @@
+//! What it takes to repeat a sweep.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use pcalab::write_atomically;
+use pcalab_data::Result;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::Spec;
+use super::trial::Origin;
+use crate::Machine;
+use crate::files::{fault, read_text};
+
+const VERSION: u32 = 1;
+
+/// The spec, the program and the machine behind a table of results.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "the format's page documents each field")]
+pub struct Manifest {
+    pub format_version: u32,
+    pub spec: String,
+    pub seeds: BTreeSet<u64>,
+    pub files: BTreeMap<String, String>,
+    pub pcalab_version: String,
+    pub commit: String,
+    pub compiler: String,
+    pub target: String,
+    pub profile: String,
+    pub libraries: BTreeMap<String, String>,
+    pub program: String,
+    pub cpu: String,
+    pub threads: usize,
+}
+
+impl Manifest {
+    /// That of running `spec` here and now. It reads each data file once, for its checksum.
+    pub fn current(spec: &Spec) -> Result<Self> {
+        let mut files = BTreeMap::new();
+        for trial in &spec.trials {
+            if let Origin::File { written, path, .. } = &trial.data.origin
+                && !files.contains_key(written)
+            {
+                if !path.is_file() {
+                    return Err(fault(
+                        path,
+                        "there is no such file; in a spec, a path starts from the spec's folder",
+                    ));
+                }
+                files.insert(
+                    written.clone(),
+                    checksum(path).map_err(pcalab::Error::io("read", path))?,
+                );
+            }
+        }
+        let libraries = env!("PCALAB_LIBRARIES").split(' ').filter_map(|pair| pair.split_once('='));
+        let Machine { cpu, threads, version } = Machine::current();
+        Ok(Self {
+            format_version: VERSION,
+            spec: spec.text.clone(),
+            seeds: spec.trials.iter().map(|trial| trial.seed).collect(),
+            files,
+            pcalab_version: version.into(),
+            commit: env!("PCALAB_COMMIT").into(),
+            compiler: env!("PCALAB_COMPILER").into(),
+            target: env!("PCALAB_TARGET").into(),
+            profile: env!("PCALAB_PROFILE").into(),
+            libraries: libraries.map(|(name, version)| (name.into(), version.into())).collect(),
+            program: std::env::current_exe()
+                .and_then(|path| checksum(&path))
+                .unwrap_or("unknown".into()),
+            cpu,
+            threads,
+        })
+    }
+
+    /// Reads one that [`save`](Self::save) wrote.
+    pub fn read(path: &Path) -> Result<Self> {
+        match serde_json::from_str::<Self>(&read_text(path, 100_000_000)?) {
+            Ok(manifest) if manifest.format_version == VERSION => Ok(manifest),
+            Ok(newer) => Err(fault(
+                path,
+                format!("it is in format {}, which needs a newer pcalab", newer.format_version),
+            )),
+            Err(error) => Err(fault(path, format!("it is not a sweep's manifest: {error}"))),
+        }
+    }
+
+    /// Writes JSON, whole or not at all.
+    pub fn save(&self, path: &Path) -> pcalab::Result<()> {
+        write_atomically(path, |out| writeln!(out, "{}", serde_json::to_string_pretty(self)?))
+    }
+
+    /// Why rows measured under `earlier` cannot stand beside this one's, if they cannot.
+    pub(super) fn conflict(&self, earlier: &Self) -> Option<String> {
+        let changed = |(name, sum): &(&String, &String)| {
+            earlier.files.get(*name).is_some_and(|old| old != *sum)
+        };
+        if let Some((name, _)) = self.files.iter().find(changed) {
+            Some(format!("{name} has changed since"))
+        } else if (&self.program, &self.commit) != (&earlier.program, &earlier.commit) {
+            Some("they are from another build of the program".into())
+        } else if (&self.cpu, self.threads) != (&earlier.cpu, earlier.threads) {
+            Some(format!(
+                "they were measured on {} with threads = {}",
+                earlier.cpu, earlier.threads
+            ))
+        } else {
+            None
+        }
+    }
+}
+
+/// The SHA-256 of a file.
+fn checksum(path: &Path) -> io::Result<String> {
+    let (mut file, mut hash, mut block) = (File::open(path)?, Sha256::new(), vec![0; 1 << 16]);
+    while let length @ 1.. = file.read(&mut block)? {
+        hash.update(&block[..length]);
+    }
+    Ok(hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
+}

@@ -1,0 +1,147 @@
+//! Measures a grid of data, backends, settings and seeds into one table.
+//!
+//! ```
+//! use pcalab_eval::sweep::{Spec, Sweep};
+//! let text = r#"
+//!     backends = ["covariance", "svd"]
+//!     k = "all"
+//!     [[data]]
+//!     generator = "spectrum"
+//!     shape = "100x5"
+//!     condition = [10, 1e7]
+//! "#;
+//! let spec = Spec::parse(text, "example".as_ref(), pcalab::backends::registry)?;
+//! let results = Sweep::new(&spec).run(tempfile::tempdir()?.path())?;
+//! assert_eq!(results.rows().with("status", "inaccurate").text("backend"), "covariance");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod grid;
+mod manifest;
+mod plot;
+mod recovery;
+mod run;
+mod spec;
+mod trial;
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+use std::time::Instant;
+
+pub use manifest::Manifest;
+use pcalab_data::Result;
+pub use plot::{Plot, Scale};
+pub use run::Fitted;
+pub use spec::Spec;
+pub use trial::{Registry, Trial};
+
+use self::run::Runner;
+use crate::files::fault;
+use crate::results::{Results, Row};
+
+/// The table's name in a sweep's folder.
+pub const RESULTS: &str = "results.csv";
+/// The manifest's.
+pub const MANIFEST: &str = "manifest.json";
+
+/// Numbers for a trial's row, each with its column's name.
+pub type Measures = Vec<(&'static str, f64)>;
+/// A caller's own measures of a model.
+pub type Measure<'a> = &'a dyn Fn(&Fitted<'_>) -> pcalab::Result<Measures>;
+
+/// The options of a sweep.
+#[derive(Clone, Copy)]
+pub struct Sweep<'a> {
+    /// What to run.
+    pub spec: &'a Spec,
+    /// Whether to replace the results in the folder, and not carry on from them.
+    pub fresh: bool,
+    /// Adds columns.
+    pub measure: Measure<'a>,
+    /// Hears of each trial as it starts, and of how many are done.
+    pub observe: &'a dyn Fn(&Trial, usize),
+}
+
+impl<'a> Sweep<'a> {
+    /// Carries on from any earlier results, in silence.
+    pub fn new(spec: &'a Spec) -> Self {
+        Self { spec, fresh: false, measure: &|_| Ok(vec![]), observe: &|_, _| () }
+    }
+
+    /// Runs the trials that `folder` lacks, and keeps [`RESULTS`] and [`MANIFEST`] there up to date.
+    /// A trial that fails is a row.
+    pub fn run(&self, folder: &Path) -> Result<Results> {
+        let (trials, table) = (&self.spec.trials, folder.join(RESULTS));
+        let places: HashMap<&str, usize> =
+            trials.iter().map(|trial| trial.name.as_str()).zip(0..).collect();
+        let place = |row: Row<'_>| places.get(row.text("trial")).copied();
+        let manifest = Manifest::current(self.spec)?;
+        let mut results = match self.fresh || !table.exists() {
+            true => Results::default(),
+            false => earlier_results(folder, &manifest, |row| place(row).is_some())?,
+        };
+        // A limit may have been raised since a trial was skipped.
+        results.arrange(|row| {
+            let stands = |&place: &usize| {
+                !row.has("status", "skipped")
+                    && row
+                        .number("runs")
+                        .is_none_or(|runs| runs == trials[place].options.repeats() as f64)
+            };
+            place(row).filter(stands)
+        });
+        let finished: HashSet<usize> = results.rows().iter().copied().filter_map(place).collect();
+        let pending: Vec<&Trial> = (0..trials.len())
+            .filter(|place| !finished.contains(place))
+            .map(|place| &trials[place])
+            .collect();
+
+        std::fs::create_dir_all(folder).map_err(pcalab::Error::io("create", folder))?;
+        // Old rows go first, so that no interruption leaves them under the new manifest.
+        if finished.is_empty() && table.exists() {
+            std::fs::remove_file(&table).map_err(pcalab::Error::io("replace", &table))?;
+        }
+        manifest.save(&folder.join(MANIFEST))?;
+        let (done, mut due) = (std::cell::Cell::new(finished.len()), Instant::now());
+        let mut runner = Runner::new(self.spec.registry, self.measure);
+        for group in pending.chunk_by(|a, b| Runner::share_data(a, b)) {
+            runner.run(group, &|trial| (self.observe)(trial, done.get()), &mut |rows| {
+                rows.into_iter().for_each(|row| results.push(row));
+                done.set(done.get() + 1);
+                // Saving takes at most a twentieth of the time, however long the table grows.
+                let start = Instant::now();
+                if start >= due {
+                    results.save(&table)?;
+                    due = start + 20 * start.elapsed();
+                }
+                Ok(())
+            })?;
+        }
+        results.arrange(place);
+        results.save(&table)?;
+        Ok(results)
+    }
+}
+
+/// The table in `folder`, if all its rows are wanted and were measured as new ones would be.
+fn earlier_results(
+    folder: &Path,
+    manifest: &Manifest,
+    is_wanted: impl Fn(Row<'_>) -> bool,
+) -> Result<Results> {
+    let refuse = |why: String| {
+        fault(
+            folder,
+            format!(
+                "cannot carry on from the results here: {why}; replace them with --fresh, or choose another --out"
+            ),
+        )
+    };
+    let read = Manifest::read(&folder.join(MANIFEST))
+        .and_then(|earlier| Ok((earlier, Results::read(&folder.join(RESULTS))?)));
+    let (earlier, results) = read.map_err(|error| refuse(error.to_string()))?;
+    if let Some(row) = results.rows().iter().find(|&&row| !is_wanted(row)) {
+        return Err(refuse(format!("the spec lacks their trial `{}`", row.text("trial"))));
+    }
+    manifest.conflict(&earlier).map_or(Ok(results), |why| Err(refuse(why)))
+}

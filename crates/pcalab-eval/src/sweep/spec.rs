@@ -1,0 +1,284 @@
+//! From the text of a spec to its list of trials. `docs/sweeps.md` describes the keys.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use pcalab::{Family, backends};
+use pcalab_data::{ReadOptions, Recipe, Result, Sample};
+use serde::de::DeserializeOwned;
+use toml::{Table, Value};
+
+use super::trial::{Contender, Dataset, Options, Origin};
+use super::{Plot, Registry, Trial, grid};
+use crate::files::{fault, read_text};
+
+const VERSION: i64 = 1;
+const MOST_BYTES: u64 = 1_000_000;
+const MOST_TRIALS: usize = 100_000;
+
+/// A step of reading. Its error still lacks the file's name.
+type Step<T> = std::result::Result<T, String>;
+
+/// A grid of trials, and the figures to draw of it.
+#[derive(Clone, Debug)]
+pub struct Spec {
+    /// The TOML that it was read from.
+    pub text: String,
+    /// Its heading.
+    pub title: Option<String>,
+    /// In the order of the results.
+    pub trials: Vec<Trial>,
+    /// If there are none, figures are chosen from the results.
+    pub figures: Vec<Plot>,
+    pub(super) registry: Registry,
+}
+
+impl Spec {
+    /// Reads a spec for the built-in backends.
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::parse(&read_text(path, MOST_BYTES)?, path, backends::registry)
+    }
+
+    /// Reads a spec for the backends in `registry`. `path` names it in messages, and data files are
+    /// found from its folder.
+    pub fn parse(text: &str, path: &Path, registry: Registry) -> Result<Self> {
+        let mut spec =
+            Self { text: text.into(), title: None, trials: vec![], figures: vec![], registry };
+        spec.fill(path.parent().unwrap_or(path)).map_err(|why| fault(path, why.trim_end()))?;
+        Ok(spec)
+    }
+
+    fn fill(&mut self, folder: &Path) -> Step<()> {
+        let mut top: Table =
+            self.text.parse().map_err(|error: toml::de::Error| error.to_string())?;
+        match top.remove("format_version") {
+            None | Some(Value::Integer(VERSION)) => {}
+            Some(other) => {
+                return Err(format!(
+                    "format_version is {other}, and this pcalab reads only {VERSION}"
+                ));
+            }
+        }
+        self.title = top.remove("title").as_ref().map(grid::text);
+        let mut names = HashSet::new();
+        for (figure, number) in tables(&mut top, "figures")?.into_iter().zip(1..) {
+            let plot: Plot =
+                typed(figure).map_err(|why| format!("[[figures]] number {number}: {why}"))?;
+            let name = plot.name();
+            let is_plain = name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
+            if !(is_plain && (1..=100).contains(&name.len()) && names.insert(name.to_lowercase())) {
+                return Err(format!(
+                    "[[figures]] number {number} is called `{name}`; give it a `name` of its own, of letters, digits and hyphens"
+                ));
+            }
+            self.figures.push(plot);
+        }
+        let data = tables(&mut top, "data")?;
+        let shared = grid::take(&mut top, &shared_keys());
+        if let Some(key) = top.keys().next() {
+            return Err(format!(
+                "there is no key `{key}` at the top; the keys are title, data, figures, {}",
+                shared_keys().join(", ")
+            ));
+        }
+        if data.is_empty() {
+            return Err(
+                "it has no data; add a [[data]] table with a `generator`, a `file` or a `sample`"
+                    .into(),
+            );
+        }
+        for (table, number) in data.into_iter().zip(1..) {
+            self.add(shared.clone().into_iter().chain(table).collect(), folder)
+                .map_err(|why| format!("[[data]] number {number}: {why}"))?;
+        }
+        let mut seen = HashSet::new();
+        self.trials.retain(|trial| seen.insert(trial.name.clone()));
+        Ok(())
+    }
+
+    /// Adds the trials of one `[[data]]` table, in an order that keeps those of one problem together.
+    fn add(&mut self, mut table: Table, folder: &Path) -> Step<()> {
+        let seeds = seeds(table.remove("seeds"))?;
+        let backends = self.backends(table.remove("backends"))?;
+        let options = grid::take(&mut table, &option_keys());
+        let read = match table.contains_key("generator") {
+            true => Table::new(),
+            // These lists pick columns; they are not axes.
+            false => grid::take(&mut table, &["columns", "exclude"]),
+        };
+        let each_backend = backends.iter().map(grid::size).fold(0, usize::saturating_add);
+        let count = [grid::size(&table), grid::size(&options), seeds.len()]
+            .into_iter()
+            .fold(each_backend, usize::saturating_mul);
+        if count.saturating_add(self.trials.len()) > MOST_TRIALS {
+            return Err(format!(
+                "its {count} trials take the sweep over the limit of {MOST_TRIALS}; shorten a list, or split the spec"
+            ));
+        }
+        let mut runs = Vec::new();
+        for shared in grid::points(&options)? {
+            for backend in &backends {
+                for point in grid::points(backend)? {
+                    runs.push(self.run(shared.clone(), point)?);
+                }
+            }
+        }
+        for point in grid::points(&table)? {
+            let data = Arc::new(dataset(point, &read, folder)?);
+            let about = format!("{}{}", data.name, grid::assignments(&data.parameters));
+            for (&seed, (contender, options, stated)) in
+                seeds.iter().flat_map(|seed| runs.iter().map(move |run| (seed, run)))
+            {
+                let name = format!(
+                    "{}{} on {about}{stated} seed={seed}",
+                    contender.name,
+                    grid::assignments(&contender.settings)
+                );
+                self.trials.push(Trial {
+                    name,
+                    seed,
+                    data: data.clone(),
+                    options: *options,
+                    contender: contender.clone(),
+                });
+            }
+        }
+        Ok(())
+    }
+
+    /// A table for each backend listed, or for each classical one.
+    fn backends(&self, listed: Option<Value>) -> Step<Vec<Table>> {
+        let about = (self.registry)().into_iter().map(|backend| backend.describe());
+        let classical =
+            about.filter(|about| about.family == Family::Classical).map(|about| about.name);
+        let listed = listed.unwrap_or_else(|| classical.collect::<Vec<_>>().into());
+        let table = |item: &Value| match item {
+            Value::String(_) => Some(Table::from_iter([("name".into(), item.clone())])),
+            Value::Table(table) if table.contains_key("name") => Some(table.clone()),
+            _ => None,
+        };
+        let tables: Option<Vec<Table>> = grid::axis(&listed).iter().map(table).collect();
+        tables.filter(|tables| !tables.is_empty()).ok_or_else(|| {
+            r#"`backends` must list names or tables with a name, such as ["svd", { name = "randomized", iterations = [1, 2] }]"#.into()
+        })
+    }
+
+    /// One point of a backend's table: its settings, its options, and those of them that name a trial.
+    fn run(&self, mut options: Table, mut point: Table) -> Step<(Arc<Contender>, Options, String)> {
+        options.extend(grid::take(&mut point, &option_keys()));
+        let name = point.remove("name").as_ref().map(grid::text).unwrap_or_default();
+        let contender = Contender { name, settings: grid::cells(&point) };
+        contender.backend(self.registry).map_err(|error| error.to_string())?;
+        let stated =
+            grid::assignments(&grid::cells(&grid::take(&mut options.clone(), &Options::NAMING)));
+        let options: Options = typed(options)?;
+        options.check().map_err(|error| error.to_string())?;
+        Ok((Arc::new(contender), options, stated))
+    }
+}
+
+fn option_keys() -> Vec<&'static str> {
+    [&Options::NAMING[..], &Options::EFFORT].concat()
+}
+
+/// The keys that a `[[data]]` table inherits from the top.
+fn shared_keys() -> Vec<&'static str> {
+    [vec!["backends", "seeds"], option_keys()].concat()
+}
+
+fn typed<T: DeserializeOwned>(table: Table) -> Step<T> {
+    table
+        .try_into()
+        .map_err(|error: toml::de::Error| error.to_string().trim_end().replace('\n', " "))
+}
+
+fn tables(top: &mut Table, key: &str) -> Step<Vec<Table>> {
+    let listed = top.remove(key).unwrap_or(Value::Array(vec![]));
+    let tables: Option<_> =
+        grid::axis(&listed).iter().map(|item| item.as_table().cloned()).collect();
+    tables.ok_or_else(|| format!("`{key}` must be tables, each under a line [[{key}]]"))
+}
+
+fn seeds(given: Option<Value>) -> Step<Vec<u64>> {
+    let seeds: Option<Vec<u64>> = match given.unwrap_or(Value::Integer(1)) {
+        Value::Integer(count @ 1..) if count <= MOST_TRIALS as i64 => {
+            Some((0..count as u64).collect())
+        }
+        list => list.try_into().ok(),
+    };
+    seeds.filter(|seeds| !seeds.is_empty()).ok_or_else(|| {
+        format!("`seeds` must be a count from 1 to {MOST_TRIALS}, or a list such as [0, 42]")
+    })
+}
+
+/// One point of a `[[data]]` table. `read` holds the columns to pick from a file.
+fn dataset(mut point: Table, read: &Table, folder: &Path) -> Step<Dataset> {
+    let name = point.remove("name").as_ref().map(grid::text);
+    let mut parameters = grid::cells(&point);
+    parameters
+        .extend(read.iter().map(|(key, value)| (format!("read.{key}"), items(value).join(" "))));
+    let list = |key: &str| read.get(key).map(items).unwrap_or_default();
+    let options =
+        ReadOptions { columns: list("columns"), exclude: list("exclude"), ..Default::default() };
+    let (key, origin) = match (
+        point.len(),
+        point.get("file").map(grid::text),
+        point.get("sample").map(grid::text),
+    ) {
+        _ if point.contains_key("generator") => ("generator", Origin::Generated(recipe(point)?)),
+        (1, Some(written), _) => {
+            ("file", Origin::File { path: folder.join(&written), written, options })
+        }
+        (1, _, Some(name)) => (
+            "sample",
+            Origin::Sample(Sample::by_name(&name).map_err(|error| error.to_string())?, options),
+        ),
+        _ => {
+            return Err(format!(
+                "it has the keys [{}], but needs a `generator`, or else just a `file` or a `sample` with any of name, columns, exclude, {}",
+                point.keys().cloned().collect::<Vec<_>>().join(", "),
+                shared_keys().join(", ")
+            ));
+        }
+    };
+    // Without a name of its own, the data is called after its origin.
+    let place = parameters.iter().position(|(other, _)| other == key).unwrap_or(0);
+    let name = name.unwrap_or_else(|| parameters.remove(place).1);
+    Ok(Dataset { name: name.trim().into(), parameters, origin })
+}
+
+fn items(list: &Value) -> Vec<String> {
+    match list {
+        Value::String(text) => text.split(',').map(String::from).collect(),
+        _ => grid::axis(list).iter().map(grid::text).collect(),
+    }
+}
+
+fn recipe(mut point: Table) -> Step<Recipe> {
+    let stated = grid::assignments(&grid::cells(&point));
+    if let Some(shape) = point.remove("shape") {
+        let side = |text: &str| text.trim().replace('_', "").parse().ok().map(Value::Integer);
+        let sides = shape.as_str().and_then(|text| text.split_once(['x', 'X', '×']));
+        let (rows, columns) = sides.and_then(|(rows, columns)| side(rows).zip(side(columns)))
+            .ok_or_else(|| format!(r#"`shape` holds {shape}, but must be text such as "2000x50", or a list of such"#))?;
+        if point.insert("rows".into(), rows).or(point.insert("columns".into(), columns)).is_some() {
+            return Err("give either `shape`, or `rows` and `columns`".into());
+        }
+    }
+    if !(point.contains_key("rows") && point.contains_key("columns")) {
+        return Err(r#"give a `shape` such as "2000x50", or `rows` and `columns`"#.into());
+    }
+    let recipe: Recipe = typed(point).map_err(|why| {
+        let others = match why.starts_with("unknown field") {
+            true => format!(
+                "; any generator also takes name, shape, rows, columns, offset, noise, corrupt_cells, corrupt_rows, corruption, {}",
+                shared_keys().join(", ")
+            ),
+            false => format!(", in{stated}"),
+        };
+        why + &others
+    })?;
+    recipe.check().map_err(|error| error.to_string())?;
+    Ok(recipe)
+}

@@ -1,0 +1,154 @@
+//! One cell of a sweep's grid.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use pcalab::{Backend, Error, Pca, Precision, Result, backends};
+use pcalab_data::{ReadOptions, Recipe, Sample};
+use serde::Deserialize;
+
+use crate::results::Cells;
+
+/// The backends that a spec can name.
+pub type Registry = fn() -> Vec<Box<dyn Backend>>;
+
+/// One backend, with one choice of settings, on one problem.
+#[derive(Clone, Debug)]
+pub struct Trial {
+    /// All that the spec says of it, in a line. It leaves out the defaults, so that a change to one of
+    /// those shows as a change in the same trial's results.
+    pub name: String,
+    /// The seed of the data and of the backend.
+    pub seed: u64,
+    pub(super) data: Arc<Dataset>,
+    pub(super) options: Options,
+    pub(super) contender: Arc<Contender>,
+}
+
+#[derive(Debug)]
+pub(super) struct Dataset {
+    pub name: String,
+    /// What the spec says of it besides.
+    pub parameters: Cells,
+    pub origin: Origin,
+}
+
+#[derive(Debug)]
+pub(super) enum Origin {
+    Generated(Recipe),
+    File { written: String, path: PathBuf, options: ReadOptions },
+    Sample(Sample, ReadOptions),
+}
+
+/// A backend's name and settings.
+#[derive(Debug)]
+pub(super) struct Contender {
+    pub name: String,
+    pub settings: Cells,
+}
+
+impl Contender {
+    pub fn backend(&self, registry: Registry) -> Result<Box<dyn Backend>> {
+        let mut chosen = [backends::among(registry(), &self.name)?];
+        for (key, value) in &self.settings {
+            backends::configure(&mut chosen, &format!("{key}={value}"))?;
+        }
+        let [backend] = chosen;
+        Ok(backend)
+    }
+}
+
+/// What can be set for the whole sweep, for some data or for one backend.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+pub(super) struct Options {
+    pub k: Option<Count>,
+    pub dtype: Option<Precision>,
+    #[serde(default)]
+    pub standardize: bool,
+    pub tolerance: Option<f64>,
+    pub threads: Option<usize>,
+    #[serde(default)]
+    pub by_component: bool,
+    repeats: Option<usize>,
+    time_limit: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case", expecting = "k must be a whole number or \"all\"")]
+pub(super) enum Count {
+    All,
+    #[serde(untagged)]
+    Exactly(usize),
+}
+
+impl Options {
+    /// The keys that can change an answer or its row, and so are part of a trial's name.
+    pub const NAMING: [&str; 6] =
+        ["k", "dtype", "standardize", "tolerance", "threads", "by_component"];
+    /// The keys that only say how much time to spend.
+    pub const EFFORT: [&str; 2] = ["repeats", "time_limit"];
+
+    pub fn check(&self) -> Result<()> {
+        let fault = |name: &str, value: &dyn ToString, allowed: &str| {
+            Err(Error::invalid(name, value.to_string(), allowed))
+        };
+        match *self {
+            Self { k: Some(Count::Exactly(0)), .. } => fault("k", &0, "at least 1"),
+            Self { tolerance: Some(bad), .. } if !(bad > 0.0 && bad < 1.0) => {
+                fault("tolerance", &bad, "above 0 and below 1")
+            }
+            Self { threads: Some(bad @ (0 | 1025..)), .. } => {
+                fault("threads", &bad, "from 1 to 1024")
+            }
+            Self { repeats: Some(bad @ (0 | 1001..)), .. } => {
+                fault("repeats", &bad, "from 1 to 1000")
+            }
+            Self { time_limit: Some(bad), .. } if !(0.0..).contains(&bad) => {
+                fault("time_limit", &bad, "0 or more seconds")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn repeats(&self) -> usize {
+        self.repeats.unwrap_or(3)
+    }
+
+    pub fn time_limit(&self) -> f64 {
+        self.time_limit.unwrap_or(60.0)
+    }
+}
+
+impl Trial {
+    /// The recipe of its data, if that is generated.
+    pub fn recipe(&self) -> Option<&Recipe> {
+        if let Origin::Generated(recipe) = &self.data.origin { Some(recipe) } else { None }
+    }
+
+    /// The value that the spec gives one of its backend's settings.
+    pub fn setting(&self, key: &str) -> Option<&str> {
+        self.contender
+            .settings
+            .iter()
+            .find(|(name, _)| name == key)
+            .map(|(_, value)| value.as_str())
+    }
+
+    /// The file that it reads, if any.
+    pub fn file(&self) -> Option<&std::path::Path> {
+        if let Origin::File { path, .. } = &self.data.origin { Some(path) } else { None }
+    }
+
+    /// The options of its fit, for data of `shape` if that is known.
+    pub(super) fn pca(&self, shape: Option<(usize, usize)>) -> Pca {
+        let mut pca = Pca::new().standardize(self.options.standardize).seed(self.seed);
+        pca.tolerance = self.options.tolerance;
+        match (self.options.k, shape) {
+            (Some(Count::Exactly(count)), _) => pca.components(count),
+            (Some(Count::All), Some((rows, columns))) => {
+                pca.components(rows.saturating_sub(1).min(columns))
+            }
+            _ => pca,
+        }
+    }
+}

@@ -1,0 +1,278 @@
+//! Lays a figure out: panels in a grid, the legend to their right, the note below.
+
+use std::io;
+
+use plotters::style::text_anchor::HPos;
+
+use super::axis::Ruler;
+use super::canvas::{Canvas, Place, Type, svg};
+use super::{Colour, Figure, Panel, Point, Series, Style};
+
+const LINE: f64 = 18.0;
+const LEFT: Type = Type { anchor: HPos::Left, ..Type::PLAIN };
+const RIGHT: Type = Type { anchor: HPos::Right, ..Type::PLAIN };
+const LABEL: Type = Type { size: 13.0, ..Type::PLAIN };
+const TITLE: Type = Type { size: 14.0, is_bold: true, ..LEFT };
+const NOTE: Type = Type { size: 11.0, colour: Colour::QUIET, ..LEFT };
+
+/// The frame of one panel.
+struct Frame<'a> {
+    corner: Place,
+    size: Place,
+    x: &'a Ruler,
+    y: &'a Ruler,
+}
+
+impl Frame<'_> {
+    /// The place that lies these shares of the way across and up.
+    fn at(&self, across: f64, up: f64) -> Place {
+        (self.corner.0 + across * self.size.0, self.corner.1 + (1.0 - up) * self.size.1)
+    }
+
+    fn place(&self, x: f64, y: f64) -> Place {
+        self.at(self.x.share(x), self.y.share(y))
+    }
+}
+
+/// `text` in lines of at most `width`, broken at spaces where it has any.
+fn wrapped(text: &str, set: Type, width: f64) -> Vec<String> {
+    let most = (width / set.width("n")) as usize;
+    let mut lines: Vec<String> = Vec::new();
+    for word in text.split_whitespace().map(|word| shortened(word, most)) {
+        match lines.last_mut().filter(|line| line.chars().count() + word.chars().count() < most) {
+            Some(line) => *line += &format!(" {word}"),
+            None => lines.push(word),
+        }
+    }
+    lines
+}
+
+fn shortened(text: &str, most: usize) -> String {
+    match text.chars().count() > most {
+        true => text.chars().take(most - 1).chain(['…']).collect(),
+        false => text.into(),
+    }
+}
+
+fn lines(canvas: &Canvas<'_>, lines: &[String], (x, y): Place, set: Type) -> io::Result<()> {
+    lines
+        .iter()
+        .zip(0..)
+        .try_for_each(|(line, index)| canvas.text(line, (x, y + LINE * f64::from(index)), set))
+}
+
+fn widest<'a>(texts: impl Iterator<Item = &'a str>) -> f64 {
+    texts.map(|text| Type::PLAIN.width(&shortened(text, 48))).fold(0.0, f64::max)
+}
+
+impl Figure {
+    /// The figure as SVG.
+    pub fn svg(&self) -> io::Result<String> {
+        let count = self.panels.len().max(1);
+        let columns = if count == 4 { 2 } else { count.min(3) };
+        let size = [(440.0, 280.0), (340.0, 250.0), (260.0, 210.0)][columns - 1];
+        let points =
+            || self.panels.iter().flat_map(|panel| &panel.series).flat_map(|series| &series.points);
+        let x = Ruler::new(&self.x, points().map(|point| point.x), (size.0 / 52.0f64).floor());
+        let y = Ruler::new(
+            &self.y,
+            points().flat_map(|point| [point.low, point.high]),
+            (size.1 / 32.0f64).floor(),
+        );
+        let (legend, [x_text, y_text]) =
+            (self.legend(), [&x, &y].map(|ruler| widest(ruler.ticks().map(|tick| tick.1))));
+        let is_crowded =
+            !self.x.categories.is_empty() && x_text * x.ticks().count() as f64 > size.0;
+
+        let headings: Vec<Vec<String>> =
+            self.panels.iter().map(|panel| wrapped(&panel.title, Type::PLAIN, size.0)).collect();
+        let above = 6.0 + LINE * headings.iter().map(Vec::len).max().unwrap_or(0) as f64;
+        let pitch = (
+            y_text + 22.0 + size.0,
+            above + size.1 + 12.0 + if is_crowded { x_text } else { LINE },
+        );
+        let grid = (pitch.0 * columns as f64, pitch.1 * count.div_ceil(columns) as f64);
+        let y_label = wrapped(&self.y.label, LABEL, grid.1);
+        let left = 8.0 + LINE * y_label.len() as f64;
+        let width = left + grid.0 + 44.0 + widest(legend.iter().map(|entry| entry.0));
+        let (title, note) =
+            (wrapped(&self.title, TITLE, width - 24.0), wrapped(&self.note, NOTE, width - 24.0));
+        let top = 10.0 + (LINE + 4.0) * title.len() as f64;
+        let foot = top + (grid.1 + LINE).max(above + LINE * legend.len() as f64);
+
+        svg((width, foot + 8.0 + LINE * note.len() as f64), |canvas| {
+            lines(canvas, &title, (12.0, LINE), TITLE)?;
+            lines(canvas, &note, (12.0, foot + 12.0), NOTE)?;
+            canvas.text(
+                &self.x.label,
+                (left + (grid.0 + y_text) / 2.0, top + grid.1 + 4.0),
+                LABEL,
+            )?;
+            for (line, index) in y_label.iter().zip(0..) {
+                canvas.text(
+                    line,
+                    (16.0 + LINE * f64::from(index), top + grid.1 / 2.0),
+                    Type { is_turned: true, ..LABEL },
+                )?;
+            }
+            for (index, (panel, heading)) in self.panels.iter().zip(&headings).enumerate() {
+                let corner = (
+                    left + pitch.0 * (index % columns) as f64 + y_text + 10.0,
+                    top + pitch.1 * (index / columns) as f64 + above,
+                );
+                let frame = Frame { corner, size, x: &x, y: &y };
+                lines(
+                    canvas,
+                    heading,
+                    (corner.0 + size.0 / 2.0, corner.1 + 6.0 - LINE * heading.len() as f64),
+                    Type::PLAIN,
+                )?;
+                draw_axes(canvas, &frame, panel.tiles.is_empty(), is_crowded)?;
+                self.draw_panel(canvas, &frame, panel)?;
+            }
+            for (&(name, style), index) in legend.iter().zip(0..) {
+                draw_key(
+                    canvas,
+                    name,
+                    style,
+                    (left + grid.0, top + above + 8.0 + LINE * f64::from(index)),
+                )?;
+            }
+            Ok(())
+        })
+    }
+
+    /// Each name once: the measured series, then the guides, then the tiles' meanings.
+    fn legend(&self) -> Vec<(&str, Style)> {
+        let series = self
+            .panels
+            .iter()
+            .flat_map(|panel| &panel.series)
+            .map(|series| (series.name.as_str(), series.style));
+        let tiles = self.panels.iter().flat_map(|panel| &panel.tiles);
+        let mut swatches: Vec<_> = tiles
+            .map(|tile| {
+                (tile.meaning.as_str(), Style { colour: tile.colour, marker: None, dash: None })
+            })
+            .collect();
+        swatches.sort_by_key(|swatch| swatch.0);
+        let mut seen = std::collections::HashSet::from([""]);
+        let mut entries: Vec<_> =
+            series.chain(swatches).filter(|entry| seen.insert(entry.0)).collect();
+        entries.sort_by_key(|entry| entry.1.marker.is_none());
+        entries
+    }
+
+    fn draw_panel(&self, canvas: &Canvas<'_>, frame: &Frame<'_>, panel: &Panel) -> io::Result<()> {
+        let cell = (
+            frame.size.0 / self.x.categories.len() as f64,
+            frame.size.1 / self.y.categories.len() as f64,
+        );
+        for tile in &panel.tiles {
+            let (middle, set) = (
+                frame.place(tile.place.0 as f64, tile.place.1 as f64),
+                Type { size: 11.0, colour: tile.colour.contrast(), ..Type::PLAIN },
+            );
+            canvas.square(middle, (cell.0 - 1.0, cell.1 - 1.0), tile.colour)?;
+            if set.width(&tile.text) < cell.0 && set.size < cell.1 {
+                canvas.text(&tile.text, middle, set)?;
+            }
+        }
+        for (index, series) in panel.series.iter().enumerate() {
+            // Within a category the series stand side by side.
+            let beside = (index as f64 + 0.5) / panel.series.len() as f64 - 0.5;
+            let is_spread = !self.x.categories.is_empty() && series.style.marker.is_some();
+            draw_series(canvas, frame, series, if is_spread { 0.6 * beside } else { 0.0 })?;
+        }
+        Ok(())
+    }
+}
+
+fn draw_axes(
+    canvas: &Canvas<'_>,
+    frame: &Frame<'_>,
+    has_grid: bool,
+    is_crowded: bool,
+) -> io::Result<()> {
+    let reach = f64::from(has_grid);
+    for (across, text) in frame.x.ticks() {
+        let (x, y) = frame.at(across, 0.0);
+        canvas.line([(x, y + 4.0), frame.at(across, reach)], Colour::GRID, 1.0, None)?;
+        match is_crowded {
+            true => canvas.text(
+                &shortened(text, 48),
+                (x, y + 6.0),
+                Type { is_turned: true, ..RIGHT },
+            )?,
+            false => canvas.text(text, (x, y + 13.0), Type::PLAIN)?,
+        }
+    }
+    for (up, text) in frame.y.ticks() {
+        let (x, y) = frame.at(0.0, up);
+        canvas.line([(x - 4.0, y), frame.at(reach, up)], Colour::GRID, 1.0, None)?;
+        canvas.text(text, (x - 6.0, y), RIGHT)?;
+    }
+    canvas.line(
+        [frame.at(0.0, 1.0), frame.at(0.0, 0.0), frame.at(1.0, 0.0)],
+        Colour::QUIET,
+        0.75,
+        None,
+    )
+}
+
+fn draw_series(
+    canvas: &Canvas<'_>,
+    frame: &Frame<'_>,
+    series: &Series,
+    shift: f64,
+) -> io::Result<()> {
+    let Series { style, points, .. } = series;
+    let place = |point: &Point, y: f64| frame.place(point.x + shift, y);
+    let mut ranged = points.iter().filter(|point| point.low < point.high).peekable();
+    if style.dash.is_none() || points.len() == 1 {
+        ranged.try_for_each(|point| {
+            canvas.line(
+                [place(point, point.low), place(point, point.high)],
+                style.colour,
+                1.0,
+                None,
+            )
+        })?;
+    } else if ranged.peek().is_some() {
+        let back = points.iter().rev().map(|point| place(point, point.high));
+        canvas.area(
+            points.iter().map(|point| place(point, point.low)).chain(back),
+            style.colour,
+            0.16,
+        )?;
+    }
+    if style.dash.is_some() {
+        canvas.line(
+            points.iter().map(|point| place(point, point.y)),
+            style.colour,
+            1.5,
+            style.pattern(),
+        )?;
+    }
+    let (step, radius) = match (style.dash, points.len()) {
+        (_, ..=1) => (1, 5.0),
+        (Some(_), count) => (count.div_ceil(25), 3.6),
+        (None, count) => (1, if count > 50 { 2.2 } else { 4.2 }),
+    };
+    points
+        .iter()
+        .step_by(step)
+        .try_for_each(|point| canvas.marker(place(point, point.y), *style, radius))
+}
+
+fn draw_key(canvas: &Canvas<'_>, name: &str, style: Style, (x, y): Place) -> io::Result<()> {
+    match style {
+        Style { dash: Some(_), .. } => {
+            canvas.line([(x, y), (x + 30.0, y)], style.colour, 1.5, style.pattern())?
+        }
+        Style { marker: None, .. } => canvas.square((x + 15.0, y), (24.0, 13.0), style.colour)?,
+        _ => {}
+    }
+    canvas.marker((x + 15.0, y), style, 4.2)?;
+    canvas.text(&shortened(name, 48), (x + 36.0, y), LEFT)
+}

@@ -1,0 +1,101 @@
+//! Figures as plain data, and their drawing as SVG.
+
+mod axis;
+mod canvas;
+mod draw;
+mod style;
+
+pub use axis::Axis;
+pub use style::{Colour, Style};
+
+/// Panels that share their axes and a legend.
+#[derive(Clone, Debug, Default)]
+pub struct Figure {
+    /// The heading, if it is not empty.
+    pub title: String,
+    /// A line at the foot, such as what the bands cover.
+    pub note: String,
+    /// The axis across.
+    pub x: Axis,
+    /// The axis up.
+    pub y: Axis,
+    /// Laid out in rows of up to three.
+    pub panels: Vec<Panel>,
+}
+
+/// One pair of axes.
+#[derive(Clone, Debug, Default)]
+pub struct Panel {
+    /// What sets it apart from the others.
+    pub title: String,
+    /// Drawn in order.
+    pub series: Vec<Series>,
+    /// The tiles of a map.
+    pub tiles: Vec<Tile>,
+}
+
+/// A line, or a set of points.
+#[derive(Clone, Debug)]
+pub struct Series {
+    /// Its entry in the legend.
+    pub name: String,
+    /// Its look.
+    pub style: Style,
+    /// In the order in which they are joined.
+    pub points: Vec<Point>,
+}
+
+/// A value, and the range of those that it stands for. On an axis of categories, a value is an index.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub struct Point {
+    pub x: f64,
+    pub y: f64,
+    pub low: f64,
+    pub high: f64,
+}
+
+/// One square of a map, whose axes are both of categories.
+#[derive(Clone, Debug)]
+pub struct Tile {
+    /// Its category on each axis.
+    pub place: (usize, usize),
+    /// Its colour.
+    pub colour: Colour,
+    /// What that colour means, for the legend.
+    pub meaning: String,
+    /// Written on it.
+    pub text: String,
+}
+
+impl Series {
+    /// Points with no range.
+    pub fn new(name: &str, style: Style, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        let points = points.into_iter().map(|(x, y)| Point { x, y, low: y, high: y }).collect();
+        Self { name: name.into(), style, points }
+    }
+}
+
+impl Panel {
+    /// Adds a line from theory. Each in a panel is dashed in its own way.
+    pub fn guide(&mut self, name: &str, points: impl IntoIterator<Item = (f64, f64)>) {
+        let earlier = self.series.iter().filter(|series| series.style.marker.is_none()).count();
+        self.series.push(Series::new(name, Style::guide(earlier), points));
+    }
+
+    /// The least and the greatest x of its points.
+    pub fn span(&self) -> [f64; 2] {
+        let xs = || self.series.iter().flat_map(|series| &series.points).map(|point| point.x);
+        [xs().fold(f64::NAN, f64::min), xs().fold(f64::NAN, f64::max)]
+    }
+}
+
+impl Figure {
+    /// Adds a level line across each panel.
+    pub fn with_level(mut self, name: &str, level: f64) -> Self {
+        for panel in &mut self.panels {
+            panel.guide(name, [f64::NEG_INFINITY, f64::INFINITY].map(|x| (x, level)));
+        }
+        self
+    }
+}

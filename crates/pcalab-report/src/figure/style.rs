@@ -1,0 +1,116 @@
+//! Colours, markers and dashes. No two lines differ by colour alone.
+
+/// Red, green and blue.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Colour(pub u8, pub u8, pub u8);
+
+/// Okabe and Ito's colours for the classical backends, and Paul Tol's muted ones for the rest. Both
+/// sets were made to stay distinct under colour blindness.
+const BACKENDS: [(&str, Colour); 11] = [
+    ("auto", Colour(0, 0, 0)),
+    ("covariance", Colour(0, 114, 178)),
+    ("svd", Colour(0, 158, 115)),
+    ("randomized", Colour(213, 94, 0)),
+    ("krylov", Colour(204, 121, 167)),
+    ("nalgebra", Colour(230, 159, 0)),
+    ("linfa", Colour(86, 180, 233)),
+    ("robust", Colour(51, 34, 136)),
+    ("robust-rows", Colour(153, 153, 51)),
+    ("kernel", Colour(17, 119, 51)),
+    ("kernel-nystrom", Colour(170, 68, 153)),
+];
+/// For whatever is not one of those backends.
+const OTHERS: [Colour; 5] = [
+    Colour(136, 34, 85),
+    Colour(68, 170, 153),
+    Colour(110, 110, 110),
+    Colour(204, 102, 119),
+    Colour(102, 102, 51),
+];
+
+impl Colour {
+    pub(super) const INK: Self = Self(40, 44, 52);
+    pub(super) const QUIET: Self = Self(89, 96, 112);
+    pub(super) const GRID: Self = Self(230, 232, 236);
+    pub(super) const WHITE: Self = Self(255, 255, 255);
+
+    /// This colour, a `share` of the way to white.
+    pub fn faded(self, share: f64) -> Self {
+        let [red, green, blue] =
+            [self.0, self.1, self.2].map(|part| part + (f64::from(255 - part) * share) as u8);
+        Self(red, green, blue)
+    }
+
+    /// The colour for text on this one.
+    pub(super) fn contrast(self) -> Self {
+        let brightness =
+            0.3 * f64::from(self.0) + 0.59 * f64::from(self.1) + 0.11 * f64::from(self.2);
+        if brightness < 135.0 { Self::WHITE } else { Self(0, 0, 0) }
+    }
+}
+
+/// The look of a series.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Style {
+    /// Its colour.
+    pub colour: Colour,
+    /// Which outline marks its points, if any does.
+    pub marker: Option<usize>,
+    /// Which pattern joins them, from 0 for solid, if any does.
+    pub dash: Option<usize>,
+}
+
+impl Style {
+    /// That of the backend called `name`, which is the same in every figure.
+    pub fn backend(name: &str) -> Self {
+        match BACKENDS.iter().position(|(known, _)| *known == name) {
+            Some(index) => Self { colour: BACKENDS[index].1, marker: Some(index), dash: Some(0) },
+            None => Self::other(name.bytes().map(usize::from).sum()),
+        }
+    }
+
+    /// One that no built-in backend has.
+    pub fn other(index: usize) -> Self {
+        Self { colour: OTHERS[index % OTHERS.len()], marker: Some(index), dash: Some(0) }
+    }
+
+    /// The `index`th of `count` lines in this colour.
+    pub fn variant(self, index: usize, count: usize) -> Self {
+        let colour = self.colour.faded(0.55 * index as f64 / count as f64);
+        Self {
+            colour,
+            marker: self.marker.map(|marker| marker + index),
+            dash: self.dash.map(|_| index),
+        }
+    }
+
+    /// The same, with its points left unjoined.
+    pub fn unjoined(self) -> Self {
+        Self { dash: None, ..self }
+    }
+
+    pub(super) fn guide(index: usize) -> Self {
+        Self { colour: Colour::QUIET, marker: None, dash: Some(index + 1) }
+    }
+
+    /// The corners of its marker about the origin.
+    pub(super) fn outline(self, radius: f64) -> Vec<(f64, f64)> {
+        const SHAPES: [(u8, f64); 7] =
+            [(12, 0.0), (4, 0.5), (3, 0.0), (4, 0.0), (3, 0.5), (3, 0.25), (3, 0.75)];
+        let Some((corners, turn)) = self.marker.map(|marker| SHAPES[marker % SHAPES.len()]) else {
+            return vec![];
+        };
+        let radius = radius * if corners > 4 { 0.85 } else { 1.1 };
+        let corner = |index: u8| {
+            let angle = std::f64::consts::TAU * (f64::from(index) + turn) / f64::from(corners);
+            (radius * angle.sin(), -radius * angle.cos())
+        };
+        (0..corners + 2).map(corner).collect()
+    }
+
+    /// The lengths of a dash and of the gap after it, or `None` for a solid line.
+    pub(super) fn pattern(self) -> Option<(f64, f64)> {
+        [None, Some((7.0, 4.0)), Some((2.0, 3.0)), Some((14.0, 4.0)), Some((4.0, 7.0))]
+            [self.dash? % 5]
+    }
+}

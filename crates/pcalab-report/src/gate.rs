@@ -1,0 +1,71 @@
+//! A gate's verdict as Markdown.
+
+use pcalab_eval::gate::{Change, Verdict};
+use pcalab_eval::text;
+
+use crate::Align::{Left, Right};
+use crate::TextTable;
+
+/// The changes listed in each table.
+const MOST_LISTED: usize = 100;
+
+/// The verdict, with what changed.
+pub fn gate_summary(verdict: &Verdict) -> String {
+    let Verdict { trials, threaded, regressions, improvements, new_trials } = verdict;
+    let trials = text::count(*trials, "trial");
+    let mut summary = match regressions.len() {
+        0 => format!("## Gate passed\n\nNo regression in {trials}.\n"),
+        count => format!(
+            "## Gate failed\n\n{} in {trials}. If that is meant, copy the results over the baseline.\n\n{}",
+            text::count(count, "regression"),
+            table(regressions)
+        ),
+    };
+    if !improvements.is_empty() {
+        summary += &format!(
+            "\n### Better than the baseline\n\nAccept the results to hold these gains.\n\n{}",
+            table(improvements)
+        );
+    }
+    if !new_trials.is_empty() {
+        summary += &format!(
+            "\nNot checked: {} that the baseline lacks.\n",
+            text::count(new_trials.len(), "trial")
+        );
+    }
+    if *threaded > 0 {
+        summary += "\nOn t threads, peak memory moves with scheduling and is allowed t times as much; `threads = 1` in the spec holds it closely.\n";
+    }
+    summary
+}
+
+fn table(changes: &[Change]) -> String {
+    let number = |value: f64| {
+        if value.fract() == 0.0 || value > 1e3 { format!("{value:.0}") } else { text::error(value) }
+    };
+    let cell = |cell: &str| {
+        if cell.is_empty() { "missing".into() } else { cell.parse().map_or(cell.into(), number) }
+    };
+    let row = |change: &Change| {
+        vec![
+            change.trial.clone(),
+            change.measure.into(),
+            cell(&change.baseline),
+            cell(&change.result),
+            change.limit.map(number).unwrap_or_default(),
+        ]
+    };
+    let columns = vec![
+        ("trial", Left),
+        ("measure", Left),
+        ("baseline", Right),
+        ("now", Right),
+        ("allowed", Right),
+    ];
+    let table =
+        TextTable { columns, rows: changes.iter().take(MOST_LISTED).map(row).collect() }.markdown();
+    match changes.len().saturating_sub(MOST_LISTED) {
+        0 => table,
+        more => format!("{table}\nAnd {more} more; `--json` lists them all.\n"),
+    }
+}
