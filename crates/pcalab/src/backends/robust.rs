@@ -96,6 +96,19 @@ impl Robust {
     }
 }
 
+fn shortfall(problem: &Problem, solution: &Solution) -> Option<String> {
+    let (Solution { method, steps, .. }, freedom) = (solution, problem.freedom_of(solution));
+    if !solution.converged {
+        Some(format!("{method} pursuit had not settled after {steps} steps"))
+    } else if *method == Method::Exact && freedom > 1.0 && !solution.is_clean() {
+        Some(format!(
+            "the exact split takes {freedom:.1} numbers for each cell, so the data is too noisy or too corrupt for it; try robust.method=square-root"
+        ))
+    } else {
+        None
+    }
+}
+
 impl Backend for Robust {
     fn describe(&self) -> Description {
         Description {
@@ -132,6 +145,7 @@ impl Backend for Robust {
         }
         let problem = Problem::new(source, pca, self.lambda);
         let solution = self.solve(&problem, source)?;
+        let shortfall = shortfall(&problem, &solution);
         let mut subspace = problem.subspace(&solution)?;
         let repairs = subspace.repair(source)?;
         let (low_rank, rejected) = (repairs.low_rank(), repairs.rejected_columns());
@@ -160,12 +174,7 @@ impl Backend for Robust {
             note,
             passes: 3 * solution.steps + 2,
             iterations: solution.steps,
-            shortfall: (!solution.converged).then(|| {
-                format!(
-                    "{} pursuit had not settled after {} steps",
-                    solution.method, solution.steps
-                )
-            }),
+            shortfall,
         }))
     }
 

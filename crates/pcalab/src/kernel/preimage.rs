@@ -8,15 +8,21 @@ use rayon::prelude::*;
 
 use super::function::median_distance;
 use super::{KernelMap, Kind, TILE};
-use crate::{Error, Mat, MatRef, Result};
+use crate::{Error, Mat, MatRef, Result, Source};
 
 /// Scores worked on together.
 const BATCH: usize = 32;
 const MOST_STEPS: usize = 200;
 
 impl KernelMap {
-    /// The m × d rows for k × m `scores`. `mean` stands in for a column that the kernel ignores.
-    pub(crate) fn preimages(&self, scores: MatRef<'_, f64>, mean: &[f64]) -> Result<Mat<f64>> {
+    /// The m × d rows for k × m `scores`. `mean` stands in for a column that the kernel ignores. A search
+    /// starts from the rows that gave the scores, if those are known.
+    pub(crate) fn preimages(
+        &self,
+        scores: MatRef<'_, f64>,
+        mean: &[f64],
+        rows: Option<Source<'_>>,
+    ) -> Result<Mat<f64>> {
         let points = match self.kernel.kind {
             Kind::Precomputed => {
                 let reason = "a precomputed kernel has no rows to go back to; fit the data itself with a named kernel";
@@ -25,10 +31,13 @@ impl KernelMap {
             Kind::Linear => {
                 product(product(self.anchors.as_ref(), self.coefficients.as_ref()).as_ref(), scores)
             }
-            Kind::Rbf => self.in_batches(scores, BATCH, |scores| self.fixed_points(scores)),
+            Kind::Rbf => self.in_batches(scores, BATCH, |first, scores| {
+                let batch: Vec<usize> = (first..first + scores.ncols()).collect();
+                self.fixed_points(scores, rows.map(|rows| self.kernel.points(rows, &batch)))
+            }),
             _ => {
                 let ridge = Ridge::learn(self.example_scores.as_ref(), self.examples.as_ref())?;
-                self.in_batches(scores, TILE, |scores| ridge.predict(scores))
+                self.in_batches(scores, TILE, |_, scores| ridge.predict(scores))
             }
         };
         let (shift, scale) = (&self.kernel.shift, &self.kernel.scale);
@@ -42,20 +51,23 @@ impl KernelMap {
         &self,
         scores: MatRef<'_, f64>,
         size: usize,
-        solve: impl Fn(MatRef<'_, f64>) -> Mat<f64> + Sync,
+        solve: impl Fn(usize, MatRef<'_, f64>) -> Mat<f64> + Sync,
     ) -> Mat<f64> {
         let mut points = Mat::zeros(self.anchors.nrows(), scores.ncols());
         let batches = points.par_col_chunks_mut(size).zip(scores.par_col_chunks(size));
-        batches.for_each(|(mut points, scores)| points.copy_from(solve(scores)));
+        batches.enumerate().for_each(|(index, (mut points, scores))| {
+            points.copy_from(solve(index * size, scores))
+        });
         points
     }
 
     /// The scores name a point Σ wᵢ·φ(xᵢ) of feature space. Every image has length 1, so the nearest
     /// maximises f(z) = Σ wᵢ·k(z, xᵢ), and then z = Σ wᵢ·k(z, xᵢ)·xᵢ / f(z) (Mika and others, 1998).
     ///
-    /// Each search starts from the example with the nearest scores. Some weights are negative, so a
-    /// step can overshoot; one that lowers f is halved.
-    fn fixed_points(&self, scores: MatRef<'_, f64>) -> Mat<f64> {
+    /// A search starts from its column of `guesses`, or else from the example with the nearest scores, and
+    /// draws back to that example until f is positive. Some weights are negative, so a step can
+    /// overshoot; one that lowers f is halved.
+    fn fixed_points(&self, scores: MatRef<'_, f64>, guesses: Option<Mat<f64>>) -> Mat<f64> {
         let (anchors, count) = (self.anchors.as_ref(), scores.ncols());
         let mut weights = Mat::from_fn(self.anchor_count(), count, |i, _| self.origin[i]);
         add_product(weights.as_mut(), 1.0, self.coefficients.as_ref(), scores);
@@ -68,7 +80,8 @@ impl KernelMap {
         let starts: Vec<usize> = (0..count).map(nearest).collect();
 
         let mut best = Mat::from_fn(anchors.nrows(), count, |i, j| self.examples[(i, starts[j])]);
-        let (mut trial, mut heights) = (best.clone(), vec![f64::NEG_INFINITY; count]);
+        let (mut trial, mut heights) =
+            (guesses.unwrap_or_else(|| best.clone()), vec![f64::MIN_POSITIVE; count]);
         let mut active: Vec<usize> = (0..count).collect();
         for _ in 0..MOST_STEPS {
             let points =
@@ -85,7 +98,7 @@ impl KernelMap {
             active.retain(|&j| {
                 let slot = slots.next().unwrap_or(0);
                 let (height, here) = (terms.col(slot).sum(), points.col(slot));
-                let next = match height >= heights[j] && height > 0.0 {
+                let next = match height >= heights[j] {
                     true => {
                         heights[j] = height;
                         best.col_mut(j).copy_from(here);

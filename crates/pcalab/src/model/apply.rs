@@ -47,13 +47,24 @@ impl Model {
 
     /// [`inverse_transform`](Self::inverse_transform) for scores whose precision is known only at run time.
     pub fn inverse_transform_source<T: Real>(&self, scores: Source<'_>) -> Result<Mat<T>> {
+        self.rebuild(scores, None)
+    }
+
+    /// m × d `rows` rebuilt from their scores. Under the RBF kernel each search for a pre-image starts from
+    /// its own row, so few components do far better than in [`inverse_transform`](Self::inverse_transform).
+    pub fn denoise<M: AsMatrix + ?Sized>(&self, rows: &M) -> Result<Mat<M::Element>> {
+        let rows = M::Element::source(rows.as_matrix());
+        self.rebuild(Source::F64(self.transform_source(rows)?.as_ref()), Some(rows))
+    }
+
+    fn rebuild<T: Real>(&self, scores: Source<'_>, rows: Option<Source<'_>>) -> Result<Mat<T>> {
         let (count, width) = (self.n_components(), self.n_features());
         check_width(scores, count)?;
         if let Some(map) = self.kernel_map() {
             check_finite(scores)?;
             let plain =
                 Mat::from_fn(count, scores.shape().0, |j, i| scores.get(i, j) * self.score_unit(j));
-            let rows = map.preimages(plain.as_ref(), &self.mean)?;
+            let rows = map.preimages(plain.as_ref(), &self.mean, rows)?;
             return checked(
                 Mat::from_fn(rows.nrows(), width, |i, j| T::from_f64(rows[(i, j)])),
                 scores,

@@ -15,6 +15,8 @@ use super::{Method, Subspace, median};
 use crate::{Mat, Result, Source};
 
 const MOST_STEPS: usize = 1000;
+/// The usual factor by which τ falls in a step of the Lagrangian method.
+const DESCENT: f64 = 1.5;
 
 /// A low-rank part, and how it was found.
 pub(crate) struct Solution {
@@ -107,20 +109,27 @@ impl Problem {
     /// Lagrangian method (τ is its 1/μ). It gives up once the split's freedom passes `most_freedom`.
     pub fn exact(&self, most_freedom: f64) -> Result<Solution> {
         let mut state = self.start();
-        let is_noise =
-            |state: &State| self.freedom(state.low_rank.rank(), state.tally.support) > most_freedom;
-        let converged = self.lagrangian(&mut state, usize::MAX, is_noise)?;
+        // L moves by about τ in a step, so a τ that falls too fast freezes it short of the optimum. The
+        // more numbers a split takes, the more slowly L finds its way, until there is nothing to find.
+        let descent = |state: &State| match self.freedom(state.low_rank.rank(), state.tally.support)
+        {
+            freedom if freedom > most_freedom => None,
+            0.25..1.0 => Some(1.1),
+            _ => Some(DESCENT),
+        };
+        let converged = self.lagrangian(&mut state, usize::MAX, descent)?;
         Ok(self.solution(state, Method::Exact, converged))
     }
 
-    /// Takes steps, with at most `rank` values, until `is_enough`. Returns whether it converged first.
+    /// Takes steps, with at most `rank` values, for as long as `descent` gives a factor for τ to fall by.
+    /// Returns whether it converged first.
     fn lagrangian(
         &self,
         state: &mut State,
         rank: usize,
-        is_enough: impl Fn(&State) -> bool,
+        descent: impl Fn(&State) -> Option<f64>,
     ) -> Result<bool> {
-        const DESCENT: f64 = 1.5;
+        let mut fall = 1.0;
         loop {
             let limit = self.lambda * state.tau;
             state.tally = self.sweep(
@@ -129,18 +138,19 @@ impl Problem {
                 None,
                 |cell, low, target, _, tally| {
                     // What the last SVD left out of its target is the multiplier, times the last τ.
-                    let multiplier = if cell.is_nan() { 0.0 } else { (*target - low) / DESCENT };
+                    let multiplier = if cell.is_nan() { 0.0 } else { (*target - low) / fall };
                     let clipped = tally.clip(cell - low + multiplier, limit);
                     tally.misfit += (clipped - multiplier).powi(2);
                     *target = low + clipped;
                 },
             );
             let converged = state.tally.misfit.sqrt() <= self.goal(&state.low_rank);
-            if converged || state.steps == MOST_STEPS || is_enough(state) {
-                return Ok(converged);
+            match descent(state) {
+                Some(factor) if !converged && state.steps < MOST_STEPS => fall = factor,
+                _ => return Ok(converged),
             }
             state.refit(state.tau, rank)?;
-            state.tau /= DESCENT;
+            state.tau /= fall;
         }
     }
 
@@ -153,8 +163,10 @@ impl Problem {
             state.low_rank.values.get(rank - 1).is_some_and(|&last| last > 4.0 * state.tau)
                 || 10 * state.tally.support > 9 * self.observed
         };
-        let (mut converged, mut last) =
-            (self.lagrangian(&mut state, rank, is_found)?, f64::INFINITY);
+        let (mut converged, mut last) = (
+            self.lagrangian(&mut state, rank, |state| (!is_found(state)).then_some(DESCENT))?,
+            f64::INFINITY,
+        );
         let mut limit = 4.0 * self.lambda * state.tau;
         while !converged && state.steps < MOST_STEPS {
             state.tally = self.sweep(

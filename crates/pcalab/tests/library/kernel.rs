@@ -195,6 +195,13 @@ fn preimages_denoise() {
         // The mean of a cluster's 100 training rows itself keeps 1% of the noise.
         assert!(error(&model) < 0.1 * noise, "{}: {}", model.run().backend, error(&model) / noise);
     }
+
+    // One score cannot name a cluster, but the row that it came from does.
+    let kernel = KernelOptions { gamma: Some(20.0), ..KernelOptions::default() };
+    let model = pca.components(1).fit_with(&ExactKernel { kernel }, &training).unwrap();
+    let denoised = (model.denoise(&test).unwrap() - stacked(110)).squared_norm_l2();
+    assert!(denoised < 0.5 * noise && error(&model) > noise, "{}", denoised / noise);
+    assert!(model.denoise(&[[1e3; 10]]).unwrap().norm_max() < 2.0);
 }
 
 /// A quadratic kernel on 3 columns has 9 features, which include the columns, so nothing is lost.

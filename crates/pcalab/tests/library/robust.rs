@@ -69,6 +69,22 @@ fn table_1_of_candes_and_others() {
 }
 
 #[test]
+fn pursuit_does_not_freeze_near_the_limit_of_recovery() {
+    for (rank, corrupt) in [(8, 0.25), (16, 0.2), (24, 0.1), (32, 0.05)] {
+        let (low, sparse) = planted(160, 160, rank, corrupt);
+        assert_exact(Robust::default(), &low, &sparse, rank);
+    }
+}
+
+#[test]
+fn an_exact_split_beyond_that_limit_says_so() {
+    let (low, sparse) = planted(80, 80, 20, 0.3);
+    let model = Pca::new()
+        .fit_with(&Robust { method: Some(Method::Exact), ..Robust::default() }, &(low + sparse));
+    assert!(model.unwrap().run().shortfall.as_ref().unwrap().contains("numbers for each cell"));
+}
+
+#[test]
 fn the_split_follows_the_units() {
     for scale in [1.0, 2f64.powi(-10), 2f64.powi(10), 1e-140, 1e140] {
         let low = Mat::from_fn(32, 32, |i, j| scale * h(1, i) * h(2, j));
