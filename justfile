@@ -1,3 +1,5 @@
+set shell := ["bash", "-cu"]
+
 # List the recipes
 default:
     @"{{ just_executable() }}" --list
@@ -34,6 +36,29 @@ doc:
 # Run the benchmarks, or those whose names match FILTER
 bench filter="":
     cargo bench --package pcalab-benches -- {{ filter }}
+
+# Check errors, passes, iterations and memory against the baseline
+gate:
+    benches/gate.sh
+
+# Make the present results the baseline
+accept:
+    benches/gate.sh --accept
+
+# Check that the working tree is no slower than the commit REF
+[positional-arguments]
+regress ref *arguments:
+    benches/regress.sh "$@"
+
+# Run one experiment into reports/
+[positional-arguments]
+report name *arguments:
+    cargo run --release --package pcalab-experiments --bin "$1" -- "${@:2}"
+
+# Run every experiment
+[positional-arguments]
+reports *arguments:
+    for source in experiments/src/bin/*.rs; do "{{ just_executable() }}" report "$(basename "$source" .rs)" "$@" || exit; done
 
 # Time auto against scikit-learn on an .npy file
 [positional-arguments]

@@ -1,11 +1,13 @@
-//! Times a fit and a projection with every registered backend, on problems that suit its family.
+//! Times a fit and a projection with every registered backend, in both precisions, on small and large
+//! problems that suit its family.
 
+use std::cell::LazyCell;
 use std::time::Duration;
 
 use criterion::{BenchmarkId, Criterion};
 use pcalab::backends::registry;
-use pcalab::{Family, Mat, Pca};
-use pcalab_data::{Planted, Spectrum};
+use pcalab::{Backend, Family, Job, Pca, Precision, Stored};
+use pcalab_data::{Generator, Recipe};
 
 const COMPONENTS: usize = 10;
 /// Problems expected to take a backend longer than this are left out.
@@ -14,47 +16,55 @@ const MOST_SECONDS: f64 = 5.0;
 fn shapes(family: Family) -> &'static [(usize, usize)] {
     match family {
         Family::Robust => &[(200, 200), (500, 500), (10_000, 100)],
-        Family::Kernel => &[(1000, 20), (5000, 20), (100_000, 20)],
-        _ => &[(2000, 50), (100_000, 100), (200, 10_000), (3000, 1500)],
+        Family::Kernel => &[(200, 20), (5000, 20), (100_000, 20)],
+        _ => &[(150, 12), (2000, 50), (100_000, 100), (200, 10_000), (3000, 1500)],
     }
 }
 
-/// A decaying spectrum; for a robust backend, of low rank and with wild cells in 5% of the rows.
-fn problem(family: Family, (rows, columns): (usize, usize)) -> pcalab::Result<Mat<f64>> {
-    let rank = if family == Family::Robust { COMPONENTS } else { columns.min(rows - 1).min(200) };
-    let mut data = Planted::new(rows, columns, &Spectrum::Geometric.variances(rank, 30.0), 0)?.data;
-    for row in (0..rows).step_by(20).filter(|_| family == Family::Robust) {
-        (1..=columns / 10)
-            .for_each(|step| data[(row, (row / 20 * 7 + step * step) % columns)] += 10.0);
-    }
-    Ok(data)
+fn problem(family: Family, Job { rows, columns, precision, .. }: Job) -> Stored {
+    let signal = |rank| {
+        let generator =
+            Generator::Spectrum { spectrum: None, condition: Some(30.0), rank: Some(rank) };
+        Recipe::new(rows, columns, generator)
+    };
+    let recipe = match family {
+        Family::Robust => Recipe { corrupt_cells: 0.002, ..signal(COMPONENTS) },
+        _ => signal(columns.min(rows - 1).min(200)),
+    };
+    Stored::rounded(recipe.generate(0).expect("the recipe is sound").data, precision)
 }
 
-fn main() -> pcalab::Result<()> {
-    let quick = Criterion::default().sample_size(10).warm_up_time(Duration::from_secs(1));
-    let (mut criterion, pca) = (quick.configure_from_args(), Pca::new().components(COMPONENTS));
+fn bench(criterion: &mut Criterion, backend: &dyn Backend, job: Job) {
+    let (about, pca) = (backend.describe(), Pca::new().components(COMPONENTS));
+    // A benchmark that the filter leaves out makes neither its data nor its model.
+    let data = LazyCell::new(|| problem(about.family, job));
+    let fit = |source| pca.fit_source(backend, source).expect("the problem suits the family");
+    let model = LazyCell::new(|| fit(data.source()));
+    let id =
+        |step| BenchmarkId::new(step, format!("{}/{}x{}", job.precision, job.rows, job.columns));
+    let mut group = criterion.benchmark_group(about.name);
+    group.bench_function(id("fit"), |bencher| {
+        let source = data.source();
+        bencher.iter(|| fit(source));
+    });
+    group.bench_function(id("transform"), |bencher| match (&*model, &*data) {
+        (model, Stored::F32(data)) => bencher.iter(|| model.transform(data).expect("it is finite")),
+        (model, Stored::F64(data)) => bencher.iter(|| model.transform(data).expect("it is finite")),
+    });
+}
+
+fn main() {
+    let quick = Criterion::default().sample_size(10).warm_up_time(Duration::from_millis(500));
+    let mut criterion = quick.measurement_time(Duration::from_secs(2)).configure_from_args();
     for backend in registry() {
-        let about = backend.describe();
-        let mut group = criterion.benchmark_group(about.name);
-        for &shape in shapes(about.family) {
-            let (data, size) = (problem(about.family, shape)?, format!("{}x{}", shape.0, shape.1));
-            let job = pca.job(pcalab::Source::F64(data.as_ref()), about.family)?;
-            if backend.cost(&job).seconds() > MOST_SECONDS {
-                continue;
-            }
-            let fit = || pca.fit_with(&*backend, &data).expect("the problem suits the family");
-            group.bench_function(BenchmarkId::new("fit", &size), |bencher| bencher.iter(fit));
-            // Every classical model projects in the same way.
-            if about.family != Family::Classical || about.name == "auto" {
-                let model = std::cell::LazyCell::new(fit);
-                group.bench_function(BenchmarkId::new("transform", &size), |bencher| {
-                    let model = &*model;
-                    bencher.iter(|| model.transform(&data).expect("the data is finite"));
-                });
+        for &(rows, columns) in shapes(backend.describe().family) {
+            for precision in [Precision::F64, Precision::F32] {
+                let job = Job { rows, columns, components: COMPONENTS, precision };
+                if backend.cost(&job).seconds() <= MOST_SECONDS {
+                    bench(&mut criterion, &*backend, job);
+                }
             }
         }
-        group.finish();
     }
     criterion.final_summary();
-    Ok(())
 }

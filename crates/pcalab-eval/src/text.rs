@@ -14,7 +14,11 @@ pub fn significant(value: f64, digits: usize) -> String {
 
 /// An error, to two digits.
 pub fn error(value: f64) -> String {
-    if value == 0.0 { "0".into() } else { format!("{value:.1e}") }
+    if value == 0.0 || (0.1..10.0).contains(&value) {
+        significant(value, 2)
+    } else {
+        format!("{value:.1e}")
+    }
 }
 
 /// A duration, in the unit that suits it.

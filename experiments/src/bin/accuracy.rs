@@ -3,7 +3,7 @@
 use pcalab_eval::results::Rows;
 use pcalab_eval::sweep::Plot;
 use pcalab_eval::text::error;
-use pcalab_experiments::{Experiment, Result, all_ok};
+use pcalab_experiments::{Experiment, Result};
 use pcalab_report::figure::Figure;
 
 const K: usize = 20;
@@ -89,14 +89,10 @@ fn run(page: &mut Experiment) -> Result {
          such axes, so the lines for steep decay in `f32` drop at the end.",
     );
 
-    page.say(&format!("## Components that meet the tolerance\n\nOut of {K}, on every seed."));
+    page.say(&format!("## Components that meet the tolerance\n\nOut of {K}, on every seed. The tolerance allows for what rounding the data can do, so the smallest variances may be given as zero."));
     let right = |rows: &Rows<'_>| {
         let is_right = |component: &&Rows<'_>| component.most("component_excess") <= 1.0;
-        if all_ok(rows) {
-            "all".into()
-        } else {
-            rows.groups(&["component"]).iter().filter(is_right).count().to_string()
-        }
+        rows.groups(&["component"]).iter().filter(is_right).count().to_string()
     };
     let row = |rows: &Rows<'_>| {
         let problems = ["f64", "f32"]

@@ -3,7 +3,7 @@
 use pcalab::backends::{Auto, ExactKernel};
 use pcalab::{Backend, Mat, Pca};
 use pcalab_data::{Generator, Recipe};
-use pcalab_eval::results::{Results, Rows, VERSION, cells};
+use pcalab_eval::results::{Results, Rows, VERSION, cells, median};
 use pcalab_eval::sweep::{Fitted, Measures, Plot, Scale};
 use pcalab_eval::text::{self, error};
 use pcalab_experiments::{Experiment, Result};
@@ -33,9 +33,12 @@ fn measures(&Fitted { trial, truth, model, .. }: &Fitted<'_>) -> pcalab::Result<
     {
         let centres = centres.subrows(0, TEST_ROWS);
         let noisy = centres + Gaussian::new(!trial.seed).matrix(TEST_ROWS, *columns) * *noise;
-        let denoised = model.inverse_transform(&model.transform(&noisy)?)?;
-        measures
-            .push(("denoising_error", (denoised - centres).squared_norm_l2() / TEST_ROWS as f64));
+        let error = |rebuilt: Mat<f64>| (rebuilt - centres).squared_norm_l2() / TEST_ROWS as f64;
+        measures.push(("denoising_error", error(model.denoise(&noisy)?)));
+        measures.push((
+            "error_from_scores",
+            error(model.inverse_transform(&model.transform(&noisy)?)?),
+        ));
     }
     Ok(measures)
 }
@@ -150,7 +153,7 @@ fn circles(page: &mut Experiment, results: &Results) -> Result {
         rows.with("backend", "kernel").with("inner", inner).median("position_correlation")
     };
     let finding = format!(
-        "The default width separates circles that are well apart. The best of five kernel components has a correlation with the radius of {:.2} \
+        "At the default width, one kernel component follows the radius. The best of five has a correlation of {:.2} \
          at an inner radius of 0.3, {:.2} at 0.5 and {:.2} at 0.8. No classical component passes {:.2}.",
         at(0.3),
         at(0.5),
@@ -175,10 +178,10 @@ fn denoising(page: &mut Experiment, results: &Results) -> Result {
     .panels(&["noise"]);
     let rows = plot.rows(results)?;
     // Linear PCA's error over kernel PCA's on each seed, ascending.
-    let ratios = |noise: f64, count: usize| {
+    let ratios = |noise: f64, count: usize, column: &str| {
         let ratio = |seed: &Rows<'_>| {
             seed.with("backend", "auto").median("denoising_error")
-                / seed.with("backend", "kernel").median("denoising_error")
+                / seed.with("backend", "kernel").median(column)
         };
         let mut ratios: Vec<f64> = rows
             .with("noise", noise)
@@ -195,7 +198,7 @@ fn denoising(page: &mut Experiment, results: &Results) -> Result {
             COUNTS.into_iter().zip(theirs).map(move |(count, theirs)| (noise, count, theirs))
         })
     };
-    let middle = |noise, count| pcalab_eval::results::median(&ratios(noise, count));
+    let middle = |noise, count| median(&ratios(noise, count, "denoising_error"));
     let is_near = |&(noise, count, theirs): &(f64, usize, f64)| {
         (0.5..=2.0).contains(&(middle(noise, count) / theirs))
     };
@@ -222,21 +225,25 @@ fn denoising(page: &mut Experiment, results: &Results) -> Result {
     page.figure("denoising", "Denoising eleven Gaussians", Figure::of(&plot, results)?, &finding)?;
     page.say(&format!(
         "After Table 1 of Mika, Schölkopf and others (NIPS 1998): {CLUSTERS} Gaussians in 10 dimensions with centres uniform in [−1, 1], {} training and \
-         {TEST_ROWS} test points, and γ = 1/(20σ²). The table has linear PCA's error over kernel PCA's. The paper's is one draw. `kernel` starts each \
-         pre-image from the training point with the nearest scores, since a saved model is given only the scores.",
+         {TEST_ROWS} test points, and γ = 1/(20σ²). The table has linear PCA's error over kernel PCA's. The paper's is one draw. `Model::denoise` starts each \
+         pre-image from the noisy point. The last column is for `reconstruct`, which has only the scores to go on.",
         rows.text("rows")
     ));
     let line = |(noise, count, theirs): (f64, usize, f64)| {
-        let ours = ratios(noise, count);
+        let ours = ratios(noise, count, "denoising_error");
         vec![
             noise.to_string(),
             count.to_string(),
             show(middle(noise, count)),
             format!("{} to {}", show(ours[0]), show(ours[ours.len() - 1])),
             theirs.to_string(),
+            show(median(&ratios(noise, count, "error_from_scores"))),
         ]
     };
-    page.table(&["σ", "k", "median ratio", "range over seeds", "the paper's"], cases().map(line));
+    page.table(
+        &["σ", "k", "median ratio", "range over seeds", "the paper's", "from scores alone"],
+        cases().map(line),
+    );
     Ok(())
 }
 

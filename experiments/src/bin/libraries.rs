@@ -213,7 +213,7 @@ fn accuracy(page: &mut Experiment, results: &Results) -> Result {
         .collect();
     let digits = results.rows().with("data", "digits").with("backend", "linfa");
     page.say(&format!(
-        "A peer that is `not converged` was caught by pcalab's residual check; the library itself returned no error. linfa-reduction is given \
+        "`linfa` fails where linfa-reduction returns fewer components than were asked for. linfa-reduction is given \
          data scaled to a norm of 1, which suits its absolute stopping rule, and only its axes and singular values are graded. Its own \
          `explained_variance` divides by k − 1 and not n − 1: on digits, with n = {} and k = {}, it is {:.0} times too large. \
          Given the data unscaled, it panics or returns an error on: {}.",

@@ -86,7 +86,14 @@ fn run(page: &mut Experiment) -> Result {
         error(plot.rows(&results)?.with("data", "tall").most("orthogonality_loss")),
         error(plot.rows(&results)?.with("data", "wide").most("orthogonality_loss")),
     );
-    page.figure("orthogonality", "Loss of orthogonality", Figure::of(&plot, &results)?, &finding)?;
+    page.figure(
+        "orthogonality",
+        "Loss of orthogonality",
+        Figure::of(&plot, &results)?
+            .with_level("ε", f64::EPSILON)
+            .with_level("64ε", 64.0 * f64::EPSILON),
+        &finding,
+    )?;
 
     let mut figure =
         Figure::of(&Plot::new("seed", "subspace_error").only("data", &["power law"]), &results)?;
@@ -97,7 +104,7 @@ fn run(page: &mut Experiment) -> Result {
         format!("from {} to {} ({})", error(least), error(most), times(most / least))
     };
     let finding = format!(
-        "One run of a random method says little about the next. On 1000 × 300 data with variances 1/j and k = 10, the sine for \
+        "The seed moves the error far less than the method does. On 1000 × 300 data with variances 1/j and k = 10, the sine for \
          `randomized` runs {}, for `krylov` {}, and for `svd` {}. Each seed draws new data and a new start.",
         spread("randomized"),
         spread("krylov"),
@@ -198,7 +205,7 @@ fn by_offset(page: &mut Experiment, results: &Results) -> Result {
         error(double.such_that(is_ours).most("value_error"))
     );
     page.figure("offset", "Error against the distance from the origin", figure, &finding)?;
-    page.say(&format!("Here κ = {MILD}, and the error is from the exact answer for the shifted data as it was stored."));
+    page.say(&format!("Here κ = {MILD}, and the error is from the exact answer for the shifted data as it was stored. The largest offsets leave each cell so few bits that sums of products become exact."));
     limits(page, &rows, "offset");
     Ok(())
 }

@@ -125,6 +125,16 @@ impl Results {
         before.filter(|name| !["format_version", "trial"].contains(name))
     }
 
+    /// The table without its columns of time and memory, which are all that differ between two runs.
+    pub fn without_costs(&self) -> Self {
+        let is_kept =
+            |(name, _): &(String, String)| !name.contains("seconds") && name != "peak_bytes";
+        let kept = |row: &Vec<String>| {
+            self.columns.iter().cloned().zip(row.clone()).filter(is_kept).collect()
+        };
+        self.rows.iter().map(kept).collect()
+    }
+
     /// Every row.
     pub fn rows(&self) -> Rows<'_> {
         self.rows.iter().map(|cells| Row { columns: &self.columns, cells }).collect()

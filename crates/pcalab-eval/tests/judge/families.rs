@@ -33,16 +33,6 @@ proptest! {
     #![proptest_config(Config { cases: 32, failure_persistence: None, rng_seed: RngSeed::Fixed(0), ..Config::default() })]
 
     #[test]
-fn small_kernel_components_of_f32_data_are_held_to_their_own_size() {
-    let planted = Planted::new(120, 40, &Spectrum::Geometric.variances(40, 1e4), 0).unwrap();
-    let data = pcalab::Stored::rounded(planted.data, pcalab::Precision::F32);
-    let (kernel, pca) = (pcalab::kernel::Kind::Linear.into(), Pca::new().components(40));
-    let model = pca.fit_source(&Nystrom { kernel, landmarks: 500 }, data.source()).unwrap();
-    let last = model.explained_variance()[39];
-    assert!((last / 1e-8 - 1.0).abs() < 64.0 * 1e4 * f64::from(f32::EPSILON), "{last}");
-}
-
-#[test]
     fn a_linear_kernel_is_pca(rows in 8..300usize, columns in 6..40usize, count in 1..=6usize, standardize: bool, seed in 0..999u64) {
         let (data, pca) = (planted(rows, columns, 6, seed), Pca::new().components(count).standardize(standardize));
         let kernel = pca.fit_with(&ExactKernel { kernel: Kind::Linear.into() }, &data).unwrap();
@@ -78,4 +68,14 @@ fn small_kernel_components_of_f32_data_are_held_to_their_own_size() {
         let (_, expected) = pca.fit_transform(&pcalab::backends::Auto, &clean).unwrap();
         prop_assert!((scores - &expected).norm_l2() <= BOUND * expected.norm_l2());
     }
+}
+
+#[test]
+fn small_kernel_components_of_f32_data_are_held_to_their_own_size() {
+    let planted = Planted::new(120, 40, &Spectrum::Geometric.variances(40, 1e4), 0).unwrap();
+    let data = pcalab::Stored::rounded(planted.data, pcalab::Precision::F32);
+    let (kernel, pca) = (pcalab::kernel::Kind::Linear.into(), Pca::new().components(40));
+    let model = pca.fit_source(&Nystrom { kernel, landmarks: 500 }, data.source()).unwrap();
+    let last = model.explained_variance()[39];
+    assert!((last / 1e-8 - 1.0).abs() < 64.0 * 1e4 * f64::from(f32::EPSILON), "{last}");
 }

@@ -3,6 +3,7 @@
 mod comparison;
 mod conformance;
 mod families;
+mod gate;
 mod grading;
 mod published;
 
