@@ -28,7 +28,7 @@ fn run(page: &mut Experiment) -> Result {
         )
     };
     let mut spec = String::from(
-        "backends = [{ name = \"robust\", method = \"exact\" }]\ntolerance = 1e-7\nk = 1\nrepeats = 1\ntime_limit = 3600\n",
+        "backends = \"robust\"\ntolerance = 1e-7\nk = 1\nrepeats = 1\ntime_limit = 3600\n",
     );
     for (side, _) in &PUBLISHED[..page.size(4, 1)] {
         spec += &(data("table", *side)
@@ -45,8 +45,8 @@ fn run(page: &mut Experiment) -> Result {
     let results = page.sweep(&spec, &|_| Ok(vec![]))?;
     page.say(
         "The problems are those of Candès, Li, Ma and Wright (JACM 58(3), 2011): M = L + S is n × n, L = XYᵀ with entries of X and Y \
-         drawn from N(0, 1/n), S is ±1 on a random support, and λ = 1/√n. `robust` runs with `method=exact` and a tolerance of 1e-7, and \
-         is not told the rank.",
+         drawn from N(0, 1/n), S is ±1 on a random support, and λ = 1/√n. `robust` runs with a tolerance of 1e-7, and is told neither the rank nor \
+         that the data has no noise.",
     );
     table(page, &results)?;
     phase(page, &results)
@@ -161,10 +161,10 @@ fn phase(page: &mut Experiment, results: &Results) -> Result {
     let lost =
         rows.such_that(|row| row.number("recovery_error").is_none_or(|error| error > SUCCESS));
     page.say(&format!(
-        "Of the {} trials that did not recover L, {} still ended with the status `ok`: pursuit converged, but to a split that is not the planted \
-         one. The paper has 10 trials a cell; `just report robust-recovery --paper` runs 10 on a grid of 25 × 25, up to 0.5 on both axes.",
+        "Of the {} trials that did not recover L, {} found no exact split that explains the data, changed to square-root pursuit and report \
+         noise. The paper has 10 trials a cell; `just report robust-recovery --paper` runs 10 on a grid of 25 × 25, up to 0.5 on both axes.",
         lost.len(),
-        lost.with("status", "ok").len()
+        lost.such_that(|row| row.text("reason").contains("square-root")).len()
     ));
     Ok(())
 }
