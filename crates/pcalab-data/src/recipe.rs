@@ -79,7 +79,7 @@ pub struct Generated {
 /// What is known of generated data. A list is empty where the generator has nothing to say.
 #[derive(Clone, Debug)]
 pub struct Truth {
-    /// The signal plus the offset, if noise or corruption makes the data differ from that.
+    /// The signal plus the offset, unless the data is the signal alone.
     pub clean: Option<Mat<f64>>,
     /// The signal's variances, descending.
     pub variances: Vec<f64>,
@@ -102,11 +102,7 @@ impl Recipe {
 
     /// Whether the data is the signal and nothing else.
     pub fn is_pure(&self) -> bool {
-        self.offset == 0.0 && !self.is_spoilt()
-    }
-
-    fn is_spoilt(&self) -> bool {
-        self.noise > 0.0 || self.corrupt_cells > 0.0 || self.corrupt_rows > 0.0
+        [self.offset, self.noise, self.corrupt_cells, self.corrupt_rows] == [0.0; 4]
     }
 
     /// The most memory that generating it takes.
@@ -150,8 +146,7 @@ impl Recipe {
         let mut random = Gaussian::new(seed ^ 0xDA7A << 48);
         let Generated { mut data, mut truth } = self.signal(&mut random)?;
         let (rows, columns, size) = (self.rows, self.columns, self.corruption.unwrap_or(10.0));
-        truth.clean = self
-            .is_spoilt()
+        truth.clean = (!self.is_pure())
             .then(|| Mat::from_fn(rows, columns, |i, j| data[(i, j)] + self.offset));
         if self.noise > 0.0 {
             data += random.matrix(rows, columns) * self.noise;

@@ -1,5 +1,5 @@
 //! Holds a sweep's results to a baseline. It looks only at what a busy machine cannot move: status,
-//! errors, counts and peak bytes.
+//! errors, counts, findings and peak bytes.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -18,9 +18,11 @@ enum Kind {
     Error,
     Count,
     Bytes,
+    /// The size of the problem, or something found in it: neither way is better.
+    Fact,
 }
 
-const MEASURES: [(&str, Kind); 10] = [
+const MEASURES: [(&str, Kind); 18] = [
     ("value_error", Kind::Error),
     ("subspace_error", Kind::Error),
     ("residual", Kind::Error),
@@ -31,6 +33,14 @@ const MEASURES: [(&str, Kind); 10] = [
     ("iterations", Kind::Count),
     ("misflagged", Kind::Count),
     ("peak_bytes", Kind::Bytes),
+    ("rows", Kind::Fact),
+    ("columns", Kind::Fact),
+    ("k", Kind::Fact),
+    ("low_rank", Kind::Fact),
+    ("corrupt_share", Kind::Fact),
+    ("unexplained", Kind::Fact),
+    ("flagged_rows", Kind::Fact),
+    ("position_correlation", Kind::Fact),
 ];
 
 /// How far a measure may rise. A count may not rise at all.
@@ -93,7 +103,7 @@ impl Gate {
         }
         let (old, new) = (Results::read(baseline)?, Results::read(results)?);
         let (old, new) = (trials(&old, baseline)?, trials(&new, results)?);
-        if !old.iter().any(|row| MEASURES.iter().any(|(name, _)| row.number(name).is_some())) {
+        if !old.iter().any(|row| row.number("passes").is_some()) {
             return Err(fault(
                 baseline,
                 "it holds no measurements, so nothing could fail against it; run its sweep again",
@@ -129,21 +139,22 @@ impl Gate {
             list.push(change("status", None));
         }
         let precision = if old.has("dtype", "f32") { Precision::F32 } else { Precision::F64 };
+        let rounding = Tolerance::CONSTANT * precision.epsilon();
         // Whether t threads hold their buffers at the same moment is up to the scheduler.
         let threads = [old, new].iter().filter_map(|row| row.number("threads")).fold(1.0, f64::max);
         verdict.threaded += usize::from(threads > 1.0);
         for (name, kind) in MEASURES {
             let limit = |value: f64| match kind {
-                Kind::Error => {
-                    self.error_factor * value + Tolerance::CONSTANT * precision.epsilon()
-                }
+                Kind::Error => self.error_factor * value + rounding,
+                Kind::Fact => 1.01 * value + rounding,
                 Kind::Count => value,
                 Kind::Bytes => self.memory_factor * threads * value + Self::SPARE_BYTES,
             };
             match (old.number(name), new.number(name)) {
-                (Some(before), Some(after)) if before > limit(after) => {
-                    verdict.improvements.push(change(name, None))
-                }
+                (Some(before), Some(after)) if before > limit(after) => match kind {
+                    Kind::Fact => verdict.regressions.push(change(name, None)),
+                    _ => verdict.improvements.push(change(name, None)),
+                },
                 (Some(before), Some(after)) if after <= limit(before) => {}
                 // The status has told of a trial that gave no model.
                 (Some(_), None) if standing(new) == Some(0) && standing(old) > Some(0) => {}

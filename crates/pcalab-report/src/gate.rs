@@ -29,7 +29,7 @@ pub fn gate_summary(verdict: &Verdict) -> String {
     }
     if !new_trials.is_empty() {
         summary += &format!(
-            "\nNot checked: {} that the baseline lacks.\n",
+            "\nNot checked: {} that the baseline lacks. Stating an option in the spec, even at its default, renames a trial.\n",
             text::count(new_trials.len(), "trial")
         );
     }

@@ -220,7 +220,7 @@ fn accuracy(page: &mut Experiment, results: &Results) -> Result {
         digits.text("rows"),
         digits.text("k"),
         digits.median("reported_variance_ratio"),
- if fails.is_empty() { "none of these problems".into() } else { text::list(&fails) }
+        if fails.is_empty() { "none of these problems".into() } else { text::list(&fails) }
     ));
     Ok(())
 }

@@ -77,7 +77,7 @@ fn table(page: &mut Experiment, results: &Results) -> Result {
         rows.such_that(|row| row.has("low_rank", row.text("rank")) && row.has("misflagged", "0"));
     let finding = format!(
         "The rank and the support are exact in {} of the {} rows, as they are in all of the paper's. The error in L is from {} to {}, against the \
-         paper's 1.1e-6 to 2.5e-6, but takes {} to {} steps against its 15 to 17.",
+         paper's 1.1e-6 to 2.5e-6, after {} to {} steps against its 15 to 17.",
         exact.len(),
         rows.len(),
         error(rows.least("recovery_error")),

@@ -171,6 +171,16 @@ fn draw(
     printing.notes(failed.first().map(|row| {
         format!("the first trial to fail was {}: {}", row.text("trial"), row.text("reason"))
     }));
+    let is_stale = |path: &PathBuf| {
+        path.extension().is_some_and(|ending| ending == "svg") && !files.contains(path)
+    };
+    let stale =
+        std::fs::read_dir(folder)?.filter_map(|entry| Some(entry.ok()?.path())).filter(is_stale);
+    printing.notes(
+        stale.map(|path| {
+            format!("{} was not drawn now, so it may show older results", path.display())
+        }),
+    );
     printing.notes([format!(
         "wrote {} and {}",
         text::count(files.len() - 1, "figure"),

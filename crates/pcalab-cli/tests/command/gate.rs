@@ -3,9 +3,9 @@
 use super::*;
 
 const BASELINE: &str =
-    "format_version,trial,dtype,threads,status,seconds,peak_bytes,passes,iterations,value_error
-1,a|b,f64,1,ok,1.0,1000000,2,5,1e-12
-1,other,f32,1,inaccurate,1.0,1000,1,0,0.01
+    "format_version,trial,dtype,threads,status,seconds,peak_bytes,passes,iterations,value_error,low_rank
+1,a|b,f64,1,ok,1.0,1000000,2,5,1e-12,30
+1,other,f32,1,inaccurate,1.0,1000,1,0,0.01,
 ";
 
 fn desk(old: &str, new: &str) -> Desk {
@@ -23,6 +23,8 @@ fn a_regression_exits_with_3_and_names_its_measure() {
         ("1e-12", "", "value_error"),
         ("2,5", "3,5", "passes"),
         ("2,5", "2,6", "iterations"),
+        (",30", ",31", "low_rank"),
+        (",30", ",29", "low_rank"),
         ("1000000", "1200000", "peak_bytes"),
         (",ok,", ",not-converged,", "status"),
         ("a|b", "renamed", "status"),

@@ -129,6 +129,7 @@ fn a_bad_spec_is_refused_before_anything_is_written() {
         ("k = 2", "k = 2 3", "line 4"),
         ("k = 2", "k = 0", "k is 0"),
         ("k = 2", "k = []", "one or more"),
+        ("k = 2", "repeats = [1, 5]", "not a list"),
         ("k = 2", "format_version = 2", "reads only 1"),
         ("seeds = 2", "seed = 2", "no key `seed`"),
         ("seeds = 2", "seeds = 90000", "over the limit of 100000"),

@@ -81,15 +81,7 @@ impl<'a> Sweep<'a> {
             false => earlier_results(folder, &manifest, |row| place(row).is_some())?,
         };
         // A limit may have been raised since a trial was skipped.
-        results.arrange(|row| {
-            let stands = |&place: &usize| {
-                !row.has("status", "skipped")
-                    && row
-                        .number("runs")
-                        .is_none_or(|runs| runs == trials[place].options.repeats() as f64)
-            };
-            place(row).filter(stands)
-        });
+        results.arrange(|row| place(row).filter(|_| !row.has("status", "skipped")));
         let finished: HashSet<usize> = results.rows().iter().copied().filter_map(place).collect();
         let pending: Vec<&Trial> = (0..trials.len())
             .filter(|place| !finished.contains(place))

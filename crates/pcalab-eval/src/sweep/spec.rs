@@ -116,6 +116,17 @@ impl Spec {
                 "its {count} trials take the sweep over the limit of {MOST_TRIALS}; shorten a list, or split the spec"
             ));
         }
+        let is_list = |key: &&str| {
+            backends
+                .iter()
+                .chain([&options])
+                .any(|table| table.get(*key).is_some_and(Value::is_array))
+        };
+        if let Some(key) = Options::EFFORT.into_iter().find(is_list) {
+            return Err(format!(
+                "`{key}` changes no answer, so it must be one number and not a list"
+            ));
+        }
         let mut runs = Vec::new();
         for shared in grid::points(&options)? {
             for backend in &backends {

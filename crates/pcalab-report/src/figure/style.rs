@@ -16,12 +16,12 @@ const BACKENDS: [(&str, Colour); 11] = [
     ("linfa", Colour(86, 180, 233)),
     ("robust", Colour(51, 34, 136)),
     ("robust-rows", Colour(153, 153, 51)),
-    ("kernel", Colour(17, 119, 51)),
+    ("kernel", Colour(136, 34, 85)),
     ("kernel-nystrom", Colour(170, 68, 153)),
 ];
 /// For whatever is not one of those backends.
 const OTHERS: [Colour; 5] = [
-    Colour(136, 34, 85),
+    Colour(120, 70, 10),
     Colour(68, 170, 153),
     Colour(110, 110, 110),
     Colour(204, 102, 119),

@@ -42,6 +42,14 @@ impl SweepReport<'_> {
             if self.figures.is_empty() { usual_plots(self.results) } else { self.figures.into() };
         let mut files = Vec::new();
         for plot in &plots {
+            if plot.rows(self.results)?.is_empty() {
+                let name = format!("`where` in the figure `{}`", plot.name());
+                return Err(Error::invalid(
+                    name,
+                    "true of no row",
+                    "true of some; check its spelling",
+                ));
+            }
             let path = folder.join(plot.name() + ".svg");
             files.push((
                 Figure::of(plot, self.results)?.svg().map_err(Error::io("draw", &path))?,

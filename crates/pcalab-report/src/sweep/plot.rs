@@ -34,10 +34,10 @@ impl<'a> Roles<'a> {
             list.iter().flatten().map(String::as_str).collect::<Vec<_>>()
         };
         let is_setting = |column: &&str| column.starts_with("set.");
-        // Against a measurement such as time, a line runs through a backend's settings.
+        // Against a measurement such as time, a line runs through the settings that buy accuracy.
         let points = match results.factors().any(|factor| factor == plot.x) {
             true => vec![plot.x.as_str()],
-            false => results.factors().filter(is_setting).chain(["tolerance"]).collect(),
+            false => vec!["set.iterations", "set.landmarks", "tolerance"],
         };
         let mut roles = Self {
             series: given(&plot.series),

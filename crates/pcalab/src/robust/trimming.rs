@@ -66,8 +66,8 @@ pub(crate) fn trim(source: Source<'_>, pca: &Pca, count: usize, level: f64) -> R
                 rows: good,
                 components: pca.components,
                 guard: Guard::Rows(fence),
-passes: 3 + 3 * iterations,
- iterations,
+                passes: 3 + 3 * iterations,
+                iterations,
                 note: (5 * fence.flagged > rows).then(|| {
                     "over a fifth of the rows are flagged, so they may be a group of their own, or the data may be far from normal".into()
                 }),
