@@ -5,7 +5,9 @@ pub fn significant(value: f64, digits: usize) -> String {
     if value == 0.0 {
         "0".into()
     } else if (1e-3..1e9).contains(&value.abs()) {
-        let decimals = digits as f64 - 1.0 - value.abs().log10().floor();
+        // Rounding can add a digit in front, as in 0.996 to 1.0.
+        let size = value.abs() / (1.0 - 0.5 * 0.1f64.powi(digits as i32));
+        let decimals = digits as f64 - 1.0 - size.log10().floor();
         format!("{value:.*}", decimals as usize)
     } else {
         format!("{value:.*e}", digits - 1)
@@ -86,6 +88,7 @@ mod tests {
             [2e-5, 0.25, 90.0, 180.0].map(seconds),
             ["20.0 µs", "250 ms", "90.0 s", "3.00 min"]
         );
+        assert_eq!([0.994, 0.996].map(|value| significant(value, 2)), ["0.99", "1.0"]);
         assert_eq!([27.2, 0.031, 2e-9].map(degrees), ["27°", "0.031°", "2.0e-9°"]);
     }
 }

@@ -58,7 +58,8 @@ fn run(page: &mut Experiment) -> Result {
     page.say(&format!(
         "The data is `f64` with variances 1/j, up to a rank of 400, and k = 10 unless it is said otherwise. A time is the median of \
          repeated whole fits, and memory is the peak heap beyond the data. An exponent is the least-squares slope, in logarithms, \
-         through the {FITTED} largest sizes. A fit estimated to take over 3 s is skipped."
+         through the {FITTED} largest sizes. `auto` changes method with the shape, so its exponents can mislead. Memory grows as \
+         log n, since sums are added pairwise. A fit estimated to take over 3 s is skipped."
     ));
     for (factor, symbol) in [("rows", "n"), ("columns", "d"), ("k", "k")] {
         growth(page, &results, factor, symbol)?;
