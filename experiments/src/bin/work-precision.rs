@@ -70,7 +70,7 @@ fn run(page: &mut Experiment) -> Result {
         )
     });
     let finding = format!(
-        "A direct method's one or two passes are dear, but cost the same whatever the spectrum. To reach {TARGET:e} under fast decay \
+        "A direct method gives every digit at once, so an iterative one pays only to the left of it. To reach {TARGET:e} under fast decay \
          takes {under_fast}. Under slow decay it takes {under_slow}."
     );
     page.figure("time", "Error against time", figure("seconds")?, &finding)
