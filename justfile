@@ -17,6 +17,18 @@ install:
 test:
     cargo test --workspace
 
+# Build the wheel in a fresh virtual environment, and test it
+test-python:
+    .ci/python
+
+# Install the last commit by cargo and by pip, in every way, and try each
+test-install:
+    .ci/install
+
+# Build the Python package into target/wheels
+wheel:
+    python3 -m pip wheel --no-deps --wheel-dir target/wheels crates/pcalab-py
+
 # Search longer for a problem that a backend gets wrong
 conformance cases="1000":
     CONFORMANCE_CASES={{ cases }} cargo test --workspace --test judge every_backend_conforms

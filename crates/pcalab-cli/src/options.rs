@@ -107,15 +107,6 @@ impl Solving {
 
     /// The backends called `names`, or all of them, with the settings applied.
     pub fn backends(&self, names: &[String]) -> Result<Vec<Box<dyn Backend>>> {
-        let named = names.iter().map(|name| backends::by_name(name.trim()));
-        let mut chosen = if names.is_empty() {
-            backends::registry()
-        } else {
-            named.collect::<pcalab::Result<_>>()?
-        };
-        for assignment in &self.set {
-            backends::configure(&mut chosen, assignment)?;
-        }
-        Ok(chosen)
+        Ok(backends::chosen(names, &self.set)?)
     }
 }

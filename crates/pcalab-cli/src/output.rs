@@ -42,6 +42,8 @@ impl Printing {
     }
 }
 
+/// The exit status for success.
+pub const DONE: u8 = 0;
 /// The exit status for a result that fell short.
 pub const FELL_SHORT: u8 = 3;
 

@@ -23,6 +23,7 @@ pub mod gate;
 mod judge;
 mod machine;
 mod memory;
+mod outside;
 mod reference;
 pub mod results;
 mod robustness;
@@ -35,6 +36,7 @@ pub use compare::{Compare, Comparison, Entry, Measured, Progress, Status, Timing
 pub use judge::{Assessment, Grade, Judge};
 pub use machine::{Machine, available_memory};
 pub use memory::CountingAllocator;
+pub use outside::{Answer, Outside};
 pub use reference::Reference;
 pub use robustness::Robustness;
 
@@ -45,6 +47,4 @@ mod manual {
     struct Readme;
     #[doc = include_str!("../../../docs/library.md")]
     struct Library;
-    #[doc = include_str!("../../../docs/add-a-backend.md")]
-    struct AddABackend;
 }

@@ -66,6 +66,7 @@ fn split_product(
     threads: usize,
 ) {
     if threads == 1 {
+        crate::interrupt::checkpoint();
         matmul(sum, Accum::Add, a, b, factor, Par::Seq);
     } else if sum.nrows() < sum.ncols() {
         split_product(sum.transpose_mut(), factor, b.transpose(), a.transpose(), threads);

@@ -11,6 +11,7 @@
 pub mod compensated;
 pub mod dense;
 pub mod factor;
+mod interrupt;
 mod kernels;
 pub mod pairwise;
 mod passes;
@@ -19,6 +20,7 @@ mod real;
 mod shifted;
 
 pub use faer::{self, Mat, MatMut, MatRef};
+pub use interrupt::Interrupt;
 pub use kernels::sums::ColumnSums;
 pub use real::{Precision, Real, Source, Stored};
 pub use shifted::{Frame, Shifted, power_of_two_near};

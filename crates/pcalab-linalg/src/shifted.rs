@@ -138,6 +138,7 @@ impl<W: Lanes> Blocks<'_, W> {
         let Shifted { source, arch, .. } = self.matrix;
         let mut block = Panels::zeros(self.height.min(rows.len()), source.shape().1);
         for first in rows.clone().step_by(self.height) {
+            crate::interrupt::checkpoint();
             block.truncate(rows.end - first);
             self.packer.pack(arch, &mut block, source, first);
             visit(&mut block, first);

@@ -2,6 +2,11 @@
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
+/// A part of a page, whose styles reach nothing outside it.
+pub fn fragment(title: &str, body: Markup) -> Markup {
+    html! { div.pcalab { style { (PreEscaped(include_str!("page.css"))) } h1 { (title) } (body) } }
+}
+
 pub fn document(title: &str, body: Markup) -> String {
     let page = html! {
         (DOCTYPE)
@@ -10,9 +15,8 @@ pub fn document(title: &str, body: Markup) -> String {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 title { (title) }
-                style { (PreEscaped(include_str!("page.css"))) }
             }
-            body { h1 { (title) } (body) }
+            body style="margin: 2rem 0" { (fragment(title, body)) }
         }
     };
     page.into_string()

@@ -35,6 +35,12 @@ pub trait Backend: Send + Sync {
         false
     }
 
+    /// For a wrapper of a solver outside this program, the time that the solver alone took in the last
+    /// fit. A comparison then reports that, and neither memory nor passes.
+    fn solver_seconds(&self) -> Option<f64> {
+        None
+    }
+
     /// The fields that can be set by name.
     fn settings(&mut self) -> Vec<Setting<'_>> {
         Vec::new()

@@ -60,6 +60,15 @@ pub enum Error {
     #[error("this needs {needs}, but the model is from `{backend}`")]
     OtherModel { needs: &'static str, backend: String },
 
+    #[error(
+        "the model's covariance has no inverse, since the data varies in only {rank} of its {columns} dimensions; keep fewer than {rank} components"
+    )]
+    Singular { rank: usize, columns: usize },
+
+    #[cfg(feature = "linfa")]
+    #[error(transparent)]
+    Linfa(#[from] linfa::Error),
+
     #[error("{0}; try another backend")]
     Factorization(#[from] FactorError),
 

@@ -16,6 +16,8 @@ pub enum Components {
     /// min(10, n − 1, d), or fewer if a robust backend finds fewer. Under a kernel, d is no limit.
     #[default]
     Default,
+    /// min(n, d), or n under a kernel. A robust backend keeps the rank that it finds, if it finds one.
+    All,
     /// This many, from 1 to min(n, d).
     Count(usize),
     /// The fewest whose share of the variance exceeds this; 1 keeps all.
@@ -155,7 +157,20 @@ impl Pca {
                 description.name
             ));
         }
-        finish(found, data, description.name, self.whiten)
+        // The noise variance is the total less what was kept, unless an SVD has found every value.
+        let (count, left_out) = (
+            found.axes.ncols(),
+            data.total()? - found.values[..found.axes.ncols()].iter().sum::<f64>(),
+        );
+        let noise_is_lost = (description.family, description.accuracy)
+            == (Family::Classical, Accuracy::Stable)
+            && count < data.largest_rank()
+            && request.tolerance.relative * left_out < found.squaring_error * data.total()?;
+        let mut model = finish(found, data, description.name, self.whiten)?;
+        if noise_is_lost && model.rank == count {
+            model.measure_noise(source)?;
+        }
+        Ok(model)
     }
 
     fn memory_limit(&self) -> f64 {
@@ -189,6 +204,7 @@ impl Pca {
                 ));
             }
             Components::Count(count) => count,
+            Components::All => most,
             Components::Default | Components::Share(_) => (rows - 1).min(most).clamp(1, 10),
         };
         Ok(Job { rows, columns, components, precision: source.precision() })

@@ -17,8 +17,9 @@
 //! Besides the classical backends there are [`robust`] and [`kernel`] ones, which give the same [`Model`].
 //!
 //! Rows are samples. See [`AsMatrix`] for what can be passed as data. The features `ndarray` and
-//! `nalgebra` accept those libraries' matrices; `nalgebra` and `linfa` add their solvers as backends.
-//! Work runs on the current rayon thread pool.
+//! `nalgebra` accept those libraries' matrices; `nalgebra` and `linfa` add their solvers as backends;
+//! and `linfa` adds the module of that name, for linfa's pipelines. Work runs on the current rayon
+//! thread pool, and an [`Interrupt`] can stop it.
 
 mod atomic;
 mod backend;
@@ -31,6 +32,8 @@ mod finish;
 mod fit;
 mod input;
 pub mod kernel;
+#[cfg(feature = "linfa")]
+pub mod linfa;
 mod model;
 pub mod robust;
 mod setting;
@@ -46,6 +49,6 @@ pub use error::{Error, Result};
 pub use fit::{Components, Pca};
 pub use input::{AsMatrix, column_major, row_major};
 pub use model::{Model, Run, component_names};
-pub use pcalab_linalg::{Mat, MatRef, Precision, Real, Source, Stored, faer};
+pub use pcalab_linalg::{Interrupt, Mat, MatRef, Precision, Real, Source, Stored, faer};
 pub use setting::{Setting, SettingValue};
 pub use tolerance::Tolerance;

@@ -2,9 +2,8 @@
 
 use std::io;
 use std::path::PathBuf;
-use std::process::ExitCode;
 
-use pcalab::{Mat, Model, Precision, Real, Source, Stored, component_names};
+use pcalab::{Model, Source, Stored, component_names};
 use pcalab_data::{Output, Table};
 use serde_json::{Value, json};
 
@@ -12,7 +11,7 @@ use super::in_table;
 use super::robust::RobustOutputs;
 use crate::Result;
 use crate::options::{Input, Threads};
-use crate::output::{Printing, check_outputs, print_json};
+use crate::output::{DONE, Printing, check_outputs, print_json};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -56,10 +55,10 @@ impl Direction {
         }
     }
 
-    fn apply<T: Real>(self, model: &Model, source: Source<'_>) -> pcalab::Result<Mat<T>> {
+    fn apply(self, model: &Model, source: Source<'_>) -> pcalab::Result<Stored> {
         match self {
-            Self::ToScores => model.transform_source(source),
-            Self::ToRows => model.inverse_transform_source(source),
+            Self::ToScores => model.transform_stored(source),
+            Self::ToRows => model.inverse_transform_stored(source),
         }
     }
 }
@@ -73,16 +72,8 @@ pub struct Outcome<'a> {
 
 impl<'a> Outcome<'a> {
     pub fn new(model: &Model, table: &'a Table, direction: Direction) -> Result<Self> {
-        let source = table.source();
-        let values = match source.precision() {
-            Precision::F32 => direction.apply(model, source).map(Stored::F32),
-            Precision::F64 => direction.apply(model, source).map(Stored::F64),
-        };
-        Ok(Self {
-            table,
-            names: direction.output_names(model),
-            values: values.map_err(in_table(table))?,
-        })
+        let values = direction.apply(model, table.source()).map_err(in_table(table))?;
+        Ok(Self { table, names: direction.output_names(model), values })
     }
 
     pub fn output(&self) -> Output<'_> {
@@ -143,7 +134,7 @@ fn run(
     if printing.json {
         print_json(&as_json(&output))?;
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(DONE)
 }
 
 fn as_json(Output { labels, names, values }: &Output<'_>) -> Value {

@@ -1,14 +1,12 @@
 //! `pcalab backends`.
 
-use std::process::ExitCode;
-
 use pcalab::backends::registry;
 use pcalab_report::Align::Left;
 use pcalab_report::TextTable;
 use serde_json::{Value, json};
 
 use crate::Result;
-use crate::output::{Printing, print, print_json};
+use crate::output::{DONE, Printing, print, print_json};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -48,5 +46,5 @@ pub fn run(arguments: &Arguments) -> Result {
         true => print_json(&json!({ "backends": objects }))?,
         false => print(&format_args!("{backends}\n{settings}"))?,
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(DONE)
 }

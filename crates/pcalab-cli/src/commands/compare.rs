@@ -1,19 +1,17 @@
 //! `pcalab compare`.
 
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use clap::builder::PossibleValuesParser;
 use pcalab::Backend;
 use pcalab_data::{SAMPLES, Sample, Table};
 use pcalab_eval::{Compare, Comparison, Progress};
 use pcalab_report::Report;
-use serde_json::json;
 
 use super::in_table;
 use crate::Result;
 use crate::options::{Input, Solving};
-use crate::output::{Printing, check_outputs, print, print_json};
+use crate::output::{DONE, Printing, check_outputs, print, print_json};
 
 /// Seconds after which a log, which cannot show a live line, gets a line for each step.
 const LONG: u64 = 3;
@@ -64,19 +62,12 @@ pub fn run(arguments: &Arguments) -> Result {
     let saved = out.as_ref().map(|directory| report.save(directory));
     let printed = match printing.json {
         false => print(&report),
-        true => print_json(&json!({
-            "recommended": comparison.recommended().map(|entry| entry.backend.name),
-            "reason": comparison.recommendation(),
-            "reference": comparison.reference,
-            "undetermined": comparison.undetermined,
-            "results": comparison.results(&name),
-            "components": comparison.components(),
-        })),
+        true => print_json(&report.json()),
     };
     saved.transpose()?;
     printed?;
     printing.notes(outputs.iter().map(|path| format!("wrote {}", path.display())));
-    Ok(ExitCode::SUCCESS)
+    Ok(DONE)
 }
 
 fn read(Arguments { file, sample, input, printing, .. }: &Arguments, gaps: bool) -> Result<Table> {

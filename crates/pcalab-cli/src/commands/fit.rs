@@ -1,7 +1,6 @@
 //! `pcalab fit`.
 
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use super::apply::{Direction, Outcome};
 use super::in_table;
@@ -9,7 +8,7 @@ use super::robust::RobustOutputs;
 use super::summary::Summary;
 use crate::Result;
 use crate::options::{Input, Solving};
-use crate::output::{FELL_SHORT, Printing, check_outputs, print, print_json, tell};
+use crate::output::{DONE, FELL_SHORT, Printing, check_outputs, print, print_json, tell};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -88,5 +87,5 @@ pub fn run(arguments: &Arguments) -> Result {
         true => print_json(&summary.json())?,
         false => print(&summary.text())?,
     }
-    Ok(if shortfall.is_some() { FELL_SHORT.into() } else { ExitCode::SUCCESS })
+    Ok(if shortfall.is_some() { FELL_SHORT } else { DONE })
 }

@@ -2,7 +2,6 @@
 
 use std::io::ErrorKind::BrokenPipe;
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use pcalab_eval::gate::Gate;
 use pcalab_report::gate_summary;
@@ -10,7 +9,7 @@ use serde_json::json;
 
 use super::sweep::table_in;
 use crate::Result;
-use crate::output::{FELL_SHORT, Printing, print, print_json};
+use crate::output::{DONE, FELL_SHORT, Printing, print, print_json};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -45,5 +44,5 @@ pub fn run(arguments: &Arguments) -> Result {
     };
     // A closed pipe must not pass a gate that failed.
     printed.or_else(|error| if error.kind() == BrokenPipe { Ok(()) } else { Err(error) })?;
-    Ok(if passed { ExitCode::SUCCESS } else { FELL_SHORT.into() })
+    Ok(if passed { DONE } else { FELL_SHORT })
 }

@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use pcalab_eval::results::Results;
 use pcalab_eval::sweep::{MANIFEST, Manifest, RESULTS, Spec, Sweep, Trial};
@@ -12,7 +11,7 @@ use serde_json::json;
 
 use crate::Result;
 use crate::options::Threads;
-use crate::output::{Printing, check_outputs, print, print_json};
+use crate::output::{DONE, Printing, check_outputs, print, print_json};
 
 /// Seconds between lines of progress in a log, which cannot show a live line.
 const LOG_EVERY: u64 = 5;
@@ -186,5 +185,5 @@ fn draw(
         text::count(files.len() - 1, "figure"),
         folder.join(SweepReport::PAGE).display()
     )]);
-    Ok(ExitCode::SUCCESS)
+    Ok(DONE)
 }

@@ -45,8 +45,11 @@ pub fn timed_fit(pca: &Pca, backend: &dyn Backend, source: Source<'_>) -> Result
     let start = Instant::now();
     let (outcome, peak_bytes) =
         with_peak(|| catch_unwind(AssertUnwindSafe(|| pca.fit_source(backend, source))));
-    let seconds = start.elapsed().as_secs_f64();
+    let cost = match backend.solver_seconds() {
+        Some(seconds) => Spent { seconds, peak_bytes: None },
+        None => Spent { seconds: start.elapsed().as_secs_f64(), peak_bytes },
+    };
     let panicked =
         |_| Error::Backend { backend: backend.describe().name, reason: "it panicked".into() };
-    Ok(TimedFit { model: outcome.map_err(panicked)??, cost: Spent { seconds, peak_bytes } })
+    Ok(TimedFit { model: outcome.map_err(panicked)??, cost })
 }

@@ -81,6 +81,8 @@ pub struct Measured {
     pub timing: Timing,
     /// Heap beyond the data, if the [`CountingAllocator`](crate::CountingAllocator) is installed.
     pub peak_bytes: Option<u64>,
+    /// How often it read the data, unless it is an [`Outside`](crate::Outside) solver.
+    pub passes: Option<usize>,
     /// The kernel that it used, if any.
     pub kernel: Option<Kernel>,
     /// The backend's own account.
@@ -135,7 +137,8 @@ impl Entry {
         };
         let (timing, peak_bytes) = (Timing::new(fit.cost.seconds), fit.cost.peak_bytes);
         let kernel = fit.model.kernel_map().map(|map| map.kernel.clone());
-        let measured = Measured { kernel, timing, peak_bytes, run, assessment, robustness };
+        let passes = backend.solver_seconds().is_none().then_some(run.passes);
+        let measured = Measured { kernel, timing, peak_bytes, passes, run, assessment, robustness };
         Self { measured: Some(measured), ..Self::unmeasured(backend, status, reason) }
     }
 

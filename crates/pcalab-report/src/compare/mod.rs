@@ -24,6 +24,19 @@ impl Report<'_> {
     /// The files that [`save`](Self::save) writes.
     pub const FILES: [&'static str; 3] = ["results.csv", "components.csv", "report.html"];
 
+    /// The recommendation and both tables, as one object.
+    pub fn json(&self) -> serde_json::Value {
+        let comparison = self.comparison;
+        serde_json::json!({
+            "recommended": comparison.recommended().map(|entry| entry.backend.name),
+            "reason": comparison.recommendation(),
+            "reference": comparison.reference,
+            "undetermined": comparison.undetermined,
+            "results": comparison.results(self.name),
+            "components": comparison.components(),
+        })
+    }
+
     /// Writes [`FILES`](Self::FILES) into `directory`, each whole or not at all.
     pub fn save(&self, directory: &Path) -> Result<()> {
         std::fs::create_dir_all(directory).map_err(Error::io("create", directory))?;

@@ -9,7 +9,7 @@ use pcalab_eval::{Assessment, Grade, Timing};
 use super::Report;
 use super::summary::Section;
 use crate::figure::{Axis, Figure, Panel, Series, Style};
-use crate::page::document;
+use crate::page::{document, fragment};
 
 const GLOSSARY: [(&str, &str); 7] = [
     (
@@ -30,6 +30,19 @@ const GLOSSARY: [(&str, &str); 7] = [
 impl Report<'_> {
     /// The page.
     pub fn page(&self) -> io::Result<String> {
+        Ok(document(&self.title(), self.body()?))
+    }
+
+    /// The same, as HTML to go inside another page, such as a notebook.
+    pub fn fragment(&self) -> io::Result<String> {
+        Ok(fragment(&self.title(), self.body()?).into_string())
+    }
+
+    fn title(&self) -> String {
+        format!("PCA backends on {}", self.name)
+    }
+
+    fn body(&self) -> io::Result<Markup> {
         let comparison = self.comparison;
         let body = html! {
             p.quiet { (self.problem()) @for note in self.notes { br; (with_code(note)) } }
@@ -50,7 +63,7 @@ impl Report<'_> {
                 "pcalab " (comparison.machine.version) " on " (comparison.machine.cpu) ", seed " (comparison.seed) "."
             }
         };
-        Ok(document(&format!("PCA backends on {}", self.name), body))
+        Ok(body)
     }
 
     /// One series for each backend of the leading family that was graded.
@@ -113,7 +126,7 @@ impl Report<'_> {
             ),
             (
                 "Error in variance",
-                "Variances can look right while their axes are wrong. ",
+                "Variances can look right while their axes are wrong.",
                 self.by_component("relative error", |grade| grade.value_error),
             ),
         ]

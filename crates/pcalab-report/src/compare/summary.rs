@@ -107,12 +107,12 @@ impl Section<'_> {
     }
 }
 
-fn cells(Measured { timing, peak_bytes, run, assessment, .. }: &Measured) -> Vec<String> {
+fn cells(Measured { timing, peak_bytes, passes, assessment, .. }: &Measured) -> Vec<String> {
     let costs = [
         text::seconds(timing.seconds()),
         format!("±{:.0}%", 100.0 * timing.spread() / timing.seconds()),
         peak_bytes.map_or("-".into(), text::bytes),
-        run.passes.to_string(),
+        passes.map_or("-".into(), |passes| passes.to_string()),
     ];
     let errors = assessment.iter().flat_map(|assessment| {
         [

@@ -53,6 +53,14 @@ pub fn by_name(name: &str) -> Result<Box<dyn Backend>> {
     among(registry(), name)
 }
 
+/// The built-in backends called `names`, or all if there are none, with each of `settings` [applied](configure).
+pub fn chosen(names: &[String], settings: &[String]) -> Result<Vec<Box<dyn Backend>>> {
+    let named = names.iter().map(|name| by_name(name.trim()));
+    let mut chosen = if names.is_empty() { registry() } else { named.collect::<Result<_>>()? };
+    settings.iter().try_for_each(|assignment| configure(&mut chosen, assignment))?;
+    Ok(chosen)
+}
+
 /// The one of `backends` that is called `name`.
 pub fn among(mut backends: Vec<Box<dyn Backend>>, name: &str) -> Result<Box<dyn Backend>> {
     match backends.iter().position(|backend| backend.describe().name == name) {

@@ -8,8 +8,6 @@ use crate::{
     Job, Pca, Request, Result, Setting, Source, Stored,
 };
 
-/// The shortest side on which pursuit can tell a corrupt cell from a real one.
-const NARROWEST: usize = 20;
 /// An exact split that takes more numbers than this, for each one observed, is only fitting noise.
 const MOST_FREEDOM: f64 = 0.8;
 
@@ -47,6 +45,9 @@ pub struct Robust {
 }
 
 impl Robust {
+    /// The shortest side on which pursuit can tell a corrupt cell from a real one.
+    pub const NARROWEST: usize = 20;
+
     fn solve(&self, problem: &Problem, source: Source<'_>) -> Result<Solution> {
         let (rows, columns) = source.shape();
         let short = rows.min(columns);
@@ -64,10 +65,11 @@ impl Robust {
                 "fixed-rank just when robust.rank is set",
             ));
         }
-        if short < NARROWEST {
+        if short < Self::NARROWEST {
             let reason = format!(
                 "a {rows} × {columns} table is too narrow to tell corrupt cells from real ones, \
-                 which takes {NARROWEST} rows and columns; use `robust-rows`"
+                 which takes {} rows and columns; use `robust-rows`",
+                Self::NARROWEST
             );
             let clean = problem.already_low_rank(self.rank.unwrap_or(short - 1))?;
             return clean.ok_or(Error::Unsuited { backend: "robust", reason });
@@ -168,6 +170,7 @@ impl Backend for Robust {
                 Components::Default => Components::Count(
                     pca.job(source, Family::Robust)?.components.min(subspace.rank().max(1)),
                 ),
+                Components::All => Components::Count(subspace.rank().max(1)),
                 given => given,
             },
             guard: Guard::Cells(subspace),

@@ -72,7 +72,10 @@ impl Backend for RobustRows {
             );
             return Err(Error::Unsuited { backend: "robust-rows", reason });
         }
-        let pca = if pca.components == Components::Default { pca.components(count) } else { *pca };
+        let pca = match pca.components {
+            Components::Default | Components::All => pca.components(count),
+            _ => *pca,
+        };
         trimming::trim(source, &pca, count, self.level).map(Some)
     }
 

@@ -99,6 +99,12 @@ impl KernelMap {
         self.coefficients.nrows()
     }
 
+    pub(crate) fn keep(&mut self, count: usize) {
+        self.coefficients.truncate(self.anchor_count(), count);
+        self.example_scores
+            .truncate(count.min(self.example_scores.nrows()), self.example_scores.ncols());
+    }
+
     pub(crate) fn fits(&self, columns: usize) -> bool {
         let (anchors, count) = self.coefficients.shape();
         let has_examples = || {

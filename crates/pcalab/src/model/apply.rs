@@ -5,7 +5,7 @@ use pcalab_linalg::{Frame, Shifted};
 use super::Model;
 use crate::data::{check_finite, check_gaps, first_not_finite};
 use crate::robust::{Distance, Parts};
-use crate::{AsMatrix, Error, Mat, MatRef, Precision, Real, Result, Source};
+use crate::{AsMatrix, Error, Mat, MatRef, Precision, Real, Result, Source, Stored};
 
 impl Model {
     /// The m × k scores of m × d `rows`. Whitened scores are zero past the [`rank`](Self::rank).
@@ -39,6 +39,22 @@ impl Model {
         apply(rows, &Frame::new(self.mean.clone(), self.column_weights()), weights.as_ref(), &[])
     }
 
+    /// [`transform_source`](Self::transform_source), in the precision of `rows`.
+    pub fn transform_stored(&self, rows: Source<'_>) -> Result<Stored> {
+        match rows.precision() {
+            Precision::F32 => self.transform_source(rows).map(Stored::F32),
+            Precision::F64 => self.transform_source(rows).map(Stored::F64),
+        }
+    }
+
+    /// The n × k scores of the training rows, if the model holds them, as one of exact kernel PCA does.
+    pub fn training_scores(&self) -> Option<Mat<f64>> {
+        let (vectors, roots) = (self.kernel_eigenvectors()?, self.singular_values());
+        Some(Mat::from_fn(vectors.nrows(), roots.len(), |i, j| {
+            vectors[(i, j)] * roots[j] * reciprocal(self.score_unit(j))
+        }))
+    }
+
     /// The m × d rows that m × k `scores` stand for, in the data's own units. Under a kernel other
     /// than the linear one they are approximate pre-images.
     pub fn inverse_transform<M: AsMatrix + ?Sized>(&self, scores: &M) -> Result<Mat<M::Element>> {
@@ -48,6 +64,14 @@ impl Model {
     /// [`inverse_transform`](Self::inverse_transform) for scores whose precision is known only at run time.
     pub fn inverse_transform_source<T: Real>(&self, scores: Source<'_>) -> Result<Mat<T>> {
         self.rebuild(scores, None)
+    }
+
+    /// [`inverse_transform_source`](Self::inverse_transform_source), in the precision of `scores`.
+    pub fn inverse_transform_stored(&self, scores: Source<'_>) -> Result<Stored> {
+        match scores.precision() {
+            Precision::F32 => self.inverse_transform_source(scores).map(Stored::F32),
+            Precision::F64 => self.inverse_transform_source(scores).map(Stored::F64),
+        }
     }
 
     /// m × d `rows` rebuilt from their scores. Under the RBF kernel each search for a pre-image starts from
@@ -77,14 +101,23 @@ impl Model {
         apply(scores, &Frame::identity(count), weights.as_ref(), &self.mean)
     }
 
-    /// The low-rank and sparse parts of m × d `rows`, for a model with a [`subspace`](Self::subspace).
+    /// The low-rank and sparse parts of m × d `rows`, for a robust model. With a [`fence`](Self::fence),
+    /// the first is the rows' projections, and the second what those leave of the outliers.
     pub fn split<M: AsMatrix + ?Sized>(&self, rows: &M) -> Result<Parts> {
         self.split_source(M::Element::source(rows.as_matrix()))
     }
 
     /// [`split`](Self::split) for rows whose precision is known only at run time.
     pub fn split_source(&self, rows: Source<'_>) -> Result<Parts> {
-        let subspace = self.subspace().ok_or_else(|| self.lacks("a model from `robust`"))?;
+        if let Some(fence) = self.fence() {
+            let distances = self.distances_source(rows)?;
+            let near: Mat<f64> = self.inverse_transform(&self.transform_source(rows)?)?;
+            let sparse = Stored::from_fn(rows.precision(), rows.shape(), |i, j| {
+                if fence.flags(&distances[i]) { rows.get(i, j) - near[(i, j)] } else { 0.0 }
+            });
+            return Ok(Parts { low_rank: Stored::rounded(near, rows.precision()), sparse });
+        }
+        let subspace = self.subspace().ok_or_else(|| self.lacks("a robust model"))?;
         check_width(rows, self.n_features())?;
         check_gaps(rows)?;
         Ok(subspace.repair(rows)?.parts())
@@ -108,7 +141,7 @@ impl Model {
         (0..self.n_features()).map(|i| reciprocal(self.column_unit(i))).collect()
     }
 
-    fn column_unit(&self, column: usize) -> f64 {
+    pub(super) fn column_unit(&self, column: usize) -> f64 {
         self.scale().map_or(1.0, |scale| scale[column])
     }
 

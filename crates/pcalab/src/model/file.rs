@@ -19,18 +19,27 @@ struct Envelope<M> {
 impl Model {
     /// Writes the model to `path`, whole or not at all. Numbers survive bit for bit.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let envelope = Envelope { format: FORMAT.into(), version: VERSION, model: self };
-        write_atomically(path.as_ref(), |out| {
-            serde_json::to_writer(&mut *out, &envelope)?;
-            writeln!(out)
-        })
+        write_atomically(path.as_ref(), |out| self.write(out))
+    }
+
+    /// Writes the content of its file to `out`.
+    pub fn write(&self, out: &mut dyn std::io::Write) -> std::io::Result<()> {
+        serde_json::to_writer(
+            &mut *out,
+            &Envelope { format: FORMAT.into(), version: VERSION, model: self },
+        )?;
+        writeln!(out)
     }
 
     /// Reads a model that [`save`](Self::save) wrote.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let bytes = std::fs::read(path).map_err(Error::io("read", path))?;
-        Self::parse(&bytes).map_err(|reason| Error::ModelFile { path: path.into(), reason })
+        Self::from_bytes(&std::fs::read(path).map_err(Error::io("read", path))?, path)
+    }
+
+    /// Reads what [`write`](Self::write) wrote. `name` is for messages.
+    pub fn from_bytes(bytes: &[u8], name: impl AsRef<Path>) -> Result<Self> {
+        Self::parse(bytes).map_err(|reason| Error::ModelFile { path: name.as_ref().into(), reason })
     }
 
     fn parse(bytes: &[u8]) -> Result<Self, String> {

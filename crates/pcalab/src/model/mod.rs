@@ -1,6 +1,7 @@
 //! A fitted model, and what is known of it.
 
 mod apply;
+mod density;
 mod file;
 
 pub(crate) use file::columns;
@@ -193,7 +194,8 @@ impl Model {
         self.total_variance
     }
 
-    /// The mean of the min(n, d) − k variances that were left out, to within ε times the total.
+    /// The mean of the min(n, d) − k variances that were left out. `auto` and `svd` find it however small
+    /// it is; the other backends, to within ε times the total.
     pub fn noise_variance(&self) -> f64 {
         self.noise_variance
     }
@@ -201,6 +203,35 @@ impl Model {
     /// How many of the k components have a variance above rounding noise.
     pub fn rank(&self) -> usize {
         self.rank
+    }
+
+    /// The model without the components past its [`rank`](Self::rank), though with at least one.
+    pub fn without_null_components(mut self) -> Self {
+        let count = self.rank.max(1);
+        match &mut self.map {
+            Map::Classical { components } | Map::Robust { components, .. } => {
+                components.truncate(components.nrows(), count)
+            }
+            Map::Kernel(map) => map.keep(count),
+        }
+        for list in [
+            &mut self.explained_variance,
+            &mut self.explained_variance_ratio,
+            &mut self.run.residuals,
+        ] {
+            list.truncate(count);
+        }
+        self
+    }
+
+    /// n × k unit eigenvectors of the centred kernel matrix, for a model of exact kernel PCA. They are
+    /// zero past the [`rank`](Self::rank).
+    pub fn kernel_eigenvectors(&self) -> Option<Mat<f64>> {
+        let is_exact =
+            |map: &&KernelMap| map.error_bound.is_none() && map.anchor_count() == self.n_samples;
+        let (weights, roots) =
+            (&self.kernel_map().filter(is_exact)?.coefficients, self.singular_values());
+        Some(Mat::from_fn(self.n_samples, roots.len(), |i, j| weights[(i, j)] * roots[j]))
     }
 
     /// Centring, standardising and the divisor.

@@ -2,8 +2,11 @@
 
 mod auto;
 mod cases;
+mod density;
 mod inputs;
 mod kernel;
+#[cfg(feature = "linfa")]
+mod linfa;
 mod model;
 mod refusals;
 mod robust;

@@ -1,0 +1,68 @@
+//! The `pcalab` command: arguments and printing.
+
+mod commands;
+mod options;
+mod output;
+
+use std::ffi::OsString;
+use std::io;
+
+use clap::Parser;
+
+use crate::commands::{apply, backends, compare, fit, gate, sweep};
+
+/// By default, an exit status.
+type Result<T = u8> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// Find out which way of computing PCA is right for your data, and use it.
+#[derive(Parser)]
+#[command(name = "pcalab", version, max_term_width = 100)]
+#[command(
+    after_help = "Exit status: 0 done, 1 bad input or failure, 2 bad usage, 3 not converged or gate failed."
+)]
+enum Command {
+    /// Time and grade every backend on your data, and recommend one
+    Compare(compare::Arguments),
+    /// Compute principal components
+    Fit(fit::Arguments),
+    /// Project rows onto a saved model's components
+    Transform(apply::TransformArguments),
+    /// Turn scores back into rows
+    #[command(mut_arg("file", |file| file.value_name("SCORES")))]
+    Reconstruct(apply::Arguments),
+    /// List the backends and their settings
+    Backends(backends::Arguments),
+    /// Measure a grid of data, backends and settings, and draw the results
+    Sweep(sweep::Arguments),
+    /// Draw a sweep's figures and page again from its table
+    Plot(sweep::PlotArguments),
+    /// Check a sweep's errors, passes, iterations and memory against a baseline
+    Gate(gate::Arguments),
+}
+
+/// Runs the command line `arguments`, the program's name first, and returns the exit status.
+///
+/// It is the whole of a process: it starts rayon's global pool, and exits on bad usage or `--help`.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let outcome = match Command::parse_from(arguments) {
+        Command::Compare(arguments) => compare::run(&arguments),
+        Command::Fit(arguments) => fit::run(&arguments),
+        Command::Transform(arguments) => apply::transform(&arguments),
+        Command::Reconstruct(arguments) => apply::reconstruct(&arguments),
+        Command::Backends(arguments) => backends::run(&arguments),
+        Command::Sweep(arguments) => sweep::run(&arguments),
+        Command::Plot(arguments) => sweep::plot(&arguments),
+        Command::Gate(arguments) => gate::run(&arguments),
+    };
+    outcome.unwrap_or_else(|error| {
+        // A reader such as `head` has all that it wants.
+        if error
+            .downcast_ref::<io::Error>()
+            .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+        {
+            return output::DONE;
+        }
+        output::tell("error", &error);
+        1
+    })
+}

@@ -1,0 +1,83 @@
+//! A solver that knows nothing of pcalab, as an entry in a comparison.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use pcalab::backends::Auto;
+use pcalab::{
+    Access, Accuracy, Backend, Cost, Data, Decomposition, Description, Error, Family, Job, Mat,
+    Request, Result, Source, Stored,
+};
+
+/// What an outside solver found.
+#[derive(Clone, Debug)]
+pub struct Answer {
+    /// k × d: one unit axis a row.
+    pub components: Mat<f64>,
+    /// The variance along each, with the comparison's divisor.
+    pub variances: Vec<f64>,
+    /// The time of the solver's own work, without any conversion of the data or of this answer.
+    pub seconds: f64,
+}
+
+/// A function from rows and k to an [`Answer`], or to the reason why there is none.
+///
+/// It gets the rows as they were given, so it must centre them; in a standardised comparison it gets
+/// them standardised. It is judged as any backend is, but its memory and passes are unknown.
+pub struct Outside<F> {
+    name: &'static str,
+    solve: F,
+    seconds: AtomicU64,
+}
+
+impl<F: Fn(Source<'_>, usize) -> Result<Answer, String> + Send + Sync> Outside<F> {
+    /// `solve`, under `name`.
+    pub fn new(name: &'static str, solve: F) -> Self {
+        Self { name, solve, seconds: AtomicU64::new(0) }
+    }
+}
+
+impl<F: Fn(Source<'_>, usize) -> Result<Answer, String> + Send + Sync> Backend for Outside<F> {
+    fn describe(&self) -> Description {
+        Description {
+            name: self.name,
+            method: "an outside solver",
+            family: Family::Classical,
+            // It has no way to report a miss, so the judge's word is the only one.
+            accuracy: Accuracy::Approximate,
+            access: Access::Dense,
+        }
+    }
+
+    fn cost(&self, job: &Job) -> Cost {
+        Auto.cost(job) + Cost::matrix(job.rows, job.columns)
+    }
+
+    fn decompose(&self, data: Data<'_>, request: &Request) -> Result<Decomposition> {
+        let ((rows, columns), unit, entry) = (data.shape(), data.unit()?, data.entries()?);
+        let standardised = (data.preprocessing().standardize)
+            .then(|| Stored::from_fn(data.precision(), data.shape(), |i, j| unit * entry(i, j)));
+        let failure = |reason| Error::Backend { backend: self.name, reason };
+        let Answer { components, variances, seconds } = (self.solve)(
+            standardised.as_ref().map_or(data.source(), Stored::source),
+            request.count,
+        )
+        .map_err(failure)?;
+        self.seconds.store(seconds.to_bits(), Relaxed);
+        if components.shape() != (variances.len(), columns) {
+            return Err(failure(format!(
+                "it gave {} variances and {} × {} components, where k = {} calls for k variances and k × {columns}",
+                variances.len(),
+                components.nrows(),
+                components.ncols(),
+                request.count
+            )));
+        }
+        let divisor = (rows - data.preprocessing().ddof) as f64;
+        let values = variances.iter().map(|variance| variance / unit / unit * divisor).collect();
+        Ok(Decomposition::stable(values, components.transpose().to_owned(), data.precision()))
+    }
+
+    fn solver_seconds(&self) -> Option<f64> {
+        Some(f64::from_bits(self.seconds.load(Relaxed)))
+    }
+}

@@ -1,0 +1,40 @@
+"""Fast, checked principal component analysis with scikit-learn's interface.
+
+>>> from pcalab import PCA
+>>> PCA(1).fit([[13, 21], [7, 21], [13, 19], [7, 19]]).explained_variance_ratio_.round(6)
+array([0.9])
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from ._core import __version__
+
+__all__ = ["PCA", "Comparison", "KernelPCA", "RobustPCA", "__version__", "compare", "load"]
+
+# Pickles name these modules, so they must keep their names.
+_MODULES = {
+    "PCA": "_classical",
+    "KernelPCA": "_kernel",
+    "RobustPCA": "_robust",
+    "Comparison": "_compare",
+    "compare": "_compare",
+    "load": "_load",
+}
+
+if TYPE_CHECKING:
+    from ._classical import PCA
+    from ._compare import Comparison, compare
+    from ._kernel import KernelPCA
+    from ._load import load
+    from ._robust import RobustPCA
+else:
+    # scikit-learn takes a second to import, and the command has no use for it.
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'pcalab' has no attribute {name!r}")
+        globals()[name] = getattr(importlib.import_module(f".{_MODULES[name]}", __name__), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,126 @@
+"""Classical PCA."""
+
+from typing import Literal
+
+from numpy.typing import ArrayLike
+
+from . import _options
+from ._arrays import Array
+from ._core import classical_backends
+from ._estimator import EstimatorWithAxes, Fitted, Plan
+
+_BACKENDS = {
+    "full": "svd",
+    "covariance_eigh": "covariance",
+    "arpack": "krylov",
+    **{name: name for name in classical_backends()},
+}
+
+
+class PCA(EstimatorWithAxes):
+    """Principal component analysis, in place of `sklearn.decomposition.PCA`.
+
+    Parameters
+    ----------
+    n_components : int, float or None
+        k, or the share of variance that the components must exceed. None keeps min(n, d).
+    whiten : bool
+        Whether scores are scaled to unit variance.
+    svd_solver : str
+        "auto" takes the cheapest method that meets the tolerance. The others are "svd" or "full",
+        "covariance" or "covariance_eigh", "krylov" or "arpack", "randomized", "nalgebra" and
+        "linfa". One that stops short gives a ConvergenceWarning.
+    tol : float
+        The relative tolerance for each component; 0 means 1e-8 for float64 and 1e-4 for float32.
+    iterated_power, n_oversamples : int
+        The power iterations ("auto" is 7) and the spare vectors of "randomized".
+    random_state : int, RandomState, Generator or None
+        The seed of the methods that draw random numbers. None means 0, so fits repeat.
+    standardize : bool
+        Whether each column is first divided by its standard deviation.
+    n_jobs : int or None
+        The number of threads. None means OMP_NUM_THREADS if that is set, and else every core.
+    copy, power_iteration_normalizer
+        Accepted, with no effect: X is neither copied nor changed.
+
+    Attributes
+    ----------
+    components_ : array of k × d
+        Unit axes, by decreasing variance. The entry of largest magnitude in each is positive.
+    explained_variance_, explained_variance_ratio_, singular_values_ : arrays of k
+        The variance along each axis, its share of the total, and the centred data's values.
+    mean_, scale_ : arrays of d
+        What each column is shifted and divided by; scale_ is None unless it is standardised.
+    noise_variance_ : float
+        The mean of the min(n, d) − k variances left out.
+    n_components_, n_samples_, n_features_in_, rank_ : int
+        k, n, d, and how many of the k variances stand above rounding.
+    feature_names_in_ : array of d
+        The columns' names, if X had them.
+    backend_, n_iter_, residuals_, notes_
+        The backend that ran, its iterations, ‖Cv − λv‖/λ₁ for each component, and its cautions.
+
+    Examples
+    --------
+    >>> pca = PCA(n_components=0.8).fit([[13, 21], [7, 21], [13, 19], [7, 19]])
+    >>> pca.transform([[11, 20]]).round(6)
+    array([[1.]])
+    """
+
+    noise_variance_ = Fitted[float]()
+
+    def __init__(
+        self,
+        n_components: float | None = None,
+        *,
+        copy: bool = True,
+        whiten: bool = False,
+        svd_solver: str = "auto",
+        tol: float = 0.0,
+        iterated_power: int | Literal["auto"] = "auto",
+        n_oversamples: int = 10,
+        power_iteration_normalizer: str = "auto",
+        random_state: _options.RandomState = None,
+        standardize: bool = False,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.copy = copy
+        self.whiten = whiten
+        self.svd_solver = svd_solver
+        self.tol = tol
+        self.iterated_power = iterated_power
+        self.n_oversamples = n_oversamples
+        self.power_iteration_normalizer = power_iteration_normalizer
+        self.random_state = random_state
+        self.standardize = standardize
+        self.n_jobs = n_jobs
+
+    def _plan(self, rows: Array) -> Plan:
+        backend = _BACKENDS[_options.choice("svd_solver", self.svd_solver, _BACKENDS)]
+        settings = {"oversampling": _options.whole("n_oversamples", self.n_oversamples, 0)}
+        if self.iterated_power != "auto":
+            settings["iterations"] = _options.whole("iterated_power", self.iterated_power, 0)
+        return Plan(
+            backend,
+            settings if backend == "randomized" else {},
+            _options.components(self.n_components),
+            _options.flag("whiten", self.whiten),
+        )
+
+    def score_samples(self, X: ArrayLike) -> Array:
+        """The log-likelihood of each row of X under probabilistic PCA."""
+        rows = self._new_rows(X)
+        return self._fitted.log_likelihood(rows, self._threads).astype(rows.dtype, copy=False)
+
+    def score(self, X: ArrayLike, y: object = None) -> float:
+        """The mean log-likelihood of the rows of X. y is ignored."""
+        return float(self._fitted.log_likelihood(self._new_rows(X), self._threads).mean())
+
+    def get_covariance(self) -> Array:
+        """The d × d covariance of the model: its components, and noise in all other directions."""
+        return self._fitted.covariance(self._threads)
+
+    def get_precision(self) -> Array:
+        """The inverse of that covariance. It is a ValueError if there is none."""
+        return self._fitted.precision(self._threads)

@@ -1,0 +1,159 @@
+"""The judge."""
+
+import json
+import time
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from os import PathLike
+from typing import Any, Literal, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+
+from . import _core, _options
+from ._arrays import Array, as_rows
+
+
+class Comparison(Sequence[dict[str, Any]]):
+    """What `compare` found: a row for each backend, with the columns of its results.csv.
+
+    Printed, it is a table with verdicts. In a notebook it has figures too.
+
+    Attributes
+    ----------
+    recommended : str or None
+        The fastest solver that met the tolerance.
+    reason : str
+        The grounds for that.
+    results, components : lists of dicts
+        The rows for each backend, and for each component of each backend.
+    """
+
+    def __init__(self, found: _core.Comparison) -> None:
+        self._found, fields = found, json.loads(found.json())
+        self.recommended: str | None = fields["recommended"]
+        self.reason: str = fields["reason"]
+        self.results: list[dict[str, Any]] = fields["results"]
+        self.components: list[dict[str, Any]] = fields["components"]
+
+    def to_frame(self, table: Literal["results", "components"] = "results") -> Any:
+        """Either table as a pandas data frame, with the backend in its first column."""
+        import pandas
+
+        rows = getattr(self, _options.choice("table", table, ("results", "components")))
+        return pandas.DataFrame([{"backend": row["backend"], **row} for row in rows])
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write results.csv, components.csv and report.html, as `pcalab compare --out` does."""
+        self._found.save(folder)
+
+    @overload
+    def __getitem__(self, index: int) -> dict[str, Any]: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[dict[str, Any]]: ...
+    def __getitem__(self, index: int | slice) -> Any:
+        return self.results[index]
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    def __repr__(self) -> str:
+        return self._found.text().rstrip()
+
+    def _repr_html_(self) -> str:
+        return self._found.html()
+
+
+def compare(
+    X: ArrayLike | str | PathLike[str] | None = None,
+    k: float | None = None,
+    *,
+    backends: Sequence[str] | None = None,
+    extra: Mapping[str, Any] | None = None,
+    settings: Mapping[str, object] | None = None,
+    standardize: bool = False,
+    tol: float | None = None,
+    time_limit: float | None = None,
+    random_state: _options.RandomState = None,
+    n_jobs: int | None = None,
+    sample: str = "digits",
+) -> Comparison:
+    """Time each way of computing PCA on X, and grade each component against a better reference.
+
+    Parameters
+    ----------
+    X : array of n × d, the path of a CSV or .npy file, or None
+        None means the bundled `sample`: "digits", "iris", "penguins" or "wine".
+    k : int, float or None
+        The number of components, or a share of variance. None means min(10, n − 1, d).
+    backends : list of str or None
+        The built-in backends to run; by default all.
+    extra : dict or None
+        Your own solvers by name, judged by the same rules. An estimator is cloned, given
+        n_components=k and fitted. A function is called as f(X, k), with a copy of X that it must
+        centre; it returns a fitted estimator, or the k × d components and their k variances.
+        Variances divide by n − 1.
+    settings : dict or None
+        Settings of the backends, such as {"randomized.iterations": 2}.
+    time_limit : float or None
+        A backend expected to take more seconds for one fit is skipped. By default that is about
+        10, and there is no limit on backends that are named.
+    standardize, tol, random_state, n_jobs
+        As for `PCA`. n_jobs does not reach the extra solvers.
+
+    Examples
+    --------
+    >>> from sklearn.decomposition import PCA
+    >>> found = compare(k=3, backends=["auto"], extra={"sklearn": PCA(svd_solver="full")})
+    >>> [row["status"] for row in found]
+    ['ok', 'ok']
+    """
+    options = _options.Options(
+        _options.components(k, "k"),
+        _options.flag("standardize", standardize),
+        False,
+        _options.tolerance(tol),
+        _options.seed(random_state),
+        _options.threads(n_jobs),
+        _options.settings(settings or {}),
+    )
+    names = [backends] if isinstance(backends, str) else list(backends or [])
+    if backends is not None and not names:
+        raise _options.refusal("backends", backends, "at least one name, such as ['auto']")
+    solvers = [(name, _timed(name, solver)) for name, solver in (extra or {}).items()]
+    data = X if X is None or isinstance(X, str | PathLike) else as_rows(X, least_rows=2)
+    return Comparison(_core.Comparison(data, sample, options, names, solvers, time_limit))
+
+
+def _timed(name: str, solver: Any) -> Callable[[Array, int], tuple[Array, Array, float]]:
+    """`solver` as the library calls it. Only its own work is on the clock."""
+    is_estimator = hasattr(solver, "fit") and not isinstance(solver, type)
+    if not (is_estimator or (callable(solver) and not isinstance(solver, type))):
+        raise _options.refusal(f"extra[{name!r}]", solver, "an estimator or a function f(X, k)")
+
+    def solve(X: Array, k: int) -> tuple[Array, Array, float]:
+        estimator = clone(solver, safe=False) if is_estimator else None
+        if hasattr(estimator, "n_components"):
+            estimator.n_components = k  # type: ignore[union-attr]
+        call = partial(solver, X, k) if estimator is None else partial(estimator.fit, X)
+        start = time.perf_counter()
+        answer = call()
+        seconds = time.perf_counter() - start
+        return *_parts(answer if estimator is None else estimator), seconds
+
+    return solve
+
+
+def _parts(answer: Any) -> tuple[Array, Array]:
+    """The components and the variances in a solver's answer, in whichever order it has them."""
+    if hasattr(answer, "components_") and hasattr(answer, "explained_variance_"):
+        answer = answer.components_, answer.explained_variance_
+    parts = [np.array(part, dtype=float) for part in answer] if isinstance(answer, tuple) else []
+    parts.sort(key=np.ndim)
+    if [part.ndim for part in parts] != [1, 2]:
+        raise TypeError(
+            "expected the pair (components, variances), "
+            "or an estimator with components_ and explained_variance_"
+        )
+    return parts[1], parts[0]

@@ -1,0 +1,173 @@
+"""What the estimators share: a model, and the way that rows get to it."""
+
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from os import PathLike
+from typing import Any, Generic, NamedTuple, Self, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
+from sklearn.utils.validation import validate_data
+
+from . import _options
+from ._arrays import Array, as_rows
+from ._core import Model
+
+T = TypeVar("T")
+
+
+class Fitted(Generic[T]):
+    """An attribute of the model. It cannot be set, since the model would not follow."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, estimator: "Estimator | None", owner: type) -> T:
+        value: T = self if estimator is None else estimator._fitted.attribute(self.name)  # type: ignore[assignment]
+        return value
+
+    def __set__(self, estimator: "Estimator", value: T) -> None:
+        raise AttributeError(f"{self.name} comes from the fit and cannot be set; change a copy")
+
+
+class Plan(NamedTuple):
+    """What one estimator's own parameters ask of the library."""
+
+    backend: str
+    settings: Mapping[str, object]
+    components: int | float | None
+    whiten: bool = False
+    drop_null: bool = False
+
+
+class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, ABC):  # type: ignore[misc]
+    """A transformer whose state is one of the library's models."""
+
+    standardize: bool
+    tol: float
+    random_state: _options.RandomState
+    n_jobs: int | None
+
+    backend_ = Fitted[str]()
+    explained_variance_ = Fitted[Array]()
+    n_components_ = Fitted[int]()
+    n_iter_ = Fitted[int]()
+    n_samples_ = Fitted[int]()
+    notes_ = Fitted[list[str]]()
+    rank_ = Fitted[int]()
+    residuals_ = Fitted[Array]()
+    scale_ = Fitted[Array | None]()
+
+    @abstractmethod
+    def _plan(self, rows: Array) -> Plan: ...
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        """Fit the n × d array X, which is never changed. y is ignored."""
+        self._fit(self._training_rows(X))
+        return self
+
+    def fit_transform(self, X: ArrayLike, y: object = None) -> Array:
+        """Fit the n × d array X, and return its n × k scores. y is ignored."""
+        rows = self._training_rows(X)
+        self._fit(rows)
+        scores = self._fitted.training_scores()
+        return self._transform(rows) if scores is None else scores
+
+    def transform(self, X: ArrayLike) -> Array:
+        """The m × k scores of the m × d array X, in X's precision."""
+        return self._transform(self._new_rows(X))
+
+    def inverse_transform(self, X: ArrayLike) -> Array:
+        """The m × d rows that the m × k scores X stand for, in the data's own units."""
+        return self._fitted.inverse_transform(as_rows(X, estimator=self), self._threads)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a model file for `pcalab.load`, the `pcalab` command or Rust's `Model::load`."""
+        self._fitted.save(path)
+
+    def _training_rows(self, X: ArrayLike) -> Array:
+        # A fit that fails must not leave the last one's results under the new columns.
+        for name in [name for name in vars(self) if name.endswith("_") or name == "_model"]:
+            delattr(self, name)
+        rows = as_rows(X, least_rows=2, estimator=self)
+        if rows is not X:
+            validate_data(self, X, skip_check_array=True)
+        self.n_features_in_ = rows.shape[1]
+        return rows
+
+    def _new_rows(self, X: ArrayLike) -> Array:
+        self._check_fitted()
+        rows = as_rows(X, estimator=self)
+        if rows is not X or rows.shape[1] != self.n_features_in_ or self._names is not None:
+            validate_data(self, X, skip_check_array=True, reset=False)
+        return rows
+
+    def _fit(self, rows: Array) -> None:
+        self._fit_model(rows, self._names)
+
+    def _fit_model(self, rows: Array, names: list[str] | None) -> None:
+        plan = self._plan(rows)
+        options = _options.Options(
+            plan.components,
+            _options.flag("standardize", self.standardize),
+            plan.whiten,
+            _options.tolerance(self.tol),
+            _options.seed(self.random_state),
+            self._threads,
+            _options.settings(plan.settings),
+        )
+        self._model = Model.fit(rows, plan.backend, options, names, plan.drop_null)
+        if shortfall := self._model.shortfall:
+            message = f"`{self.backend_}` did not converge: {shortfall}"
+            warnings.warn(message, ConvergenceWarning, stacklevel=4)
+
+    def _transform(self, rows: Array) -> Array:
+        return self._fitted.transform(rows, self._threads)
+
+    def _adopt(self, model: Model) -> Self:
+        self._model, self.n_features_in_ = model, model.n_features
+        if model.feature_names is not None:
+            self.feature_names_in_ = np.array(model.feature_names, dtype=object)
+        return self
+
+    def _check_fitted(self) -> None:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")
+
+    @property
+    def _fitted(self) -> Model:
+        self._check_fitted()
+        return self._model
+
+    @property
+    def _names(self) -> list[str] | None:
+        names = vars(self).get("feature_names_in_")
+        return None if names is None else list(names)
+
+    @property
+    def _threads(self) -> int:
+        return _options.threads(self.n_jobs)
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.n_components_
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_model" in vars(self)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+class EstimatorWithAxes(Estimator):
+    """One whose components are directions among the columns."""
+
+    components_ = Fitted[Array]()
+    explained_variance_ratio_ = Fitted[Array]()
+    mean_ = Fitted[Array]()
+    singular_values_ = Fitted[Array]()

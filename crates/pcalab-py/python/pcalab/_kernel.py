@@ -1,0 +1,162 @@
+"""Kernel PCA."""
+
+from collections.abc import Callable
+from os import PathLike
+from typing import Any, Literal
+
+from . import _options
+from ._arrays import Array, as_rows
+from ._estimator import Estimator, Fitted, Plan
+
+_KERNELS = ("linear", "poly", "polynomial", "rbf", "laplacian", "sigmoid", "cosine", "precomputed")
+_BACKENDS = {
+    **dict.fromkeys(["auto", "dense", "arpack", "randomized", "kernel"], "kernel"),
+    **dict.fromkeys(["nystrom", "kernel-nystrom"], "kernel-nystrom"),
+}
+
+
+class KernelPCA(Estimator):
+    """Kernel PCA, in place of `sklearn.decomposition.KernelPCA`.
+
+    Parameters
+    ----------
+    n_components : int, float or None
+        k, or a share of variance. None keeps every component with an eigenvalue above rounding.
+    kernel : str or callable
+        "linear", "poly", "rbf", "laplacian", "sigmoid", "cosine" or "precomputed"; or a function
+        of two rows and `kernel_params`.
+    gamma : float, "median" or None
+        The kernel's scale. None means 1/d. "median" takes it from the median distance between
+        rows for "rbf" and "laplacian", as the command does.
+    degree, coef0
+        The power of "poly", and the constant in "poly" and "sigmoid".
+    eigen_solver : str
+        "nystrom" approximates the kernel on up to `n_landmarks` rows, in memory that does not grow
+        with n. "auto", "dense", "arpack" and "randomized" all give the exact answer.
+    remove_zero_eig : bool
+        Whether to drop components whose eigenvalue is zero, even if n_components asks for them.
+    copy_X : bool
+        Whether X_fit_ is a copy.
+    tol, random_state, standardize, n_jobs
+        As for `PCA`.
+    alpha, fit_inverse_transform, max_iter, iterated_power
+        Accepted, with no effect. `inverse_transform` is always there, and tunes itself.
+
+    Attributes
+    ----------
+    eigenvalues_, explained_variance_ : arrays of k
+        Those of the centred kernel matrix, and the same over n − 1.
+    explained_variance_ratio_ : array of k, or None
+        Shares of that matrix's trace; None if it has negative eigenvalues.
+    eigenvectors_ : array of n × k, or None
+        Its unit eigenvectors; None for "nystrom".
+    error_bound_ : float or None
+        For "nystrom", the most by which a variance can be too small.
+    gamma_ : float
+        The scale that was used.
+    X_fit_ : array of n × d
+        The training rows, after an exact fit.
+
+    The other attributes are those of `PCA` that do not describe axes.
+
+    Examples
+    --------
+    >>> KernelPCA().fit([[13, 21], [7, 21], [13, 19], [7, 19]]).eigenvalues_.round(6)
+    array([36.,  4.])
+    """
+
+    eigenvalues_ = Fitted[Array]()
+    eigenvectors_ = Fitted[Array | None]()
+    error_bound_ = Fitted[float | None]()
+    explained_variance_ratio_ = Fitted[Array | None]()
+    gamma_ = Fitted[float]()
+
+    def __init__(
+        self,
+        n_components: float | None = None,
+        *,
+        kernel: str | Callable[..., float] = "linear",
+        gamma: float | Literal["median"] | None = None,
+        degree: float = 3,
+        coef0: float = 1,
+        kernel_params: dict[str, Any] | None = None,
+        alpha: float = 1.0,
+        fit_inverse_transform: bool = False,
+        eigen_solver: str = "auto",
+        tol: float = 0,
+        max_iter: int | None = None,
+        iterated_power: int | Literal["auto"] = "auto",
+        remove_zero_eig: bool = False,
+        random_state: _options.RandomState = None,
+        copy_X: bool = True,
+        n_jobs: int | None = None,
+        n_landmarks: int = 500,
+        standardize: bool = False,
+    ) -> None:
+        self.n_components = n_components
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.kernel_params = kernel_params
+        self.alpha = alpha
+        self.fit_inverse_transform = fit_inverse_transform
+        self.eigen_solver = eigen_solver
+        self.tol = tol
+        self.max_iter = max_iter
+        self.iterated_power = iterated_power
+        self.remove_zero_eig = remove_zero_eig
+        self.random_state = random_state
+        self.copy_X = copy_X
+        self.n_jobs = n_jobs
+        self.n_landmarks = n_landmarks
+        self.standardize = standardize
+
+    def _plan(self, rows: Array) -> Plan:
+        backend = _BACKENDS[_options.choice("eigen_solver", self.eigen_solver, _BACKENDS)]
+        kernel = "precomputed" if callable(self.kernel) else self.kernel
+        gamma = 1 / self.n_features_in_ if self.gamma is None else self.gamma
+        settings: dict[str, object] = {
+            "kernel": _options.choice("kernel", kernel, _KERNELS),
+            "gamma": None if gamma == "median" else gamma,
+            "degree": str(self.degree).removesuffix(".0"),
+            "coef0": self.coef0,
+        }
+        most = min(rows.shape) if kernel in ("linear", "cosine") else len(rows)
+        if backend == "kernel-nystrom":
+            settings["landmarks"] = landmarks = _options.whole("n_landmarks", self.n_landmarks, 1)
+            most = min(most, landmarks)
+        wanted = _options.components(self.n_components)
+        drop_null = _options.flag("remove_zero_eig", self.remove_zero_eig) or wanted is None
+        components = most if wanted is None else min(wanted, len(rows))
+        return Plan(backend, settings, components, drop_null=drop_null)
+
+    def _fit(self, rows: Array) -> None:
+        if callable(self.kernel):
+            self._fit_model(self._kernel_matrix(rows, None), None)
+        else:
+            self._fit_model(rows, self._names)
+        if self.backend_ == "kernel":
+            self.X_fit_ = rows.copy() if self.copy_X else rows
+
+    def _transform(self, rows: Array) -> Array:
+        if callable(self.kernel):
+            rows = self._kernel_matrix(rows, self.X_fit_)
+        return super()._transform(rows)
+
+    def _kernel_matrix(self, rows: Array, anchors: Array | None) -> Array:
+        from sklearn.metrics.pairwise import pairwise_kernels
+
+        parameters = self.kernel_params or {}
+        return as_rows(pairwise_kernels(rows, anchors, metric=self.kernel, **parameters))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a model file, as `PCA.save` does. It holds training rows."""
+        if callable(self.kernel):
+            raise TypeError("a model file cannot hold a Python function; pickle the estimator")
+        super().save(path)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self.kernel == "precomputed"
+        return tags

@@ -1,0 +1,34 @@
+"""From a model file to an estimator."""
+
+from os import PathLike
+
+from ._classical import PCA
+from ._core import Model
+from ._kernel import KernelPCA
+from ._robust import RobustPCA
+
+
+def load(path: str | PathLike[str]) -> PCA | KernelPCA | RobustPCA:
+    """The fitted estimator in a file from `save`, `pcalab fit --model` or Rust's `Model::save`.
+
+    The file holds no code, so it is safe to open. It lacks the attributes that describe each
+    training row: X_fit_, low_rank_, sparse_ and outliers_.
+    """
+    model = Model.load(path)
+    count, backend = model.attribute("n_components_"), model.attribute("backend_")
+    estimator: PCA | KernelPCA | RobustPCA
+    if model.kernel:
+        kernel, degree, coef0 = model.kernel
+        gamma = model.attribute("gamma_")
+        estimator = KernelPCA(
+            count, kernel=kernel, gamma=gamma, degree=degree, coef0=coef0, eigen_solver=backend
+        )
+    elif model.family == "robust":
+        is_cells = model.attribute("corrupt_share_") is not None
+        estimator = RobustPCA(
+            count, corruption="cells" if is_cells else "rows", whiten=model.is_whitened
+        )
+    else:
+        estimator = PCA(count, whiten=model.is_whitened)
+    estimator.standardize = model.attribute("scale_") is not None
+    return estimator._adopt(model)

@@ -1,0 +1,90 @@
+"""Checks of parameters, in scikit-learn's spelling, and the options that they turn into."""
+
+import os
+from collections.abc import Collection, Mapping, Sequence
+from numbers import Integral, Real
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+RandomState: TypeAlias = int | np.random.RandomState | np.random.Generator | None
+
+MOST_THREADS = 1024
+
+
+class Options(NamedTuple):
+    """What the library is asked for."""
+
+    components: int | float | None
+    standardize: bool
+    whiten: bool
+    tolerance: float | None
+    seed: int
+    threads: int
+    settings: Sequence[str]
+
+
+def refusal(name: str, value: object, allowed: str) -> ValueError:
+    return ValueError(f"{name} is {value!r}, but must be {allowed}")
+
+
+def is_whole(value: object) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)
+
+
+def whole(name: str, value: Any, least: int, most: int = 65535) -> int:
+    if not (is_whole(value) and least <= value <= most):
+        raise refusal(name, value, f"a whole number from {least} to {most}")
+    return int(value)
+
+
+def flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise refusal(name, value, "True or False")
+    return bool(value)
+
+
+def choice(name: str, value: object, choices: Collection[str]) -> str:
+    if not (isinstance(value, str) and value in choices):
+        raise refusal(name, value, "one of " + ", ".join(map(repr, choices)))
+    return value
+
+
+def components(value: Any, name: str = "n_components") -> int | float | None:
+    if value is None:
+        return None
+    if is_whole(value) and 1 <= value < 2**63:
+        return int(value)
+    if isinstance(value, float | np.floating) and 0 < value <= 1:
+        return float(value)
+    raise refusal(name, value, "a count of 1 or more, a share of variance such as 0.95, or None")
+
+
+def tolerance(value: Any) -> float | None:
+    if value is not None and not (isinstance(value, Real) and 0 <= float(value) < 1):
+        raise refusal("tol", value, "at least 0 and under 1")
+    return float(value) if value else None
+
+
+def seed(state: RandomState) -> int:
+    if isinstance(state, np.random.RandomState | np.random.Generator):
+        return int.from_bytes(state.bytes(8), "little")
+    return 0 if state is None else whole("random_state", state, 0, 2**64 - 1)
+
+
+def threads(n_jobs: int | None) -> int:
+    """The number of threads, or 0 for one on each core."""
+    if n_jobs is None:
+        # joblib sets this in its workers, so that they do not each take every core.
+        limit = os.environ.get("OMP_NUM_THREADS", "")
+        return min(int(limit), MOST_THREADS) if limit.isdecimal() else 0
+    if not is_whole(n_jobs) or n_jobs == 0 or n_jobs > MOST_THREADS:
+        raise refusal("n_jobs", n_jobs, f"from 1 to {MOST_THREADS}, -1 for every core, or None")
+    if n_jobs < -1:
+        return max(1, (os.cpu_count() or 1) + 1 + int(n_jobs))
+    return max(int(n_jobs), 0)
+
+
+def settings(values: Mapping[str, object]) -> list[str]:
+    """A backend's settings as the command takes them, leaving out those that are None."""
+    return [f"{key}={value}" for key, value in values.items() if value is not None]

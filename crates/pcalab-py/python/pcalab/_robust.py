@@ -1,0 +1,113 @@
+"""Robust PCA."""
+
+from typing import Any, Literal
+
+from numpy.typing import ArrayLike
+
+from . import _options
+from ._arrays import Array
+from ._core import NARROWEST_FOR_PURSUIT
+from ._estimator import EstimatorWithAxes, Fitted, Plan
+
+
+class RobustPCA(EstimatorWithAxes):
+    """PCA that corrupt cells or outlying rows do not move.
+
+    Parameters
+    ----------
+    n_components : int, float or None
+        k, or a share of the clean data's variance. None keeps the rank that is found for cells,
+        and min(10, d, n/5) for rows.
+    corruption : "auto", "cells" or "rows"
+        "cells" splits X into a low-rank part and a sparse part, and takes NaN for a missing cell.
+        "rows" leaves out whole outlying rows. "auto" is "cells" if X has at least 20 rows and 20
+        columns, and otherwise "rows": in so narrow a table a corrupt cell cannot be singled out.
+    method : "auto", "exact", "square-root" or "fixed-rank"
+        For cells, how the low-rank part is found.
+    rank : int or None
+        For cells, the rank of the low-rank part about its mean, if it is known.
+    sparse_weight : float or None
+        For cells, the λ of principal component pursuit. None means 1/√max(n, d).
+    level : float
+        For rows, the chance that a good row stays within each of the two cut-offs.
+    whiten, tol, random_state, standardize, n_jobs
+        As for `PCA`.
+
+    Attributes
+    ----------
+    low_rank_ : array of n × d
+        The training rows, repaired.
+    sparse_ : array of n × d
+        What each corrupt cell or outlying row is off by, and zero elsewhere. Noise is in neither.
+    outliers_ : boolean array of n, or None
+        For rows, which ones were left out.
+    corrupt_share_ : float or None
+        For cells, the share that were corrupt.
+    backend_ : str
+        "robust" for cells, and "robust-rows" for rows.
+
+    The other attributes are those of `PCA`, for the clean data.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.outer(np.sin(np.arange(60)), 2 + np.cos(np.arange(40)))
+    >>> X[7, 3] += 100
+    >>> np.argwhere(RobustPCA().fit(X).sparse_)
+    array([[7, 3]])
+    """
+
+    corrupt_share_ = Fitted[float | None]()
+
+    def __init__(
+        self,
+        n_components: float | None = None,
+        *,
+        corruption: Literal["auto", "cells", "rows"] = "auto",
+        method: str = "auto",
+        rank: int | None = None,
+        sparse_weight: float | None = None,
+        level: float = 0.999,
+        whiten: bool = False,
+        tol: float = 0.0,
+        random_state: _options.RandomState = None,
+        standardize: bool = False,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.corruption = corruption
+        self.method = method
+        self.rank = rank
+        self.sparse_weight = sparse_weight
+        self.level = level
+        self.whiten = whiten
+        self.tol = tol
+        self.random_state = random_state
+        self.standardize = standardize
+        self.n_jobs = n_jobs
+
+    def _plan(self, rows: Array) -> Plan:
+        corruption = _options.choice("corruption", self.corruption, ("auto", "cells", "rows"))
+        method = None if self.method == "auto" else self.method
+        for_cells = {"method": method, "rank": self.rank, "lambda": self.sparse_weight}
+        # A parameter for cells is a request for them, and is never dropped in silence.
+        suits_cells = min(rows.shape) >= NARROWEST_FOR_PURSUIT or _options.settings(for_cells)
+        rest = _options.components(self.n_components), _options.flag("whiten", self.whiten)
+        if corruption == "cells" or (corruption == "auto" and suits_cells):
+            return Plan("robust", for_cells, *rest)
+        return Plan("robust-rows", {"level": self.level}, *rest)
+
+    def _fit(self, rows: Array) -> None:
+        self._fit_model(rows, self._names)
+        self.low_rank_, self.sparse_ = self._fitted.split(rows, self._threads)
+        self.outliers_ = self._fitted.outliers(rows, self._threads)
+
+    def split(self, X: ArrayLike) -> tuple[Array, Array]:
+        """The low-rank and the sparse part of the m × d array X."""
+        low_rank, sparse = self._fitted.split(self._new_rows(X), self._threads)
+        return low_rank, sparse
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self.corruption == "cells"
+        return tags

@@ -1,0 +1,43 @@
+//! The library's errors as Python's.
+
+use pcalab::Error;
+use pyo3::PyErr;
+use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
+
+/// The exception for `error`. A cell is named as Python indexes it.
+pub fn exception(error: Error) -> PyErr {
+    let message = error.to_string();
+    match error {
+        Error::NotFinite { row, column, value } => PyValueError::new_err(format!(
+            "X[{row}, {column}] is {value}; fill it in or remove the row"
+        )),
+        Error::Memory { .. } => PyMemoryError::new_err(message),
+        Error::Io { cause, .. } => std::io::Error::new(cause.kind(), message).into(),
+        Error::Backend { .. } | Error::Factorization(_) => PyRuntimeError::new_err(message),
+        _ => PyValueError::new_err(message),
+    }
+}
+
+/// The exception for a file that could not be read.
+pub fn file_exception(error: pcalab_data::Error) -> PyErr {
+    match error {
+        pcalab_data::Error::Core(error) => exception(error),
+        other => PyValueError::new_err(other.to_string()),
+    }
+}
+
+/// Refuses a result of `cells` numbers that would not fit. A failed allocation would end the process.
+pub fn check_room(cells: usize) -> Result<(), PyErr> {
+    const SURELY_FREE: f64 = 1e8;
+    // It is held twice on its way to NumPy.
+    let bytes = 16.0 * cells as f64;
+    if bytes > SURELY_FREE
+        && pcalab_eval::available_memory().is_some_and(|free| bytes > free as f64)
+    {
+        let size = pcalab_eval::text::bytes(bytes as u64);
+        return Err(PyMemoryError::new_err(format!(
+            "the result would need {size}, which is more than is free; use fewer rows or columns at a time"
+        )));
+    }
+    Ok(())
+}

@@ -1,0 +1,40 @@
+//! The compiled half of the Python package. It converts, and leaves the mathematics to the library.
+
+mod array;
+mod compare;
+mod errors;
+mod model;
+mod options;
+mod worker;
+
+use std::ffi::OsString;
+
+use pyo3::prelude::*;
+
+#[global_allocator]
+static ALLOCATOR: pcalab_eval::CountingAllocator = pcalab_eval::CountingAllocator;
+
+/// Runs the `pcalab` command, and returns its exit status.
+#[pyfunction]
+fn command(arguments: Vec<OsString>) -> u8 {
+    // The importing thread belongs to a pool of one, and the command must use the global pool.
+    std::thread::spawn(|| pcalab_cli::run(arguments)).join().unwrap_or(101)
+}
+
+/// Panics on a worker, so that a test can see the interpreter survive it.
+#[pyfunction]
+fn provoke_panic(py: Python<'_>, is_quick: bool) -> PyResult<()> {
+    worker::run(py, 0, is_quick, || panic!("on request"))
+}
+
+#[pymodule]
+fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    worker::enlist_this_thread();
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add("NARROWEST_FOR_PURSUIT", pcalab::backends::Robust::NARROWEST)?;
+    module.add_class::<model::Model>()?;
+    module.add_class::<compare::Comparison>()?;
+    module.add_function(wrap_pyfunction!(options::classical_backends, module)?)?;
+    module.add_function(wrap_pyfunction!(command, module)?)?;
+    module.add_function(wrap_pyfunction!(provoke_panic, module)?)
+}

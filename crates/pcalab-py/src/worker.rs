@@ -1,0 +1,94 @@
+//! Runs work off the interpreter's thread, so that it holds no lock, can be stopped and cannot crash it.
+
+use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use pcalab::Interrupt;
+use pyo3::exceptions::PyRuntimeError;
+use pyo3::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+const BETWEEN_SIGNAL_CHECKS: Duration = Duration::from_millis(30);
+
+thread_local! {
+    /// Each Python thread has its own. So stopping one fit stops no other, and there is no lock for
+    /// a fork to find held.
+    static IDLE: Cell<Option<Workers>> = const { Cell::new(None) };
+}
+
+struct Workers {
+    pool: Option<ThreadPool>,
+    threads: usize,
+    process: u32,
+    interrupt: Interrupt,
+}
+
+impl Workers {
+    fn new(threads: usize) -> PyResult<Self> {
+        let interrupt = Interrupt::default();
+        let watched = interrupt.clone();
+        let pool =
+            ThreadPoolBuilder::new().num_threads(threads).start_handler(move |_| watched.watch());
+        let pool = pool.build().map_err(|error| {
+            PyRuntimeError::new_err(format!("cannot start threads ({error}); lower n_jobs"))
+        })?;
+        Ok(Self { pool: Some(pool), threads, process: std::process::id(), interrupt })
+    }
+
+    /// A fork copies a pool, but not its threads.
+    fn are_alive(&self) -> bool {
+        self.process == std::process::id()
+    }
+}
+
+impl Drop for Workers {
+    fn drop(&mut self) {
+        if !self.are_alive() {
+            std::mem::forget(self.pool.take());
+        }
+    }
+}
+
+/// Makes the current thread a pool of one, so that it can do quick work without waking another.
+pub fn enlist_this_thread() {
+    std::mem::forget(ThreadPoolBuilder::new().num_threads(1).use_current_thread().build());
+}
+
+/// The result of `work` on `threads` threads, or for 0 on one for each core.
+///
+/// Ctrl-C returns at once, and the work stops soon after. That is why `work` must own its data.
+pub fn run<T: Send + 'static>(
+    py: Python<'_>,
+    threads: usize,
+    is_quick: bool,
+    work: impl FnOnce() -> PyResult<T> + Send + 'static,
+) -> PyResult<T> {
+    let guarded = || {
+        catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+            let text = panic.downcast_ref::<String>().map(String::as_str);
+            let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no reason given");
+            Err(PyRuntimeError::new_err(format!("a bug in pcalab stopped the work: {text}")))
+        })
+    };
+    if is_quick && rayon::current_thread_index().is_some() {
+        return guarded();
+    }
+    let idle = IDLE.take().filter(|workers| workers.are_alive() && workers.threads == threads);
+    let workers = idle.map_or_else(|| Workers::new(threads), Ok)?;
+    let (sender, mut receiver) = mpsc::channel();
+    workers
+        .pool
+        .as_ref()
+        .expect("only a drop takes it")
+        .spawn(move || drop(sender.send(guarded())));
+    loop {
+        let receiver = &mut receiver;
+        if let Ok(outcome) = py.detach(move || receiver.recv_timeout(BETWEEN_SIGNAL_CHECKS)) {
+            IDLE.set(Some(workers));
+            return outcome;
+        }
+        py.check_signals().inspect_err(|_| workers.interrupt.raise())?;
+    }
+}

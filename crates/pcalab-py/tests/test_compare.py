@@ -1,0 +1,80 @@
+"""`compare`, and the solvers that it is handed."""
+
+import numpy as np
+import pandas as pd
+import pcalab
+import pytest
+from sklearn import decomposition
+
+
+def by_svd(X, k):
+    X -= X.mean(axis=0)
+    _, values, axes = np.linalg.svd(X, full_matrices=False)
+    return axes[:k], values[:k] ** 2 / (len(X) - 1)
+
+
+def by_name(found):
+    return {row["backend"]: row for row in found}
+
+
+@pytest.mark.parametrize("standardize", [False, True])
+def test_outside_solvers_are_judged_like_any_other(X, standardize):
+    sketch = decomposition.PCA(svd_solver="randomized", iterated_power=0, n_oversamples=1)
+    extra = {
+        "right": by_svd,
+        "either order": lambda X, k: by_svd(X, k)[::-1],
+        "sklearn": decomposition.PCA(svd_solver="full"),
+        "nested": pcalab.PCA(),
+        "sketch": sketch,
+        "divides by n": lambda X, k: (by_svd(X, k)[0], by_svd(X, k)[1] * 199 / 200),
+        "skips the first": lambda X, k: tuple(part[1:] for part in by_svd(X, k + 1)),
+        "long axes": lambda X, k: (2 * by_svd(X, k)[0], by_svd(X, k)[1]),
+        "transposed": lambda X, k: (by_svd(X, k)[0].T, by_svd(X, k)[1]),
+        "raises": lambda X, k: 1 / 0,
+        "nothing": lambda X, k: None,
+    }
+    before = X.copy()
+    rows = by_name(pcalab.compare(X, 3, backends=["svd"], extra=extra, standardize=standardize))
+    assert [row["status"] for row in rows.values()] == ["ok"] * 5 + ["inaccurate"] * 4 + [
+        "failed"
+    ] * 3
+    assert rows["divides by n"]["value_error"] == pytest.approx(1 / 200)
+    assert "30 × 3 components" in rows["transposed"]["reason"]
+    assert "ZeroDivisionError" in rows["raises"]["reason"]
+    assert rows["right"]["seconds"] > 0 and rows["right"]["peak_bytes"] is None
+    assert rows["svd"]["peak_bytes"] > 0
+    assert (X == before).all() and sketch.n_components is None
+
+
+def test_the_result_prints_converts_and_draws(X, tmp_path):
+    found = pcalab.compare(X, 2, backends=["svd"], extra={"<script>": by_svd})
+    assert "200 × 30" in str(found) and f"Use `{found.recommended}`" in repr(found)
+    assert (
+        list(found.to_frame().backend) == list(pd.DataFrame(found).backend) == ["svd", "<script>"]
+    )
+    assert len(found.to_frame("components")) == 4
+    html = found._repr_html_()
+    assert html.count("<svg") == 4 and "<script" not in html and "<body" not in html
+    found.save(tmp_path / "report")
+    assert len(pd.read_csv(tmp_path / "report/results.csv")) == 2
+
+
+def test_it_reads_a_sample_or_a_file(tmp_path):
+    (tmp_path / "data.csv").write_text("name;a;b\nx;1,5;2\ny;2,5;1\nz;4;7\n")
+    assert pcalab.compare(tmp_path / "data.csv", backends="svd")[0]["columns"] == 2
+    assert pcalab.compare(sample="wine", backends="svd")[0]["rows"] == 178
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"backends": ["qr"]}, "choose from auto"),
+        ({"settings": {"steps": 1}}, "no setting `steps`"),
+        ({"extra": {"svd": by_svd}}, "another name"),
+        ({"extra": {"mine": decomposition.PCA}}, "an estimator or a function"),
+        ({"k": 31}, "from 1 to 30"),
+    ],
+)
+def test_bad_options_are_refused(X, options, message):
+    with pytest.raises(ValueError, match=message):
+        pcalab.compare(X, **options)

@@ -1,0 +1,89 @@
+"""Threads, forks, signals and panics. Each test runs in an interpreter of its own."""
+
+import subprocess
+import sys
+import textwrap
+
+import pytest
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it counts threads in /proc")
+
+START = """
+import os, signal, threading, time
+import numpy as np
+from pcalab import PCA, KernelPCA, _core
+
+X = np.random.default_rng(0).normal(size=(20_000, 50))
+
+def threads():
+    return len(os.listdir("/proc/self/task"))
+
+def endless_fit():
+    PCA(10, svd_solver="randomized", iterated_power=65_535).fit(np.tile(X, (10, 1)))
+"""
+
+
+def run(script):
+    """The timeout only turns a hang into a failure."""
+    program = START + textwrap.dedent(script)
+    done = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, timeout=120, check=False
+    )
+    assert done.returncode == 0, done.stderr
+
+
+def test_ctrl_c_stops_a_fit_that_holds_no_lock():
+    run("""
+        before = threads()
+        # This thread can send the signal only if the fit has let go of the interpreter.
+        threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+        try:
+            endless_fit()
+            raise SystemExit("it ran to the end")
+        except KeyboardInterrupt:
+            while threads() > before:
+                time.sleep(0.01)
+        assert PCA(2).fit(X).n_components_ == 2
+    """)
+
+
+def test_a_forked_child_can_fit_even_while_its_parent_does():
+    run("""
+        expected = PCA(3).fit_transform(X)
+        threading.Thread(target=endless_fit, daemon=True).start()
+        for _ in range(3):
+            if os.fork() == 0:
+                PCA(1).fit(X[:9, :2])
+                os._exit(0 if (PCA(3).fit_transform(X) == expected).all() else 1)
+            assert os.wait()[1] == 0
+    """)
+
+
+def test_threads_can_fit_at_once():
+    run("""
+        from concurrent.futures import ThreadPoolExecutor
+        fit = lambda rows: PCA(3).fit_transform(X[:rows])
+        sizes = [10, 20_000] * 8
+        assert all(np.allclose(a, fit(n)) for a, n in zip(ThreadPoolExecutor(4).map(fit, sizes), sizes))
+    """)
+
+
+@pytest.mark.parametrize(("n_jobs", "variable", "count"), [(3, "1", 3), (None, "5", 5)])
+def test_the_number_of_threads_can_be_set(n_jobs, variable, count):
+    run(f"""
+        os.environ["OMP_NUM_THREADS"], before = "{variable}", threads()
+        PCA(2, n_jobs={n_jobs}).fit(X)
+        assert threads() - before == {count}
+    """)
+
+
+@pytest.mark.parametrize("is_quick", [False, True])
+def test_a_panic_is_an_exception(is_quick):
+    run(f"""
+        try:
+            _core.provoke_panic({is_quick})
+            raise SystemExit("no exception")
+        except RuntimeError as error:
+            assert "on request" in str(error)
+        assert PCA(2).fit(X).n_components_ == 2
+    """)

@@ -1,0 +1,87 @@
+//! A model as a normal distribution, as in Tipping and Bishop's probabilistic PCA: its variance is λⱼ
+//! along each axis, and the noise variance σ² in every other direction. Whitening plays no part.
+
+use std::f64::consts::TAU;
+
+use pcalab_linalg::dense::product;
+
+use super::Model;
+use crate::robust::Distance;
+use crate::{AsMatrix, Error, Mat, Precision, Real, Result, Source, Tolerance};
+
+impl Model {
+    /// The d × d covariance matrix that a model with axes stands for, in the data's own units.
+    pub fn covariance(&self) -> Result<Mat<f64>> {
+        self.function_of_covariance(|variance| variance)
+    }
+
+    /// Its inverse, if it has one.
+    pub fn inverse_covariance(&self) -> Result<Mat<f64>> {
+        self.check_invertible()?;
+        self.function_of_covariance(f64::recip)
+    }
+
+    /// The logarithm of the density at each of m × d `rows`.
+    pub fn log_likelihood<M: AsMatrix + ?Sized>(&self, rows: &M) -> Result<Vec<f64>> {
+        self.log_likelihood_source(M::Element::source(rows.as_matrix()))
+    }
+
+    /// [`log_likelihood`](Self::log_likelihood) for rows whose precision is known only at run time.
+    pub fn log_likelihood_source(&self, rows: Source<'_>) -> Result<Vec<f64>> {
+        self.check_invertible()?;
+        let (others, noise) = (self.n_features() - self.n_components(), self.noise_variance);
+        let variances = self.explained_variance.iter().chain(std::iter::repeat_n(&noise, others));
+        let constant = variances.map(|variance| TAU.ln() + variance.ln()).sum::<f64>()
+            + self.scale().into_iter().flatten().map(|scale| 2.0 * scale.ln()).sum::<f64>();
+        // The two distances are measured apart, so a small σ² does not swamp the part along the axes.
+        let density = |row: &Distance| {
+            let outside = if others == 0 { 0.0 } else { row.orthogonal / noise.sqrt() };
+            -0.5 * (constant + row.score * row.score + outside * outside)
+        };
+        Ok(self.distances_source(rows)?.iter().map(density).collect())
+    }
+
+    /// f(D)·(V·f(Λ)·Vᵀ + f(σ²)·(I − VVᵀ))·f(D), for f a power and D the columns' scales.
+    fn function_of_covariance(&self, f: fn(f64) -> f64) -> Result<Mat<f64>> {
+        let (axes, columns) = (self.axes()?, self.n_features());
+        let base = if self.n_components() < columns { f(self.noise_variance) } else { 0.0 };
+        let stretched = Mat::from_fn(columns, axes.ncols(), |i, j| {
+            axes[(i, j)] * (f(self.explained_variance[j]) - base)
+        });
+        let mut matrix = product(stretched.as_ref(), axes.transpose());
+        for (i, j) in (0..columns).flat_map(|j| (j..columns).map(move |i| (i, j))) {
+            let entry = matrix[(i, j)] + if i == j { base } else { 0.0 };
+            let entry = entry * f(self.column_unit(i)) * f(self.column_unit(j));
+            (matrix[(i, j)], matrix[(j, i)]) = (entry, entry);
+        }
+        Ok(matrix)
+    }
+
+    fn check_invertible(&self) -> Result<()> {
+        self.axes()?;
+        let (rank, columns) = (self.rank, self.n_features());
+        let rounding = Tolerance::rounding(Precision::F64).powi(2) * self.total_variance;
+        if rank < self.n_components() || (rank < columns && self.noise_variance <= rounding) {
+            return Err(Error::Singular { rank, columns });
+        }
+        match self.constant_columns().first().filter(|_| self.preprocessing.standardize) {
+            Some(column) => Err(Error::invalid(
+                format!("the scale of column {} (counting from 1)", column + 1),
+                0,
+                "above 0 for the covariance to have an inverse; leave the column out",
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// Takes the noise variance from the distances of the training rows to the axes. That is one more
+    /// pass, and it is right where the total less the kept variances is only rounding.
+    pub(crate) fn measure_noise(&mut self, source: Source<'_>) -> Result<()> {
+        let left_out = self.n_samples.min(self.n_features()) - self.n_components();
+        let root = ((self.n_samples - self.preprocessing.ddof) as f64 * left_out as f64).sqrt();
+        let distances = self.distances_from(self.axes()?, source, &self.constant_columns());
+        self.noise_variance = distances.iter().map(|row| (row.orthogonal / root).powi(2)).sum();
+        self.run.passes += 1;
+        Ok(())
+    }
+}
