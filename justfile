@@ -72,10 +72,9 @@ report name *arguments:
 reports *arguments:
     for source in experiments/src/bin/*.rs; do "{{ just_executable() }}" report "$(basename "$source" .rs)" "$@" || exit; done
 
-# Time auto against scikit-learn on an .npy file
+# Time the installed Python package against scikit-learn on an .npy file
 [positional-arguments]
 race *arguments:
-    cargo build --release
     python3 benches/race_sklearn.py "$@"
 
 # Run everything that CI runs

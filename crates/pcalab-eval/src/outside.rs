@@ -72,6 +72,9 @@ impl<F: Fn(Source<'_>, usize) -> Result<Answer, String> + Send + Sync> Backend f
                 request.count
             )));
         }
+        if let Some(index) = components.row_iter().position(|axis| axis.norm_l2() == 0.0) {
+            return Err(failure(format!("the axis of PC{} is all zeros", index + 1)));
+        }
         let divisor = (rows - data.preprocessing().ddof) as f64;
         let values = variances.iter().map(|variance| variance / unit / unit * divisor).collect();
         Ok(Decomposition::stable(values, components.transpose().to_owned(), data.precision()))

@@ -52,9 +52,15 @@ impl Subject<'_> {
     /// A model's eigenvectors, how far they are from orthonormal, and how far they may be.
     pub fn vectors(&self, model: &Model, tolerance: Tolerance) -> Result<(Mat<f64>, f64, f64)> {
         let Self::Kernel { source, .. } = self else {
-            let axes = model.components().map_or(Mat::new(), |axes| axes.transpose().to_owned());
-            let loss = orthogonality_loss(axes.as_ref());
-            return Ok((axes, loss, tolerance.residual_bound(1.0, 1.0)));
+            let mut axes =
+                model.components().map_or(Mat::new(), |axes| axes.transpose().to_owned());
+            let (loss, allowed) =
+                (orthogonality_loss(axes.as_ref()), tolerance.residual_bound(1.0, 1.0));
+            // A short axis would shrink its own residual and angle.
+            if loss > allowed {
+                normalize(&mut axes);
+            }
+            return Ok((axes, loss, allowed));
         };
         let mut scores = unit_scores(model, *source)?;
         let loss = orthogonality_loss(scores.as_ref());
@@ -71,8 +77,12 @@ impl Subject<'_> {
 pub(crate) fn unit_scores(model: &Model, source: Source<'_>) -> Result<Mat<f64>> {
     let mut scores: Mat<f64> = model.transform_source(source)?;
     scores.truncate(scores.nrows(), model.rank());
-    for mut column in scores.col_iter_mut() {
+    normalize(&mut scores);
+    Ok(scores)
+}
+
+fn normalize(vectors: &mut Mat<f64>) {
+    for mut column in vectors.col_iter_mut() {
         column *= column.norm_l2().max(f64::MIN_POSITIVE).recip();
     }
-    Ok(scores)
 }

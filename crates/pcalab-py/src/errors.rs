@@ -4,9 +4,25 @@ use pcalab::Error;
 use pyo3::PyErr;
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
 
+/// What the library's remedies are called in Python.
+const PARAMETERS: [(&str, &str); 7] = [
+    ("robust.lambda", "sparse_weight"),
+    ("robust.rank", "rank"),
+    ("robust.method", "method"),
+    ("robust-rows.level", "level"),
+    ("kernel-nystrom.landmarks", "n_landmarks"),
+    ("use `robust-rows`", "use corruption='rows'"),
+    ("use `auto`", "use PCA"),
+];
+
+/// `message`, with its remedies in Python's terms.
+pub fn reworded(message: &str) -> String {
+    PARAMETERS.iter().fold(message.into(), |text, (ours, theirs)| text.replace(ours, theirs))
+}
+
 /// The exception for `error`. A cell is named as Python indexes it.
 pub fn exception(error: Error) -> PyErr {
-    let message = error.to_string();
+    let message = reworded(&error.to_string());
     match error {
         Error::NotFinite { row, column, value } => PyValueError::new_err(format!(
             "X[{row}, {column}] is {value}; fill it in or remove the row"

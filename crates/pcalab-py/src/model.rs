@@ -8,10 +8,10 @@ use pcalab::{Components, Mat, MatRef, Source, Stored, backends};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyAttributeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict, PyType};
+use pyo3::types::{PyBytes, PyDict, PyTuple, PyType};
 
 use crate::array::{Outgoing, Rows};
-use crate::errors::{check_room, exception};
+use crate::errors::{check_room, exception, reworded};
 use crate::options::Options;
 use crate::worker;
 
@@ -100,7 +100,16 @@ impl Model {
             "n_iter_" => run.iterations.unwrap_or(0).into_bound_py_any(py),
             "n_samples_" => model.n_samples().into_bound_py_any(py),
             "noise_variance_" => model.noise_variance().into_bound_py_any(py),
-            "notes_" => (&run.notes).into_bound_py_any(py),
+            "notes_" => {
+                let rank = (model.rank() < model.n_components()).then(|| {
+                    format!(
+                        "the numerical rank is {}; the later variances are zero to within rounding",
+                        model.rank()
+                    )
+                });
+                PyTuple::new(py, run.notes.iter().cloned().chain(rank).collect::<Vec<_>>())?
+                    .into_bound_py_any(py)
+            }
             "rank_" => subspace.map_or(model.rank(), |found| found.rank()).into_bound_py_any(py),
             "residuals_" => list(&run.residuals),
             "scale_" => model.scale().map(list).transpose()?.into_bound_py_any(py),
@@ -168,6 +177,10 @@ impl Model {
         py.detach(|| self.model.save(path)).map_err(exception)
     }
 
+    fn with_whitening(&self, py: Python<'_>, whiten: bool) -> Self {
+        Self::holding(py, (*self.model).clone().with_whitening(whiten))
+    }
+
     fn attribute<'py>(&self, py: Python<'py>, name: &str) -> Array<'py> {
         let known = self.known.bind(py);
         known.get_item(name)?.map(Ok).unwrap_or_else(|| {
@@ -203,8 +216,8 @@ impl Model {
     }
 
     #[getter]
-    fn shortfall(&self) -> Option<&str> {
-        self.model.run().shortfall.as_deref()
+    fn shortfall(&self) -> Option<String> {
+        self.model.run().shortfall.as_deref().map(reworded)
     }
 
     fn transform<'py>(&self, rows: &Bound<'py, PyAny>, threads: usize) -> Array<'py> {

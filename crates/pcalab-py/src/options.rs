@@ -9,6 +9,7 @@ pub struct Options {
     components: Option<Wanted>,
     standardize: bool,
     whiten: bool,
+    in_f64: bool,
     tolerance: Option<f64>,
     seed: u64,
     pub threads: usize,
@@ -25,7 +26,7 @@ impl Options {
     /// The library's options, with `otherwise` where the components were not given.
     pub fn pca(&self, otherwise: Components) -> Pca {
         let mut pca = Pca::new().standardize(self.standardize).whiten(self.whiten).seed(self.seed);
-        pca.tolerance = self.tolerance;
+        (pca.tolerance, pca.in_f64) = (self.tolerance, self.in_f64);
         pca.components = match self.components {
             Some(Wanted::Count(count)) => Components::Count(count),
             Some(Wanted::Share(share)) => Components::Share(share),

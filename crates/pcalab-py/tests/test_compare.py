@@ -28,7 +28,7 @@ def test_outside_solvers_are_judged_like_any_other(X, standardize):
         "sketch": sketch,
         "divides by n": lambda X, k: (by_svd(X, k)[0], by_svd(X, k)[1] * 199 / 200),
         "skips the first": lambda X, k: tuple(part[1:] for part in by_svd(X, k + 1)),
-        "long axes": lambda X, k: (2 * by_svd(X, k)[0], by_svd(X, k)[1]),
+        "short axes": lambda X, k: (1e-12 * np.eye(k, 30), by_svd(X, k)[1]),
         "transposed": lambda X, k: (by_svd(X, k)[0].T, by_svd(X, k)[1]),
         "raises": lambda X, k: 1 / 0,
         "nothing": lambda X, k: None,
@@ -39,6 +39,7 @@ def test_outside_solvers_are_judged_like_any_other(X, standardize):
         "failed"
     ] * 3
     assert rows["divides by n"]["value_error"] == pytest.approx(1 / 200)
+    assert rows["short axes"]["subspace_error"] > 0.1
     assert "30 × 3 components" in rows["transposed"]["reason"]
     assert "ZeroDivisionError" in rows["raises"]["reason"]
     assert rows["right"]["seconds"] > 0 and rows["right"]["peak_bytes"] is None

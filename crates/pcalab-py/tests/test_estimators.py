@@ -14,6 +14,7 @@ import pcalab
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from pcalab import PCA, KernelPCA, RobustPCA
+from sklearn.datasets import load_breast_cancer
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 
 HERE = Path(__file__).parent
@@ -84,6 +85,17 @@ def test_a_solver_goes_by_either_name(X, solver, backend):
     assert PCA(2, svd_solver=solver).fit(X).backend_ == backend
 
 
+@pytest.mark.parametrize("solver", ["auto", "full", "covariance_eigh", "arpack", "randomized"])
+def test_no_solver_of_scikit_learn_loses_small_float32_components(solver):
+    data = load_breast_cancer().data.astype(np.float32)
+    expected = np.linalg.svd(data - data.mean(axis=0, dtype=float), compute_uv=False)
+    assert_allclose(PCA(svd_solver=solver).fit(data).singular_values_, expected, rtol=1e-4)
+
+
+def test_whitening_can_be_turned_on_after_the_fit(X):
+    assert_allclose(PCA(2).fit(X).set_params(whiten=True).transform(X).std(axis=0, ddof=1), 1)
+
+
 def test_stopping_short_is_a_warning(X):
     with pytest.warns(ConvergenceWarning, match="first to miss the tolerance") as caught:
         PCA(3, svd_solver="randomized", iterated_power=0, n_oversamples=1, tol=1e-8).fit(X)
@@ -105,7 +117,8 @@ def test_stopping_short_is_a_warning(X):
         (KernelPCA(kernel="gauss"), "'rbf'"),
         (KernelPCA(degree=2.5), "degree is `2.5`"),
         (KernelPCA(kernel="rbf", gamma=-1), "gamma is -1"),
-        (RobustPCA(rank=30), "under 30"),
+        (RobustPCA(rank=30), "^rank is 30"),
+        (RobustPCA(rank=2, corruption="rows"), "of one kind"),
     ],
     ids=repr,
 )
@@ -148,6 +161,8 @@ def test_robust_pca_repairs_cells_and_fills_gaps():
     assert (robust.backend_, robust.n_components_, robust.outliers_) == ("robust", 3, None)
     assert_allclose(robust.low_rank_, clean, atol=1e-5)
     assert_allclose(robust.sparse_, errors, atol=1e-5)
+    with pytest.warns(UserWarning, match="has rank 3"):
+        RobustPCA(5).fit(data)
 
 
 def test_robust_pca_flags_the_rows_of_a_narrow_table(X):

@@ -61,7 +61,7 @@ pub enum Error {
     OtherModel { needs: &'static str, backend: String },
 
     #[error(
-        "the model's covariance has no inverse, since the data varies in only {rank} of its {columns} dimensions; keep fewer than {rank} components"
+        "the model's covariance has no inverse, since only {rank} of its {columns} dimensions vary by more than rounding; keep fewer than {rank} components"
     )]
     Singular { rank: usize, columns: usize },
 

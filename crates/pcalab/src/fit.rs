@@ -16,7 +16,7 @@ pub enum Components {
     /// min(10, n − 1, d), or fewer if a robust backend finds fewer. Under a kernel, d is no limit.
     #[default]
     Default,
-    /// min(n, d), or n under a kernel. A robust backend keeps the rank that it finds, if it finds one.
+    /// min(n, d), or n under a kernel. `robust` keeps the rank that it finds, and `robust-rows` its default.
     All,
     /// This many, from 1 to min(n, d).
     Count(usize),
@@ -36,6 +36,8 @@ pub struct Pca {
     pub whiten: bool,
     /// The relative part of the [`Tolerance`]. Giving one holds approximate backends to it too.
     pub tolerance: Option<f64>,
+    /// Whether every backend computes `f32` data in `f64`, as `auto` always does.
+    pub in_f64: bool,
     /// The seed for backends that draw random numbers.
     pub seed: u64,
     /// The bytes that a fit may use beyond the data, by its backend's estimate.
@@ -145,7 +147,11 @@ impl Pca {
         };
         let ledger = Ledger::default();
         let data = Data::new(source, self.preprocessing, &ledger);
-        let mut found = Decomposition::solve(backend, data, &request)?;
+        let mut found = Decomposition::solve(
+            backend,
+            if self.in_f64 { data.in_f64() } else { data },
+            &request,
+        )?;
         if description.accuracy == Accuracy::Approximate && self.tolerance.is_none() {
             found.notes.extend(found.shortfall.take());
         }

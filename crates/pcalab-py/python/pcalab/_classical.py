@@ -9,12 +9,13 @@ from ._arrays import Array
 from ._core import classical_backends
 from ._estimator import EstimatorWithAxes, Fitted, Plan
 
-_BACKENDS = {
+_SCIKIT_LEARN_SOLVERS = {
     "full": "svd",
     "covariance_eigh": "covariance",
     "arpack": "krylov",
-    **{name: name for name in classical_backends()},
+    "randomized": "randomized",
 }
+_BACKENDS = _SCIKIT_LEARN_SOLVERS | {name: name for name in classical_backends()}
 
 
 class PCA(EstimatorWithAxes):
@@ -23,13 +24,15 @@ class PCA(EstimatorWithAxes):
     Parameters
     ----------
     n_components : int, float or None
-        k, or the share of variance that the components must exceed. None keeps min(n, d).
+        k, or the share of variance that the components must exceed. None or 1.0 keeps min(n, d).
     whiten : bool
         Whether scores are scaled to unit variance.
     svd_solver : str
         "auto" takes the cheapest method that meets the tolerance. The others are "svd" or "full",
         "covariance" or "covariance_eigh", "krylov" or "arpack", "randomized", "nalgebra" and
-        "linfa". One that stops short gives a ConvergenceWarning.
+        "linfa". One that stops short gives a ConvergenceWarning. scikit-learn's names compute in
+        float64. "svd", "covariance" and "krylov" keep to float32 data's own precision, which is
+        faster, but gives small variances as zero.
     tol : float
         The relative tolerance for each component; 0 means 1e-8 for float64 and 1e-4 for float32.
     iterated_power, n_oversamples : int
@@ -106,6 +109,7 @@ class PCA(EstimatorWithAxes):
             settings if backend == "randomized" else {},
             _options.components(self.n_components),
             _options.flag("whiten", self.whiten),
+            in_f64=self.svd_solver in _SCIKIT_LEARN_SOLVERS,
         )
 
     def score_samples(self, X: ArrayLike) -> Array:

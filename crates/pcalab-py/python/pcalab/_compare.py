@@ -151,7 +151,7 @@ def _parts(answer: Any) -> tuple[Array, Array]:
         answer = answer.components_, answer.explained_variance_
     parts = [np.array(part, dtype=float) for part in answer] if isinstance(answer, tuple) else []
     parts.sort(key=np.ndim)
-    if [part.ndim for part in parts] != [1, 2]:
+    if [part.ndim for part in parts] != [1, 2] or not parts[1].size:
         raise TypeError(
             "expected the pair (components, variances), "
             "or an estimator with components_ and explained_variance_"

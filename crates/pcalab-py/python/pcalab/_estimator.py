@@ -4,7 +4,7 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from os import PathLike
-from typing import Any, Generic, NamedTuple, Self, TypeVar
+from typing import Any, Generic, NamedTuple, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,12 +22,17 @@ T = TypeVar("T")
 class Fitted(Generic[T]):
     """An attribute of the model. It cannot be set, since the model would not follow."""
 
+    def __init__(self, may_be_none: bool = False) -> None:
+        self.may_be_none = may_be_none
+
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
 
     def __get__(self, estimator: "Estimator | None", owner: type) -> T:
-        value: T = self if estimator is None else estimator._fitted.attribute(self.name)  # type: ignore[assignment]
-        return value
+        value: Any = self if estimator is None else estimator._fitted.attribute(self.name)
+        if value is None and not self.may_be_none:
+            raise AttributeError(f"a fit with these parameters has no {self.name}")
+        return cast(T, value)
 
     def __set__(self, estimator: "Estimator", value: T) -> None:
         raise AttributeError(f"{self.name} comes from the fit and cannot be set; change a copy")
@@ -41,6 +46,7 @@ class Plan(NamedTuple):
     components: int | float | None
     whiten: bool = False
     drop_null: bool = False
+    in_f64: bool = False
 
 
 class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, ABC):  # type: ignore[misc]
@@ -56,10 +62,10 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     n_components_ = Fitted[int]()
     n_iter_ = Fitted[int]()
     n_samples_ = Fitted[int]()
-    notes_ = Fitted[list[str]]()
+    notes_ = Fitted[tuple[str, ...]]()
     rank_ = Fitted[int]()
     residuals_ = Fitted[Array]()
-    scale_ = Fitted[Array | None]()
+    scale_ = Fitted[Array | None](may_be_none=True)
 
     @abstractmethod
     def _plan(self, rows: Array) -> Plan: ...
@@ -118,6 +124,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             _options.seed(self.random_state),
             self._threads,
             _options.settings(plan.settings),
+            plan.in_f64,
         )
         self._model = Model.fit(rows, plan.backend, options, names, plan.drop_null)
         if shortfall := self._model.shortfall:
@@ -171,3 +178,13 @@ class EstimatorWithAxes(Estimator):
     explained_variance_ratio_ = Fitted[Array]()
     mean_ = Fitted[Array]()
     singular_values_ = Fitted[Array]()
+
+    whiten: bool
+
+    @property
+    def _fitted(self) -> Model:
+        self._check_fitted()
+        # As in scikit-learn, a change of `whiten` needs no new fit.
+        if self._model.is_whitened != self.whiten:
+            self._model = self._model.with_whitening(_options.flag("whiten", self.whiten))
+        return self._model

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from os import PathLike
 from typing import Any, Literal
 
+from numpy.typing import ArrayLike
+
 from . import _options
 from ._arrays import Array, as_rows
 from ._estimator import Estimator, Fitted, Plan
@@ -40,16 +42,16 @@ class KernelPCA(Estimator):
     tol, random_state, standardize, n_jobs
         As for `PCA`.
     alpha, fit_inverse_transform, max_iter, iterated_power
-        Accepted, with no effect. `inverse_transform` is always there, and tunes itself.
+        Accepted, with no effect. `inverse_transform` tunes itself, for any kernel with a name.
 
     Attributes
     ----------
     eigenvalues_, explained_variance_ : arrays of k
         Those of the centred kernel matrix, and the same over n − 1.
-    explained_variance_ratio_ : array of k, or None
-        Shares of that matrix's trace; None if it has negative eigenvalues.
-    eigenvectors_ : array of n × k, or None
-        Its unit eigenvectors; None for "nystrom".
+    explained_variance_ratio_ : array of k
+        Shares of that matrix's trace, unless it has negative eigenvalues.
+    eigenvectors_ : array of n × k
+        Its unit eigenvectors, after an exact fit.
     error_bound_ : float or None
         For "nystrom", the most by which a variance can be too small.
     gamma_ : float
@@ -66,9 +68,9 @@ class KernelPCA(Estimator):
     """
 
     eigenvalues_ = Fitted[Array]()
-    eigenvectors_ = Fitted[Array | None]()
-    error_bound_ = Fitted[float | None]()
-    explained_variance_ratio_ = Fitted[Array | None]()
+    eigenvectors_ = Fitted[Array]()
+    error_bound_ = Fitted[float | None](may_be_none=True)
+    explained_variance_ratio_ = Fitted[Array]()
     gamma_ = Fitted[float]()
 
     def __init__(
@@ -149,6 +151,12 @@ class KernelPCA(Estimator):
 
         parameters = self.kernel_params or {}
         return as_rows(pairwise_kernels(rows, anchors, metric=self.kernel, **parameters))
+
+    def inverse_transform(self, X: ArrayLike) -> Array:
+        """m × d rows whose images lie near the points that the m × k scores X name."""
+        if callable(self.kernel):
+            raise TypeError("inverse_transform needs a kernel with a name, and not a function")
+        return super().inverse_transform(X)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a model file, as `PCA.save` does. It holds training rows."""

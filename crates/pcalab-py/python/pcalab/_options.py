@@ -22,6 +22,7 @@ class Options(NamedTuple):
     seed: int
     threads: int
     settings: Sequence[str]
+    in_f64: bool = False
 
 
 def refusal(name: str, value: object, allowed: str) -> ValueError:

@@ -1,5 +1,6 @@
 """Robust PCA."""
 
+import warnings
 from typing import Any, Literal
 
 from numpy.typing import ArrayLike
@@ -22,14 +23,15 @@ class RobustPCA(EstimatorWithAxes):
         "cells" splits X into a low-rank part and a sparse part, and takes NaN for a missing cell.
         "rows" leaves out whole outlying rows. "auto" is "cells" if X has at least 20 rows and 20
         columns, and otherwise "rows": in so narrow a table a corrupt cell cannot be singled out.
+        Giving a parameter for either kind also chooses it.
     method : "auto", "exact", "square-root" or "fixed-rank"
         For cells, how the low-rank part is found.
     rank : int or None
         For cells, the rank of the low-rank part about its mean, if it is known.
     sparse_weight : float or None
         For cells, the λ of principal component pursuit. None means 1/√max(n, d).
-    level : float
-        For rows, the chance that a good row stays within each of the two cut-offs.
+    level : float or None
+        For rows, the chance that a good row stays within each of two cut-offs. None means 0.999.
     whiten, tol, random_state, standardize, n_jobs
         As for `PCA`.
 
@@ -57,7 +59,7 @@ class RobustPCA(EstimatorWithAxes):
     array([[7, 3]])
     """
 
-    corrupt_share_ = Fitted[float | None]()
+    corrupt_share_ = Fitted[float | None](may_be_none=True)
 
     def __init__(
         self,
@@ -67,7 +69,7 @@ class RobustPCA(EstimatorWithAxes):
         method: str = "auto",
         rank: int | None = None,
         sparse_weight: float | None = None,
-        level: float = 0.999,
+        level: float | None = None,
         whiten: bool = False,
         tol: float = 0.0,
         random_state: _options.RandomState = None,
@@ -89,16 +91,35 @@ class RobustPCA(EstimatorWithAxes):
     def _plan(self, rows: Array) -> Plan:
         corruption = _options.choice("corruption", self.corruption, ("auto", "cells", "rows"))
         method = None if self.method == "auto" else self.method
-        for_cells = {"method": method, "rank": self.rank, "lambda": self.sparse_weight}
-        # A parameter for cells is a request for them, and is never dropped in silence.
-        suits_cells = min(rows.shape) >= NARROWEST_FOR_PURSUIT or _options.settings(for_cells)
-        rest = _options.components(self.n_components), _options.flag("whiten", self.whiten)
-        if corruption == "cells" or (corruption == "auto" and suits_cells):
-            return Plan("robust", for_cells, *rest)
-        return Plan("robust-rows", {"level": self.level}, *rest)
+        settings: dict[str, dict[str, object]] = {
+            "cells": {"method": method, "rank": self.rank, "lambda": self.sparse_weight},
+            "rows": {"level": self.level},
+        }
+        asked = {
+            kind for kind in settings if kind == corruption or _options.settings(settings[kind])
+        }
+        if len(asked) > 1:
+            raise ValueError(
+                "method, rank and sparse_weight are for corruption='cells', and level for 'rows'; "
+                "give those of one kind"
+            )
+        suited = "cells" if min(rows.shape) >= NARROWEST_FOR_PURSUIT else "rows"
+        kind = asked.pop() if asked else suited
+        return Plan(
+            "robust" if kind == "cells" else "robust-rows",
+            settings[kind],
+            _options.components(self.n_components),
+            _options.flag("whiten", self.whiten),
+        )
 
     def _fit(self, rows: Array) -> None:
         self._fit_model(rows, self._names)
+        if self.corrupt_share_ is not None and 0 < self.rank_ < self.n_components_:
+            warnings.warn(
+                f"the low-rank part has rank {self.rank_}, so the later components are zero; "
+                "give a higher rank, or use corruption='rows'",
+                stacklevel=3,
+            )
         self.low_rank_, self.sparse_ = self._fitted.split(rows, self._threads)
         self.outliers_ = self._fitted.outliers(rows, self._threads)
 

@@ -63,7 +63,7 @@ impl Backend for RobustRows {
         let (rows, asked) = (source.shape().0, pca.job(source, Family::Robust)?.components);
         let count = match pca.components {
             Components::Count(_) => asked,
-            _ => asked.min(rows / 5).max(1),
+            _ => asked.min(rows / 5).clamp(1, 10),
         };
         if rows < 2 * (count + 2) {
             let reason = format!(

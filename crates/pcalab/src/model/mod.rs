@@ -205,6 +205,11 @@ impl Model {
         self.rank
     }
 
+    /// The same model, with scores that are or are not scaled to unit variance.
+    pub fn with_whitening(self, whiten: bool) -> Self {
+        Self { whiten, ..self }
+    }
+
     /// The model without the components past its [`rank`](Self::rank), though with at least one.
     pub fn without_null_components(mut self) -> Self {
         let count = self.rank.max(1);
