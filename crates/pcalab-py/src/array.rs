@@ -2,9 +2,10 @@
 
 use numpy::ndarray::Array2;
 use numpy::{Element, PyArray2, PyArrayMethods, PyUntypedArrayMethods};
-use pcalab::{MatRef, Precision, Real, Source};
+use pcalab::{MatMut, MatRef, Precision, Real, Source};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 use rayon::prelude::*;
 
 /// A view of an array that keeps the array alive, and so can go to another thread.
@@ -47,6 +48,35 @@ fn view<T: Real + Element>(array: &Bound<'_, PyAny>) -> Option<Source<'static>> 
         )
     };
     Some(T::source(matrix))
+}
+
+/// A new array in C order, for another thread to fill. NumPy's allocator asks for huge pages, which
+/// makes that several times faster than in memory of our own.
+pub struct Blank<T: 'static> {
+    cells: MatMut<'static, T>,
+    array: Py<PyAny>,
+}
+
+impl<T: Real + Element> Blank<T> {
+    pub fn new(py: Python<'_>, rows: usize, columns: usize) -> PyResult<Self> {
+        static ZEROS: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        // By way of Python, so that a failed allocation is a `MemoryError`.
+        let array =
+            ZEROS.import(py, "numpy", "zeros")?.call1(((rows, columns), T::get_dtype(py)))?;
+        let start = array.cast::<PyArray2<T>>()?.data();
+        // SAFETY: the array is new, aligned, zeroed and in C order. Nothing else can reach it before `fill`
+        // gives it up, and that ends the view.
+        let cells =
+            unsafe { MatMut::from_raw_parts_mut(start, rows, columns, columns as isize, 1) };
+        Ok(Self { cells, array: array.unbind() })
+    }
+
+    pub fn fill(
+        self,
+        work: impl FnOnce(MatMut<'_, T>) -> pcalab::Result<()>,
+    ) -> pcalab::Result<Py<PyAny>> {
+        work(self.cells).map(|()| self.array)
+    }
 }
 
 /// Numbers in C order, made without the interpreter and then handed to it with no further copy.

@@ -45,7 +45,7 @@ pub fn file_exception(error: pcalab_data::Error) -> PyErr {
 /// Refuses a result of `cells` numbers that would not fit. A failed allocation would end the process.
 pub fn check_room(cells: usize) -> Result<(), PyErr> {
     const SURELY_FREE: f64 = 1e8;
-    // It is held twice on its way to NumPy.
+    // It may be held twice on its way to NumPy.
     let bytes = 16.0 * cells as f64;
     if bytes > SURELY_FREE
         && pcalab_eval::available_memory().is_some_and(|free| bytes > free as f64)

@@ -1,6 +1,7 @@
 //! The compiled half of the Python package. It converts, and leaves the mathematics to the library.
 
 mod array;
+mod attributes;
 mod compare;
 mod errors;
 mod model;

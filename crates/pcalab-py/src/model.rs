@@ -3,14 +3,13 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use numpy::PyArray1;
-use pcalab::{Components, Mat, MatRef, Source, Stored, backends};
-use pyo3::IntoPyObjectExt;
-use pyo3::exceptions::PyAttributeError;
+use numpy::{Element, PyArray1};
+use pcalab::{Components, Mat, Precision, Real, Source, backends};
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict, PyTuple, PyType};
+use pyo3::types::{PyBytes, PyDict, PyType};
 
-use crate::array::{Outgoing, Rows};
+use crate::array::{Blank, Outgoing, Rows};
+use crate::attributes::attribute;
 use crate::errors::{check_room, exception, reworded};
 use crate::options::Options;
 use crate::worker;
@@ -41,7 +40,7 @@ impl Model {
         &self,
         (rows, threads): (&Bound<'_, PyAny>, usize),
         width: usize,
-        work: fn(&pcalab::Model, Source<'_>) -> pcalab::Result<T>,
+        work: impl FnOnce(&pcalab::Model, Source<'_>) -> pcalab::Result<T> + Send + 'static,
     ) -> PyResult<T> {
         let (py, rows, model) = (rows.py(), Rows::new(rows)?, self.model.clone());
         let count = rows.source().shape().0;
@@ -49,6 +48,23 @@ impl Model {
         let products = count * model.n_features() * model.n_components().max(8);
         let is_quick = products < QUICK_PRODUCTS && model.family() == pcalab::Family::Classical;
         worker::run(py, threads, is_quick, move || work(&model, rows.source()).map_err(exception))
+    }
+
+    /// The scores of `given` rows or, if `is_inverse`, the rows of those scores.
+    fn map<T: Real + Element>(
+        &self,
+        given: &Bound<'_, PyAny>,
+        threads: usize,
+        is_inverse: bool,
+    ) -> PyResult<Py<PyAny>> {
+        let width = if is_inverse { self.model.n_features() } else { self.model.n_components() };
+        let blank = Blank::<T>::new(given.py(), given.len()?, width)?;
+        self.apply((given, threads), width, move |model, given| {
+            blank.fill(|out| match is_inverse {
+                true => model.inverse_transform_into(given, out),
+                false => model.transform_into(given, out),
+            })
+        })
     }
 
     fn square<'py>(
@@ -65,62 +81,6 @@ impl Model {
         };
         Ok(worker::run(py, threads, false, work)?.into_numpy(py))
     }
-
-    /// `None` where this kind of model has no such thing.
-    fn convert<'py>(&self, py: Python<'py>, name: &str) -> Array<'py> {
-        let (model, run) = (&*self.model, self.model.run());
-        let (kernel, subspace) = (model.kernel_map(), model.subspace());
-        // They are read-only, since writing to them would not change the model.
-        let matrix = |matrix: MatRef<'_, f64>| {
-            let array = Outgoing::new(Source::F64(matrix), run.precision).into_numpy(py);
-            array.call_method1("setflags", (false,)).map(|_| array)
-        };
-        let list = |values: &[f64]| {
-            matrix(MatRef::from_row_major_slice(values, 1, values.len()))?.get_item(0)
-        };
-        let ratios = Some(model.explained_variance_ratio()).filter(|ratios| !ratios.is_empty());
-        match name {
-            "backend_" => (&run.backend).into_bound_py_any(py),
-            "components_" => model.components().map(matrix).transpose()?.into_bound_py_any(py),
-            "corrupt_share_" => subspace.map(|found| found.corrupt_share).into_bound_py_any(py),
-            "eigenvalues_" => {
-                list(&model.singular_values().iter().map(|root| root * root).collect::<Vec<_>>())
-            }
-            "eigenvectors_" => {
-                (model.kernel_eigenvectors().map(|vectors| matrix(vectors.as_ref())))
-                    .transpose()?
-                    .into_bound_py_any(py)
-            }
-            "error_bound_" => kernel.and_then(|map| map.error_bound).into_bound_py_any(py),
-            "explained_variance_" => list(model.explained_variance()),
-            "explained_variance_ratio_" => ratios.map(list).transpose()?.into_bound_py_any(py),
-            "gamma_" => kernel.map(|map| map.kernel.gamma).into_bound_py_any(py),
-            "mean_" => list(model.mean()),
-            "n_components_" => model.n_components().into_bound_py_any(py),
-            "n_iter_" => run.iterations.unwrap_or(0).into_bound_py_any(py),
-            "n_samples_" => model.n_samples().into_bound_py_any(py),
-            "noise_variance_" => model.noise_variance().into_bound_py_any(py),
-            "notes_" => {
-                let rank = (model.rank() < model.n_components()).then(|| {
-                    format!(
-                        "the numerical rank is {}; the later variances are zero to within rounding",
-                        model.rank()
-                    )
-                });
-                PyTuple::new(py, run.notes.iter().cloned().chain(rank).collect::<Vec<_>>())?
-                    .into_bound_py_any(py)
-            }
-            "rank_" => subspace.map_or(model.rank(), |found| found.rank()).into_bound_py_any(py),
-            "residuals_" => list(&run.residuals),
-            "scale_" => model.scale().map(list).transpose()?.into_bound_py_any(py),
-            "singular_values_" => list(&model.singular_values()),
-            _ => Err(PyAttributeError::new_err(name.to_owned())),
-        }
-    }
-}
-
-fn outgoing(stored: Stored) -> Outgoing {
-    stored.source().into()
 }
 
 #[pymethods]
@@ -184,7 +144,7 @@ impl Model {
     fn attribute<'py>(&self, py: Python<'py>, name: &str) -> Array<'py> {
         let known = self.known.bind(py);
         known.get_item(name)?.map(Ok).unwrap_or_else(|| {
-            let value = self.convert(py, name)?;
+            let value = attribute(py, &self.model, name)?;
             known.set_item(name, &value).map(|()| value)
         })
     }
@@ -220,18 +180,16 @@ impl Model {
         self.model.run().shortfall.as_deref().map(reworded)
     }
 
-    fn transform<'py>(&self, rows: &Bound<'py, PyAny>, threads: usize) -> Array<'py> {
-        let scores = self.apply((rows, threads), self.model.n_components(), |model, rows| {
-            model.transform_stored(rows).map(outgoing)
-        });
-        Ok(scores?.into_numpy(rows.py()))
-    }
-
-    fn inverse_transform<'py>(&self, scores: &Bound<'py, PyAny>, threads: usize) -> Array<'py> {
-        let rows = self.apply((scores, threads), self.model.n_features(), |model, scores| {
-            model.inverse_transform_stored(scores).map(outgoing)
-        });
-        Ok(rows?.into_numpy(scores.py()))
+    fn transform(
+        &self,
+        given: &Bound<'_, PyAny>,
+        threads: usize,
+        is_inverse: bool,
+    ) -> PyResult<Py<PyAny>> {
+        match Rows::new(given)?.source().precision() {
+            Precision::F32 => self.map::<f32>(given, threads, is_inverse),
+            Precision::F64 => self.map::<f64>(given, threads, is_inverse),
+        }
     }
 
     fn training_scores<'py>(&self, py: Python<'py>) -> Option<Bound<'py, PyAny>> {
@@ -245,7 +203,9 @@ impl Model {
         threads: usize,
     ) -> PyResult<[Bound<'py, PyAny>; 2]> {
         let parts = self.apply((rows, threads), 2 * self.model.n_features(), |model, rows| {
-            model.split_source(rows).map(|parts| [parts.low_rank, parts.sparse].map(outgoing))
+            model.split_source(rows).map(|parts| {
+                [parts.low_rank, parts.sparse].map(|part| Outgoing::from(part.source()))
+            })
         });
         Ok(parts?.map(|part| part.into_numpy(rows.py())))
     }

@@ -70,6 +70,16 @@ def test_an_array_goes_in_with_no_copy_and_keeps_its_precision(X, order, dtype):
         assert array.dtype == dtype and array.flags.c_contiguous
 
 
+@pytest.mark.parametrize("options", [{}, {"whiten": True, "standardize": True}])
+def test_a_row_scores_the_same_alone_as_in_a_batch(X, options):
+    pca = PCA(11, **options).fit(X)
+    assert_allclose(pca.transform(X[:1]), pca.transform(X)[:1], atol=1e-13)
+    X[0, 7] = np.nan
+    for rows in [X[:1], X]:
+        with pytest.raises(ValueError, match=r"X\[0, 7\] is NaN"):
+            pca.transform(rows)
+
+
 def test_small_variances_survive_a_large_offset_and_a_short_fit():
     signs = np.array([[(-1) ** (i >> j) for j in range(3)] for i in range(800)])
     data, expected = signs * [1, 2**-10, 2**-30] + 2**20, 800 / 799 * 2.0 ** np.array([0, -20, -60])

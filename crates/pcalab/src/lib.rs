@@ -49,6 +49,6 @@ pub use error::{Error, Result};
 pub use fit::{Components, Pca};
 pub use input::{AsMatrix, column_major, row_major};
 pub use model::{Model, Run, component_names};
-pub use pcalab_linalg::{Interrupt, Mat, MatRef, Precision, Real, Source, Stored, faer};
+pub use pcalab_linalg::{Interrupt, Mat, MatMut, MatRef, Precision, Real, Source, Stored, faer};
 pub use setting::{Setting, SettingValue};
 pub use tolerance::Tolerance;

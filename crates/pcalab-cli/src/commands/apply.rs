@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use pcalab::{Model, Source, Stored, component_names};
+use pcalab::{Mat, Model, Precision, Real, Source, Stored, component_names};
 use pcalab_data::{Output, Table};
 use serde_json::{Value, json};
 
@@ -55,10 +55,10 @@ impl Direction {
         }
     }
 
-    fn apply(self, model: &Model, source: Source<'_>) -> pcalab::Result<Stored> {
+    fn apply<T: Real>(self, model: &Model, source: Source<'_>) -> pcalab::Result<Mat<T>> {
         match self {
-            Self::ToScores => model.transform_stored(source),
-            Self::ToRows => model.inverse_transform_stored(source),
+            Self::ToScores => model.transform_source(source),
+            Self::ToRows => model.inverse_transform_source(source),
         }
     }
 }
@@ -72,8 +72,16 @@ pub struct Outcome<'a> {
 
 impl<'a> Outcome<'a> {
     pub fn new(model: &Model, table: &'a Table, direction: Direction) -> Result<Self> {
-        let values = direction.apply(model, table.source()).map_err(in_table(table))?;
-        Ok(Self { table, names: direction.output_names(model), values })
+        let source = table.source();
+        let values = match source.precision() {
+            Precision::F32 => direction.apply(model, source).map(Stored::F32),
+            Precision::F64 => direction.apply(model, source).map(Stored::F64),
+        };
+        Ok(Self {
+            table,
+            names: direction.output_names(model),
+            values: values.map_err(in_table(table))?,
+        })
     }
 
     pub fn output(&self) -> Output<'_> {

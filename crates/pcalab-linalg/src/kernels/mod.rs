@@ -8,6 +8,7 @@ pub mod panels;
 pub mod products;
 pub mod sums;
 pub mod triangle;
+pub mod unpack;
 
 /// Compiles an `#[inline(always)]` closure for `arch`. Without the `FnOnce` bound it would be called
 /// through a shim that is compiled for the baseline instruction set.

@@ -10,6 +10,7 @@ use crate::kernels::panels::Panels;
 use crate::kernels::products::{Part, add_cross_product, add_product};
 use crate::kernels::sums::ColumnSums;
 use crate::kernels::triangle::Triangle;
+use crate::kernels::unpack::unpack;
 use crate::real::{Lanes, Precision, Real, Source};
 use crate::shifted::{Frame, Shifted};
 
@@ -52,22 +53,37 @@ impl Shifted<'_> {
         in_working_precision!(self.triangle_in(vectors))
     }
 
-    /// A·`vectors` + `intercept` in each row, rounded to `T`. An empty intercept is zero.
-    pub fn times<T: Real>(&self, vectors: MatRef<'_, f64>, intercept: &[f64]) -> Mat<T> {
-        let mut product = Mat::full(self.shape().0, vectors.ncols(), T::zeroed());
-        let store = |mut rows: MatMut<'_, T>, first: usize| match self.precision() {
-            Precision::F32 => self.times_in::<f32, T>(vectors, intercept, &mut rows, first),
-            Precision::F64 => self.times_in::<f64, T>(vectors, intercept, &mut rows, first),
-        };
-        let threads = self.threads(2 * vectors.ncols());
-        if threads == 1 {
-            store(product.as_mut(), 0);
-        } else {
-            let share = self.shape().0.div_ceil(threads);
-            let shares = product.as_mut().par_row_chunks_mut(share).enumerate();
-            shares.for_each(|(index, rows)| store(rows, index * share));
-        }
+    /// A·`vectors`.
+    pub fn times(&self, vectors: MatRef<'_, f64>) -> Mat<f64> {
+        let mut product = Mat::zeros(self.shape().0, vectors.ncols());
+        self.times_into(vectors, &[], product.as_mut());
         product
+    }
+
+    /// Writes A·`vectors` + `intercept` in each row into `product`, and returns whether all of that is
+    /// finite. An empty intercept is zero.
+    pub fn times_into<T: Real>(
+        &self,
+        vectors: MatRef<'_, f64>,
+        intercept: &[f64],
+        product: MatMut<'_, T>,
+    ) -> bool {
+        assert_eq!(product.shape(), (self.shape().0, vectors.ncols()));
+        let mut intercept = intercept.to_vec();
+        intercept.resize(vectors.ncols(), 0.0);
+        let store = |rows: MatMut<'_, T>, first: usize| match self.precision() {
+            Precision::F32 => self.times_in::<f32, T>(vectors, &intercept, rows, first),
+            Precision::F64 => self.times_in::<f64, T>(vectors, &intercept, rows, first),
+        };
+        // Writing an entry takes as long as reading one.
+        let threads =
+            self.threads(2 * vectors.ncols() + 32 * vectors.ncols() / self.shape().1.max(1));
+        if threads == 1 {
+            return store(product, 0);
+        }
+        let share = self.shape().0.div_ceil(threads);
+        let shares = product.par_row_chunks_mut(share).enumerate();
+        shares.map(|(index, rows)| store(rows, index * share)).reduce(|| true, |a, b| a && b)
     }
 
     fn column_sums_in<W: Lanes>(&self) -> ColumnSums {
@@ -176,22 +192,22 @@ impl Shifted<'_> {
         &self,
         vectors: MatRef<'_, f64>,
         intercept: &[f64],
-        product: &mut MatMut<'_, T>,
+        mut product: MatMut<'_, T>,
         first: usize,
-    ) {
+    ) -> bool {
         let blocks = self.blocks::<W>(BLOCK_BYTES, SHALLOW_BLOCK);
         let mut image = Panels::zeros(blocks.height.min(product.nrows()), vectors.ncols());
-        let vectors = Panels::<W>::from_matrix(vectors);
+        let (vectors, mut is_finite) = (Panels::<W>::from_matrix(vectors), true);
         blocks.for_each(first..first + product.nrows(), |block, top| {
             self.multiply(&mut image, block, &vectors);
-            let rows = product.as_mut().subrows_mut(top - first, image.rows());
-            for (j, column) in rows.col_iter_mut().enumerate() {
-                let intercept = intercept.get(j).copied().unwrap_or(0.0);
-                for (entry, line) in column.iter_mut().zip(image.panel(j / W::LINE)) {
-                    *entry = T::from_f64(line.as_ref()[j % W::LINE].into() + intercept);
-                }
-            }
+            is_finite &= unpack(
+                self.arch,
+                &image,
+                intercept,
+                product.as_mut().subrows_mut(top - first, image.rows()),
+            );
         });
+        is_finite
     }
 
     /// `image` = `block`·`vectors`.

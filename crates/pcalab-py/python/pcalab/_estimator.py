@@ -88,7 +88,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     def inverse_transform(self, X: ArrayLike) -> Array:
         """The m × d rows that the m × k scores X stand for, in the data's own units."""
-        return self._fitted.inverse_transform(as_rows(X, estimator=self), self._threads)
+        return self._fitted.transform(as_rows(X, estimator=self), self._threads, is_inverse=True)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a model file for `pcalab.load`, the `pcalab` command or Rust's `Model::load`."""
@@ -132,7 +132,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             warnings.warn(message, ConvergenceWarning, stacklevel=4)
 
     def _transform(self, rows: Array) -> Array:
-        return self._fitted.transform(rows, self._threads)
+        return self._fitted.transform(rows, self._threads, is_inverse=False)
 
     def _adopt(self, model: Model) -> Self:
         self._model, self.n_features_in_ = model, model.n_features

@@ -1,8 +1,9 @@
 use pcalab_linalg::dense::center_columns;
+use pcalab_linalg::factor::symmetric_eigen;
 
 use crate::kernel::{Embedding, Kernel, KernelMatrix, KernelOptions, Kind};
-use crate::solvers::krylov::Plan;
-use crate::solvers::stored_product_cost;
+use crate::solvers::krylov::{Outcome, Plan};
+use crate::solvers::{Operator, stored_product_cost};
 use crate::{
     Access, Accuracy, Backend, Cost, Data, Decomposition, Description, Error, Family, Job, Mat,
     Precision, Request, Result, Setting, Tolerance,
@@ -15,7 +16,8 @@ const MOST_PRODUCTS: usize = 1000;
 /// Exact kernel PCA.
 ///
 /// **Method.** Block Lanczos finds the k largest eigenvalues of the centred kernel matrix: largest,
-/// not largest in magnitude, so an indefinite kernel keeps its positive part. It is always in `f64`.
+/// not largest in magnitude, so an indefinite kernel keeps its positive part. From k = n/6 on, a full
+/// eigendecomposition does. It is always in `f64`.
 ///
 /// **Cost.** n²/2 kernel values, stored in 4·n² bytes, and 10 to 30 products with them. Tiles that
 /// do not fit in memory are computed again in each product. The model holds every training row.
@@ -42,6 +44,17 @@ impl ExactKernel {
     pub const MOST_ROWS: usize = 200_000;
 }
 
+/// Whether so many pairs are wanted that it is quicker to find all of them.
+fn is_direct(rows: usize, count: usize) -> bool {
+    6 * count >= rows
+}
+
+fn every_pair(matrix: &KernelMatrix, rows: usize, count: usize) -> Result<Outcome> {
+    let whole = matrix.apply(Mat::identity(rows, rows).as_ref())?;
+    let whole = Mat::from_fn(rows, rows, |i, j| whole[(i, j)].midpoint(whole[(j, i)]));
+    Ok(Outcome { eigen: symmetric_eigen(whole.as_ref(), count)?, converged: true, products: 1 })
+}
+
 fn plan(rows: usize, count: usize) -> Plan {
     Plan::for_passes(rows, count, Precision::F64)
 }
@@ -66,6 +79,9 @@ impl Backend for ExactKernel {
             parallel: pairs * (60.0 + self.kernel.operations(job.columns)),
             ..Cost::matrix(job.rows, job.columns)
         };
+        if is_direct(job.rows, job.components) {
+            return values + stored_product_cost(job.rows, job.rows) + Cost::eigen(job.rows);
+        }
         let step = plan.step_cost(stored_product_cost(job.rows, plan.block))
             + Cost::per_thread(plan.block, job.rows);
         values * repeats + step * products
@@ -98,7 +114,10 @@ impl Backend for ExactKernel {
         let target = |value: f64, largest: f64| {
             0.01 * request.tolerance.relative * value + noise + f64::EPSILON * largest.max(1.0)
         };
-        let outcome = plan(rows, count).solve(&matrix, &target, MOST_PRODUCTS, request.seed)?;
+        let outcome = match is_direct(rows, count) {
+            true => every_pair(&matrix, rows, count)?,
+            false => plan(rows, count).solve(&matrix, &target, MOST_PRODUCTS, request.seed)?,
+        };
         data.count_passes(outcome.products);
         data.count_iterations(outcome.products);
         let (shortfall, mut eigen) = (outcome.shortfall(), outcome.eigen);

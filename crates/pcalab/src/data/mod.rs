@@ -143,7 +143,7 @@ impl<'a> Data<'a> {
 
     /// A·`vectors`.
     pub fn times(self, vectors: MatRef<'_, f64>) -> Result<Mat<f64>> {
-        Ok(self.pass()?.times(vectors, &[]))
+        Ok(self.pass()?.times(vectors))
     }
 
     /// The square triangle R in A = QR, or with `vectors` in A·`vectors` = QR.

@@ -1,11 +1,15 @@
 //! What a model does with rows.
 
+use pcalab_linalg::dense::product;
 use pcalab_linalg::{Frame, Shifted};
 
 use super::Model;
 use crate::data::{check_finite, check_gaps, first_not_finite};
 use crate::robust::{Distance, Parts};
-use crate::{AsMatrix, Error, Mat, MatRef, Precision, Real, Result, Source, Stored};
+use crate::{AsMatrix, Error, Mat, MatMut, MatRef, Precision, Real, Result, Source, Stored};
+
+/// Up to this many rows, packing the axes for the kernels would take longer than the product.
+const FEW_ROWS: usize = 4;
 
 impl Model {
     /// The m × k scores of m × d `rows`. Whitened scores are zero past the [`rank`](Self::rank).
@@ -16,35 +20,41 @@ impl Model {
 
     /// [`transform`](Self::transform) for rows whose precision is known only at run time.
     pub fn transform_source<T: Real>(&self, rows: Source<'_>) -> Result<Mat<T>> {
+        filled(rows, self.n_components(), |scores| self.transform_into(rows, scores))
+    }
+
+    /// The same, into m × k `scores` that the caller holds, in any memory order.
+    pub fn transform_into<T: Real>(&self, rows: Source<'_>, scores: MatMut<'_, T>) -> Result<()> {
         check_width(rows, self.n_features())?;
+        check_shape(&scores, rows, self.n_components())?;
         let shrink: Vec<f64> =
             (0..self.n_components()).map(|j| reciprocal(self.score_unit(j))).collect();
+        let store_whitened =
+            |plain: Mat<f64>, scores| store(rows, scores, |i, j| plain[(i, j)] * shrink[j]);
         if let Some(map) = self.kernel_map() {
             check_finite(rows)?;
-            let scores = map.scores(rows);
-            return checked(
-                Mat::from_fn(scores.nrows(), shrink.len(), |i, j| {
-                    T::from_f64(scores[(i, j)] * shrink[j])
-                }),
-                rows,
-            );
+            return store_whitened(map.scores(rows), scores);
         }
         let repaired = self
             .subspace()
             .map(|subspace| check_gaps(rows).and_then(|()| Ok(subspace.repair(rows)?.low_rank())))
             .transpose()?;
-        let (rows, axes) =
+        let (sound, axes) =
             (repaired.as_ref().map_or(rows, |rows| Source::F64(rows.as_ref())), self.axes()?);
-        let weights = Mat::from_fn(axes.nrows(), axes.ncols(), |i, j| axes[(i, j)] * shrink[j]);
-        apply(rows, &Frame::new(self.mean.clone(), self.column_weights()), weights.as_ref(), &[])
-    }
-
-    /// [`transform_source`](Self::transform_source), in the precision of `rows`.
-    pub fn transform_stored(&self, rows: Source<'_>) -> Result<Stored> {
-        match rows.precision() {
-            Precision::F32 => self.transform_source(rows).map(Stored::F32),
-            Precision::F64 => self.transform_source(rows).map(Stored::F64),
+        if let (count @ ..=FEW_ROWS, columns) = sound.shape() {
+            let weight = |j: usize| self.scale().map_or(1.0, |scale| reciprocal(scale[j]));
+            let centred =
+                Mat::from_fn(columns, count, |j, i| (sound.get(i, j) - self.mean[j]) * weight(j));
+            return store_whitened(product(centred.transpose(), axes), scores);
         }
+        let weights = Mat::from_fn(axes.nrows(), axes.ncols(), |i, j| axes[(i, j)] * shrink[j]);
+        apply(
+            sound,
+            &Frame::new(self.mean.clone(), self.column_weights()),
+            weights.as_ref(),
+            &[],
+            scores,
+        )
     }
 
     /// The n × k scores of the training rows, if the model holds them, as one of exact kernel PCA does.
@@ -63,42 +73,49 @@ impl Model {
 
     /// [`inverse_transform`](Self::inverse_transform) for scores whose precision is known only at run time.
     pub fn inverse_transform_source<T: Real>(&self, scores: Source<'_>) -> Result<Mat<T>> {
-        self.rebuild(scores, None)
+        filled(scores, self.n_features(), |rows| self.inverse_transform_into(scores, rows))
     }
 
-    /// [`inverse_transform_source`](Self::inverse_transform_source), in the precision of `scores`.
-    pub fn inverse_transform_stored(&self, scores: Source<'_>) -> Result<Stored> {
-        match scores.precision() {
-            Precision::F32 => self.inverse_transform_source(scores).map(Stored::F32),
-            Precision::F64 => self.inverse_transform_source(scores).map(Stored::F64),
-        }
+    /// The same, into m × d `rows` that the caller holds, in any memory order.
+    pub fn inverse_transform_into<T: Real>(
+        &self,
+        scores: Source<'_>,
+        rows: MatMut<'_, T>,
+    ) -> Result<()> {
+        self.rebuild(scores, None, rows)
     }
 
     /// m × d `rows` rebuilt from their scores. Under the RBF kernel each search for a pre-image starts from
     /// its own row, so few components do far better than in [`inverse_transform`](Self::inverse_transform).
     pub fn denoise<M: AsMatrix + ?Sized>(&self, rows: &M) -> Result<Mat<M::Element>> {
         let rows = M::Element::source(rows.as_matrix());
-        self.rebuild(Source::F64(self.transform_source(rows)?.as_ref()), Some(rows))
+        let scores = self.transform_source(rows)?;
+        filled(rows, self.n_features(), |out| {
+            self.rebuild(Source::F64(scores.as_ref()), Some(rows), out)
+        })
     }
 
-    fn rebuild<T: Real>(&self, scores: Source<'_>, rows: Option<Source<'_>>) -> Result<Mat<T>> {
+    fn rebuild<T: Real>(
+        &self,
+        scores: Source<'_>,
+        rows: Option<Source<'_>>,
+        out: MatMut<'_, T>,
+    ) -> Result<()> {
         let (count, width) = (self.n_components(), self.n_features());
         check_width(scores, count)?;
+        check_shape(&out, scores, width)?;
         if let Some(map) = self.kernel_map() {
             check_finite(scores)?;
             let plain =
                 Mat::from_fn(count, scores.shape().0, |j, i| scores.get(i, j) * self.score_unit(j));
             let rows = map.preimages(plain.as_ref(), &self.mean, rows)?;
-            return checked(
-                Mat::from_fn(rows.nrows(), width, |i, j| T::from_f64(rows[(i, j)])),
-                scores,
-            );
+            return store(scores, out, |i, j| rows[(i, j)]);
         }
         let axes = self.axes()?;
         let weights = Mat::from_fn(count, width, |j, i| {
             self.score_unit(j) * axes[(i, j)] * self.column_unit(i)
         });
-        apply(scores, &Frame::identity(count), weights.as_ref(), &self.mean)
+        apply(scores, &Frame::identity(count), weights.as_ref(), &self.mean, out)
     }
 
     /// The low-rank and sparse parts of m × d `rows`, for a robust model. With a [`fence`](Self::fence),
@@ -167,6 +184,24 @@ fn check_width(rows: Source<'_>, wanted: usize) -> Result<()> {
     }
 }
 
+fn check_shape<T>(out: &MatMut<'_, T>, rows: Source<'_>, width: usize) -> Result<()> {
+    let [found, wanted] = [out.shape(), (rows.shape().0, width)];
+    let show = |(rows, columns): (usize, usize)| format!("{rows} × {columns}");
+    (found == wanted)
+        .then_some(())
+        .ok_or_else(|| Error::invalid("the shape of the output", show(found), show(wanted)))
+}
+
+/// What `fill` writes: `width` numbers for each of `rows`.
+fn filled<T: Real>(
+    rows: Source<'_>,
+    width: usize,
+    fill: impl FnOnce(MatMut<'_, T>) -> Result<()>,
+) -> Result<Mat<T>> {
+    let mut result = Mat::full(rows.shape().0, width, T::from_f64(0.0));
+    fill(result.as_mut()).map(|()| result)
+}
+
 /// `rows`, put through `frame`, times `weights`, plus `intercept`; computed in `f64`, so that small
 /// components of `f32` data keep their accuracy.
 fn apply<T: Real>(
@@ -174,19 +209,34 @@ fn apply<T: Real>(
     frame: &Frame,
     weights: MatRef<'_, f64>,
     intercept: &[f64],
-) -> Result<Mat<T>> {
+    mut out: MatMut<'_, T>,
+) -> Result<()> {
     // A NaN or an infinity in a row reaches all of its results, even through a zero weight.
-    checked(Shifted::new(rows, frame, Precision::F64).times(weights, intercept), rows)
+    match Shifted::new(rows, frame, Precision::F64).times_into(weights, intercept, out.as_mut()) {
+        true => Ok(()),
+        false => check_result(out.as_ref(), rows),
+    }
 }
 
-/// The `result` for `rows` if it is finite, and otherwise the cause.
-fn checked<T: Real>(result: Mat<T>, rows: Source<'_>) -> Result<Mat<T>> {
-    let first_bad = |j| result.col_as_slice(j).iter().position(|&entry| !entry.into().is_finite());
-    match (0..result.ncols()).filter_map(first_bad).min() {
+/// Writes each `entry` of the result for `rows`.
+fn store<T: Real>(
+    rows: Source<'_>,
+    mut out: MatMut<'_, T>,
+    entry: impl Fn(usize, usize) -> f64,
+) -> Result<()> {
+    for (j, column) in out.as_mut().col_iter_mut().enumerate() {
+        column.iter_mut().enumerate().for_each(|(i, cell)| *cell = T::from_f64(entry(i, j)));
+    }
+    check_result(out.as_ref(), rows)
+}
+
+/// The cause, if the `result` for `rows` is not finite.
+fn check_result<T: Real>(result: MatRef<'_, T>, rows: Source<'_>) -> Result<()> {
+    match result.row_iter().position(|row| row.iter().any(|&entry| !entry.into().is_finite())) {
         Some(row) => {
             Err(first_not_finite(rows, row)
                 .unwrap_or(Error::Overflow { row, precision: T::PRECISION }))
         }
-        None => Ok(result),
+        None => Ok(()),
     }
 }
