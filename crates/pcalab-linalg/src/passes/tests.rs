@@ -38,7 +38,7 @@ fn check_passes(matrix: Shifted<'_>, case: &str) {
     check("gram", matrix.gram().0, &gram, a * a);
     check("triangle", square(matrix.triangle(None)), &gram, a * a);
     check("times", matrix.times(vectors.as_ref()), &image, a * v);
-    let mut by_rows = Mat::zeros(vectors.ncols(), rows);
+    let mut by_rows = Mat::<f64>::zeros(vectors.ncols(), rows);
     assert!(matrix.times_into(vectors.as_ref(), &[], by_rows.as_mut().transpose_mut()));
     check("times, row after row", by_rows.transpose().to_owned(), &image, a * v);
     let twice = plain_product(plain.transpose(), image.as_ref());
