@@ -33,6 +33,10 @@ wheel:
 conformance cases="1000":
     CONFORMANCE_CASES={{ cases }} cargo test --workspace --test judge every_backend_conforms
 
+# Search longer for a damaged file that causes a panic
+fuzz cases="5000000":
+    FUZZ_CASES={{ cases }} cargo test --workspace --test fuzz
+
 # Format the code
 format:
     cargo fmt --all

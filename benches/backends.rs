@@ -59,7 +59,7 @@ fn main() {
     for backend in registry() {
         for &(rows, columns) in shapes(backend.describe().family) {
             for precision in [Precision::F64, Precision::F32] {
-                let job = Job { rows, columns, components: COMPONENTS, precision };
+                let job = Job { rows, columns, components: COMPONENTS, precision, density: 1.0 };
                 if backend.cost(&job).seconds() <= MOST_SECONDS {
                     bench(&mut criterion, &*backend, job);
                 }

@@ -1,21 +1,19 @@
 //! The groups of options that commands share.
 
-use std::path::Path;
-
 use bytesize::ByteSize;
 use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
 use pcalab::{Backend, Pca, Precision, backends};
-use pcalab_data::{Decimal, ReadOptions, Table};
+use pcalab_data::{Decimal, Missing, ReadOptions};
 
 use crate::Result;
 
 /// Accepts either of two words.
-fn either<T: Copy + Send + Sync + 'static>(
+fn either<T: Clone + Send + Sync + 'static>(
     choices: [(&'static str, T); 2],
 ) -> impl TypedValueParser<Value = T> {
-    PossibleValuesParser::new(choices.map(|(word, _)| word))
-        .map(move |word| choices[usize::from(word != choices[0].0)].1)
+    PossibleValuesParser::new(choices.each_ref().map(|choice| choice.0))
+        .map(move |word| choices[usize::from(word != choices[0].0)].1.clone())
 }
 
 #[derive(Args)]
@@ -27,6 +25,18 @@ pub struct Input {
     /// Leave these columns out
     #[arg(long, value_name = "COL,...", value_delimiter = ',')]
     exclude: Vec<String>,
+    /// The file has one sample a column
+    #[arg(long)]
+    transpose: bool,
+    /// Codes that stand for a missing value, beyond the usual NA, NaN and empty
+    #[arg(long, value_name = "VALUE,...", value_delimiter = ',', allow_hyphen_values = true)]
+    na: Vec<String>,
+    /// Leave out the rows with missing values, or fill them with their columns' means [default: an error]
+    #[arg(long, value_name = "HOW", value_parser = either([("drop", Missing::Drop), ("mean", Missing::Mean)]))]
+    missing: Option<Missing>,
+    /// The sheet of an .xlsx file, or the array of an .npz file
+    #[arg(long, value_name = "NAME", visible_alias = "sheet")]
+    part: Option<String>,
     /// Whether the first row holds names [default: worked out from the file]
     #[arg(long, value_name = "yes|no", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     header: Option<bool>,
@@ -47,13 +57,25 @@ impl Input {
             precision: self.dtype,
             header: self.header,
             decimal: self.decimal,
-            gaps: false,
+            transpose: self.transpose,
+            part: self.part.clone(),
+            codes: self.na.clone(),
+            missing: self.missing.clone().unwrap_or_default(),
+            memory: pcalab_eval::available_memory(),
         }
     }
+}
 
-    /// Reads `file`, picking out the `expected` columns by name if it has a header.
-    pub fn read(&self, file: &Path, expected: Option<Vec<String>>, gaps: bool) -> Result<Table> {
-        Ok(Table::read(file, &ReadOptions { expected, gaps, ..self.options() })?)
+#[derive(Args)]
+pub struct Memory {
+    /// Memory to keep within, such as 2GB; a larger file is read in blocks [default: most of what is free]
+    #[arg(long, value_name = "SIZE")]
+    memory: Option<ByteSize>,
+}
+
+impl Memory {
+    pub fn bytes(&self) -> Option<u64> {
+        self.memory.map(|size| size.0).or_else(pcalab_eval::available_memory)
     }
 }
 
@@ -90,9 +112,8 @@ pub struct Solving {
     /// The seed for backends that draw random numbers
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
-    /// Memory that a fit may use beyond the data, such as 2GB [default: most of what is free]
-    #[arg(long, value_name = "SIZE")]
-    memory: Option<ByteSize>,
+    #[command(flatten)]
+    pub memory: Memory,
     #[command(flatten)]
     pub threads: Threads,
 }
@@ -101,7 +122,7 @@ impl Solving {
     pub fn pca(&self) -> Pca {
         let mut pca = Pca::new().standardize(self.standardize).seed(self.seed);
         pca.tolerance = self.tol;
-        pca.memory = self.memory.map(|size| size.0).or_else(pcalab_eval::available_memory);
+        pca.memory = self.memory.bytes();
         self.components.map_or(pca, |count| pca.components(count))
     }
 

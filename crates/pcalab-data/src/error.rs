@@ -20,6 +20,25 @@ pub enum Error {
     Core(#[from] pcalab::Error),
 }
 
+impl Error {
+    pub(crate) fn content(name: &str) -> impl Fn(String) -> Self {
+        move |fault| Self::Content { name: name.into(), fault }
+    }
+}
+
+impl From<Error> for pcalab::Error {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Core(error) => error,
+            other => Self::Stream(other.into()),
+        }
+    }
+}
+
+pub(crate) fn shown_bytes(bytes: usize) -> impl std::fmt::Display {
+    bytesize::ByteSize(bytes as u64).display().si()
+}
+
 /// A step of reading. Its error is a [`Error::Content`] fault that still lacks the file's name.
 pub(crate) type Step<T> = Result<T, String>;
 

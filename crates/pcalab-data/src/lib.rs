@@ -10,20 +10,26 @@
 //! # Ok::<(), pcalab_data::Error>(())
 //! ```
 
+mod dataset;
 mod error;
+mod formats;
 mod matrix;
-mod npy;
+mod missing;
 mod options;
+mod origin;
+mod output;
 mod planted;
 mod recipe;
 mod samples;
 mod table;
 mod text;
 
+pub use dataset::{Dataset, Need};
 pub use error::{Error, Result};
+pub use missing::{Missing, gaps_refused};
 pub use options::{Decimal, ReadOptions, default_name};
+pub use output::{Output, Sink, as_text, save_blocks, write_csv};
 pub use planted::{Planted, Spectrum};
 pub use recipe::{Generated, Generator, Recipe, Truth};
 pub use samples::{SAMPLES, Sample};
-pub use table::{Label, Output, Table};
-pub use text::write::as_text;
+pub use table::{Label, Table};

@@ -1,9 +1,9 @@
-//! Numbers that are owned or mapped, in either precision and either order.
+//! Numbers that are owned or mapped, dense or sparse.
 
 use std::ops::Range;
 
 use memmap2::Mmap;
-use pcalab::{MatRef, Precision, Real, Source};
+use pcalab::{MatRef, Precision, Real, Source, Sparse};
 
 use crate::error::Step;
 
@@ -13,6 +13,7 @@ pub enum Storage {
     F64(Vec<f64>),
     /// An aligned range of native numbers.
     Mapped(Mmap, Range<usize>, Precision),
+    Sparse(Sparse),
 }
 
 #[derive(Debug)]
@@ -23,6 +24,25 @@ pub struct Matrix {
 }
 
 impl Matrix {
+    /// `values`, which are rows of `width`, in `precision`.
+    pub fn of_rows(values: Vec<f64>, width: usize, precision: Precision) -> Step<Self> {
+        let shape = (values.len() / width, width);
+        let storage = match precision {
+            Precision::F64 => Storage::F64(values),
+            Precision::F32 => {
+                let finite = values.iter().filter(|value| value.is_finite());
+                let largest = finite.fold(0.0, |largest: f64, value| largest.max(value.abs()));
+                if largest > 0.0 && !(largest as f32).is_normal() {
+                    return Err(format!(
+                        "its largest value, {largest:e}, is outside the range of f32; use f64"
+                    ));
+                }
+                Storage::F32(values.iter().map(|&value| value as f32).collect())
+            }
+        };
+        Ok(Self { storage, shape, column_major: false })
+    }
+
     pub fn source(&self) -> Source<'_> {
         match &self.storage {
             Storage::F32(values) => self.view(values),
@@ -33,6 +53,7 @@ impl Matrix {
             Storage::Mapped(map, range, Precision::F64) => {
                 self.view::<f64>(bytemuck::cast_slice(&map[range.clone()]))
             }
+            Storage::Sparse(matrix) => Source::Sparse(matrix.view()),
         }
     }
 
@@ -43,37 +64,4 @@ impl Matrix {
             false => MatRef::from_row_major_slice(values, rows, columns),
         })
     }
-
-    /// The given `columns`, or all, in `precision`. It copies only if something changes.
-    pub fn convert(self, columns: Option<&[usize]>, precision: Option<Precision>) -> Step<Self> {
-        let (source, (rows, width)) = (self.source(), self.shape);
-        let precision = precision.unwrap_or(source.precision());
-        let all = columns.is_none_or(|columns| columns.iter().copied().eq(0..width));
-        if all && precision == source.precision() {
-            return Ok(self);
-        }
-        let columns = columns.map_or_else(|| (0..width).collect(), <[usize]>::to_vec);
-        let entries = || (0..rows).flat_map(|i| columns.iter().map(move |&j| source.get(i, j)));
-        let storage = match precision {
-            Precision::F64 => Storage::F64(gather(entries(), rows * columns.len())),
-            Precision::F32 => {
-                let finite = entries().filter(|entry| entry.is_finite());
-                let largest = finite.fold(0.0, |largest: f64, entry| largest.max(entry.abs()));
-                if largest > 0.0 && !(largest as f32).is_normal() {
-                    return Err(format!(
-                        "its largest value, {largest:e}, is outside the range of f32; use f64"
-                    ));
-                }
-                Storage::F32(gather(entries(), rows * columns.len()))
-            }
-        };
-        Ok(Self { storage, shape: (rows, columns.len()), column_major: false })
-    }
-}
-
-/// Collects `count` entries into exactly that much memory.
-pub fn gather<T: Real>(entries: impl Iterator<Item = f64>, count: usize) -> Vec<T> {
-    let mut values = Vec::with_capacity(count);
-    entries.for_each(|entry| values.push(T::from_f64(entry)));
-    values
 }

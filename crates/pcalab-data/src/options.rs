@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use pcalab::Precision;
 
-use crate::error::{Step, listed, quoted};
+use crate::Missing;
+use crate::error::{Step, listed, quoted, shown_bytes};
 
 /// The mark between a number's whole part and its fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,8 +33,16 @@ pub struct ReadOptions {
     pub header: Option<bool>,
     /// The decimal mark.
     pub decimal: Option<Decimal>,
-    /// Whether a missing cell is read as NaN, and not as an error.
-    pub gaps: bool,
+    /// Whether the file has one sample a column. The other options then speak of the table turned over.
+    pub transpose: bool,
+    /// The sheet of a workbook, or the array of an `.npz` file.
+    pub part: Option<String>,
+    /// Cells that stand for a missing value, beyond the usual spellings. A number matches any spelling of itself.
+    pub codes: Vec<String>,
+    /// What to do about missing values.
+    pub missing: Missing,
+    /// The most bytes of data to hold in memory; by default 4 GB, and no limit on a file that can be mapped.
+    pub memory: Option<u64>,
 }
 
 /// The positions of a table's columns that the options pick out.
@@ -45,6 +54,41 @@ pub(crate) struct Choice {
 }
 
 impl ReadOptions {
+    /// The same, with gaps read as NaN if `allowed` and nothing else was asked for.
+    pub fn keeping_gaps(self, allowed: bool) -> Self {
+        let missing =
+            if allowed && self.missing == Missing::Refuse { Missing::Keep } else { self.missing };
+        Self { missing, ..self }
+    }
+
+    pub(crate) fn room(&self) -> usize {
+        self.memory.unwrap_or(4_000_000_000).try_into().unwrap_or(usize::MAX)
+    }
+
+    /// Refuses a `thing` that must be held whole, and takes too many `bytes`.
+    pub(crate) fn check_room(&self, bytes: usize, thing: &str) -> Step<()> {
+        let limit = shown_bytes(self.room());
+        let fault = || {
+            format!(
+                "{thing} would take over the memory limit of {limit}; check the file, or raise --memory"
+            )
+        };
+        (bytes <= self.room()).then_some(()).ok_or_else(fault)
+    }
+
+    pub(crate) fn numeric_codes(&self) -> impl Iterator<Item = f64> {
+        self.codes.iter().filter_map(|code| code.trim().replace('−', "-").parse().ok())
+    }
+
+    /// Chooses among `count` columns with no names.
+    pub(crate) fn choose_unnamed(&self, count: usize) -> Step<Vec<usize>> {
+        let all = (0..count).collect();
+        if self.columns.is_empty() && self.exclude.is_empty() && count > 0 {
+            return Ok(all);
+        }
+        Ok(self.choose(&(0..count).map(default_name).collect::<Vec<_>>(), false, all)?.used)
+    }
+
     /// Chooses among columns called `names`, of which `usual` are used by default.
     pub(crate) fn choose(&self, names: &[String], header: bool, usual: Vec<usize>) -> Step<Choice> {
         let numbered =

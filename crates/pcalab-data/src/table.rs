@@ -1,19 +1,14 @@
-//! A table of numbers with its names and labels, read from a file or written to one.
+//! A table of numbers with its names and labels.
 
-use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::Cursor;
 use std::path::Path;
 
-use memmap2::Mmap;
-use pcalab::{Source, write_atomically};
+use pcalab::Source;
 
-use crate::error::Step;
 use crate::matrix::Matrix;
 use crate::options::default_name;
-use crate::{Error, ReadOptions, Result, npy, text};
-
-/// The most that is read into memory. An `.npy` file on disk is mapped, and has no limit.
-const MOST_BYTES: u64 = 4_000_000_000;
+use crate::origin::Origin;
+use crate::{Dataset, Need, ReadOptions, Result};
 
 /// A column that is not analysed, but is carried along with the rows.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,61 +33,49 @@ pub struct Table {
 }
 
 /// What the chosen columns are called.
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Names {
     Header(Vec<String>),
     /// Their positions in a file with no header.
     Positions(Vec<usize>),
 }
 
+impl Names {
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Header(names) => names.len(),
+            Self::Positions(positions) => positions.len(),
+        }
+    }
+
+    pub fn name(&self, column: usize) -> String {
+        match self {
+            Self::Header(names) => names[column].clone(),
+            Self::Positions(positions) => default_name(positions[column]),
+        }
+    }
+
+    pub fn header(&self) -> Option<&[String]> {
+        if let Self::Header(names) = self { Some(names) } else { None }
+    }
+}
+
+pub(crate) fn wrong_width(found: usize, wanted: usize) -> String {
+    format!(
+        "it has {found} columns of numbers, but the model takes {wanted}; check the file, or choose them with --columns or --exclude"
+    )
+}
+
 impl Table {
-    /// Reads delimited text or an `.npy` file, told apart by content. `-` is standard input.
+    /// Reads the whole of a file, in any format that [`Dataset::open`] takes.
     pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
-        let path = path.as_ref();
-        let failed = || pcalab::Error::io("read", path);
-        if path == Path::new("-") {
-            return Self::from_reader("standard input", io::stdin().lock(), options);
-        }
-        let (name, file) = (path.display().to_string(), File::open(path).map_err(failed())?);
-        if !file.metadata().is_ok_and(|found| found.is_file() && found.len() > 0) {
-            return Self::from_reader(&name, file, options);
-        }
-        // SAFETY: the map is only read, and every bit pattern is a valid byte or float. As with any
-        // mapped file, another program must not shorten it meanwhile.
-        let map = unsafe { Mmap::map(&file) }.map_err(failed())?;
-        match npy::is_npy(&map) {
-            true => Self::named(&name, npy::read_mapped(map, options)),
-            false => Self::parse(&name, &map, options),
-        }
+        Dataset::open(path, options, Need::Whole).map(Dataset::into_table)
     }
 
     /// Reads the content of a file. `name` is for messages.
     pub fn parse(name: &str, bytes: &[u8], options: &ReadOptions) -> Result<Self> {
-        let table = match bytes {
-            _ if bytes.len() as u64 > MOST_BYTES => Err(format!(
-                "it is over the limit of {} GB for text and pipes; save it as an .npy file",
-                MOST_BYTES / 1_000_000_000
-            )),
-            _ if npy::is_npy(bytes) => npy::read(bytes, options),
-            _ => text::read(bytes, options),
-        };
-        Self::named(name, table)
-    }
-
-    fn from_reader(name: &str, reader: impl Read, options: &ReadOptions) -> Result<Self> {
-        let mut bytes = Vec::new();
-        reader
-            .take(MOST_BYTES + 1)
-            .read_to_end(&mut bytes)
-            .map_err(pcalab::Error::io("read", name))?;
-        Self::parse(name, &bytes, options)
-    }
-
-    fn named(name: &str, table: Step<Self>) -> Result<Self> {
-        match table {
-            Ok(table) => Ok(Self { name: name.into(), ..table }),
-            Err(fault) => Err(Error::Content { name: name.into(), fault }),
-        }
+        Dataset::of(name, Origin::pipe(Cursor::new(bytes.to_vec())), options, Need::Whole)
+            .map(Dataset::into_table)
     }
 
     /// The n × d numbers.
@@ -102,44 +85,19 @@ impl Table {
 
     /// The names of the d columns, if the file has a header.
     pub fn header(&self) -> Option<&[String]> {
-        match &self.columns {
-            Names::Header(names) => Some(names),
-            Names::Positions(_) => None,
-        }
+        self.columns.header()
     }
 
     /// The names of the d columns; without a header `x1`, `x2`, … by position in the file.
     pub fn column_names(&self) -> Vec<String> {
-        match &self.columns {
-            Names::Header(names) => names.clone(),
-            Names::Positions(positions) => positions.iter().copied().map(default_name).collect(),
-        }
-    }
-}
-
-/// Numbers to be written.
-#[derive(Clone, Copy, Debug)]
-pub struct Output<'a> {
-    /// Columns of text that go first.
-    pub labels: &'a [Label],
-    /// A name for each column of `values`.
-    pub names: &'a [String],
-    /// The numbers.
-    pub values: Source<'a>,
-}
-
-impl Output<'_> {
-    /// Writes CSV. Numbers have the fewest digits that read back to the same bits.
-    pub fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {
-        text::write::write(self, out)
+        (0..self.columns.len()).map(|column| self.columns.name(column)).collect()
     }
 
-    /// Writes a file, whole or not at all: the numbers alone if it ends in `.npy`, and otherwise CSV.
-    pub fn save(&self, path: &Path) -> Result<()> {
-        let is_npy = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("npy"));
-        Ok(write_atomically(path, |out| match is_npy {
-            true => npy::write(self.values, out),
-            false => self.write_csv(out),
-        })?)
+    /// Refuses it unless it has the `wanted` number of columns, which is that of a model.
+    pub fn check_width(&self, wanted: usize) -> Result<()> {
+        let found = self.columns.len();
+        (found == wanted)
+            .then_some(())
+            .ok_or_else(|| crate::Error::content(&self.name)(wrong_width(found, wanted)))
     }
 }

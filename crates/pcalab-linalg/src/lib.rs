@@ -18,9 +18,12 @@ mod passes;
 pub mod random;
 mod real;
 mod shifted;
+mod sparse;
 
 pub use faer::{self, Mat, MatMut, MatRef};
 pub use interrupt::Interrupt;
 pub use kernels::sums::ColumnSums;
+pub use passes::triangle_of;
 pub use real::{Precision, Real, Source, Stored};
 pub use shifted::{Frame, Shifted, power_of_two_near};
+pub use sparse::{Sparse, SparseError, SparseRef};

@@ -8,6 +8,7 @@ use faer::{Mat, MatRef};
 use pulp::Simd;
 use serde::{Deserialize, Serialize};
 
+use crate::SparseRef;
 use crate::dense::fill;
 
 /// A floating-point format.
@@ -55,13 +56,15 @@ impl Display for Precision {
     }
 }
 
-/// Borrowed rows of data, in either precision and with any strides.
+/// Borrowed rows of data, sparse, or dense in either precision and with any strides.
 #[derive(Clone, Copy, Debug)]
 pub enum Source<'a> {
     /// Single precision.
     F32(MatRef<'a, f32>),
     /// Double precision.
     F64(MatRef<'a, f64>),
+    /// Mostly zeros.
+    Sparse(SparseRef<'a>),
 }
 
 impl Source<'_> {
@@ -70,6 +73,7 @@ impl Source<'_> {
         match self {
             Self::F32(matrix) => matrix.shape(),
             Self::F64(matrix) => matrix.shape(),
+            Self::Sparse(matrix) => matrix.shape(),
         }
     }
 
@@ -78,7 +82,13 @@ impl Source<'_> {
         match self {
             Self::F32(_) => Precision::F32,
             Self::F64(_) => Precision::F64,
+            Self::Sparse(matrix) => matrix.precision(),
         }
+    }
+
+    /// The share of the entries that are stored, if they are not all.
+    pub fn density(&self) -> Option<f64> {
+        if let Self::Sparse(matrix) = self { Some(matrix.density()) } else { None }
     }
 
     /// One entry.
@@ -87,6 +97,7 @@ impl Source<'_> {
         match self {
             Self::F32(matrix) => matrix[(row, column)].into(),
             Self::F64(matrix) => matrix[(row, column)],
+            Self::Sparse(matrix) => matrix.get(row, column),
         }
     }
 
@@ -95,6 +106,7 @@ impl Source<'_> {
         match self {
             Self::F32(matrix) => Self::F32(matrix.get(rows, ..)),
             Self::F64(matrix) => Self::F64(matrix.get(rows, ..)),
+            Self::Sparse(matrix) => Self::Sparse(matrix.rows(rows)),
         }
     }
 
@@ -103,6 +115,7 @@ impl Source<'_> {
         match self {
             Self::F32(matrix) => Self::F32(matrix.transpose()),
             Self::F64(matrix) => Self::F64(matrix.transpose()),
+            Self::Sparse(matrix) => Self::Sparse(matrix.transposed()),
         }
     }
 }

@@ -56,9 +56,9 @@ pub fn power_of_two_near(size: f64) -> f64 {
 /// A is never stored. Results depend on the number of threads, but not on their timing.
 #[derive(Clone, Copy, Debug)]
 pub struct Shifted<'a> {
-    source: Source<'a>,
-    frame: &'a Frame,
-    transposed: bool,
+    pub(crate) source: Source<'a>,
+    pub(crate) frame: &'a Frame,
+    pub(crate) transposed: bool,
     precision: Precision,
     pub(crate) arch: Arch,
 }
@@ -71,7 +71,7 @@ impl<'a> Shifted<'a> {
             [&frame.shift, &frame.scale, &frame.offset].iter().all(|part| part.len() == columns)
         );
         let fits_f32 = |&scale: &f64| scale == 0.0 || (1e-30..1e30).contains(&scale);
-        let narrow = source.precision() == Precision::F32 && frame.scale.iter().all(fits_f32);
+        let narrow = matches!(source, Source::F32(_)) && frame.scale.iter().all(fits_f32);
         let precision = if narrow { precision } else { Precision::F64 };
         Self { source, frame, transposed: false, precision, arch: Arch::new() }
     }

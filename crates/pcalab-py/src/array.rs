@@ -1,5 +1,7 @@
 //! NumPy arrays in, with no copy, and out.
 
+use std::sync::Arc;
+
 use numpy::ndarray::Array2;
 use numpy::{Element, PyArray2, PyArrayMethods, PyUntypedArrayMethods};
 use pcalab::{MatMut, MatRef, Precision, Real, Source};
@@ -8,22 +10,30 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use rayon::prelude::*;
 
-/// A view of an array that keeps the array alive, and so can go to another thread.
-pub struct Rows {
-    source: Source<'static>,
-    _array: Py<PyAny>,
+use crate::sparse::Sparse;
+
+/// A view of a matrix that keeps the matrix alive, and so can go to another thread.
+pub enum Rows {
+    Dense { source: Source<'static>, _array: Py<PyAny> },
+    Sparse(Arc<pcalab::Sparse>),
 }
 
 impl Rows {
     pub fn new(array: &Bound<'_, PyAny>) -> PyResult<Self> {
+        if let Ok(sparse) = array.cast::<Sparse>() {
+            return Ok(Self::Sparse(sparse.get().0.clone()));
+        }
         let source = view::<f64>(array).or_else(|| view::<f32>(array));
         let refusal =
             || PyTypeError::new_err("expected an aligned 2-D array of float32 or float64");
-        Ok(Self { source: source.ok_or_else(refusal)?, _array: array.clone().unbind() })
+        Ok(Self::Dense { source: source.ok_or_else(refusal)?, _array: array.clone().unbind() })
     }
 
     pub fn source(&self) -> Source<'_> {
-        self.source
+        match self {
+            Self::Dense { source, .. } => *source,
+            Self::Sparse(matrix) => Source::Sparse(matrix.view()),
+        }
     }
 }
 

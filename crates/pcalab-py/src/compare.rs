@@ -51,10 +51,9 @@ fn outside(name: String, solve: Py<PyAny>) -> Box<dyn Backend> {
 
 impl Comparison {
     fn run(input: Input, compare: &Compare, backends: Vec<Box<dyn Backend>>) -> PyResult<Self> {
-        let options = ReadOptions {
-            gaps: backends.iter().all(|backend| backend.accepts_gaps()),
-            ..ReadOptions::default()
-        };
+        let options =
+            ReadOptions { memory: pcalab_eval::available_memory(), ..ReadOptions::default() }
+                .keeping_gaps(backends.iter().all(|backend| backend.accepts_gaps()));
         let run = |name: String, notes: Vec<String>, source: Source<'_>| {
             let comparison = compare.run(source, backends, &|_| ()).map_err(exception)?;
             Ok(Self { name, notes, comparison })

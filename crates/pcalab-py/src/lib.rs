@@ -6,6 +6,8 @@ mod compare;
 mod errors;
 mod model;
 mod options;
+mod sparse;
+mod summary;
 mod worker;
 
 use std::ffi::OsString;
@@ -34,6 +36,8 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("NARROWEST_FOR_PURSUIT", pcalab::backends::Robust::NARROWEST)?;
     module.add_class::<model::Model>()?;
+    module.add_class::<sparse::Sparse>()?;
+    module.add_class::<summary::Summary>()?;
     module.add_class::<compare::Comparison>()?;
     module.add_function(wrap_pyfunction!(options::classical_backends, module)?)?;
     module.add_function(wrap_pyfunction!(command, module)?)?;

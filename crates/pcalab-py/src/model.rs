@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use numpy::{Element, PyArray1};
-use pcalab::{Components, Mat, Precision, Real, Source, backends};
+use pcalab::{Components, Mat, Pca, Precision, Real, Source, backends};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyType};
 
@@ -12,6 +12,7 @@ use crate::array::{Blank, Outgoing, Rows};
 use crate::attributes::attribute;
 use crate::errors::{check_room, exception, reworded};
 use crate::options::Options;
+use crate::summary::Summary;
 use crate::worker;
 
 /// Work expected to take less than this gains nothing from other threads.
@@ -107,23 +108,31 @@ impl Model {
         names: Option<Vec<String>>,
         drop_null: bool,
     ) -> PyResult<Self> {
-        let (py, rows, mut pca) = (rows.py(), Rows::new(rows)?, options.pca(Components::All));
+        let (py, mut pca) = (rows.py(), options.pca(Components::All));
         let backend = backends::chosen(&[backend], &options.settings).map_err(exception)?.remove(0);
-        let family = backend.describe().family;
-        let cost = backend.cost(&pca.job(rows.source(), family).map_err(exception)?);
-        let is_classical = family == pcalab::Family::Classical;
+        let (family, mut is_small, mut is_quick) = (backend.describe().family, false, false);
+        let fit: Box<dyn FnOnce(Pca) -> pcalab::Result<pcalab::Model> + Send> =
+            match rows.cast::<Summary>() {
+                Ok(summary) => {
+                    let summary = summary.get().0.clone();
+                    Box::new(move |pca| pca.fit_summary(&*backend, &summary))
+                }
+                Err(_) => {
+                    let rows = Rows::new(rows)?;
+                    let cost = backend.cost(&pca.job(rows.source(), family).map_err(exception)?);
+                    is_small = family == pcalab::Family::Classical && cost.bytes < SURELY_FREE;
+                    is_quick = is_small && cost.seconds() < QUICK_SECONDS;
+                    Box::new(move |pca| pca.fit_source(&*backend, rows.source()))
+                }
+            };
         let work = move || {
-            if cost.bytes > SURELY_FREE || !is_classical {
-                pca.memory = pcalab_eval::available_memory();
-            }
-            let model = pca.fit_source(&*backend, rows.source())?;
-            let model = if drop_null { model.without_null_components() } else { model };
+            pca.memory = if is_small { None } else { pcalab_eval::available_memory() };
+            let model = if drop_null { fit(pca)?.without_null_components() } else { fit(pca)? };
             match names {
                 Some(names) => model.with_feature_names(names),
                 None => Ok(model),
             }
         };
-        let is_quick = is_classical && cost.seconds() < QUICK_SECONDS;
         let model = worker::run(py, options.threads, is_quick, || work().map_err(exception))?;
         Ok(Self::holding(py, model))
     }
@@ -162,6 +171,11 @@ impl Model {
     #[getter]
     fn feature_names(&self) -> Option<&[String]> {
         self.model.feature_names()
+    }
+
+    #[getter]
+    fn missing_codes(&self) -> &[String] {
+        &self.model.gaps().codes
     }
 
     #[getter]

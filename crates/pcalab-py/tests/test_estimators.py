@@ -233,7 +233,9 @@ def test_the_command_keeps_its_exit_status():
     ] == [0, 1, 2]
 
 
-@pytest.mark.parametrize("module", ["", "._classical", "._kernel", "._robust", "._compare"])
+@pytest.mark.parametrize(
+    "module", ["", "._classical", "._incremental", "._kernel", "._robust", "._compare"]
+)
 def test_the_examples_in_the_docstrings(module):
     failed, attempted = doctest.testmod(importlib.import_module(f"pcalab{module}"))
     assert attempted and not failed

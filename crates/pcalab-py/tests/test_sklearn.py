@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from pcalab import PCA, KernelPCA, RobustPCA
+from pcalab import PCA, IncrementalPCA, KernelPCA, RobustPCA
 from sklearn import decomposition
 from sklearn.base import clone
 from sklearn.datasets import load_digits, load_wine
@@ -16,7 +16,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 
-CLASSES = [PCA, KernelPCA, RobustPCA]
+CLASSES = [PCA, IncrementalPCA, KernelPCA, RobustPCA]
 DIGITS, WINE = load_digits().data, load_wine().data
 
 
@@ -29,7 +29,7 @@ def assert_near(ours, theirs):
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 @pytest.mark.parametrize(
     "estimator",
-    [PCA(), KernelPCA(), RobustPCA(), PCA(whiten=True), KernelPCA(kernel="rbf")],
+    [PCA(), IncrementalPCA(), KernelPCA(), RobustPCA(), PCA(whiten=True), KernelPCA(kernel="rbf")],
     ids=repr,
 )
 def test_check_estimator(estimator):
@@ -52,7 +52,7 @@ def test_checks_of_data_frames(kind, check):
     getattr(estimator_checks, f"check_{check}")(kind.__name__, kind())
 
 
-@pytest.mark.parametrize("name", ["PCA", "KernelPCA"])
+@pytest.mark.parametrize("name", ["PCA", "IncrementalPCA", "KernelPCA"])
 def test_every_parameter_is_there_with_its_default(name):
     ours = list(inspect.signature(globals()[name]).parameters.values())
     theirs = inspect.signature(getattr(decomposition, name)).parameters.values()

@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::robust::Cleaned;
 use crate::setting::display_as_serialized;
-use crate::{Cost, Data, Decomposition, Job, Pca, Precision, Result, Setting, Source, Tolerance};
+use crate::{
+    Cost, Data, Decomposition, Job, Pca, Precision, Result, Setting, Source, Summary, Tolerance,
+};
 
 /// A way to map rows to k ordered scores, each with a variance.
 ///
@@ -28,6 +30,12 @@ pub trait Backend: Send + Sync {
     /// options have been checked, but not the entries.
     fn clean(&self, _source: Source<'_>, _options: &Pca) -> Result<Option<Cleaned>> {
         Ok(None)
+    }
+
+    /// For a backend of [one pass](Access::OnePass), the empty summary that a stream of rows with
+    /// d `columns` is to go into.
+    fn summary(&self, _columns: usize, _options: &Pca) -> Option<Result<Summary>> {
+        None
     }
 
     /// Whether it takes NaN for a missing cell, and not for an error.
@@ -96,6 +104,8 @@ pub enum Accuracy {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Access {
+    /// In one pass, if need be.
+    OnePass,
     /// In passes over blocks of rows, with no copy.
     Passes,
     /// As one dense, centred copy.
@@ -123,7 +133,13 @@ impl Request {
     /// The size of this request on `data`.
     pub fn job(&self, data: Data<'_>) -> Job {
         let (rows, columns) = data.shape();
-        Job { rows, columns, components: self.count, precision: data.precision() }
+        Job {
+            rows,
+            columns,
+            components: self.count,
+            precision: data.precision(),
+            density: data.source().density().unwrap_or(1.0),
+        }
     }
 
     /// How many of the leading eigenvalues `values` answer the request, or `None` if more are needed.

@@ -15,6 +15,8 @@ pub struct Job {
     pub components: usize,
     /// The precision of the arithmetic.
     pub precision: Precision,
+    /// The share of the entries that are stored: 1 unless the data is sparse.
+    pub density: f64,
 }
 
 impl Job {
@@ -32,8 +34,20 @@ impl Job {
     pub fn pass(&self, operations: usize) -> Cost {
         /// Fetching an entry from memory takes as long as this many operations.
         const FETCH: f64 = 40.0;
-        let words = self.rows as f64 * self.columns as f64 * self.precision.bytes() as f64 / 8.0;
-        Cost { parallel: words * (FETCH + operations as f64), ..Cost::default() }
+        let entries = self.rows as f64 * self.columns as f64;
+        let work = match self.density < 1.0 {
+            // Each operation on a sparse entry waits on memory.
+            true => entries * self.density * (FETCH + 5.0 * operations as f64),
+            false => entries * self.precision.bytes() as f64 / 8.0 * (FETCH + operations as f64),
+        };
+        Cost { parallel: work, ..Cost::default() }
+    }
+
+    /// The pass that forms the Gram matrix of the shorter side.
+    pub fn gram_pass(&self) -> Cost {
+        // Sparse entries meet only each other, but one at a time.
+        let partners = if self.density < 1.0 { 8.0 * self.density } else { 1.0 };
+        self.pass((partners * self.short_side() as f64) as usize)
     }
 
     /// Holding the axes, and forming them from the other side's vectors if the data is wide.

@@ -115,6 +115,21 @@ impl Decomposition {
             .count()
     }
 
+    /// Widens the residuals by what a sketch `dropped`: AᵀA exceeds what was solved by a positive
+    /// semidefinite matrix of that trace.
+    pub(crate) fn allow_for(&mut self, dropped: f64, tolerance: Tolerance) {
+        if dropped > 0.0 {
+            self.residuals.iter_mut().flatten().for_each(|residual| *residual += dropped);
+            self.values.truncate(self.axes.ncols());
+            let caveat = |miss| {
+                format!(
+                    "{miss} at most; that bound is the variance dropped on the way, and the true error is often far smaller"
+                )
+            };
+            self.shortfall = self.first_miss(tolerance).map(caveat);
+        }
+    }
+
     pub(crate) fn keep(&mut self, count: usize) {
         self.axes.truncate(self.axes.nrows(), count);
         self.residuals.iter_mut().for_each(|residuals| residuals.truncate(count));

@@ -69,6 +69,13 @@ pub enum Error {
     #[error(transparent)]
     Linfa(#[from] linfa::Error),
 
+    #[error(transparent)]
+    Sparse(#[from] crate::SparseError),
+
+    /// A [`Stream`](crate::Stream) could not give its rows.
+    #[error("{0}")]
+    Stream(Box<dyn std::error::Error + Send + Sync>),
+
     #[error("{0}; try another backend")]
     Factorization(#[from] FactorError),
 
@@ -87,6 +94,18 @@ impl Error {
             value: value.to_string(),
             allowed: allowed.to_string(),
         }
+    }
+
+    /// The same error, for rows that came after `count` others.
+    pub fn after_rows(mut self, count: usize) -> Self {
+        if let Self::NotFinite { row, .. }
+        | Self::OutOfRange { row, .. }
+        | Self::Overflow { row, .. }
+        | Self::Empty { is_row: true, index: row } = &mut self
+        {
+            *row += count;
+        }
+        self
     }
 
     pub(crate) fn kernel_overflow(backend: &'static str) -> Self {

@@ -12,13 +12,16 @@ pub(crate) fn finish(
     backend: &str,
     whiten: bool,
 ) -> Result<Model> {
-    let ((rows, columns), precision, moments) = (data.shape(), data.precision(), data.moments()?);
+    let ((rows, columns), precision, moments) =
+        ((data.samples(), data.shape().1), data.precision(), data.moments()?);
     let (count, divisor) = (found.axes.ncols(), (rows - data.preprocessing().ddof) as f64);
     let (total, unit, all) = match &found.embedding {
         Some(embedding) => (embedding.trace.max(found.values.iter().sum()), 1.0, rows),
         None => (moments.total, moments.unit, rows.min(columns)),
     };
-    let left_out = left_out(&found, total, all);
+    // Centring takes away one dimension, so n − 1 components leave out exactly nothing.
+    let is_complete = found.embedding.is_none() && count >= data.largest_rank();
+    let left_out = if is_complete { 0.0 } else { left_out(&found, total, all) };
     let (rank, map) = match found.embedding.take() {
         None => {
             let rank = zero_noise(&mut found, moments, rows, precision);
@@ -49,6 +52,7 @@ pub(crate) fn finish(
     Ok(Model {
         n_samples: rows,
         feature_names: None,
+        gaps: Default::default(),
         preprocessing: data.preprocessing(),
         whiten,
         mean: moments.mean.clone(),
@@ -78,8 +82,8 @@ pub(crate) fn finish(
 /// The mean of the eigenvalues that were not kept, out of `all`.
 fn left_out(found: &Decomposition, total: f64, all: usize) -> f64 {
     let (kept, known) = found.values.split_at(found.axes.ncols());
-    let sum = match found.values.len() == all {
-        true => known.iter().sum(),
+    let sum = match found.values.len() >= all {
+        true => known[..all - kept.len()].iter().sum(),
         false => total - kept.iter().sum::<f64>(),
     };
     if sum > 0.0 && kept.len() < all { sum / (all - kept.len()) as f64 } else { 0.0 }

@@ -6,8 +6,8 @@ use crate::decomposition::check_memory;
 use crate::finish::finish;
 use crate::model::Map;
 use crate::{
-    Accuracy, AsMatrix, Backend, Data, Decomposition, Error, Family, Job, Mat, Model,
-    Preprocessing, Real, Request, Result, Source, Tolerance,
+    Access, Accuracy, AsMatrix, Backend, Data, Decomposition, Error, Family, Job, Mat, Model,
+    Precision, Preprocessing, Real, Request, Result, Source, Tolerance,
 };
 
 /// How many components to keep.
@@ -120,6 +120,13 @@ impl Pca {
     /// [`fit_with`](Self::fit_with) for data whose precision is known only at run time.
     pub fn fit_source(&self, backend: &dyn Backend, source: Source<'_>) -> Result<Model> {
         let job = self.job(source, backend.describe().family)?;
+        if source.density().is_some() && backend.describe().access == Access::Dense {
+            let reason = "it would have to make the sparse data dense; use `auto`, or convert the data yourself";
+            return Err(Error::Unsuited {
+                backend: backend.describe().name,
+                reason: reason.into(),
+            });
+        }
         check_memory(backend, &job, self.memory_limit())?;
         let Some(cleaned) = backend.clean(source, self)? else {
             return self.fit_clean(backend, source);
@@ -136,8 +143,17 @@ impl Pca {
     }
 
     fn fit_clean(&self, backend: &dyn Backend, source: Source<'_>) -> Result<Model> {
+        let (job, ledger) = (self.job(source, backend.describe().family)?, Ledger::default());
+        self.fit_data(backend, Data::new(source, self.preprocessing, &ledger), job)
+    }
+
+    pub(crate) fn fit_data(
+        &self,
+        backend: &dyn Backend,
+        data: Data<'_>,
+        job: Job,
+    ) -> Result<Model> {
         let description = backend.describe();
-        let job = self.job(source, description.family)?;
         let request = Request {
             count: job.components,
             share: if let Components::Share(share) = self.components { Some(share) } else { None },
@@ -145,13 +161,9 @@ impl Pca {
             seed: self.seed,
             memory: self.memory_limit(),
         };
-        let ledger = Ledger::default();
-        let data = Data::new(source, self.preprocessing, &ledger);
-        let mut found = Decomposition::solve(
-            backend,
-            if self.in_f64 { data.in_f64() } else { data },
-            &request,
-        )?;
+        let working = if self.in_f64 || data.is_summarized() { data.in_f64() } else { data };
+        let mut found = Decomposition::solve(backend, working, &request)?;
+        found.allow_for(data.dropped()?, request.tolerance);
         if description.accuracy == Accuracy::Approximate && self.tolerance.is_none() {
             found.notes.extend(found.shortfall.take());
         }
@@ -174,18 +186,27 @@ impl Pca {
             && request.tolerance.relative * left_out < found.squaring_error * data.total()?;
         let mut model = finish(found, data, description.name, self.whiten)?;
         if noise_is_lost && model.rank == count {
-            model.measure_noise(source)?;
+            model.measure_noise(data)?;
         }
         Ok(model)
     }
 
-    fn memory_limit(&self) -> f64 {
+    pub(crate) fn memory_limit(&self) -> f64 {
         self.memory.map_or(f64::INFINITY, |bytes| bytes as f64)
     }
 
     /// Checks the options against the shape of the data. With a share, k is a first guess.
     pub fn job(&self, source: Source<'_>, family: Family) -> Result<Job> {
-        let (rows, columns) = source.shape();
+        self.job_of(source.shape(), source.precision(), source.density().unwrap_or(1.0), family)
+    }
+
+    pub(crate) fn job_of(
+        &self,
+        (rows, columns): (usize, usize),
+        precision: Precision,
+        density: f64,
+        family: Family,
+    ) -> Result<Job> {
         let least_rows = self.preprocessing.ddof.saturating_add(1);
         if rows < least_rows || columns == 0 {
             return Err(Error::TooLittleData { rows, columns, least_rows });
@@ -213,6 +234,6 @@ impl Pca {
             Components::All => most,
             Components::Default | Components::Share(_) => (rows - 1).min(most).clamp(1, 10),
         };
-        Ok(Job { rows, columns, components, precision: source.precision() })
+        Ok(Job { rows, columns, components, precision, density })
     }
 }

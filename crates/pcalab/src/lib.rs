@@ -38,6 +38,8 @@ mod model;
 pub mod robust;
 mod setting;
 mod solvers;
+mod stream;
+mod summary;
 mod tolerance;
 
 pub use atomic::write_atomically;
@@ -48,7 +50,12 @@ pub use decomposition::Decomposition;
 pub use error::{Error, Result};
 pub use fit::{Components, Pca};
 pub use input::{AsMatrix, column_major, row_major};
-pub use model::{Model, Run, component_names};
-pub use pcalab_linalg::{Interrupt, Mat, MatMut, MatRef, Precision, Real, Source, Stored, faer};
+pub use model::{Gaps, Model, Run, component_names};
+pub use pcalab_linalg::{
+    Interrupt, Mat, MatMut, MatRef, Precision, Real, Source, Sparse, SparseError, SparseRef,
+    Stored, faer,
+};
 pub use setting::{Setting, SettingValue};
+pub use stream::Stream;
+pub use summary::Summary;
 pub use tolerance::Tolerance;

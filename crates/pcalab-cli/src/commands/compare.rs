@@ -18,7 +18,7 @@ const LONG: u64 = 3;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A CSV or .npy file with one sample a row, or - for standard input [default: a bundled sample]
+    /// A CSV, .xlsx, Parquet, .npy, .npz or Matrix Market file with one sample a row, or - for standard input [default: a bundled sample]
     file: Option<PathBuf>,
     /// The bundled data set to use
     #[arg(long, default_value = SAMPLES[0].name, conflicts_with = "file", value_parser = PossibleValuesParser::new(SAMPLES.map(|sample| sample.name)))]
@@ -80,7 +80,7 @@ fn read(Arguments { file, sample, input, printing, .. }: &Arguments, gaps: bool)
             .insert(0, format!("using the bundled sample `{}`: {}", sample.name, sample.credit));
         return Ok(table);
     };
-    input.read(file, None, gaps)
+    Ok(Table::read(file, &input.options().keeping_gaps(gaps))?)
 }
 
 fn compare(

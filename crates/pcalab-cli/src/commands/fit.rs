@@ -2,7 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::apply::{Direction, Outcome};
+use pcalab::Access;
+use pcalab_data::{Dataset, Need, save_blocks};
+
+use super::apply::Direction;
 use super::in_table;
 use super::robust::RobustOutputs;
 use super::summary::Summary;
@@ -12,7 +15,7 @@ use crate::output::{DONE, FELL_SHORT, Printing, check_outputs, print, print_json
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A CSV or .npy file with one sample a row, or - for standard input
+    /// A CSV, .xlsx, Parquet, .npy, .npz or Matrix Market file with one sample a row, or - for standard input
     file: PathBuf,
     /// The method; `pcalab backends` lists them
     #[arg(long, value_name = "NAME", default_value = "auto")]
@@ -50,26 +53,46 @@ pub fn run(arguments: &Arguments) -> Result {
     arguments.robust.check(backend.describe().name)?;
 
     let progress = printing.progress("reading");
-    let table = arguments.input.read(file, None, backend.accepts_gaps())?;
-    progress.suspend(|| printing.notes(&table.notes));
-    progress.set_message("fitting");
+    let need = match (backend.describe().access, &arguments.scores) {
+        (Access::Dense, _) => Need::Whole,
+        (_, Some(_)) => Need::Passes,
+        (_, None) => Need::OnePass,
+    };
+    let mut options = arguments.input.options().keeping_gaps(backend.accepts_gaps());
+    // A backend that cannot stream has the limit to itself, beyond the data.
+    if need != Need::Whole {
+        options.memory = solving.memory.bytes();
+    }
+    let data = Dataset::open(file, &options, need)?;
+    let (table, told) = (data.table(), data.notes());
+    progress.suspend(|| printing.notes(&told));
+    progress.set_message(if data.is_whole() {
+        "fitting"
+    } else {
+        "reading and fitting, a block at a time"
+    });
     let pca = solving.pca().whiten(arguments.whiten);
     let pca = arguments.variance.map_or(pca, |share| pca.variance(share));
-    let mut model = pca.fit_source(&*backend, table.source()).map_err(in_table(&table))?;
+    let fitted = match data.is_whole() {
+        true => pca.fit_source(&*backend, table.source()),
+        false => pca.fit_stream(&*backend, &data),
+    };
+    let mut model = fitted.map_err(in_table(table))?.with_gaps(data.gaps());
     if let Some(names) = table.header() {
         model = model.with_feature_names(names.into())?;
     }
     progress.set_message("writing");
     if let Some(path) = &arguments.scores {
-        Outcome::new(&model, &table, Direction::ToScores)?.output().save(path)?;
+        save_blocks(path, |sink| Direction::ToScores.pour(&model, &data, sink))?;
     }
-    arguments.robust.save(&model, &table)?;
+    arguments.robust.save(&model, table)?;
     if let Some(path) = &arguments.model {
         model.save(path)?;
     }
     drop(progress);
 
-    let summary = Summary::new(&model, &table)?;
+    printing.notes(data.notes().iter().filter(|note| !told.contains(note)));
+    let summary = Summary::new(&model, table, data.notes())?;
     printing.notes(summary.diagnoses().iter().map(|(_, message)| message));
     let shortfall = &model.run().shortfall;
     if let Some(shortfall) = shortfall {

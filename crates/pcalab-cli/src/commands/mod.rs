@@ -18,6 +18,15 @@ fn in_table(table: &Table) -> impl Fn(Error) -> String {
         format!("{}: row {}, column `{}`", table.name, row + 1, table.column_names()[column])
     };
     move |error| match error {
+        // A mapped file is not searched for gaps until a fit meets one.
+        Error::NotFinite { row, column, value } if value.is_nan() => {
+            let (source, (rows, columns)) = (table.source(), table.source().shape());
+            let count = (0..rows)
+                .map(|i| (0..columns).filter(|&j| source.get(i, j).is_nan()).count())
+                .sum::<usize>();
+            let place = format!("row {}, column `{}`", row + 1, table.column_names()[column]);
+            format!("{}: {}", table.name, pcalab_data::gaps_refused(count.max(1), &place))
+        }
         Error::NotFinite { row, column, value } => {
             format!("{} is {value}; fill it in or remove the row", place(row, column))
         }

@@ -13,6 +13,8 @@ pub struct Summary<'a> {
     model: &'a Model,
     table: &'a Table,
     names: Vec<String>,
+    /// Those on reading the table.
+    notes: Vec<String>,
     /// The rows beyond the model's fence, counting from 1.
     outliers: Vec<usize>,
 }
@@ -26,13 +28,13 @@ fn some_of(items: impl ExactSizeIterator<Item = String>) -> String {
 }
 
 impl<'a> Summary<'a> {
-    pub fn new(model: &'a Model, table: &'a Table) -> Result<Self> {
+    pub fn new(model: &'a Model, table: &'a Table, notes: Vec<String>) -> Result<Self> {
         let mut outliers = Vec::new();
         if let Some(fence) = model.fence() {
             let rows = model.distances_source(table.source())?;
             outliers.extend((1..=rows.len()).filter(|number| fence.flags(&rows[number - 1])));
         }
-        Ok(Self { model, table, names: table.column_names(), outliers })
+        Ok(Self { model, table, names: table.column_names(), notes, outliers })
     }
 
     /// What the user should know about the result, as kinds and messages.
@@ -152,7 +154,7 @@ impl<'a> Summary<'a> {
 
     pub fn json(&self) -> Value {
         let (model, run) = (self.model, self.model.run());
-        let reading = self.table.notes.iter().map(|note| ("input", note.clone()));
+        let reading = self.notes.iter().map(|note| ("input", note.clone()));
         let diagnoses = reading
             .chain(self.diagnoses())
             .map(|(kind, message)| json!({ "kind": kind, "message": message }));

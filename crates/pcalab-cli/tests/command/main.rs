@@ -4,6 +4,7 @@ mod compare;
 mod families;
 mod fit;
 mod gate;
+mod large;
 mod sweep;
 
 use std::process::{Command, Output};

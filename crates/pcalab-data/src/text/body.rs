@@ -4,101 +4,101 @@ use super::cell::{Cell, is_prose, split_unit};
 use super::dialect::{Dialect, Row};
 use crate::Label;
 use crate::error::{Step, quoted};
+use crate::formats::Block;
 
 const SUMMARIES: [&str; 7] =
     ["total", "totals", "grand total", "sum", "mean", "average", "subtotal"];
 
-/// A text and its layout. The lists hold positions of columns.
+/// How a text is to be read. The lists hold positions of columns.
+pub struct Layout {
+    /// With no codes.
+    pub dialect: Dialect<'static>,
+    pub codes: Vec<(String, Option<f64>)>,
+    pub names: Vec<String>,
+    pub used: Vec<usize>,
+    pub carried: Vec<usize>,
+    /// Left out, on condition that they stay empty.
+    pub empty: Vec<usize>,
+}
+
+/// Some whole rows of a text.
 pub struct Body<'a> {
     pub text: &'a str,
-    pub dialect: Dialect,
-    pub names: &'a [String],
-    pub used: &'a [usize],
-    pub carried: &'a [usize],
-    /// Left out, on condition that they stay empty.
-    pub empty: &'a [usize],
-    /// Whether missing cells are allowed.
-    pub gaps: bool,
+    pub lines_before: usize,
+    pub layout: &'a Layout,
 }
 
 pub struct Content {
-    /// Row after row.
-    pub values: Vec<f64>,
-    pub labels: Vec<Label>,
-    /// The line on which remarks after the data start.
-    pub footer: Option<usize>,
+    pub block: Block,
+    /// The line on which remarks after the rows start, and the fault if more data follows.
+    pub remark: Option<(usize, String)>,
+    /// The fault if its last row is the last of all.
+    pub summary: Option<String>,
     /// The rows of empty cells among the data.
     pub hollow: usize,
 }
 
-/// How many values are missing, and the place of the first.
-type Gaps = Option<(usize, String)>;
-
 impl Body<'_> {
-    /// Reads from the `first` row that is not blank.
-    pub fn read(&self, first: usize) -> Step<Content> {
-        let label = |&position: &usize| Label { name: self.names[position].clone(), cells: vec![] };
-        let (mut values, mut labels) =
-            (Vec::new(), self.carried.iter().map(label).collect::<Vec<_>>());
+    pub fn read(&self) -> Step<Content> {
+        let Layout { names, used, carried, .. } = self.layout;
+        let label = |&position: &usize| Label { name: names[position].clone(), cells: vec![] };
+        let mut block = Block { labels: carried.iter().map(label).collect(), ..Block::default() };
         let (mut rows, mut row, mut last) =
-            (self.dialect.rows(self.text), Row::default(), Row::default());
-        let (mut gaps, mut remark) = (None, None::<Row>);
-        for _ in 0..first {
-            rows.read(&mut row);
-        }
-        let (hollow_before, mut hollow) = (rows.hollow, 0);
+            (self.dialect().rows(self.text), Row::default(), Row::default());
+        let (mut remark, mut hollow) = (None, 0);
         while rows.read(&mut row) {
             self.check_quotes(&row)?;
             if self.is_remark(&row) && (remark.is_some() || !self.may_be_a_sample(&row, &last)) {
-                remark.get_or_insert_with(|| row.clone());
+                remark.get_or_insert_with(|| {
+                    let (line, text) = (self.line(&row), quoted(row.get(0)));
+                    (line, format!("line {line} holds only {text} in the midst of the data; remove the line or fill it in"))
+                });
                 continue;
             }
-            if let Some(remark) = &remark {
-                return Err(format!(
-                    "line {} holds only {} in the midst of the data; remove the line or fill it in",
-                    remark.line(self.text),
-                    quoted(remark.get(0))
-                ));
+            if let Some((_, fault)) = remark {
+                return Err(fault);
             }
             self.check_shape(&row)?;
-            for &position in self.used {
-                values.push(self.number(&row, position, &mut gaps)?);
+            for &position in used {
+                block.values.push(self.number(&row, position, &mut block.first_gap)?);
             }
-            for (label, &position) in labels.iter_mut().zip(self.carried) {
+            for (label, &position) in block.labels.iter_mut().zip(carried) {
                 label.cells.push(row.get(position).into());
             }
-            hollow = rows.hollow - hollow_before;
+            hollow = rows.hollow;
             std::mem::swap(&mut row, &mut last);
         }
-        self.check_not_a_summary(&last, &labels)?;
-        if let Some((count, place)) = gaps.filter(|_| !self.gaps) {
-            let (how_many, which) = if count == 1 {
-                ("1 value is".into(), "")
-            } else {
-                (format!("{count} values are"), "the first ")
-            };
-            return Err(format!(
-                "{how_many} missing, {which}at {place}; fill in the gaps, remove their rows, or leave out their columns with --exclude"
-            ));
-        }
-        Ok(Content { values, labels, hollow, footer: remark.map(|remark| remark.line(self.text)) })
+        Ok(Content {
+            summary: self.check_not_a_summary(&last, &block.labels).err(),
+            block,
+            remark,
+            hollow,
+        })
+    }
+
+    fn dialect(&self) -> Dialect<'_> {
+        Dialect { codes: &self.layout.codes, ..self.layout.dialect }
+    }
+
+    fn line(&self, row: &Row) -> usize {
+        self.lines_before + row.line(self.text)
     }
 
     fn place(&self, row: &Row, position: usize) -> String {
         format!(
             "line {}, column {} ({})",
-            row.line(self.text),
+            self.line(row),
             position + 1,
-            quoted(&self.names[position])
+            quoted(&self.layout.names[position])
         )
     }
 
-    fn number(&self, row: &Row, position: usize, gaps: &mut Gaps) -> Step<f64> {
+    fn number(&self, row: &Row, position: usize, first_gap: &mut Option<String>) -> Step<f64> {
         let text = row.get(position);
-        let fault = match self.dialect.cell(text) {
+        let fault = match self.dialect().cell(text) {
             Cell::Number(value) if value.is_finite() => return Ok(value),
             Cell::Missing => {
-                gaps.get_or_insert_with(|| (0, self.place(row, position))).0 += 1;
+                first_gap.get_or_insert_with(|| self.place(row, position));
                 return Ok(f64::NAN);
             }
             Cell::Number(_) => "is infinite; correct it or remove the row",
@@ -109,41 +109,50 @@ impl Body<'_> {
                 "is not a number; remove any unit after it, or leave out the column with --exclude"
             }
             Cell::Text
-                if self.used.iter().all(|&j| self.dialect.cell(row.get(j)) == Cell::Text) =>
+                if self
+                    .layout
+                    .used
+                    .iter()
+                    .all(|&j| self.dialect().cell(row.get(j)) == Cell::Text) =>
             {
                 "is not a number, nor is the rest of its line; remove the line if it is a second header or holds units"
             }
             Cell::Text if Cell::parse(text, None).is_numeric() => {
                 "has another decimal mark than the other cells; correct it, or name the mark with --decimal"
             }
-            Cell::Text => "is not a number; correct it, or leave out the column with --exclude",
+            Cell::Text => {
+                "is not a number; correct it, name it as a missing value with --na, or leave out the column with --exclude"
+            }
         };
         Err(format!("{}: {} {fault}", self.place(row, position), quoted(text)))
     }
 
     /// Text alone on its line.
     fn is_remark(&self, row: &Row) -> bool {
-        self.names.len() > 1 && row.filled_len() == 1 && self.dialect.cell(row.get(0)) == Cell::Text
+        self.layout.names.len() > 1
+            && row.filled_len() == 1
+            && self.dialect().cell(row.get(0)) == Cell::Text
     }
 
     /// Whether a lone text is a sample's label with all its values missing, and not a remark.
     fn may_be_a_sample(&self, row: &Row, previous: &Row) -> bool {
-        self.carried.first() == Some(&0)
-            && row.len() >= self.names.len()
+        self.layout.carried.first() == Some(&0)
+            && row.len() >= self.layout.names.len()
             && !is_prose(row.get(0))
             && row.line(self.text) <= previous.line(self.text) + 1
     }
 
     fn check_shape(&self, row: &Row) -> Step<()> {
-        if row.len() < self.names.len() || row.filled_len() > self.names.len() {
+        if row.len() < self.layout.names.len() || row.filled_len() > self.layout.names.len() {
             return Err(format!(
                 "line {} has {} fields, but the table has {}; look for a missing or stray separator",
-                row.line(self.text),
+                self.line(row),
                 row.len(),
-                self.names.len()
+                self.layout.names.len()
             ));
         }
-        match self.empty.iter().find(|&&j| self.dialect.cell(row.get(j)) != Cell::Missing) {
+        match self.layout.empty.iter().find(|&&j| self.dialect().cell(row.get(j)) != Cell::Missing)
+        {
             Some(&position) => Err(format!(
                 "{} is the first value in its column; fill in the rows above, or leave it out with --exclude",
                 self.place(row, position)
@@ -154,18 +163,20 @@ impl Body<'_> {
 
     /// A quote that is never closed swallows the rows after it.
     fn check_quotes(&self, row: &Row) -> Step<()> {
-        let (separator, width) = (char::from(self.dialect.separator), self.names.len());
+        let (separator, width) = (char::from(self.dialect().separator), self.layout.names.len());
         let holds_rows = |cell: &str| {
             let is_row = |line: &str| {
                 line.split(separator).count() >= width
-                    && line.split(separator).any(|cell| self.dialect.cell(cell.trim()).is_numeric())
+                    && line
+                        .split(separator)
+                        .any(|cell| self.dialect().cell(cell.trim()).is_numeric())
             };
             cell.split(['\n', '\r']).skip(1).any(is_row)
         };
         match row.spans_lines() && row.cells().any(holds_rows) {
             true => Err(format!(
                 "line {} opens a quote that runs over later rows; close it",
-                row.line(self.text)
+                self.line(row)
             )),
             false => Ok(()),
         }
@@ -183,7 +194,7 @@ impl Body<'_> {
         match summary {
             Some(cell) => Err(format!(
                 "line {} is labelled {}, so it seems to sum up the other rows; remove it, or rename it if it is a sample",
-                last.line(self.text),
+                self.line(last),
                 quoted(cell)
             )),
             None => Ok(()),

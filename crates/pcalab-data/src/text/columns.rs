@@ -98,14 +98,14 @@ fn is_id_name(name: &str) -> bool {
     let stem =
         |ending| name.strip_suffix(ending).is_some_and(|stem| stem.ends_with(char::is_lowercase));
     NAMES.contains(&lower.as_str())
-        || ["unnamed: 0", "...1"].iter().any(|start| lower.starts_with(start))
+        || ["unnamed: 0", "...1", "__index_level_"].iter().any(|start| lower.starts_with(start))
         || ["_id", " id", ".id"].iter().any(|ending| lower.ends_with(ending))
         || stem("Id")
         || stem("ID")
 }
 
 /// Names the unnamed by position, and numbers repeats as pandas does: `a`, `a.1`, `a.2`.
-fn distinct(given: &[&str]) -> Vec<String> {
+pub fn distinct(given: &[&str]) -> Vec<String> {
     let (mut taken, mut repeats) = (HashSet::new(), HashMap::new());
     let name = |(position, given): (usize, &&str)| {
         let stem = if given.is_empty() { default_name(position) } else { given.to_string() };

@@ -3,19 +3,22 @@
 use csv::StringRecord;
 
 use super::cell::{Cell, number};
+use super::pieces::count_lines;
 use crate::Decimal;
 
 /// Separators, in order of preference when they give equally many numbers.
-const SEPARATORS: [u8; 5] = *b"\t;|, ";
+pub const SEPARATORS: [u8; 5] = *b"\t;|, ";
 /// The rows from which a file's layout is worked out, or fewer if they hold this many cells.
 const HEAD_ROWS: usize = 1000;
 const HEAD_CELLS: usize = 50_000;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Dialect {
+pub struct Dialect<'a> {
     pub separator: u8,
     /// `None` if the first rows don't tell.
     pub decimal: Option<Decimal>,
+    /// The user's codes for a missing value, as text and as numbers.
+    pub codes: &'a [(String, Option<f64>)],
 }
 
 /// A row that is not blank.
@@ -23,7 +26,7 @@ pub struct Dialect {
 pub struct Row {
     record: StringRecord,
     /// Where the reader stood before it.
-    offset: usize,
+    pub offset: usize,
 }
 
 pub struct Rows<'a> {
@@ -33,11 +36,11 @@ pub struct Rows<'a> {
     pub hollow: usize,
 }
 
-impl Dialect {
+impl Dialect<'static> {
     /// The dialect under which the first rows hold the most numbers, and those rows.
-    pub fn detect(text: &str, decimal: Option<Decimal>) -> (Self, Vec<Row>) {
+    pub fn detect(text: &str, separators: &[u8], decimal: Option<Decimal>) -> (Self, Vec<Row>) {
         let candidate = |separator| {
-            let head = Self { separator, decimal }.head(text);
+            let head = Self { separator, decimal, codes: &[] }.head(text);
             let count =
                 |row: &Row| row.cells().filter(|cell| Cell::parse(cell, None).is_numeric()).count();
             let rows = || head.iter().take(30);
@@ -50,22 +53,39 @@ impl Dialect {
             let plausible = numbers > 0 && (separator != b' ' || 2 * unsplit() <= rows().len());
             ((plausible, numbers), separator, head)
         };
-        let best = SEPARATORS.into_iter().rev().map(candidate).max_by_key(|(score, ..)| *score);
+        let best = separators.iter().copied().rev().map(candidate).max_by_key(|(score, ..)| *score);
         let (_, separator, head) = best.unwrap_or_default();
-        (Self { separator, decimal: decimal.or_else(|| decimal_mark(&head, separator)) }, head)
+        (
+            Self {
+                separator,
+                decimal: decimal.or_else(|| decimal_mark(&head, separator)),
+                codes: &[],
+            },
+            head,
+        )
     }
+}
 
-    pub fn rows(self, text: &str) -> Rows<'_> {
-        let reader = csv::ReaderBuilder::new()
+impl Dialect<'_> {
+    pub fn reader(self, bytes: &[u8]) -> csv::Reader<&[u8]> {
+        csv::ReaderBuilder::new()
             .delimiter(self.separator)
             .has_headers(false)
             .flexible(true)
-            .from_reader(text.as_bytes());
-        Rows { reader, spaced: self.separator == b' ', hollow: 0 }
+            .from_reader(bytes)
     }
 
+    pub fn rows(self, text: &str) -> Rows<'_> {
+        Rows { reader: self.reader(text.as_bytes()), spaced: self.separator == b' ', hollow: 0 }
+    }
+
+    #[inline]
     pub fn cell(self, text: &str) -> Cell {
-        Cell::parse(text, self.decimal)
+        let cell = Cell::parse(text, self.decimal);
+        let is_code = |(code, number): &(String, Option<f64>)| {
+            text == code || number.map(Cell::Number) == Some(cell)
+        };
+        if self.codes.iter().any(is_code) { Cell::Missing } else { cell }
     }
 
     fn head(self, text: &str) -> Vec<Row> {
@@ -149,12 +169,6 @@ impl Row {
     /// The line of `text` that it starts on.
     pub fn line(&self, text: &str) -> usize {
         let rest = text[self.offset..].trim_start_matches(['\r', '\n']);
-        line_at(text, text.len() - rest.len())
+        1 + count_lines(&text.as_bytes()[..text.len() - rest.len()])
     }
-}
-
-/// The line, counting from 1, that holds the byte at `offset`.
-pub fn line_at(text: &str, offset: usize) -> usize {
-    let before = &text[..offset];
-    1 + before.matches(['\r', '\n']).count() - before.matches("\r\n").count()
 }

@@ -5,26 +5,61 @@ mod cell;
 mod columns;
 mod dialect;
 mod header;
-pub mod write;
+mod pieces;
+mod reading;
+mod transposed;
 
-use self::body::Body;
+use pcalab::Precision;
+
+use self::body::Layout;
 use self::columns::{Columns, Kind, counts_rows};
-use self::dialect::{Dialect, Row, line_at};
+use self::dialect::{Dialect, Row, SEPARATORS};
 use self::header::Preamble;
+use self::pieces::Pieces;
+use self::reading::Reading;
 use crate::error::{Step, listed, quoted};
-use crate::matrix::{Matrix, Storage};
+use crate::formats::{Opened, Rows};
+use crate::origin::Bytes;
 use crate::table::Names;
-use crate::{ReadOptions, Table};
+use crate::{Decimal, ReadOptions};
 
-pub fn read(bytes: &[u8], options: &ReadOptions) -> Step<Table> {
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-    if let Some(offset) = text.find(if malformed { '\u{fffd}' } else { '\0' }) {
-        return Err(format!(
-            "line {} is not UTF-8 text; save the data as \"CSV UTF-8\" or as .npy, uncompressed",
-            line_at(&text, offset)
-        ));
+/// What another format knows of the text that it has been turned into.
+#[derive(Default)]
+pub struct Known {
+    /// Whether commas part its cells, and points mark its decimals.
+    pub is_generated: bool,
+    /// The positions of columns that hold text, whatever it looks like.
+    pub texts: Vec<usize>,
+    pub note: Option<String>,
+}
+
+pub fn open(bytes: Bytes, options: &ReadOptions, known: Known) -> Step<Opened> {
+    if !options.transpose {
+        let (columns, reading) = lay_out(bytes, options, known)?;
+        return Ok(Opened { columns, rows: Rows::Blocks(Box::new(reading), Precision::F64) });
     }
-    let (dialect, head) = Dialect::detect(&text, options.decimal);
+    let every_sample =
+        ReadOptions { columns: vec![], exclude: vec![], expected: None, ..options.clone() };
+    let (samples, reading) = lay_out(bytes, &every_sample, known)?;
+    transposed::turn(samples, reading, options)
+}
+
+fn lay_out(bytes: Bytes, options: &ReadOptions, known: Known) -> Step<(Names, Reading)> {
+    let mut pieces = Pieces::new(bytes);
+    let start = pieces.head()?;
+    let text = start.text()?;
+    let (dialect, head) = match known.is_generated {
+        true => Dialect::detect(text, b",", Some(Decimal::Point)),
+        false => Dialect::detect(text, &SEPARATORS, options.decimal),
+    };
+    let code = |code: &String| {
+        (
+            code.trim().to_owned(),
+            cell::number(code.trim(), Decimal::Point)
+                .or_else(|| cell::number(code.trim(), Decimal::Comma)),
+        )
+    };
+    let codes: Vec<_> = options.codes.iter().map(code).collect();
     if head.is_empty() {
         return Err("it is empty".into());
     }
@@ -34,13 +69,22 @@ pub fn read(bytes: &[u8], options: &ReadOptions) -> Step<Table> {
             quoted(head[0].get(0))
         ));
     }
-    let Preamble { titles, header } = Preamble::find(&text, &head, dialect, options.header)?;
+    let Preamble { titles, header } = Preamble::find(text, &head, dialect, options.header)?;
     let first_data = titles + usize::from(header);
     if head.len() <= first_data {
         return Err("it has no rows of numbers".into());
     }
-    let Columns { names, kinds } =
-        Columns::find(header.then(|| &head[titles]), &head[first_data..], dialect);
+    pieces.take(head[first_data].offset);
+    let Columns { names, mut kinds } = Columns::find(
+        header.then(|| &head[titles]),
+        &head[first_data..],
+        Dialect { codes: &codes, ..dialect },
+    );
+    kinds
+        .iter_mut()
+        .enumerate()
+        .filter(|(j, _)| known.texts.contains(j))
+        .for_each(|(_, kind)| *kind = Kind::Text);
     let of_kind =
         |wanted: &[Kind]| (0..kinds.len()).filter(|&j| wanted.contains(&kinds[j])).collect();
     let choice = options.choose(&names, header, of_kind(&[Kind::Numbers]))?;
@@ -53,31 +97,18 @@ pub fn read(bytes: &[u8], options: &ReadOptions) -> Step<Table> {
     };
     let empty = if choice.explicit { vec![] } else { spare_of_kind(&[Kind::Empty]) };
     let carried = spare_of_kind(&[Kind::Text, Kind::Id]);
-    let body = Body {
-        text: &text,
-        dialect,
-        names: &names,
-        used: &choice.used,
-        carried: &carried,
-        empty: &empty,
-        gaps: options.gaps,
-    };
-    let content = body.read(first_data)?;
 
     let names_at =
         |positions: &[usize]| positions.iter().map(|&j| names[j].clone()).collect::<Vec<_>>();
-    let mut notes = Vec::new();
+    let mut notes = Vec::from_iter(known.note);
     if titles > 0 {
         notes.push(format!(
             "the text above line {} was skipped as a title",
-            head[titles].line(&text)
+            head[titles].line(text)
         ));
     }
     if !header && options.header.is_none() {
         notes.push("the first row was read as data; if it holds names, give --header yes".into());
-    }
-    if content.hollow > 0 {
-        notes.push(format!("rows with every cell empty were skipped: {}", content.hollow));
     }
     let first_column = head[first_data..].iter().map(|row| dialect.cell(row.get(0)));
     if !choice.explicit && choice.used.contains(&0) && counts_rows(first_column) {
@@ -90,26 +121,17 @@ pub fn read(bytes: &[u8], options: &ReadOptions) -> Step<Table> {
     if options.columns.is_empty() && !unused.is_empty() {
         notes.push(format!("left out as not in the model: {}", listed(&names_at(&unused))));
     }
-    if let Some(line) = content.footer {
-        notes.push(format!("the text from line {line} on was skipped as a footer"));
-    }
     if !carried.is_empty() && !choice.explicit {
         notes.push(format!("kept as labels, not analysed: {}", listed(&names_at(&carried))));
     }
     if !empty.is_empty() {
         notes.push(format!("left out as empty: {}", listed(&names_at(&empty))));
     }
-    let shape = (content.values.len() / choice.used.len(), choice.used.len());
-    let matrix = Matrix { storage: Storage::F64(content.values), shape, column_major: false };
-    Ok(Table {
-        name: String::new(),
-        labels: content.labels,
-        notes,
-        matrix: matrix.convert(None, options.precision)?,
-        columns: if header {
-            Names::Header(names_at(&choice.used))
-        } else {
-            Names::Positions(choice.used)
-        },
-    })
+    let columns = if header {
+        Names::Header(names_at(&choice.used))
+    } else {
+        Names::Positions(choice.used.clone())
+    };
+    let layout = Layout { dialect, codes, names, used: choice.used, carried, empty };
+    Ok((columns, Reading::new(pieces, layout, notes)))
 }

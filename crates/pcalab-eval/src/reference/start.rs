@@ -17,7 +17,7 @@ const SECONDS: f64 = 30.0;
 
 pub(super) fn direct_is_affordable(source: Source<'_>, pca: &Pca, count: usize) -> bool {
     let (rows, columns) = source.shape();
-    let job = Job { rows, columns, components: count, precision: Precision::F64 };
+    let job = Job { rows, columns, components: count, precision: Precision::F64, density: 1.0 };
     let direct = Covariance.cost(&job) * 2.0 + Cost::eigen(job.short_side());
     direct.seconds() <= SECONDS.max(4.0 * Auto.cost(&job).seconds())
         && pca.memory.is_none_or(|limit| direct.bytes <= limit as f64)

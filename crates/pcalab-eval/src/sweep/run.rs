@@ -32,7 +32,7 @@ pub struct Fitted<'a> {
 
 enum Loaded {
     Generated(Stored, Box<Truth>),
-    Table(Table),
+    Table(Box<Table>),
 }
 
 impl Loaded {
@@ -181,10 +181,13 @@ impl<'a> Runner<'a> {
 /// A trial's data, or the status and the reason for all the trials that need it.
 fn load(trial: &Trial, gaps: bool) -> Result<Loaded, (Status, String)> {
     let failed = |error: &dyn ToString| (Status::Failed, error.to_string());
-    let with = |options: &ReadOptions| ReadOptions {
-        precision: trial.options.dtype,
-        gaps,
-        ..options.clone()
+    let with = |options: &ReadOptions| {
+        ReadOptions {
+            precision: trial.options.dtype,
+            memory: available_memory(),
+            ..options.clone()
+        }
+        .keeping_gaps(gaps)
     };
     let table = match &trial.data.origin {
         Origin::File { path, options, .. } => Table::read(path, &with(options)),
@@ -200,7 +203,7 @@ fn load(trial: &Trial, gaps: bool) -> Result<Loaded, (Status, String)> {
         }
     };
     // The row names the data already, and the folders above it are nobody else's business.
-    table.map(Loaded::Table).map_err(|error| match error {
+    table.map(|table| Loaded::Table(table.into())).map_err(|error| match error {
         pcalab_data::Error::Content { fault, .. } => failed(&fault),
         other => failed(&other),
     })

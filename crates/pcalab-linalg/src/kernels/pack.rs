@@ -37,6 +37,12 @@ impl<W: Lanes> Packer<W> {
         match source {
             Source::F32(rows) => arch.dispatch(Pack { packer: self, block, rows, first }),
             Source::F64(rows) => arch.dispatch(Pack { packer: self, block, rows, first }),
+            Source::Sparse(sparse) => {
+                let mut rows = faer::Mat::<f64>::zeros(block.columns, block.rows);
+                (0..block.rows)
+                    .for_each(|i| sparse.row(i).for_each(|(j, value)| rows[(j, i)] = value));
+                arch.dispatch(Pack { packer: self, block, rows: rows.transpose(), first })
+            }
         }
     }
 }

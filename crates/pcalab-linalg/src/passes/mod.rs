@@ -1,11 +1,13 @@
 //! What one pass over the data can compute.
 
+mod sparse;
 #[cfg(test)]
 mod tests;
 
 use faer::{Mat, MatMut, MatRef};
 use rayon::prelude::*;
 
+use self::sparse::{Centred, Terms};
 use crate::kernels::panels::Panels;
 use crate::kernels::products::{Part, add_cross_product, add_product};
 use crate::kernels::sums::ColumnSums;
@@ -34,23 +36,30 @@ macro_rules! in_working_precision {
 impl Shifted<'_> {
     /// The sums of each column of A.
     pub fn column_sums(&self) -> ColumnSums {
-        in_working_precision!(self.column_sums_in())
+        let sparse = self.if_sparse(|matrix| matrix.column_sums());
+        sparse.unwrap_or_else(|| in_working_precision!(self.column_sums_in()))
     }
 
     /// AᵀA and the column sums, together.
     pub fn gram(&self) -> (Mat<f64>, ColumnSums) {
-        in_working_precision!(self.gram_in())
+        let sparse = self.if_sparse(|matrix| (matrix.gram(), matrix.column_sums()));
+        sparse.unwrap_or_else(|| in_working_precision!(self.gram_in()))
     }
 
     /// Aᵀ·(A·`vectors`), reading each block once for both products.
     pub fn gram_times(&self, vectors: MatRef<'_, f64>) -> Mat<f64> {
-        in_working_precision!(self.gram_times_in(vectors))
+        let sparse =
+            self.if_sparse(|matrix| matrix.transposed().times(matrix.times(vectors).as_ref()));
+        sparse.unwrap_or_else(|| in_working_precision!(self.gram_times_in(vectors)))
     }
 
     /// The square upper triangle R in A = QR, or in A·`vectors` = QR. Entries of the matrix being
     /// factored should be of order 1 at most, and some of them not far below.
     pub fn triangle(&self, vectors: Option<MatRef<'_, f64>>) -> Mat<f64> {
-        in_working_precision!(self.triangle_in(vectors))
+        match vectors.and_then(|vectors| self.if_sparse(|matrix| matrix.times(vectors))) {
+            Some(product) => triangle_of(&[product]),
+            None => in_working_precision!(self.triangle_in(vectors)),
+        }
     }
 
     /// A·`vectors`.
@@ -66,11 +75,16 @@ impl Shifted<'_> {
         &self,
         vectors: MatRef<'_, f64>,
         intercept: &[f64],
-        product: MatMut<'_, T>,
+        mut product: MatMut<'_, T>,
     ) -> bool {
         assert_eq!(product.shape(), (self.shape().0, vectors.ncols()));
         let mut intercept = intercept.to_vec();
         intercept.resize(vectors.ncols(), 0.0);
+        if let Some(is_finite) =
+            self.if_sparse(|matrix| matrix.times_into(vectors, &intercept, product.as_mut()))
+        {
+            return is_finite;
+        }
         let store = |rows: MatMut<'_, T>, first: usize| match self.precision() {
             Precision::F32 => self.times_in::<f32, T>(vectors, &intercept, rows, first),
             Precision::F64 => self.times_in::<f64, T>(vectors, &intercept, rows, first),
@@ -84,6 +98,14 @@ impl Shifted<'_> {
         let share = self.shape().0.div_ceil(threads);
         let shares = product.par_row_chunks_mut(share).enumerate();
         shares.map(|(index, rows)| store(rows, index * share)).reduce(|| true, |a, b| a && b)
+    }
+
+    fn if_sparse<T>(&self, work: impl FnOnce(Centred<'_>) -> T) -> Option<T> {
+        let Source::Sparse(matrix) = self.source else { return None };
+        let samples = if self.transposed { matrix.transposed() } else { matrix };
+        let terms = Terms::new(samples, self.frame);
+        let centred = terms.apply(samples, self.arch);
+        Some(work(if self.transposed { centred.transposed() } else { centred }))
     }
 
     fn column_sums_in<W: Lanes>(&self) -> ColumnSums {
@@ -175,15 +197,7 @@ impl Shifted<'_> {
             });
             triangle.to_matrix()
         };
-        let merge = |first: Mat<f64>, second: Mat<f64>| {
-            let (mut triangle, frame) = (Triangle::<f64>::zeros(columns), Frame::identity(columns));
-            for part in [first, second] {
-                let part = Shifted::new(Source::F64(part.as_ref()), &frame, Precision::F64);
-                part.blocks(BLOCK_BYTES, DEEP_BLOCK)
-                    .for_each(0..columns, |block, _| triangle.absorb(self.arch, block));
-            }
-            triangle.to_matrix()
-        };
+        let merge = |first, second| triangle_of(&[first, second]);
         blocks.reduce(self.threads(2 * columns), 2 * columns, summarize, merge)
     }
 
@@ -216,4 +230,16 @@ impl Shifted<'_> {
         image.clear();
         add_product(self.arch, image.as_mut(), block.as_ref(), vectors.as_ref());
     }
+}
+
+/// The square upper triangle R in the QR factorisation of `parts`, stacked.
+pub fn triangle_of(parts: &[Mat<f64>]) -> Mat<f64> {
+    let columns = parts[0].ncols();
+    let (mut triangle, frame) = (Triangle::<f64>::zeros(columns), Frame::identity(columns));
+    for part in parts {
+        let rows = Shifted::new(Source::F64(part.as_ref()), &frame, Precision::F64);
+        rows.blocks(BLOCK_BYTES, DEEP_BLOCK)
+            .for_each(0..part.nrows(), |block, _| triangle.absorb(rows.arch, block));
+    }
+    triangle.to_matrix()
 }

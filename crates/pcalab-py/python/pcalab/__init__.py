@@ -10,11 +10,21 @@ from typing import TYPE_CHECKING
 
 from ._core import __version__
 
-__all__ = ["PCA", "Comparison", "KernelPCA", "RobustPCA", "__version__", "compare", "load"]
+__all__ = [
+    "PCA",
+    "Comparison",
+    "IncrementalPCA",
+    "KernelPCA",
+    "RobustPCA",
+    "__version__",
+    "compare",
+    "load",
+]
 
 # Pickles name these modules, so they must keep their names.
 _MODULES = {
     "PCA": "_classical",
+    "IncrementalPCA": "_incremental",
     "KernelPCA": "_kernel",
     "RobustPCA": "_robust",
     "Comparison": "_compare",
@@ -25,6 +35,7 @@ _MODULES = {
 if TYPE_CHECKING:
     from ._classical import PCA
     from ._compare import Comparison, compare
+    from ._incremental import IncrementalPCA
     from ._kernel import KernelPCA
     from ._load import load
     from ._robust import RobustPCA

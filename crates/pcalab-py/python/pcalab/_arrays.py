@@ -1,20 +1,25 @@
 """From whatever the user has to an array that the library can view."""
 
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_array
+
+from ._core import Sparse
 
 Array: TypeAlias = NDArray[np.floating[Any]]
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 
 
-def as_rows(X: ArrayLike, least_rows: int = 1, estimator: object = None) -> Array:
+def as_rows(
+    X: ArrayLike, least_rows: int = 1, estimator: object = None, sparse: bool = False
+) -> Array:
     """X as a 2-D array of floats, copied only if it is not one already.
 
-    The library checks for NaN and infinity as it reads, which saves a pass here.
+    The library checks for NaN and infinity as it reads, which saves a pass here. A sparse
+    matrix, if `sparse` allows one, becomes the library's own, which passes for an array.
     """
     if (
         type(X) is np.ndarray
@@ -25,14 +30,21 @@ def as_rows(X: ArrayLike, least_rows: int = 1, estimator: object = None) -> Arra
         and X.flags.aligned
     ):
         return X
-    rows: Array = check_array(
+    rows = check_array(
         X,
+        accept_sparse=sparse and ("csr", "csc"),
         dtype=list(_FLOATS),
         ensure_all_finite=False,
         ensure_min_samples=least_rows,
         estimator=estimator,
         input_name="X",
     )
+    if not isinstance(rows, np.ndarray):
+        pointers, indices = (
+            np.ascontiguousarray(part, np.int64) for part in (rows.indptr, rows.indices)
+        )
+        values = np.require(rows.data, requirements=("C", "A"))
+        return cast(Array, Sparse(rows.shape, rows.format == "csr", pointers, indices, values))
     if isinstance(X, np.ma.MaskedArray):
         rows = np.where(np.ma.getmaskarray(X), np.nan, rows)
-    return rows if rows.flags.aligned else rows.copy()
+    return cast(Array, rows if rows.flags.aligned else rows.copy())

@@ -18,8 +18,35 @@ _SCIKIT_LEARN_SOLVERS = {
 _BACKENDS = _SCIKIT_LEARN_SOLVERS | {name: name for name in classical_backends()}
 
 
-class PCA(EstimatorWithAxes):
+class ClassicalEstimator(EstimatorWithAxes):
+    """One whose model is also a normal distribution, and which takes sparse input."""
+
+    _takes_sparse = True
+
+    noise_variance_ = Fitted[float]()
+
+    def score_samples(self, X: ArrayLike) -> Array:
+        """The log-likelihood of each row of X under probabilistic PCA."""
+        rows = self._new_rows(X)
+        return self._fitted.log_likelihood(rows, self._threads).astype(rows.dtype, copy=False)
+
+    def score(self, X: ArrayLike, y: object = None) -> float:
+        """The mean log-likelihood of the rows of X. y is ignored."""
+        return float(self._fitted.log_likelihood(self._new_rows(X), self._threads).mean())
+
+    def get_covariance(self) -> Array:
+        """The d × d covariance of the model: its components, and noise in all other directions."""
+        return self._fitted.covariance(self._threads)
+
+    def get_precision(self) -> Array:
+        """The inverse of that covariance. It is a ValueError if there is none."""
+        return self._fitted.precision(self._threads)
+
+
+class PCA(ClassicalEstimator):
     """Principal component analysis, in place of `sklearn.decomposition.PCA`.
+
+    X may be one of SciPy's sparse matrices, which is never made dense.
 
     Parameters
     ----------
@@ -70,8 +97,6 @@ class PCA(EstimatorWithAxes):
     array([[1.]])
     """
 
-    noise_variance_ = Fitted[float]()
-
     def __init__(
         self,
         n_components: float | None = None,
@@ -99,7 +124,7 @@ class PCA(EstimatorWithAxes):
         self.standardize = standardize
         self.n_jobs = n_jobs
 
-    def _plan(self, rows: Array) -> Plan:
+    def _plan(self, shape: tuple[int, ...]) -> Plan:
         backend = _BACKENDS[_options.choice("svd_solver", self.svd_solver, _BACKENDS)]
         settings = {"oversampling": _options.whole("n_oversamples", self.n_oversamples, 0)}
         if self.iterated_power != "auto":
@@ -111,20 +136,3 @@ class PCA(EstimatorWithAxes):
             _options.flag("whiten", self.whiten),
             in_f64=self.svd_solver in _SCIKIT_LEARN_SOLVERS,
         )
-
-    def score_samples(self, X: ArrayLike) -> Array:
-        """The log-likelihood of each row of X under probabilistic PCA."""
-        rows = self._new_rows(X)
-        return self._fitted.log_likelihood(rows, self._threads).astype(rows.dtype, copy=False)
-
-    def score(self, X: ArrayLike, y: object = None) -> float:
-        """The mean log-likelihood of the rows of X. y is ignored."""
-        return float(self._fitted.log_likelihood(self._new_rows(X), self._threads).mean())
-
-    def get_covariance(self) -> Array:
-        """The d × d covariance of the model: its components, and noise in all other directions."""
-        return self._fitted.covariance(self._threads)
-
-    def get_precision(self) -> Array:
-        """The inverse of that covariance. It is a ValueError if there is none."""
-        return self._fitted.precision(self._threads)

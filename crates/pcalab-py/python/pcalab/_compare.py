@@ -122,7 +122,7 @@ def compare(
     if backends is not None and not names:
         raise _options.refusal("backends", backends, "at least one name, such as ['auto']")
     solvers = [(name, _timed(name, solver)) for name, solver in (extra or {}).items()]
-    data = X if X is None or isinstance(X, str | PathLike) else as_rows(X, least_rows=2)
+    data = X if X is None or isinstance(X, str | PathLike) else as_rows(X, 2, sparse=True)
     return Comparison(_core.Comparison(data, sample, options, names, solvers, time_limit))
 
 

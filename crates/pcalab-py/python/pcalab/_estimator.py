@@ -14,7 +14,7 @@ from sklearn.utils.validation import validate_data
 
 from . import _options
 from ._arrays import Array, as_rows
-from ._core import Model
+from ._core import Model, Summary
 
 T = TypeVar("T")
 
@@ -56,6 +56,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     tol: float
     random_state: _options.RandomState
     n_jobs: int | None
+    _takes_sparse = False
 
     backend_ = Fitted[str]()
     explained_variance_ = Fitted[Array]()
@@ -68,7 +69,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     scale_ = Fitted[Array | None](may_be_none=True)
 
     @abstractmethod
-    def _plan(self, rows: Array) -> Plan: ...
+    def _plan(self, shape: tuple[int, ...]) -> Plan: ...
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Fit the n × d array X, which is never changed. y is ignored."""
@@ -94,11 +95,16 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         """Write a model file for `pcalab.load`, the `pcalab` command or Rust's `Model::load`."""
         self._fitted.save(path)
 
-    def _training_rows(self, X: ArrayLike) -> Array:
-        # A fit that fails must not leave the last one's results under the new columns.
-        for name in [name for name in vars(self) if name.endswith("_") or name == "_model"]:
+    def _forget(self) -> None:
+        """A fit that fails must not leave the last one's results under the new columns."""
+        for name in [
+            name for name in vars(self) if name[-1] == "_" or name in ("_model", "_summary")
+        ]:
             delattr(self, name)
-        rows = as_rows(X, least_rows=2, estimator=self)
+
+    def _training_rows(self, X: ArrayLike, least_rows: int = 2) -> Array:
+        self._forget()
+        rows = as_rows(X, least_rows, self, self._takes_sparse)
         if rows is not X:
             validate_data(self, X, skip_check_array=True)
         self.n_features_in_ = rows.shape[1]
@@ -106,7 +112,10 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     def _new_rows(self, X: ArrayLike) -> Array:
         self._check_fitted()
-        rows = as_rows(X, estimator=self)
+        return self._like_training_rows(X)
+
+    def _like_training_rows(self, X: ArrayLike) -> Array:
+        rows = as_rows(X, 1, self, self._takes_sparse)
         if rows is not X or rows.shape[1] != self.n_features_in_ or self._names is not None:
             validate_data(self, X, skip_check_array=True, reset=False)
         return rows
@@ -114,9 +123,8 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     def _fit(self, rows: Array) -> None:
         self._fit_model(rows, self._names)
 
-    def _fit_model(self, rows: Array, names: list[str] | None) -> None:
-        plan = self._plan(rows)
-        options = _options.Options(
+    def _library_options(self, plan: Plan) -> _options.Options:
+        return _options.Options(
             plan.components,
             _options.flag("standardize", self.standardize),
             plan.whiten,
@@ -126,6 +134,10 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             _options.settings(plan.settings),
             plan.in_f64,
         )
+
+    def _fit_model(self, rows: Array | Summary, names: list[str] | None) -> None:
+        plan = self._plan(rows.shape)
+        options = self._library_options(plan)
         self._model = Model.fit(rows, plan.backend, options, names, plan.drop_null)
         if shortfall := self._model.shortfall:
             message = f"`{self.backend_}` did not converge: {shortfall}"
@@ -168,6 +180,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        tags.input_tags.sparse = self._takes_sparse
         return tags
 
 

@@ -114,7 +114,7 @@ class KernelPCA(Estimator):
         self.n_landmarks = n_landmarks
         self.standardize = standardize
 
-    def _plan(self, rows: Array) -> Plan:
+    def _plan(self, shape: tuple[int, ...]) -> Plan:
         backend = _BACKENDS[_options.choice("eigen_solver", self.eigen_solver, _BACKENDS)]
         kernel = "precomputed" if callable(self.kernel) else self.kernel
         gamma = 1 / self.n_features_in_ if self.gamma is None else self.gamma
@@ -124,13 +124,13 @@ class KernelPCA(Estimator):
             "degree": str(self.degree).removesuffix(".0"),
             "coef0": self.coef0,
         }
-        most = min(rows.shape) if kernel in ("linear", "cosine") else len(rows)
+        most = min(shape) if kernel in ("linear", "cosine") else shape[0]
         if backend == "kernel-nystrom":
             settings["landmarks"] = landmarks = _options.whole("n_landmarks", self.n_landmarks, 1)
             most = min(most, landmarks)
         wanted = _options.components(self.n_components)
         drop_null = _options.flag("remove_zero_eig", self.remove_zero_eig) or wanted is None
-        components = most if wanted is None else min(wanted, len(rows))
+        components = most if wanted is None else min(wanted, shape[0])
         return Plan(backend, settings, components, drop_null=drop_null)
 
     def _fit(self, rows: Array) -> None:

@@ -1,5 +1,6 @@
 """From a model file to an estimator."""
 
+import warnings
 from os import PathLike
 
 from ._classical import PCA
@@ -15,6 +16,12 @@ def load(path: str | PathLike[str]) -> PCA | KernelPCA | RobustPCA:
     training row: X_fit_, low_rank_, sparse_ and outliers_.
     """
     model = Model.load(path)
+    if model.missing_codes:
+        warnings.warn(
+            f"the model's file had {', '.join(model.missing_codes)} for a missing value, and only "
+            "the command knows that; replace it in any rows given here",
+            stacklevel=2,
+        )
     count, backend = model.attribute("n_components_"), model.attribute("backend_")
     estimator: PCA | KernelPCA | RobustPCA
     if model.kernel:

@@ -88,7 +88,7 @@ class RobustPCA(EstimatorWithAxes):
         self.standardize = standardize
         self.n_jobs = n_jobs
 
-    def _plan(self, rows: Array) -> Plan:
+    def _plan(self, shape: tuple[int, ...]) -> Plan:
         corruption = _options.choice("corruption", self.corruption, ("auto", "cells", "rows"))
         method = None if self.method == "auto" else self.method
         settings: dict[str, dict[str, object]] = {
@@ -103,7 +103,7 @@ class RobustPCA(EstimatorWithAxes):
                 "method, rank and sparse_weight are for corruption='cells', and level for 'rows'; "
                 "give those of one kind"
             )
-        suited = "cells" if min(rows.shape) >= NARROWEST_FOR_PURSUIT else "rows"
+        suited = "cells" if min(shape) >= NARROWEST_FOR_PURSUIT else "rows"
         kind = asked.pop() if asked else suited
         return Plan(
             "robust" if kind == "cells" else "robust-rows",

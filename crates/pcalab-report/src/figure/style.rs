@@ -6,7 +6,7 @@ pub struct Colour(pub u8, pub u8, pub u8);
 
 /// Okabe and Ito's colours for the classical backends, and Paul Tol's muted ones for the rest. Both
 /// sets were made to stay distinct under colour blindness.
-const BACKENDS: [(&str, Colour); 11] = [
+const BACKENDS: [(&str, Colour); 12] = [
     ("auto", Colour(0, 0, 0)),
     ("covariance", Colour(0, 114, 178)),
     ("svd", Colour(0, 158, 115)),
@@ -18,6 +18,7 @@ const BACKENDS: [(&str, Colour); 11] = [
     ("robust-rows", Colour(153, 153, 51)),
     ("kernel", Colour(136, 34, 85)),
     ("kernel-nystrom", Colour(170, 68, 153)),
+    ("incremental", Colour(17, 119, 51)),
 ];
 /// For whatever is not one of those backends.
 const OTHERS: [Colour; 5] = [

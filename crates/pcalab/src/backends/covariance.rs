@@ -45,7 +45,7 @@ impl Backend for Covariance {
         let direct = Cost::eigen(order);
         let eigen = partial_search(order, job.components)
             .map_or(direct, |search| Cost { bytes: direct.bytes, ..search.cost });
-        job.pass(order)
+        job.gram_pass()
             + Cost::per_thread(128, order)
             + Cost::matrix(order, order)
             + eigen

@@ -2,6 +2,7 @@
 
 mod auto;
 mod covariance;
+mod incremental;
 mod kernel;
 mod krylov;
 #[cfg(feature = "linfa")]
@@ -16,6 +17,7 @@ mod svd;
 
 pub use self::auto::Auto;
 pub use self::covariance::Covariance;
+pub use self::incremental::Incremental;
 pub use self::kernel::ExactKernel;
 pub use self::krylov::Krylov;
 #[cfg(feature = "linfa")]
@@ -37,6 +39,7 @@ pub fn registry() -> Vec<Box<dyn Backend>> {
         Box::new(Svd),
         Box::new(Randomized::default()),
         Box::new(Krylov::default()),
+        Box::new(Incremental::default()),
         #[cfg(feature = "nalgebra")]
         Box::new(Nalgebra),
         #[cfg(feature = "linfa")]

@@ -39,7 +39,7 @@ impl Backend for Svd {
     fn cost(&self, job: &Job) -> Cost {
         let order = job.short_side();
         let triangles = rayon::current_num_threads().min(job.long_side() / (2 * order)) + 2;
-        let factor = job.pass(3 * order)
+        let factor = Job { density: 1.0, ..*job }.pass(3 * order)
             + Cost::per_thread(128, order)
             + Cost::matrix(order, 2 * triangles * order);
         job.pass(0) + factor + Cost::eigen(order) * 2.5 + job.axes()

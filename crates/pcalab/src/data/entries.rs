@@ -14,6 +14,10 @@ pub(crate) fn first_not_finite(source: Source<'_>, row: usize) -> Option<Error> 
 
 /// Refuses any NaN or infinity.
 pub(crate) fn check_finite(source: Source<'_>) -> Result<()> {
+    // A sparse matrix was checked as it was made.
+    if source.density().is_some() {
+        return Ok(());
+    }
     (0..source.shape().0).find_map(|row| first_not_finite(source, row)).map_or(Ok(()), Err)
 }
 

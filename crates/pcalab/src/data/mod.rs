@@ -8,10 +8,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub(crate) use entries::{check_finite, check_gaps, first_not_finite};
 pub(crate) use moments::Moments;
-use pcalab_linalg::Shifted;
+use pcalab_linalg::dense::{add_product, product};
+use pcalab_linalg::{Shifted, triangle_of};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::{Access, Description, Error, Mat, MatRef, Precision, Result, Source};
+use crate::{Access, Description, Error, Mat, MatRef, Precision, Result, Source, Stream, Summary};
 
 /// What is done to the columns before they are decomposed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,14 +40,27 @@ pub(crate) struct Ledger {
     iterations: AtomicUsize,
 }
 
+impl Ledger {
+    /// For data whose moments were found in some earlier `passes`.
+    pub fn knowing(moments: Moments, passes: usize) -> Self {
+        Self { moments: moments.into(), passes: passes.into(), iterations: 0.into() }
+    }
+}
+
 /// The n × d matrix A: the user's data, centred, and scaled so that the largest standard deviation
 /// of a column is about 1.
 ///
 /// A is not stored. Each method is one pass over the data, and the first is preceded by a pass that
 /// finds the means and checks every entry, except that [`gram`](Self::gram) does both at once.
-#[derive(Clone, Copy, Debug)]
+///
+/// For data that is not in memory, A may instead be any matrix with the same AᵀA.
+#[derive(Clone, Copy)]
 pub struct Data<'a> {
     source: Source<'a>,
+    /// Where the rows are, if `source` has none.
+    stream: Option<&'a dyn Stream>,
+    /// What is known of the rows, if they are not those of `source`.
+    summary: Option<&'a Summary>,
     preprocessing: Preprocessing,
     precision: Precision,
     transposed: bool,
@@ -62,12 +77,74 @@ impl<'a> Data<'a> {
     ) -> Self {
         Self {
             source,
+            stream: None,
+            summary: None,
             preprocessing,
             precision: source.precision(),
             transposed: false,
             no_copy: None,
             ledger,
         }
+    }
+
+    pub(crate) fn streamed(
+        stream: &'a dyn Stream,
+        summary: &'a Summary,
+        preprocessing: Preprocessing,
+        ledger: &'a Ledger,
+    ) -> Self {
+        let no_rows = Source::F64(MatRef::from_row_major_slice(&[], 0, stream.columns()));
+        Self {
+            stream: Some(stream),
+            ..Self::new(no_rows, preprocessing, ledger).standing_for(summary)
+        }
+    }
+
+    /// The same matrix, in place of the rows behind `summary`.
+    pub(crate) fn standing_for(self, summary: &'a Summary) -> Self {
+        Self { summary: Some(summary), precision: summary.precision, ..self }
+    }
+
+    pub(crate) fn is_summarized(self) -> bool {
+        self.summary.is_some()
+    }
+
+    /// n.
+    pub(crate) fn samples(self) -> usize {
+        self.summary.map_or(self.source.shape().0, |summary| summary.count)
+    }
+
+    /// The part of the [`total`](Self::total) that a sketch has left out of A.
+    pub(crate) fn dropped(self) -> Result<f64> {
+        if self.stream.is_some() || !self.summary.is_some_and(|summary| summary.is_cut) {
+            return Ok(0.0);
+        }
+        Ok((self.total()? - self.in_f64().pass()?.column_sums().squares.iter().sum::<f64>())
+            .max(0.0))
+    }
+
+    /// ‖A − A·V·Vᵀ‖² for the orthonormal columns V of `axes`, with nothing cancelled.
+    pub(crate) fn squares_outside(self, axes: MatRef<'_, f64>) -> Result<f64> {
+        let of_block = |matrix: Shifted<'_>| {
+            let (rows, columns) = matrix.shape();
+            let height = ((1 << 15) / columns).max(16);
+            let outside = |first: usize| {
+                let mut points = Mat::from_fn(columns, height.min(rows - first), |j, i| {
+                    matrix.get(first + i, j)
+                });
+                let scores = product(axes.transpose(), points.as_ref());
+                add_product(points.as_mut(), -1.0, axes, scores.as_ref());
+                points.squared_norm_l2()
+            };
+            (0..rows)
+                .into_par_iter()
+                .step_by(height)
+                .map(outside)
+                .collect::<Vec<f64>>()
+                .iter()
+                .sum::<f64>()
+        };
+        self.fold(of_block, |a, b| a + b)
     }
 
     pub(crate) fn with_access(self, backend: Description) -> Self {
@@ -77,6 +154,8 @@ impl<'a> Data<'a> {
     /// Rows and columns.
     pub fn shape(self) -> (usize, usize) {
         let (rows, columns) = self.source.shape();
+        // A stream cannot be transposed, so it passes for tall, as if rows of zeros followed it.
+        let rows = if self.stream.is_some() { self.samples().max(columns) } else { rows };
         if self.transposed { (columns, rows) } else { (rows, columns) }
     }
 
@@ -97,8 +176,9 @@ impl<'a> Data<'a> {
 
     /// The most components that can have any variance, and at least 1.
     pub fn largest_rank(self) -> usize {
-        let (rows, columns) = self.source.shape();
-        (rows - usize::from(self.preprocessing.center)).clamp(1, columns)
+        (self.samples() - usize::from(self.preprocessing.center))
+            .min(self.shape().0.min(self.shape().1))
+            .max(1)
     }
 
     /// The precision in which products are formed. Long sums are always kept in `f64`.
@@ -129,7 +209,7 @@ impl<'a> Data<'a> {
     /// AᵀA.
     pub fn gram(self) -> Result<Mat<f64>> {
         if self.transposed || self.ledger.moments.get().is_some() {
-            return Ok(self.pass()?.gram().0);
+            return self.fold(|matrix| matrix.gram().0, |a, b| a + b);
         }
         let (moments, gram) = Moments::with_gram(self)?;
         self.ledger.moments.get_or_init(|| moments);
@@ -138,7 +218,7 @@ impl<'a> Data<'a> {
 
     /// AᵀA·`vectors`, without forming AᵀA.
     pub fn gram_times(self, vectors: MatRef<'_, f64>) -> Result<Mat<f64>> {
-        Ok(self.pass()?.gram_times(vectors))
+        self.fold(|matrix| matrix.gram_times(vectors), |a, b| a + b)
     }
 
     /// A·`vectors`.
@@ -148,7 +228,7 @@ impl<'a> Data<'a> {
 
     /// The square triangle R in A = QR, or with `vectors` in A·`vectors` = QR.
     pub fn triangle(self, vectors: Option<MatRef<'_, f64>>) -> Result<Mat<f64>> {
-        Ok(self.pass()?.triangle(vectors))
+        self.fold(|matrix| matrix.triangle(vectors), |a, b| triangle_of(&[a, b]))
     }
 
     /// The entry of A at each row and column, for a backend with [`Access::Dense`] to copy.
@@ -189,7 +269,36 @@ impl<'a> Data<'a> {
         self.ledger.iterations.fetch_add(iterations, Ordering::Relaxed);
     }
 
+    /// One pass, which merges what `work` makes of each block.
+    fn fold<T>(self, work: impl Fn(Shifted<'_>) -> T, merge: impl Fn(T, T) -> T) -> Result<T> {
+        let Some(stream) = self.stream.filter(|_| !self.transposed) else {
+            return self.pass().map(work);
+        };
+        let (frame, mut merged, mut count) = (&self.moments()?.frame, None, 0);
+        self.count_passes(1);
+        stream.for_each(&mut |rows| {
+            let part = work(Shifted::new(rows, frame, Precision::F64));
+            count += rows.shape().0;
+            merged = Some(match merged.take() {
+                Some(earlier) => merge(earlier, part),
+                None => part,
+            });
+            Ok(())
+        })?;
+        merged.filter(|_| count == self.samples()).ok_or_else(|| {
+            Error::invalid(
+                "the number of rows",
+                count,
+                format!("{} in every pass; do not change the data meanwhile", self.samples()),
+            )
+        })
+    }
+
     fn pass(self) -> Result<Shifted<'a>> {
+        if self.stream.is_some() {
+            let reason = "only products with AᵀA can be formed from a stream".into();
+            return Err(Error::Unsuited { backend: self.no_copy.unwrap_or("auto"), reason });
+        }
         let matrix = Shifted::new(self.source, &self.moments()?.frame, self.precision);
         self.count_passes(1);
         Ok(if self.transposed { matrix.transposed() } else { matrix })

@@ -7,10 +7,10 @@
 use pcalab_linalg::{ColumnSums, Frame, Shifted, power_of_two_near};
 
 use super::{Data, check_finite};
-use crate::{Error, Mat, Result, Source};
+use crate::{Error, Mat, Preprocessing, Result, Source, Summary};
 
 /// The first two moments of each column, and the frame that turns the data into A.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Moments {
     /// Zero without centring.
     pub mean: Vec<f64>,
@@ -34,13 +34,13 @@ struct Survey {
 impl Moments {
     pub(super) fn of(data: Data<'_>) -> Result<Self> {
         let ((), survey) = survey(data, |matrix| ((), matrix.column_sums()))?;
-        Self::new(data, &survey)
+        Self::of_rows(data, &survey)
     }
 
     /// Also returns AᵀA, from the same pass.
     pub(super) fn with_gram(data: Data<'_>) -> Result<(Self, Mat<f64>)> {
         let (mut gram, survey) = survey(data, |matrix| matrix.gram())?;
-        let moments = Self::new(data, &survey)?;
+        let moments = Self::of_rows(data, &survey)?;
         let rows = data.source.shape().0 as f64;
         let ratios: Vec<f64> = moments
             .frame
@@ -57,10 +57,46 @@ impl Moments {
         Ok((moments, gram))
     }
 
-    fn new(data: Data<'_>, survey: &Survey) -> Result<Self> {
-        let (rows, columns) = data.source.shape();
+    /// Those of the rows behind `summary`.
+    pub(crate) fn of_summary(summary: &Summary, preprocessing: Preprocessing) -> Result<Self> {
+        let (rows, Summary { mean, norms, .. }) = (summary.count as f64, summary);
+        let column = |j: usize| {
+            let (high, low) = if preprocessing.center { mean[j] } else { (0.0, 0.0) };
+            let norm = if preprocessing.center {
+                norms[j]
+            } else {
+                norms[j].hypot(rows.sqrt() * (mean[j].0 + mean[j].1))
+            };
+            let scale = power_of_two_near(norm / rows.sqrt()).recip();
+            let drift = if norm > 0.0 { low * scale } else { 0.0 };
+            (high, scale, (norm * scale).powi(2) + rows * drift * drift, drift)
+        };
+        let (shift, scale, squares, drift) = (0..mean.len()).map(column).collect();
+        let survey = Survey { frame: Frame::new(shift, scale), squares, drift };
+        Self::new(summary.count, preprocessing, &survey).map_err(|column| {
+            Error::invalid(
+                format!("the variance of column {}", column + 1),
+                "outside the range of f64",
+                "inside it; change its units",
+            )
+        })
+    }
+
+    /// The same, for rows that are centred already.
+    pub(crate) fn in_place(self) -> Self {
+        Self { frame: Frame::new(vec![0.0; self.mean.len()], self.frame.scale), ..self }
+    }
+
+    fn of_rows(data: Data<'_>, survey: &Survey) -> Result<Self> {
+        Self::new(data.samples(), data.preprocessing, survey)
+            .map_err(|column| out_of_range(data.source, column))
+    }
+
+    /// The error is a column whose variance `f64` cannot hold.
+    fn new(rows: usize, preprocessing: Preprocessing, survey: &Survey) -> Result<Self, usize> {
+        let columns = survey.squares.len();
         let Survey { frame: Frame { shift, scale: rough_scale, .. }, squares, drift } = survey;
-        let divisor = (rows - data.preprocessing.ddof) as f64;
+        let divisor = (rows - preprocessing.ddof) as f64;
         let each = |entry: &dyn Fn(usize) -> f64| (0..columns).map(entry).collect::<Vec<f64>>();
 
         let mean = each(&|j| shift[j] + drift[j] / rough_scale[j]);
@@ -69,7 +105,7 @@ impl Moments {
 
         let varying = || (0..columns).filter(|&j| squares[j] > 0.0);
         let widest = varying().max_by(|&a, &b| deviation[a].total_cmp(&deviation[b]));
-        let standardize = data.preprocessing.standardize;
+        let standardize = preprocessing.standardize;
         let unrepresentable = match standardize {
             true => varying().find(|&j| !deviation[j].is_normal()),
             false => {
@@ -77,7 +113,7 @@ impl Moments {
             }
         };
         if let Some(column) = unrepresentable {
-            return Err(out_of_range(data.source, column));
+            return Err(column);
         }
 
         let unit = widest.filter(|_| !standardize).map_or(1.0, |j| power_of_two_near(deviation[j]));

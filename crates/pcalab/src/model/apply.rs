@@ -41,7 +41,7 @@ impl Model {
             .transpose()?;
         let (sound, axes) =
             (repaired.as_ref().map_or(rows, |rows| Source::F64(rows.as_ref())), self.axes()?);
-        if let (count @ ..=FEW_ROWS, columns) = sound.shape() {
+        if let ((count @ ..=FEW_ROWS, columns), None) = (sound.shape(), sound.density()) {
             let weight = |j: usize| self.scale().map_or(1.0, |scale| reciprocal(scale[j]));
             let centred =
                 Mat::from_fn(columns, count, |j, i| (sound.get(i, j) - self.mean[j]) * weight(j));

@@ -7,7 +7,7 @@ use pcalab_linalg::dense::product;
 
 use super::Model;
 use crate::robust::Distance;
-use crate::{AsMatrix, Error, Mat, Precision, Real, Result, Source, Tolerance};
+use crate::{AsMatrix, Data, Error, Mat, Precision, Real, Result, Source, Tolerance};
 
 impl Model {
     /// The d × d covariance matrix that a model with axes stands for, in the data's own units.
@@ -76,11 +76,11 @@ impl Model {
 
     /// Takes the noise variance from the distances of the training rows to the axes. That is one more
     /// pass, and it is right where the total less the kept variances is only rounding.
-    pub(crate) fn measure_noise(&mut self, source: Source<'_>) -> Result<()> {
+    pub(crate) fn measure_noise(&mut self, data: Data<'_>) -> Result<()> {
         let left_out = self.n_samples.min(self.n_features()) - self.n_components();
-        let root = ((self.n_samples - self.preprocessing.ddof) as f64 * left_out as f64).sqrt();
-        let distances = self.distances_from(self.axes()?, source, &self.constant_columns());
-        self.noise_variance = distances.iter().map(|row| (row.orthogonal / root).powi(2)).sum();
+        let divisor = (self.n_samples - self.preprocessing.ddof) as f64 * left_out as f64;
+        let (outside, unit) = (data.squares_outside(self.axes()?)? + data.dropped()?, data.unit()?);
+        self.noise_variance = outside / divisor * unit * unit;
         self.run.passes += 1;
         Ok(())
     }

@@ -81,6 +81,7 @@ impl Model {
             ("guard", self.subspace().is_none_or(|subspace| subspace.fits(features))),
             ("n_samples", self.n_samples > self.preprocessing.ddof),
             ("rank", self.rank <= count),
+            ("gaps", self.gaps.fill.as_ref().is_none_or(|fill| fill.len() == features)),
             ("deviation", sizes(&self.deviation, features)),
             ("feature_names", self.feature_names().is_none_or(|names| names.len() == features)),
             ("explained_variance", sizes(&self.explained_variance, count)),

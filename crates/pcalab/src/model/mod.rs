@@ -16,6 +16,8 @@ use crate::{Error, Family, Mat, MatRef, Precision, Preprocessing, Result};
 pub struct Model {
     pub(crate) n_samples: usize,
     pub(crate) feature_names: Option<Vec<String>>,
+    #[serde(default)]
+    pub(crate) gaps: Gaps,
     pub(crate) preprocessing: Preprocessing,
     pub(crate) whiten: bool,
     pub(crate) mean: Vec<f64>,
@@ -44,6 +46,17 @@ pub(crate) enum Map {
         guard: Guard,
     },
     Kernel(KernelMap),
+}
+
+/// What was done about missing values as the training file was read, so that other files can be read alike.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Gaps {
+    /// The cells that stood for a missing value, beyond the usual spellings.
+    pub codes: Vec<String>,
+    /// Whether rows with a gap were left out.
+    pub drop: bool,
+    /// The d values that gaps were filled with, if they were.
+    pub fill: Option<Vec<f64>>,
 }
 
 /// How a model was computed.
@@ -107,6 +120,16 @@ impl Model {
             return Err(Error::invalid("the number of names", names.len(), self.n_features()));
         }
         Ok(Self { feature_names: Some(names), ..self })
+    }
+
+    /// How missing values were treated.
+    pub fn gaps(&self) -> &Gaps {
+        &self.gaps
+    }
+
+    /// Records that.
+    pub fn with_gaps(self, gaps: Gaps) -> Self {
+        Self { gaps, ..self }
     }
 
     /// The d values subtracted from each row; zeros without centring.

@@ -23,7 +23,13 @@ impl Operator for Data<'_> {
     fn cost(&self, count: usize) -> Cost {
         let (rows, columns) = self.shape();
         gram_product_cost(
-            &Job { rows, columns, components: count, precision: self.precision() },
+            &Job {
+                rows,
+                columns,
+                components: count,
+                precision: self.precision(),
+                density: self.source().density().unwrap_or(1.0),
+            },
             count,
         )
     }

@@ -10,6 +10,8 @@ mod linfa;
 mod model;
 mod refusals;
 mod robust;
+mod sparse;
+mod summary;
 
 use pcalab::backends::registry;
 use pcalab::{

@@ -1,0 +1,290 @@
+//! A file of any size: held whole if it fits in memory, and otherwise read a block at a time.
+
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use pcalab::{Gaps, Precision, Source, Stream};
+
+use crate::error::{Step, shown_bytes};
+use crate::formats::{self, Block, Blocks, Opened, Rows};
+use crate::matrix::Matrix;
+use crate::missing::{self, Means, Tally};
+use crate::origin::Origin;
+use crate::table::Names;
+use crate::{Error, Missing, ReadOptions, Result, Table};
+
+/// The most that is handed on at a time from a file that does not fit.
+const BLOCK_BYTES: usize = 16 << 20;
+
+/// How the rows will be used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    /// All at once. More than fit in memory is an error.
+    Whole,
+    /// In one pass, or in more if the source allows it.
+    OnePass,
+    /// In several passes. A pipe is first copied to a temporary file.
+    Passes,
+}
+
+/// An open file.
+pub struct Dataset {
+    /// With no rows, unless it `is_whole`.
+    table: Table,
+    is_whole: bool,
+    origin: Origin,
+    options: ReadOptions,
+    begun: Mutex<Begun>,
+    notes: Mutex<Vec<String>>,
+}
+
+/// The first pass, which was begun to see whether the file fits, and the rows that it has read.
+type Begun = Option<(Block, Pass)>;
+
+/// One reading of the blocks, with their gaps treated.
+struct Pass {
+    blocks: Box<dyn Blocks>,
+    columns: Names,
+    precision: Precision,
+    missing: Missing,
+    tally: Tally,
+    /// `Some` once it has reached the end.
+    notes: Option<Vec<String>>,
+}
+
+impl Pass {
+    fn new(
+        blocks: Box<dyn Blocks>,
+        columns: Names,
+        precision: Precision,
+        options: &ReadOptions,
+    ) -> Step<Self> {
+        if let Missing::Fill(means) = &options.missing
+            && means.len() != columns.len()
+        {
+            return Err(crate::table::wrong_width(columns.len(), means.len()));
+        }
+        let precision = options.precision.unwrap_or(precision);
+        Ok(Self {
+            blocks,
+            columns,
+            precision,
+            missing: options.missing.clone(),
+            tally: Tally::default(),
+            notes: None,
+        })
+    }
+
+    /// The next rows: the first block to take them past `bytes`, or all that are left.
+    fn read(&mut self, bytes: usize) -> Step<Block> {
+        let (mut rows, mut held) = (Block::default(), 0);
+        while self.notes.is_none() && held <= bytes {
+            let Some(mut block) = self.blocks.next()? else {
+                self.notes = Some(
+                    self.blocks
+                        .notes()
+                        .into_iter()
+                        .chain(self.tally.conclude(&self.missing)?)
+                        .collect(),
+                );
+                break;
+            };
+            self.tally
+                .treat(&mut block, &self.missing, self.columns.len(), |j| self.columns.name(j));
+            // Past a gap that is refused, the rest is read only to count the others.
+            if !self.tally.is_refused(&self.missing) {
+                held += block.bytes();
+                rows.append(block);
+            }
+        }
+        Ok(rows)
+    }
+
+    fn table(&self, name: &str, Block { values, labels, .. }: Block) -> Step<Table> {
+        let matrix = Matrix::of_rows(values, self.columns.len(), self.precision)?;
+        let notes = self.notes.clone().unwrap_or_else(|| self.blocks.notes());
+        Ok(Table { name: name.into(), labels, notes, matrix, columns: self.columns.clone() })
+    }
+
+    /// Hands `visit` the `first` rows, and then all that follow.
+    fn run<E>(
+        &mut self,
+        mut first: Block,
+        fault: impl Fn(String) -> E,
+        mut visit: impl FnMut(&Self, Block) -> Result<(), E>,
+    ) -> Result<(), E> {
+        loop {
+            if !first.values.is_empty() {
+                visit(self, first)?;
+            }
+            if self.notes.is_some() {
+                return Ok(());
+            }
+            first = self.read(BLOCK_BYTES).map_err(&fault)?;
+        }
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Dataset {
+    /// Opens a file of any format that pcalab reads; `-` is standard input. Unless it is needed whole,
+    /// it is held only if it takes under half of the memory in `options`.
+    pub fn open(path: impl AsRef<Path>, options: &ReadOptions, need: Need) -> Result<Self> {
+        let path = path.as_ref();
+        let name = if path == Path::new("-") {
+            "standard input".into()
+        } else {
+            path.display().to_string()
+        };
+        let repeats =
+            need == Need::Passes || (need == Need::OnePass && options.missing == Missing::Mean);
+        let origin = Origin::open(path)
+            .and_then(|origin| if repeats { origin.repeatable() } else { Ok(origin) });
+        Self::of(&name, origin.map_err(pcalab::Error::io("read", path))?, options, need)
+    }
+
+    pub(crate) fn of(
+        name: &str,
+        origin: Origin,
+        options: &ReadOptions,
+        need: Need,
+    ) -> Result<Self> {
+        let mut options = options.clone();
+        let (table, is_whole, begun) =
+            Self::begin(name, &origin, &mut options, need).map_err(Error::content(name))?;
+        Ok(Self {
+            notes: table.notes.clone().into(),
+            table,
+            is_whole,
+            origin,
+            options,
+            begun: begun.into(),
+        })
+    }
+
+    /// Reads as much as may be held. If means are to fill the gaps, it puts them in `options`.
+    fn begin(
+        name: &str,
+        origin: &Origin,
+        options: &mut ReadOptions,
+        need: Need,
+    ) -> Step<(Table, bool, Begun)> {
+        let mut pass = match formats::open(origin.content()?, options)? {
+            Opened { columns, rows: Rows::Blocks(blocks, precision) } => {
+                Pass::new(blocks, columns, precision, options)?
+            }
+            Opened { columns, rows: Rows::Ready(matrix) } => {
+                options.missing = Missing::Refuse;
+                return Ok((
+                    Table { name: name.into(), labels: vec![], notes: vec![], matrix, columns },
+                    true,
+                    None,
+                ));
+            }
+        };
+        let room = options.room() / if need == Need::Whole { 1 } else { 2 };
+        let mut first = pass.read(room)?;
+        let is_whole = pass.notes.is_some();
+        if need == Need::Whole && !is_whole {
+            return Err(format!(
+                "it takes over {} of memory, and this needs all of it at once; use fewer rows, or `fit` with a classical backend",
+                shown_bytes(room)
+            ));
+        }
+        if options.missing == Missing::Mean {
+            let mut means = Means::new(pass.columns.len());
+            match is_whole {
+                true => means.add(&first.values),
+                false => pass.run(
+                    std::mem::take(&mut first),
+                    |fault| fault,
+                    |_, block| {
+                        means.add(&block.values);
+                        Ok(())
+                    },
+                )?,
+            }
+            let means = means.finish(|j| pass.columns.name(j))?;
+            missing::fill(&mut first.values, &means);
+            options.missing = Missing::Fill(means);
+        }
+        Ok(match is_whole {
+            true => (pass.table(name, first)?, true, None),
+            false => (
+                pass.table(name, Block::default())?,
+                false,
+                pass.notes.is_none().then_some((first, pass)),
+            ),
+        })
+    }
+
+    /// All of it if it [is whole](Self::is_whole), and otherwise its name and columns with no rows.
+    pub fn table(&self) -> &Table {
+        &self.table
+    }
+
+    pub(crate) fn into_table(self) -> Table {
+        self.table
+    }
+
+    /// Whether it is all in memory.
+    pub fn is_whole(&self) -> bool {
+        self.is_whole
+    }
+
+    /// What was left out or taken for granted. The list is complete after a pass.
+    pub fn notes(&self) -> Vec<String> {
+        lock(&self.notes).clone()
+    }
+
+    /// How its missing values are treated, for a model to keep.
+    pub fn gaps(&self) -> Gaps {
+        let ReadOptions { codes, missing, .. } = &self.options;
+        let fill = if let Missing::Fill(means) = missing { Some(means.clone()) } else { None };
+        Gaps { codes: codes.clone(), drop: *missing == Missing::Drop, fill }
+    }
+
+    /// Hands `visit` all the rows, in one table or in several.
+    pub fn for_each_table<E: From<Error>>(
+        &self,
+        mut visit: impl FnMut(&Table) -> Result<(), E>,
+    ) -> Result<(), E> {
+        if self.is_whole {
+            return visit(&self.table);
+        }
+        let (name, begun) = (&self.table.name, lock(&self.begun).take());
+        let fault = |fault: String| E::from(Error::content(name)(fault));
+        let again = || match formats::open(self.origin.content()?, &self.options)? {
+            Opened { columns, rows: Rows::Blocks(blocks, precision) }
+                if columns == self.table.columns =>
+            {
+                Ok((Block::default(), Pass::new(blocks, columns, precision, &self.options)?))
+            }
+            _ => Err("it changed while it was being read".into()),
+        };
+        let (first, mut pass) = begun.map_or_else(again, Ok).map_err(fault)?;
+        pass.run(first, fault, |pass, block| visit(&pass.table(name, block).map_err(fault)?))?;
+        *lock(&self.notes) = pass.notes.unwrap_or_default();
+        Ok(())
+    }
+}
+
+impl Stream for Dataset {
+    fn columns(&self) -> usize {
+        self.table.columns.len()
+    }
+
+    fn can_repeat(&self) -> bool {
+        self.is_whole || matches!(self.origin, Origin::File(_))
+    }
+
+    fn for_each(
+        &self,
+        visit: &mut dyn FnMut(Source<'_>) -> pcalab::Result<()>,
+    ) -> pcalab::Result<()> {
+        self.for_each_table(|table| visit(table.source()))
+    }
+}

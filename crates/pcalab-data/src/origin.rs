@@ -1,0 +1,139 @@
+//! Where bytes come from: a file or a pipe, perhaps compressed.
+
+use std::fs::File;
+use std::io::{self, BufReader, Cursor, Read, Seek};
+use std::path::Path;
+use std::sync::Mutex;
+
+use flate2::bufread::MultiGzDecoder;
+
+use crate::error::Step;
+
+pub type Bytes = Box<dyn Read + Send>;
+
+/// Real data shrinks by far less than this when it is compressed; deflate's own limit is 1032.
+const MOST_EXPANSION: u64 = 500;
+/// Up to this size, any expansion is harmless.
+const HARMLESS_BYTES: u64 = 100_000_000;
+
+/// A source of bytes.
+pub enum Origin {
+    File(File),
+    /// It can be read once.
+    Pipe(Mutex<Option<Bytes>>),
+}
+
+/// The content of an [`Origin`], with any gzip undone.
+pub struct Content {
+    /// Its first few bytes, by which its format is known.
+    pub start: Vec<u8>,
+    pub bytes: Bytes,
+    /// The same bytes, if they are a whole file.
+    file: Option<File>,
+}
+
+pub fn unreadable(error: io::Error) -> String {
+    match error.kind() {
+        io::ErrorKind::UnexpectedEof | io::ErrorKind::InvalidInput | io::ErrorKind::InvalidData => {
+            format!("it is cut short or damaged ({error}); copy or save it again")
+        }
+        _ => error.to_string(),
+    }
+}
+
+/// Refuses a decompression bomb.
+pub fn check_expansion(packed: u64, unpacked: u64) -> io::Result<()> {
+    let message = || {
+        format!(
+            "it unpacks to over {MOST_EXPANSION} times its size; if that is meant, unpack it first"
+        )
+    };
+    (unpacked <= HARMLESS_BYTES.max(packed.saturating_mul(MOST_EXPANSION)))
+        .then_some(())
+        .ok_or_else(|| io::Error::other(message()))
+}
+
+/// A copy of `bytes` in a file with no name, which goes when it is closed.
+pub fn spool(mut bytes: impl Read) -> io::Result<File> {
+    let mut file = tempfile::tempfile()?;
+    io::copy(&mut bytes, &mut file)?;
+    file.rewind().map(|()| file)
+}
+
+impl Origin {
+    /// `-` is standard input.
+    pub fn open(path: &Path) -> io::Result<Self> {
+        if path == Path::new("-") {
+            return Ok(Self::pipe(io::stdin()));
+        }
+        let file = File::open(path)?;
+        Ok(if file.metadata()?.is_file() { Self::File(file) } else { Self::pipe(file) })
+    }
+
+    pub fn pipe(bytes: impl Read + Send + 'static) -> Self {
+        Self::Pipe(Mutex::new(Some(Box::new(bytes))))
+    }
+
+    /// The same bytes, in a form that can be read again.
+    pub fn repeatable(self) -> io::Result<Self> {
+        match self {
+            Self::Pipe(_) => spool(self.raw()?.0).map(Self::File),
+            file => Ok(file),
+        }
+    }
+
+    fn raw(&self) -> io::Result<(Bytes, Option<File>)> {
+        match self {
+            Self::File(file) => {
+                let mut file = file.try_clone()?;
+                file.rewind()?;
+                Ok((Box::new(file.try_clone()?), Some(file)))
+            }
+            Self::Pipe(bytes) => {
+                let bytes = bytes.lock().ok().and_then(|mut bytes| bytes.take());
+                Ok((bytes.ok_or_else(|| io::Error::other("a pipe cannot be read twice"))?, None))
+            }
+        }
+    }
+
+    pub fn content(&self) -> Step<Content> {
+        let content =
+            self.raw().and_then(|(bytes, file)| Content::new(bytes, file)).map_err(unreadable)?;
+        if !content.start.starts_with(b"\x1f\x8b") {
+            return Ok(content);
+        }
+        let decoder = MultiGzDecoder::new(BufReader::new(content.bytes.take(u64::MAX)));
+        Content::new(Box::new(Unpacking { decoder, unpacked: 0 }), None).map_err(unreadable)
+    }
+}
+
+impl Content {
+    fn new(mut bytes: Bytes, file: Option<File>) -> io::Result<Self> {
+        let mut start = Vec::new();
+        bytes.by_ref().take(32).read_to_end(&mut start)?;
+        Ok(Self { bytes: Box::new(Cursor::new(start.clone()).chain(bytes)), start, file })
+    }
+
+    /// For the formats that are not read from front to back.
+    pub fn into_file(self) -> Step<File> {
+        match self.file {
+            Some(mut file) => file.rewind().map(|()| file),
+            None => spool(self.bytes),
+        }
+        .map_err(unreadable)
+    }
+}
+
+struct Unpacking {
+    decoder: MultiGzDecoder<BufReader<io::Take<Bytes>>>,
+    unpacked: u64,
+}
+
+impl Read for Unpacking {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.decoder.read(buffer)?;
+        self.unpacked += count as u64;
+        check_expansion(u64::MAX - self.decoder.get_ref().get_ref().limit(), self.unpacked)
+            .map(|()| count)
+    }
+}

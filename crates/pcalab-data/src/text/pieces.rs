@@ -1,0 +1,142 @@
+//! Cuts a stream of text into pieces of whole rows, for threads to share.
+
+use std::io::Read;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::dialect::Dialect;
+use crate::error::Step;
+use crate::origin::{Bytes, unreadable};
+
+const PIECE_BYTES: usize = 1 << 20;
+const LONGEST_ROW: usize = 64 << 20;
+/// The lines that a layout is worked out from, at the least, unless they are very long.
+const HEAD_LINES: usize = 40;
+
+pub struct Piece {
+    bytes: Vec<u8>,
+    pub lines_before: usize,
+}
+
+pub struct Pieces {
+    source: Bytes,
+    pending: Vec<u8>,
+    is_spent: bool,
+    lines_before: usize,
+}
+
+fn is_break(byte: &u8) -> bool {
+    matches!(byte, b'\n' | b'\r')
+}
+
+/// The line breaks in `bytes`, of any of the three kinds.
+pub fn count_lines(bytes: &[u8]) -> usize {
+    memchr::memchr2_iter(b'\n', b'\r', bytes)
+        .filter(|&at| !bytes[at..].starts_with(b"\r\n"))
+        .count()
+}
+
+impl Piece {
+    pub fn text(&self) -> Step<&str> {
+        let fault = |offset: usize| {
+            let line = self.lines_before + count_lines(&self.bytes[..offset]) + 1;
+            format!(
+                "line {line} is not UTF-8 text; save the data as \"CSV UTF-8\", .xlsx, Parquet or .npy"
+            )
+        };
+        let text = str::from_utf8(&self.bytes).map_err(|error| fault(error.valid_up_to()))?;
+        memchr::memchr(0, &self.bytes).map_or(Ok(text), |offset| Err(fault(offset)))
+    }
+}
+
+impl Pieces {
+    pub fn new(bytes: Bytes) -> Self {
+        let source =
+            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
+        Self { source: Box::new(source), pending: vec![], is_spent: false, lines_before: 0 }
+    }
+
+    /// At least doubles what is pending, unless the text ends first.
+    fn read_more(&mut self) -> Step<()> {
+        let wanted = PIECE_BYTES.max(self.pending.len());
+        self.pending.reserve(wanted);
+        self.is_spent = self
+            .source
+            .by_ref()
+            .take(wanted as u64)
+            .read_to_end(&mut self.pending)
+            .map_err(unreadable)?
+            < wanted;
+        Ok(())
+    }
+
+    /// The end of the last line that is surely whole.
+    fn last_break(&self) -> usize {
+        let settled = self.pending.strip_suffix(b"\r").unwrap_or(&self.pending);
+        settled.iter().rposition(is_break).map_or(0, |at| at + 1)
+    }
+
+    /// A copy of the first lines.
+    pub fn head(&mut self) -> Step<Piece> {
+        while !self.is_spent
+            && count_lines(&self.pending) < HEAD_LINES
+            && self.pending.len() < LONGEST_ROW
+        {
+            self.read_more()?;
+        }
+        let end = if self.is_spent { self.pending.len() } else { self.last_break() };
+        if end == 0 && !self.is_spent {
+            return Err(self.too_long());
+        }
+        Ok(Piece { bytes: self.pending[..end].into(), lines_before: 0 })
+    }
+
+    /// Takes off about `length` bytes that end a row.
+    pub fn take(&mut self, mut length: usize) -> Piece {
+        length += usize::from(length > 0 && self.pending[length - 1..].starts_with(b"\r\n"));
+        let rest = self.pending.split_off(length);
+        let piece = Piece {
+            bytes: std::mem::replace(&mut self.pending, rest),
+            lines_before: self.lines_before,
+        };
+        self.lines_before += count_lines(&piece.bytes);
+        piece
+    }
+
+    pub fn next(&mut self, dialect: Dialect) -> Step<Option<Piece>> {
+        while !self.is_spent {
+            if self.pending.len() > LONGEST_ROW && self.last_row_start(dialect) == 0 {
+                return Err(self.too_long());
+            }
+            if self.pending.len() >= PIECE_BYTES / 2
+                && let end @ 1.. = self.last_row_start(dialect)
+            {
+                return Ok(Some(self.take(end)));
+            }
+            self.read_more()?;
+        }
+        Ok(Some(self.take(self.pending.len())).filter(|piece| !piece.bytes.is_empty()))
+    }
+
+    fn last_row_start(&self, dialect: Dialect) -> usize {
+        let whole_lines = &self.pending[..self.last_break()];
+        if memchr::memchr(b'"', whole_lines).is_none() {
+            return whole_lines.len();
+        }
+        // A line break may lie within quotes, and only a reading from the start can tell.
+        let (mut reader, mut record, mut start) =
+            (dialect.reader(whole_lines), csv::ByteRecord::new(), 0);
+        while reader.read_byte_record(&mut record).unwrap_or(false) {
+            start = record.position().map_or(0, |position| position.byte() as usize);
+        }
+        start
+    }
+
+    fn too_long(&self) -> String {
+        format!(
+            "line {} runs on for over {} MB; look for a quote that is never closed, or save the data as .npy",
+            self.lines_before + 1,
+            LONGEST_ROW >> 20
+        )
+    }
+}

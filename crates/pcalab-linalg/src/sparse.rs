@@ -1,0 +1,239 @@
+//! Sparse matrices, and views of them.
+
+use std::ops::Range;
+
+use crate::Precision;
+
+/// The stored entries of each row, or of each column, by ascending index.
+#[derive(Clone, Debug)]
+struct Lines {
+    starts: Vec<usize>,
+    indices: Vec<u32>,
+    values: Vec<f64>,
+}
+
+/// A matrix that is mostly zeros, held both by rows and by columns: 24 bytes an entry. So either
+/// product splits among threads with no shared sums.
+///
+/// A column that is over half full is stored whole, so that it can be shifted before it is multiplied.
+/// In any other, the mean is at most the standard deviation, and can be taken off afterwards.
+#[derive(Clone, Debug)]
+pub struct Sparse {
+    by_row: Lines,
+    by_column: Lines,
+    precision: Precision,
+}
+
+/// Why some entries are not a sparse matrix.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "each message documents its fields")]
+pub enum SparseError {
+    #[error("a sparse matrix can have at most {} rows and as many columns", u32::MAX)]
+    TooLarge,
+    #[error("there is an entry at row {}, column {} (counting from 1), outside the matrix; save it again", row + 1, column + 1)]
+    Outside { row: usize, column: usize },
+    #[error("row {}, column {} (counting from 1) is {value}; fill it in or remove the row", row + 1, column + 1)]
+    NotFinite { row: usize, column: usize, value: f64 },
+    #[error(
+        "the pointers of a compressed sparse matrix must rise from 0 to the number of entries, with one more of them than there are rows or columns"
+    )]
+    Pointers,
+}
+
+impl Lines {
+    /// A counting sort of `entries`, which are (line, index, value). It keeps their order within a line.
+    fn sorted(count: usize, entries: impl Iterator<Item = (usize, usize, f64)> + Clone) -> Self {
+        let mut starts = vec![0; count + 1];
+        entries.clone().for_each(|(line, ..)| starts[line + 1] += 1);
+        (0..count).for_each(|line| starts[line + 1] += starts[line]);
+        let (mut next, mut indices, mut values) =
+            (starts.clone(), vec![0; starts[count]], vec![0.0; starts[count]]);
+        entries.for_each(|(line, index, value)| {
+            (indices[next[line]], values[next[line]]) = (index as u32, value);
+            next[line] += 1;
+        });
+        Self { starts, indices, values }
+    }
+
+    fn count(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    #[inline]
+    fn line(&self, line: usize) -> (&[u32], &[f64]) {
+        let range = self.starts[line]..self.starts[line + 1];
+        (&self.indices[range.clone()], &self.values[range])
+    }
+
+    fn entries(&self, line: usize) -> impl Iterator<Item = (usize, f64)> + Clone {
+        let (indices, values) = self.line(line);
+        indices.iter().map(|&index| index as usize).zip(values.iter().copied())
+    }
+
+    fn transposed(&self, count: usize) -> Self {
+        Self::sorted(
+            count,
+            (0..self.count()).flat_map(|line| {
+                self.entries(line).map(move |(index, value)| (index, line, value))
+            }),
+        )
+    }
+
+    /// The same lines of `length`, with repeats added up, and with every entry of those over half full.
+    fn tidied(&self, length: usize) -> Self {
+        let (mut starts, mut indices, mut values) = (
+            vec![0],
+            Vec::with_capacity(self.indices.len()),
+            Vec::with_capacity(self.values.len()),
+        );
+        let mut entries: Vec<(usize, f64)> = Vec::new();
+        for line in 0..self.count() {
+            entries.clear();
+            entries.extend(self.entries(line));
+            if !entries.is_sorted_by_key(|entry| entry.0) {
+                entries.sort_by_key(|entry| entry.0);
+            }
+            let summed = entries
+                .chunk_by(|a, b| a.0 == b.0)
+                .map(|run| (run[0].0, run.iter().map(|entry| entry.1).sum::<f64>()));
+            if 2 * entries.len() > length {
+                let first = values.len();
+                indices.extend(0..length as u32);
+                values.resize(first + length, 0.0);
+                summed.for_each(|(index, value)| values[first + index] = value);
+            } else {
+                for (index, value) in summed {
+                    indices.push(index as u32);
+                    values.push(value);
+                }
+            }
+            starts.push(values.len());
+        }
+        Self { starts, indices, values }
+    }
+}
+
+impl Sparse {
+    /// From (row, column, value) in any order. Entries at one place are added up. `precision` is that
+    /// which the values had; they are held in `f64`.
+    pub fn from_entries(
+        (rows, columns): (usize, usize),
+        entries: impl Iterator<Item = (usize, usize, f64)> + Clone,
+        precision: Precision,
+    ) -> Result<Self, SparseError> {
+        if rows.max(columns) > u32::MAX as usize {
+            return Err(SparseError::TooLarge);
+        }
+        for (row, column, value) in entries.clone() {
+            if row >= rows || column >= columns {
+                return Err(SparseError::Outside {
+                    row: row.min(usize::MAX - 1),
+                    column: column.min(usize::MAX - 1),
+                });
+            } else if !value.is_finite() {
+                return Err(SparseError::NotFinite { row, column, value });
+            }
+        }
+        let by_column =
+            Lines::sorted(columns, entries.map(|(row, column, value)| (column, row, value)))
+                .tidied(rows);
+        Ok(Self { by_row: by_column.transposed(rows), by_column, precision })
+    }
+
+    /// From compressed rows (CSR) or, if not `by_rows`, compressed columns (CSC), as SciPy and sprs hold them.
+    pub fn from_compressed<I: Copy + TryInto<usize>, T: crate::Real>(
+        shape: (usize, usize),
+        by_rows: bool,
+        (pointers, indices, values): (&[I], &[I], &[T]),
+    ) -> Result<Self, SparseError> {
+        let place = |index: &I| (*index).try_into().unwrap_or(usize::MAX);
+        let pointers: Vec<usize> = pointers.iter().map(place).collect();
+        let lines = if by_rows { shape.0 } else { shape.1 };
+        if pointers.len().checked_sub(1) != Some(lines)
+            || pointers[0] != 0
+            || !pointers.is_sorted()
+            || pointers[lines] > indices.len().min(values.len())
+        {
+            return Err(SparseError::Pointers);
+        }
+        let entry = |line: usize, at: usize| match by_rows {
+            true => (line, place(&indices[at]), values[at].into()),
+            false => (place(&indices[at]), line, values[at].into()),
+        };
+        let entries = (0..lines)
+            .flat_map(|line| (pointers[line]..pointers[line + 1]).map(move |at| entry(line, at)));
+        Self::from_entries(shape, entries, T::PRECISION)
+    }
+
+    /// A view of all of it.
+    pub fn view(&self) -> SparseRef<'_> {
+        let window = [(0, self.by_row.count() as u32), (0, self.by_column.count() as u32)];
+        SparseRef { matrix: self, window, transposed: false }
+    }
+}
+
+/// A block of a [`Sparse`] matrix, or of its transpose.
+#[derive(Clone, Copy, Debug)]
+pub struct SparseRef<'a> {
+    matrix: &'a Sparse,
+    /// The first and the end of its rows, and of its columns.
+    window: [(u32, u32); 2],
+    transposed: bool,
+}
+
+impl<'a> SparseRef<'a> {
+    /// Rows and columns.
+    pub fn shape(self) -> (usize, usize) {
+        self.window.map(|(first, end)| (end - first) as usize).into()
+    }
+
+    /// The share of the whole matrix that is stored.
+    pub fn density(self) -> f64 {
+        let Sparse { by_row, by_column, .. } = self.matrix;
+        by_row.values.len() as f64 / (by_row.count() as f64 * by_column.count() as f64).max(1.0)
+    }
+
+    /// The stored entries of a row, with their columns.
+    #[inline]
+    pub fn row(self, row: usize) -> impl ExactSizeIterator<Item = (usize, f64)> + Clone + 'a {
+        let ((indices, values), first) = (self.stored(row), self.window[1].0);
+        indices.iter().zip(values).map(move |(&index, &value)| ((index - first) as usize, value))
+    }
+
+    #[inline]
+    fn stored(self, row: usize) -> (&'a [u32], &'a [f64]) {
+        let Sparse { by_row, by_column, .. } = self.matrix;
+        let (lines, across) =
+            if self.transposed { (by_column, by_row) } else { (by_row, by_column) };
+        let ((indices, values), (first, end)) =
+            (lines.line(self.window[0].0 as usize + row), self.window[1]);
+        if (end - first) as usize == across.count() {
+            return (indices, values);
+        }
+        let [first, end] =
+            [first, end].map(|bound| indices.partition_point(|&index| index < bound));
+        (&indices[first..end], &values[first..end])
+    }
+
+    pub(crate) fn get(self, row: usize, column: usize) -> f64 {
+        let (indices, values) = self.stored(row);
+        indices.binary_search(&(self.window[1].0 + column as u32)).map_or(0.0, |at| values[at])
+    }
+
+    pub(crate) fn precision(self) -> Precision {
+        self.matrix.precision
+    }
+
+    pub(crate) fn rows(self, rows: Range<usize>) -> Self {
+        assert!(rows.start <= rows.end && rows.end <= self.shape().0);
+        let first = self.window[0].0;
+        Self {
+            window: [(first + rows.start as u32, first + rows.end as u32), self.window[1]],
+            ..self
+        }
+    }
+
+    pub(crate) fn transposed(self) -> Self {
+        Self { window: [self.window[1], self.window[0]], transposed: !self.transposed, ..self }
+    }
+}

@@ -1,0 +1,107 @@
+use super::Auto;
+use crate::data::{Ledger, Moments};
+use crate::{
+    Access, Accuracy, Backend, Cost, Data, Decomposition, Description, Family, Job, Pca, Precision,
+    Request, Result, Setting, Summary,
+};
+
+const NAME: &str = "incremental";
+
+/// One pass of rank-l updates, for a source that cannot be read twice and is too wide to summarise.
+///
+/// **Method.** After Ross, Lim, Lin and Yang (IJCV 77, 2008). It keeps the leading l = 2·k +
+/// `oversampling` directions of the rows so far, stacks the next rows and the shift of the mean under
+/// them, and takes the leading l again. It is a [`Summary::sketch`].
+///
+/// **Cost.** About 30·n·d·l operations, and a few d × 3·l matrices.
+///
+/// **Accuracy.** Exact if the rank is at most l. Otherwise no variance is too large, and the variance
+/// that was dropped on the way bounds every residual.
+///
+/// ```
+/// use pcalab::{Pca, backends::Incremental};
+/// let model = Pca::new().fit_with(&Incremental::default(), &[[3.0, 1.0], [-3.0, 1.0], [0.0, -2.0]])?;
+/// assert!((model.explained_variance()[0] - 9.0).abs() < 1e-12);
+/// # Ok::<(), pcalab::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Incremental {
+    /// Directions kept beyond 2·k.
+    pub oversampling: usize,
+}
+
+impl Default for Incremental {
+    fn default() -> Self {
+        Self { oversampling: 20 }
+    }
+}
+
+impl Incremental {
+    fn rank(&self, count: usize) -> usize {
+        count.saturating_mul(2).saturating_add(self.oversampling)
+    }
+}
+
+impl Backend for Incremental {
+    fn describe(&self) -> Description {
+        Description {
+            name: NAME,
+            method: "rank-k updates, in one pass",
+            family: Family::Classical,
+            accuracy: Accuracy::Approximate,
+            access: Access::OnePass,
+        }
+    }
+
+    fn cost(&self, job: &Job) -> Cost {
+        let rank = self.rank(job.components).min(job.short_side());
+        let step = (2 * rank).max(64).min(job.rows);
+        let update = Job { rows: rank + step, components: rank, density: 1.0, ..*job };
+        (Auto.cost(&update) + update.pass(400) + Cost::matrix(4 * update.rows, job.columns))
+            * job.rows.div_ceil(step) as f64
+    }
+
+    fn summary(&self, columns: usize, options: &Pca) -> Option<Result<Summary>> {
+        let sketch =
+            |count| Summary::sketch(columns, self.rank(count), options.preprocessing.standardize);
+        Some(options.count_for_sketch(NAME).map(sketch))
+    }
+
+    fn decompose(&self, data: Data<'_>, request: &Request) -> Result<Decomposition> {
+        if data.is_summarized() {
+            return Auto.decompose_unnamed(data, request);
+        }
+        // With all the rows at hand, their moments are known, and `fit` measures the true residuals.
+        let (options, moments) = (data.preprocessing(), data.moments()?);
+        let mut summary =
+            Summary::sketch(data.shape().1, self.rank(request.count), options.standardize);
+        summary.add_source(data.source())?;
+        data.count_passes(1);
+        let (rows, ledger) = (
+            summary.rows(options.center, request.count),
+            Ledger::knowing(Moments::in_place(moments.clone()), 0),
+        );
+        let request = Request {
+            share: None,
+            tolerance: crate::Tolerance { precision: Precision::F64, ..request.tolerance },
+            ..*request
+        };
+        let found = Auto.decompose_unnamed(
+            Data::new(rows.source(), options, &ledger).standing_for(&summary),
+            &request,
+        )?;
+        Ok(Decomposition {
+            residuals: None,
+            values: found.values[..found.axes.ncols()].into(),
+            ..found
+        })
+    }
+
+    fn settings(&mut self) -> Vec<Setting<'_>> {
+        vec![Setting {
+            key: "oversampling",
+            help: "directions kept beyond 2·k",
+            value: &mut self.oversampling,
+        }]
+    }
+}
