@@ -188,6 +188,9 @@ impl Dataset {
         let room = options.room() / if need == Need::Whole { 1 } else { 2 };
         let mut first = pass.read(room)?;
         let is_whole = pass.notes.is_some();
+        if first.values.is_empty() && is_whole {
+            return Err("it has no rows of numbers".into());
+        }
         if need == Need::Whole && !is_whole {
             return Err(format!(
                 "it takes over {} of memory, and this needs all of it at once; use fewer rows, or `fit` with a classical backend",

@@ -34,7 +34,9 @@ WRITERS = {
     "a.csv.gz": FRAME.to_csv,
     "a.xlsx": workbook,
     "a.parquet": lambda path: FRAME.assign(zip="02139").set_index(FRAME.id.values).to_parquet(path),
-    "zstd.parquet": lambda path: FRAME.to_parquet(path, compression="zstd", row_group_size=7),
+    "zstd.parquet": lambda path: FRAME.astype({"a": "u8", "b": "Int8", "c": "f2"}).to_parquet(
+        path, compression="zstd", row_group_size=7
+    ),
     "half.npy": lambda path: np.save(path, np.asfortranarray(X, ">f2")),
     "dense.npz": lambda path: np.savez_compressed(path, x=X.astype("u1"), y=np.arange(40)),
     "csr.npz": lambda path: sparse.save_npz(path, sparse.csr_array(X)),
@@ -69,6 +71,13 @@ def test_labels_and_dates_reach_the_scores(tmp_path):
     )
     first = pd.read_csv(tmp_path / "s.csv").iloc[0]
     assert (first.id, first.who[:3], first.day) == (100, "'@x", "2024-01-01")
+
+
+def test_a_null_in_parquet_is_a_gap(tmp_path):
+    FRAME.assign(b=FRAME.b.where(FRAME.index != 30)).to_parquet(tmp_path / "a.parquet")
+    assert "1 value is missing, at row 31, column `b`" in fit(tmp_path / "a.parquet").stderr
+    fit(tmp_path / "a.parquet", "--missing", "drop", "--scores", tmp_path / "s.csv")
+    assert list(pd.read_csv(tmp_path / "s.csv").id) == [*range(100, 130), *range(131, 140)]
 
 
 def test_one_of_several_arrays_must_be_chosen(tmp_path):

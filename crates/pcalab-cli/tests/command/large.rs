@@ -6,10 +6,19 @@ use super::*;
 
 const ROWS: usize = 150_000;
 
-/// `large.csv`: a few megabytes, so that it is read in several pieces. Its labels hold line breaks.
+/// `large.csv`: a few megabytes, so that it is read in several pieces. Some labels hold line breaks.
 fn desk(change: impl Fn(usize, String) -> String) -> Desk {
     let row = |i: usize| {
-        change(i, format!("\"row\r\n{i}\",{},{},{}\r\n", i * i % 1009, i * 7 % 101, i % 13))
+        change(
+            i,
+            format!(
+                "\"row{}{i}\",{},{},{}\r\n",
+                if i % 50_000 > 20_000 { "\r\n" } else { " " },
+                i * i % 1009,
+                i * 7 % 101,
+                i % 13
+            ),
+        )
     };
     let desk = Desk::new();
     desk.write(
@@ -55,8 +64,8 @@ fn a_file_or_a_pipe_past_the_limit_gives_the_same_model_and_scores() {
 #[test]
 fn a_late_fault_is_named_by_its_line_and_leaves_no_output() {
     let faults = [
-        ("x,1,oops,2\r\n", "line 280002, column 3 (`b`)"),
-        ("x,,,2\r\n", "2 values are missing, the first at line 280002"),
+        ("x,1,oops,2\r\n", "line 219999, column 3 (`b`)"),
+        ("x,,,2\r\n", "2 values are missing, the first at line 219999"),
     ];
     for (row, message) in faults {
         let desk = desk(|i, usual| if i == 140_000 { row.into() } else { usual });

@@ -163,7 +163,7 @@ fn sheet(mut file: File, options: &ReadOptions) -> Step<Opened> {
                     listed(&all)
                 )
             });
-            let known = text::Known { is_generated: true, note, ..Default::default() };
+            let known = text::Known { is_generated: true, note };
             return text::open(Box::new(Cursor::new(as_csv(cells, options)?)), options, known);
         }
     }

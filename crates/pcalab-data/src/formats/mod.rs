@@ -39,6 +39,16 @@ impl Block {
         self.first_gap = self.first_gap.take().or(next.first_gap);
     }
 
+    /// Turns each value that is one of `codes` into NaN.
+    pub fn mark_gaps(&mut self, codes: &[f64]) {
+        for code in codes {
+            self.values
+                .iter_mut()
+                .filter(|value| **value == *code)
+                .for_each(|value| *value = f64::NAN);
+        }
+    }
+
     /// About how much memory it takes.
     pub fn bytes(&self) -> usize {
         let cells = self.labels.iter().flat_map(|label| &label.cells);

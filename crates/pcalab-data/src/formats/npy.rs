@@ -186,7 +186,7 @@ impl Blocks for Reading {
         let ((rows, columns), first, width) = (self.shape, self.done, self.used.len());
         let count = BLOCK_CELLS.div_ceil(columns).min(rows - first);
         self.done += count;
-        let mut values = if count == 0 {
+        let values = if count == 0 {
             return Ok(None);
         } else if self.array.column_major {
             let mut values = vec![0.0; count * width];
@@ -208,10 +208,9 @@ impl Blocks for Reading {
                 }
             }
         };
-        for code in &self.codes {
-            values.iter_mut().filter(|value| **value == *code).for_each(|value| *value = f64::NAN);
-        }
-        Ok(Some(Block { values, ..Block::default() }))
+        let mut block = Block { values, ..Block::default() };
+        block.mark_gaps(&self.codes);
+        Ok(Some(block))
     }
 }
 

@@ -1,73 +1,230 @@
-//! Parquet. Its rows go through the reader of text, so that labels, ids and gaps mean the same in both.
+//! Parquet. Columns of plain numbers are read in batches, and all others cell by cell.
 
 use std::fs::File;
-use std::io::{self, Cursor, Read};
+use std::sync::Arc;
 
-use parquet::basic::{ConvertedType, Type};
+use parquet::basic::{ConvertedType, LogicalType, Repetition, Type as Physical};
+use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
+use parquet::data_type::DataType;
+use parquet::errors::ParquetError;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
 use parquet::record::reader::RowIter;
+use parquet::schema::types::Type;
+use pcalab::Precision;
 
-use super::{Opened, damaged, guarded};
-use crate::error::Step;
-use crate::{ReadOptions, text};
+use super::{Block, Blocks, Opened, Rows, damaged, guarded};
+use crate::error::{Step, listed, quoted};
+use crate::origin::unreadable;
+use crate::table::Names;
+use crate::text::{distinct, is_id_name, turn};
+use crate::{Label, ReadOptions};
 
-pub fn open(file: File, options: &ReadOptions) -> Step<Opened> {
-    let reader = SerializedFileReader::new(file).map_err(|error| damaged("Parquet", error))?;
-    let fields = reader.metadata().file_metadata().schema().get_fields();
-    let holds_text = |&j: &usize| {
-        !fields[j].is_primitive()
-            || fields[j].get_physical_type() == Type::BYTE_ARRAY
-                && fields[j].get_basic_info().converted_type() != ConvertedType::DECIMAL
-    };
-    let known = text::Known {
-        is_generated: true,
-        texts: (0..fields.len()).filter(holds_text).collect(),
-        note: None,
-    };
-    let mut header = Vec::new();
-    csv::Writer::from_writer(&mut header)
-        .write_record(fields.iter().map(|field| field.name()))
-        .map_err(|error| error.to_string())?;
-    let rows =
-        AsCsv { rows: RowIter::from_file_into(Box::new(reader)), ready: Cursor::new(header) };
-    text::open(Box::new(rows), &ReadOptions { header: Some(true), ..options.clone() }, known)
+const BLOCK_CELLS: usize = 1 << 18;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    /// A float, or an integer whose bits are those of a signed one.
+    Plain,
+    /// Any other number.
+    Encoded,
+    Text,
 }
 
-struct AsCsv {
-    rows: RowIter<'static>,
-    ready: Cursor<Vec<u8>>,
-}
-
-impl AsCsv {
-    fn more(&mut self) -> Step<Vec<u8>> {
-        let mut writer = csv::Writer::from_writer(Vec::new());
-        for row in self.rows.by_ref().take(64) {
-            let row = row.map_err(|error| damaged("Parquet", error))?;
-            writer
-                .write_record(row.get_column_iter().map(|(_, field)| cell_text(field)))
-                .map_err(|error| error.to_string())?;
-        }
-        writer.into_inner().map_err(|error| error.to_string())
+fn kind(field: &Type) -> Kind {
+    use ConvertedType::*;
+    let info = field.get_basic_info();
+    if !field.is_primitive() || info.repetition() == Repetition::REPEATED {
+        return Kind::Text;
+    }
+    match (field.get_physical_type(), info.converted_type(), info.logical_type_ref()) {
+        (Physical::FLOAT | Physical::DOUBLE, ..)
+        | (Physical::INT32 | Physical::INT64, NONE, None)
+        | (_, INT_8 | INT_16 | INT_32 | INT_64 | UINT_8 | UINT_16, _) => Kind::Plain,
+        (_, UINT_32 | UINT_64 | DECIMAL, _) | (_, _, Some(LogicalType::Float16)) => Kind::Encoded,
+        _ => Kind::Text,
     }
 }
 
-impl Read for AsCsv {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.ready.position() == self.ready.get_ref().len() as u64 {
-            self.ready = Cursor::new(guarded(|| self.more()).map_err(io::Error::other)?);
+fn broken(error: ParquetError) -> String {
+    damaged("Parquet", error)
+}
+
+pub fn open(file: File, options: &ReadOptions) -> Step<Opened> {
+    let reader =
+        SerializedFileReader::new(file.try_clone().map_err(unreadable)?).map_err(broken)?;
+    let schema = reader.metadata().file_metadata().schema_descr_ptr();
+    let fields = schema.root_schema().get_fields();
+    let names = distinct(&fields.iter().map(|field| field.name()).collect::<Vec<_>>());
+    let is_float =
+        |j: usize| matches!(fields[j].get_physical_type(), Physical::FLOAT | Physical::DOUBLE);
+    let is_label =
+        |j: usize| kind(&fields[j]) == Kind::Text || (is_id_name(&names[j]) && !is_float(j));
+    let usual = (0..names.len()).filter(|&j| !is_label(j)).collect();
+    let every_sample = ReadOptions::default();
+    let choice =
+        if options.transpose { &every_sample } else { options }.choose(&names, true, usual)?;
+    if let Some(&j) = choice.used.iter().find(|&&j| kind(&fields[j]) == Kind::Text) {
+        return Err(format!(
+            "column {} does not hold single numbers; leave it out",
+            quoted(&names[j])
+        ));
+    }
+    let is_carried =
+        |j: &usize| is_label(*j) && !choice.used.contains(j) && !choice.excluded.contains(j);
+    let is_plain = |j: usize| kind(&fields[j]) == Kind::Plain;
+    let leaves: std::collections::HashMap<usize, usize> =
+        (0..schema.num_columns()).map(|leaf| (schema.get_column_root_idx(leaf), leaf)).collect();
+    let places = || choice.used.iter().copied().enumerate();
+    // Each is a position in the file, and the place among the numbers of one that is not a label.
+    let mut by_cell: Vec<(usize, Option<usize>)> =
+        (0..names.len()).filter(is_carried).map(|j| (j, None)).collect();
+    let labels: Vec<String> = by_cell.iter().map(|&(j, _)| names[j].clone()).collect();
+    by_cell.extend(places().filter(|&(_, j)| !is_plain(j)).map(|(place, j)| (j, Some(place))));
+    by_cell.sort_unstable();
+    let projection = Type::group_type_builder(schema.name())
+        .with_fields(by_cell.iter().map(|&(j, _)| Arc::clone(&fields[j])).collect());
+    let rows = RowIter::from_file_into(Box::new(SerializedFileReader::new(file).map_err(broken)?));
+
+    let is_single = places().all(|(_, j)| fields[j].get_physical_type() == Physical::FLOAT);
+    let reading = Reading {
+        reader,
+        plain: places()
+            .filter(|&(_, j)| is_plain(j))
+            .map(|(place, j)| (leaves[&j], place))
+            .collect(),
+        cells: rows.project(Some(projection.build().map_err(broken)?)).map_err(broken)?,
+        cell_places: by_cell.into_iter().map(|(_, place)| place).collect(),
+        note: (!labels.is_empty() && !choice.explicit)
+            .then(|| format!("kept as labels, not analysed: {}", listed(&labels))),
+        labels,
+        width: choice.used.len(),
+        codes: options
+            .numeric_codes()
+            .flat_map(|code| [code, Precision::F32.round(code)])
+            .collect(),
+        columns: vec![],
+        groups_begun: 0,
+        rows_left: 0,
+    };
+    let columns = Names::Header(choice.used.iter().map(|&j| names[j].clone()).collect());
+    if options.transpose {
+        return turn(columns, reading, options);
+    }
+    Ok(Opened {
+        columns,
+        rows: Rows::Blocks(
+            Box::new(reading),
+            if is_single { Precision::F32 } else { Precision::F64 },
+        ),
+    })
+}
+
+struct Reading {
+    reader: SerializedFileReader<File>,
+    /// For each plain column, its leaf in the file and its place among the numbers.
+    plain: Vec<(usize, usize)>,
+    cells: RowIter<'static>,
+    cell_places: Vec<Option<usize>>,
+    labels: Vec<String>,
+    note: Option<String>,
+    width: usize,
+    codes: Vec<f64>,
+    /// The plain columns of the current row group.
+    columns: Vec<ColumnReader>,
+    groups_begun: usize,
+    rows_left: usize,
+}
+
+/// The next `count` cells of a column, with NaN for a null.
+fn batch<T: DataType>(
+    column: &mut ColumnReaderImpl<T>,
+    count: usize,
+    widen: fn(&T::T) -> f64,
+) -> Step<Vec<f64>> {
+    let (mut levels, mut values) = (Vec::new(), Vec::new());
+    let (found, ..) =
+        column.read_records(count, Some(&mut levels), None, &mut values).map_err(broken)?;
+    let mut values = values.iter().map(widen);
+    let cell =
+        |row: usize| if levels.get(row) == Some(&0) { Some(f64::NAN) } else { values.next() };
+    let cells: Option<Vec<f64>> = (0..count).map(cell).collect();
+    cells.filter(|_| found == count).ok_or_else(|| damaged("Parquet", "a column is too short"))
+}
+
+impl Reading {
+    fn read(&mut self) -> Step<Option<Block>> {
+        while self.rows_left == 0 {
+            if self.groups_begun == self.reader.num_row_groups() {
+                return Ok(None);
+            }
+            let group = self.reader.get_row_group(self.groups_begun).map_err(broken)?;
+            let columns = self.plain.iter().map(|&(leaf, _)| group.get_column_reader(leaf));
+            self.columns = columns.collect::<Result<_, _>>().map_err(broken)?;
+            (self.rows_left, self.groups_begun) =
+                (group.metadata().num_rows().max(0) as usize, self.groups_begun + 1);
         }
-        self.ready.read(buffer)
+        let (width, count) = (self.width, BLOCK_CELLS.div_ceil(self.width).min(self.rows_left));
+        self.rows_left -= count;
+        let labels =
+            self.labels.iter().map(|name| Label { name: name.clone(), cells: vec![] }).collect();
+        let mut block = Block { values: vec![0.0; count * width], labels, first_gap: None };
+        for (column, &(_, place)) in self.columns.iter_mut().zip(&self.plain) {
+            let cells = match column {
+                ColumnReader::DoubleColumnReader(column) => batch(column, count, |&value| value),
+                ColumnReader::FloatColumnReader(column) => {
+                    batch(column, count, |&value| value.into())
+                }
+                ColumnReader::Int32ColumnReader(column) => {
+                    batch(column, count, |&value| value.into())
+                }
+                ColumnReader::Int64ColumnReader(column) => {
+                    batch(column, count, |&value| value as f64)
+                }
+                _ => Err(damaged("Parquet", "a column is not of its stated type")),
+            };
+            block.values[place..]
+                .iter_mut()
+                .step_by(width)
+                .zip(cells?)
+                .for_each(|(cell, value)| *cell = value);
+        }
+        for values in block.values.chunks_mut(width).filter(|_| !self.cell_places.is_empty()) {
+            let row = self
+                .cells
+                .next()
+                .ok_or_else(|| damaged("Parquet", "a column is too short"))?
+                .map_err(broken)?;
+            let mut labels = block.labels.iter_mut();
+            for ((_, field), place) in row.get_column_iter().zip(&self.cell_places) {
+                match place {
+                    Some(place) => values[*place] = cell_text(field).parse().unwrap_or(f64::NAN),
+                    None => labels
+                        .next()
+                        .into_iter()
+                        .for_each(|label| label.cells.push(cell_text(field))),
+                }
+            }
+        }
+        block.mark_gaps(&self.codes);
+        Ok(Some(block))
+    }
+}
+
+impl Blocks for Reading {
+    fn next(&mut self) -> Step<Option<Block>> {
+        guarded(|| self.read())
+    }
+
+    fn notes(&self) -> Vec<String> {
+        self.note.iter().cloned().collect()
     }
 }
 
 fn cell_text(field: &Field) -> String {
     match field {
-        // An empty cell would let a row of nothing but gaps pass for a blank line.
-        Field::Null => "NA".into(),
-        Field::Float16(number) => format!("{:?}", f64::from(*number)),
-        Field::Float(number) => format!("{:?}", f64::from(*number)),
-        Field::Double(number) => format!("{number:?}"),
+        Field::Null => String::new(),
+        Field::Float16(number) => f64::from(*number).to_string(),
         Field::Str(text) => text.clone(),
         other => other.to_string(),
     }

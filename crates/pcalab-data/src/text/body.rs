@@ -2,6 +2,7 @@
 
 use super::cell::{Cell, is_prose, split_unit};
 use super::dialect::{Dialect, Row};
+use super::plain;
 use crate::Label;
 use crate::error::{Step, quoted};
 use crate::formats::Block;
@@ -40,9 +41,16 @@ pub struct Content {
 
 impl Body<'_> {
     pub fn read(&self) -> Step<Content> {
-        let Layout { names, used, carried, .. } = self.layout;
+        let Layout { names, carried, .. } = self.layout;
         let label = |&position: &usize| Label { name: names[position].clone(), cells: vec![] };
         let mut block = Block { labels: carried.iter().map(label).collect(), ..Block::default() };
+        let (length, lines) = plain::read_leading(self.text, self.layout, &mut block);
+        Body { text: &self.text[length..], lines_before: self.lines_before + lines, ..*self }
+            .read_into(block)
+    }
+
+    fn read_into(&self, mut block: Block) -> Step<Content> {
+        let Layout { used, carried, .. } = self.layout;
         let (mut rows, mut row, mut last) =
             (self.dialect().rows(self.text), Row::default(), Row::default());
         let (mut remark, mut hollow) = (None, 0);

@@ -92,7 +92,7 @@ fn all_differ(rows: &[Row], position: usize) -> bool {
     rows.iter().all(|row| seen.insert(row.get(position)))
 }
 
-fn is_id_name(name: &str) -> bool {
+pub fn is_id_name(name: &str) -> bool {
     const NAMES: [&str; 8] = ["id", "index", "row", "rowid", "rownames", "row.names", "no.", "#"];
     let lower = name.to_lowercase();
     let stem =

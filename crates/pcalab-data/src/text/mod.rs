@@ -6,6 +6,7 @@ mod columns;
 mod dialect;
 mod header;
 mod pieces;
+mod plain;
 mod reading;
 mod transposed;
 
@@ -13,10 +14,12 @@ use pcalab::Precision;
 
 use self::body::Layout;
 use self::columns::{Columns, Kind, counts_rows};
+pub use self::columns::{distinct, is_id_name};
 use self::dialect::{Dialect, Row, SEPARATORS};
 use self::header::Preamble;
 use self::pieces::Pieces;
 use self::reading::Reading;
+pub use self::transposed::turn;
 use crate::error::{Step, listed, quoted};
 use crate::formats::{Opened, Rows};
 use crate::origin::Bytes;
@@ -28,8 +31,7 @@ use crate::{Decimal, ReadOptions};
 pub struct Known {
     /// Whether commas part its cells, and points mark its decimals.
     pub is_generated: bool,
-    /// The positions of columns that hold text, whatever it looks like.
-    pub texts: Vec<usize>,
+    /// What the user should be told of it.
     pub note: Option<String>,
 }
 
@@ -41,7 +43,7 @@ pub fn open(bytes: Bytes, options: &ReadOptions, known: Known) -> Step<Opened> {
     let every_sample =
         ReadOptions { columns: vec![], exclude: vec![], expected: None, ..options.clone() };
     let (samples, reading) = lay_out(bytes, &every_sample, known)?;
-    transposed::turn(samples, reading, options)
+    turn(samples, reading, options)
 }
 
 fn lay_out(bytes: Bytes, options: &ReadOptions, known: Known) -> Step<(Names, Reading)> {
@@ -75,16 +77,11 @@ fn lay_out(bytes: Bytes, options: &ReadOptions, known: Known) -> Step<(Names, Re
         return Err("it has no rows of numbers".into());
     }
     pieces.take(head[first_data].offset);
-    let Columns { names, mut kinds } = Columns::find(
+    let Columns { names, kinds } = Columns::find(
         header.then(|| &head[titles]),
         &head[first_data..],
         Dialect { codes: &codes, ..dialect },
     );
-    kinds
-        .iter_mut()
-        .enumerate()
-        .filter(|(j, _)| known.texts.contains(j))
-        .for_each(|(_, kind)| *kind = Kind::Text);
     let of_kind =
         |wanted: &[Kind]| (0..kinds.len()).filter(|&j| wanted.contains(&kinds[j])).collect();
     let choice = options.choose(&names, header, of_kind(&[Kind::Numbers]))?;
