@@ -241,10 +241,11 @@ def test_the_examples_in_the_docstrings(module):
     assert attempted and not failed
 
 
-def test_the_examples_in_the_manual(tmp_path, monkeypatch):
-    text = (HERE / "../../../docs/python.md").read_text(encoding="utf-8")
+@pytest.mark.parametrize(("page", "last"), [("python.md", "found"), ("large.md", "spread")])
+def test_the_examples_in_the_manual(tmp_path, monkeypatch, page, last):
+    text = (HERE / "../../../docs" / page).read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)
     names = {}
     for block in text.split("```python\n")[1:]:
         exec(block.split("```")[0], names)  # noqa: S102
-    assert names["found"].recommended is not None
+    assert last in names

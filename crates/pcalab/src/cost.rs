@@ -45,9 +45,9 @@ impl Job {
 
     /// The pass that forms the Gram matrix of the shorter side.
     pub fn gram_pass(&self) -> Cost {
-        // Sparse entries meet only each other, but one at a time.
-        let partners = if self.density < 1.0 { 8.0 * self.density } else { 1.0 };
-        self.pass((partners * self.short_side() as f64) as usize)
+        // Each sparse entry fetches its row from afar, and meets the entries there one at a time.
+        let side = self.short_side() as f64;
+        self.pass(if self.density < 1.0 { 3000.0 + 8.0 * self.density * side } else { side } as usize)
     }
 
     /// Holding the axes, and forming them from the other side's vectors if the data is wide.
