@@ -38,6 +38,7 @@ fn saved_variants_read_like_the_clean_file() {
         CLEAN.replace(['x', 'y', 'z'], "24h"),
         format!("Survey of 2024\n\n{CLEAN}\nSource: the lab\n"),
         ",a,b\n0,1.5,-2\n1,3,4000.25\n2,0.5,6\n".into(),
+        "zip,a,b\n02139,1.5,-2\n90210,3,4000.25\n10001,0.5,6\n".into(),
         "sample_id,a,b\n101,1.5,-2\n205,3,4000.25\n317,0.5,6\n".into(),
     ];
     let utf16 = format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect();

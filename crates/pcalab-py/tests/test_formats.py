@@ -33,7 +33,12 @@ def workbook(path):
 WRITERS = {
     "a.csv.gz": FRAME.to_csv,
     "a.xlsx": workbook,
-    "a.parquet": lambda path: FRAME.assign(zip="02139").set_index(FRAME.id.values).to_parquet(path),
+    "commas.xlsx": lambda path: FRAME.assign(a=[f"{a:.0f},5" for a in FRAME.a]).to_excel(path),
+    "a.parquet": lambda path: (
+        FRAME.assign(zip="12139", span=FRAME.day - FRAME.day[0])
+        .set_index(FRAME.id.rename("subject") ** 2)
+        .to_parquet(path, compression="brotli")
+    ),
     "zstd.parquet": lambda path: FRAME.astype({"a": "u8", "b": "Int8", "c": "f2"}).to_parquet(
         path, compression="zstd", row_group_size=7
     ),

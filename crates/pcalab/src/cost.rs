@@ -47,7 +47,9 @@ impl Job {
     pub fn gram_pass(&self) -> Cost {
         // Each sparse entry fetches its row from afar, and meets the entries there one at a time.
         let side = self.short_side() as f64;
-        self.pass(if self.density < 1.0 { 3000.0 + 8.0 * self.density * side } else { side } as usize)
+        self.pass(
+            if self.density < 1.0 { 3000.0 + 8.0 * self.density * side } else { side } as usize
+        )
     }
 
     /// Holding the axes, and forming them from the other side's vectors if the data is wide.

@@ -113,4 +113,6 @@ fn a_transposed_table_keeps_its_names() {
     let fitted = desk.json("fit turned.csv --transpose --exclude c --scores s.csv", 0);
     assert_eq!(fitted["feature_names"], serde_json::json!(["a", "b"]));
     assert!(desk.read("s.csv").starts_with("sample,PC1,PC2\np,3.0,2.0\n"));
+    desk.write("turned.csv", "entrez,p,q,r\n7157,0,1,2\n672,0,5,3\n1956,2,2,9\n");
+    assert_eq!(desk.json("fit turned.csv --transpose", 0)["feature_names"][0], "7157");
 }

@@ -10,7 +10,7 @@ use super::npy::{self, Array};
 use super::{Opened, damaged, sparse};
 use crate::error::{Step, listed, quoted};
 use crate::origin::{check_expansion, spool, unreadable};
-use crate::{ReadOptions, text};
+use crate::{Decimal, ReadOptions, text};
 
 type Archive = ZipArchive<File>;
 
@@ -149,11 +149,16 @@ fn sheet(mut file: File, options: &ReadOptions) -> Step<Opened> {
     for name in &candidates {
         let (mut reader, mut cells, mut numbers) =
             (book.worksheet_cells_reader(name).map_err(broken)?, Vec::new(), 0);
+        let mut typed = Vec::new();
         while let Some(cell) = reader.next_cell().map_err(broken)? {
             numbers += usize::from(matches!(cell.get_value(), DataRef::Float(_) | DataRef::Int(_)));
+            if matches!(cell.get_value(), DataRef::String(_) | DataRef::SharedString(_)) {
+                typed.push(cells.len());
+            }
             cells.extend(cell_text(cell.get_value()).map(|text| (cell.get_position(), text)));
             options.check_room(100 * cells.len(), "its sheet")?;
         }
+        use_points(&mut cells, &typed, options.decimal);
         // A cover sheet has no numbers.
         if numbers > 0 || Some(name) == candidates.last() {
             let note = (candidates.len() > 1).then(|| {
@@ -170,6 +175,25 @@ fn sheet(mut file: File, options: &ReadOptions) -> Step<Opened> {
     Err("it has no worksheet".into())
 }
 
+/// Rewrites the numbers among the `typed` cells, which are stored as text, if their decimal mark is a comma.
+fn use_points(cells: &mut [((u32, u32), String)], typed: &[usize], decimal: Option<Decimal>) {
+    let readable =
+        |mark| typed.iter().filter(|&&at| text::number(&cells[at].1, mark).is_some()).count();
+    if decimal.map_or_else(
+        || readable(Decimal::Comma) > readable(Decimal::Point),
+        |mark| mark == Decimal::Comma,
+    ) {
+        for &at in typed {
+            let cell = &mut cells[at].1;
+            if let Some(number) =
+                text::number(cell, Decimal::Comma).filter(|_| cell.contains([',', '.']))
+            {
+                *cell = format!("{number:?}");
+            }
+        }
+    }
+}
+
 fn cell_text(cell: &DataRef<'_>) -> Option<String> {
     Some(match cell {
         DataRef::Empty => return None,
@@ -183,6 +207,10 @@ fn cell_text(cell: &DataRef<'_>) -> Option<String> {
         DataRef::SharedString(text) => text.to_string(),
         DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {
             text.clone()
+        }
+        DataRef::DateTime(span) if span.is_duration() => {
+            let seconds = (span.as_f64() * 86_400.0).round() as i64;
+            format!("{}:{:02}:{:02}", seconds / 3600, seconds.abs() / 60 % 60, seconds.abs() % 60)
         }
         DataRef::DateTime(moment) => {
             let (year, month, day, hour, minute, second, _) = moment.to_ymd_hms_milli();

@@ -12,6 +12,7 @@ use parquet::record::Field;
 use parquet::record::reader::RowIter;
 use parquet::schema::types::Type;
 use pcalab::Precision;
+use serde_json::Value;
 
 use super::{Block, Blocks, Opened, Rows, damaged, guarded};
 use crate::error::{Step, listed, quoted};
@@ -46,6 +47,28 @@ fn kind(field: &Type) -> Kind {
     }
 }
 
+/// The columns that pandas says are its index, or are spans of time. Parquet's own types do not tell.
+fn pandas_labels(reader: &impl FileReader) -> Option<Vec<String>> {
+    let pairs = reader.metadata().file_metadata().key_value_metadata()?;
+    let about: Value =
+        serde_json::from_str(pairs.iter().find(|pair| pair.key == "pandas")?.value.as_ref()?)
+            .ok()?;
+    let is_span = |column: &&Value| {
+        column["numpy_type"].as_str().is_some_and(|kind| kind.starts_with("timedelta"))
+    };
+    let spans =
+        about["columns"].as_array()?.iter().filter(is_span).map(|column| &column["field_name"]);
+    Some(
+        about["index_columns"]
+            .as_array()?
+            .iter()
+            .chain(spans)
+            .filter_map(Value::as_str)
+            .map(String::from)
+            .collect(),
+    )
+}
+
 fn broken(error: ParquetError) -> String {
     damaged("Parquet", error)
 }
@@ -58,8 +81,12 @@ pub fn open(file: File, options: &ReadOptions) -> Step<Opened> {
     let names = distinct(&fields.iter().map(|field| field.name()).collect::<Vec<_>>());
     let is_float =
         |j: usize| matches!(fields[j].get_physical_type(), Physical::FLOAT | Physical::DOUBLE);
-    let is_label =
-        |j: usize| kind(&fields[j]) == Kind::Text || (is_id_name(&names[j]) && !is_float(j));
+    let known = pandas_labels(&reader).unwrap_or_default();
+    let is_label = |j: usize| {
+        kind(&fields[j]) == Kind::Text
+            || known.contains(&names[j])
+            || (is_id_name(&names[j]) && !is_float(j))
+    };
     let usual = (0..names.len()).filter(|&j| !is_label(j)).collect();
     let every_sample = ReadOptions::default();
     let choice =
@@ -225,6 +252,7 @@ fn cell_text(field: &Field) -> String {
     match field {
         Field::Null => String::new(),
         Field::Float16(number) => f64::from(*number).to_string(),
+        Field::Double(number) => number.to_string(),
         Field::Str(text) => text.clone(),
         other => other.to_string(),
     }

@@ -162,7 +162,7 @@ impl Body<'_> {
         match self.layout.empty.iter().find(|&&j| self.dialect().cell(row.get(j)) != Cell::Missing)
         {
             Some(&position) => Err(format!(
-                "{} is the first value in its column; fill in the rows above, or leave it out with --exclude",
+                "{} is the first value in its column; list it in --columns to use it, or leave it out with --exclude",
                 self.place(row, position)
             )),
             None => Ok(()),

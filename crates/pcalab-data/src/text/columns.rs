@@ -59,6 +59,7 @@ impl Columns {
                     Kind::Id
                 }
                 _ if is_id_name(given[position]) && counts() => Kind::Id,
+                _ if holds_codes(body, position) => Kind::Id,
                 _ => Kind::Numbers,
             }
         };
@@ -77,6 +78,26 @@ fn has_units(rows: &[Row], position: usize) -> bool {
         let different = amounts.iter().collect::<HashSet<_>>().len();
         different >= 10 || 2 * different > amounts.len()
     })
+}
+
+/// Whether a column holds digits padded with zeros to one length, as postal codes are.
+fn holds_codes(rows: &[Row], position: usize) -> bool {
+    let cells = || rows.iter().map(|row| row.get(position)).filter(|cell| !cell.is_empty());
+    let length = cells().next().map_or(0, str::len);
+    length >= 4
+        && cells()
+            .all(|cell| cell.len() == length && cell.bytes().all(|byte| byte.is_ascii_digit()))
+        && cells().any(|cell| cell.starts_with('0'))
+}
+
+/// Whether the first column holds whole numbers that all differ, and the second does not. In a table
+/// that is to be transposed, those name the rows, as gene ids do.
+pub fn starts_with_ids(rows: &[Row]) -> bool {
+    let identifies = |position| {
+        all_differ(rows, position)
+            && rows.iter().all(|row| row.get(position).parse::<u64>().is_ok())
+    };
+    rows.len() >= 3 && identifies(0) && !identifies(1) && rows[0].len() > 1
 }
 
 /// Whether ten or more cells count up in ones, from 0 or 1.
@@ -98,7 +119,7 @@ pub fn is_id_name(name: &str) -> bool {
     let stem =
         |ending| name.strip_suffix(ending).is_some_and(|stem| stem.ends_with(char::is_lowercase));
     NAMES.contains(&lower.as_str())
-        || ["unnamed: 0", "...1", "__index_level_"].iter().any(|start| lower.starts_with(start))
+        || ["unnamed: 0", "...1"].iter().any(|start| lower.starts_with(start))
         || ["_id", " id", ".id"].iter().any(|ending| lower.ends_with(ending))
         || stem("Id")
         || stem("ID")

@@ -13,7 +13,8 @@ mod transposed;
 use pcalab::Precision;
 
 use self::body::Layout;
-use self::columns::{Columns, Kind, counts_rows};
+pub use self::cell::number;
+use self::columns::{Columns, Kind, counts_rows, starts_with_ids};
 pub use self::columns::{distinct, is_id_name};
 use self::dialect::{Dialect, Row, SEPARATORS};
 use self::header::Preamble;
@@ -77,11 +78,18 @@ fn lay_out(bytes: Bytes, options: &ReadOptions, known: Known) -> Step<(Names, Re
         return Err("it has no rows of numbers".into());
     }
     pieces.take(head[first_data].offset);
-    let Columns { names, kinds } = Columns::find(
+    let Columns { names, mut kinds } = Columns::find(
         header.then(|| &head[titles]),
         &head[first_data..],
         Dialect { codes: &codes, ..dialect },
     );
+    if options.transpose
+        && header
+        && !kinds.contains(&Kind::Text)
+        && starts_with_ids(&head[first_data..])
+    {
+        kinds[0] = Kind::Id;
+    }
     let of_kind =
         |wanted: &[Kind]| (0..kinds.len()).filter(|&j| wanted.contains(&kinds[j])).collect();
     let choice = options.choose(&names, header, of_kind(&[Kind::Numbers]))?;
@@ -119,7 +127,8 @@ fn lay_out(bytes: Bytes, options: &ReadOptions, known: Known) -> Step<(Names, Re
         notes.push(format!("left out as not in the model: {}", listed(&names_at(&unused))));
     }
     if !carried.is_empty() && !choice.explicit {
-        notes.push(format!("kept as labels, not analysed: {}", listed(&names_at(&carried))));
+        let fate = if options.transpose { "taken as names" } else { "kept as labels" };
+        notes.push(format!("{fate}, not analysed: {}", listed(&names_at(&carried))));
     }
     if !empty.is_empty() {
         notes.push(format!("left out as empty: {}", listed(&names_at(&empty))));
