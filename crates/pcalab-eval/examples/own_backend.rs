@@ -27,10 +27,10 @@ impl Backend for Plain {
     }
 
     fn decompose(&self, data: Data<'_>, _: &Request) -> pcalab::Result<Decomposition> {
-        let eigen = data
-            .gram()?
-            .self_adjoint_eigen(Side::Lower)
-            .map_err(|error| Error::Backend { backend: "plain", reason: format!("{error:?}") })?;
+        let eigen =
+            data.gram()?.matrix.self_adjoint_eigen(Side::Lower).map_err(|error| {
+                Error::Backend { backend: "plain", reason: format!("{error:?}") }
+            })?;
         // Extra pairs, in any order, are fine.
         let values = eigen.S().column_vector().iter().copied().collect();
         Ok(Decomposition::squared(values, eigen.U().to_owned(), data.precision()))

@@ -5,15 +5,18 @@
 
 use faer::diag::Diag;
 use faer::dyn_stack::{MemBuffer, MemStack};
-use faer::linalg::{evd, svd};
+use faer::linalg::evd::{self, tridiag};
+use faer::linalg::svd;
 use faer::{Mat, MatRef, Par, Spec};
 
 use crate::dense::{orthogonality_loss, product, residual_norms};
+use crate::tridiagonal::Tridiagonal;
 
 /// The order from which faer's factorisations gain from threads.
 const PARALLEL_ORDER: usize = 512;
-/// The order under which divide and conquer is itself just QR iteration.
-const LEAF_ORDER: usize = 128;
+/// The order under which divide and conquer is itself just QR iteration. Larger leaves are slower, and
+/// their long chains of rotations less accurate.
+const LEAF_ORDER: usize = 32;
 
 /// Eigenpairs of a symmetric matrix S.
 #[derive(Clone, Debug)]
@@ -85,6 +88,44 @@ pub fn symmetric_eigen(matrix: MatRef<'_, f64>, count: usize) -> Result<Eigen, F
     checked(order, solve, |vectors| product(matrix, vectors))
 }
 
+/// The leading `count` eigenpairs of a symmetric matrix, with the other values only if they came free.
+///
+/// For a few pairs, the reduction to tridiagonal form is nearly all of the work. Values too close
+/// for inverse iteration to tell apart fail the check, and then all pairs are found.
+pub fn leading_eigen(matrix: MatRef<'_, f64>, count: usize) -> Result<Eigen, FactorError> {
+    let order = matrix.nrows();
+    let few = is_few(order, count).then(|| by_inverse_iteration(matrix, count));
+    few.and_then(|pairs| verified(pairs, usual_error(order), |vectors| product(matrix, vectors)))
+        .map_or_else(|| symmetric_eigen(matrix, count), Ok)
+}
+
+/// Whether [`leading_eigen`] is quicker than [`symmetric_eigen`].
+pub fn is_few(order: usize, count: usize) -> bool {
+    order >= 16 && (1..=order / 3).contains(&count)
+}
+
+fn by_inverse_iteration(matrix: MatRef<'_, f64>, count: usize) -> (Vec<f64>, Mat<f64>) {
+    use faer::linalg::householder::{
+        apply_block_householder_sequence_on_the_left_in_place_scratch as reflect_scratch,
+        apply_block_householder_sequence_on_the_left_in_place_with_conj as reflect,
+    };
+    let (order, params) = (matrix.nrows(), Default::default());
+    let (par, block) = (Method::DivideAndConquer.threads(order), if order < 128 { 1 } else { 16 });
+    let (mut reduced, mut blocks) = (matrix.to_owned(), Mat::zeros(block, order - 1));
+    let mut scratch =
+        MemBuffer::new(
+            tridiag::tridiag_in_place_scratch::<f64>(order, par, params)
+                .or(reflect_scratch::<f64>(order - 1, block, count)),
+        );
+    let stack = MemStack::new(&mut scratch);
+    tridiag::tridiag_in_place(reduced.as_mut(), blocks.as_mut(), par, stack, params);
+    let (values, mut vectors) =
+        Tridiagonal::new(order, |i, j| reduced[(i, j)]).leading_pairs(count);
+    let reflectors = reduced.get(1.., ..order - 1);
+    reflect(reflectors, blocks.as_ref(), faer::Conj::No, vectors.get_mut(1.., ..), Par::Seq, stack);
+    (values, vectors)
+}
+
 /// The largest singular value of a matrix whose entries can be squared, or 0 if it has none.
 pub fn spectral_norm(matrix: MatRef<'_, f64>) -> Result<f64, FactorError> {
     if matrix.ncols() == 0 {
@@ -129,35 +170,75 @@ fn checked(
     // The first method is held to the error that it usually has, the last resort to the worst that
     // LAPACK's tests accept.
     let limits = [
-        (Method::DivideAndConquer, 32.0 + 2.0 * (order as f64).sqrt()),
+        (Method::DivideAndConquer, usual_error(order)),
         (Method::QrIteration, 30.0 * order as f64),
     ];
     let divides = order >= LEAF_ORDER;
     let attempt = |(method, limit): (Method, f64)| {
-        let (values, mut vectors) = solve(method)?;
-        // A long chain of rotations lets the lengths drift, by about ε for each row.
-        for mut vector in vectors.col_iter_mut() {
-            vector *= vector.norm_l2().recip();
-        }
-        let limit = limit * f64::EPSILON;
-        let norm = values.iter().fold(0.0, |norm: f64, value| norm.max(value.abs()));
-        let residuals = residual_norms(apply(vectors.as_ref()), vectors.as_ref(), &values);
-        let sound = values.is_sorted_by(|a, b| a >= b)
-            && residuals.iter().all(|&residual| residual <= limit * norm)
-            && orthogonality_loss(vectors.as_ref()) <= limit;
-        sound.then_some(Eigen {
-            values,
-            vectors,
-            residuals,
-            fell_back: divides && method == Method::QrIteration,
-        })
+        let fell_back = divides && method == Method::QrIteration;
+        Some(Eigen { fell_back, ..verified(solve(method)?, limit, &apply)? })
     };
     limits.into_iter().skip(usize::from(!divides)).find_map(attempt).ok_or(FactorError { order })
+}
+
+/// In units of ε times the norm.
+fn usual_error(order: usize) -> f64 {
+    32.0 + 2.0 * (order as f64).sqrt()
+}
+
+/// The pairs, if their residuals and their loss of orthogonality are within `limit`·ε.
+fn verified(
+    (values, mut vectors): (Vec<f64>, Mat<f64>),
+    limit: f64,
+    apply: impl Fn(MatRef<'_, f64>) -> Mat<f64>,
+) -> Option<Eigen> {
+    // A long chain of rotations lets the lengths drift, by about ε for each row.
+    for mut vector in vectors.col_iter_mut() {
+        vector *= vector.norm_l2().recip();
+    }
+    let limit = limit * f64::EPSILON;
+    let norm = values.iter().fold(0.0, |norm: f64, value| norm.max(value.abs()));
+    let residuals = residual_norms(apply(vectors.as_ref()), vectors.as_ref(), &values);
+    let sound = values.is_sorted_by(|a, b| a >= b)
+        && residuals.iter().all(|&residual| residual <= limit * norm)
+        && orthogonality_loss(vectors.as_ref()) <= limit;
+    sound.then_some(Eigen { values, vectors, residuals, fell_back: false })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn inverse_iteration_finds_the_leading_pairs_of_any_spectrum() {
+        let spectra: [fn(usize) -> f64; 5] = [
+            |j| 1.0 / (1 + j) as f64,
+            |j| 0.1f64.powi(j as i32),
+            |j| 1e200 * (3 - (j / 4).min(3)) as f64,
+            |j| 1e-200 * (1.0 - 1e-10 * j as f64),
+            |j| 1.0 - 0.01 * j as f64,
+        ];
+        for (order, count) in [(16, 1), (50, 8), (61, 19), (150, 11)] {
+            let turns = [
+                crate::random::Gaussian::new(0).orthonormal(order, order),
+                Mat::identity(order, order),
+            ];
+            for (turn, spectrum) in turns.iter().flat_map(|turn| spectra.map(|each| (turn, each))) {
+                let scaled = Mat::from_fn(order, order, |i, j| turn[(i, j)] * spectrum(j));
+                let matrix = product(scaled.as_ref(), turn.transpose());
+                let pairs = by_inverse_iteration(matrix.as_ref(), count);
+                let eigen =
+                    verified(pairs, usual_error(order), |v| product(matrix.as_ref(), v)).unwrap();
+                for (j, value) in eigen.values.iter().enumerate() {
+                    assert!(
+                        (value - spectrum(j)).abs()
+                            <= usual_error(order) * f64::EPSILON * spectrum(0)
+                    );
+                }
+            }
+        }
+        assert_eq!(leading_eigen(Mat::zeros(30, 30).as_ref(), 2).unwrap().values[..2], [0.0; 2]);
+    }
 
     #[test]
     fn a_wrong_factorisation_falls_back_or_is_refused() {

@@ -13,17 +13,28 @@ pub mod dense;
 pub mod factor;
 mod interrupt;
 mod kernels;
+mod pages;
 pub mod pairwise;
 mod passes;
 pub mod random;
 mod real;
 mod shifted;
 mod sparse;
+mod tridiagonal;
+mod walk;
 
 pub use faer::{self, Mat, MatMut, MatRef};
 pub use interrupt::Interrupt;
+pub use kernels::sort::sort_lanes;
 pub use kernels::sums::ColumnSums;
+pub use pages::large_zeros;
 pub use passes::triangle_of;
-pub use real::{Precision, Real, Source, Stored};
+pub use real::{Precision, Real, Source, Stored, Target};
 pub use shifted::{Frame, Shifted, power_of_two_near};
 pub use sparse::{Sparse, SparseError, SparseRef};
+
+/// Runs an `#[inline(always)]` closure, compiled for the widest vectors that this processor has.
+#[inline(always)]
+pub fn vectorized<T>(work: impl FnOnce() -> T) -> T {
+    kernels::vectorized(pulp::Arch::new(), work)
+}

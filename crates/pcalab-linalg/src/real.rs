@@ -4,7 +4,7 @@ use std::fmt::{self, Debug, Display, LowerExp};
 use std::ops::{Add, Mul, Range, Sub};
 
 use bytemuck::Pod;
-use faer::{Mat, MatRef};
+use faer::{Mat, MatMut, MatRef};
 use pulp::Simd;
 use serde::{Deserialize, Serialize};
 
@@ -91,6 +91,15 @@ impl Source<'_> {
         if let Self::Sparse(matrix) = self { Some(matrix.density()) } else { None }
     }
 
+    /// Whether the entries of a row lie side by side in memory.
+    pub(crate) fn has_contiguous_rows(&self) -> bool {
+        match self {
+            Self::F32(matrix) => matrix.col_stride() == 1,
+            Self::F64(matrix) => matrix.col_stride() == 1,
+            Self::Sparse(_) => true,
+        }
+    }
+
     /// One entry.
     #[inline]
     pub fn get(&self, row: usize, column: usize) -> f64 {
@@ -118,6 +127,15 @@ impl Source<'_> {
             Self::Sparse(matrix) => Self::Sparse(matrix.transposed()),
         }
     }
+}
+
+/// A matrix to be written, in either precision.
+#[derive(Debug)]
+pub enum Target<'a> {
+    /// Single precision.
+    F32(MatMut<'a, f32>),
+    /// Double precision.
+    F64(MatMut<'a, f64>),
 }
 
 /// A matrix of its own, in either precision.
@@ -178,6 +196,8 @@ pub trait Real:
     fn from_f64(value: f64) -> Self;
     /// Erases the element type of a matrix.
     fn source(matrix: MatRef<'_, Self>) -> Source<'_>;
+    /// The same, for a matrix to be written.
+    fn target(matrix: MatMut<'_, Self>) -> Target<'_>;
 }
 
 /// What the kernels need of a number type.
@@ -188,6 +208,7 @@ pub(crate) trait Lanes: Real {
     type Vector<S: Simd>: Pod;
 
     fn splat<S: Simd>(simd: S, value: Self) -> Self::Vector<S>;
+    fn minus<S: Simd>(simd: S, a: Self::Vector<S>, b: Self::Vector<S>) -> Self::Vector<S>;
     /// a·b + c.
     fn mul_add<S: Simd>(
         simd: S,
@@ -207,7 +228,7 @@ pub(crate) trait Lanes: Real {
 }
 
 macro_rules! real {
-    ($type:ty, $variant:ident, $vector:ident, $splat:ident, $mul_add:ident) => {
+    ($type:ty, $variant:ident, $vector:ident, $splat:ident, $sub:ident, $mul_add:ident) => {
         impl Real for $type {
             const PRECISION: Precision = Precision::$variant;
 
@@ -219,6 +240,10 @@ macro_rules! real {
             fn source(matrix: MatRef<'_, Self>) -> Source<'_> {
                 Source::$variant(matrix)
             }
+
+            fn target(matrix: MatMut<'_, Self>) -> Target<'_> {
+                Target::$variant(matrix)
+            }
         }
 
         impl Lanes for $type {
@@ -228,6 +253,11 @@ macro_rules! real {
             #[inline(always)]
             fn splat<S: Simd>(simd: S, value: Self) -> S::$vector {
                 simd.$splat(value)
+            }
+
+            #[inline(always)]
+            fn minus<S: Simd>(simd: S, a: S::$vector, b: S::$vector) -> S::$vector {
+                simd.$sub(a, b)
             }
 
             #[inline(always)]
@@ -243,5 +273,5 @@ macro_rules! real {
     };
 }
 
-real!(f32, F32, f32s, splat_f32s, mul_add_e_f32s);
-real!(f64, F64, f64s, splat_f64s, mul_add_e_f64s);
+real!(f32, F32, f32s, splat_f32s, sub_f32s, mul_add_e_f32s);
+real!(f64, F64, f64s, splat_f64s, sub_f64s, mul_add_e_f64s);

@@ -1,19 +1,12 @@
-//! A matrix seen through a shift and a scale, and the walk over its blocks of rows.
-
-use std::ops::Range;
+//! A matrix seen through a shift and a scale.
 
 use faer::Mat;
 use pulp::Arch;
 
-use crate::kernels::pack::Packer;
-use crate::kernels::panels::{Panels, ROW_GROUP};
-use crate::real::{Lanes, Precision, Source};
+use crate::real::{Precision, Source};
 
 /// Operations that make it worth waking another thread.
 const WORK_PER_THREAD: usize = if cfg!(test) { 1 } else { 1 << 21 };
-/// Blocks added one after another before sums are combined pairwise, which keeps the rounding
-/// error from growing with the number of rows.
-const RUN: usize = if cfg!(test) { 2 } else { 64 };
 
 /// The map x ↦ (x − shift)·scale + offset, one for each column.
 ///
@@ -105,16 +98,6 @@ impl<'a> Shifted<'a> {
         Mat::from_fn(rows, columns, |i, j| self.get(i, j))
     }
 
-    /// Plans a walk over blocks of at most `bytes`, but no fewer rows than `least_rows`.
-    pub(crate) fn blocks<W: Lanes>(&self, bytes: usize, least_rows: usize) -> Blocks<'a, W> {
-        let fitting = bytes / (self.shape().1 * size_of::<W>()).max(1) / ROW_GROUP * ROW_GROUP;
-        Blocks {
-            matrix: *self,
-            packer: Packer::new(self.frame, self.transposed),
-            height: if cfg!(test) { 2 * ROW_GROUP } else { fitting.clamp(least_rows, 128) },
-        }
-    }
-
     /// The threads worth using for `work` operations on each entry.
     pub(crate) fn threads(&self, work: usize) -> usize {
         let (rows, columns) = self.shape();
@@ -123,58 +106,4 @@ impl<'a> Shifted<'a> {
             worthwhile => worthwhile.min(rayon::current_num_threads()),
         }
     }
-}
-
-/// A walk over the rows of a [`Shifted`].
-pub(crate) struct Blocks<'a, W> {
-    matrix: Shifted<'a>,
-    packer: Packer<W>,
-    pub height: usize,
-}
-
-impl<W: Lanes> Blocks<'_, W> {
-    /// Hands `visit` each packed block of `rows` in order, with the index of its first row.
-    pub fn for_each(&self, rows: Range<usize>, mut visit: impl FnMut(&mut Panels<W>, usize)) {
-        let Shifted { source, arch, .. } = self.matrix;
-        let mut block = Panels::zeros(self.height.min(rows.len()), source.shape().1);
-        for first in rows.clone().step_by(self.height) {
-            crate::interrupt::checkpoint();
-            block.truncate(rows.end - first);
-            self.packer.pack(arch, &mut block, source, first);
-            visit(&mut block, first);
-        }
-    }
-
-    /// Summarises runs of rows on up to `threads` threads, and merges the summaries in a fixed tree.
-    /// `summary_rows` is the size of a summary, in rows of data.
-    pub fn reduce<A: Send>(
-        &self,
-        threads: usize,
-        summary_rows: usize,
-        summarize: impl Fn(Range<usize>) -> A + Sync,
-        merge: impl Fn(A, A) -> A + Sync,
-    ) -> A {
-        let rows = self.matrix.shape().0;
-        let threads = threads.min(rows / summary_rows.max(ROW_GROUP)).max(1);
-        let runs =
-            rows.div_ceil(RUN * self.height.max(summary_rows)).max(1).next_multiple_of(threads);
-        let run = |index: usize| summarize(rows * index / runs..rows * (index + 1) / runs);
-        tree(0..runs, threads > 1, &run, &merge)
-    }
-}
-
-fn tree<A: Send>(
-    leaves: Range<usize>,
-    parallel: bool,
-    leaf: &(dyn Fn(usize) -> A + Sync),
-    merge: &(dyn Fn(A, A) -> A + Sync),
-) -> A {
-    if leaves.len() == 1 {
-        return leaf(leaves.start);
-    }
-    let middle = leaves.start + leaves.len() / 2;
-    let left = || tree(leaves.start..middle, parallel, leaf, merge);
-    let right = || tree(middle..leaves.end, parallel, leaf, merge);
-    let (left, right) = if parallel { rayon::join(left, right) } else { (left(), right()) };
-    merge(left, right)
 }

@@ -4,6 +4,9 @@ use pcalab::Error;
 use pyo3::PyErr;
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
 
+/// Work that needs fewer bytes than this does not ask how many are free.
+pub const SURELY_FREE: f64 = 5e7;
+
 /// What the library's remedies are called in Python.
 const PARAMETERS: [(&str, &str); 7] = [
     ("robust.lambda", "sparse_weight"),
@@ -44,7 +47,6 @@ pub fn file_exception(error: pcalab_data::Error) -> PyErr {
 
 /// Refuses a result of `cells` numbers that would not fit. A failed allocation would end the process.
 pub fn check_room(cells: usize) -> Result<(), PyErr> {
-    const SURELY_FREE: f64 = 1e8;
     // It may be held twice on its way to NumPy.
     let bytes = 16.0 * cells as f64;
     if bytes > SURELY_FREE

@@ -4,23 +4,22 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use numpy::{Element, PyArray1};
-use pcalab::{Components, Mat, Pca, Precision, Real, Source, backends};
+use pcalab::robust::Parts;
+use pcalab::{Components, Family, Mat, Pca, Precision, Real, Source, backends};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyType};
 
 use crate::array::{Blank, Outgoing, Rows};
 use crate::attributes::attribute;
-use crate::errors::{check_room, exception, reworded};
+use crate::errors::{SURELY_FREE, check_room, exception, reworded};
 use crate::options::Options;
 use crate::summary::Summary;
 use crate::worker;
 
 /// Work expected to take less than this gains nothing from other threads.
-const QUICK_SECONDS: f64 = 2e-4;
+const QUICK_SECONDS: f64 = 5e-4;
 /// The same, in multiplications.
 const QUICK_PRODUCTS: usize = 200_000;
-/// A fit expected to need fewer bytes than this does not ask how many are free.
-const SURELY_FREE: f64 = 1e7;
 
 #[pyclass(frozen, module = "pcalab._core")]
 pub struct Model {
@@ -30,6 +29,13 @@ pub struct Model {
 }
 
 type Array<'py> = PyResult<Bound<'py, PyAny>>;
+
+/// A model and, if it is robust, the two parts of its training rows.
+type Fitted = (pcalab::Model, Option<[Outgoing; 2]>);
+
+fn outgoing(parts: Parts) -> [Outgoing; 2] {
+    [parts.low_rank, parts.sparse].map(|part| Outgoing::from(part.source()))
+}
 
 impl Model {
     fn holding(py: Python<'_>, model: pcalab::Model) -> Self {
@@ -47,7 +53,7 @@ impl Model {
         let count = rows.source().shape().0;
         check_room(count * width)?;
         let products = count * model.n_features() * model.n_components().max(8);
-        let is_quick = products < QUICK_PRODUCTS && model.family() == pcalab::Family::Classical;
+        let is_quick = products < QUICK_PRODUCTS && model.family() == Family::Classical;
         worker::run(py, threads, is_quick, move || work(&model, rows.source()).map_err(exception))
     }
 
@@ -101,40 +107,46 @@ impl Model {
     }
 
     #[staticmethod]
-    fn fit(
-        rows: &Bound<'_, PyAny>,
+    fn fit<'py>(
+        rows: &Bound<'py, PyAny>,
         backend: String,
         options: Options,
         names: Option<Vec<String>>,
         drop_null: bool,
-    ) -> PyResult<Self> {
+    ) -> PyResult<(Self, Option<[Bound<'py, PyAny>; 2]>)> {
         let (py, mut pca) = (rows.py(), options.pca(Components::All));
         let backend = backends::chosen(&[backend], &options.settings).map_err(exception)?.remove(0);
         let (family, mut is_small, mut is_quick) = (backend.describe().family, false, false);
-        let fit: Box<dyn FnOnce(Pca) -> pcalab::Result<pcalab::Model> + Send> =
+        let fit: Box<dyn FnOnce(Pca) -> pcalab::Result<Fitted> + Send> =
             match rows.cast::<Summary>() {
                 Ok(summary) => {
                     let summary = summary.get().0.clone();
-                    Box::new(move |pca| pca.fit_summary(&*backend, &summary))
+                    Box::new(move |pca| Ok((pca.fit_summary(&*backend, &summary)?, None)))
                 }
                 Err(_) => {
                     let rows = Rows::new(rows)?;
                     let cost = backend.cost(&pca.job(rows.source(), family).map_err(exception)?);
-                    is_small = family == pcalab::Family::Classical && cost.bytes < SURELY_FREE;
+                    is_small = family == Family::Classical && cost.bytes < SURELY_FREE;
                     is_quick = is_small && cost.seconds() < QUICK_SECONDS;
-                    Box::new(move |pca| pca.fit_source(&*backend, rows.source()))
+                    Box::new(move |pca| match family {
+                        Family::Robust => (pca.fit_split(&*backend, rows.source()))
+                            .map(|(model, parts)| (model, Some(outgoing(parts)))),
+                        _ => Ok((pca.fit_source(&*backend, rows.source())?, None)),
+                    })
                 }
             };
         let work = move || {
             pca.memory = if is_small { None } else { pcalab_eval::available_memory() };
-            let model = if drop_null { fit(pca)?.without_null_components() } else { fit(pca)? };
+            let (model, parts) = fit(pca)?;
+            let model = if drop_null { model.without_null_components() } else { model };
             match names {
-                Some(names) => model.with_feature_names(names),
-                None => Ok(model),
+                Some(names) => Ok((model.with_feature_names(names)?, parts)),
+                None => Ok((model, parts)),
             }
         };
-        let model = worker::run(py, options.threads, is_quick, || work().map_err(exception))?;
-        Ok(Self::holding(py, model))
+        let (model, parts) =
+            worker::run(py, options.threads, is_quick, || work().map_err(exception))?;
+        Ok((Self::holding(py, model), parts.map(|parts| parts.map(|part| part.into_numpy(py)))))
     }
 
     #[staticmethod]
@@ -217,9 +229,7 @@ impl Model {
         threads: usize,
     ) -> PyResult<[Bound<'py, PyAny>; 2]> {
         let parts = self.apply((rows, threads), 2 * self.model.n_features(), |model, rows| {
-            model.split_source(rows).map(|parts| {
-                [parts.low_rank, parts.sparse].map(|part| Outgoing::from(part.source()))
-            })
+            model.split_source(rows).map(outgoing)
         });
         Ok(parts?.map(|part| part.into_numpy(rows.py())))
     }

@@ -4,30 +4,38 @@ use std::sync::Arc;
 
 use numpy::{Element, PyReadonlyArray1};
 use pcalab::{Precision, Real, Source, SparseError};
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
 use crate::errors::exception;
+use crate::worker;
 
 /// It has the `shape`, `dtype` and length of an array, which is all that the estimators ask of one.
 #[pyclass(frozen, module = "pcalab._core")]
 pub struct Sparse(pub Arc<pcalab::Sparse>);
 
-type Indices<'py> = PyReadonlyArray1<'py, i64>;
-
-fn convert<T: Real + Element>(
+/// The matrix of `parts`: its pointers, indices and values. `None` if they are not of these types.
+fn convert<I: Element + Copy + Sync + TryInto<usize> + TryInto<u32>, T: Real + Element>(
     shape: (usize, usize),
     by_rows: bool,
-    parts: [&[i64]; 2],
-    values: &PyReadonlyArray1<'_, T>,
-) -> PyResult<Sparse> {
-    let arrays = (parts[0], parts[1], values.as_slice()?);
-    let matrix = values.py().detach(|| pcalab::Sparse::from_compressed(shape, by_rows, arrays));
-    Ok(Sparse(Arc::new(matrix.map_err(|error| match error {
+    parts: &Bound<'_, PyAny>,
+    threads: usize,
+) -> Option<PyResult<Sparse>> {
+    let (pointers, indices, values): (
+        PyReadonlyArray1<'_, I>,
+        PyReadonlyArray1<'_, I>,
+        PyReadonlyArray1<'_, T>,
+    ) = parts.extract().ok()?;
+    let arrays = (pointers.as_slice().ok()?, indices.as_slice().ok()?, values.as_slice().ok()?);
+    let build = || pcalab::Sparse::from_compressed(shape, by_rows, arrays);
+    let refusal = |error| match error {
         SparseError::NotFinite { row, column, value } => {
             exception(pcalab::Error::NotFinite { row, column, value })
         }
         other => exception(other.into()),
-    })?)))
+    };
+    let built = worker::borrow(parts.py(), threads, build);
+    Some(built.and_then(|matrix| Ok(Sparse(Arc::new(matrix.map_err(refusal)?)))))
 }
 
 #[pymethods]
@@ -36,15 +44,15 @@ impl Sparse {
     fn new(
         shape: (usize, usize),
         by_rows: bool,
-        pointers: Indices<'_>,
-        indices: Indices<'_>,
-        values: &Bound<'_, PyAny>,
+        parts: &Bound<'_, PyAny>,
+        threads: usize,
     ) -> PyResult<Self> {
-        let parts = [pointers.as_slice()?, indices.as_slice()?];
-        match values.extract() {
-            Ok(values) => convert::<f32>(shape, by_rows, parts, &values),
-            Err(_) => convert::<f64>(shape, by_rows, parts, &values.extract()?),
-        }
+        let kinds =
+            [convert::<i32, f64>, convert::<i32, f32>, convert::<i64, f64>, convert::<i64, f32>];
+        let found = kinds.iter().find_map(|convert| convert(shape, by_rows, parts, threads));
+        found.unwrap_or_else(|| {
+            Err(PyTypeError::new_err("expected contiguous pointers, indices and values"))
+        })
     }
 
     #[getter]

@@ -37,6 +37,16 @@ impl Workers {
         Ok(Self { pool: Some(pool), threads, process: std::process::id(), interrupt })
     }
 
+    /// This thread's idle workers, or new ones.
+    fn take(threads: usize) -> PyResult<Self> {
+        let idle = IDLE.take().filter(|workers| workers.are_alive() && workers.threads == threads);
+        idle.map_or_else(|| Self::new(threads), Ok)
+    }
+
+    fn pool(&self) -> &ThreadPool {
+        self.pool.as_ref().expect("only a drop takes it")
+    }
+
     /// A fork copies a pool, but not its threads.
     fn are_alive(&self) -> bool {
         self.process == std::process::id()
@@ -54,6 +64,18 @@ impl Drop for Workers {
 /// Makes the current thread a pool of one, so that it can do quick work without waking another.
 pub fn enlist_this_thread() {
     std::mem::forget(ThreadPoolBuilder::new().num_threads(1).use_current_thread().build());
+}
+
+/// The result of brief `work` that borrows its data, and so cannot be stopped.
+pub fn borrow<T: Send>(
+    py: Python<'_>,
+    threads: usize,
+    work: impl FnOnce() -> T + Send,
+) -> PyResult<T> {
+    let workers = Workers::take(threads)?;
+    let result = py.detach(|| workers.pool().install(work));
+    IDLE.set(Some(workers));
+    Ok(result)
 }
 
 /// The result of `work` on `threads` threads, or for 0 on one for each core.
@@ -75,14 +97,9 @@ pub fn run<T: Send + 'static>(
     if is_quick && rayon::current_thread_index().is_some() {
         return guarded();
     }
-    let idle = IDLE.take().filter(|workers| workers.are_alive() && workers.threads == threads);
-    let workers = idle.map_or_else(|| Workers::new(threads), Ok)?;
+    let workers = Workers::take(threads)?;
     let (sender, mut receiver) = mpsc::channel();
-    workers
-        .pool
-        .as_ref()
-        .expect("only a drop takes it")
-        .spawn(move || drop(sender.send(guarded())));
+    workers.pool().spawn(move || drop(sender.send(guarded())));
     loop {
         let receiver = &mut receiver;
         if let Ok(outcome) = py.detach(move || receiver.recv_timeout(BETWEEN_SIGNAL_CHECKS)) {

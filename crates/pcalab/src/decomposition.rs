@@ -115,6 +115,15 @@ impl Decomposition {
             .count()
     }
 
+    /// The error in the sum of the values that were not kept, as a share of the total.
+    pub(crate) fn error_in_rest(&self, data: Data<'_>) -> f64 {
+        match self.squaring_error == 0.0 && self.values.len() < data.largest_rank() {
+            // The kept values were refined, but the difference still cancels.
+            true => self.floor,
+            false => self.squaring_error,
+        }
+    }
+
     /// Widens the residuals by what a sketch `dropped`: AᵀA exceeds what was solved by a positive
     /// semidefinite matrix of that trace.
     pub(crate) fn allow_for(&mut self, dropped: f64, tolerance: Tolerance) {

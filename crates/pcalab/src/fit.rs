@@ -5,6 +5,7 @@ use crate::data::Ledger;
 use crate::decomposition::check_memory;
 use crate::finish::finish;
 use crate::model::Map;
+use crate::robust::Parts;
 use crate::{
     Access, Accuracy, AsMatrix, Backend, Data, Decomposition, Error, Family, Job, Mat, Model,
     Precision, Preprocessing, Real, Request, Result, Source, Tolerance,
@@ -119,6 +120,21 @@ impl Pca {
 
     /// [`fit_with`](Self::fit_with) for data whose precision is known only at run time.
     pub fn fit_source(&self, backend: &dyn Backend, source: Source<'_>) -> Result<Model> {
+        Ok(self.fit_keeping_parts(backend, source)?.0)
+    }
+
+    /// Fits with a robust `backend`, and [splits](Model::split) the same rows without repairing them twice.
+    pub fn fit_split(&self, backend: &dyn Backend, source: Source<'_>) -> Result<(Model, Parts)> {
+        let (model, parts) = self.fit_keeping_parts(backend, source)?;
+        let parts = parts.map_or_else(|| model.split_source(source), Ok)?;
+        Ok((model, parts))
+    }
+
+    fn fit_keeping_parts(
+        &self,
+        backend: &dyn Backend,
+        source: Source<'_>,
+    ) -> Result<(Model, Option<Parts>)> {
         let job = self.job(source, backend.describe().family)?;
         if source.density().is_some() && backend.describe().access == Access::Dense {
             let reason = "it would have to make the sparse data dense; use `auto`, or convert the data yourself";
@@ -129,7 +145,7 @@ impl Pca {
         }
         check_memory(backend, &job, self.memory_limit())?;
         let Some(cleaned) = backend.clean(source, self)? else {
-            return self.fit_clean(backend, source);
+            return Ok((self.fit_clean(backend, source)?, None));
         };
         let options = Self { components: cleaned.components, ..*self };
         let mut model = options.fit_clean(backend, cleaned.rows.source())?;
@@ -139,7 +155,7 @@ impl Pca {
         model.run.passes += cleaned.passes;
         model.run.iterations = Some(cleaned.iterations);
         model.run.shortfall = cleaned.shortfall.or(model.run.shortfall);
-        Ok(model)
+        Ok((model, cleaned.sparse.map(|sparse| Parts { low_rank: cleaned.rows, sparse })))
     }
 
     fn fit_clean(&self, backend: &dyn Backend, source: Source<'_>) -> Result<Model> {
@@ -183,7 +199,7 @@ impl Pca {
         let noise_is_lost = (description.family, description.accuracy)
             == (Family::Classical, Accuracy::Stable)
             && count < data.largest_rank()
-            && request.tolerance.relative * left_out < found.squaring_error * data.total()?;
+            && request.tolerance.relative * left_out < found.error_in_rest(data) * data.total()?;
         let mut model = finish(found, data, description.name, self.whiten)?;
         if noise_is_lost && model.rank == count {
             model.measure_noise(data)?;

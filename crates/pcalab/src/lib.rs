@@ -45,7 +45,7 @@ mod tolerance;
 pub use atomic::write_atomically;
 pub use backend::{Access, Accuracy, Backend, Description, Family, Request};
 pub use cost::{Cost, Job};
-pub use data::{Data, Preprocessing};
+pub use data::{Data, Gram, Preprocessing};
 pub use decomposition::Decomposition;
 pub use error::{Error, Result};
 pub use fit::{Components, Pca};

@@ -3,12 +3,28 @@
 //! Each is written once, generic over precision and vector width. The instruction set is a run-time
 //! argument, so tests can try every one that the machine has.
 
+pub mod gather;
+mod lookahead;
 pub mod pack;
 pub mod panels;
+mod partial;
 pub mod products;
+pub mod sort;
 pub mod sums;
 pub mod triangle;
 pub mod unpack;
+
+/// What a thread brings to a kernel.
+pub struct Core {
+    pub arch: pulp::Arch,
+    pub ahead: lookahead::Lookahead,
+}
+
+impl Core {
+    pub fn new(arch: pulp::Arch) -> Self {
+        Self { arch, ahead: Default::default() }
+    }
+}
 
 /// Compiles an `#[inline(always)]` closure for `arch`. Without the `FnOnce` bound it would be called
 /// through a shim that is compiled for the baseline instruction set.

@@ -1,11 +1,18 @@
 //! Shifts and scales a block of rows on its way into cache.
 
+use std::ops::Range;
+
+use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
 use faer::MatRef;
 use pulp::{Arch, Simd, WithSimd};
 
-use super::panels::{Panels, PanelsMut, ROW_GROUP};
+use super::panels::PanelsMut;
+use super::partial::{self, WIDEST};
 use crate::real::{Lanes, Real, Source};
 use crate::shifted::Frame;
+
+/// Rows packed together, which memory can serve as that many sequential streams.
+const STREAMS: usize = if cfg!(test) { 3 } else { 32 };
 
 /// A [`Frame`] in the working precision, padded to whole lines.
 pub struct Packer<W> {
@@ -31,9 +38,15 @@ impl<W: Lanes> Packer<W> {
         }
     }
 
-    /// Fills `block` with rows of `source`, starting from `first`.
-    pub fn pack(&self, arch: Arch, block: &mut Panels<W>, source: Source<'_>, first: usize) {
-        let (source, block) = (source.rows(first..first + block.rows()), block.as_mut());
+    /// Fills `block` from `source`, whose first entry is at `corner` in the whole matrix.
+    pub fn pack(
+        &self,
+        arch: Arch,
+        block: PanelsMut<'_, W>,
+        source: Source<'_>,
+        corner: (usize, usize),
+    ) {
+        let first = if self.by_row { corner.0 } else { corner.1 };
         match source {
             Source::F32(rows) => arch.dispatch(Pack { packer: self, block, rows, first }),
             Source::F64(rows) => arch.dispatch(Pack { packer: self, block, rows, first }),
@@ -51,6 +64,7 @@ struct Pack<'a, T, W: Lanes> {
     packer: &'a Packer<W>,
     block: PanelsMut<'a, W>,
     rows: MatRef<'a, T>,
+    /// The place in the frame of the first column, or row.
     first: usize,
 }
 
@@ -58,71 +72,189 @@ impl<T: Real, W: Lanes> WithSimd for Pack<'_, T, W> {
     type Output = ();
 
     #[inline(always)]
-    fn with_simd<S: Simd>(mut self, _: S) {
+    fn with_simd<S: Simd>(mut self, simd: S) {
         assert_eq!(self.rows.shape(), (self.block.rows, self.block.columns));
-        // Constant arguments let the compiler turn each case into its own vector loop.
-        match (self.rows.col_stride(), self.packer.by_row) {
-            (1, false) => self.sweep(1, ROW_GROUP, false),
-            (1, true) => self.sweep(1, ROW_GROUP, true),
-            (step, false) => self.sweep(step, self.block.rows, false),
-            (step, true) => self.sweep(step, self.block.rows, true),
+        match self.rows.try_as_row_major() {
+            Some(_) => self.by_rows(simd),
+            None => self.by_columns(simd),
         }
     }
 }
 
 impl<T: Real, W: Lanes> Pack<'_, T, W> {
-    /// Packs `group` rows at a time, so that memory is read as a few sequential streams.
+    /// Packs contiguous rows.
     #[inline(always)]
-    fn sweep(&mut self, step: isize, group: usize, by_row: bool) {
-        let (height, width) = self.rows.shape();
-        for top in (0..height).step_by(group) {
-            let count = group.min(height - top);
-            for panel in 0..width / W::LINE {
-                self.lines(top, count, panel, W::LINE, step, by_row);
+    fn by_rows<S: Simd>(&mut self, simd: S) {
+        let ((height, width), source) = (self.rows.shape(), self.rows);
+        let (whole, filled) = (width / W::LINE, width % W::LINE);
+
+        let numbers = |row: usize, panel: usize, count: usize| {
+            let place = row as isize * source.row_stride() + (panel * W::LINE) as isize;
+            // SAFETY: the row is in the matrix and contiguous, and has `count` columns from `panel` on.
+            unsafe { std::slice::from_raw_parts(source.as_ptr().offset(place), count) }
+        };
+        for top in (0..height).step_by(STREAMS) {
+            let rows = top..height.min(top + STREAMS);
+            for panel in 0..whole {
+                self.frame(
+                    simd,
+                    rows.clone(),
+                    panel,
+                    W::LINE,
+                    #[inline(always)]
+                    |row, _| convert::<T, W>(numbers(row, panel, W::LINE)),
+                );
             }
-            if width % W::LINE > 0 {
-                self.lines(top, count, width / W::LINE, width % W::LINE, step, by_row);
+            if filled > 0 {
+                self.frame(
+                    simd,
+                    rows,
+                    whole,
+                    filled,
+                    #[inline(always)]
+                    |row, _| {
+                        convert::<T, W>(&partial::load(simd, numbers(row, whole, filled), W::LINE))
+                    },
+                );
             }
         }
     }
 
-    /// Packs `count` lines of one panel, of which `filled` lanes hold data.
+    /// Packs a panel at a time. Contiguous columns are turned in squares, a line each way.
     #[inline(always)]
-    fn lines(
-        &mut self,
-        top: usize,
-        count: usize,
-        panel: usize,
-        filled: usize,
-        step: isize,
-        by_row: bool,
-    ) {
-        let Packer { shift, scale, offset, .. } = self.packer;
-        let frame_at = |index: usize| {
-            [shift, scale, offset].map(|values| match by_row {
-                true => W::line(|_| values[index]),
-                false => bytemuck::cast_slice::<W, W::Line>(values)[index],
-            })
-        };
-        let mut frame = frame_at(if by_row { 0 } else { panel });
-        let lines = &mut self.block.lines[panel * self.block.stride + top..][..count];
-        for (line, row) in lines.iter_mut().zip(top..) {
-            if by_row {
-                frame = frame_at(self.first + row);
+    fn by_columns<S: Simd>(&mut self, simd: S) {
+        let (height, width) = self.rows.shape();
+        for panel in 0..width.div_ceil(W::LINE) {
+            let (source, filled) = (self.rows, W::LINE.min(width - panel * W::LINE));
+            // Lanes past the last column repeat it, and are then multiplied by zero.
+            let column = |lane: usize| panel * W::LINE + lane.min(filled - 1);
+            let lines = &mut self.block.lines[panel * self.block.stride..][..height];
+            let turned = if source.row_stride() == 1 { height - height % W::LINE } else { 0 };
+            let mut starts = [source.as_ptr(); WIDEST];
+            (0..W::LINE).for_each(|lane| starts[lane] = source.ptr_at(0, column(lane)));
+            for (index, square) in lines[..turned].chunks_exact_mut(W::LINE).enumerate() {
+                turn::<S, W>(
+                    simd,
+                    square,
+                    #[inline(always)]
+                    |lane| {
+                        // SAFETY: the column is contiguous, and the square's rows are in it.
+                        convert::<T, W>(unsafe {
+                            std::slice::from_raw_parts(starts[lane].add(index * W::LINE), W::LINE)
+                        })
+                    },
+                );
             }
-            let start = self.rows.ptr_at(row, panel * W::LINE);
-            let raw = W::line(|lane| match lane < filled {
-                // SAFETY: the row is in the matrix, the column is since lane < filled, and `step`
-                // is the matrix's column stride.
-                true => W::from_f64(unsafe { *start.offset(lane as isize * step) }.into()),
-                false => W::zeroed(),
-            });
-            let [shift, scale, offset] = &frame;
-            *line = W::line(|lane| {
-                let value = (raw.as_ref()[lane] - shift.as_ref()[lane]) * scale.as_ref()[lane]
-                    + offset.as_ref()[lane];
-                if lane < filled { value } else { W::zeroed() }
-            });
+            for (row, line) in lines.iter_mut().enumerate().skip(turned) {
+                // SAFETY: the row is in the matrix, and each start is the top of one of its columns.
+                *line = W::line(|lane| {
+                    W::from_f64(
+                        unsafe { *starts[lane].offset(row as isize * source.row_stride()) }.into(),
+                    )
+                });
+            }
+            self.frame(
+                simd,
+                0..height,
+                panel,
+                filled,
+                #[inline(always)]
+                |_, line| line,
+            );
         }
     }
+
+    /// Sets some `rows` of a panel, in which `filled` lanes hold data, to what the frame makes of
+    /// `load`(row, the line as it is).
+    #[inline(always)]
+    fn frame<S: Simd>(
+        &mut self,
+        simd: S,
+        rows: Range<usize>,
+        panel: usize,
+        filled: usize,
+        load: impl Fn(usize, W::Line) -> W::Line,
+    ) {
+        let Packer { shift, scale, offset, by_row } = self.packer;
+        let lines = self.block.lines[panel * self.block.stride..][rows.clone()]
+            .iter_mut()
+            .zip(rows.clone());
+        if *by_row {
+            let keep = W::line(|lane| W::from_f64(f64::from(lane < filled)));
+            let range = self.first + rows.start..self.first + rows.end;
+            let frames = shift[range.clone()].iter().zip(&scale[range.clone()]).zip(&offset[range]);
+            for ((line, row), ((&shift, &scale), &offset)) in lines.zip(frames) {
+                let [scale, offset] = [
+                    W::line(|lane| scale * keep.as_ref()[lane]),
+                    W::line(|lane| offset * keep.as_ref()[lane]),
+                ];
+                *line =
+                    framed::<S, W>(simd, load(row, *line), [&W::line(|_| shift), &scale, &offset]);
+            }
+        } else {
+            let of_panel =
+                |all: &[W]| convert::<W, W>(&all[self.first + panel * W::LINE..][..W::LINE]);
+            let (shift, scale, offset) = (of_panel(shift), of_panel(scale), of_panel(offset));
+            for (line, row) in lines {
+                *line = framed::<S, W>(simd, load(row, *line), [&shift, &scale, &offset]);
+            }
+        }
+    }
+}
+
+/// (`line` − shift)·scale + offset. It is written in vectors, or the compiler would form its own
+/// across the rows, with gathers.
+#[inline(always)]
+fn framed<S: Simd, W: Lanes>(simd: S, mut line: W::Line, frame: [&W::Line; 3]) -> W::Line {
+    for (index, vector) in cast_slice_mut::<W, W::Vector<S>>(line.as_mut()).iter_mut().enumerate() {
+        let part = |which: usize| cast_slice::<W, W::Vector<S>>(frame[which].as_ref())[index];
+        *vector = W::mul_add(simd, W::minus(simd, *vector, part(0)), part(1), part(2));
+    }
+    line
+}
+
+/// The first line's worth of `numbers`.
+#[inline(always)]
+fn convert<T: Real, W: Lanes>(numbers: &[T]) -> W::Line {
+    W::line(|lane| W::from_f64(numbers[lane].into()))
+}
+
+/// Fills `square` with the transpose of the lines `load`(0), `load`(1), … A perfect shuffle of a
+/// square's entries, done log₂(side) times, transposes it.
+#[inline(always)]
+fn turn<S: Simd, W: Lanes>(simd: S, square: &mut [W::Line], load: impl Fn(usize) -> W::Line) {
+    let mut lines = square_of::<W>(load);
+    lines = shuffle::<S, W>(simd, shuffle::<S, W>(simd, shuffle::<S, W>(simd, lines)));
+    if W::LINE == WIDEST {
+        lines = shuffle::<S, W>(simd, lines);
+    }
+    square.copy_from_slice(&lines[..W::LINE]);
+}
+
+#[inline(always)]
+fn shuffle<S: Simd, W: Lanes>(simd: S, lines: [W::Line; WIDEST]) -> [W::Line; WIDEST] {
+    let half = W::LINE / 2;
+    square_of::<W>(
+        #[inline(always)]
+        |index| {
+            let mut line = W::line(|lane| {
+                lines[index / 2 + lane % 2 * half].as_ref()[index % 2 * half + lane / 2]
+            });
+            // This changes nothing but the sign of a zero. It makes the compiler finish the shuffle in
+            // vectors, and not merge it with the next.
+            for vector in cast_slice_mut::<W, W::Vector<S>>(line.as_mut()) {
+                *vector = W::minus(simd, *vector, W::splat(simd, W::from_f64(-0.0)));
+            }
+            line
+        },
+    )
+}
+
+/// The lines of a square, written out so that they can stay in registers.
+#[inline(always)]
+fn square_of<W: Lanes>(line: impl Fn(usize) -> W::Line) -> [W::Line; WIDEST] {
+    macro_rules! lines {
+        ($($index:literal)*) => { [$(if $index < W::LINE { line($index) } else { Zeroable::zeroed() }),*] };
+    }
+    lines!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15)
 }

@@ -1,5 +1,7 @@
 //! The memory layout that the kernels share.
 
+use std::ops::Range;
+
 use faer::{Mat, MatRef};
 
 use crate::real::Lanes;
@@ -65,6 +67,10 @@ impl<W: Lanes> Panels<W> {
         self.rows
     }
 
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
     pub fn panel_count(&self) -> usize {
         self.columns.div_ceil(W::LINE)
     }
@@ -82,6 +88,35 @@ impl<W: Lanes> Panels<W> {
                 self.panel_mut(panel)[rows..].fill(bytemuck::Zeroable::zeroed());
             }
             self.rows = rows;
+        }
+    }
+
+    /// Takes another width, up to the one that it was made with. The entries are left to be filled in.
+    pub fn with_columns(&mut self, columns: usize) -> PanelsMut<'_, W> {
+        assert!(columns.div_ceil(W::LINE) * self.stride <= self.as_ref().lines.len());
+        self.columns = columns;
+        self.as_mut()
+    }
+
+    /// Some of its rows. What follows them is not padding, so they serve only as a right-hand factor.
+    pub fn some_rows(&self, rows: Range<usize>) -> PanelsRef<'_, W> {
+        assert!(rows.end <= self.rows);
+        let whole = self.as_ref();
+        PanelsRef {
+            lines: whole.lines.get(rows.start..).unwrap_or_default(),
+            rows: rows.len(),
+            ..whole
+        }
+    }
+
+    /// Its columns from `first` on, which must start a panel.
+    pub fn columns_from(&mut self, first: usize) -> PanelsMut<'_, W> {
+        let PanelsMut { lines, stride, rows, columns } = self.as_mut();
+        PanelsMut {
+            lines: &mut lines[first / W::LINE * stride..],
+            stride,
+            rows,
+            columns: columns - first,
         }
     }
 
@@ -144,5 +179,16 @@ impl Panels<f64> {
 impl<W: Lanes> PanelsMut<'_, W> {
     pub fn as_ref(&self) -> PanelsRef<'_, W> {
         PanelsRef { lines: self.lines, stride: self.stride, rows: self.rows, columns: self.columns }
+    }
+}
+
+impl<W: Lanes> PanelsRef<'_, W> {
+    /// Its columns from `first` on, which must start a panel.
+    pub fn columns_from(self, first: usize) -> Self {
+        Self {
+            lines: &self.lines[first / W::LINE * self.stride..],
+            columns: self.columns - first,
+            ..self
+        }
     }
 }

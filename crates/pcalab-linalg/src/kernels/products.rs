@@ -4,9 +4,11 @@ use std::ops::Range;
 use std::sync::atomic::{Ordering, compiler_fence};
 
 use bytemuck::Zeroable;
-use pulp::{Arch, Simd, WithSimd};
+use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
+use super::Core;
+use super::lookahead::Lookahead;
 use super::panels::{PanelsMut, PanelsRef, ROW_GROUP};
 use crate::real::Lanes;
 
@@ -27,7 +29,7 @@ pub enum Part {
 
 /// `sum += aᵀ·b`, with strips of `sum` shared among threads if `parallel`.
 pub fn add_cross_product<W: Lanes>(
-    arch: Arch,
+    core: &mut Core,
     sum: PanelsMut<'_, f64>,
     a: PanelsRef<'_, W>,
     b: PanelsRef<'_, W>,
@@ -38,30 +40,36 @@ pub fn add_cross_product<W: Lanes>(
     assert!(sum.columns >= b.columns.next_multiple_of(W::LINE));
     let (width, stride) = (TILE_VECTORS * W::LINE, sum.stride);
     let strip_lines = width / f64::LINE * stride;
+    let strips = b.columns.div_ceil(width);
     for band in (0..a.columns).step_by(BAND) {
-        let strip = |(index, sum): (usize, &mut [[f64; 8]])| {
+        let strip = |core: &mut Core, (index, sum): (usize, &mut [[f64; 8]])| {
             let columns = index * width..b.columns.min((index + 1) * width);
             let last_row = if part == Part::Upper { columns.end } else { a.columns };
-            let rows = band..last_row.min(band + BAND);
-            arch.dispatch(CrossStrip { sum, stride, a, b, rows, columns, part });
+            let (rows, ahead) = (band..last_row.min(band + BAND), &mut core.ahead);
+            core.arch.dispatch(CrossStrip { sum, stride, a, b, rows, columns, part, ahead });
         };
         if parallel {
-            sum.lines.par_chunks_mut(strip_lines).enumerate().for_each(strip);
+            let strips = sum.lines.par_chunks_mut(strip_lines).take(strips).enumerate();
+            strips.for_each_init(|| Core::new(core.arch), strip);
         } else {
-            sum.lines.chunks_mut(strip_lines).enumerate().for_each(strip);
+            sum.lines
+                .chunks_mut(strip_lines)
+                .take(strips)
+                .enumerate()
+                .for_each(|each| strip(core, each));
         }
     }
 }
 
 /// `sum += a·b`, over the columns of `sum`.
 pub fn add_product<W: Lanes>(
-    arch: Arch,
+    core: &mut Core,
     sum: PanelsMut<'_, W>,
     a: PanelsRef<'_, W>,
     b: PanelsRef<'_, W>,
 ) {
     assert!(a.columns == b.rows && sum.rows >= a.rows && sum.columns <= b.columns);
-    arch.dispatch(Product { sum, a, b });
+    core.arch.dispatch(Product { sum, a, b, ahead: &mut core.ahead });
 }
 
 /// Numbers in one vector.
@@ -85,45 +93,52 @@ fn offset<W: Lanes>(stride: usize, row: usize, column: usize) -> usize {
 ///
 /// # Safety
 /// The tile and `depth` must lie within the padded extents of `a` and `b`. `row` must be a multiple
-/// of the tile's height, and `column` of the vector length.
+/// of the tile's height, `column` of the vector length, and the start of `depth` of a line.
 #[inline(always)]
 unsafe fn tile<S: Simd, W: Lanes, const VECTORS: usize, const TRANSPOSED: bool>(
     simd: S,
     (a, row): (PanelsRef<'_, W>, usize),
     (b, column): (PanelsRef<'_, W>, usize),
     depth: Range<usize>,
+    ahead: &mut Lookahead,
 ) -> [[W::Vector<S>; VECTORS]; ROW_GROUP] {
     let (a_start, b_start) = (a.lines.as_ptr().cast::<W>(), b.lines.as_ptr().cast::<W>());
     let mut sums = [[W::Vector::<S>::zeroed(); VECTORS]; ROW_GROUP];
-    for p in depth {
-        let mut across = [W::Vector::<S>::zeroed(); VECTORS];
-        let load = |v: usize| {
-            let at = offset::<W>(b.stride, 0, column + v * lanes::<W, S>()) + p * W::LINE;
-            // SAFETY: in bounds by the contract; a vector that starts on a multiple of its length
-            // ends within the same line.
-            unsafe { b_start.add(at).cast::<W::Vector<S>>().read_unaligned() }
+    // From one term to the next in a line's worth of them, and from one row of the tile to the next.
+    let (along, down) = if TRANSPOSED { (W::LINE, 1) } else { (1, W::LINE) };
+    let mut first = depth.start;
+    while first < depth.end {
+        ahead.tick();
+        let corner = match TRANSPOSED {
+            true => offset::<W>(a.stride, first, row),
+            false => offset::<W>(a.stride, row, first),
         };
-        for (v, vector) in across.iter_mut().enumerate() {
-            *vector = load(v);
-        }
-        let (first, step) = if TRANSPOSED {
-            (offset::<W>(a.stride, 0, row) + p * W::LINE, 1)
-        } else {
-            (offset::<W>(a.stride, row, p), W::LINE)
-        };
-        for (i, sums) in sums.iter_mut().enumerate().take(tile_rows::<S>()) {
-            // SAFETY: in bounds by the contract; the tile's height divides a line and a row group.
-            let factor = W::splat(simd, unsafe { *a_start.add(first + i * step) });
-            for v in 0..VECTORS {
-                sums[v] = W::mul_add(simd, factor, across[v], sums[v]);
+        for p in 0..W::LINE.min(depth.end - first) {
+            let mut across = [W::Vector::<S>::zeroed(); VECTORS];
+            let load = |v: usize| {
+                let at = offset::<W>(b.stride, first + p, column + v * lanes::<W, S>());
+                // SAFETY: in bounds by the contract; a vector that starts on a multiple of its length
+                // ends within the same line.
+                unsafe { b_start.add(at).cast::<W::Vector<S>>().read_unaligned() }
+            };
+            for (v, vector) in across.iter_mut().enumerate() {
+                *vector = load(v);
             }
-            // A full tile would take all of 16 registers, and the compiler would spill a sum. The
-            // fence makes it reread one vector from cache instead of holding it.
-            if VECTORS == TILE_VECTORS && S::REGISTER_COUNT < 32 {
-                compiler_fence(Ordering::SeqCst);
-                across[VECTORS - 1] = load(VECTORS - 1);
+            for (i, sums) in sums.iter_mut().enumerate().take(tile_rows::<S>()) {
+                // SAFETY: in bounds by the contract; the tile's height divides a line and a row group.
+                let factor = W::splat(simd, unsafe { *a_start.add(corner + p * along + i * down) });
+                for v in 0..VECTORS {
+                    sums[v] = W::mul_add(simd, factor, across[v], sums[v]);
+                }
+                // A full tile would take all of 16 registers, and the compiler would spill a sum. The
+                // fence makes it reread one vector from cache instead of holding it.
+                if VECTORS == TILE_VECTORS && S::REGISTER_COUNT < 32 {
+                    compiler_fence(Ordering::SeqCst);
+                    across[VECTORS - 1] = load(VECTORS - 1);
+                }
             }
         }
+        first += W::LINE;
     }
     sums
 }
@@ -152,6 +167,7 @@ struct CrossStrip<'a, W: Lanes> {
     rows: Range<usize>,
     columns: Range<usize>,
     part: Part,
+    ahead: &'a mut Lookahead,
 }
 
 impl<W: Lanes> WithSimd for CrossStrip<'_, W> {
@@ -172,7 +188,13 @@ impl<W: Lanes> CrossStrip<'_, W> {
         // SAFETY: `row` and each vector start on an aligned index below the widths of `a` and `b`,
         // which are padded to whole lines, and both have `a.rows` rows.
         let tile = unsafe {
-            tile::<S, W, VECTORS, true>(simd, (self.a, row), (self.b, column), 0..self.a.rows)
+            tile::<S, W, VECTORS, true>(
+                simd,
+                (self.a, row),
+                (self.b, column),
+                0..self.a.rows,
+                self.ahead,
+            )
         };
         let run = lanes::<W, S>().min(f64::LINE);
         for piece in 0..VECTORS * lanes::<W, S>() / run {
@@ -180,7 +202,7 @@ impl<W: Lanes> CrossStrip<'_, W> {
             let lines = &mut self.sum[j / f64::LINE * self.stride + row..][..tile_rows::<S>()];
             for (line, terms) in lines.iter_mut().zip(&tile) {
                 let terms = &bytemuck::cast_slice::<_, W>(terms)[piece * run..][..run];
-                add_to(&mut line[j % f64::LINE..][..run], terms);
+                add_to(simd, &mut line[j % f64::LINE..][..run], terms);
             }
         }
     }
@@ -190,6 +212,7 @@ struct Product<'a, W: Lanes> {
     sum: PanelsMut<'a, W>,
     a: PanelsRef<'a, W>,
     b: PanelsRef<'a, W>,
+    ahead: &'a mut Lookahead,
 }
 
 impl<W: Lanes> WithSimd for Product<'_, W> {
@@ -225,8 +248,9 @@ impl<W: Lanes> Product<'_, W> {
     ) {
         // SAFETY: `row` is aligned and below the height of `a`, which is padded to whole groups;
         // each vector starts below the width of `b`; `depth` is within `a.columns == b.rows`.
-        let tile =
-            unsafe { tile::<S, W, VECTORS, false>(simd, (self.a, row), (self.b, column), depth) };
+        let tile = unsafe {
+            tile::<S, W, VECTORS, false>(simd, (self.a, row), (self.b, column), depth, self.ahead)
+        };
         let run = lanes::<W, S>();
         for v in 0..VECTORS {
             let j = column + v * run;
@@ -234,15 +258,18 @@ impl<W: Lanes> Product<'_, W> {
                 &mut self.sum.lines[j / W::LINE * self.sum.stride + row..][..tile_rows::<S>()];
             for (line, terms) in lines.iter_mut().zip(&tile) {
                 let terms = &bytemuck::cast_slice::<_, W>(terms)[v * run..][..run];
-                add_to(&mut line.as_mut()[j % W::LINE..][..run], terms);
+                add_to(simd, &mut line.as_mut()[j % W::LINE..][..run], terms);
             }
         }
     }
 }
 
+/// It is written in vectors, or the compiler would form its own across a tile's rows, with gathers.
 #[inline(always)]
-fn add_to<Sum: Lanes, W: Lanes>(sums: &mut [Sum], terms: &[W]) {
-    for (sum, &term) in sums.iter_mut().zip(terms) {
-        *sum = *sum + Sum::from_f64(term.into());
+fn add_to<S: Simd, Sum: Lanes, W: Lanes>(simd: S, sums: &mut [Sum], terms: &[W]) {
+    let wide = Sum::line(|lane| Sum::from_f64(terms.get(lane).map_or(0.0, |&term| term.into())));
+    let (one, wide) = (Sum::splat(simd, Sum::from_f64(1.0)), bytemuck::cast_slice(wide.as_ref()));
+    for (sum, &term) in bytemuck::cast_slice_mut::<Sum, Sum::Vector<S>>(sums).iter_mut().zip(wide) {
+        *sum = Sum::mul_add(simd, one, term, *sum);
     }
 }

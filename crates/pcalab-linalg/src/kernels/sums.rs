@@ -1,9 +1,7 @@
 //! Column sums of a packed block.
 
-use pulp::Arch;
-
 use super::panels::Panels;
-use super::vectorized;
+use super::{Core, vectorized};
 use crate::real::Lanes;
 
 /// Totals for each column. A NaN or an infinity in a column shows in its `squares`.
@@ -23,12 +21,14 @@ impl ColumnSums {
         Self { values: zeros.clone(), squares: zeros.clone(), magnitudes: zeros }
     }
 
-    pub(crate) fn add_block<W: Lanes>(&mut self, arch: Arch, block: &Panels<W>) {
+    /// Takes in a `block` of the columns from `left` on.
+    pub(crate) fn add_block<W: Lanes>(&mut self, core: &mut Core, block: &Panels<W>, left: usize) {
         vectorized(
-            arch,
+            core.arch,
             #[inline(always)]
             || {
                 for panel in 0..block.panel_count() {
+                    core.ahead.tick();
                     let [mut values, mut squares, mut magnitudes] = [[0.0; f32::LINE]; 3];
                     for line in block.panel(panel) {
                         for (lane, &entry) in line.as_ref().iter().enumerate() {
@@ -39,7 +39,7 @@ impl ColumnSums {
                         }
                     }
                     self.add(
-                        panel * W::LINE,
+                        left + panel * W::LINE,
                         [&values, &squares, &magnitudes].map(|sums| &sums[..W::LINE]),
                     );
                 }
@@ -52,6 +52,7 @@ impl ColumnSums {
         self
     }
 
+    #[inline(always)]
     fn add(&mut self, first: usize, terms: [&[f64]; 3]) {
         let totals = [&mut self.values, &mut self.squares, &mut self.magnitudes];
         for (totals, terms) in totals.into_iter().zip(terms) {

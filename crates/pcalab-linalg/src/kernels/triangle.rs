@@ -8,15 +8,12 @@
 //! 16·rows·ε of its norm, which on tall data erases real components.
 
 use faer::Mat;
-use pulp::Arch;
 
 use super::panels::Panels;
+use super::partial::WIDEST;
 use super::products::{Part, add_cross_product, add_product};
-use super::vectorized;
+use super::{Core, vectorized};
 use crate::real::Lanes;
-
-/// Lanes in the widest line.
-const WIDEST: usize = f32::LINE;
 
 /// R in `f64`, however the blocks are stored, since it sums over all of them.
 pub struct Triangle<W> {
@@ -53,7 +50,8 @@ impl<W: Lanes> Triangle<W> {
     }
 
     /// Replaces R with the triangle of R stacked on `block`, which is overwritten.
-    pub fn absorb(&mut self, arch: Arch, block: &mut Panels<W>) {
+    pub fn absorb(&mut self, core: &mut Core, block: &mut Panels<W>) {
+        let arch = core.arch;
         for (index, band) in self.bands.iter_mut().enumerate() {
             let reflectors = vectorized(
                 arch,
@@ -65,7 +63,7 @@ impl<W: Lanes> Triangle<W> {
             }
             let (tails, rest) = block.split(index);
             add_cross_product(
-                arch,
+                core,
                 self.overlaps.as_mut(),
                 tails,
                 rest.as_ref(),
@@ -77,7 +75,7 @@ impl<W: Lanes> Triangle<W> {
                 #[inline(always)]
                 || reflectors.apply(band, &mut self.overlaps, &mut self.correction),
             );
-            add_product(arch, rest, tails, self.correction.as_ref());
+            add_product(core, rest, tails, self.correction.as_ref());
         }
     }
 }

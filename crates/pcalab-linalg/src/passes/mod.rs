@@ -8,20 +8,16 @@ use faer::{Mat, MatMut, MatRef};
 use rayon::prelude::*;
 
 use self::sparse::{Centred, Terms};
+use crate::dense::fill;
+use crate::kernels::Core;
 use crate::kernels::panels::Panels;
 use crate::kernels::products::{Part, add_cross_product, add_product};
 use crate::kernels::sums::ColumnSums;
 use crate::kernels::triangle::Triangle;
 use crate::kernels::unpack::unpack;
-use crate::real::{Lanes, Precision, Real, Source};
+use crate::real::{Lanes, Precision, Real, Source, Target};
 use crate::shifted::{Frame, Shifted};
-
-/// A block that leaves room in a second-level cache for what it is multiplied by.
-const BLOCK_BYTES: usize = 512 << 10;
-/// Rows a block needs for a product of order d² to outweigh the traffic on its d × d result.
-const DEEP_BLOCK: usize = 128;
-/// Rows a block needs for a product with a few vectors.
-const SHALLOW_BLOCK: usize = 16;
+use crate::walk::{Place, Walk};
 
 /// Calls a method that is generic over the working precision.
 macro_rules! in_working_precision {
@@ -62,16 +58,53 @@ impl Shifted<'_> {
         }
     }
 
+    /// ‖A − A·V·Vᵀ‖² for the orthonormal columns V of `axes`, in `f64` and with nothing cancelled.
+    pub fn squares_outside(&self, axes: MatRef<'_, f64>) -> f64 {
+        let (walk, back) = (Walk::<f64>::by_tiles(*self), -axes.transpose());
+        let (axes, back) = (Panels::from_matrix(axes), Panels::from_matrix(back.as_ref()));
+        let summarize = |rows| {
+            let (mut image, mut sums) =
+                (Image::new(&walk, &axes), ColumnSums::zeros(self.shape().1));
+            walk.for_each(rows, 2, |core, tile, place| match place.sweep {
+                0 => drop(image.add(core, tile, place)),
+                _ => {
+                    let left = place.columns.start;
+                    add_product(
+                        core,
+                        tile.as_mut(),
+                        image.rows.as_ref(),
+                        back.as_ref().columns_from(left),
+                    );
+                    sums.add_block(core, tile, left);
+                }
+            });
+            sums.squares.iter().sum::<f64>()
+        };
+        walk.reduce(self.threads(4 * axes.columns()), 1, summarize, |a, b| a + b)
+    }
+
     /// A·`vectors`.
     pub fn times(&self, vectors: MatRef<'_, f64>) -> Mat<f64> {
         let mut product = Mat::zeros(self.shape().0, vectors.ncols());
-        self.times_into(vectors, &[], product.as_mut());
+        self.write_product(vectors, &[], product.as_mut());
         product
     }
 
     /// Writes A·`vectors` + `intercept` in each row into `product`, and returns whether all of that is
     /// finite. An empty intercept is zero.
-    pub fn times_into<T: Real>(
+    pub fn times_into(
+        &self,
+        vectors: MatRef<'_, f64>,
+        intercept: &[f64],
+        product: Target<'_>,
+    ) -> bool {
+        match product {
+            Target::F32(product) => self.write_product(vectors, intercept, product),
+            Target::F64(product) => self.write_product(vectors, intercept, product),
+        }
+    }
+
+    fn write_product<T: Real>(
         &self,
         vectors: MatRef<'_, f64>,
         intercept: &[f64],
@@ -79,7 +112,7 @@ impl Shifted<'_> {
     ) -> bool {
         assert_eq!(product.shape(), (self.shape().0, vectors.ncols()));
         let mut intercept = intercept.to_vec();
-        intercept.resize(vectors.ncols(), 0.0);
+        intercept.resize(vectors.ncols().next_multiple_of(f32::LINE), 0.0);
         if let Some(is_finite) =
             self.if_sparse(|matrix| matrix.times_into(vectors, &intercept, product.as_mut()))
         {
@@ -109,29 +142,30 @@ impl Shifted<'_> {
     }
 
     fn column_sums_in<W: Lanes>(&self) -> ColumnSums {
-        let blocks = self.blocks::<W>(BLOCK_BYTES / 16, SHALLOW_BLOCK);
+        let walk = Walk::<W>::by_tiles(*self);
         let summarize = |rows| {
             let mut sums = ColumnSums::zeros(self.shape().1);
-            blocks.for_each(rows, |block, _| sums.add_block(self.arch, block));
+            walk.for_each(rows, 1, |core, tile, place| {
+                sums.add_block(core, tile, place.columns.start)
+            });
             sums
         };
-        blocks.reduce(self.threads(0), 3, summarize, ColumnSums::merge)
+        walk.reduce(self.threads(0), 3, summarize, ColumnSums::merge)
     }
 
     fn gram_in<W: Lanes>(&self) -> (Mat<f64>, ColumnSums) {
-        let (rows, columns) = self.shape();
-        let blocks = self.blocks::<W>(BLOCK_BYTES, DEEP_BLOCK);
+        let ((rows, columns), walk) = (self.shape(), Walk::<W>::by_rows(*self));
         // Each thread sums its own rows into its own d × d matrix, unless those would be large
         // beside the data: then the threads share one matrix, a strip each.
         let threads = self.threads(columns);
-        let shared = threads > 1 && rows < 8 * columns * threads && columns >= blocks.height;
+        let shared = threads > 1 && rows < 8 * columns * threads && columns >= walk.height;
         let summarize = |rows| {
             let mut gram = Panels::accumulator::<W>(columns, columns);
             let mut sums = ColumnSums::zeros(columns);
-            blocks.for_each(rows, |block, _| {
-                sums.add_block(self.arch, block);
+            walk.for_each(rows, 1, |core, block, _| {
+                sums.add_block(core, block, 0);
                 add_cross_product(
-                    self.arch,
+                    core,
                     gram.as_mut(),
                     block.as_ref(),
                     block.as_ref(),
@@ -147,28 +181,29 @@ impl Shifted<'_> {
             (gram, sums.merge(other.1))
         };
         let (upper, sums) =
-            blocks.reduce(if shared { 1 } else { threads }, columns, summarize, merge);
-        (Mat::from_fn(columns, columns, |i, j| upper.get(i.min(j), i.max(j))), sums)
+            walk.reduce(if shared { 1 } else { threads }, columns, summarize, merge);
+        (fill(columns, columns, |i, j| upper.get(i.min(j), i.max(j))), sums)
     }
 
     fn gram_times_in<W: Lanes>(&self, vectors: MatRef<'_, f64>) -> Mat<f64> {
-        let (columns, count) = vectors.shape();
-        let blocks = self
-            .blocks::<W>(BLOCK_BYTES, count.next_multiple_of(8).clamp(SHALLOW_BLOCK, DEEP_BLOCK));
+        let ((columns, count), walk) = (vectors.shape(), Walk::<W>::by_tiles(*self));
         let vectors = Panels::<W>::from_matrix(vectors);
         let summarize = |rows| {
             let mut sum = Panels::accumulator::<W>(count, columns);
-            let mut image = Panels::zeros(blocks.height, count);
-            blocks.for_each(rows, |block, _| {
-                self.multiply(&mut image, block, &vectors);
-                add_cross_product(
-                    self.arch,
-                    sum.as_mut(),
-                    image.as_ref(),
-                    block.as_ref(),
-                    Part::Whole,
-                    false,
-                );
+            let mut image = Image::new(&walk, &vectors);
+            walk.for_each(rows, 2, |core, tile, place| match place.sweep {
+                0 => drop(image.add(core, tile, place)),
+                _ => {
+                    let sum = sum.columns_from(place.columns.start);
+                    add_cross_product(
+                        core,
+                        sum,
+                        image.rows.as_ref(),
+                        tile.as_ref(),
+                        Part::Whole,
+                        false,
+                    );
+                }
             });
             sum
         };
@@ -176,29 +211,27 @@ impl Shifted<'_> {
             sum.add(&other);
             sum
         };
-        blocks.reduce(self.threads(4 * count), count, summarize, merge).to_transposed(columns)
+        walk.reduce(self.threads(4 * count), count, summarize, merge).to_transposed(columns)
     }
 
     fn triangle_in<W: Lanes>(&self, vectors: Option<MatRef<'_, f64>>) -> Mat<f64> {
         let columns = vectors.map_or(self.shape().1, |vectors| vectors.ncols());
-        let blocks = self
-            .blocks::<W>(BLOCK_BYTES, if vectors.is_some() { SHALLOW_BLOCK } else { DEEP_BLOCK });
+        let walk = if vectors.is_some() { Walk::by_tiles(*self) } else { Walk::by_rows(*self) };
         let vectors = vectors.map(Panels::<W>::from_matrix);
         let summarize = |rows| {
             let mut triangle = Triangle::<W>::zeros(columns);
-            let mut product =
-                vectors.as_ref().map(|vectors| (vectors, Panels::zeros(blocks.height, columns)));
-            blocks.for_each(rows, |block, _| match &mut product {
-                Some((vectors, image)) => {
-                    self.multiply(image, block, vectors);
-                    triangle.absorb(self.arch, image);
-                }
-                None => triangle.absorb(self.arch, block),
+            let mut image = vectors.as_ref().map(|vectors| Image::new(&walk, vectors));
+            walk.for_each(rows, 1, |core, tile, place| {
+                let block = match &mut image {
+                    Some(image) => image.add(core, tile, place),
+                    None => Some(tile),
+                };
+                block.into_iter().for_each(|block| triangle.absorb(core, block));
             });
             triangle.to_matrix()
         };
         let merge = |first, second| triangle_of(&[first, second]);
-        blocks.reduce(self.threads(2 * columns), 2 * columns, summarize, merge)
+        walk.reduce(self.threads(2 * columns), 2 * columns, summarize, merge)
     }
 
     /// Writes the rows of A·`vectors` + `intercept` from `first` on into `product`.
@@ -209,26 +242,42 @@ impl Shifted<'_> {
         mut product: MatMut<'_, T>,
         first: usize,
     ) -> bool {
-        let blocks = self.blocks::<W>(BLOCK_BYTES, SHALLOW_BLOCK);
-        let mut image = Panels::zeros(blocks.height.min(product.nrows()), vectors.ncols());
-        let (vectors, mut is_finite) = (Panels::<W>::from_matrix(vectors), true);
-        blocks.for_each(first..first + product.nrows(), |block, top| {
-            self.multiply(&mut image, block, &vectors);
-            is_finite &= unpack(
-                self.arch,
-                &image,
-                intercept,
-                product.as_mut().subrows_mut(top - first, image.rows()),
-            );
+        let (walk, vectors) = (Walk::by_tiles(*self), Panels::<W>::from_matrix(vectors));
+        let (mut image, mut is_finite) = (Image::new(&walk, &vectors), true);
+        walk.for_each(first..first + product.nrows(), 1, |core, tile, place| {
+            if let Some(block) = image.add(core, tile, place) {
+                let out = product.as_mut().subrows_mut(place.top - first, block.rows());
+                is_finite &= unpack(self.arch, block, intercept, out);
+            }
         });
         is_finite
     }
+}
 
-    /// `image` = `block`·`vectors`.
-    fn multiply<W: Lanes>(&self, image: &mut Panels<W>, block: &Panels<W>, vectors: &Panels<W>) {
-        image.truncate(block.rows());
-        image.clear();
-        add_product(self.arch, image.as_mut(), block.as_ref(), vectors.as_ref());
+/// A block of rows times some vectors, summed over the block's tiles.
+struct Image<'a, W> {
+    rows: Panels<W>,
+    vectors: &'a Panels<W>,
+}
+
+impl<'a, W: Lanes> Image<'a, W> {
+    fn new(walk: &Walk<'_, W>, vectors: &'a Panels<W>) -> Self {
+        Self { rows: Panels::zeros(walk.height, vectors.columns()), vectors }
+    }
+
+    /// Takes in a tile. After the last of a block, it gives the product.
+    fn add(&mut self, core: &mut Core, tile: &Panels<W>, place: &Place) -> Option<&mut Panels<W>> {
+        if place.columns.start == 0 {
+            self.rows.truncate(tile.rows());
+            self.rows.clear();
+        }
+        add_product(
+            core,
+            self.rows.as_mut(),
+            tile.as_ref(),
+            self.vectors.some_rows(place.columns.clone()),
+        );
+        (place.columns.end == self.vectors.rows()).then_some(&mut self.rows)
     }
 }
 
@@ -238,8 +287,8 @@ pub fn triangle_of(parts: &[Mat<f64>]) -> Mat<f64> {
     let (mut triangle, frame) = (Triangle::<f64>::zeros(columns), Frame::identity(columns));
     for part in parts {
         let rows = Shifted::new(Source::F64(part.as_ref()), &frame, Precision::F64);
-        rows.blocks(BLOCK_BYTES, DEEP_BLOCK)
-            .for_each(0..part.nrows(), |block, _| triangle.absorb(rows.arch, block));
+        Walk::by_rows(rows)
+            .for_each(0..part.nrows(), 1, |core, block, _| triangle.absorb(core, block));
     }
     triangle.to_matrix()
 }

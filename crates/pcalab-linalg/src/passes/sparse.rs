@@ -5,23 +5,18 @@
 //! is shifted within S.
 
 use faer::{Mat, MatMut, MatRef};
+use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
 use crate::interrupt::checkpoint;
+use crate::kernels::gather::{LANES, Line, gather};
 use crate::kernels::sums::ColumnSums;
-use crate::kernels::vectorized;
 use crate::{Frame, Real, SparseRef};
 
-/// Vectors multiplied together, which fill a cache line.
-const LANES: usize = 8;
 /// Terms added one after another before they join the total, which bounds the rounding in long sums.
 const RUN: usize = if cfg!(test) { 3 } else { 512 };
 /// Rows in a thread's share of work.
 const SHARE: usize = if cfg!(test) { 2 } else { 256 };
-
-#[derive(Clone, Copy, Default)]
-#[repr(align(64))]
-struct Line([f64; LANES]);
 
 /// One side of the matrix: what each of its rows, or each of its columns, does to an entry.
 #[derive(Clone, Copy)]
@@ -115,33 +110,32 @@ impl Centred<'_> {
         let mut is_finite = true;
         for first in (0..vectors.ncols()).step_by(LANES) {
             let count = LANES.min(vectors.ncols() - first);
-            let line = |j: usize| {
-                Line(std::array::from_fn(|lane| {
-                    if lane < count { vectors[(j, first + lane)] } else { 0.0 }
-                }))
-            };
-            let lines: Vec<Line> = (0..vectors.nrows()).map(line).collect();
-            let combine =
-                |sum: &mut [f64; LANES], (j, value): (usize, f64)| add(sum, value, &lines[j].0);
-            let along_base = sum_in_runs(self.columns.base.iter().copied().enumerate(), combine);
-            let fill = |(share, mut rows): (usize, MatMut<'_, T>)| {
-                checkpoint();
-                vectorized(
-                    self.arch,
-                    #[inline(always)]
-                    || {
-                        let mut is_finite = true;
-                        for (i, row) in (share * SHARE..).zip(rows.as_mut().row_iter_mut()) {
-                            let mut sum = sum_in_runs(self.row(i), combine);
-                            add(&mut sum, self.rows.base[i], &along_base);
-                            for (lane, entry) in row.iter_mut().enumerate() {
-                                *entry = T::from_f64(sum[lane] + intercept[first + lane]);
-                                is_finite &= (*entry).into().is_finite();
-                            }
-                        }
-                        is_finite
-                    },
+            let line = |j: usize| -> [f64; LANES] {
+                std::array::from_fn(
+                    |lane| if lane < count { vectors[(j, first + lane)] } else { 0.0 },
                 )
+            };
+            // The columns' scales go into the vectors, so that an entry needs only one thing from afar.
+            let scaled = |j: usize| Line(line(j).map(|entry| entry * self.columns.scale[j]));
+            let lines: Vec<Line> =
+                (0..vectors.nrows()).into_par_iter().with_min_len(16 * SHARE).map(scaled).collect();
+            let along_base =
+                sum_in_runs(self.columns.base.iter().enumerate(), |sum, (j, &base)| {
+                    add(sum, base, &line(j))
+                });
+            let has_shifts = self.columns.shift.iter().any(|&shift| shift != 0.0);
+            let fill = |(share, out): (usize, MatMut<'_, T>)| {
+                checkpoint();
+                let (lines, intercept, top) = (&lines[..], &intercept[first..], share * SHARE);
+                self.arch.dispatch(Share {
+                    matrix: &self,
+                    lines,
+                    has_shifts,
+                    along_base,
+                    intercept,
+                    top,
+                    out,
+                })
             };
             let shares = product.as_mut().subcols_mut(first, count).par_row_chunks_mut(SHARE);
             is_finite &= shares.enumerate().map(fill).reduce(|| true, |a, b| a && b);
@@ -182,6 +176,49 @@ impl Centred<'_> {
             gram[(j, k)] = gram[(k, j)];
         }
         gram
+    }
+}
+
+/// Some rows of a product with a line of vectors.
+struct Share<'a, T> {
+    matrix: &'a Centred<'a>,
+    /// The vectors, times the columns' scales.
+    lines: &'a [Line],
+    /// Whether any column is shifted.
+    has_shifts: bool,
+    /// bᵀQ.
+    along_base: [f64; LANES],
+    intercept: &'a [f64],
+    top: usize,
+    out: MatMut<'a, T>,
+}
+
+impl<T: Real> WithSimd for Share<'_, T> {
+    type Output = bool;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> bool {
+        let (Centred { matrix, rows, columns, .. }, lines) = (*self.matrix, self.lines);
+        let (left, mut is_finite) = (matrix.first_column(), true);
+        for (i, row) in (self.top..).zip(self.out.row_iter_mut()) {
+            let ((indices, values), shift) = (matrix.stored(i), rows.shift[i]);
+            let mut sum = self.along_base.map(|base| base * rows.base[i]);
+            for run in indices.chunks(RUN).zip(values.chunks(RUN)) {
+                let part = match self.has_shifts || shift != 0.0 {
+                    true => gather(simd, run, |index, x| {
+                        let j = index as usize - left;
+                        (x - shift - columns.shift[j], &lines[j])
+                    }),
+                    false => gather(simd, run, |index, x| (x, &lines[index as usize - left])),
+                };
+                add(&mut sum, rows.scale[i], &part);
+            }
+            for ((entry, sum), intercept) in row.iter_mut().zip(sum).zip(self.intercept) {
+                *entry = T::from_f64(sum + intercept);
+                is_finite &= (*entry).into().is_finite();
+            }
+        }
+        is_finite
     }
 }
 

@@ -5,7 +5,7 @@ use faer::{Mat, MatRef};
 use pulp::Arch;
 
 use crate::random::Gaussian;
-use crate::{Frame, Precision, Real, Shifted};
+use crate::{Frame, Precision, Real, Shifted, Source, Sparse};
 
 fn instruction_sets() -> Vec<Arch> {
     let mut sets = vec![Arch::Scalar, Arch::new()];
@@ -39,12 +39,27 @@ fn check_passes(matrix: Shifted<'_>, case: &str) {
     check("triangle", square(matrix.triangle(None)), &gram, a * a);
     check("times", matrix.times(vectors.as_ref()), &image, a * v);
     let mut by_rows = Mat::<f64>::zeros(vectors.ncols(), rows);
-    assert!(matrix.times_into(vectors.as_ref(), &[], by_rows.as_mut().transpose_mut()));
+    assert!(matrix.times_into(
+        vectors.as_ref(),
+        &[],
+        f64::target(by_rows.as_mut().transpose_mut())
+    ));
     check("times, row after row", by_rows.transpose().to_owned(), &image, a * v);
     let twice = plain_product(plain.transpose(), image.as_ref());
     check("gram_times", matrix.gram_times(vectors.as_ref()), &twice, a * a * v);
     let projected = square(matrix.triangle(Some(vectors.as_ref())));
     check("projected triangle", projected, &square(image), a * a * v * v);
+
+    let axes = Gaussian::new(2).orthonormal(columns, columns / 3 + 1);
+    let inside =
+        plain_product(plain_product(plain.as_ref(), axes.as_ref()).as_ref(), axes.transpose());
+    let outside = Mat::full(1, 1, (&plain - inside).squared_norm_l2());
+    check(
+        "squares outside",
+        Mat::full(1, 1, matrix.squares_outside(axes.as_ref())),
+        &outside,
+        a * a,
+    );
 
     let terms: [fn(f64) -> f64; 3] = [|a| a, |a| a * a, f64::abs];
     let totals =
@@ -92,6 +107,37 @@ fn passes_match_plain_loops() {
             check_layouts::<f32>(Precision::F64);
             check_layouts::<f64>(Precision::F64);
         });
+    }
+}
+
+#[test]
+fn sparse_passes_match_plain_loops() {
+    let mut random = Gaussian::new(0);
+    for (rows, columns) in [(1, 1), (9, 4), (40, 23), (7, 60)] {
+        // Every third column is over half full, and so is stored whole.
+        let mut is_stored = |&(_, j): &(usize, usize)| random.uniform() < [0.2, 0.8, 0.0][j % 3];
+        let places = (0..rows).flat_map(|i| (0..columns).rev().map(move |j| (i, j)));
+        let (lines, indices): (Vec<usize>, Vec<usize>) = places.filter(&mut is_stored).unzip();
+        let pointers: Vec<usize> =
+            (0..=rows).map(|i| lines.partition_point(|&line| line < i)).collect();
+        let value = |i: usize, j: usize| 1.0 + ((3 * i + j) as f64).sin() / 2.0;
+        let values: Vec<f64> = lines.iter().zip(&indices).map(|(&i, &j)| value(i, j)).collect();
+        let sparse =
+            Sparse::from_compressed((rows, columns), true, (&pointers, &indices, &values)).unwrap();
+        let (source, mut frame) = (Source::Sparse(sparse.view()), Frame::identity(columns));
+        assert!(
+            lines.iter().zip(&indices).all(|(&i, &j)| source.transposed().get(j, i) == value(i, j))
+        );
+        for j in 0..columns {
+            (frame.shift[j], frame.scale[j]) = (0.25 * (j % 4) as f64, 0.5 + (j % 5) as f64);
+        }
+        for arch in instruction_sets() {
+            let mut matrix = Shifted::new(source, &frame, Precision::F64);
+            matrix.arch = arch;
+            let case = format!("sparse {rows} × {columns}, {arch:?}");
+            check_passes(matrix, &case);
+            check_passes(matrix.transposed(), &format!("{case}, transposed"));
+        }
     }
 }
 

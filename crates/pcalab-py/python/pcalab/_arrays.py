@@ -40,11 +40,11 @@ def as_rows(
         input_name="X",
     )
     if not isinstance(rows, np.ndarray):
-        pointers, indices = (
-            np.ascontiguousarray(part, np.int64) for part in (rows.indptr, rows.indices)
-        )
-        values = np.require(rows.data, requirements=("C", "A"))
-        return cast(Array, Sparse(rows.shape, rows.format == "csr", pointers, indices, values))
+        kind = np.result_type(rows.indptr, rows.indices, np.int32)
+        arrays = [(rows.indptr, kind), (rows.indices, kind), (rows.data, None)]
+        parts = tuple(np.require(array, dtype, ("C", "A")) for array, dtype in arrays)
+        threads = getattr(estimator, "_threads", 1)
+        return cast(Array, Sparse(rows.shape, rows.format == "csr", parts, threads))
     if isinstance(X, np.ma.MaskedArray):
         rows = np.where(np.ma.getmaskarray(X), np.nan, rows)
     return cast(Array, rows if rows.flags.aligned else rows.copy())

@@ -20,7 +20,7 @@ class Model:
         options: Options,
         names: list[str] | None,
         drop_null: bool,
-    ) -> Model: ...
+    ) -> tuple[Model, list[Array] | None]: ...
     @staticmethod
     def load(path: str | PathLike[str]) -> Model: ...
     def save(self, path: str | PathLike[str]) -> None: ...
@@ -50,7 +50,7 @@ class Model:
 
 class Sparse:
     def __new__(
-        cls, shape: tuple[int, int], by_rows: bool, pointers: Any, indices: Any, values: Array
+        cls, shape: tuple[int, int], by_rows: bool, parts: tuple[Any, ...], threads: int
     ) -> Self: ...
 
 class Summary:

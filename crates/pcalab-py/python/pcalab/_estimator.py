@@ -138,7 +138,9 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     def _fit_model(self, rows: Array | Summary, names: list[str] | None) -> None:
         plan = self._plan(rows.shape)
         options = self._library_options(plan)
-        self._model = Model.fit(rows, plan.backend, options, names, plan.drop_null)
+        self._model, parts = Model.fit(rows, plan.backend, options, names, plan.drop_null)
+        if parts:
+            self.low_rank_, self.sparse_ = parts
         if shortfall := self._model.shortfall:
             message = f"`{self.backend_}` did not converge: {shortfall}"
             warnings.warn(message, ConvergenceWarning, stacklevel=4)

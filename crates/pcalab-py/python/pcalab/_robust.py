@@ -120,7 +120,6 @@ class RobustPCA(EstimatorWithAxes):
                 "give a higher rank, or use corruption='rows'",
                 stacklevel=3,
             )
-        self.low_rank_, self.sparse_ = self._fitted.split(rows, self._threads)
         self.outliers_ = self._fitted.outliers(rows, self._threads)
 
     def split(self, X: ArrayLike) -> tuple[Array, Array]:

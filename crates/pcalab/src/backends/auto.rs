@@ -1,3 +1,4 @@
+use super::covariance::Refined;
 use super::{Covariance, Krylov, Svd};
 use crate::{
     Access, Accuracy, Backend, Cost, Data, Decomposition, Description, Family, Job, Precision,
@@ -33,10 +34,9 @@ fn candidates(job: &Job, memory: f64) -> Vec<Box<dyn Backend>> {
     if fits(&krylov) && !fits(&Covariance) {
         candidates.push(Box::new(krylov));
     } else if fits(&krylov) && seconds(&krylov) < covariance {
-        candidates
-            .extend([Box::new(krylov.within(job, covariance)) as _, Box::new(Covariance) as _]);
+        candidates.extend([Box::new(krylov.within(job, covariance)) as _, Box::new(Refined) as _]);
     } else {
-        candidates.push(Box::new(Covariance));
+        candidates.push(Box::new(Refined));
         if fits(&krylov) && 2.0 * seconds(&krylov) < seconds(&Svd) {
             candidates.push(Box::new(krylov.within(job, seconds(&Svd))));
         }
@@ -73,15 +73,23 @@ impl Backend for Auto {
     }
 
     fn decompose(&self, data: Data<'_>, request: &Request) -> Result<Decomposition> {
-        let data = data.in_f64();
         // With a share, k is unknown and may be large, which favours the direct methods.
         let job = Job { components: request.count_for_direct_method(data), ..request.job(data) };
+        let wide = Job { precision: Precision::F64, ..job };
+        let mut attempts: Vec<_> = candidates(&wide, request.memory)
+            .into_iter()
+            .map(|backend| (backend, data.in_f64()))
+            .collect();
+        let narrow = candidates(&job, request.memory).remove(0);
+        if narrow.cost(&job).seconds() + 1e-3 < 0.8 * attempts[0].0.cost(&wide).seconds() {
+            attempts.insert(0, (narrow, data));
+        }
         let mut notes = Vec::new();
         let accept = |backend: &dyn Backend, mut found: Decomposition, mut notes: Vec<String>| {
             notes.append(&mut found.notes);
             Decomposition { notes, delegate: Some(backend.describe().name), ..found }
         };
-        for backend in candidates(&job, request.memory) {
+        for (backend, data) in attempts {
             let found = Decomposition::solve(&*backend, data, request)?;
             let trusted = found.trusted(request.tolerance);
             let fault = match &found.shortfall {
@@ -93,6 +101,6 @@ impl Backend for Auto {
             };
             notes.push(format!("`auto` moved on from `{}`: {fault}", backend.describe().name));
         }
-        Ok(accept(&Svd, Decomposition::solve(&Svd, data, request)?, notes))
+        Ok(accept(&Svd, Decomposition::solve(&Svd, data.in_f64(), request)?, notes))
     }
 }

@@ -1,11 +1,11 @@
 use pcalab_linalg::dense::{product, residual_norms};
-use pcalab_linalg::factor::{Eigen, symmetric_eigen};
+use pcalab_linalg::factor::{Eigen, leading_eigen};
 
 use crate::solvers::krylov::Plan;
-use crate::solvers::stored_product_cost;
+use crate::solvers::{ritz, stored_product_cost};
 use crate::{
-    Access, Accuracy, Backend, Cost, Data, Decomposition, Description, Family, Job, Mat, Precision,
-    Request, Result, Tolerance,
+    Access, Accuracy, Backend, Cost, Data, Decomposition, Description, Family, Gram, Job, Mat,
+    Precision, Request, Result, Tolerance,
 };
 
 /// The eigendecomposition of the smaller of AᵀA and AAᵀ.
@@ -54,14 +54,60 @@ impl Backend for Covariance {
 
     fn decompose(&self, data: Data<'_>, request: &Request) -> Result<Decomposition> {
         Decomposition::on_short_side(data, request, |tall| {
-            let (gram, count) = (tall.gram()?, request.count_for_direct_method(data));
-            let eigen = match leading_pairs(&gram, count, data)? {
-                Some(eigen) => eigen,
-                None => symmetric_eigen(gram.as_ref(), count)?,
-            };
-            Ok(Decomposition::from_eigen(eigen, data.precision(), Decomposition::squared))
+            pairs(&tall.gram()?, request.count_for_direct_method(data), data)
         })
     }
+}
+
+/// [`Covariance`] as `auto` runs it: where squaring has cost a few variances their digits but left
+/// the axes good, one more pass measures the variances along those axes.
+pub(super) struct Refined;
+
+impl Backend for Refined {
+    fn describe(&self) -> Description {
+        Covariance.describe()
+    }
+
+    fn cost(&self, job: &Job) -> Cost {
+        Covariance.cost(job)
+    }
+
+    fn decompose(&self, data: Data<'_>, request: &Request) -> Result<Decomposition> {
+        Decomposition::on_short_side(data, request, |tall| {
+            let (gram, tolerance) = (tall.gram()?, request.tolerance);
+            let found = pairs(&gram, request.count_for_direct_method(data), data)?;
+            let count = request.needed(&found.values, data)?.unwrap_or(found.axes.ncols());
+            let wider = count + (count / 4).max(8);
+            if found.trusted(tolerance) >= count || 2 * wider > gram.matrix.nrows() {
+                return Ok(found);
+            }
+            let mut wide = pairs(&gram, wider, data)?;
+            wide.values.truncate(wider);
+            let (largest, last) = (wide.values[0], wide.values[count - 1]);
+            wide.residuals
+                .iter_mut()
+                .flatten()
+                .for_each(|residual| *residual += wide.squaring_error * largest);
+            if last <= wide.floor * largest
+                || ritz::first_unresolved(&wide, count, tolerance).is_some()
+            {
+                return Ok(found);
+            }
+            ritz::settle(&mut wide, tall, count, tolerance)?;
+            wide.keep(count);
+            wide.values.truncate(count);
+            Ok(wide)
+        })
+    }
+}
+
+fn pairs(gram: &Gram, count: usize, data: Data<'_>) -> Result<Decomposition> {
+    let eigen = match leading_pairs(&gram.matrix, count, data)? {
+        Some(eigen) => eigen,
+        None => leading_eigen(gram.matrix.as_ref(), count)?,
+    };
+    let found = Decomposition::from_eigen(eigen, data.precision(), Decomposition::squared);
+    Ok(Decomposition { squaring_error: gram.rounding(found.values[0]), ..found })
 }
 
 struct PartialSearch {

@@ -2,7 +2,7 @@ use crate::solvers::krylov::Plan;
 use crate::solvers::{gram_product_cost, ritz};
 use crate::{
     Access, Accuracy, Backend, Cost, Data, Decomposition, Description, Family, Job, Request,
-    Result, Setting, Tolerance,
+    Result, Setting,
 };
 
 /// Randomized block Krylov iteration, run until the residuals meet the tolerance.
@@ -46,6 +46,7 @@ impl Krylov {
 
     fn plan(&self, job: &Job) -> Plan {
         match self.block {
+            0 if job.density < 1.0 => Plan::for_sparse(job.short_side(), job.components),
             0 => Plan::for_passes(job.short_side(), job.components, job.precision),
             block => Plan::new(job.short_side(), job.components, block),
         }
@@ -91,14 +92,8 @@ impl Backend for Krylov {
                 Decomposition::from_eigen(outcome.eigen, precision, Decomposition::squared);
             if shortfall.is_some() {
                 found.shortfall = shortfall;
-            } else if found.trusted(tolerance) < count {
-                ritz::refine(&mut found, tall)?;
-                found.shortfall = first_unresolved(&found, count, tolerance).map(|index| {
-                    format!(
-                        "PC{} is too small beside PC1 for it to resolve in {precision}",
-                        index + 1
-                    )
-                });
+            } else {
+                ritz::settle(&mut found, tall, count, tolerance)?;
             }
             found.keep(count);
             found.values.truncate(count);
@@ -120,18 +115,4 @@ impl Backend for Krylov {
             },
         ]
     }
-}
-
-/// The first value above the floor that may miss the tolerance. A Ritz value with residual r errs by
-/// at most r, and by about r²/gap, with the gap to the eigenvalues outside the subspace.
-fn first_unresolved(found: &Decomposition, count: usize, tolerance: Tolerance) -> Option<usize> {
-    let (values, residuals) = (&found.values, found.residuals.as_ref()?);
-    if values.len() == found.axes.nrows() {
-        return None;
-    }
-    let (largest, outside) = (values[0], values[values.len() - 1]);
-    (0..count).find(|&j| {
-        let error = residuals[j].min(residuals[j].powi(2) / (values[j] - outside));
-        values[j] > found.floor * largest && error > tolerance.value_bound(values[j], largest)
-    })
 }

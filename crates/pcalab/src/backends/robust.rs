@@ -5,7 +5,7 @@ use crate::robust::pursuit::Solution;
 use crate::robust::{Cleaned, Guard, Method};
 use crate::{
     Access, Accuracy, Backend, Components, Cost, Data, Decomposition, Description, Error, Family,
-    Job, Pca, Request, Result, Setting, Source, Stored,
+    Job, Pca, Request, Result, Setting, Source,
 };
 
 /// An exact split that takes more numbers than this, for each one observed, is only fitting noise.
@@ -150,7 +150,7 @@ impl Backend for Robust {
         let shortfall = shortfall(&problem, &solution);
         let mut subspace = problem.subspace(&solution)?;
         let repairs = subspace.repair(source)?;
-        let (low_rank, rejected) = (repairs.low_rank(), repairs.rejected_columns());
+        let (parts, rejected) = (repairs.parts(), repairs.rejected_columns());
         (subspace.corrupt_share, subspace.noise_share) = repairs.shares();
         if subspace.rank() == 0 && !solution.is_clean() {
             let reason = "no low-rank part stands out from the noise and the sparse part; give robust.rank, or use `auto`";
@@ -165,7 +165,8 @@ impl Backend for Robust {
             )
         });
         Ok(Some(Cleaned {
-            rows: Stored::rounded(low_rank, source.precision()),
+            rows: parts.low_rank,
+            sparse: Some(parts.sparse),
             components: match pca.components {
                 Components::Default => Components::Count(
                     pca.job(source, Family::Robust)?.components.min(subspace.rank().max(1)),

@@ -1,16 +1,16 @@
 //! The data as a backend sees it.
 
 mod entries;
+mod gram;
 mod moments;
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub(crate) use entries::{check_finite, check_gaps, first_not_finite};
+pub use gram::Gram;
 pub(crate) use moments::Moments;
-use pcalab_linalg::dense::{add_product, product};
 use pcalab_linalg::{Shifted, triangle_of};
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::{Access, Description, Error, Mat, MatRef, Precision, Result, Source, Stream, Summary};
@@ -125,26 +125,7 @@ impl<'a> Data<'a> {
 
     /// ‖A − A·V·Vᵀ‖² for the orthonormal columns V of `axes`, with nothing cancelled.
     pub(crate) fn squares_outside(self, axes: MatRef<'_, f64>) -> Result<f64> {
-        let of_block = |matrix: Shifted<'_>| {
-            let (rows, columns) = matrix.shape();
-            let height = ((1 << 15) / columns).max(16);
-            let outside = |first: usize| {
-                let mut points = Mat::from_fn(columns, height.min(rows - first), |j, i| {
-                    matrix.get(first + i, j)
-                });
-                let scores = product(axes.transpose(), points.as_ref());
-                add_product(points.as_mut(), -1.0, axes, scores.as_ref());
-                points.squared_norm_l2()
-            };
-            (0..rows)
-                .into_par_iter()
-                .step_by(height)
-                .map(outside)
-                .collect::<Vec<f64>>()
-                .iter()
-                .sum::<f64>()
-        };
-        self.fold(of_block, |a, b| a + b)
+        self.fold(|matrix| matrix.squares_outside(axes), |a, b| a + b)
     }
 
     pub(crate) fn with_access(self, backend: Description) -> Self {
@@ -207,9 +188,14 @@ impl<'a> Data<'a> {
     }
 
     /// AᵀA.
-    pub fn gram(self) -> Result<Mat<f64>> {
+    pub fn gram(self) -> Result<Gram> {
         if self.transposed || self.ledger.moments.get().is_some() {
-            return self.fold(|matrix| matrix.gram().0, |a, b| a + b);
+            let with_squares = |matrix: Shifted<'_>| {
+                let (gram, sums) = matrix.gram();
+                (gram, Mat::from_fn(sums.squares.len(), 1, |j, _| sums.squares[j]))
+            };
+            let (matrix, squares) = self.fold(with_squares, |a, b| (a.0 + b.0, a.1 + b.1))?;
+            return Ok(Gram::new(matrix, squares.col_as_slice(0), self.precision));
         }
         let (moments, gram) = Moments::with_gram(self)?;
         self.ledger.moments.get_or_init(|| moments);

@@ -4,10 +4,11 @@
 //! rough centre and size, the pass sums the differences, and the small remainder is corrected
 //! afterwards. The sums show whether the guess was good enough; if not, the pass is repeated.
 
-use pcalab_linalg::{ColumnSums, Frame, Shifted, power_of_two_near};
+use pcalab_linalg::{ColumnSums, Frame, Shifted, power_of_two_near, sort_lanes};
+use rayon::prelude::*;
 
-use super::{Data, check_finite};
-use crate::{Error, Mat, Preprocessing, Result, Source, Summary};
+use super::{Data, Gram, check_finite};
+use crate::{Error, Preprocessing, Result, Source, Summary};
 
 /// The first two moments of each column, and the frame that turns the data into A.
 #[derive(Clone, Debug)]
@@ -38,7 +39,7 @@ impl Moments {
     }
 
     /// Also returns AᵀA, from the same pass.
-    pub(super) fn with_gram(data: Data<'_>) -> Result<(Self, Mat<f64>)> {
+    pub(super) fn with_gram(data: Data<'_>) -> Result<(Self, Gram)> {
         let (mut gram, survey) = survey(data, |matrix| matrix.gram())?;
         let moments = Self::of_rows(data, &survey)?;
         let rows = data.source.shape().0 as f64;
@@ -49,12 +50,19 @@ impl Moments {
             .zip(&survey.frame.scale)
             .map(|(new, old)| new / old)
             .collect();
-        for (j, column) in gram.col_iter_mut().enumerate() {
-            for ((entry, drift), ratio) in column.iter_mut().zip(&survey.drift).zip(&ratios) {
-                *entry = (*entry - rows * (drift * survey.drift[j])) * (ratio * ratios[j]);
-            }
+        let drift = &survey.drift;
+        let centred = |sum: f64, i: usize, j: usize| {
+            (sum - rows * (drift[i] * drift[j])) * (ratios[i] * ratios[j])
+        };
+        for j in 0..gram.ncols() {
+            gram.col_as_slice_mut(j)
+                .iter_mut()
+                .enumerate()
+                .for_each(|(i, sum)| *sum = centred(*sum, i, j));
         }
-        Ok((moments, gram))
+        let squares: Vec<f64> =
+            (0..drift.len()).map(|j| centred(survey.squares[j], j, j)).collect();
+        Ok((moments, Gram::new(gram, &squares, data.precision)))
     }
 
     /// Those of the rows behind `summary`.
@@ -169,25 +177,50 @@ fn survey<T>(data: Data<'_>, pass: impl Fn(Shifted<'_>) -> (T, ColumnSums)) -> R
 }
 
 /// Centres on the interquartile mean of evenly spaced rows, which a rare spike does not move and
-/// which is exact for a constant column.
+/// which is exact for a constant column. A column of mostly zeros is near enough its mean already.
 fn frame_from_sample(source: Source<'_>, center: bool) -> Frame {
+    /// Columns sorted together, as the lanes of vectors.
+    const LANES: usize = 16;
     let (rows, columns) = source.shape();
     let count = (rows / 512).clamp(16, 128).min(rows);
     let picks: Vec<usize> = (0..count).map(|i| (2 * i + 1) * rows / (2 * count)).collect();
-    let mut sample = vec![0.0; count];
-    let column = |j| {
-        sample.iter_mut().zip(&picks).for_each(|(entry, &row)| *entry = source.get(row, j));
-        sample.sort_unstable_by(f64::total_cmp);
-        let middle = &sample[count / 4..count - count / 4];
-        let above = middle.iter().map(|value| value - middle[0]).sum::<f64>() / middle.len() as f64;
-        column_frame(
-            source,
-            if center { middle[0] + above } else { 0.0 },
-            sample[0],
-            sample[count - 1],
-        )
+    let sampled = |first: usize, place: usize| -> [f64; LANES] {
+        let (mut entries, row) = ([0.0; LANES], picks[place]);
+        for (entry, column) in entries.iter_mut().zip(first..columns) {
+            *entry = match source {
+                Source::Sparse(matrix) if matrix.transposed().row(column).len() < rows => {
+                    let stored =
+                        matrix.transposed().row(column).take(if place == 0 { count } else { 0 });
+                    stored.fold(0.0, |most: f64, (_, value)| most.max(value.abs()))
+                }
+                _ => source.get(row, column),
+            };
+        }
+        entries
     };
-    let (shift, scale) = (0..columns).map(column).unzip();
+    let group = |first: usize| {
+        let mut sorted: Vec<[f64; LANES]> = (0..count).map(|place| sampled(first, place)).collect();
+        sort_lanes(&mut sorted);
+        (0..LANES.min(columns - first)).map(move |lane| {
+            let middle = &sorted[count / 4..count - count / 4];
+            let above = middle.iter().map(|row| row[lane] - middle[0][lane]).sum::<f64>();
+            let mut centre = middle[0][lane] + above / middle.len() as f64;
+            // With few digits in the shift, products of counts and pixels are exact even in `f32`.
+            let range = middle[middle.len() - 1][lane] - middle[0][lane];
+            if range > f64::MIN_POSITIVE / f64::EPSILON {
+                let step = power_of_two_near(range) / 4.0;
+                centre = (centre / step).round() * step;
+            }
+            column_frame(
+                source,
+                if center { centre } else { 0.0 },
+                sorted[0][lane],
+                sorted[count - 1][lane],
+            )
+        })
+    };
+    let groups = (0..columns).into_par_iter().step_by(LANES).with_min_len(256);
+    let (shift, scale) = groups.flat_map_iter(group).unzip();
     Frame::new(shift, scale)
 }
 

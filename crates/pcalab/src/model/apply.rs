@@ -6,7 +6,9 @@ use pcalab_linalg::{Frame, Shifted};
 use super::Model;
 use crate::data::{check_finite, check_gaps, first_not_finite};
 use crate::robust::{Distance, Parts};
-use crate::{AsMatrix, Error, Mat, MatMut, MatRef, Precision, Real, Result, Source, Stored};
+use crate::{
+    AsMatrix, Error, Mat, MatMut, MatRef, Precision, Real, Result, Source, Stored, Tolerance,
+};
 
 /// Up to this many rows, packing the axes for the kernels would take longer than the product.
 const FEW_ROWS: usize = 4;
@@ -42,19 +44,33 @@ impl Model {
         let (sound, axes) =
             (repaired.as_ref().map_or(rows, |rows| Source::F64(rows.as_ref())), self.axes()?);
         if let ((count @ ..=FEW_ROWS, columns), None) = (sound.shape(), sound.density()) {
-            let weight = |j: usize| self.scale().map_or(1.0, |scale| reciprocal(scale[j]));
-            let centred =
-                Mat::from_fn(columns, count, |j, i| (sound.get(i, j) - self.mean[j]) * weight(j));
+            let centred = Mat::from_fn(columns, count, |j, i| {
+                (sound.get(i, j) - self.mean[j]) * self.column_weight(j)
+            });
             return store_whitened(product(centred.transpose(), axes), scores);
         }
         let weights = Mat::from_fn(axes.nrows(), axes.ncols(), |i, j| axes[(i, j)] * shrink[j]);
-        apply(
-            sound,
-            &Frame::new(self.mean.clone(), self.column_weights()),
-            weights.as_ref(),
-            &[],
-            scores,
-        )
+        let mut frame = Frame::new(self.mean.clone(), self.column_weights());
+        let precision = if sound.precision() == Precision::F32 {
+            self.precision_for_scores()
+        } else {
+            Precision::F64
+        };
+        for j in 0..frame.shift.len() {
+            frame.shift[j] = precision.round(self.mean[j]);
+            frame.offset[j] = (frame.shift[j] - self.mean[j]) * frame.scale[j];
+        }
+        apply(Shifted::new(sound, &frame, precision), sound, weights.as_ref(), &[], scores)
+    }
+
+    /// A score errs by a few ε times the length of its centred row. `f32` serves where, for a typical
+    /// row, that is within its default tolerance of even the last component's standard deviation.
+    fn precision_for_scores(&self) -> Precision {
+        let (narrow, last) = (Precision::F32, self.explained_variance[self.n_components() - 1]);
+        let error = 4.0 * narrow.epsilon() * self.total_variance.sqrt();
+        let is_safe = error <= Tolerance::new(None, narrow).relative * last.sqrt()
+            && (1e-30..1e30).contains(&last);
+        if is_safe { self.run.precision } else { Precision::F64 }
     }
 
     /// The n × k scores of the training rows, if the model holds them, as one of exact kernel PCA does.
@@ -115,7 +131,14 @@ impl Model {
         let weights = Mat::from_fn(count, width, |j, i| {
             self.score_unit(j) * axes[(i, j)] * self.column_unit(i)
         });
-        apply(scores, &Frame::identity(count), weights.as_ref(), &self.mean, out)
+        let frame = Frame::identity(count);
+        apply(
+            Shifted::new(scores, &frame, Precision::F64),
+            scores,
+            weights.as_ref(),
+            &self.mean,
+            out,
+        )
     }
 
     /// The low-rank and sparse parts of m × d `rows`, for a robust model. With a [`fence`](Self::fence),
@@ -155,7 +178,11 @@ impl Model {
 
     /// What each centred column is multiplied by.
     pub(crate) fn column_weights(&self) -> Vec<f64> {
-        (0..self.n_features()).map(|i| reciprocal(self.column_unit(i))).collect()
+        (0..self.n_features()).map(|j| self.column_weight(j)).collect()
+    }
+
+    fn column_weight(&self, column: usize) -> f64 {
+        self.scale().map_or(1.0, |scale| reciprocal(scale[column]))
     }
 
     pub(super) fn column_unit(&self, column: usize) -> f64 {
@@ -202,17 +229,16 @@ fn filled<T: Real>(
     fill(result.as_mut()).map(|()| result)
 }
 
-/// `rows`, put through `frame`, times `weights`, plus `intercept`; computed in `f64`, so that small
-/// components of `f32` data keep their accuracy.
+/// `matrix`, which is a view of `rows`, times `weights`, plus `intercept`.
 fn apply<T: Real>(
+    matrix: Shifted<'_>,
     rows: Source<'_>,
-    frame: &Frame,
     weights: MatRef<'_, f64>,
     intercept: &[f64],
     mut out: MatMut<'_, T>,
 ) -> Result<()> {
     // A NaN or an infinity in a row reaches all of its results, even through a zero weight.
-    match Shifted::new(rows, frame, Precision::F64).times_into(weights, intercept, out.as_mut()) {
+    match matrix.times_into(weights, intercept, T::target(out.as_mut())) {
         true => Ok(()),
         false => check_result(out.as_ref(), rows),
     }

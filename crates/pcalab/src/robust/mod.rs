@@ -22,6 +22,8 @@ use crate::{Components, Source, Stored};
 pub struct Cleaned {
     /// The rows to decompose, in the data's own units.
     pub rows: Stored,
+    /// What each cell was off by, if `rows` are all the rows, repaired.
+    pub sparse: Option<Stored>,
     /// How many components to keep.
     pub components: Components,
     /// What the model needs to treat new rows alike.

@@ -1,8 +1,9 @@
 //! The matrix that pursuit works on, and the pass that it makes over it.
 
 use pcalab_linalg::dense::{fill, product};
-use pcalab_linalg::power_of_two_near;
+use pcalab_linalg::faer::ColMut;
 use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::{power_of_two_near, vectorized};
 use rayon::prelude::*;
 
 use super::low_rank::LowRank;
@@ -37,13 +38,22 @@ pub(super) struct Tally {
 }
 
 impl Tally {
-    /// Clips a residual to ±`limit`. A missing cell has none.
+    /// That of one cell, whose `residual` is clipped to ±`limit`, and the clipped residual. A missing
+    /// cell has none.
     #[inline(always)]
-    pub(super) fn clip(&mut self, residual: f64, limit: f64) -> f64 {
-        let clipped = if residual.is_nan() { 0.0 } else { residual.max(-limit).min(limit) };
-        self.clipped += clipped * clipped;
-        self.support += usize::from(residual.abs() > limit);
-        clipped
+    pub(super) fn clip(residual: f64, limit: f64) -> (Self, f64) {
+        let is_beyond = residual.abs() > limit;
+        let inside = if residual.is_nan() { 0.0 } else { residual };
+        let clipped = if is_beyond { limit.copysign(residual) } else { inside };
+        (Self { misfit: 0.0, clipped: clipped * clipped, support: is_beyond.into() }, clipped)
+    }
+
+    fn plus(self, other: Self) -> Self {
+        Self {
+            misfit: self.misfit + other.misfit,
+            clipped: self.clipped + other.clipped,
+            support: self.support + other.support,
+        }
     }
 }
 
@@ -105,7 +115,7 @@ impl Problem {
         low_rank: &LowRank,
         first: &mut Mat<f64>,
         second: Option<&mut Mat<f64>>,
-        update: impl Fn(f64, f64, &mut f64, &mut f64, &mut Tally) + Sync,
+        update: impl Fn(f64, f64, &mut f64, &mut f64) -> Tally + Sync,
     ) -> Tally {
         let (height, width) = (self.cells.nrows(), ((1 << 15) / self.cells.nrows()).max(16));
         let ((samples, weights), mut nothing) = (low_rank.factors(), Mat::zeros(0, first.ncols()));
@@ -117,29 +127,50 @@ impl Problem {
         let tallies = blocks.enumerate().map(|(index, (first, second))| {
             let low =
                 product(left.as_ref(), right.subrows(index * width, first.ncols()).transpose());
-            let (mut tally, mut spare) = (Tally::default(), vec![0.0; height]);
+            let (mut tally, mut spare, mut terms) =
+                (Tally::default(), vec![0.0; height], Mat::zeros(height, 2));
             for (j, (first, second)) in first.col_iter_mut().zip(second.col_iter_mut()).enumerate()
             {
-                let [first, second] = [first, second].map(|column| {
-                    column
-                        .try_as_col_major_mut()
-                        .expect("a Mat's columns are contiguous")
-                        .as_slice_mut()
-                });
-                let outputs =
-                    first.iter_mut().zip(if second.is_empty() { &mut spare[..] } else { second });
-                let inputs =
-                    self.cells.col_as_slice(index * width + j).iter().zip(low.col_as_slice(j));
-                for ((&cell, &low), (first, second)) in inputs.zip(outputs) {
-                    update(cell, low, first, second, &mut tally);
-                }
+                let [first, second] = [first, second].map(as_slice);
+                let second = if second.is_empty() { &mut spare[..] } else { second };
+                let (cells, low) =
+                    (self.cells.col_as_slice(index * width + j), low.col_as_slice(j));
+                tally =
+                    tally.plus(update_column([cells, low], [first, second], &update, &mut terms));
             }
             tally
         });
-        tallies.collect::<Vec<_>>().iter().fold(Tally::default(), |sum, tally| Tally {
-            misfit: sum.misfit + tally.misfit,
-            clipped: sum.clipped + tally.clipped,
-            support: sum.support + tally.support,
-        })
+        tallies.collect::<Vec<_>>().into_iter().fold(Tally::default(), Tally::plus)
     }
+}
+
+/// The terms of the sums go by way of `terms`, since a running sum would keep the loop from using vectors.
+fn update_column(
+    [cells, low]: [&[f64]; 2],
+    [first, second]: [&mut [f64]; 2],
+    update: impl Fn(f64, f64, &mut f64, &mut f64) -> Tally,
+    terms: &mut Mat<f64>,
+) -> Tally {
+    let (misfits, clipped) = terms.two_cols_mut(0, 1);
+    let (misfits, clipped) = (as_slice(misfits), as_slice(clipped));
+    let support = vectorized(
+        #[inline(always)]
+        || {
+            let (inputs, outputs) = (cells.iter().zip(low), first.iter_mut().zip(second));
+            let (terms, mut support) = (misfits.iter_mut().zip(clipped), 0);
+            for (((&cell, &low), (first, second)), (misfit, clipped)) in
+                inputs.zip(outputs).zip(terms)
+            {
+                let tally = update(cell, low, first, second);
+                (*misfit, *clipped) = (tally.misfit, tally.clipped);
+                support += tally.support;
+            }
+            support
+        },
+    );
+    Tally { misfit: terms.col(0).sum(), clipped: terms.col(1).sum(), support }
+}
+
+fn as_slice(column: ColMut<'_, f64>) -> &mut [f64] {
+    column.try_as_col_major_mut().expect("a Mat's columns are contiguous").as_slice_mut()
 }

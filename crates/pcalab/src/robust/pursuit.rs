@@ -89,9 +89,11 @@ impl Problem {
             return Ok(None);
         }
         // One huge cell would make all the others look like rounding, so each is checked alone.
-        let slack = 4.0 * self.rounding(0.0);
-        let tally = self.sweep(&low_rank, &mut rest, None, |cell, low, rest, _, tally| {
-            *rest = tally.clip(cell - low, slack + self.epsilon.sqrt() * (1.0 + cell.abs()));
+        let (slack, root) = (4.0 * self.rounding(0.0), self.epsilon.sqrt());
+        let tally = self.sweep(&low_rank, &mut rest, None, |cell, low, rest, _| {
+            let (tally, clipped) = Tally::clip(cell - low, slack + root * (1.0 + cell.abs()));
+            *rest = clipped;
+            tally
         });
         let (method, error, support) = (Method::Exact, rest.norm_max(), tally.support);
         Ok((support == 0).then_some(Solution {
@@ -136,12 +138,12 @@ impl Problem {
                 &state.low_rank,
                 &mut state.target,
                 None,
-                |cell, low, target, _, tally| {
+                move |cell, low, target, _| {
                     // What the last SVD left out of its target is the multiplier, times the last τ.
                     let multiplier = if cell.is_nan() { 0.0 } else { (*target - low) / fall };
-                    let clipped = tally.clip(cell - low + multiplier, limit);
-                    tally.misfit += (clipped - multiplier).powi(2);
+                    let (tally, clipped) = Tally::clip(cell - low + multiplier, limit);
                     *target = low + clipped;
+                    Tally { misfit: (clipped - multiplier).powi(2), ..tally }
                 },
             );
             let converged = state.tally.misfit.sqrt() <= self.goal(&state.low_rank);
@@ -173,11 +175,10 @@ impl Problem {
                 &state.low_rank,
                 &mut state.target,
                 None,
-                |cell, low, target, _, tally| {
+                move |cell, low, target, _| {
                     let kept = if (cell - low).abs() <= limit { cell - low } else { 0.0 };
-                    tally.clip(cell - low, limit / 8.0);
-                    tally.misfit += kept * kept;
                     *target = low + kept;
+                    Tally { misfit: kept * kept, ..Tally::clip(cell - low, limit / 8.0).0 }
                 },
             );
             // The limit waits at up to eight times the median residual. If that then stops falling, it is noise.
@@ -205,9 +206,11 @@ impl Problem {
                 &state.low_rank,
                 &mut state.target,
                 Some(&mut previous),
-                |cell, low, target, previous, tally| {
+                move |cell, low, target, previous| {
                     let ahead = low + momentum * (low - *previous);
-                    (*target, *previous) = (ahead + tally.clip(cell - ahead, limit), low);
+                    let (tally, clipped) = Tally::clip(cell - ahead, limit);
+                    (*target, *previous) = (ahead + clipped, low);
+                    tally
                 },
             );
             let noise = state.tally.clipped.sqrt();

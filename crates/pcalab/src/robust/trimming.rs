@@ -63,7 +63,7 @@ pub(crate) fn trim(source: Source<'_>, pca: &Pca, count: usize, level: f64) -> R
             fence.flagged = rows - accepted.len();
             let iterations = CONCENTRATION_STEPS + step;
             return Ok(Cleaned {
-                rows: good,
+                rows: good, sparse: None,
                 components: pca.components,
                 guard: Guard::Rows(fence),
                 passes: 3 + 3 * iterations,

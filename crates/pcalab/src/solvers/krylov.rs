@@ -6,6 +6,7 @@
 
 use pcalab_linalg::dense::{column_norms, orthonormalize, product};
 use pcalab_linalg::factor::{Eigen, symmetric_eigen};
+use pcalab_linalg::large_zeros;
 use pcalab_linalg::random::Gaussian;
 
 use super::Operator;
@@ -46,6 +47,12 @@ impl Plan {
     pub fn for_passes(dimension: usize, count: usize, precision: Precision) -> Self {
         let line = 64 / precision.bytes();
         Self::new(dimension, count, count.div_ceil(4).next_multiple_of(line).min(48))
+    }
+
+    /// For an operator whose product takes twice as long for twice the vectors. Narrow blocks then
+    /// do the least work in all.
+    pub fn for_sparse(dimension: usize, count: usize) -> Self {
+        Self::new(dimension, count, count.div_ceil(16).next_multiple_of(8).min(48))
     }
 
     pub fn new(dimension: usize, count: usize, block: usize) -> Self {
@@ -119,26 +126,31 @@ impl Plan {
         seed: u64,
     ) -> Result<Outcome> {
         let Self { dimension, count, block, keep, capacity } = *self;
-        let mut basis = Mat::zeros(dimension, dimension.min(capacity + block));
+        let mut basis = large_zeros(dimension, dimension.min(capacity + block));
         basis.subcols_mut(0, block).copy_from(Gaussian::new(seed).orthonormal(dimension, block));
         let mut projected = Mat::zeros(capacity, capacity);
         let (mut size, mut next, mut products, mut unchecked) = (0, block, 0, 0.0);
+        let mut recent = 0;
         let step_seconds = operator.cost(block).seconds();
         loop {
-            // Extend the basis by the part of S·(newest block) that it lacks.
+            // Extend the basis by the part of S·(newest block) that it lacks. But for rounding, that
+            // image meets only the `recent` vectors, so the others need be swept just once.
             let images = operator.apply(basis.subcols(size, next))?;
             let newest = size..size + next;
             (size, products, unchecked) = (newest.end, products + 1, unchecked + step_seconds);
             next = block.min(dimension - size);
             basis.subcols_mut(size, next).copy_from(images.subcols(0, next));
+            orthonormalize(basis.get_mut(.., recent..size + next), size - recent);
             orthonormalize(basis.subcols_mut(0, size + next), size);
-            let overlaps = product(basis.subcols(0, size + next).transpose(), images.as_ref());
+            let overlaps = product(basis.get(.., recent..size + next).transpose(), images.as_ref());
             for (offset, j) in newest.clone().enumerate() {
-                (0..=j).for_each(|i| {
-                    (projected[(i, j)], projected[(j, i)]) =
-                        (overlaps[(i, offset)], overlaps[(i, offset)])
-                });
+                for i in recent..=j {
+                    let overlap = overlaps[(i - recent, offset)];
+                    (projected[(i, j)], projected[(j, i)]) = (overlap, overlap);
+                }
             }
+            let onward = overlaps.get(size - recent.., ..);
+            recent = newest.start;
 
             // Look at the Ritz pairs when that costs no more than the products since the last look.
             // The first few products cannot yet tell a leading value from a flat crowd just under it.
@@ -149,7 +161,7 @@ impl Plan {
             }
             unchecked = 0.0;
             let mut eigen = symmetric_eigen(projected.get(..size, ..size), keep.min(size))?;
-            let escaping = product(overlaps.get(size.., ..), eigen.vectors.get(newest, ..));
+            let escaping = product(onward, eigen.vectors.get(newest, ..));
             eigen.residuals = column_norms(escaping.as_ref());
             let converged = (0..count).all(|j| {
                 eigen.residuals[j] <= target(eigen.values[j].max(0.0), eigen.values[0].max(0.0))
@@ -169,7 +181,7 @@ impl Plan {
             after.as_mut().subcols_mut(0, next).copy_from(pending.as_ref().subcols(0, next));
             projected.fill(0.0);
             (0..keep).for_each(|j| projected[(j, j)] = eigen.values[j]);
-            size = keep;
+            (size, recent) = (keep, 0);
         }
     }
 }

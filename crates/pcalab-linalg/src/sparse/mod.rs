@@ -1,16 +1,11 @@
 //! Sparse matrices, and views of them.
 
+mod lines;
+
 use std::ops::Range;
 
+use self::lines::Lines;
 use crate::Precision;
-
-/// The stored entries of each row, or of each column, by ascending index.
-#[derive(Clone, Debug)]
-struct Lines {
-    starts: Vec<usize>,
-    indices: Vec<u32>,
-    values: Vec<f64>,
-}
 
 /// A matrix that is mostly zeros, held both by rows and by columns: 24 bytes an entry. So either
 /// product splits among threads with no shared sums.
@@ -40,79 +35,6 @@ pub enum SparseError {
     Pointers,
 }
 
-impl Lines {
-    /// A counting sort of `entries`, which are (line, index, value). It keeps their order within a line.
-    fn sorted(count: usize, entries: impl Iterator<Item = (usize, usize, f64)> + Clone) -> Self {
-        let mut starts = vec![0; count + 1];
-        entries.clone().for_each(|(line, ..)| starts[line + 1] += 1);
-        (0..count).for_each(|line| starts[line + 1] += starts[line]);
-        let (mut next, mut indices, mut values) =
-            (starts.clone(), vec![0; starts[count]], vec![0.0; starts[count]]);
-        entries.for_each(|(line, index, value)| {
-            (indices[next[line]], values[next[line]]) = (index as u32, value);
-            next[line] += 1;
-        });
-        Self { starts, indices, values }
-    }
-
-    fn count(&self) -> usize {
-        self.starts.len() - 1
-    }
-
-    #[inline]
-    fn line(&self, line: usize) -> (&[u32], &[f64]) {
-        let range = self.starts[line]..self.starts[line + 1];
-        (&self.indices[range.clone()], &self.values[range])
-    }
-
-    fn entries(&self, line: usize) -> impl Iterator<Item = (usize, f64)> + Clone {
-        let (indices, values) = self.line(line);
-        indices.iter().map(|&index| index as usize).zip(values.iter().copied())
-    }
-
-    fn transposed(&self, count: usize) -> Self {
-        Self::sorted(
-            count,
-            (0..self.count()).flat_map(|line| {
-                self.entries(line).map(move |(index, value)| (index, line, value))
-            }),
-        )
-    }
-
-    /// The same lines of `length`, with repeats added up, and with every entry of those over half full.
-    fn tidied(&self, length: usize) -> Self {
-        let (mut starts, mut indices, mut values) = (
-            vec![0],
-            Vec::with_capacity(self.indices.len()),
-            Vec::with_capacity(self.values.len()),
-        );
-        let mut entries: Vec<(usize, f64)> = Vec::new();
-        for line in 0..self.count() {
-            entries.clear();
-            entries.extend(self.entries(line));
-            if !entries.is_sorted_by_key(|entry| entry.0) {
-                entries.sort_by_key(|entry| entry.0);
-            }
-            let summed = entries
-                .chunk_by(|a, b| a.0 == b.0)
-                .map(|run| (run[0].0, run.iter().map(|entry| entry.1).sum::<f64>()));
-            if 2 * entries.len() > length {
-                let first = values.len();
-                indices.extend(0..length as u32);
-                values.resize(first + length, 0.0);
-                summed.for_each(|(index, value)| values[first + index] = value);
-            } else {
-                for (index, value) in summed {
-                    indices.push(index as u32);
-                    values.push(value);
-                }
-            }
-            starts.push(values.len());
-        }
-        Self { starts, indices, values }
-    }
-}
-
 impl Sparse {
     /// From (row, column, value) in any order. Entries at one place are added up. `precision` is that
     /// which the values had; they are held in `f64`.
@@ -137,24 +59,33 @@ impl Sparse {
         let by_column =
             Lines::sorted(columns, entries.map(|(row, column, value)| (column, row, value)))
                 .tidied(rows);
-        Ok(Self { by_row: by_column.transposed(rows), by_column, precision })
+        Ok(Self::of_columns(by_column, None, rows, precision))
     }
 
     /// From compressed rows (CSR) or, if not `by_rows`, compressed columns (CSC), as SciPy and sprs hold them.
-    pub fn from_compressed<I: Copy + TryInto<usize>, T: crate::Real>(
+    pub fn from_compressed<I: Copy + Sync + TryInto<usize> + TryInto<u32>, T: crate::Real>(
         shape: (usize, usize),
         by_rows: bool,
         (pointers, indices, values): (&[I], &[I], &[T]),
     ) -> Result<Self, SparseError> {
-        let place = |index: &I| (*index).try_into().unwrap_or(usize::MAX);
+        let place = |index: &I| -> usize { (*index).try_into().unwrap_or(usize::MAX) };
         let pointers: Vec<usize> = pointers.iter().map(place).collect();
-        let lines = if by_rows { shape.0 } else { shape.1 };
+        let (lines, length) = if by_rows { shape } else { (shape.1, shape.0) };
         if pointers.len().checked_sub(1) != Some(lines)
             || pointers[0] != 0
             || !pointers.is_sorted()
             || pointers[lines] > indices.len().min(values.len())
         {
             return Err(SparseError::Pointers);
+        }
+        // Nearly every matrix is sound and has no repeats, and needs only to be copied and turned.
+        let copy = || Lines::copied(pointers.clone(), (indices, values), length);
+        if let Some(given) = (lines.max(length) <= u32::MAX as usize).then(copy).flatten() {
+            let (by_column, by_row) = match by_rows {
+                true => (given.transposed(length), Some(given)),
+                false => (given, None),
+            };
+            return Ok(Self::of_columns(by_column, by_row, shape.0, T::PRECISION));
         }
         let entry = |line: usize, at: usize| match by_rows {
             true => (line, place(&indices[at]), values[at].into()),
@@ -163,6 +94,20 @@ impl Sparse {
         let entries = (0..lines)
             .flat_map(|line| (pointers[line]..pointers[line + 1]).map(move |at| entry(line, at)));
         Self::from_entries(shape, entries, T::PRECISION)
+    }
+
+    fn of_columns(
+        by_column: Lines,
+        by_row: Option<Lines>,
+        rows: usize,
+        precision: Precision,
+    ) -> Self {
+        let (by_column, by_row) = if by_column.is_tidy(rows) {
+            (by_column, by_row)
+        } else {
+            (by_column.tidied(rows), None)
+        };
+        Self { by_row: by_row.unwrap_or_else(|| by_column.transposed(rows)), by_column, precision }
     }
 
     /// A view of all of it.
@@ -200,8 +145,13 @@ impl<'a> SparseRef<'a> {
         indices.iter().zip(values).map(move |(&index, &value)| ((index - first) as usize, value))
     }
 
+    /// What the indices of [`stored`](Self::stored) count from.
+    pub(crate) fn first_column(self) -> usize {
+        self.window[1].0 as usize
+    }
+
     #[inline]
-    fn stored(self, row: usize) -> (&'a [u32], &'a [f64]) {
+    pub(crate) fn stored(self, row: usize) -> (&'a [u32], &'a [f64]) {
         let Sparse { by_row, by_column, .. } = self.matrix;
         let (lines, across) =
             if self.transposed { (by_column, by_row) } else { (by_row, by_column) };
@@ -233,7 +183,8 @@ impl<'a> SparseRef<'a> {
         }
     }
 
-    pub(crate) fn transposed(self) -> Self {
+    /// The same entries with rows and columns exchanged.
+    pub fn transposed(self) -> Self {
         Self { window: [self.window[1], self.window[0]], transposed: !self.transposed, ..self }
     }
 }

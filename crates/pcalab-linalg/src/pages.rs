@@ -1,0 +1,30 @@
+//! Large buffers in huge pages, which the system hands over several times faster than small ones.
+
+use bytemuck::Pod;
+use faer::Mat;
+
+/// `length` zeros.
+pub(crate) fn zeros<T: Pod>(length: usize) -> Vec<T> {
+    let numbers = vec![T::zeroed(); length];
+    advise(numbers.as_ptr().addr(), length * size_of::<T>());
+    numbers
+}
+
+/// A matrix of zeros.
+pub fn large_zeros(rows: usize, columns: usize) -> Mat<f64> {
+    let mut matrix = Mat::<f64>::with_capacity(rows, columns);
+    advise(matrix.as_ptr().addr(), rows * columns * size_of::<f64>());
+    matrix.resize_with(rows, columns, |_, _| 0.0);
+    matrix
+}
+
+#[allow(unused_variables, reason = "only Linux takes the advice")]
+fn advise(start: usize, bytes: usize) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let (first, end) = (start.next_multiple_of(HUGE_PAGE), (start + bytes) / HUGE_PAGE * HUGE_PAGE);
+    #[cfg(target_os = "linux")]
+    if first < end {
+        // SAFETY: this advice changes neither the contents nor the validity of any memory.
+        unsafe { libc::madvise(first as *mut libc::c_void, end - first, libc::MADV_HUGEPAGE) };
+    }
+}
