@@ -2,10 +2,9 @@
 //! rounding error of a sum or a product is itself a floating-point number, and can be kept.
 
 use faer::{Mat, MatRef};
-use pulp::Arch;
 use rayon::prelude::*;
 
-use crate::kernels::vectorized;
+use crate::vectorized;
 
 /// Rows handled together, as the lanes of a few vectors.
 const LANES: usize = 32;
@@ -28,7 +27,6 @@ pub fn product(high: MatRef<'_, f64>, low: MatRef<'_, f64>, b: MatRef<'_, f64>) 
         let packed: Vec<[f64; LANES]> = (0..rows.ncols()).map(lanes).collect();
         for (product, factors) in product.col_iter_mut().zip(b.col_iter()) {
             let (sums, errors) = vectorized(
-                Arch::new(),
                 #[inline(always)]
                 || {
                     let (mut sums, mut errors) = ([0.0; LANES], [0.0; LANES]);

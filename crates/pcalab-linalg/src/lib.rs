@@ -20,7 +20,6 @@ pub mod random;
 mod real;
 mod shifted;
 mod sparse;
-mod tridiagonal;
 mod walk;
 
 pub use faer::{self, Mat, MatMut, MatRef};

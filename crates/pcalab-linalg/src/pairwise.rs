@@ -1,9 +1,8 @@
 //! What kernel matrices are made of: distances between points, and exponentials. A point is a column.
 
 use faer::{Mat, MatRef};
-use pulp::Arch;
 
-use crate::kernels::vectorized;
+use crate::vectorized;
 
 /// Points handled together, as the lanes of a few vectors.
 const LANES: usize = 32;
@@ -20,7 +19,6 @@ pub fn sum_of_differences(
         let lanes = |p| std::array::from_fn(|i| if i < count { a[(p, first + i)] } else { 0.0 });
         let packed: Vec<[f64; LANES]> = (0..a.nrows()).map(lanes).collect();
         vectorized(
-            Arch::new(),
             #[inline(always)]
             || {
                 for (j, point) in b.col_iter().enumerate() {
@@ -43,7 +41,6 @@ pub fn sum_of_differences(
 pub fn decay(matrix: &mut Mat<f64>, factor: f64, by_row: &[f64], by_column: &[f64]) {
     assert_eq!(matrix.shape(), (by_row.len(), by_column.len()));
     vectorized(
-        Arch::new(),
         #[inline(always)]
         || {
             for (j, &across) in by_column.iter().enumerate() {

@@ -14,6 +14,8 @@ use crate::real::Lanes;
 
 /// Vectors across a register tile. With 8 rows that is 24 of 32 registers; with 4, 12 of 16.
 const TILE_VECTORS: usize = 3;
+/// Rows in a tile at the bottom edge, or where registers are few.
+const SHORT: usize = ROW_GROUP / 2;
 /// Terms summed in registers at a time, so that a strip of B stays in the first-level cache.
 const DEPTH: usize = if cfg!(test) { 16 } else { 128 };
 /// Columns of A met at a time by each strip of B, so that they stay in the second-level cache.
@@ -23,8 +25,9 @@ const BAND: usize = if cfg!(test) { 32 } else { 1024 };
 #[derive(Clone, Copy, PartialEq)]
 pub enum Part {
     Whole,
-    /// Entries under the diagonal may be left out.
-    Upper,
+    /// Entries over the diagonal may be left out. The ragged edge of a square then lies along its rows,
+    /// which a tile can take a few at a time, and not along its vectors.
+    Lower,
 }
 
 /// `sum += aᵀ·b`, with strips of `sum` shared among threads if `parallel`.
@@ -44,8 +47,8 @@ pub fn add_cross_product<W: Lanes>(
     for band in (0..a.columns).step_by(BAND) {
         let strip = |core: &mut Core, (index, sum): (usize, &mut [[f64; 8]])| {
             let columns = index * width..b.columns.min((index + 1) * width);
-            let last_row = if part == Part::Upper { columns.end } else { a.columns };
-            let (rows, ahead) = (band..last_row.min(band + BAND), &mut core.ahead);
+            let first_row = if part == Part::Lower { band.max(columns.start) } else { band };
+            let (rows, ahead) = (first_row..a.columns.min(band + BAND), &mut core.ahead);
             core.arch.dispatch(CrossStrip { sum, stride, a, b, rows, columns, part, ahead });
         };
         if parallel {
@@ -79,7 +82,7 @@ const fn lanes<W: Lanes, S: Simd>() -> usize {
 
 /// Rows in a register tile; a divisor of `ROW_GROUP`.
 const fn tile_rows<S: Simd>() -> usize {
-    if S::REGISTER_COUNT >= 32 { ROW_GROUP } else { ROW_GROUP / 2 }
+    if S::REGISTER_COUNT >= 32 { ROW_GROUP } else { SHORT }
 }
 
 /// Offset in numbers of an entry of a panelled matrix.
@@ -95,15 +98,21 @@ fn offset<W: Lanes>(stride: usize, row: usize, column: usize) -> usize {
 /// The tile and `depth` must lie within the padded extents of `a` and `b`. `row` must be a multiple
 /// of the tile's height, `column` of the vector length, and the start of `depth` of a line.
 #[inline(always)]
-unsafe fn tile<S: Simd, W: Lanes, const VECTORS: usize, const TRANSPOSED: bool>(
+unsafe fn tile<
+    S: Simd,
+    W: Lanes,
+    const ROWS: usize,
+    const VECTORS: usize,
+    const TRANSPOSED: bool,
+>(
     simd: S,
     (a, row): (PanelsRef<'_, W>, usize),
     (b, column): (PanelsRef<'_, W>, usize),
     depth: Range<usize>,
     ahead: &mut Lookahead,
-) -> [[W::Vector<S>; VECTORS]; ROW_GROUP] {
+) -> [[W::Vector<S>; VECTORS]; ROWS] {
     let (a_start, b_start) = (a.lines.as_ptr().cast::<W>(), b.lines.as_ptr().cast::<W>());
-    let mut sums = [[W::Vector::<S>::zeroed(); VECTORS]; ROW_GROUP];
+    let mut sums = [[W::Vector::<S>::zeroed(); VECTORS]; ROWS];
     // From one term to the next in a line's worth of them, and from one row of the tile to the next.
     let (along, down) = if TRANSPOSED { (W::LINE, 1) } else { (1, W::LINE) };
     let mut first = depth.start;
@@ -124,7 +133,7 @@ unsafe fn tile<S: Simd, W: Lanes, const VECTORS: usize, const TRANSPOSED: bool>(
             for (v, vector) in across.iter_mut().enumerate() {
                 *vector = load(v);
             }
-            for (i, sums) in sums.iter_mut().enumerate().take(tile_rows::<S>()) {
+            for (i, sums) in sums.iter_mut().enumerate() {
                 // SAFETY: in bounds by the contract; the tile's height divides a line and a row group.
                 let factor = W::splat(simd, unsafe { *a_start.add(corner + p * along + i * down) });
                 for v in 0..VECTORS {
@@ -143,15 +152,20 @@ unsafe fn tile<S: Simd, W: Lanes, const VECTORS: usize, const TRANSPOSED: bool>(
     sums
 }
 
-/// Covers `$columns` with the widest tiles that fit, calling `$self.tile::<S, VECTORS>` on each.
+/// Covers `$columns` of the next rows, up to `$end`, with the largest tiles that they fill, calling
+/// `$self.tile::<S, ROWS, VECTORS>` on each.
 macro_rules! across {
-    ($self:ident.tile($simd:ident, $row:expr, $columns:expr $(, $rest:expr)?)) => {{
+    ($self:ident.tile($simd:ident, $row:ident..$end:expr, $columns:expr $(, $rest:expr)?)) => {{
         let Range { mut start, end } = $columns;
+        let is_tall = tile_rows::<S>() == ROW_GROUP && $end - $row > SHORT;
         while start < end {
-            match (end - start).div_ceil(lanes::<W, S>()) {
-                1 => $self.tile::<S, 1>($simd, $row, start $(, $rest)?),
-                2 => $self.tile::<S, 2>($simd, $row, start $(, $rest)?),
-                _ => $self.tile::<S, TILE_VECTORS>($simd, $row, start $(, $rest)?),
+            match (is_tall, (end - start).div_ceil(lanes::<W, S>())) {
+                (true, 1) => $self.tile::<S, ROW_GROUP, 1>($simd, $row, start $(, $rest)?),
+                (true, 2) => $self.tile::<S, ROW_GROUP, 2>($simd, $row, start $(, $rest)?),
+                (true, _) => $self.tile::<S, ROW_GROUP, TILE_VECTORS>($simd, $row, start $(, $rest)?),
+                (false, 1) => $self.tile::<S, SHORT, 1>($simd, $row, start $(, $rest)?),
+                (false, 2) => $self.tile::<S, SHORT, 2>($simd, $row, start $(, $rest)?),
+                (false, _) => $self.tile::<S, SHORT, TILE_VECTORS>($simd, $row, start $(, $rest)?),
             }
             start += TILE_VECTORS * lanes::<W, S>();
         }
@@ -176,19 +190,29 @@ impl<W: Lanes> WithSimd for CrossStrip<'_, W> {
     #[inline(always)]
     fn with_simd<S: Simd>(mut self, simd: S) {
         for row in self.rows.clone().step_by(tile_rows::<S>()) {
-            let diagonal = if self.part == Part::Upper { row - row % lanes::<W, S>() } else { 0 };
-            across!(self.tile(simd, row, self.columns.start.max(diagonal)..self.columns.end));
+            let diagonal =
+                if self.part == Part::Lower { row + tile_rows::<S>() } else { usize::MAX };
+            across!(self.tile(
+                simd,
+                row..self.rows.end,
+                self.columns.start..self.columns.end.min(diagonal)
+            ));
         }
     }
 }
 
 impl<W: Lanes> CrossStrip<'_, W> {
     #[inline(always)]
-    fn tile<S: Simd, const VECTORS: usize>(&mut self, simd: S, row: usize, column: usize) {
+    fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(
+        &mut self,
+        simd: S,
+        row: usize,
+        column: usize,
+    ) {
         // SAFETY: `row` and each vector start on an aligned index below the widths of `a` and `b`,
         // which are padded to whole lines, and both have `a.rows` rows.
         let tile = unsafe {
-            tile::<S, W, VECTORS, true>(
+            tile::<S, W, ROWS, VECTORS, true>(
                 simd,
                 (self.a, row),
                 (self.b, column),
@@ -199,7 +223,7 @@ impl<W: Lanes> CrossStrip<'_, W> {
         let run = lanes::<W, S>().min(f64::LINE);
         for piece in 0..VECTORS * lanes::<W, S>() / run {
             let j = column - self.columns.start + piece * run;
-            let lines = &mut self.sum[j / f64::LINE * self.stride + row..][..tile_rows::<S>()];
+            let lines = &mut self.sum[j / f64::LINE * self.stride + row..][..ROWS];
             for (line, terms) in lines.iter_mut().zip(&tile) {
                 let terms = &bytemuck::cast_slice::<_, W>(terms)[piece * run..][..run];
                 add_to(simd, &mut line[j % f64::LINE..][..run], terms);
@@ -227,7 +251,7 @@ impl<W: Lanes> WithSimd for Product<'_, W> {
                 for row in (0..self.a.rows).step_by(tile_rows::<S>()) {
                     across!(self.tile(
                         simd,
-                        row,
+                        row..self.a.rows,
                         strip..self.sum.columns.min(strip + width),
                         depth.clone()
                     ));
@@ -239,7 +263,7 @@ impl<W: Lanes> WithSimd for Product<'_, W> {
 
 impl<W: Lanes> Product<'_, W> {
     #[inline(always)]
-    fn tile<S: Simd, const VECTORS: usize>(
+    fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(
         &mut self,
         simd: S,
         row: usize,
@@ -249,13 +273,18 @@ impl<W: Lanes> Product<'_, W> {
         // SAFETY: `row` is aligned and below the height of `a`, which is padded to whole groups;
         // each vector starts below the width of `b`; `depth` is within `a.columns == b.rows`.
         let tile = unsafe {
-            tile::<S, W, VECTORS, false>(simd, (self.a, row), (self.b, column), depth, self.ahead)
+            tile::<S, W, ROWS, VECTORS, false>(
+                simd,
+                (self.a, row),
+                (self.b, column),
+                depth,
+                self.ahead,
+            )
         };
         let run = lanes::<W, S>();
         for v in 0..VECTORS {
             let j = column + v * run;
-            let lines =
-                &mut self.sum.lines[j / W::LINE * self.sum.stride + row..][..tile_rows::<S>()];
+            let lines = &mut self.sum.lines[j / W::LINE * self.sum.stride + row..][..ROWS];
             for (line, terms) in lines.iter_mut().zip(&tile) {
                 let terms = &bytemuck::cast_slice::<_, W>(terms)[v * run..][..run];
                 add_to(simd, &mut line.as_mut()[j % W::LINE..][..run], terms);

@@ -1,13 +1,10 @@
 //! Sorts many short lists at once.
 
-use pulp::Arch;
-
-use super::vectorized;
+use crate::vectorized;
 
 /// Sorts each lane of `rows`, by insertion with no branches. A lane with a NaN comes out arbitrary.
 pub fn sort_lanes<const LANES: usize>(rows: &mut [[f64; LANES]]) {
     vectorized(
-        Arch::new(),
         #[inline(always)]
         || {
             for sorted in 1..rows.len() {

@@ -169,7 +169,7 @@ impl Shifted<'_> {
                     gram.as_mut(),
                     block.as_ref(),
                     block.as_ref(),
-                    Part::Upper,
+                    Part::Lower,
                     shared,
                 );
             });
@@ -180,9 +180,9 @@ impl Shifted<'_> {
             gram.add(&other.0);
             (gram, sums.merge(other.1))
         };
-        let (upper, sums) =
+        let (lower, sums) =
             walk.reduce(if shared { 1 } else { threads }, columns, summarize, merge);
-        (fill(columns, columns, |i, j| upper.get(i.min(j), i.max(j))), sums)
+        (fill(columns, columns, |i, j| lower.get(i.max(j), i.min(j))), sums)
     }
 
     fn gram_times_in<W: Lanes>(&self, vectors: MatRef<'_, f64>) -> Mat<f64> {

@@ -129,8 +129,9 @@ fn partial_search(order: usize, count: usize) -> Option<PartialSearch> {
 /// The leading pairs, as accurate as a full decomposition's, or `None` if that is the better way.
 fn leading_pairs(gram: &Mat<f64>, count: usize, data: Data<'_>) -> Result<Option<Eigen>> {
     let Some(search) = partial_search(gram.nrows(), count) else { return Ok(None) };
-    let outcome =
-        search.plan.solve(gram, &|_, largest| f64::EPSILON * largest, search.budget, 0)?;
+    // Going far below the rounding in the matrix itself would gain nothing.
+    let goal = (data.precision().epsilon() / 64.0).max(f64::EPSILON);
+    let outcome = search.plan.solve(gram, &|_, largest| goal * largest, search.budget, 0)?;
     data.count_iterations(outcome.products);
     let mut eigen = outcome.eigen;
     eigen.values.truncate(count);
@@ -140,7 +141,7 @@ fn leading_pairs(gram: &Mat<f64>, count: usize, data: Data<'_>) -> Result<Option
         eigen.vectors.as_ref(),
         &eigen.values,
     );
-    let limit = Tolerance::rounding(Precision::F64) * eigen.values[0];
+    let limit = (goal - f64::EPSILON + Tolerance::rounding(Precision::F64)) * eigen.values[0];
     Ok((outcome.converged && eigen.residuals.iter().all(|&residual| residual <= limit))
         .then_some(eigen))
 }

@@ -3,19 +3,22 @@
 //! Each result is multiplied back. If divide and conquer fails that check, QR iteration on one
 //! thread takes over and the result says so.
 
+mod reduction;
+mod tridiagonal;
+
 use faer::diag::Diag;
 use faer::dyn_stack::{MemBuffer, MemStack};
-use faer::linalg::evd::{self, tridiag};
-use faer::linalg::svd;
+use faer::linalg::{evd, svd};
 use faer::{Mat, MatRef, Par, Spec};
 
 use crate::dense::{orthogonality_loss, product, residual_norms};
-use crate::tridiagonal::Tridiagonal;
 
 /// The order from which faer's factorisations gain from threads.
 const PARALLEL_ORDER: usize = 512;
-/// The order under which divide and conquer is itself just QR iteration. Larger leaves are slower, and
-/// their long chains of rotations less accurate.
+/// The order from which divide and conquer is tried first.
+const DIVIDED_ORDER: usize = 128;
+/// The order of its smallest pieces. Larger ones are slower, and their long chains of rotations
+/// less accurate.
 const LEAF_ORDER: usize = 32;
 
 /// Eigenpairs of a symmetric matrix S.
@@ -94,7 +97,8 @@ pub fn symmetric_eigen(matrix: MatRef<'_, f64>, count: usize) -> Result<Eigen, F
 /// for inverse iteration to tell apart fail the check, and then all pairs are found.
 pub fn leading_eigen(matrix: MatRef<'_, f64>, count: usize) -> Result<Eigen, FactorError> {
     let order = matrix.nrows();
-    let few = is_few(order, count).then(|| by_inverse_iteration(matrix, count));
+    let few = is_few(order, count)
+        .then(|| reduction::leading_pairs(matrix, count, Method::DivideAndConquer.threads(order)));
     few.and_then(|pairs| verified(pairs, usual_error(order), |vectors| product(matrix, vectors)))
         .map_or_else(|| symmetric_eigen(matrix, count), Ok)
 }
@@ -102,28 +106,6 @@ pub fn leading_eigen(matrix: MatRef<'_, f64>, count: usize) -> Result<Eigen, Fac
 /// Whether [`leading_eigen`] is quicker than [`symmetric_eigen`].
 pub fn is_few(order: usize, count: usize) -> bool {
     order >= 16 && (1..=order / 3).contains(&count)
-}
-
-fn by_inverse_iteration(matrix: MatRef<'_, f64>, count: usize) -> (Vec<f64>, Mat<f64>) {
-    use faer::linalg::householder::{
-        apply_block_householder_sequence_on_the_left_in_place_scratch as reflect_scratch,
-        apply_block_householder_sequence_on_the_left_in_place_with_conj as reflect,
-    };
-    let (order, params) = (matrix.nrows(), Default::default());
-    let (par, block) = (Method::DivideAndConquer.threads(order), if order < 128 { 1 } else { 16 });
-    let (mut reduced, mut blocks) = (matrix.to_owned(), Mat::zeros(block, order - 1));
-    let mut scratch =
-        MemBuffer::new(
-            tridiag::tridiag_in_place_scratch::<f64>(order, par, params)
-                .or(reflect_scratch::<f64>(order - 1, block, count)),
-        );
-    let stack = MemStack::new(&mut scratch);
-    tridiag::tridiag_in_place(reduced.as_mut(), blocks.as_mut(), par, stack, params);
-    let (values, mut vectors) =
-        Tridiagonal::new(order, |i, j| reduced[(i, j)]).leading_pairs(count);
-    let reflectors = reduced.get(1.., ..order - 1);
-    reflect(reflectors, blocks.as_ref(), faer::Conj::No, vectors.get_mut(1.., ..), Par::Seq, stack);
-    (values, vectors)
 }
 
 /// The largest singular value of a matrix whose entries can be squared, or 0 if it has none.
@@ -173,7 +155,7 @@ fn checked(
         (Method::DivideAndConquer, usual_error(order)),
         (Method::QrIteration, 30.0 * order as f64),
     ];
-    let divides = order >= LEAF_ORDER;
+    let divides = order >= DIVIDED_ORDER;
     let attempt = |(method, limit): (Method, f64)| {
         let fell_back = divides && method == Method::QrIteration;
         Some(Eigen { fell_back, ..verified(solve(method)?, limit, &apply)? })
@@ -226,7 +208,7 @@ mod tests {
             for (turn, spectrum) in turns.iter().flat_map(|turn| spectra.map(|each| (turn, each))) {
                 let scaled = Mat::from_fn(order, order, |i, j| turn[(i, j)] * spectrum(j));
                 let matrix = product(scaled.as_ref(), turn.transpose());
-                let pairs = by_inverse_iteration(matrix.as_ref(), count);
+                let pairs = reduction::leading_pairs(matrix.as_ref(), count, Par::Seq);
                 let eigen =
                     verified(pairs, usual_error(order), |v| product(matrix.as_ref(), v)).unwrap();
                 for (j, value) in eigen.values.iter().enumerate() {
@@ -248,11 +230,11 @@ mod tests {
 
         let first_wrong =
             |method| answer(if method == Method::QrIteration { 1.0 } else { 1.0 + 1e-9 });
-        let eigen = checked(LEAF_ORDER, first_wrong, apply).unwrap();
+        let eigen = checked(DIVIDED_ORDER, first_wrong, apply).unwrap();
         assert!(eigen.fell_back);
         assert_eq!(eigen.values, [2.0, 1.0]);
 
-        assert!(!checked(LEAF_ORDER, |_| answer(1.0), apply).unwrap().fell_back);
-        assert!(checked(LEAF_ORDER, |_| answer(f64::NAN), apply).is_err());
+        assert!(!checked(DIVIDED_ORDER, |_| answer(1.0), apply).unwrap().fell_back);
+        assert!(checked(DIVIDED_ORDER, |_| answer(f64::NAN), apply).is_err());
     }
 }

@@ -4,20 +4,19 @@
 //! (Sylvester), so none can be missed. Each vector then comes from inverse iteration.
 
 use faer::Mat;
-use pulp::Arch;
 
-use crate::kernels::vectorized;
 use crate::random::Gaussian;
+use crate::vectorized;
 
 /// Values sought together, as the lanes of a vector.
-const LANES: usize = 8;
+pub const LANES: usize = 8;
 /// Points tried at once in each value's interval, which hides the latency of a division.
 const CUTS: usize = 3;
 /// Inverse iteration has nothing left to gain after so many steps.
 const MOST_STEPS: usize = 4;
 
 /// T over a power of two, such that its eigenvalues lie between −1 and 1.
-pub(crate) struct Tridiagonal {
+pub struct Tridiagonal {
     diagonal: Vec<f64>,
     /// Entry i joins rows i − 1 and i. The first and the last are zero.
     beside: Vec<f64>,
@@ -38,7 +37,6 @@ impl Tridiagonal {
     /// The `count` largest eigenvalues, descending, and their vectors.
     pub fn leading_pairs(&self, count: usize) -> (Vec<f64>, Mat<f64>) {
         vectorized(
-            Arch::new(),
             #[inline(always)]
             || {
                 let (mut values, mut random) = (Vec::new(), Gaussian::new(0));
@@ -179,7 +177,7 @@ fn solve(steps: &[Step], right: &mut [[f64; LANES]]) {
 }
 
 #[inline(always)]
-fn dot(a: &[f64], b: &[f64]) -> f64 {
+pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
     let mut sums = [0.0; LANES];
     for (a, b) in a.iter().zip(b) {
