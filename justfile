@@ -76,10 +76,10 @@ report name *arguments:
 reports *arguments:
     for source in experiments/src/bin/*.rs; do "{{ just_executable() }}" report "$(basename "$source" .rs)" "$@" || exit; done
 
-# Time the installed Python package against scikit-learn on an .npy file
+# Race other libraries, into reports/peers
 [positional-arguments]
-race *arguments:
-    python3 benches/race_sklearn.py "$@"
+peers *arguments:
+    benches/peers/run "$@"
 
 # Run everything that CI runs
 ci:

@@ -149,7 +149,12 @@ def main() -> None:
             "cores": CORES,
             "python": platform.python_version(),
             "packages": {name: version(name) for name in PACKAGES},
-            "blas": sorted({f"{each['prefix']} {each['version']} {each['architecture']}" for each in ThreadpoolController().select(internal_api="openblas").info()}),
+            "blas": sorted(
+                {
+                    f"{each['prefix']} {each['version']} {each['architecture']}"
+                    for each in ThreadpoolController().select(internal_api="openblas").info()
+                }
+            ),
             "rounds": given.rounds,
         } | limits()
         chosen = [each for each in PROBLEMS if each.name in given.names or not given.names]
