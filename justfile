@@ -74,7 +74,7 @@ report name *arguments:
 # Run every experiment
 [positional-arguments]
 reports *arguments:
-    for source in experiments/src/bin/*.rs; do "{{ just_executable() }}" report "$(basename "$source" .rs)" "$@" || exit; done
+    for source in experiments/src/bin/*; do "{{ just_executable() }}" report "$(basename "$source" .rs)" "$@" || exit; done
 
 # Race other libraries, into reports/peers
 [positional-arguments]

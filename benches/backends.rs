@@ -59,8 +59,8 @@ fn main() {
     for backend in registry() {
         for &(rows, columns) in shapes(backend.describe().family) {
             for precision in [Precision::F64, Precision::F32] {
-                let job = Job { rows, columns, components: COMPONENTS, precision, density: 1.0 };
-                if backend.cost(&job).seconds() <= MOST_SECONDS {
+                let job = Job::new((rows, columns), COMPONENTS, precision);
+                if backend.cost(&job).seconds <= MOST_SECONDS {
                     bench(&mut criterion, &*backend, job);
                 }
             }

@@ -14,7 +14,7 @@ import sklearnex.decomposition
 from problems import Problem, decaying
 from scipy.sparse import issparse
 from scipy.sparse.linalg import LinearOperator, svds
-from sklearn import decomposition
+from sklearn import config_context, decomposition
 from threadpoolctl import threadpool_limits
 
 # Takes the data and k, and returns the call that is timed.
@@ -33,7 +33,7 @@ class Contender:
         prepare = self.prepare
         if self.library == "oneDAL":
             prepare = partial(prepare, n_jobs=self.threads)  # type: ignore[call-arg]
-        with threadpool_limits(self.threads or None):
+        with threadpool_limits(self.threads or None), config_context(assume_finite=True):
             yield prepare(data, min(k, data.shape[1]))
 
 
@@ -129,7 +129,7 @@ def peers(problem: Problem, data: Any) -> list[Contender]:
     if problem.kind == "transform":
         return [entry("scikit-learn", transforming, decomposition.PCA)]
     if problem.kind == "robust":
-        return [entry("pyrpca", calling, pursuit, tol=tol) for tol in (1e-7, 1e-8)]
+        return [entry("pyrpca", calling, pursuit, tol=tol) for tol in (1e-6, 5e-7, 1e-7)]
     loose = 1e-4 if data.dtype == np.float32 else 1e-8
     if problem.kind == "kernel":
         kernel = partial(entry, "scikit-learn", fitting, decomposition.KernelPCA, kernel="rbf")

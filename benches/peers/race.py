@@ -65,9 +65,8 @@ def heats(problem: Problem, data: Any, field: list[Contender]) -> dict[Contender
                 "settings": contender.settings,
                 "threads": contender.threads or CORES,
             }
-            # One thread is tried only where all of them did well enough.
-            with_all = rows.get(replace(contender, threads=CORES), row)
-            if with_all.get("status", "ok") != "ok":
+            # Fewer threads may be quicker, but they give the same answer.
+            if rows.get(replace(contender, threads=CORES), row).get("status") == "inaccurate":
                 del rows[contender]
                 continue
             outcome = heat(problem, contender, Path(file.name), PATIENCE * best + START_UP)
@@ -121,7 +120,7 @@ def race(stated: Problem, variants: list[str], rounds: int) -> list[Row]:
         is_long = cut > 2
         entries = [own, *finalists[: 1 if is_long else None]]
         final(problem, data, {each: rows[each] for each in entries}, 3 if is_long else rounds)
-        rivals = rivals[: 2 if is_long else 8]
+        rivals = rivals[: 3 if is_long else 8]
         table += rows.values()
         print(report.progress(list(rows.values())), file=sys.stderr)
     return table

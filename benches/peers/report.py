@@ -107,9 +107,11 @@ def write(folder: Path) -> None:
     page = [
         METHOD,
         "## Ratios\n\n![The best peer's time over pcalab's](ratios.svg)\n",
-        f"pcalab meets {met[0]} of its {len(first)} targets on the shapes drawn, and {met[1]} of "
-        f"{len(every)} counting nearby shapes and Fortran order. The ratios run from "
-        f"{min(ratios):.2f}× to {max(ratios):.1f}×.\n",
+        (
+            f"pcalab meets {met[0]} of its {len(first)} targets on the shapes drawn, and {met[1]} of "
+            f"{len(every)} counting nearby shapes and Fortran order. The ratios run from "
+            f"{min(ratios):.2f}× to {max(ratios):.1f}×.\n"
+        ),
         "A ratio is the median over the rounds, with its range. Bold is under the target.\n",
         table(
             ["problem", "k", "target", *(own["variant"] for own, _ in races[0])],
@@ -120,9 +122,11 @@ def write(folder: Path) -> None:
             ),
         ),
         "## Times, errors and memory\n",
-        "Each pair is pcalab's figure and the best peer's. The error is the largest ‖Cv − λv‖/λ₁, "
-        "or the relative error of the low-rank part or the scores. Memory is the growth of the "
-        "resident set in a first call.\n",
+        (
+            "Each pair is pcalab's figure and the best peer's. The error is the largest ‖Cv − λv‖/λ₁, "
+            "or the relative error of the low-rank part or the scores. Memory is the growth of the "
+            "resident set in a first call.\n"
+        ),
         table(
             ["problem", "best peer", "threads", "time", "error", "peak memory"],
             (
@@ -134,17 +138,21 @@ def write(folder: Path) -> None:
             ),
         ),
         "## Share of the machine's limits\n",
-        f"OpenBLAS multiplies large matrices here at {machine['flops'] / 1e9:.0f} GFLOP/s in `f64`,"
-        f" taken as twice that in `f32`, and memory is read at "
-        f"{machine['bytes_per_second'] / 1e9:.0f} GB/s. A share counts only the work that the "
-        "method cannot do without, over the time of the whole call.\n",
+        (
+            f"OpenBLAS multiplies large matrices here at {machine['flops'] / 1e9:.0f} GFLOP/s in `f64`,"
+            f" taken as twice that in `f32`, and memory is read at "
+            f"{machine['bytes_per_second'] / 1e9:.0f} GB/s. A share counts only the work that the "
+            "method cannot do without, over the time of the whole call.\n"
+        ),
         table(
             ["problem", "backend", "arithmetic", "memory"],
             ([title(own), own["backend"], *shares(own)] for own, _ in first),
         ),
-        f"## Source\n\nFrom `just peers` on {machine['cpu']}, {machine['cores']} cores, with "
-        f"Python {machine['python']}, {versions}, and {' and '.join(machine['blas'])}. "
-        "[results.csv](results.csv) has every contender, "
-        "with those that were wrong or too slow.\n",
+        (
+            f"## Source\n\nFrom `just peers` on {machine['cpu']}, {machine['cores']} cores, with "
+            f"Python {machine['python']}, {versions}, and {' and '.join(machine['blas'])}. "
+            "[results.csv](results.csv) has every contender, "
+            "with those that were wrong or too slow.\n"
+        ),
     ]
     (folder / "README.md").write_text("\n".join(page))

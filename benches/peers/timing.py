@@ -58,7 +58,7 @@ def run_heat(problem: Problem, contender: Contender, file: Path, pipe: Connectio
             first, peak = time.perf_counter() - start, resident("VmHWM") - before
             pipe.send(None)
             pipe.send(Heat(first if first > 1 else seconds(call), peak, answer(problem, result)))
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001 (a peer may fail in any way)
         pipe.send(f"failed: {type(error).__name__}")
 
 
@@ -76,7 +76,7 @@ def heat(problem: Problem, contender: Contender, file: Path, limit: float) -> He
         outcome: Heat | str | None = pipe.recv()
         if outcome is None and not pipe.poll(limit):
             return "too slow"
-        return outcome or pipe.recv() or pipe.recv()  # type: ignore[no-any-return]
+        return outcome or pipe.recv() or pipe.recv()
     except EOFError:
         return "failed: it crashed"
     finally:

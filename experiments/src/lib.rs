@@ -2,6 +2,8 @@
 //! are read from that table.
 
 mod gallery;
+pub mod random_problem;
+pub mod residual_judge;
 pub mod textbook;
 
 use std::path::PathBuf;
@@ -103,6 +105,16 @@ impl Experiment {
                 .run(&self.folder)?;
         eprintln!("{}: done in {}", self.name, text::seconds(start.elapsed().as_secs_f64()));
         Ok(results)
+    }
+
+    /// A table that no sweep can make, in the way that `spec` describes. It cannot be resumed.
+    pub fn own_table(&self, spec: &str, make: impl FnOnce() -> Result<Results>) -> Result<Results> {
+        self.side_table(RESULTS, || {
+            let results = make()?;
+            std::fs::create_dir_all(&self.folder)?;
+            Manifest::of_program(spec).save(&self.folder.join(MANIFEST))?;
+            Ok(results)
+        })
     }
 
     /// A second table, saved as `file`.

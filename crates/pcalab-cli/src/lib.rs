@@ -9,7 +9,7 @@ use std::io;
 
 use clap::Parser;
 
-use crate::commands::{apply, backends, compare, fit, gate, sweep};
+use crate::commands::{advise, apply, backends, calibrate, compare, fit, gate, sweep};
 
 /// By default, an exit status.
 type Result<T = u8> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -23,6 +23,8 @@ type Result<T = u8> = std::result::Result<T, Box<dyn std::error::Error>>;
 enum Command {
     /// Time and grade every backend on your data, and recommend one
     Compare(compare::Arguments),
+    /// Name the right backend for a file or a shape, without running them
+    Advise(advise::Arguments),
     /// Compute principal components
     Fit(fit::Arguments),
     /// Project rows onto a saved model's components
@@ -30,6 +32,8 @@ enum Command {
     /// Turn scores back into rows
     #[command(mut_arg("file", |file| file.value_name("SCORES")))]
     Reconstruct(apply::Arguments),
+    /// Measure this machine, for `advise` and `auto`
+    Calibrate(calibrate::Arguments),
     /// List the backends and their settings
     Backends(backends::Arguments),
     /// Measure a grid of data, backends and settings, and draw the results
@@ -46,6 +50,8 @@ enum Command {
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let outcome = match Command::parse_from(arguments) {
         Command::Compare(arguments) => compare::run(&arguments),
+        Command::Advise(arguments) => advise::run(&arguments),
+        Command::Calibrate(arguments) => calibrate::run(&arguments),
         Command::Fit(arguments) => fit::run(&arguments),
         Command::Transform(arguments) => apply::transform(&arguments),
         Command::Reconstruct(arguments) => apply::reconstruct(&arguments),

@@ -7,6 +7,7 @@ use pcalab::{Backend, Pca, Precision, backends};
 use pcalab_data::{Decimal, Missing, ReadOptions};
 
 use crate::Result;
+use crate::output::Printing;
 
 /// Accepts either of two words.
 fn either<T: Clone + Send + Sync + 'static>(
@@ -119,9 +120,12 @@ pub struct Solving {
 }
 
 impl Solving {
-    pub fn pca(&self) -> Pca {
+    /// The options, with any stored calibration.
+    pub fn pca(&self, printing: &Printing) -> Pca {
         let mut pca = Pca::new().standardize(self.standardize).seed(self.seed);
-        pca.tolerance = self.tol;
+        let (rates, notice) = pcalab_eval::Calibration::stored();
+        printing.notes(notice);
+        (pca.tolerance, pca.rates) = (self.tol, rates);
         pca.memory = self.memory.bytes();
         self.components.map_or(pca, |count| pca.components(count))
     }

@@ -23,7 +23,7 @@ impl Backend for Plain {
     }
 
     fn cost(&self, job: &Job) -> Cost {
-        job.pass(job.columns) + Cost::eigen(job.columns)
+        job.gram() + job.eigen(job.columns, job.columns)
     }
 
     fn decompose(&self, data: Data<'_>, _: &Request) -> pcalab::Result<Decomposition> {

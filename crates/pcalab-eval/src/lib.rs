@@ -3,6 +3,7 @@
 //! [`Compare`] times each backend and has a [`Judge`] grade its answer against a [`Reference`].
 //! The [`conformance`] suite holds a backend to what it declares. A [`sweep`] measures a grid of
 //! problems into a table of [`results`], and the [`gate`] holds one such table to another.
+//! [`advice`] answers from the cost model alone, at built-in rates or those of a [`Calibration`].
 //!
 //! ```
 //! use pcalab::{Pca, backends};
@@ -15,6 +16,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod advice;
+mod calibration;
 mod centred;
 mod compare;
 pub mod conformance;
@@ -32,6 +35,8 @@ pub mod sweep;
 pub mod text;
 mod verdict;
 
+pub use calibration::Calibration;
+pub use compare::fit::{Spent, TimedFit, timed_fit};
 pub use compare::{Compare, Comparison, Entry, Measured, Progress, Status, Timing};
 pub use judge::{Assessment, Grade, Judge};
 pub use machine::{Machine, available_memory};
@@ -47,4 +52,6 @@ mod manual {
     struct Readme;
     #[doc = include_str!("../../../docs/library.md")]
     struct Library;
+    #[doc = include_str!("../../../docs/advice.md")]
+    struct Advice;
 }

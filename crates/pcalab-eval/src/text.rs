@@ -25,7 +25,14 @@ pub fn error(value: f64) -> String {
 
 /// A duration, in the unit that suits it.
 pub fn seconds(seconds: f64) -> String {
-    let units = [(3600.0, "h"), (120.0, "min"), (1.0, "s"), (1e-3, "ms")];
+    let units = [
+        (31_557_600.0, "years"),
+        (86_400.0, "days"),
+        (3600.0, "h"),
+        (120.0, "min"),
+        (1.0, "s"),
+        (1e-3, "ms"),
+    ];
     let (size, unit) =
         units.into_iter().find(|(least, _)| seconds >= *least).unwrap_or((1e-6, "µs"));
     format!("{} {unit}", significant(seconds / if unit == "min" { 60.0 } else { size }, 3))

@@ -10,8 +10,6 @@ use rayon::prelude::*;
 use crate::Real;
 use crate::random::Gaussian;
 
-/// Multiplications that make it worth waking another thread.
-const WORK_PER_THREAD: usize = if cfg!(test) { 64 } else { 1 << 21 };
 /// Columns orthonormalised together.
 const GROUP: usize = if cfg!(test) { 3 } else { 16 };
 
@@ -23,7 +21,7 @@ pub fn fill<T: Real>(
     entry: impl Fn(usize, usize) -> f64 + Sync,
 ) -> Mat<T> {
     const SIDE: usize = 32;
-    let mut matrix = Mat::full(rows, columns, T::zeroed());
+    let mut matrix = crate::large_zeros(rows, columns);
     let strips =
         matrix.par_col_chunks_mut(SIDE).enumerate().with_min_len((1 << 12) / rows.max(1) + 1);
     strips.for_each(|(index, mut strip)| {
@@ -50,10 +48,10 @@ pub fn product(a: MatRef<'_, f64>, b: MatRef<'_, f64>) -> Mat<f64> {
 
 /// `sum += factor`·`a`·`b`.
 pub fn add_product(sum: MatMut<'_, f64>, factor: f64, a: MatRef<'_, f64>, b: MatRef<'_, f64>) {
-    let threads = match a.nrows() * a.ncols() * b.ncols() / WORK_PER_THREAD {
-        0 | 1 => 1,
-        worthwhile => worthwhile.min(rayon::current_num_threads()),
-    };
+    let threads = crate::threads_worth(
+        (a.nrows() * a.ncols()) as f64 * b.ncols() as f64,
+        rayon::current_num_threads,
+    );
     split_product(sum, factor, a, b, threads);
 }
 

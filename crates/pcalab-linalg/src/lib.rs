@@ -37,3 +37,12 @@ pub use sparse::{Sparse, SparseError, SparseRef};
 pub fn vectorized<T>(work: impl FnOnce() -> T) -> T {
     kernels::vectorized(pulp::Arch::new(), work)
 }
+
+/// How many of the `available` threads are worth waking for so many `multiplications`.
+pub fn threads_worth(multiplications: f64, available: impl FnOnce() -> usize) -> usize {
+    const FOR_EACH: f64 = if cfg!(test) { 32.0 } else { (1 << 21) as f64 };
+    match (multiplications / FOR_EACH) as usize {
+        0 | 1 => 1,
+        worthwhile => worthwhile.min(available()),
+    }
+}

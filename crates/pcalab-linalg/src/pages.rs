@@ -11,10 +11,10 @@ pub(crate) fn zeros<T: Pod>(length: usize) -> Vec<T> {
 }
 
 /// A matrix of zeros.
-pub fn large_zeros(rows: usize, columns: usize) -> Mat<f64> {
-    let mut matrix = Mat::<f64>::with_capacity(rows, columns);
-    advise(matrix.as_ptr().addr(), rows * columns * size_of::<f64>());
-    matrix.resize_with(rows, columns, |_, _| 0.0);
+pub fn large_zeros<T: Pod>(rows: usize, columns: usize) -> Mat<T> {
+    let mut matrix = Mat::<T>::with_capacity(rows, columns);
+    advise(matrix.as_ptr().addr(), rows * columns * size_of::<T>());
+    matrix.resize_with(rows, columns, |_, _| T::zeroed());
     matrix
 }
 

@@ -5,9 +5,6 @@ use pulp::Arch;
 
 use crate::real::{Precision, Source};
 
-/// Operations that make it worth waking another thread.
-const WORK_PER_THREAD: usize = if cfg!(test) { 1 } else { 1 << 21 };
-
 /// The map x ↦ (x − shift)·scale + offset, one for each column.
 ///
 /// `shift` is a number in the data's own precision, so the subtraction is exact for data far from
@@ -52,6 +49,8 @@ pub struct Shifted<'a> {
     pub(crate) source: Source<'a>,
     pub(crate) frame: &'a Frame,
     pub(crate) transposed: bool,
+    /// A walk takes one block of rows in so many.
+    pub(crate) every: usize,
     precision: Precision,
     pub(crate) arch: Arch,
 }
@@ -66,12 +65,17 @@ impl<'a> Shifted<'a> {
         let fits_f32 = |&scale: &f64| scale == 0.0 || (1e-30..1e30).contains(&scale);
         let narrow = matches!(source, Source::F32(_)) && frame.scale.iter().all(fits_f32);
         let precision = if narrow { precision } else { Precision::F64 };
-        Self { source, frame, transposed: false, precision, arch: Arch::new() }
+        Self { source, frame, transposed: false, every: 1, precision, arch: Arch::new() }
     }
 
     /// Aᵀ.
     pub fn transposed(self) -> Self {
         Self { source: self.source.transposed(), transposed: !self.transposed, ..self }
+    }
+
+    /// The same matrix, whose sums over dense rows take in only one block in `every`.
+    pub fn sampled(self, every: usize) -> Self {
+        Self { every: every.max(1), ..self }
     }
 
     /// Rows and columns.
@@ -101,9 +105,9 @@ impl<'a> Shifted<'a> {
     /// The threads worth using for `work` operations on each entry.
     pub(crate) fn threads(&self, work: usize) -> usize {
         let (rows, columns) = self.shape();
-        match (rows * columns).saturating_mul(work + 32) / WORK_PER_THREAD {
-            0 | 1 => 1,
-            worthwhile => worthwhile.min(rayon::current_num_threads()),
-        }
+        crate::threads_worth(
+            rows as f64 * columns as f64 * (work + 32) as f64,
+            rayon::current_num_threads,
+        )
     }
 }

@@ -74,7 +74,8 @@ impl<'a, W: Lanes> Walk<'a, W> {
         };
         let mut tile = Panels::zeros(self.height.min(rows.len()), self.width.min(total));
         let (mut core, is_cut) = (Core::new(self.matrix.arch), self.width < total);
-        for top in rows.clone().step_by(self.height) {
+        let step = self.height * self.matrix.every;
+        for top in rows.clone().step_by(step) {
             crate::interrupt::checkpoint();
             tile.truncate(rows.end - top);
             for sweep in 0..sweeps {
@@ -84,7 +85,7 @@ impl<'a, W: Lanes> Walk<'a, W> {
                         core.ahead.aim(match columns.end < total {
                             true => part(top, columns.end),
                             false if is_cut && sweep + 1 < sweeps => part(top, 0),
-                            false => part(top + self.height, 0),
+                            false => part(top + step, 0),
                         });
                         self.packer.pack(
                             core.arch,
@@ -110,8 +111,10 @@ impl<'a, W: Lanes> Walk<'a, W> {
     ) -> A {
         let rows = self.matrix.shape().0;
         let threads = threads.min(rows / summary_rows.max(ROW_GROUP)).max(1);
-        let runs =
-            rows.div_ceil(RUN * self.height.max(summary_rows)).max(1).next_multiple_of(threads);
+        let runs = rows
+            .div_ceil(RUN * self.matrix.every * self.height.max(summary_rows))
+            .max(1)
+            .next_multiple_of(threads);
         let run = |index: usize| summarize(rows * index / runs..rows * (index + 1) / runs);
         tree(0..runs, threads > 1, &run, &merge)
     }

@@ -22,6 +22,7 @@ pub fn attribute<'py>(py: Python<'py>, model: &Model, name: &str) -> PyResult<Bo
     let ratios = Some(model.explained_variance_ratio()).filter(|ratios| !ratios.is_empty());
     match name {
         "backend_" => (&run.backend).into_bound_py_any(py),
+        "choice_" => run.choice.as_ref().into_bound_py_any(py),
         "components_" => model.components().map(matrix).transpose()?.into_bound_py_any(py),
         "corrupt_share_" => subspace.map(|found| found.corrupt_share).into_bound_py_any(py),
         "eigenvalues_" => {

@@ -1,5 +1,6 @@
 //! The compiled half of the Python package. It converts, and leaves the mathematics to the library.
 
+mod advice;
 mod array;
 mod attributes;
 mod compare;
@@ -40,6 +41,8 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<summary::Summary>()?;
     module.add_class::<compare::Comparison>()?;
     module.add_function(wrap_pyfunction!(options::classical_backends, module)?)?;
+    module.add_function(wrap_pyfunction!(advice::advise, module)?)?;
+    module.add_function(wrap_pyfunction!(advice::calibration_notice, module)?)?;
     module.add_function(wrap_pyfunction!(command, module)?)?;
     module.add_function(wrap_pyfunction!(provoke_panic, module)?)
 }

@@ -17,7 +17,7 @@ use crate::summary::Summary;
 use crate::worker;
 
 /// Work expected to take less than this gains nothing from other threads.
-const QUICK_SECONDS: f64 = 5e-4;
+const QUICK_SECONDS: f64 = 2e-4;
 /// The same, in multiplications.
 const QUICK_PRODUCTS: usize = 200_000;
 
@@ -127,7 +127,7 @@ impl Model {
                     let rows = Rows::new(rows)?;
                     let cost = backend.cost(&pca.job(rows.source(), family).map_err(exception)?);
                     is_small = family == Family::Classical && cost.bytes < SURELY_FREE;
-                    is_quick = is_small && cost.seconds() < QUICK_SECONDS;
+                    is_quick = is_small && cost.seconds < QUICK_SECONDS;
                     Box::new(move |pca| match family {
                         Family::Robust => (pca.fit_split(&*backend, rows.source()))
                             .map(|(model, parts)| (model, Some(outgoing(parts)))),

@@ -3,6 +3,8 @@
 use pcalab::{Components, Family, Pca, backends};
 use pyo3::prelude::*;
 
+use crate::advice::STORED_RATES;
+
 /// The attributes of `pcalab._options.Options`.
 #[derive(FromPyObject)]
 pub struct Options {
@@ -26,7 +28,7 @@ impl Options {
     /// The library's options, with `otherwise` where the components were not given.
     pub fn pca(&self, otherwise: Components) -> Pca {
         let mut pca = Pca::new().standardize(self.standardize).whiten(self.whiten).seed(self.seed);
-        (pca.tolerance, pca.in_f64) = (self.tolerance, self.in_f64);
+        (pca.tolerance, pca.in_f64, pca.rates) = (self.tolerance, self.in_f64, STORED_RATES.0);
         pca.components = match self.components {
             Some(Wanted::Count(count)) => Components::Count(count),
             Some(Wanted::Share(share)) => Components::Share(share),

@@ -1,5 +1,10 @@
+import os
+
 import numpy as np
 import pytest
+
+# No calibration can be stored there.
+os.environ["PCALAB_CACHE"] = os.devnull
 
 
 @pytest.fixture

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use crate::robust::Cleaned;
 use crate::setting::display_as_serialized;
 use crate::{
-    Cost, Data, Decomposition, Job, Pca, Precision, Result, Setting, Source, Summary, Tolerance,
+    Cost, Data, Decomposition, Job, Pca, Precision, Rates, Result, Setting, Source, Summary,
+    Tolerance,
 };
 
 /// A way to map rows to k ordered scores, each with a variance.
@@ -22,6 +23,27 @@ pub trait Backend: Send + Sync {
 
     /// An estimate of the work and memory for `job`.
     fn cost(&self, job: &Job) -> Cost;
+
+    /// The memory under which it cannot do `job` at all.
+    fn least_memory(&self, job: &Job) -> f64 {
+        self.cost(job).bytes
+    }
+
+    /// The relative error to expect in the last component, or `None` if there is no telling.
+    fn error(&self, job: &Job) -> Option<f64> {
+        let stable = Tolerance::rounding(job.precision) * job.decay.range.sqrt();
+        match self.describe().accuracy {
+            Accuracy::Stable => Some(stable),
+            Accuracy::SquaredCondition => Some(job.squaring_error()),
+            Accuracy::ToTolerance => Some(job.tolerance.relative),
+            Accuracy::Approximate | Accuracy::Unverified => None,
+        }
+    }
+
+    /// Why it cannot take `job`, whatever the entries are.
+    fn refusal(&self, job: &Job) -> Option<String> {
+        refusal_of_sparse(self.describe(), job)
+    }
 
     /// Finds at least [`Request::count`] pairs, or as many as [`Request::needed`] asks for.
     fn decompose(&self, data: Data<'_>, request: &Request) -> Result<Decomposition>;
@@ -53,6 +75,12 @@ pub trait Backend: Send + Sync {
     fn settings(&mut self) -> Vec<Setting<'_>> {
         Vec::new()
     }
+}
+
+pub(crate) fn refusal_of_sparse(about: Description, job: &Job) -> Option<String> {
+    let reason =
+        "it would have to make the sparse data dense; use `auto`, or convert the data yourself";
+    (job.density < 1.0 && about.access == Access::Dense).then(|| reason.into())
 }
 
 /// A backend's declaration. The conformance suite takes its checks and bounds from this.
@@ -127,18 +155,19 @@ pub struct Request {
     pub seed: u64,
     /// The bytes that may be used beyond the data.
     pub memory: f64,
+    /// The speed of the machine, for a backend that has a choice to make.
+    pub rates: Rates,
 }
 
 impl Request {
     /// The size of this request on `data`.
     pub fn job(&self, data: Data<'_>) -> Job {
-        let (rows, columns) = data.shape();
         Job {
-            rows,
-            columns,
-            components: self.count,
-            precision: data.precision(),
-            density: data.source().density().unwrap_or(1.0),
+            density: density_of(data.source()),
+            tolerance: self.tolerance,
+            memory: self.memory,
+            rates: self.rates,
+            ..Job::new(data.shape(), self.count, data.precision())
         }
     }
 
@@ -173,4 +202,9 @@ impl Request {
     pub fn count_for_direct_method(&self, data: Data<'_>) -> usize {
         if self.share.is_some() { data.largest_rank() } else { self.count }
     }
+}
+
+/// The [density](Job::density) of `source`, which is under 1 just when it is sparse.
+pub(crate) fn density_of(source: Source<'_>) -> f64 {
+    source.density().map_or(1.0, |density| density.min(1.0 - f64::EPSILON))
 }

@@ -25,6 +25,8 @@ pub struct Decomposition {
     pub notes: Vec<String>,
     /// The backend that did the work, if it was another.
     pub delegate: Option<&'static str>,
+    /// Why it was chosen.
+    pub choice: Option<String>,
     /// The feature space that the axes lie in, if it is a kernel's.
     pub embedding: Option<Box<Embedding>>,
 }
@@ -33,7 +35,7 @@ impl Decomposition {
     /// Pairs found in `precision` by a method that never forms AᵀA.
     pub fn stable(values: Vec<f64>, axes: Mat<f64>, precision: Precision) -> Self {
         let floor = Tolerance::rounding(precision).powi(2);
-        let (residuals, shortfall, notes, delegate, embedding) = Default::default();
+        let (residuals, shortfall, notes, delegate, choice, embedding) = Default::default();
         Self {
             values,
             axes,
@@ -43,6 +45,7 @@ impl Decomposition {
             shortfall,
             notes,
             delegate,
+            choice,
             embedding,
         }
     }
@@ -106,12 +109,15 @@ impl Decomposition {
     /// How many leading values are safely within the tolerance, whatever squaring did.
     pub(crate) fn trusted(&self, tolerance: Tolerance) -> usize {
         let largest = self.values[0];
-        let zero_is_right = self.floor <= Tolerance::rounding(tolerance.precision).powi(2);
-        let safe = |value: f64| self.squaring_error * largest <= tolerance.relative * value;
-        let resolved = |value: f64| zero_is_right || value >= self.floor * largest;
+        // Rounding the data has cost more than squaring it in a higher precision can.
+        let is_harmless = self.floor <= Tolerance::rounding(tolerance.precision).powi(2);
+        let is_safe = |value: f64| {
+            self.squaring_error * largest <= tolerance.relative * value
+                && value >= self.floor * largest
+        };
         self.values[..self.axes.ncols()]
             .iter()
-            .take_while(|&&value| safe(value) && resolved(value))
+            .take_while(|&&value| is_harmless || is_safe(value))
             .count()
     }
 
@@ -149,7 +155,7 @@ impl Decomposition {
         let description = backend.describe();
         let mut request = *request;
         let mut found = loop {
-            check_memory(backend, &request.job(data), request.memory)?;
+            check_memory(backend, &request.job(data))?;
             let mut found = backend.decompose(data.with_access(description), &request)?;
             let failure = |reason| Error::Backend { backend: description.name, reason };
             found.check_form(data.shape().1).map_err(|reason| failure(reason.into()))?;
@@ -268,11 +274,11 @@ impl Decomposition {
     }
 }
 
-/// Refuses a backend that expects to need more than `limit` bytes.
-pub(crate) fn check_memory(backend: &dyn Backend, job: &Job, limit: f64) -> Result<()> {
-    match backend.cost(job).bytes {
-        needed if needed > limit => {
-            Err(Error::Memory { backend: backend.describe().name, needed, limit })
+/// Refuses a backend that expects to need more memory than the job allows.
+pub(crate) fn check_memory(backend: &dyn Backend, job: &Job) -> Result<()> {
+    match job.memory.is_finite().then(|| backend.least_memory(job)) {
+        Some(needed) if needed > job.memory => {
+            Err(Error::Memory { backend: backend.describe().name, needed, limit: job.memory })
         }
         _ => Ok(()),
     }

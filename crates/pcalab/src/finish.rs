@@ -69,6 +69,7 @@ pub(crate) fn finish(
         noise_variance: variance(left_out),
         run: Run {
             backend: found.delegate.unwrap_or(backend).into(),
+            choice: found.choice.filter(|_| found.delegate.is_some()),
             precision,
             passes: data.passes(),
             iterations: data.iterations(),

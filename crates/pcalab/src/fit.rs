@@ -1,5 +1,6 @@
 //! The options, and the one `fit` that every backend goes through.
 
+use crate::backend::density_of;
 use crate::backends::Auto;
 use crate::data::Ledger;
 use crate::decomposition::check_memory;
@@ -7,8 +8,8 @@ use crate::finish::finish;
 use crate::model::Map;
 use crate::robust::Parts;
 use crate::{
-    Access, Accuracy, AsMatrix, Backend, Data, Decomposition, Error, Family, Job, Mat, Model,
-    Precision, Preprocessing, Real, Request, Result, Source, Tolerance,
+    Accuracy, AsMatrix, Backend, Data, Decomposition, Error, Family, Job, Mat, Model, Precision,
+    Preprocessing, Rates, Real, Request, Result, Source, Tolerance,
 };
 
 /// How many components to keep.
@@ -37,12 +38,14 @@ pub struct Pca {
     pub whiten: bool,
     /// The relative part of the [`Tolerance`]. Giving one holds approximate backends to it too.
     pub tolerance: Option<f64>,
-    /// Whether every backend computes `f32` data in `f64`, as `auto` always does.
+    /// Whether every backend computes `f32` data in `f64`, and not only `auto` where it must.
     pub in_f64: bool,
     /// The seed for backends that draw random numbers.
     pub seed: u64,
     /// The bytes that a fit may use beyond the data, by its backend's estimate.
     pub memory: Option<u64>,
+    /// The speed of the machine, by which `auto` chooses.
+    pub rates: Rates,
 }
 
 impl Pca {
@@ -136,14 +139,10 @@ impl Pca {
         source: Source<'_>,
     ) -> Result<(Model, Option<Parts>)> {
         let job = self.job(source, backend.describe().family)?;
-        if source.density().is_some() && backend.describe().access == Access::Dense {
-            let reason = "it would have to make the sparse data dense; use `auto`, or convert the data yourself";
-            return Err(Error::Unsuited {
-                backend: backend.describe().name,
-                reason: reason.into(),
-            });
+        if let Some(reason) = backend.refusal(&job) {
+            return Err(Error::Unsuited { backend: backend.describe().name, reason });
         }
-        check_memory(backend, &job, self.memory_limit())?;
+        check_memory(backend, &job)?;
         let Some(cleaned) = backend.clean(source, self)? else {
             return Ok((self.fit_clean(backend, source)?, None));
         };
@@ -173,11 +172,16 @@ impl Pca {
         let request = Request {
             count: job.components,
             share: if let Components::Share(share) = self.components { Some(share) } else { None },
-            tolerance: Tolerance::new(self.tolerance, job.precision),
+            tolerance: job.tolerance,
             seed: self.seed,
-            memory: self.memory_limit(),
+            memory: job.memory,
+            rates: job.rates,
         };
-        let working = if self.in_f64 || data.is_summarized() { data.in_f64() } else { data };
+        let working = if job.precision == Precision::F64 || data.is_summarized() {
+            data.in_f64()
+        } else {
+            data
+        };
         let mut found = Decomposition::solve(backend, working, &request)?;
         found.allow_for(data.dropped()?, request.tolerance);
         if description.accuracy == Accuracy::Approximate && self.tolerance.is_none() {
@@ -213,10 +217,11 @@ impl Pca {
 
     /// Checks the options against the shape of the data. With a share, k is a first guess.
     pub fn job(&self, source: Source<'_>, family: Family) -> Result<Job> {
-        self.job_of(source.shape(), source.precision(), source.density().unwrap_or(1.0), family)
+        self.job_of(source.shape(), source.precision(), density_of(source), family)
     }
 
-    pub(crate) fn job_of(
+    /// The same, for data that is not at hand. Its `density` is 1 unless it is sparse.
+    pub fn job_of(
         &self,
         (rows, columns): (usize, usize),
         precision: Precision,
@@ -250,6 +255,16 @@ impl Pca {
             Components::All => most,
             Components::Default | Components::Share(_) => (rows - 1).min(most).clamp(1, 10),
         };
-        Ok(Job { rows, columns, components, precision, density })
+        Ok(Job {
+            density,
+            tolerance: Tolerance::new(self.tolerance, precision),
+            memory: self.memory_limit(),
+            rates: self.rates,
+            ..Job::new(
+                (rows, columns),
+                components,
+                if self.in_f64 || density < 1.0 { Precision::F64 } else { precision },
+            )
+        })
     }
 }

@@ -35,6 +35,7 @@ pub mod kernel;
 #[cfg(feature = "linfa")]
 pub mod linfa;
 mod model;
+mod pilot;
 pub mod robust;
 mod setting;
 mod solvers;
@@ -44,7 +45,7 @@ mod tolerance;
 
 pub use atomic::write_atomically;
 pub use backend::{Access, Accuracy, Backend, Description, Family, Request};
-pub use cost::{Cost, Job};
+pub use cost::{Cost, Decay, Job, Rates, Work};
 pub use data::{Data, Gram, Preprocessing};
 pub use decomposition::Decomposition;
 pub use error::{Error, Result};
@@ -55,6 +56,7 @@ pub use pcalab_linalg::{
     Interrupt, Mat, MatMut, MatRef, Precision, Real, Source, Sparse, SparseError, SparseRef,
     Stored, faer,
 };
+pub use pilot::Pilot;
 pub use setting::{Setting, SettingValue};
 pub use stream::Stream;
 pub use summary::Summary;

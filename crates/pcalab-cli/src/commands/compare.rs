@@ -88,7 +88,7 @@ fn compare(
     table: &Table,
     backends: Vec<Box<dyn Backend>>,
 ) -> Result<Comparison> {
-    let mut compare = Compare::new(solving.pca());
+    let mut compare = Compare::new(solving.pca(printing));
     compare.time_limit = time_limit.or((!named.is_empty()).then_some(f64::INFINITY));
     let bar = printing.progress("starting");
     let observe = |progress: Progress| {

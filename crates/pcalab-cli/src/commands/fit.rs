@@ -71,7 +71,7 @@ pub fn run(arguments: &Arguments) -> Result {
     } else {
         "reading and fitting, a block at a time"
     });
-    let pca = solving.pca().whiten(arguments.whiten);
+    let pca = progress.suspend(|| solving.pca(printing)).whiten(arguments.whiten);
     let pca = arguments.variance.map_or(pca, |share| pca.variance(share));
     let fitted = match data.is_whole() {
         true => pca.fit_source(&*backend, table.source()),

@@ -1,7 +1,9 @@
 //! One module for each kind of command.
 
+pub mod advise;
 pub mod apply;
 pub mod backends;
+pub mod calibrate;
 pub mod compare;
 pub mod fit;
 pub mod gate;

@@ -163,6 +163,7 @@ impl<'a> Summary<'a> {
         });
         let mut object = json!({
             "backend": run.backend,
+            "choice": run.choice,
             "family": model.family(),
             "status": if run.shortfall.is_some() { Status::NotConverged } else { Status::Ok },
             "reason": run.shortfall,

@@ -1,5 +1,6 @@
 //! The command, run as a user runs it.
 
+mod advise;
 mod compare;
 mod families;
 mod fit;
@@ -35,6 +36,7 @@ impl Desk {
     fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_pcalab"));
         command.args(line.split(' ')).current_dir(self.0.path());
+        command.env("PCALAB_CACHE", "cache");
         command
     }
 

@@ -8,7 +8,7 @@ use pcalab::{Backend, Error, Job, Model, Pca, Result, Source};
 use crate::memory::with_peak;
 use crate::text;
 
-/// Why `backend` should not be given `job`, if its estimate is over either limit.
+/// Why `backend` should not be given `job`, if it cannot take it or its estimate is over either limit.
 pub fn too_costly(
     backend: &dyn Backend,
     job: &Job,
@@ -16,9 +16,9 @@ pub fn too_costly(
     memory: Option<u64>,
 ) -> Option<String> {
     let cost = backend.cost(job);
-    too_large(cost.bytes, memory).or_else(|| {
-        let (needed, limit) = (text::seconds(cost.seconds()), text::seconds(seconds));
-        (cost.seconds() > seconds)
+    backend.refusal(job).or_else(|| too_large(backend.least_memory(job), memory)).or_else(|| {
+        let (needed, limit) = (text::seconds(cost.seconds), text::seconds(seconds));
+        (cost.seconds > seconds)
             .then(|| format!("one fit would take about {needed}, over the time limit of {limit}"))
     })
 }
@@ -30,17 +30,25 @@ pub fn too_large(bytes: f64, memory: Option<u64>) -> Option<String> {
     Some(format!("it would need about {needed}, over the memory limit of {limit}"))
 }
 
+/// A model, and what it took.
+#[derive(Clone, Debug)]
 pub struct TimedFit {
+    /// The model.
     pub model: Model,
+    /// What it took.
     pub cost: Spent,
 }
 
-#[derive(Clone, Copy)]
+/// What one fit took.
+#[derive(Clone, Copy, Debug)]
 pub struct Spent {
+    /// By the clock.
     pub seconds: f64,
+    /// Heap beyond the data, if the [`CountingAllocator`](crate::CountingAllocator) is installed.
     pub peak_bytes: Option<u64>,
 }
 
+/// One measured fit, in which a panic is an error.
 pub fn timed_fit(pca: &Pca, backend: &dyn Backend, source: Source<'_>) -> Result<TimedFit> {
     let start = Instant::now();
     let (outcome, peak_bytes) =

@@ -6,7 +6,7 @@ pub(crate) mod panel;
 mod timing;
 
 pub use outcome::{Comparison, Entry, Measured, Status};
-use pcalab::{Backend, Components, Error, Family, Job, Pca, Result, Source, Tolerance};
+use pcalab::{Backend, Components, Error, Family, Job, Pca, Result, Source};
 pub use timing::Timing;
 
 use self::fit::{timed_fit, too_costly};
@@ -82,7 +82,7 @@ impl Compare {
         });
         let plans: Vec<(Pca, Job)> = plans.collect::<Result<_>>()?;
         let estimates =
-            backends.iter().zip(&plans).map(|(backend, (_, job))| backend.cost(job).seconds());
+            backends.iter().zip(&plans).map(|(backend, (_, job))| backend.cost(job).seconds);
         let time_limit =
             self.time_limit.unwrap_or((5.0 * estimates.fold(f64::INFINITY, f64::min)).max(10.0));
 
@@ -138,7 +138,7 @@ impl Compare {
             job,
             preprocessing: self.pca.preprocessing,
             seed: self.pca.seed,
-            tolerance: Tolerance::new(self.pca.tolerance, job.precision),
+            tolerance: job.tolerance,
             machine: Machine::current(),
             reference: judge.as_ref().map(|judge| judge.reference().method),
             variances: judge.as_ref().map_or(vec![], variances),

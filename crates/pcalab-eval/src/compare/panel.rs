@@ -43,7 +43,7 @@ impl Panel<'_> {
         if !self.kernel.as_ref().is_some_and(|judge| judge.is_for(model)) {
             let exact = ExactKernel::default()
                 .cost(&self.pca.components(count).job(self.source, Family::Kernel)?);
-            if let Some(bound) = map.error_bound.filter(|_| exact.seconds() > KERNEL_SECONDS) {
+            if let Some(bound) = map.error_bound.filter(|_| exact.seconds > KERNEL_SECONDS) {
                 let last = model.explained_variance()[model.rank().max(1) - 1];
                 let own = match bound < last {
                     true => format!(

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use pcalab::backends::{Auto, Covariance};
-use pcalab::{Backend, Cost, Job, Pca, Precision, Result, Source};
+use pcalab::{Backend, Job, Pca, Precision, Result, Source};
 use pcalab_linalg::dense::{orthonormalize, product};
 use pcalab_linalg::factor::symmetric_eigen;
 
@@ -17,9 +17,9 @@ const SECONDS: f64 = 30.0;
 
 pub(super) fn direct_is_affordable(source: Source<'_>, pca: &Pca, count: usize) -> bool {
     let (rows, columns) = source.shape();
-    let job = Job { rows, columns, components: count, precision: Precision::F64, density: 1.0 };
-    let direct = Covariance.cost(&job) * 2.0 + Cost::eigen(job.short_side());
-    direct.seconds() <= SECONDS.max(4.0 * Auto.cost(&job).seconds())
+    let job = Job::new((rows, columns), count, Precision::F64);
+    let direct = Covariance.cost(&job) * 2.0 + job.eigen(job.short_side(), job.short_side());
+    direct.seconds <= SECONDS.max(4.0 * Auto.cost(&job).seconds)
         && pca.memory.is_none_or(|limit| direct.bytes <= limit as f64)
 }
 
@@ -64,8 +64,9 @@ pub(super) fn direct(
 /// `count` axes of data that is too large for a full decomposition.
 pub(super) fn iterative(source: Source<'_>, pca: &Pca, count: usize) -> Result<Reference> {
     let tolerance = pca.tolerance.map_or(1e-10, |asked| asked.min(1e-10));
-    let model =
-        pca.components(count).tolerance(tolerance).seed(!pca.seed).fit_source(&Auto, source)?;
+    let mut tight = pca.components(count).tolerance(tolerance).seed(!pca.seed);
+    tight.in_f64 = true;
+    let model = tight.fit_source(&Auto, source)?;
     Ok(Reference {
         method: "a wider and tighter iterative run from another seed, refined in double-double arithmetic",
         variances: model.explained_variance().to_vec(),

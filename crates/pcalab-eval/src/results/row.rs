@@ -131,7 +131,7 @@ impl Comparison {
         let setup = Setup {
             data,
             shape: Some((job.rows, job.columns)),
-            precision: job.precision,
+            precision: job.tolerance.precision,
             pca,
             machine,
         };

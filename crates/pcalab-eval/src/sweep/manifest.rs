@@ -56,13 +56,19 @@ impl Manifest {
                 );
             }
         }
+        let seeds = spec.trials.iter().map(|trial| trial.seed).collect();
+        Ok(Self { seeds, files, ..Self::of_program(&spec.text) })
+    }
+
+    /// That of a table that this program made by itself, in the way that `spec` describes.
+    pub fn of_program(spec: &str) -> Self {
         let libraries = env!("PCALAB_LIBRARIES").split(' ').filter_map(|pair| pair.split_once('='));
         let Machine { cpu, threads, version } = Machine::current();
-        Ok(Self {
+        Self {
             format_version: VERSION,
-            spec: spec.text.clone(),
-            seeds: spec.trials.iter().map(|trial| trial.seed).collect(),
-            files,
+            spec: spec.into(),
+            seeds: BTreeSet::new(),
+            files: BTreeMap::new(),
             pcalab_version: version.into(),
             commit: env!("PCALAB_COMMIT").into(),
             compiler: env!("PCALAB_COMPILER").into(),
@@ -74,7 +80,7 @@ impl Manifest {
                 .unwrap_or("unknown".into()),
             cpu,
             threads,
-        })
+        }
     }
 
     /// Reads one that [`save`](Self::save) wrote.

@@ -56,7 +56,7 @@ fn covariance_loses_small_components_and_auto_does_not() {
     )
     .unwrap();
     assert_eq!(statuses(&comparison), [Status::Inaccurate, Status::Ok]);
-    assert_eq!(comparison.entries[1].title(), "auto (svd)");
+    assert_eq!(comparison.entries[1].title(), "auto (covariance)");
 }
 
 #[test]

@@ -91,6 +91,7 @@ fn the_subspace_error_is_the_sine_of_the_largest_angle() {
             tolerance: pcalab::Tolerance::new(None, data.precision()),
             seed: 0,
             memory: f64::INFINITY,
+            rates: Default::default(),
         };
         *found = Svd.decompose(data, &request).unwrap();
         turn(found, (1, 2), 30.0);

@@ -43,7 +43,7 @@ pub struct PanelsMut<'a, W: Lanes> {
 impl<W: Lanes> Panels<W> {
     pub fn zeros(rows: usize, columns: usize) -> Self {
         let stride = rows.next_multiple_of(ROW_GROUP) + 1;
-        let storage = vec![W::zeroed(); (columns.div_ceil(W::LINE) * stride + 1) * W::LINE];
+        let storage = crate::pages::zeros::<W>((columns.div_ceil(W::LINE) * stride + 1) * W::LINE);
         let start = storage.as_ptr().addr().wrapping_neg() % 64 / size_of::<W>();
         Self { storage, start, stride, rows, columns }
     }

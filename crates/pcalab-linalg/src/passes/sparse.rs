@@ -155,7 +155,7 @@ impl Centred<'_> {
         let dot_with_a = |sum: &mut [f64; 1], (i, value): (usize, f64)| sum[0] += value * a[i];
         let u: Vec<f64> = (0..b.len()).map(|j| sum_in_runs(across.row(j), dot_with_a)[0]).collect();
         let [square] = sum_in_runs(a.iter().copied().enumerate(), dot_with_a);
-        let mut gram = Mat::zeros(b.len(), b.len());
+        let mut gram = crate::large_zeros::<f64>(b.len(), b.len());
         gram.par_col_iter_mut().enumerate().for_each_init(
             || vec![0.0; b.len()],
             |run, (j, mut column)| {
@@ -172,10 +172,7 @@ impl Centred<'_> {
                 (0..=j).for_each(|k| column[k] += u[k] * b[j] + b[k] * (u[j] + square * b[j]));
             },
         );
-        for (k, j) in (0..b.len()).flat_map(|j| (0..j).map(move |k| (k, j))) {
-            gram[(j, k)] = gram[(k, j)];
-        }
-        gram
+        crate::dense::fill(b.len(), b.len(), |i, j| gram[(i.min(j), i.max(j))])
     }
 }
 

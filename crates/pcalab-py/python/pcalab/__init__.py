@@ -12,11 +12,13 @@ from ._core import __version__
 
 __all__ = [
     "PCA",
+    "Advice",
     "Comparison",
     "IncrementalPCA",
     "KernelPCA",
     "RobustPCA",
     "__version__",
+    "advise",
     "compare",
     "load",
 ]
@@ -27,12 +29,15 @@ _MODULES = {
     "IncrementalPCA": "_incremental",
     "KernelPCA": "_kernel",
     "RobustPCA": "_robust",
+    "Advice": "_advise",
+    "advise": "_advise",
     "Comparison": "_compare",
     "compare": "_compare",
     "load": "_load",
 }
 
 if TYPE_CHECKING:
+    from ._advise import Advice, advise
     from ._classical import PCA
     from ._compare import Comparison, compare
     from ._incremental import IncrementalPCA

@@ -23,6 +23,7 @@ class ClassicalEstimator(EstimatorWithAxes):
 
     _takes_sparse = True
 
+    choice_ = Fitted[str | None](may_be_none=True)
     noise_variance_ = Fitted[float]()
 
     def score_samples(self, X: ArrayLike) -> Array:
@@ -55,11 +56,11 @@ class PCA(ClassicalEstimator):
     whiten : bool
         Whether scores are scaled to unit variance.
     svd_solver : str
-        "auto" takes the cheapest method that meets the tolerance. The others are "svd" or "full",
-        "covariance" or "covariance_eigh", "krylov" or "arpack", "randomized", "nalgebra" and
-        "linfa". One that stops short gives a ConvergenceWarning. scikit-learn's names compute in
-        float64. "svd", "covariance" and "krylov" keep to float32 data's own precision, which is
-        faster, but gives small variances as zero.
+        "auto" takes the cheapest method and precision that meet the tolerance. The others are
+        "svd" or "full", "covariance" or "covariance_eigh", "krylov" or "arpack", "randomized",
+        "nalgebra" and "linfa". One that stops short gives a ConvergenceWarning. scikit-learn's
+        names compute in float64. "svd", "covariance" and "krylov" keep to float32 data's own
+        precision, which is faster, but gives small variances as zero.
     tol : float
         The relative tolerance for each component; 0 means 1e-8 for float64 and 1e-4 for float32.
     iterated_power, n_oversamples : int
@@ -89,6 +90,8 @@ class PCA(ClassicalEstimator):
         The columns' names, if X had them.
     backend_, n_iter_, residuals_, notes_
         The backend that ran, its iterations, ‖Cv − λv‖/λ₁ for each component, and its cautions.
+    choice_ : str or None
+        Why "auto" chose that backend.
 
     Examples
     --------

@@ -109,15 +109,7 @@ def compare(
     >>> [row["status"] for row in found]
     ['ok', 'ok']
     """
-    options = _options.Options(
-        _options.components(k, "k"),
-        _options.flag("standardize", standardize),
-        False,
-        _options.tolerance(tol),
-        _options.seed(random_state),
-        _options.threads(n_jobs),
-        _options.settings(settings or {}),
-    )
+    options = _options.of_a_study(k, standardize, tol, random_state, n_jobs, settings)
     names = [backends] if isinstance(backends, str) else list(backends or [])
     if backends is not None and not names:
         raise _options.refusal("backends", backends, "at least one name, such as ['auto']")

@@ -1,15 +1,21 @@
 """Checks of parameters, in scikit-learn's spelling, and the options that they turn into."""
 
 import os
+import warnings
 from collections.abc import Collection, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from ._core import calibration_notice
+
 RandomState: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 
 MOST_THREADS = 1024
+
+if _notice := calibration_notice():
+    warnings.warn(_notice, stacklevel=2)
 
 
 class Options(NamedTuple):
@@ -89,3 +95,16 @@ def threads(n_jobs: int | None) -> int:
 def settings(values: Mapping[str, object]) -> list[str]:
     """A backend's settings as the command takes them, leaving out those that are None."""
     return [f"{key}={value}" for key, value in values.items() if value is not None]
+
+
+def of_a_study(
+    k: float | None,
+    standardize: bool,
+    tol: float | None,
+    state: RandomState,
+    n_jobs: int | None,
+    given: Mapping[str, object] | None,
+) -> Options:
+    """The options of `compare` and `advise`."""
+    wanted = components(k, "k"), flag("standardize", standardize), False, tolerance(tol)
+    return Options(*wanted, seed(state), threads(n_jobs), settings(given or {}))

@@ -16,7 +16,7 @@ impl<'a> Report<'a> {
             "{} × {}, {}{}, k = {}, tolerance {:e}, {}",
             job.rows,
             job.columns,
-            job.precision,
+            job.tolerance.precision,
             if self.comparison.preprocessing.standardize { ", standardised" } else { "" },
             job.components,
             self.comparison.tolerance.relative,

@@ -1,17 +1,16 @@
 use pcalab_linalg::dense::{product, residual_norms};
 use pcalab_linalg::factor::{Eigen, leading_eigen};
 
-use crate::solvers::krylov::Plan;
-use crate::solvers::{ritz, stored_product_cost};
+use crate::solvers::krylov::{FIRST_LOOK, Goal, Outcome, Plan};
 use crate::{
-    Access, Accuracy, Backend, Cost, Data, Decomposition, Description, Family, Gram, Job, Mat,
-    Precision, Request, Result, Tolerance,
+    Access, Accuracy, Backend, Cost, Data, Decay, Decomposition, Description, Family, Gram, Job,
+    Mat, Precision, Request, Result, Tolerance,
 };
 
 /// The eigendecomposition of the smaller of AᵀA and AAᵀ.
 ///
 /// **Method.** One fused pass checks, shifts and multiplies the data. A few pairs of a large matrix
-/// are then found by block Lanczos, run down to rounding level; otherwise all are found directly.
+/// are then found by block Lanczos, run down to rounding level; otherwise they are found directly.
 ///
 /// **Cost.** With m = min(n, d): n·d·m operations and a few m × m matrices. One pass over tall
 /// data, three over wide.
@@ -41,107 +40,74 @@ impl Backend for Covariance {
     }
 
     fn cost(&self, job: &Job) -> Cost {
-        let order = job.short_side();
-        let direct = Cost::eigen(order);
-        let eigen = partial_search(order, job.components)
-            .map_or(direct, |search| Cost { bytes: direct.bytes, ..search.cost });
-        job.gram_pass()
-            + Cost::per_thread(128, order)
-            + Cost::matrix(order, order)
-            + eigen
-            + job.axes()
+        let (tall, order) = (job.tall(), job.short_side());
+        let means = if job.rows < job.columns { job.moments() } else { Cost::default() };
+        let pairs = Cost::matrix(order, order + job.components) + Self::cost_of_pairs(&tall);
+        job.bookkeeping() + means.then(tall.gram()).then(pairs).then(job.axes())
     }
 
     fn decompose(&self, data: Data<'_>, request: &Request) -> Result<Decomposition> {
-        Decomposition::on_short_side(data, request, |tall| {
-            pairs(&tall.gram()?, request.count_for_direct_method(data), data)
-        })
+        let all = &Request { count: request.count_for_direct_method(data), ..*request };
+        Decomposition::on_short_side(data, request, |tall| Self::pairs(&tall.gram()?, tall, all))
     }
 }
 
-/// [`Covariance`] as `auto` runs it: where squaring has cost a few variances their digits but left
-/// the axes good, one more pass measures the variances along those axes.
-pub(super) struct Refined;
-
-impl Backend for Refined {
-    fn describe(&self) -> Description {
-        Covariance.describe()
+impl Covariance {
+    /// The leading pairs of the `gram` matrix of `tall` data.
+    pub(super) fn pairs(gram: &Gram, tall: Data<'_>, request: &Request) -> Result<Decomposition> {
+        let eigen = match by_lanczos(&gram.matrix, &request.job(tall), tall)? {
+            Some(eigen) => eigen,
+            None => leading_eigen(gram.matrix.as_ref(), request.count)?,
+        };
+        let found = Decomposition::from_eigen(eigen, tall.precision(), Decomposition::squared);
+        Ok(Decomposition { squaring_error: gram.rounding, ..found })
     }
 
-    fn cost(&self, job: &Job) -> Cost {
-        Covariance.cost(job)
-    }
-
-    fn decompose(&self, data: Data<'_>, request: &Request) -> Result<Decomposition> {
-        Decomposition::on_short_side(data, request, |tall| {
-            let (gram, tolerance) = (tall.gram()?, request.tolerance);
-            let found = pairs(&gram, request.count_for_direct_method(data), data)?;
-            let count = request.needed(&found.values, data)?.unwrap_or(found.axes.ncols());
-            let wider = count + (count / 4).max(8);
-            if found.trusted(tolerance) >= count || 2 * wider > gram.matrix.nrows() {
-                return Ok(found);
-            }
-            let mut wide = pairs(&gram, wider, data)?;
-            wide.values.truncate(wider);
-            let (largest, last) = (wide.values[0], wide.values[count - 1]);
-            wide.residuals
-                .iter_mut()
-                .flatten()
-                .for_each(|residual| *residual += wide.squaring_error * largest);
-            if last <= wide.floor * largest
-                || ritz::first_unresolved(&wide, count, tolerance).is_some()
-            {
-                return Ok(found);
-            }
-            ritz::settle(&mut wide, tall, count, tolerance)?;
-            wide.keep(count);
-            wide.values.truncate(count);
-            Ok(wide)
-        })
+    pub(super) fn cost_of_pairs(tall: &Job) -> Cost {
+        let direct = tall.leading_eigen(tall.columns, tall.components);
+        let Some((plan, goal)) = search(tall) else { return direct };
+        match plan.cost(&goal) {
+            cost if cost.seconds < direct.seconds => cost.then(direct.memory()),
+            _ => plan.cost_of(FIRST_LOOK as f64).then(direct),
+        }
     }
 }
 
-fn pairs(gram: &Gram, count: usize, data: Data<'_>) -> Result<Decomposition> {
-    let eigen = match leading_pairs(&gram.matrix, count, data)? {
-        Some(eigen) => eigen,
-        None => leading_eigen(gram.matrix.as_ref(), count)?,
-    };
-    let found = Decomposition::from_eigen(eigen, data.precision(), Decomposition::squared);
-    Ok(Decomposition { squaring_error: gram.rounding(found.values[0]), ..found })
-}
-
-struct PartialSearch {
-    plan: Plan,
-    cost: Cost,
-    /// The products that cost half as much as a full decomposition.
-    budget: usize,
-}
-
-/// A search for `count` pairs, if that looks clearly cheaper than finding all of them.
-fn partial_search(order: usize, count: usize) -> Option<PartialSearch> {
-    let plan = Plan::new(order, count, if count < 64 { 4 } else { 8 });
-    let step = plan.step_cost(stored_product_cost(order, plan.block));
-    let (products, budget) =
-        (plan.typical_products(), (0.5 * Cost::eigen(order).seconds() / step.seconds()) as usize);
-    (products < budget).then_some(PartialSearch { plan, cost: step * products as f64, budget })
-}
-
-/// The leading pairs, as accurate as a full decomposition's, or `None` if that is the better way.
-fn leading_pairs(gram: &Mat<f64>, count: usize, data: Data<'_>) -> Result<Option<Eigen>> {
-    let Some(search) = partial_search(gram.nrows(), count) else { return Ok(None) };
+/// A search for the leading pairs, if on the usual spectrum that is clearly quicker than a direct method.
+fn search(job: &Job) -> Option<(Plan, Goal)> {
+    const LEAST_ORDER: usize = 200;
+    let (order, count) = (job.columns, job.components);
+    if order < LEAST_ORDER.max(8 * count) {
+        return None;
+    }
+    let plan =
+        Plan::new(job, if count < 64 { 4 } else { 8 }, |block| job.product(order, order, block));
     // Going far below the rounding in the matrix itself would gain nothing.
-    let goal = (data.precision().epsilon() / 64.0).max(f64::EPSILON);
-    let outcome = search.plan.solve(gram, &|_, largest| goal * largest, search.budget, 0)?;
-    data.count_iterations(outcome.products);
-    let mut eigen = outcome.eigen;
-    eigen.values.truncate(count);
-    eigen.vectors.truncate(gram.nrows(), count);
-    eigen.residuals = residual_norms(
-        product(gram.as_ref(), eigen.vectors.as_ref()),
-        eigen.vectors.as_ref(),
-        &eigen.values,
-    );
-    let limit = (goal - f64::EPSILON + Tolerance::rounding(Precision::F64)) * eigen.values[0];
-    Ok((outcome.converged && eigen.residuals.iter().all(|&residual| residual <= limit))
-        .then_some(eigen))
+    let level = (job.precision.epsilon() / 64.0).max(f64::EPSILON);
+    let goal = Goal { rival: job.leading_eigen(order, count).seconds, ..Goal::new(0.0, level) };
+    let usual = plan.cost_of(plan.products(&goal, &Decay::power(Decay::USUAL, count)));
+    (usual.seconds < 0.7 * goal.rival).then_some((plan, goal))
+}
+
+/// The leading pairs, as accurate as a direct method's, or `None` if that is the better way.
+fn by_lanczos(gram: &Mat<f64>, job: &Job, data: Data<'_>) -> Result<Option<Eigen>> {
+    let Some((plan, goal)) = search(job) else { return Ok(None) };
+    let budget = 3.0 * goal.rival / job.product(job.columns, job.columns, 4).seconds;
+    let Outcome { mut eigen, converged, products } =
+        plan.solve(gram, &Goal { products: budget as usize, ..goal }, 0)?;
+    data.count_iterations(products);
+    if !converged {
+        return Ok(None);
+    }
+    eigen.values.truncate(job.components);
+    eigen.vectors.truncate(gram.nrows(), job.components);
+    let images = product(gram.as_ref(), eigen.vectors.as_ref());
+    // Restarts let the values drift by some tens of ε, which their Rayleigh quotients do not.
+    for (j, value) in eigen.values.iter_mut().enumerate() {
+        *value = eigen.vectors.col(j).transpose() * images.col(j)
+            / eigen.vectors.col(j).squared_norm_l2();
+    }
+    eigen.residuals = residual_norms(images, eigen.vectors.as_ref(), &eigen.values);
+    let limit = goal.of_largest.max(Tolerance::rounding(Precision::F64)) * eigen.values[0];
+    Ok(eigen.residuals.iter().all(|&residual| residual <= limit).then_some(eigen))
 }

@@ -56,9 +56,29 @@ impl Backend for Incremental {
     fn cost(&self, job: &Job) -> Cost {
         let rank = self.rank(job.components).min(job.short_side());
         let step = (2 * rank).max(64).min(job.rows);
-        let update = Job { rows: rank + step, components: rank, density: 1.0, ..*job };
-        (Auto.cost(&update) + update.pass(400) + Cost::matrix(4 * update.rows, job.columns))
-            * job.rows.div_ceil(step) as f64
+        let update = Job {
+            rows: rank + step,
+            components: rank,
+            density: 1.0,
+            precision: Precision::F64,
+            ..*job
+        };
+        let copies =
+            job.scalar(4.0 * update.rows as f64 * job.columns as f64) + update.bookkeeping();
+        let each =
+            Auto.cost(&update) + copies + Cost::matrix(3 * update.rows + 2 * rank, job.columns);
+        let steps = Cost { passes: 1.0, ..each * (job.rows as f64 / step as f64).ceil() };
+        job.bookkeeping() + job.moments().then(steps).then(job.gram_times(job.components))
+    }
+
+    fn error(&self, job: &Job) -> Option<f64> {
+        let rank = self.rank(job.components);
+        let dropped = if rank < job.short_side() {
+            job.decay.past((rank + 1 - job.components) as f64)
+        } else {
+            0.0
+        };
+        Some(dropped.max(super::Svd.error(job)?))
     }
 
     fn summary(&self, columns: usize, options: &Pca) -> Option<Result<Summary>> {

@@ -1,12 +1,13 @@
 use pcalab_linalg::dense::center_columns;
 use pcalab_linalg::factor::symmetric_eigen;
 
+use crate::backend::refusal_of_sparse;
 use crate::kernel::{Embedding, Kernel, KernelMatrix, KernelOptions, Kind};
-use crate::solvers::krylov::{Outcome, Plan};
-use crate::solvers::{Operator, stored_product_cost};
+use crate::solvers::Operator;
+use crate::solvers::krylov::{Goal, Outcome, Plan};
 use crate::{
-    Access, Accuracy, Backend, Cost, Data, Decomposition, Description, Error, Family, Job, Mat,
-    Precision, Request, Result, Setting, Tolerance,
+    Access, Accuracy, Backend, Cost, Data, Decay, Decomposition, Description, Error, Family, Job,
+    Mat, Precision, Request, Result, Setting, Tolerance, Work,
 };
 
 /// The bytes of tiles that are kept when no memory limit is given.
@@ -42,6 +43,30 @@ pub struct ExactKernel {
 impl ExactKernel {
     /// The most rows that it accepts.
     pub const MOST_ROWS: usize = 200_000;
+
+    fn room_for_tiles(&self, job: &Job) -> f64 {
+        if job.memory.is_finite() {
+            (job.memory - self.least_memory(job)).max(0.0)
+        } else {
+            DEFAULT_MEMORY
+        }
+    }
+}
+
+/// All but computing and storing the kernel's values.
+fn solving_cost(job: &Job) -> Cost {
+    let (order, count) = (job.rows, job.components);
+    // A smooth kernel's spectrum falls quickly, whatever the data's does.
+    let smooth = Job { decay: Decay::power(2.0, count), ..*job };
+    let pairs = match is_direct(order, count) {
+        true => {
+            job.product(order, order, order)
+                + job.eigen(order, count)
+                + Cost::matrix(order, 2 * order)
+        }
+        false => plan(&smooth).cost(&goal(job, 0.0)),
+    };
+    pairs + job.bookkeeping() + Cost::matrix(order, job.columns + 3 * count)
 }
 
 /// Whether so many pairs are wanted that it is quicker to find all of them.
@@ -55,8 +80,21 @@ fn every_pair(matrix: &KernelMatrix, rows: usize, count: usize) -> Result<Outcom
     Ok(Outcome { eigen: symmetric_eigen(whole.as_ref(), count)?, converged: true, products: 1 })
 }
 
-fn plan(rows: usize, count: usize) -> Plan {
-    Plan::for_passes(rows, count, Precision::F64)
+/// The search on the n × n matrix, each of whose tiles serves two products.
+fn plan(job: &Job) -> Plan {
+    let square = Job { columns: job.rows, precision: Precision::F64, density: 1.0, ..*job };
+    let (order, cells) = (job.rows, (job.rows as f64).powi(2));
+    Plan::new(&square, Plan::usual_block(&square), |block| {
+        job.work(Work::Memory, 4.0 * cells, job.threads)
+            + job.work(Work::Arithmetic, 3.5 * cells * block as f64, job.threads)
+            + Cost { passes: 1.0, ..Cost::matrix(order, (job.threads + 2) * block) }
+    })
+}
+
+/// Scores err by the residual over the gap, so the residuals go well below the tolerance.
+fn goal(job: &Job, noise: f64) -> Goal {
+    let accuracy = Goal::new(0.01 * job.tolerance.relative, f64::EPSILON / 2.0);
+    Goal { absolute: noise + f64::EPSILON / 2.0, products: MOST_PRODUCTS, ..accuracy }
 }
 
 impl Backend for ExactKernel {
@@ -70,53 +108,54 @@ impl Backend for ExactKernel {
         }
     }
 
-    /// The memory leaves out the stored tiles, which shrink to fit.
     fn cost(&self, job: &Job) -> Cost {
-        let (plan, pairs) = (plan(job.rows, job.components), (job.rows as f64).powi(2) / 2.0);
-        let products = plan.typical_products() as f64;
-        let repeats = 1.0 + products * (1.0 - DEFAULT_MEMORY / (8.0 * pairs)).max(0.0);
-        let values = Cost {
-            parallel: pairs * (60.0 + self.kernel.operations(job.columns)),
-            ..Cost::matrix(job.rows, job.columns)
+        let pairs = (job.rows as f64).powi(2) / 2.0;
+        let (solving, stored) = (solving_cost(job), (8.0 * pairs).min(self.room_for_tiles(job)));
+        let values = job.work(
+            Work::Arithmetic,
+            pairs * (350.0 + self.kernel.operations(job.columns)),
+            job.threads,
+        );
+        values * (1.0 + solving.passes * (1.0 - stored / (8.0 * pairs)))
+            + solving
+            + Cost::numbers(stored / 8.0)
+    }
+
+    /// This leaves out the stored tiles, which shrink to fit.
+    fn least_memory(&self, job: &Job) -> f64 {
+        solving_cost(job).bytes
+    }
+
+    fn refusal(&self, job: &Job) -> Option<String> {
+        let too_many = || {
+            format!(
+                "{} rows is over its limit of {}; use `kernel-nystrom`",
+                job.rows,
+                Self::MOST_ROWS
+            )
         };
-        if is_direct(job.rows, job.components) {
-            return values + stored_product_cost(job.rows, job.rows) + Cost::eigen(job.rows);
-        }
-        let step = plan.step_cost(stored_product_cost(job.rows, plan.block))
-            + Cost::per_thread(plan.block, job.rows);
-        values * repeats + step * products
+        refusal_of_sparse(self.describe(), job)
+            .or_else(|| (job.rows > Self::MOST_ROWS).then(too_many))
     }
 
     fn decompose(&self, data: Data<'_>, request: &Request) -> Result<Decomposition> {
-        let (rows, count) = (data.shape().0, request.count);
-        if rows > Self::MOST_ROWS {
-            let reason = format!(
-                "{rows} rows is over its limit of {}; use `kernel-nystrom`",
-                Self::MOST_ROWS
-            );
-            return Err(Error::Unsuited { backend: "kernel", reason });
-        }
+        let (rows, count, job) = (data.shape().0, request.count, request.job(data));
         let kernel = Kernel::new(self.kernel, data)?;
-        let spare = request.memory - self.cost(&request.job(data)).bytes;
         let matrix = KernelMatrix::new(
             &kernel,
             data.source(),
             data.is_centered(),
-            if spare.is_finite() { spare } else { DEFAULT_MEMORY },
+            self.room_for_tiles(&job),
         );
         let (unit, trace) = (matrix.unit, matrix.trace());
         if !trace.is_finite() {
             return Err(Error::kernel_overflow("kernel"));
         }
 
-        // Scores err by the residual over the gap, so the residuals go well below the tolerance.
         let noise = f64::EPSILON * matrix.removed().abs() / unit;
-        let target = |value: f64, largest: f64| {
-            0.01 * request.tolerance.relative * value + noise + f64::EPSILON * largest.max(1.0)
-        };
         let outcome = match is_direct(rows, count) {
             true => every_pair(&matrix, rows, count)?,
-            false => plan(rows, count).solve(&matrix, &target, MOST_PRODUCTS, request.seed)?,
+            false => plan(&job).solve(&matrix, &goal(&job, noise), request.seed)?,
         };
         data.count_passes(outcome.products);
         data.count_iterations(outcome.products);

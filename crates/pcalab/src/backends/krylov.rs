@@ -1,7 +1,7 @@
-use crate::solvers::krylov::Plan;
-use crate::solvers::{gram_product_cost, ritz};
+use crate::solvers::krylov::{FIRST_LOOK, Goal, Plan};
+use crate::solvers::ritz;
 use crate::{
-    Access, Accuracy, Backend, Cost, Data, Decomposition, Description, Family, Job, Request,
+    Access, Accuracy, Backend, Cost, Data, Decomposition, Description, Error, Family, Job, Request,
     Result, Setting,
 };
 
@@ -30,32 +30,31 @@ pub struct Krylov {
     pub block: usize,
     /// The steps after which it gives up, once it has k vectors.
     pub iterations: usize,
+    /// It refuses to go on once the rest looks like taking more than these seconds, by the cost model.
+    pub rival: f64,
 }
 
 impl Default for Krylov {
     fn default() -> Self {
-        Self { block: 0, iterations: 1000 }
+        Self { block: 0, iterations: 1000, rival: f64::INFINITY }
     }
 }
 
 impl Krylov {
-    /// Gives up once it has cost as much as `seconds` of other work.
-    pub(super) fn within(self, job: &Job, seconds: f64) -> Self {
-        Self { iterations: (seconds / self.step_cost(job).seconds()) as usize, ..self }
+    pub(crate) fn plan(&self, job: &Job) -> Plan {
+        let (tall, block) =
+            (job.tall(), if self.block > 0 { self.block } else { Plan::usual_block(job) });
+        Plan::new(&tall, block, |block| tall.gram_times(block))
     }
 
-    fn plan(&self, job: &Job) -> Plan {
-        match self.block {
-            0 if job.density < 1.0 => Plan::for_sparse(job.short_side(), job.components),
-            0 => Plan::for_passes(job.short_side(), job.components, job.precision),
-            block => Plan::new(job.short_side(), job.components, block),
-        }
+    fn goal(&self, job: &Job) -> Goal {
+        let accuracy = Goal::new(0.5 * job.tolerance.relative, job.precision.epsilon());
+        Goal { products: self.iterations, rival: self.rival, ..accuracy }
     }
 
-    fn step_cost(&self, job: &Job) -> Cost {
-        let plan = self.plan(job);
-        plan.step_cost(gram_product_cost(job, plan.block))
-            + Cost::per_thread(2 * plan.block + 128, job.short_side())
+    /// What it spends before it can tell how long it will take.
+    pub(super) fn cost_of_a_look(&self, job: &Job) -> Cost {
+        job.moments().then(self.plan(job).cost_of(FIRST_LOOK as f64))
     }
 }
 
@@ -71,29 +70,41 @@ impl Backend for Krylov {
     }
 
     fn cost(&self, job: &Job) -> Cost {
-        job.pass(0) + self.step_cost(job) * self.plan(job).typical_products() as f64 + job.axes()
+        let (plan, count) = (self.plan(job), job.components);
+        let kept = (count + (count / 2).max(2 * Plan::usual_block(job))).min(job.short_side());
+        let refining = Cost::matrix(job.short_side(), 2 * kept) + ritz::cost(&job.tall(), kept);
+        let is_refined = job.squaring_error() > job.tolerance.relative
+            && job.precision == job.tolerance.precision;
+        let refining = if is_refined { refining } else { refining.memory() };
+        job.bookkeeping()
+            + job.moments().then(plan.cost(&self.goal(job))).then(refining).then(job.axes())
+    }
+
+    fn error(&self, job: &Job) -> Option<f64> {
+        // Refining leaves the square of what squaring did, over a gap of about a quarter.
+        Some(job.tolerance.relative.max(4.0 * job.squaring_error().powi(2)))
     }
 
     fn decompose(&self, data: Data<'_>, request: &Request) -> Result<Decomposition> {
         let (count, tolerance, precision) = (request.count, request.tolerance, data.precision());
-        let target = |value: f64, largest: f64| {
-            0.5 * tolerance.relative * value + precision.epsilon() * largest
-        };
+        let job = request.job(data);
         Decomposition::on_short_side(data, request, |tall| {
-            let outcome = self.plan(&request.job(data)).solve(
-                &tall,
-                &target,
-                self.iterations,
-                request.seed,
-            )?;
+            let outcome = self.plan(&job).solve(&tall, &self.goal(&job), request.seed)?;
             data.count_iterations(outcome.products);
+            if outcome.eigen.vectors.ncols() == 0 {
+                let reason = format!(
+                    "after {} passes, the rest looked dearer than a direct method",
+                    outcome.products
+                );
+                return Err(Error::Unsuited { backend: "krylov", reason });
+            }
             let shortfall = outcome.shortfall();
             let mut found =
                 Decomposition::from_eigen(outcome.eigen, precision, Decomposition::squared);
             if shortfall.is_some() {
                 found.shortfall = shortfall;
-            } else {
-                ritz::settle(&mut found, tall, count, tolerance)?;
+            } else if found.trusted(tolerance) < count {
+                ritz::settle(&mut found, tall, 0..count, tolerance)?;
             }
             found.keep(count);
             found.values.truncate(count);

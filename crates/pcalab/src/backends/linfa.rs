@@ -6,7 +6,7 @@ use ndarray::Array2;
 
 use crate::{
     Access, Accuracy, AsMatrix, Backend, Cost, Data, Decomposition, Description, Error, Family,
-    Job, Precision, Request, Result,
+    Job, Precision, Request, Result, Work,
 };
 
 /// linfa-reduction's PCA of a centred copy of the data, for comparison.
@@ -43,7 +43,8 @@ impl Backend for Linfa {
     fn cost(&self, job: &Job) -> Cost {
         let (entries, count) = (job.rows as f64 * job.columns as f64, job.components as f64);
         let iteration = entries * (200.0 + 8.0 * count) + 100.0 * (3.0 * count).powi(3);
-        Cost::serial(20.0 * iteration)
+        job.work(Work::Factor, 30.0 * iteration, 1)
+            + job.bookkeeping()
             + Cost::matrix(2 * job.rows, job.columns)
             + Cost::matrix(job.long_side(), 3 * job.components)
     }

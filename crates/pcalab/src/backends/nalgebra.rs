@@ -2,7 +2,7 @@ use nalgebra::{DMatrix, RealField};
 
 use crate::{
     Access, Accuracy, Backend, Cost, Data, Decomposition, Description, Error, Family, Job, Mat,
-    Precision, Real, Request, Result,
+    Precision, Real, Request, Result, Work,
 };
 
 /// nalgebra's SVD of a centred copy of the data, for comparison.
@@ -37,9 +37,10 @@ impl Backend for Nalgebra {
 
     fn cost(&self, job: &Job) -> Cost {
         // Its loops run against the grain of a wide matrix.
-        let slowdown = if job.rows < job.columns { 40 } else { 12 };
+        let slowdown = if job.rows < job.columns { 40.0 } else { 12.0 };
         let entries = job.rows as f64 * job.columns as f64;
-        Cost::serial(entries * (4 * job.short_side() * slowdown) as f64)
+        job.work(Work::Factor, entries * 6.0 * job.short_side() as f64 * slowdown, 1)
+            + job.bookkeeping()
             + Cost::matrix(job.rows + 2 * job.short_side(), job.columns)
             + job.axes()
     }

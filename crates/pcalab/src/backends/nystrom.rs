@@ -7,7 +7,7 @@ use crate::kernel::nystrom::{Pivoting, Summary};
 use crate::kernel::{Embedding, Kernel, KernelOptions};
 use crate::{
     Access, Accuracy, Backend, Cost, Data, Decomposition, Description, Error, Family, Job, Mat,
-    MatRef, Precision, Request, Result, Setting, Tolerance,
+    MatRef, Precision, Request, Result, Setting, Tolerance, Work,
 };
 
 /// Kernel PCA on a low-rank approximation of the kernel, for more rows than the exact one can take.
@@ -96,11 +96,11 @@ impl Backend for Nystrom {
     fn cost(&self, job: &Job) -> Cost {
         let (sample, count) = (self.sample_size(job.rows), self.landmarks.min(job.rows));
         let each_row = count as f64 * (3.0 * count as f64 + self.kernel.operations(job.columns));
-        Cost {
-            parallel: (job.rows + sample) as f64 * each_row,
-            ..Cost::matrix(sample, count + job.columns + 50 + 2 * job.components)
-        } + Cost::eigen(count)
-            + Cost::per_thread(3 * count + 2048, count + job.columns)
+        job.work(Work::Arithmetic, (job.rows + sample) as f64 * each_row, job.threads)
+            + job.eigen(count, job.components)
+            + job.bookkeeping()
+            + Cost::matrix(sample, count + job.columns + 50 + 2 * job.components)
+            + Cost::matrix(job.threads * (3 * count + 2048), count + job.columns)
     }
 
     fn decompose(&self, data: Data<'_>, request: &Request) -> Result<Decomposition> {

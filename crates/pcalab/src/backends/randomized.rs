@@ -2,7 +2,7 @@ use pcalab_linalg::dense::{orthonormalize, product, residual_norms};
 use pcalab_linalg::factor::symmetric_eigen;
 use pcalab_linalg::random::Gaussian;
 
-use crate::solvers::{gram_product_cost, ritz};
+use crate::solvers::ritz;
 use crate::{
     Access, Accuracy, Backend, Cost, Data, Decomposition, Description, Family, Job, Mat, Request,
     Result, Setting,
@@ -61,11 +61,33 @@ impl Backend for Randomized {
 
     fn cost(&self, job: &Job) -> Cost {
         let width = self.width(job);
-        let step = gram_product_cost(job, width) + Cost::orthonormalize(job.columns, width);
-        // Threads share out the rows, so a few rows keep only a few threads busy.
-        let threads = rayon::current_num_threads().min(job.rows.div_ceil(width.max(8)));
-        let held = Cost::matrix(job.columns, 5 * width + 12 + threads * (2 * width + 32));
-        job.pass(0) + step * (self.iterations as f64 + 2.0) + Cost::eigen(width) + held
+        let step = job.gram_times(width).then(job.orthonormalize(job.columns, width) * 2.0);
+        let turning = job.product(job.columns, width, width) * 3.0
+            + job.eigen(width, width)
+            + Cost::matrix(job.columns, 3 * width);
+        let refining = ritz::cost(job, width) + Cost::matrix(job.columns, 3 * width);
+        let refining = if job.squaring_error() > job.tolerance.relative {
+            refining
+        } else {
+            refining.memory()
+        };
+        let start =
+            job.scalar(3.0 * job.columns as f64 * width as f64) + Cost::matrix(job.columns, width);
+        job.bookkeeping()
+            + start
+            + job.moments().then(step * (self.iterations as f64 + 2.0)).then(turning).then(refining)
+    }
+
+    fn error(&self, job: &Job) -> Option<f64> {
+        let (width, side) = (self.width(job), job.short_side());
+        // The spectrum is known at powers of two, and may stay level until just before the next.
+        let offset = f64::from(self.oversampling.saturating_add(1).ilog2()).exp2();
+        let shrinking = if width < side { job.decay.past(offset) } else { 0.0 };
+        // The residual is the error in the axis, which a random start makes some ten times the ratio.
+        Some(
+            (10.0 * shrinking.powi(self.iterations as i32 + 1))
+                .max(4.0 * job.squaring_error().powi(2)),
+        )
     }
 
     fn decompose(&self, data: Data<'_>, request: &Request) -> Result<Decomposition> {
@@ -90,7 +112,7 @@ impl Backend for Randomized {
 
         let mut found = Decomposition::from_eigen(eigen, data.precision(), Decomposition::squared);
         if found.trusted(request.tolerance) < request.count {
-            ritz::refine(&mut found, data)?;
+            ritz::refine(&mut found, data, 0)?;
         }
         // The oversampled pairs are too rough to count towards a share of the variance.
         found.keep(request.count);

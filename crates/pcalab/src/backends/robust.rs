@@ -5,7 +5,7 @@ use crate::robust::pursuit::Solution;
 use crate::robust::{Cleaned, Guard, Method};
 use crate::{
     Access, Accuracy, Backend, Components, Cost, Data, Decomposition, Description, Error, Family,
-    Job, Pca, Request, Result, Setting, Source,
+    Job, Pca, Precision, Request, Result, Setting, Source, Work,
 };
 
 /// An exact split that takes more numbers than this, for each one observed, is only fitting noise.
@@ -125,11 +125,18 @@ impl Backend for Robust {
     fn cost(&self, job: &Job) -> Cost {
         // Noise keeps up to a third of the singular values above the threshold.
         let width = self.rank.unwrap_or(job.short_side() / 3) + 8;
-        let step = job.pass(60 + 7 * width)
-            + Cost::orthonormalize(job.long_side(), width)
-            + Cost::eigen(width);
+        let (job, cells) = (
+            Job { precision: Precision::F64, density: 1.0, ..*job },
+            job.rows as f64 * job.columns as f64,
+        );
+        let step = job.pass(60)
+            + job.product(job.rows, job.columns, width) * 3.0
+            + job.orthonormalize(job.rows + job.columns, width) * 2.0
+            + job.svd(width, width);
+        let repairs = job.work(Work::Scalar, cells * (60.0 + 2.5 * width as f64), job.threads);
         step * if self.rank.is_some() { 30.0 } else { 70.0 }
-            + Cost::matrix(job.rows, 4 * job.columns)
+            + repairs
+            + Cost::matrix(job.rows, 5 * job.columns)
     }
 
     fn accepts_gaps(&self) -> bool {

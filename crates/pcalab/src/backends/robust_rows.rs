@@ -50,7 +50,7 @@ impl Backend for RobustRows {
     }
 
     fn cost(&self, job: &Job) -> Cost {
-        let copy = Cost::serial(200.0 * job.rows as f64 * job.columns as f64);
+        let copy = job.scalar(4.0 * job.rows as f64 * job.columns as f64);
         (Auto.cost(job) + copy + job.pass(100 + 4 * job.components)) * 11.0
             + Cost::matrix(job.rows, 2 * job.columns)
     }

@@ -38,11 +38,8 @@ impl Backend for Svd {
 
     fn cost(&self, job: &Job) -> Cost {
         let order = job.short_side();
-        let triangles = rayon::current_num_threads().min(job.long_side() / (2 * order)) + 2;
-        let factor = Job { density: 1.0, ..*job }.pass(3 * order)
-            + Cost::per_thread(128, order)
-            + Cost::matrix(order, 2 * triangles * order);
-        job.pass(0) + factor + Cost::eigen(order) * 2.5 + job.axes()
+        let factors = Cost::matrix(order, order) + job.svd(order, job.components);
+        job.bookkeeping() + job.moments().then(job.tall().triangle()).then(factors).then(job.axes())
     }
 
     fn decompose(&self, data: Data<'_>, request: &Request) -> Result<Decomposition> {

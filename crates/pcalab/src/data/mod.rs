@@ -64,6 +64,8 @@ pub struct Data<'a> {
     preprocessing: Preprocessing,
     precision: Precision,
     transposed: bool,
+    /// Sums take in one block of dense rows in so many.
+    every: usize,
     /// The backend at work, if it declared that it makes no copy.
     no_copy: Option<&'static str>,
     ledger: &'a Ledger,
@@ -82,6 +84,7 @@ impl<'a> Data<'a> {
             preprocessing,
             precision: source.precision(),
             transposed: false,
+            every: 1,
             no_copy: None,
             ledger,
         }
@@ -170,6 +173,11 @@ impl<'a> Data<'a> {
     /// The same matrix, with products formed in `f64`.
     pub fn in_f64(self) -> Self {
         Self { precision: Precision::F64, ..self }
+    }
+
+    /// The same matrix, with only one block of rows in `every` in its sums.
+    pub(crate) fn sampled(self, every: usize) -> Self {
+        Self { every, ..self }
     }
 
     /// Aᵀ.
@@ -285,8 +293,9 @@ impl<'a> Data<'a> {
             let reason = "only products with AᵀA can be formed from a stream".into();
             return Err(Error::Unsuited { backend: self.no_copy.unwrap_or("auto"), reason });
         }
-        let matrix = Shifted::new(self.source, &self.moments()?.frame, self.precision);
-        self.count_passes(1);
+        let matrix =
+            Shifted::new(self.source, &self.moments()?.frame, self.precision).sampled(self.every);
+        self.count_passes(usize::from(self.every == 1));
         Ok(if self.transposed { matrix.transposed() } else { matrix })
     }
 }

@@ -208,7 +208,7 @@ fn frame_from_sample(source: Source<'_>, center: bool) -> Frame {
             // With few digits in the shift, products of counts and pixels are exact even in `f32`.
             let range = middle[middle.len() - 1][lane] - middle[0][lane];
             if range > f64::MIN_POSITIVE / f64::EPSILON {
-                let step = power_of_two_near(range) / 4.0;
+                let step = power_of_two_near(range) / 2.0;
                 centre = (centre / step).round() * step;
             }
             column_frame(

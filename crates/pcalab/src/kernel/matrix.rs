@@ -7,8 +7,8 @@ use pcalab_linalg::power_of_two_near;
 use rayon::prelude::*;
 
 use super::{Kernel, Kind, tiles};
-use crate::solvers::{Operator, stored_product_cost};
-use crate::{Cost, Mat, MatRef, Result, Source};
+use crate::solvers::Operator;
+use crate::{Mat, MatRef, Result, Source};
 
 /// The matrix of a kernel between all rows of some data, centred or not.
 ///
@@ -158,9 +158,5 @@ impl Tile {
 impl Operator for KernelMatrix {
     fn apply(&self, vectors: MatRef<'_, f64>) -> Result<Mat<f64>> {
         Ok(self.scaled_times(vectors, self.unit.recip()))
-    }
-
-    fn cost(&self, count: usize) -> Cost {
-        stored_product_cost(self.points.ncols(), count)
     }
 }

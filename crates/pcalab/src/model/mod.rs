@@ -65,6 +65,9 @@ pub struct Gaps {
 pub struct Run {
     /// The backend that did the work; for `auto`, the one it chose.
     pub backend: String,
+    /// Why `auto` chose it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub choice: Option<String>,
     /// The precision of the data.
     pub precision: Precision,
     /// How many times the data was read.

@@ -1,28 +1,42 @@
-//! Block Lanczos with full reorthogonalisation and thick restarts.
-//!
-//! The basis V spans a random block Ω and its images SΩ, S²Ω, … The eigenpairs (θ, y) of VᵀSV give
-//! the Ritz pairs (θ, Vy). Only the newest block's image leaves the basis, so each residual is
-//! known without another product. A full basis shrinks to its best Ritz vectors and goes on.
+//! A search for leading eigenpairs by [`Lanczos`] steps: its sizes, its cost and when it stops.
 
-use pcalab_linalg::dense::{column_norms, orthonormalize, product};
-use pcalab_linalg::factor::{Eigen, symmetric_eigen};
-use pcalab_linalg::large_zeros;
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::factor::Eigen;
 
 use super::Operator;
-use crate::{Cost, Mat, Precision, Result};
+use super::lanczos::Lanczos;
+use crate::{Cost, Decay, Job, Result};
 
-/// The sizes of a search for `count` pairs.
+/// The first few products cannot yet tell a leading value from a flat crowd just under it.
+pub const FIRST_LOOK: usize = 3;
+
+/// Values within so many times the residual wanted may be copies of one another.
+const CROWD: f64 = 100.0;
+
+/// The sizes of a search.
 #[derive(Clone, Copy, Debug)]
 pub struct Plan {
-    dimension: usize,
-    count: usize,
+    /// Its `columns` are the operator's order, and its `components` the pairs wanted.
+    job: Job,
     /// Vectors in each product.
-    pub block: usize,
+    block: usize,
+    product: Cost,
     /// Vectors kept at a restart, and returned.
     keep: usize,
     /// Vectors at which the basis is full.
     capacity: usize,
+}
+
+/// When a search ends.
+#[derive(Clone, Copy, Debug)]
+pub struct Goal {
+    /// Each residual must be at most `relative`·θ + `of_largest`·θ₁ + `absolute`.
+    pub relative: f64,
+    pub of_largest: f64,
+    pub absolute: f64,
+    /// It gives up after so many products, once it has enough vectors.
+    pub products: usize,
+    /// It gives up at once, with no vectors, if the rest of it looks like taking longer than these seconds.
+    pub rival: f64,
 }
 
 /// What a search found. Residuals leave out the rounding in the operator's products.
@@ -31,6 +45,17 @@ pub struct Outcome {
     pub eigen: Eigen,
     pub converged: bool,
     pub products: usize,
+}
+
+impl Goal {
+    /// For eigenvalues that have no scale of their own, and with no limit on the work.
+    pub fn new(relative: f64, of_largest: f64) -> Self {
+        Self { relative, of_largest, absolute: 0.0, products: usize::MAX, rival: f64::INFINITY }
+    }
+
+    fn residual(&self, value: f64, largest: f64) -> f64 {
+        self.relative * value.max(0.0) + self.of_largest * largest.max(0.0) + self.absolute
+    }
 }
 
 impl Outcome {
@@ -42,21 +67,9 @@ impl Outcome {
 }
 
 impl Plan {
-    /// For an operator that reads a large matrix, where a product costs the same for any block up
-    /// to a cache line of vectors.
-    pub fn for_passes(dimension: usize, count: usize, precision: Precision) -> Self {
-        let line = 64 / precision.bytes();
-        Self::new(dimension, count, count.div_ceil(4).next_multiple_of(line).min(48))
-    }
-
-    /// For an operator whose product takes twice as long for twice the vectors. Narrow blocks then
-    /// do the least work in all.
-    pub fn for_sparse(dimension: usize, count: usize) -> Self {
-        Self::new(dimension, count, count.div_ceil(16).next_multiple_of(8).min(48))
-    }
-
-    pub fn new(dimension: usize, count: usize, block: usize) -> Self {
-        let block = block.min(dimension);
+    /// For products with a `block` of vectors, whose cost is what `product` makes of their number.
+    pub fn new(job: &Job, block: usize, product: impl FnOnce(usize) -> Cost) -> Self {
+        let (dimension, count, block) = (job.columns, job.components, block.min(job.columns));
         let keep = count + (count / 2).max(2 * block);
         let capacity = keep + count.max(10 * block);
         // A basis that would nearly fill the space may as well fill it, which is exact.
@@ -65,123 +78,202 @@ impl Plan {
         } else {
             (keep.min(dimension), dimension)
         };
-        Self { dimension, count, block, keep, capacity }
+        Self { job: *job, block, product: product(block), keep, capacity }
     }
 
-    /// The products that a decaying spectrum typically takes.
-    pub fn typical_products(&self) -> usize {
-        (12 + 3 * self.count / self.block).min(self.dimension.div_ceil(self.block))
+    /// The block for an operator that reads a large matrix. Up to a cache line of vectors come at the
+    /// price of one. Past that they save dense passes, but only add to the work of sparse ones.
+    pub fn usual_block(job: &Job) -> usize {
+        let (share, line) =
+            if job.density < 1.0 { (16, 8) } else { (4, 64 / job.precision.bytes()) };
+        job.components.div_ceil(share).next_multiple_of(line).min(48)
     }
 
-    /// The cost of one step, given that of its product.
-    pub fn step_cost(&self, product: Cost) -> Cost {
-        let projections = 15.0 * self.dimension as f64 * (self.capacity * self.block) as f64;
-        let share_of_restart =
-            self.block as f64 / (self.capacity - self.count).max(self.block) as f64;
-        product
-            + Cost {
-                parallel: projections,
-                ..Cost::matrix(self.dimension, self.capacity + 2 * self.keep + 3 * self.block)
-            }
-            + Cost::orthonormalize(self.dimension, self.block)
-            + Cost::eigen(self.capacity) * (2.0 * share_of_restart)
+    /// The products that it takes on a spectrum of this `decay`.
+    ///
+    /// Setting j components past the k-th aside takes (k + j)/b of them. The error then falls at
+    /// Chebyshev's rate for the gap to the rest. The search does as well as the best j that it has room for.
+    pub fn products(&self, goal: &Goal, decay: &Decay) -> f64 {
+        let (block, count) = (self.block as f64, self.job.components as f64);
+        let (all, room) = (self.job.columns as f64 / block, (self.capacity as f64 - count) / 5.0);
+        let digits = (0.65 * all.ln() - goal.residual(1.0, decay.range).ln()).max(1.0);
+        let offsets = (0..12)
+            .map(|step| block * 1.41f64.powi(step))
+            .take_while(|&offset| offset <= room.max(block));
+        let best =
+            offsets.map(|offset| (count + offset) / block + digits / decay.chebyshev_rate(offset));
+        let least = FIRST_LOOK.max(self.keep.div_ceil(self.block)) as f64;
+        let most = if self.capacity == self.job.columns { all.ceil() } else { least.max(1000.0) };
+        // Where products are cheap, several more go by before the next look.
+        let between_looks =
+            self.job.eigen(self.keep + 2 * self.block, self.keep).seconds / self.product.seconds;
+        (best.fold(f64::INFINITY, f64::min) + between_looks.min(10.0) / 2.0)
+            .min(goal.products as f64)
+            .max(least)
+            .min(most)
     }
 
-    /// Searches until each pair's residual is at most `target(θ, θ₁)`, or `budget` products are spent.
-    pub fn solve(
-        self,
-        operator: &dyn Operator,
-        target: &dyn Fn(f64, f64) -> f64,
-        budget: usize,
-        seed: u64,
-    ) -> Result<Outcome> {
+    /// The cost of a whole search.
+    pub fn cost(&self, goal: &Goal) -> Cost {
+        let Self { job: Job { decay, components, columns, .. }, block, capacity, .. } = *self;
+        let cost = self.cost_of(self.products(goal, &decay));
+        let is_crowded = 1.0 - decay.past(block as f64) <= CROWD * goal.residual(1.0, decay.range);
+        if is_crowded && components > block && capacity < columns {
+            return cost.then(self.widened().cost(goal));
+        }
+        cost
+    }
+
+    /// The cost of a search that takes so many `products`.
+    pub fn cost_of(&self, products: f64) -> Cost {
+        let Self { job, block, product, keep, capacity } = *self;
+        let (length, reached) = (job.columns, capacity.min((products * block as f64) as usize));
+        let restarts = (products * block as f64 - capacity as f64).max(0.0)
+            / (capacity - keep).max(block) as f64;
+        let usual = (keep.min(reached) + reached) / 2;
+        let step = product
+            + job.sweep(length, 2 * block, block) * 2.5
+            + job.sweep(length, if restarts > 0.0 { usual } else { reached / 2 }, block);
+        let look = job.eigen(usual, keep.min(usual));
+        let looks =
+            (products - (keep / block) as f64).max(0.0) * (product.seconds / look.seconds).min(1.0);
+        let ending = job.eigen(reached, keep.min(reached)) + job.product(length, reached, keep);
+        let largest = (job.eigen(capacity, keep) + Cost::matrix(length, keep)).memory();
+        job.scalar(5.0 * length as f64 * block as f64)
+            + Cost::matrix(length + 8, length.min(capacity + block))
+            + Cost::matrix(capacity, capacity)
+            + (step * products)
+                .then(look * looks)
+                .then(ending * (1.0 + restarts) + Cost::matrix(length, keep))
+                .then(largest)
+    }
+
+    /// An estimate of the spectrum, from so many `products`.
+    pub fn probe(&self, operator: &dyn Operator, products: usize, seed: u64) -> Result<Decay> {
+        let size = (products * self.block).min(self.job.columns);
+        let mut lanczos = Lanczos::new(self.job.columns, self.block, size, seed);
+        while lanczos.size < size {
+            lanczos.step(operator)?;
+        }
+        lanczos.decay(self.job.components)
+    }
+
+    /// Searches until it reaches its `goal`, or gives up.
+    pub fn solve(self, operator: &dyn Operator, goal: &Goal, seed: u64) -> Result<Outcome> {
         let (mut plan, mut spent) = (self, 0);
         loop {
-            let mut outcome = plan.search(operator, target, budget.saturating_sub(spent), seed)?;
+            let rest = Goal { products: goal.products.saturating_sub(spent), ..*goal };
+            let mut outcome = plan.search(operator, &rest, seed)?;
             spent += outcome.products;
             outcome.products = spent;
-            if !outcome.converged || !plan.may_hide_a_copy(&outcome.eigen.values, target) {
+            if !outcome.converged || !plan.may_hide_a_copy(&outcome.eigen.values, goal) {
                 return Ok(outcome);
             }
-            plan = Self::new(plan.dimension, plan.count, 2 * plan.block);
+            plan = plan.widened();
         }
+    }
+
+    fn widened(&self) -> Self {
+        let doubled = Cost { passes: self.product.passes, ..self.product + self.product };
+        Self::new(&self.job, 2 * self.block, |_| doubled)
     }
 
     /// A block of b vectors sees at most b copies of a repeated eigenvalue, and small residuals do
     /// not reveal the others. So b near-equal values with smaller ones after them call for a wider block.
-    fn may_hide_a_copy(&self, values: &[f64], target: &dyn Fn(f64, f64) -> f64) -> bool {
-        let (largest, last) = (values[0], values[self.count - 1]);
+    fn may_hide_a_copy(&self, values: &[f64], goal: &Goal) -> bool {
+        let count = self.job.components;
+        let (largest, last) = (values[0], values[count - 1]);
         let suspect = |run: &[f64]| {
-            let resolution = target(run[0], largest);
-            run[0] - run[self.block - 1] <= 100.0 * resolution && run[0] - last > resolution
+            let resolution = goal.residual(run[0], largest);
+            run[0] - run[self.block - 1] <= CROWD * resolution && run[0] - last > resolution
         };
-        values.len() < self.dimension && values[..self.count - 1].windows(self.block).any(suspect)
+        values.len() < self.job.columns && values[..count - 1].windows(self.block).any(suspect)
     }
 
-    fn search(
-        &self,
-        operator: &dyn Operator,
-        target: &dyn Fn(f64, f64) -> f64,
-        budget: usize,
-        seed: u64,
-    ) -> Result<Outcome> {
-        let Self { dimension, count, block, keep, capacity } = *self;
-        let mut basis = large_zeros(dimension, dimension.min(capacity + block));
-        basis.subcols_mut(0, block).copy_from(Gaussian::new(seed).orthonormal(dimension, block));
-        let mut projected = Mat::zeros(capacity, capacity);
-        let (mut size, mut next, mut products, mut unchecked) = (0, block, 0, 0.0);
-        let mut recent = 0;
-        let step_seconds = operator.cost(block).seconds();
+    fn search(&self, operator: &dyn Operator, goal: &Goal, seed: u64) -> Result<Outcome> {
+        let Self { job, block, keep, capacity, .. } = *self;
+        let (count, mut lanczos) =
+            (job.components, Lanczos::new(job.columns, block, capacity, seed));
+        let (mut products, mut last_look, mut last_forecast) = (0, 0, 0);
+        let mut forecast = Forecast::default();
         loop {
-            // Extend the basis by the part of S·(newest block) that it lacks. But for rounding, that
-            // image meets only the `recent` vectors, so the others need be swept just once.
-            let images = operator.apply(basis.subcols(size, next))?;
-            let newest = size..size + next;
-            (size, products, unchecked) = (newest.end, products + 1, unchecked + step_seconds);
-            next = block.min(dimension - size);
-            basis.subcols_mut(size, next).copy_from(images.subcols(0, next));
-            orthonormalize(basis.get_mut(.., recent..size + next), size - recent);
-            orthonormalize(basis.subcols_mut(0, size + next), size);
-            let overlaps = product(basis.get(.., recent..size + next).transpose(), images.as_ref());
-            for (offset, j) in newest.clone().enumerate() {
-                for i in recent..=j {
-                    let overlap = overlaps[(i - recent, offset)];
-                    (projected[(i, j)], projected[(j, i)]) = (overlap, overlap);
-                }
+            lanczos.step(operator)?;
+            products += 1;
+            let (size, next) = (lanczos.size, lanczos.pending());
+            // The spectrum is estimated at the first look, and later whenever that adds little to the work.
+            let is_fresh = goal.rival.is_finite() && size == products * block && next > 0;
+            let since = (products - last_forecast) as f64 * self.product.seconds;
+            if is_fresh
+                && products % FIRST_LOOK == 0
+                && (last_forecast == 0 || since > 10.0 * job.eigen(size, size).seconds)
+            {
+                (forecast.by_spectrum, last_forecast) =
+                    (self.products(goal, &lanczos.decay(count)?), products);
             }
-            let onward = overlaps.get(size - recent.., ..);
-            recent = newest.start;
+            let done = products as f64;
+            let is_beaten = || {
+                let (spent, all) =
+                    (self.cost_of(done).seconds, self.cost_of(forecast.total(done)).seconds);
+                // An early forecast can be far too gloomy, and while little is spent it pays to wait for a better.
+                all - spent > goal.rival * if spent < 0.2 * goal.rival { 3.0 } else { 1.2 }
+            };
+            if goal.rival.is_finite() && is_beaten() {
+                return Ok(Outcome { eigen: lanczos.ritz_pairs(0)?, converged: false, products });
+            }
 
             // Look at the Ritz pairs when that costs no more than the products since the last look.
-            // The first few products cannot yet tell a leading value from a flat crowd just under it.
-            let (exact, full, spent) = (next == 0, size + next > capacity, products >= budget);
-            let due = products >= 3 && size >= keep && unchecked >= Cost::eigen(size).seconds();
+            let (exact, full, spent) =
+                (next == 0, size + next > capacity, products >= goal.products);
+            let unchecked = (products - last_look) as f64 * self.product.seconds;
+            let due = products >= FIRST_LOOK
+                && size >= keep
+                && unchecked >= job.eigen(size, keep).seconds;
             if size < count || !(exact || full || spent || due) {
                 continue;
             }
-            unchecked = 0.0;
-            let mut eigen = symmetric_eigen(projected.get(..size, ..size), keep.min(size))?;
-            let escaping = product(onward, eigen.vectors.get(newest, ..));
-            eigen.residuals = column_norms(escaping.as_ref());
-            let converged = (0..count).all(|j| {
-                eigen.residuals[j] <= target(eigen.values[j].max(0.0), eigen.values[0].max(0.0))
-            });
-            if !(converged || spent || full) {
-                continue;
-            }
-            eigen.vectors = product(basis.subcols(0, size), eigen.vectors.as_ref());
+            last_look = products;
+            let mut eigen = lanczos.ritz_pairs(keep)?;
+            let target = |j: usize| goal.residual(eigen.values[j], eigen.values[0]);
+            let converged = (0..count).all(|j| eigen.residuals[j] <= target(j));
+            let excess = (0..count).map(|j| eigen.residuals[j] / target(j)).fold(1.0, f64::max);
+            forecast.note(done, excess.ln());
             if converged || spent {
-                return Ok(Outcome { eigen, converged, products });
-            }
+                lanczos.expand(&mut eigen);
 
-            // Restart: S is diagonal on the Ritz vectors, and the pending block carries on from them.
-            let (kept, pending) = basis.split_at_col_mut(size);
-            let (mut ritz, mut after) = kept.split_at_col_mut(keep);
-            ritz.copy_from(&eigen.vectors);
-            after.as_mut().subcols_mut(0, next).copy_from(pending.as_ref().subcols(0, next));
-            projected.fill(0.0);
-            (0..keep).for_each(|j| projected[(j, j)] = eigen.values[j]);
-            (size, recent) = (keep, 0);
+                return Ok(Outcome { eigen, converged, products });
+            } else if full {
+                lanczos.expand(&mut eigen);
+                lanczos.restart(&eigen);
+            }
         }
+    }
+}
+
+/// The products that a search under way will have taken in all.
+#[derive(Default)]
+struct Forecast {
+    by_spectrum: f64,
+    by_trend: f64,
+    /// The products at an earlier look, and the logarithm of the worst residual over its target.
+    earlier: Option<(f64, f64)>,
+}
+
+impl Forecast {
+    fn note(&mut self, products: f64, excess: f64) {
+        match self.earlier {
+            // Residuals can stall for a few steps.
+            Some((then, _)) if products < 1.3 * then => return,
+            Some((then, before)) => {
+                let rate = (before - excess).max(0.0) / (products - then);
+                self.by_trend = products + (excess / rate).min(products);
+            }
+            None => {}
+        }
+        self.earlier = Some((products, excess));
+    }
+
+    /// Convergence speeds up, so the trend counts only once the spectrum's forecast has proved short.
+    fn total(&self, products: f64) -> f64 {
+        if products <= self.by_spectrum { self.by_spectrum } else { self.by_trend.max(products) }
     }
 }

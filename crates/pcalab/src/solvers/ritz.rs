@@ -1,62 +1,72 @@
 //! Rayleigh-Ritz without squaring.
 
+use std::ops::Range;
+
 use pcalab_linalg::dense::{column_norms, product};
 use pcalab_linalg::factor::eigen_by_svd;
 
-use crate::{Data, Decomposition, Mat, Result, Tolerance};
+use crate::{Cost, Data, Decomposition, Job, Mat, Result, Tolerance};
 
-/// Replaces Ritz pairs taken from VᵀAᵀAV, whose values err by ε·λ₁, with those from the SVD of AV,
-/// whose values err by ε·√(λ₁λ). It takes one pass.
-pub fn refine(found: &mut Decomposition, data: Data<'_>) -> Result<()> {
-    let count = found.axes.ncols();
-    let inner = eigen_by_svd(data.triangle(Some(found.axes.as_ref()))?.as_ref(), count)?;
-    found.axes = product(found.axes.as_ref(), inner.vectors.as_ref());
-    found.values = inner.values;
+/// Replaces the Ritz pairs from `first` on, taken from VᵀAᵀAV and so with values that err by ε·λ₁,
+/// with those from the SVD of AV, whose values err by ε·√(λ₁λ). It takes one pass.
+pub fn refine(found: &mut Decomposition, data: Data<'_>, first: usize) -> Result<()> {
+    let (rough, count) = (found.axes.get(.., first..), found.axes.ncols() - first);
+    let inner = eigen_by_svd(data.triangle(Some(rough))?.as_ref(), count)?;
+    let turned = product(rough, inner.vectors.as_ref());
+    found.axes.get_mut(.., first..).copy_from(turned);
+    found.values.splice(first.., inner.values);
     found.squaring_error = 0.0;
     // The rotation mixes the residuals as it mixes the vectors.
     if let Some(residuals) = &mut found.residuals {
-        *residuals = column_norms(
-            Mat::from_fn(count, count, |i, j| residuals[i] * inner.vectors[(i, j)]).as_ref(),
-        );
+        let mixed = Mat::from_fn(count, count, |i, j| residuals[first + i] * inner.vectors[(i, j)]);
+        residuals.splice(first.., column_norms(mixed.as_ref()));
     }
     Ok(())
 }
 
-/// [Refines](refine) the pairs if squaring may have spoilt one of the first `count`, and says so if
-/// that is not enough. The pairs after those show how far off the rest of the spectrum is.
+/// What it takes to [`refine`] `count` pairs.
+pub fn cost(job: &Job, count: usize) -> Cost {
+    let (image, times) = (Job { columns: count, density: 1.0, ..*job }, job.times(count));
+    // Only sparse data has its whole image held.
+    let unheld = if job.density < 1.0 { 0.0 } else { 8.0 * job.rows as f64 * count as f64 };
+    let factoring = Cost { passes: 0.0, ..image.triangle() }.then(job.svd(count, count));
+    Cost { bytes: times.bytes - unheld, ..times }
+        + factoring
+        + job.product(job.columns, count, count)
+}
+
+/// [Refines](refine) the pairs from the first of those `wanted` on, and says so if that is not enough.
 pub fn settle(
     found: &mut Decomposition,
     data: Data<'_>,
-    count: usize,
+    wanted: Range<usize>,
     tolerance: Tolerance,
 ) -> Result<()> {
-    if found.trusted(tolerance) < count {
-        refine(found, data)?;
-        found.shortfall = first_unresolved(found, count, tolerance).map(|index| {
-            format!(
-                "PC{} is too small beside PC1 for it to resolve in {}",
-                index + 1,
-                data.precision()
-            )
-        });
-    }
+    refine(found, data, wanted.start)?;
+    found.shortfall = first_unresolved(found, wanted, tolerance).map(|index| {
+        format!("PC{} is too small beside PC1 for it to resolve in {}", index + 1, data.precision())
+    });
     Ok(())
 }
 
-/// The first value above the floor that may miss the tolerance. A Ritz value with residual r errs by
-/// at most r, and by about r²/gap, with the gap to the eigenvalues outside the subspace.
+/// The first of the `wanted` values above the floor that may miss the tolerance, once those from the
+/// first of them on are refined. A Ritz value with residual r errs by at most r, and by about r²/gap,
+/// with the gap to the eigenvalues outside the subspace.
 pub fn first_unresolved(
     found: &Decomposition,
-    count: usize,
+    mut wanted: Range<usize>,
     tolerance: Tolerance,
 ) -> Option<usize> {
     let (values, residuals) = (&found.values, found.residuals.as_ref()?);
-    if values.len() == found.axes.nrows() {
-        return None;
-    }
-    let (largest, outside) = (values[0], values[values.len() - 1]);
-    (0..count).find(|&j| {
-        let error = residuals[j].min(residuals[j].powi(2) / (values[j] - outside));
-        values[j] > found.floor * largest && error > tolerance.value_bound(values[j], largest)
+    let above = wanted.start.checked_sub(1).map_or(f64::INFINITY, |last| values[last]);
+    let below = if values.len() < found.axes.nrows() {
+        values[values.len() - 1]
+    } else {
+        f64::NEG_INFINITY
+    };
+    wanted.find(|&j| {
+        let gap = (above - values[j]).min(values[j] - below).max(0.0);
+        let error = residuals[j].min(residuals[j].powi(2) / gap);
+        values[j] > found.floor * values[0] && error > tolerance.value_bound(values[j], values[0])
     })
 }

@@ -1,6 +1,7 @@
 //! Which method `auto` ends with, and what the named backends admit.
 
 use pcalab::backends::{Auto, Covariance, Krylov};
+use pcalab::{Rates, Source, Sparse};
 
 use super::*;
 
@@ -10,15 +11,101 @@ fn graded(small: f64) -> Mat<f64> {
 }
 
 #[test]
-fn it_keeps_covariance_only_where_squaring_is_safe() {
-    for (power, backend) in [(-5, "covariance"), (-15, "svd"), (-35, "svd")] {
+fn it_keeps_covariance_only_where_squaring_is_safe_or_one_more_pass_makes_it_so() {
+    let cases = [(-5, "covariance", 1), (-15, "covariance", 2), (-25, "svd", 2), (-35, "svd", 2)];
+    for (power, backend, passes) in cases {
         let small = 2f64.powi(power);
-        let model = Pca::new().ddof(0).fit(&graded(small)).unwrap();
-        assert_eq!(model.run().backend, backend);
+        // Each pair of columns has a sum and a difference, and only the last difference is small.
+        let data = Mat::from_fn(4096, 64, |i, j| {
+            h(1 + j / 2, i) * if j < 62 { 1.0 } else { 0.5 }
+                + [1.0, -1.0][j % 2] * h(40 + j / 2, i) * if j < 62 { 0.5 } else { small }
+        });
+        let model = Pca::new().ddof(0).components(64).fit(&data).unwrap();
+        assert_eq!((&*model.run().backend, model.run().passes), (backend, passes), "{power}");
         assert_eq!(model.run().notes.is_empty(), backend == "covariance");
+        assert!(model.run().choice.as_ref().is_some_and(|choice| choice.contains(backend)));
         let expected = 2.0 * small * small;
         let bound = Tolerance::new(None, Precision::F64).value_bound(expected, 2.0);
-        assert!((model.explained_variance()[1] - expected).abs() <= bound);
+        assert!((model.explained_variance()[63] - expected).abs() <= bound);
+    }
+}
+
+/// Options under which every operation is slow, so that small inputs get the choices of large ones.
+fn on_a_slow_machine(count: usize) -> Pca {
+    let mut pca = Pca::new().components(count);
+    pca.rates = Rates { arithmetic: 1e8, ..Rates::default() };
+    pca
+}
+
+#[test]
+fn it_multiplies_in_f32_and_refines_unless_the_products_were_exact() {
+    // Two columns of ±1 and ±c that nearly always agree. Their products round the same way in every block.
+    for (factor, passes) in [(1.0, 2), (1.05, 3), (1.079_586, 3)] {
+        let entry = |i: usize, j: usize| match j {
+            0 => h(1, i) as f32,
+            1 => factor * (h(1, i) * if i % 700 < 2 { -1.0 } else { 1.0 }) as f32,
+            _ => 0.0,
+        };
+        let data = Mat::from_fn(14_000, 100, entry);
+        let exact = Pca::new()
+            .components(2)
+            .fit(&Mat::from_fn(14_000, 2, |i, j| f64::from(entry(i, j))))
+            .unwrap();
+        let model = on_a_slow_machine(2).fit(&data).unwrap();
+        assert!(model.run().choice.as_ref().unwrap().starts_with("`covariance` in f32"));
+        let (&[largest, expected], found) =
+            (exact.explained_variance(), model.explained_variance()[1])
+        else {
+            panic!()
+        };
+        assert!(
+            (found - expected).abs()
+                <= Tolerance::new(None, Precision::F32).value_bound(expected, largest)
+        );
+        // The last pass finds that no variance is left out.
+        assert_eq!(model.run().passes, passes, "{factor}");
+    }
+}
+
+/// 2·order × order, with its variances in the proportions of `variance`(1), `variance`(2), …
+fn diagonal(order: usize, variance: fn(f64) -> f64) -> Sparse {
+    let entry = |i: usize| (i, i / 2, [1.0, -1.0][i % 2] * variance((i / 2 + 1) as f64).sqrt());
+    Sparse::from_entries((2 * order, order), (0..2 * order).map(entry), Precision::F64).unwrap()
+}
+
+#[test]
+fn it_follows_the_rates_and_leaves_krylov_when_that_proves_slow() {
+    let fit = |variance, factor| {
+        let (data, mut pca) = (diagonal(1500, variance), Pca::new().components(3));
+        pca.rates = Rates { gather: 1e6, arithmetic: factor, factor, ..Rates::default() };
+        let one = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+        let model = one.install(|| pca.fit_source(&Auto, Source::Sparse(data.view()))).unwrap();
+        assert_near(
+            &model,
+            model.explained_variance(),
+            &[1.0, 2.0, 3.0].map(|j| 2.0 * variance(j) / 2999.0),
+        );
+        model.run().clone()
+    };
+    let (steep, flat): (fn(f64) -> f64, fn(f64) -> f64) = (|j| j.powi(-2), |j| 1.0 - j / 1600.0);
+    assert_eq!(fit(steep, 1e12).backend, "covariance");
+    assert_eq!(fit(steep, 2e9).backend, "krylov");
+    let switched = fit(flat, 2e9);
+    assert_eq!(switched.backend, "covariance");
+    assert!(
+        switched.notes[0].contains("moved on from `krylov`") && switched.passes < 15,
+        "{switched:?}"
+    );
+}
+
+#[test]
+fn a_pilot_foretells_the_passes_of_krylov() {
+    for variance in [|j: f64| j.powi(-3), |j: f64| j.recip(), |j: f64| j.powf(-0.3)] {
+        let (data, pca) = (diagonal(4000, variance), Pca::new().components(10));
+        let source = Source::Sparse(data.view());
+        let expected = Krylov::default().cost(&pca.pilot(source).unwrap().job).passes;
+        let found = pca.fit_source(&Krylov::default(), source).unwrap().run().passes as f64;
+        assert!((0.6..1.6).contains(&(expected / found)), "{expected} for {found}");
     }
 }
 

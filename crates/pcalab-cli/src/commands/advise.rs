@@ -1,0 +1,94 @@
+//! `pcalab advise`.
+
+use std::path::{Path, PathBuf};
+
+use pcalab::{Precision, Stored};
+use pcalab_data::{Dataset, Need};
+use pcalab_eval::advice::{Advice, Advisor, Shape};
+use pcalab_report::advice_summary;
+
+use super::in_table;
+use crate::Result;
+use crate::options::{Input, Solving};
+use crate::output::{DONE, Printing, print, print_json};
+
+/// The most cells that are kept of a file too large to hold.
+const SAMPLE_CELLS: usize = 1 << 23;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A data file, whose spectrum is then sketched; or - for standard input
+    #[arg(required_unless_present_any = ["rows", "cols"], conflicts_with_all = ["rows", "cols", "density"])]
+    file: Option<PathBuf>,
+    /// In place of a file, its number of rows, such as 50000 or 2e9
+    #[arg(long, value_name = "N", requires = "cols", value_parser = count)]
+    rows: Option<usize>,
+    /// And its number of columns
+    #[arg(long, value_name = "D", requires = "rows", value_parser = count)]
+    cols: Option<usize>,
+    /// And, if it is sparse, the share of its cells that are not zero
+    #[arg(long, value_name = "P")]
+    density: Option<f64>,
+    #[command(flatten)]
+    input: Input,
+    #[command(flatten)]
+    solving: Solving,
+    #[command(flatten)]
+    printing: Printing,
+}
+
+fn count(text: &str) -> std::result::Result<usize, &'static str> {
+    let number = text.replace('_', "").parse::<f64>().ok();
+    let whole = number.filter(|number| *number >= 0.0 && number.fract() == 0.0);
+    whole.map(|number| number as usize).ok_or("expected a whole number, such as 50000 or 2e9")
+}
+
+pub fn run(arguments: &Arguments) -> Result {
+    let Arguments { solving, printing, .. } = arguments;
+    solving.threads.start()?;
+    let advisor = Advisor { pca: solving.pca(printing), backends: solving.backends(&[])? };
+    let advice = match &arguments.file {
+        Some(file) => for_file(&advisor, file, arguments)?,
+        None => advisor.for_shape(Shape {
+            rows: arguments.rows.unwrap_or_default(),
+            columns: arguments.cols.unwrap_or_default(),
+            precision: arguments.input.options().precision.unwrap_or(Precision::F64),
+            density: arguments.density.unwrap_or(1.0),
+        })?,
+    };
+    match printing.json {
+        true => print_json(&serde_json::to_value(&advice)?)?,
+        false => print(&advice_summary(&advice))?,
+    }
+    Ok(DONE)
+}
+
+fn for_file(
+    advisor: &Advisor,
+    file: &Path,
+    Arguments { input, solving, printing, .. }: &Arguments,
+) -> Result<Advice> {
+    let progress = printing.progress("reading");
+    let mut options = input.options();
+    options.memory = solving.memory.bytes();
+    let data = Dataset::open(file, &options, Need::OnePass)?;
+    let (mut first, mut rows) = (None, 0);
+    if !data.is_whole() {
+        // Only the first rows are sketched; the others are counted.
+        data.for_each_table(|table| -> Result<()> {
+            rows += table.source().shape().0;
+            first.get_or_insert_with(|| {
+                let (source, (height, columns)) = (table.source(), table.source().shape());
+                let shape = (height.min(SAMPLE_CELLS.div_ceil(columns)), columns);
+                Stored::from_fn(source.precision(), shape, |i, j| source.get(i, j))
+            });
+            Ok(())
+        })?;
+    }
+    progress.suspend(|| printing.notes(data.notes()));
+    let advice = match &first {
+        Some(block) => advisor.for_stream(block.source(), rows),
+        None => advisor.for_data(data.table().source()),
+    };
+    Ok(advice.map_err(in_table(data.table()))?)
+}

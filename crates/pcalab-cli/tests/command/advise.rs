@@ -1,0 +1,110 @@
+//! `pcalab advise` and `pcalab calibrate`.
+
+use super::*;
+
+fn candidate<'a>(advice: &'a Value, name: &str) -> &'a Value {
+    advice["candidates"].as_array().unwrap().iter().find(|each| each["backend"] == name).unwrap()
+}
+
+fn for_shape(line: &str) -> Value {
+    Desk::new().json(&format!("advise --threads 2 --memory 16GB {line}"), 0)
+}
+
+#[test]
+fn the_advice_follows_the_shape() {
+    let cases = [
+        ("--rows 1e6 --cols 50 -k 5", "covariance", "memory"),
+        ("--rows 300 --cols 200_000 -k 5", "covariance", "memory"),
+        ("--rows 30000 --cols 20000 -k 10", "krylov", "memory"),
+        ("--rows 1e6 --cols 1e5 -k 50 --density 0.001", "krylov", "memory"),
+        ("--rows 1e8 --cols 100 -k 5", "covariance", "stream"),
+        ("--rows 1e6 --cols 1e6 -k 5", "krylov", "stream"),
+        ("--rows 1e12 --cols 100 -k 5", "covariance", "dask"),
+    ];
+    for (line, backend, placement) in cases {
+        let advice = for_shape(line);
+        assert_eq!([&advice["recommended"], &advice["placement"]], [backend, placement], "{line}");
+        assert_eq!(advice["candidates"][0]["backend"], backend);
+        for each in advice["candidates"].as_array().unwrap() {
+            let [low, likely, high] =
+                [&each["seconds_range"][0], &each["seconds"], &each["seconds_range"][1]]
+                    .map(|value| value.as_f64().unwrap());
+            assert!(
+                0.0 < low && low < likely && likely < high && each["peak_bytes"].as_u64() > Some(0),
+                "{line}: {each}"
+            );
+            assert_eq!(each["status"] == "ok", each["reason"].is_null());
+        }
+    }
+}
+
+#[test]
+fn it_says_what_is_ruled_out_and_what_would_change_the_answer() {
+    let advice = for_shape("--rows 1e6 --cols 1e5 -k 50 --density 0.001");
+    for (name, cause) in
+        [("covariance", "memory limit"), ("randomized", "tolerance"), ("nalgebra", "sparse")]
+    {
+        assert!(candidate(&advice, name)["reason"].as_str().unwrap().contains(cause), "{name}");
+    }
+    let square = for_shape("--rows 10000 --cols 5000 -k 20").to_string();
+    assert!(square.contains("`krylov` wins unless the spectrum is flat past component 20"));
+    assert!(square.contains("For kernel PCA use `kernel`,"));
+    let tall = for_shape("--rows 1e6 --cols 20 -k 20").to_string();
+    assert!(
+        tall.contains("of the variance of PC1 or less") && tall.contains("use `kernel-nystrom`")
+    );
+    assert!(for_shape("--rows 1e9 --cols 1e9 -k 1000000")["recommended"].is_null());
+}
+
+#[test]
+fn a_pilot_sees_what_the_shape_cannot() {
+    let desk = Desk::new();
+    let rows = (0..64).map(|i| {
+        let [a, b] = [i % 2, i / 2 % 2].map(|bit| f64::from(2 * bit - 1));
+        format!("{},{}\n", 1e5 + a + 1e-9 * b, a - 1e-9 * b)
+    });
+    desk.write("thin.csv", &rows.collect::<String>());
+    assert_eq!(desk.json("advise --rows 64 --cols 2", 0)["recommended"], "covariance");
+    let advice = desk.json("advise thin.csv", 0);
+    assert_eq!(
+        [&advice["recommended"], &candidate(&advice, "covariance")["status"]],
+        ["svd", "inaccurate"]
+    );
+    assert!((advice["variance_range"].as_f64().unwrap().log10() - 18.0).abs() < 0.1);
+    assert!(desk.run("advise thin.csv", 0).0.contains("standard deviations from zero"));
+}
+
+#[test]
+fn bad_questions_are_refused() {
+    let cases = [
+        ("advise", 2, "FILE"),
+        ("advise --rows 10", 2, "--cols"),
+        ("advise data.csv --rows 10 --cols 2", 2, "cannot be used with"),
+        ("advise --rows 1.5 --cols 2", 2, "whole number"),
+        ("advise --rows 1 --cols 2", 1, "at least 2 rows"),
+        ("advise --rows 1e30 --cols 2", 1, "at most"),
+        ("advise --rows 10 --cols 2 -k 3", 1, "from 1 to 2"),
+        ("advise --rows 10 --cols 2 --density 5", 1, "such as 0.01"),
+    ];
+    for (line, status, message) in cases {
+        assert!(Desk::new().run(line, status).1.contains(message), "{line}");
+    }
+}
+
+#[test]
+fn a_calibration_is_stored_and_used_until_it_is_damaged() {
+    let (desk, line) = (Desk::new(), "advise --rows 1e5 --cols 300 --memory 8GB");
+    let before = desk.run(line, 0);
+    assert!(before.0.contains("built-in rates") && before.1.is_empty());
+    let rates = &desk.json("calibrate", 0)["rates"];
+    let mut stored: Value = serde_json::from_str(&desk.read("cache/calibration.json")).unwrap();
+    assert_eq!(stored["rates"], *rates);
+    let measured = desk.run(line, 0);
+    assert!(measured.0.contains("measured rates") && measured.1.is_empty());
+
+    stored["rates"]["memory"] = 0.into();
+    desk.write("cache/calibration.json", &stored.to_string());
+    let (after, notice) = desk.run(line, 0);
+    assert!(after == before.0 && notice.contains("is damaged"));
+    assert!(desk.run("fit data.csv", 0).1.contains("pcalab calibrate"));
+}
