@@ -73,7 +73,7 @@ impl Covariance {
     }
 }
 
-/// A search for the leading pairs, if on the usual spectrum that is clearly quicker than a direct method.
+/// A search for the leading pairs, if on the usual spectrum that should be about as quick as a direct method or quicker.
 fn search(job: &Job) -> Option<(Plan, Goal)> {
     const LEAST_ORDER: usize = 200;
     let (order, count) = (job.columns, job.components);
@@ -86,7 +86,7 @@ fn search(job: &Job) -> Option<(Plan, Goal)> {
     let level = (job.precision.epsilon() / 64.0).max(f64::EPSILON);
     let goal = Goal { rival: job.leading_eigen(order, count).seconds, ..Goal::new(0.0, level) };
     let usual = plan.cost_of(plan.products(&goal, &Decay::power(Decay::USUAL, count)));
-    (usual.seconds < 0.7 * goal.rival).then_some((plan, goal))
+    (usual.seconds < 1.2 * goal.rival).then_some((plan, goal))
 }
 
 /// The leading pairs, as accurate as a direct method's, or `None` if that is the better way.

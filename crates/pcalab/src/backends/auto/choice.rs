@@ -170,9 +170,12 @@ impl Choice {
                 passes: 0.0,
                 ..Krylov::default().plan(&sample).cost_of(pilot::PRODUCTS as f64)
             };
-        let at_best = Method::Krylov.cost(&Job { decay: Decay::power(2.5, 1), ..job }).seconds;
+        let gain =
+            |decay| direct / (Method::Krylov.cost(&Job { decay, ..job }).seconds + cost.seconds);
+        // A steep spectrum is common. One that drops right after the k-th is worth only a very cheap look.
+        let could_gain = gain(Decay::power(4.0, job.components + 3)) > 1.35
+            || (cost.seconds < 0.05 * direct && gain(Decay::power(2.5, 1)) > 1.2);
         let false_start = Krylov::default().cost_of_a_look(&job).seconds;
-        let could_gain = direct / (at_best + cost.seconds) > 1.0 + cost.seconds / direct;
         (could_gain
             && direct > QUICK_SECONDS
             && direct < krylov.cost.seconds.max(8.0 * false_start))
