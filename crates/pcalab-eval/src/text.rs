@@ -40,7 +40,8 @@ pub fn seconds(seconds: f64) -> String {
 
 /// An amount of memory, in decimal units.
 pub fn bytes(bytes: u64) -> String {
-    bytesize::ByteSize(bytes).display().si().to_string()
+    let size = bytesize::ByteSize(bytes).display().si();
+    if bytes == u64::MAX { format!("over {size}") } else { size.to_string() }
 }
 
 /// A share, as a percentage.

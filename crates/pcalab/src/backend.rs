@@ -5,8 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::robust::Cleaned;
 use crate::setting::display_as_serialized;
 use crate::{
-    Cost, Data, Decomposition, Job, Pca, Precision, Rates, Result, Setting, Source, Summary,
-    Tolerance,
+    Cost, Data, Decomposition, Job, Pca, Rates, Result, Setting, Source, Summary, Tolerance,
 };
 
 /// A way to map rows to k ordered scores, each with a variance.
@@ -174,22 +173,16 @@ impl Request {
     /// How many of the leading eigenvalues `values` answer the request, or `None` if more are needed.
     pub fn needed(&self, values: &[f64], data: Data<'_>) -> Result<Option<usize>> {
         let total = if self.share.is_some() { data.total()? } else { 0.0 };
-        Ok(self.needed_of(values, total, data.largest_rank(), data.precision()))
+        Ok(self.needed_of(values, total, data.largest_rank()))
     }
 
     /// The same, where `all` the eigenvalues add up to `total`.
-    pub(crate) fn needed_of(
-        &self,
-        values: &[f64],
-        total: f64,
-        all: usize,
-        precision: Precision,
-    ) -> Option<usize> {
+    pub(crate) fn needed_of(&self, values: &[f64], total: f64, all: usize) -> Option<usize> {
         let Some(share) = self.share else {
             return (values.len() >= self.count).then_some(self.count);
         };
-        // A share that is met only to within rounding is not exceeded.
-        let target = (share + Tolerance::rounding(precision)) * total;
+        // A share that is met only to within the data's rounding is not exceeded.
+        let target = (share + Tolerance::rounding(self.tolerance.precision)) * total;
         let mut sum = 0.0;
         let enough = values.iter().position(|value| {
             sum += value;

@@ -162,7 +162,7 @@ impl Decomposition {
             found.sort();
             let returned = found.axes.ncols();
             let (total, all) = found.extent(data, &request, description.name)?;
-            match request.needed_of(&found.values[..returned], total, all, data.precision()) {
+            match request.needed_of(&found.values[..returned], total, all) {
                 Some(count) => {
                     found.keep(count);
                     break found;

@@ -15,13 +15,17 @@ use crate::output::{DONE, Printing, print, print_json};
 /// The most cells that are kept of a file too large to hold.
 const SAMPLE_CELLS: usize = 1 << 23;
 
+/// The options that mean nothing without a file.
+const OF_A_FILE: [&str; 8] =
+    ["columns", "exclude", "transpose", "na", "missing", "part", "header", "decimal"];
+
 #[derive(clap::Args)]
 pub struct Arguments {
     /// A data file, whose spectrum is then sketched; or - for standard input
     #[arg(required_unless_present_any = ["rows", "cols"], conflicts_with_all = ["rows", "cols", "density"])]
     file: Option<PathBuf>,
     /// In place of a file, its number of rows, such as 50000 or 2e9
-    #[arg(long, value_name = "N", requires = "cols", value_parser = count)]
+    #[arg(long, value_name = "N", requires = "cols", conflicts_with_all = OF_A_FILE, value_parser = count)]
     rows: Option<usize>,
     /// And its number of columns
     #[arg(long, value_name = "D", requires = "rows", value_parser = count)]

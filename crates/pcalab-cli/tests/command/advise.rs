@@ -42,11 +42,11 @@ fn the_advice_follows_the_shape() {
 fn it_says_what_is_ruled_out_and_what_would_change_the_answer() {
     let advice = for_shape("--rows 1e6 --cols 1e5 -k 50 --density 0.001");
     for (name, cause) in
-        [("covariance", "memory limit"), ("randomized", "tolerance"), ("nalgebra", "sparse")]
+        [("covariance", "memory limit"), ("randomized", "PC50"), ("nalgebra", "sparse")]
     {
         assert!(candidate(&advice, name)["reason"].as_str().unwrap().contains(cause), "{name}");
     }
-    let square = for_shape("--rows 10000 --cols 5000 -k 20").to_string();
+    let square = for_shape("--rows 10000 --cols 3000 -k 20").to_string();
     assert!(square.contains("`krylov` wins unless the spectrum is flat past component 20"));
     assert!(square.contains("For kernel PCA use `kernel`,"));
     let tall = for_shape("--rows 1e6 --cols 20 -k 20").to_string();
@@ -71,6 +71,8 @@ fn a_pilot_sees_what_the_shape_cannot() {
         ["svd", "inaccurate"]
     );
     assert!((advice["variance_range"].as_f64().unwrap().log10() - 18.0).abs() < 0.1);
+    desk.write("twice.csv", "1.5,1.5\n2.5,2.5\n4.5,4.5\n");
+    assert!(desk.run("advise twice.csv", 0).0.contains("the rank is under 2"));
     assert!(desk.run("advise thin.csv", 0).0.contains("standard deviations from zero"));
 }
 
@@ -80,6 +82,7 @@ fn bad_questions_are_refused() {
         ("advise", 2, "FILE"),
         ("advise --rows 10", 2, "--cols"),
         ("advise data.csv --rows 10 --cols 2", 2, "cannot be used with"),
+        ("advise --rows 10 --cols 2 --transpose", 2, "cannot be used with"),
         ("advise --rows 1.5 --cols 2", 2, "whole number"),
         ("advise --rows 1 --cols 2", 1, "at least 2 rows"),
         ("advise --rows 1e30 --cols 2", 1, "at most"),

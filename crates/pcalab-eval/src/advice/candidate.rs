@@ -4,7 +4,7 @@ use pcalab::backends::Robust;
 use pcalab::{Access, Accuracy, Backend, Family, Job, Rates};
 use serde::Serialize;
 
-use super::Placement;
+use super::{Placement, placement};
 use crate::compare::fit::too_large;
 use crate::{Status, text};
 
@@ -43,6 +43,10 @@ impl Candidate {
             .filter(|_| about.family == Family::Classical)
             .map(|error| error.min(1.0));
         let needs_all = about.access == Access::Dense || about.family != Family::Classical;
+        let needs_all = needs_all
+            || (job.density < 1.0
+                && !placement::is_summarized(job)
+                && about.access != Access::OnePass);
         let is_narrow = about.name == "robust" && job.short_side() < Robust::NARROWEST;
         let skipped = (backend.refusal(job))
             .or_else(|| {
@@ -55,10 +59,11 @@ impl Candidate {
             .or_else(|| {
                 too_large(least_memory, job.memory.is_finite().then_some(job.memory as u64))
             });
-        let allowed = job.tolerance.value_bound(1.0, job.decay.range);
+
         let inaccurate = match error {
             _ if about.family != Family::Classical || about.accuracy == Accuracy::Stable => None,
-            Some(error) if error <= allowed && error < 1.0 => None,
+            Some(error) if job.allows(error) => None,
+            Some(1.0) => Some(format!("PC{} may be lost altogether", job.components)),
             Some(error) => Some(format!(
                 "PC{} may be off by {}, over the tolerance",
                 job.components,
@@ -86,7 +91,8 @@ impl Candidate {
             peak_bytes: cost.bytes as u64,
             passes: cost.passes.round(),
             operations: cost.operations,
-            error,
+            // A variance of zero has no relative error.
+            error: error.filter(|_| !super::is_null(job)),
         }
     }
 

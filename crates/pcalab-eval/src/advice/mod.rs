@@ -6,7 +6,9 @@ mod placement;
 
 pub use candidate::Candidate;
 use pcalab::backends::registry;
-use pcalab::{Backend, Components, Error, Family, Job, Pca, Precision, Rates, Result, Source};
+use pcalab::{
+    Backend, Components, Error, Family, Job, Pca, Precision, Rates, Result, Source, Tolerance,
+};
 pub use placement::Placement;
 use serde::Serialize;
 
@@ -153,7 +155,7 @@ impl Advisor {
             }
         }
         let winner = candidates.first().filter(|first| first.serves());
-        let mut notes = Vec::from_iter(placement.note(job));
+        let mut notes = Vec::from_iter(placement.note(job, winner.map(|winner| winner.passes)));
         notes.extend(caveats::kernel(&candidates));
         notes.extend(offset.and_then(|offset| caveats::offset(job, offset)));
         Advice {
@@ -163,7 +165,7 @@ impl Advisor {
             candidates,
             placement,
             notes,
-            basis: basis(job, is_measured),
+            basis: basis(job, is_measured, placement),
             variance_range: offset.map(|_| job.decay.range),
             offset,
         }
@@ -176,12 +178,15 @@ fn reason(candidates: &[Candidate]) -> String {
         return "No backend is expected to meet the tolerance in this memory; raise the limit, or lower k.".into();
     };
     let lead = match serving.find(|next| next.backend != "auto") {
+        Some(next) if next.seconds < 1.05 * best.seconds => {
+            format!("`{}` would do as well", next.backend)
+        }
         Some(next) => format!(
             "`{}` would take {} times as long",
             next.backend,
             text::significant(next.seconds / best.seconds, 2)
         ),
-        None => "the others are ruled out".into(),
+        None => "the other methods are ruled out".into(),
     };
     format!(
         "Use `{}`: it should meet the tolerance in about {}, and {lead}.",
@@ -190,7 +195,12 @@ fn reason(candidates: &[Candidate]) -> String {
     )
 }
 
-fn basis(job: &Job, is_measured: bool) -> String {
+/// Whether the last variance wanted is zero to within rounding.
+fn is_null(job: &Job) -> bool {
+    job.decay.range * Tolerance::rounding(Precision::F64).powi(2) >= 1.0
+}
+
+fn basis(job: &Job, is_measured: bool, placement: Placement) -> String {
     let (Job { rows, columns, components, .. }, precision) = (job, job.tolerance.precision);
     let sparse = if job.density < 1.0 {
         format!(", {} filled", text::percent(job.density))
@@ -204,18 +214,29 @@ fn basis(job: &Job, is_measured: bool) -> String {
     };
     let spectrum = match is_measured {
         true => {
-            let later = format!(
-                ", and PC{} has {} of that",
-                components + 8,
-                text::percent(job.decay.past(8.0))
-            );
-            let (range, later) = (
-                text::significant(job.decay.range, 2),
-                if components + 8 <= job.short_side() { &later } else { "" },
-            );
-            format!(
-                "By a pilot sketch, PC{components} has 1/{range} of the variance of PC1{later}."
-            )
+            let sample = if placement == Placement::Memory { "a sample" } else { "the first rows" };
+            let own = (*components > 1).then(|| {
+                format!(
+                    "PC{components} has {} of the variance of PC1",
+                    text::error(job.decay.range.recip())
+                )
+            });
+            let later = (components + 8 <= job.short_side()).then(|| {
+                format!(
+                    "PC{} has {} of the variance of PC{components}",
+                    components + 8,
+                    text::percent(job.decay.past(8.0))
+                )
+            });
+            match (is_null(job), Vec::from_iter(own.into_iter().chain(later))) {
+                (true, _) => format!(
+                    "In a sketch of {sample}, PC{components} has no variance: the rank is under {components}."
+                ),
+                (_, facts) if facts.is_empty() => {
+                    format!("The spectrum is from a sketch of {sample}.")
+                }
+                (_, facts) => format!("In a sketch of {sample}, {}.", text::list(&facts)),
+            }
         }
         false => {
             "The variances are assumed to fall as 1/j; the ranges allow for steep and flat spectra."

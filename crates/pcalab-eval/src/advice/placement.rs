@@ -29,7 +29,7 @@ fn data_bytes(job: &Job) -> f64 {
 }
 
 /// Whether one pass can sum up a stream exactly.
-fn is_summarized(job: &Job) -> bool {
+pub(super) fn is_summarized(job: &Job) -> bool {
     job.columns <= Summary::WIDEST && Summary::bytes(job.columns) <= job.memory
 }
 
@@ -45,9 +45,9 @@ fn summarizing(job: &Job) -> Cost {
 }
 
 impl Placement {
-    /// As with a file, the data is held only if it takes under half of the memory.
+    /// As with a file, dense data is held only if it takes under half of the memory.
     pub(super) fn of(job: &Job) -> Self {
-        if data_bytes(job) <= job.memory / 2.0 {
+        if data_bytes(job) <= job.memory / if job.density < 1.0 { 1.0 } else { 2.0 } {
             Self::Memory
         } else if is_summarized(job)
             && summarizing(job).seconds + data_bytes(job) / DISK > LONG_SECONDS
@@ -74,27 +74,36 @@ impl Placement {
         }
     }
 
-    pub(super) fn note(self, job: &Job) -> Option<String> {
-        let size = text::bytes(data_bytes(job) as u64);
-        let reading = text::seconds(data_bytes(job) / DISK);
-        let how = match self {
-            Self::Memory => return None,
-            Self::Dask => {
+    /// What to do, if the `winner` makes so many passes.
+    pub(super) fn note(self, job: &Job, winner: Option<f64>) -> Option<String> {
+        let how = match (self, winner) {
+            (Self::Memory, _) => return None,
+            (_, None) => {
+                "It is too wide to be streamed exactly in that memory; `incremental`, or `IncrementalPCA` on batches, gives an approximate answer if it fits"
+            }
+            (Self::Dask, _) => {
                 "Go to Dask: on one machine a single pass would take over an hour, and `pcalab.dask.PCA` shares it among workers with the same answer"
             }
-            Self::Stream if job.density < 1.0 => {
-                "Stream it in batches through `IncrementalPCA`, since a sparse file is read whole"
+            _ if job.density < 1.0 => {
+                "Stream it in batches through `IncrementalPCA`, which sums it up exactly and picks the backend itself"
             }
-            Self::Stream if is_summarized(job) => {
+            _ if is_summarized(job) => {
                 "Stream it: `pcalab fit` reads it once, a block at a time, and the answer is exact"
             }
-            Self::Stream => {
-                "Stream it: `pcalab fit` reads the file again for each pass, since it is too wide to sum up in one, or for Dask"
+            _ => {
+                "Stream it: `pcalab fit` reads the file again for each pass. It is too wide to be summed up in one, so Dask cannot help"
             }
         };
+        let reading = winner.map(|passes| {
+            format!(
+                " Reading it adds {} to the time, at 1 GB/s.",
+                text::seconds(passes * data_bytes(job) / DISK)
+            )
+        });
+        let [size, memory] = [data_bytes(job), job.memory].map(|bytes| text::bytes(bytes as u64));
         Some(format!(
-            "The data takes {size}, over half of the {} of memory. {how}. The times leave out reading it, which is {reading} a pass at 1 GB/s.",
-            text::bytes(job.memory as u64)
+            "The data takes {size}, too much to hold in {memory}. {how}.{}",
+            reading.unwrap_or_default()
         ))
     }
 }

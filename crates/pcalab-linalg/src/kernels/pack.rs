@@ -146,12 +146,10 @@ impl<T: Real, W: Lanes> Pack<'_, T, W> {
                 );
             }
             for (row, line) in lines.iter_mut().enumerate().skip(turned) {
+                let down = row as isize * source.row_stride();
                 // SAFETY: the row is in the matrix, and each start is the top of one of its columns.
-                *line = W::line(|lane| {
-                    W::from_f64(
-                        unsafe { *starts[lane].offset(row as isize * source.row_stride()) }.into(),
-                    )
-                });
+                let entry = |lane: usize| unsafe { *starts[lane].offset(down) };
+                *line = W::line(|lane| W::from_f64(entry(lane).into()));
             }
             self.frame(
                 simd,

@@ -82,7 +82,8 @@ def advise(
     if X is not None and all(value is None for value in (rows, cols, density, dtype)):
         data = as_rows(X, 2, sparse=True)
     elif X is None and rows is not None and cols is not None:
-        kind = _options.choice("dtype", np.dtype(dtype).name, ("float32", "float64"))
+        name = np.dtype({"f32": "float32", "f64": "float64"}.get(str(dtype), dtype)).name
+        kind = _options.choice("dtype", name, ("float32", "float64"))
         sides = _count("rows", rows), _count("cols", cols)
         data = *sides, kind == "float32", 1.0 if density is None else float(density)
     else:

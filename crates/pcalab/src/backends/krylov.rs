@@ -82,7 +82,12 @@ impl Backend for Krylov {
 
     fn error(&self, job: &Job) -> Option<f64> {
         // Refining leaves the square of what squaring did, over a gap of about a quarter.
-        Some(job.tolerance.relative.max(4.0 * job.squaring_error().powi(2)))
+        Some(
+            job.tolerance
+                .relative
+                .max(4.0 * job.squaring_error().powi(2))
+                .max(super::Svd.error(job)?),
+        )
     }
 
     fn decompose(&self, data: Data<'_>, request: &Request) -> Result<Decomposition> {
@@ -104,7 +109,14 @@ impl Backend for Krylov {
             if shortfall.is_some() {
                 found.shortfall = shortfall;
             } else if found.trusted(tolerance) < count {
-                ritz::settle(&mut found, tall, 0..count, tolerance)?;
+                ritz::refine(&mut found, tall, 0)?;
+                found.shortfall =
+                    ritz::first_unresolved(&found, 0..count, tolerance).map(|index| {
+                        format!(
+                            "PC{} is too small beside PC1 for it to resolve in {precision}",
+                            index + 1
+                        )
+                    });
             }
             found.keep(count);
             found.values.truncate(count);

@@ -71,6 +71,11 @@ impl Job {
         Self { rows: self.long_side(), columns: self.short_side(), ..*self }
     }
 
+    /// Whether this relative `error` in the last variance is within the tolerance.
+    pub fn allows(&self, error: f64) -> bool {
+        error <= self.tolerance.value_bound(1.0, self.decay.range) && error < 1.0
+    }
+
     /// The relative error that squaring may leave in the last variance.
     pub fn squaring_error(&self) -> f64 {
         Tolerance::rounding(self.precision) * self.decay.range

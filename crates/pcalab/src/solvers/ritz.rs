@@ -35,20 +35,6 @@ pub fn cost(job: &Job, count: usize) -> Cost {
         + job.product(job.columns, count, count)
 }
 
-/// [Refines](refine) the pairs from the first of those `wanted` on, and says so if that is not enough.
-pub fn settle(
-    found: &mut Decomposition,
-    data: Data<'_>,
-    wanted: Range<usize>,
-    tolerance: Tolerance,
-) -> Result<()> {
-    refine(found, data, wanted.start)?;
-    found.shortfall = first_unresolved(found, wanted, tolerance).map(|index| {
-        format!("PC{} is too small beside PC1 for it to resolve in {}", index + 1, data.precision())
-    });
-    Ok(())
-}
-
 /// The first of the `wanted` values above the floor that may miss the tolerance, once those from the
 /// first of them on are refined. A Ritz value with residual r errs by at most r, and by about r²/gap,
 /// with the gap to the eigenvalues outside the subspace.

@@ -30,6 +30,24 @@ fn it_keeps_covariance_only_where_squaring_is_safe_or_one_more_pass_makes_it_so(
     }
 }
 
+#[test]
+fn a_share_at_the_edge_of_rounding_gives_a_model() {
+    let data = Mat::from_fn(512, 30, |i, j| {
+        (0..30).map(|axis| h(axis + 1, i) * h(j + 1, axis) * 0.6f64.powi(axis as i32)).sum::<f64>()
+    });
+    let ratios = Pca::new().components(30).fit(&data).unwrap().explained_variance_ratio().to_vec();
+    for count in 1..30 {
+        let share: f64 = ratios[..count].iter().sum();
+        for step in -40..=0 {
+            let pca = Pca::new().variance((share + f64::from(step) * f64::EPSILON).min(1.0));
+            assert!((count..=30).contains(&pca.fit(&data).unwrap().n_components()));
+        }
+        let pca = Pca::new().variance((share - 1e-6).min(1.0));
+        let kept: f64 = pca.fit(&narrow(&data)).unwrap().explained_variance_ratio().iter().sum();
+        assert!(kept > share - 1e-6);
+    }
+}
+
 /// Options under which every operation is slow, so that small inputs get the choices of large ones.
 fn on_a_slow_machine(count: usize) -> Pca {
     let mut pca = Pca::new().components(count);
@@ -87,7 +105,7 @@ fn it_follows_the_rates_and_leaves_krylov_when_that_proves_slow() {
         );
         model.run().clone()
     };
-    let (steep, flat): (fn(f64) -> f64, fn(f64) -> f64) = (|j| j.powi(-2), |j| 1.0 - j / 1600.0);
+    let [steep, flat]: [fn(f64) -> f64; 2] = [|j| j.powi(-2), |j| 1.0 - j / 1600.0];
     assert_eq!(fit(steep, 1e12).backend, "covariance");
     assert_eq!(fit(steep, 2e9).backend, "krylov");
     let switched = fit(flat, 2e9);

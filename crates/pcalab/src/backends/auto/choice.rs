@@ -45,9 +45,7 @@ impl Method {
         job.precision != job.tolerance.precision
             || match self {
                 Self::Covariance => Refined::can_meet(job),
-                Self::Krylov => Krylov::default()
-                    .error(job)
-                    .is_some_and(|error| error <= job.tolerance.relative),
+                Self::Krylov => Krylov::default().error(job).is_some_and(|error| job.allows(error)),
                 Self::Svd => true,
             }
     }
@@ -224,7 +222,7 @@ impl Choice {
                     "{best} was expected to be the quickest {grounds}, with {next} taking {ratio:.1} times as long"
                 )
             }
-            None => format!("{best} was the only method left {grounds}"),
+            None => format!("{best} was the only method expected to serve {grounds}"),
         };
         if let Some(large) = others().find(|other| {
             other.cost.seconds < best.cost.seconds && other.cost.bytes > self.job.memory

@@ -101,7 +101,14 @@ impl Backend for Refined {
             if ritz::first_unresolved(&found, first..count, tolerance).is_some() {
                 return self.refuse(&found, count, trusted);
             }
-            ritz::settle(&mut found, tall, first..count, tolerance)?;
+            ritz::refine(&mut found, tall, first)?;
+            // The refined values may take one more to exceed a share.
+            let needed = request.needed(&found.values, data)?;
+            let is_resolved =
+                |&count: &usize| ritz::first_unresolved(&found, first..count, tolerance).is_none();
+            let Some(count) = needed.filter(is_resolved) else {
+                return self.refuse(&found, count, trusted);
+            };
             found.keep(count);
             // If all the others were refined too, and stand above the floor, they give the noise variance.
             if end < order || found.values.get(count).is_some_and(|&next| next <= floor) {
