@@ -71,8 +71,8 @@ def chart(duels: list[tuple[Any, Any]], path: Path) -> None:
         axes.barh(place, peer["ratio"] - 1, 0.6, left=1, color=colour)
         axes.plot([peer["low"], peer["high"]], [place, place], color="black", linewidth=0.8)
         axes.plot(own["target"], place, "D", color="white", markeredgecolor="black", markersize=5)
-        label = f"  {peer['ratio']:.1f}× {peer['library']}"
-        axes.text(max(peer["high"], own["target"]), place, label, va="center")
+        label = f"{peer['ratio']:#.3g}× {peer['library']}"
+        axes.text(1.08 * max(peer["high"], own["target"]), place, label, va="center")
     ticks = [1, 2, 3, 5, 10, 20, 50]
     axes.set(xscale="log", xlabel="the best peer's time over pcalab's, at equal accuracy")
     axes.set_xticks(ticks, [f"{tick}×" for tick in ticks])
@@ -142,7 +142,8 @@ def write(folder: Path) -> None:
             f"OpenBLAS multiplies large matrices here at {machine['flops'] / 1e9:.0f} GFLOP/s in `f64`,"
             f" taken as twice that in `f32`, and memory is read at "
             f"{machine['bytes_per_second'] / 1e9:.0f} GB/s. A share counts only the work that the "
-            "method cannot do without, over the time of the whole call.\n"
+            "method cannot do without, over the time of the whole call. OpenBLAS is itself short "
+            "of the processor's peak, so a share can pass 100%.\n"
         ),
         table(
             ["problem", "backend", "arithmetic", "memory"],

@@ -108,7 +108,7 @@ fn choices(page: &mut Experiment, problems: &[Rows<'_>], least: f64) -> Result {
         );
         panel.series.extend(Some(series).filter(|series| !series.points.is_empty()));
     };
-    plot("scikit-learn's rule", Style::other(0), &all[3], true);
+    plot("scikit-learn's rule", Style::backend("covariance"), &all[3], true);
     plot("the same, missing the tolerance", Style::backend("randomized"), &all[3], false);
     plot("auto", Style::backend("auto"), &all[0], true);
     plot("auto, missing the tolerance", Style::other(1), &all[0], false);
