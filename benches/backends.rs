@@ -49,7 +49,9 @@ fn bench(criterion: &mut Criterion, backend: &dyn Backend, job: Job) {
     });
     group.bench_function(id("transform"), |bencher| match (&*model, &*data) {
         (model, Stored::F32(data)) => bencher.iter(|| model.transform(data).expect("it is finite")),
-        (model, Stored::F64(data)) => bencher.iter(|| model.transform(data).expect("it is finite")),
+        (model, data) => {
+            bencher.iter(|| model.transform_source::<f64>(data.source()).expect("it is finite"))
+        }
     });
 }
 

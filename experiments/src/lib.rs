@@ -12,11 +12,12 @@ use std::time::Instant;
 
 use clap::Parser;
 use pcalab::write_atomically;
-use pcalab_eval::results::{Results, Rows};
+use pcalab_eval::results::{Cells, Results, Rows, VERSION, cells};
 use pcalab_eval::sweep::{MANIFEST, Manifest, Measure, RESULTS, Spec, Sweep, Trial};
 use pcalab_eval::text;
 use pcalab_report::figure::Figure;
 use pcalab_report::{Align, TextTable};
+use serde_json::json;
 
 #[global_allocator]
 static ALLOCATOR: pcalab_eval::CountingAllocator = pcalab_eval::CountingAllocator;
@@ -190,6 +191,17 @@ pub fn power_law(name: &str, (rows, columns): (usize, usize), decay: f64) -> Str
     format!(
         "\n[[data]]\nname = \"{name}\"\ngenerator = \"spectrum\"\nspectrum = \"power\"\nshape = \"{rows}x{columns}\"\nrank = {rank}\ncondition = {condition}\n"
     )
+}
+
+/// A row of an experiment's own table: what was run, and then what was measured.
+pub fn record(factors: serde_json::Value, measures: serde_json::Value) -> Cells {
+    let [version, status] = [json!({ "format_version": VERSION }), json!({ "status": "ok" })];
+    [version, factors, status, measures].iter().flat_map(cells).collect()
+}
+
+/// The mean of a `column`.
+pub fn mean(rows: &Rows<'_>, column: &str) -> f64 {
+    rows.numbers(column).iter().sum::<f64>() / rows.len() as f64
 }
 
 /// Whether every one of `rows` met the tolerance.

@@ -9,7 +9,9 @@ use std::io;
 
 use clap::Parser;
 
-use crate::commands::{advise, apply, backends, calibrate, compare, fit, gate, sweep};
+use crate::commands::{
+    advise, apply, backends, calibrate, choose, compare, evaluate, fit, gate, sweep,
+};
 
 /// By default, an exit status.
 type Result<T = u8> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -26,7 +28,11 @@ enum Command {
     /// Name the right backend for a file or a shape, without running them
     Advise(advise::Arguments),
     /// Compute principal components
-    Fit(fit::Arguments),
+    Fit(Box<fit::Arguments>),
+    /// Set the rules for the number of components side by side
+    Choose(choose::Arguments),
+    /// Cross-validate a learner with and without PCA
+    Evaluate(evaluate::Arguments),
     /// Project rows onto a saved model's components
     Transform(apply::TransformArguments),
     /// Turn scores back into rows
@@ -52,7 +58,9 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Compare(arguments) => compare::run(&arguments),
         Command::Advise(arguments) => advise::run(&arguments),
         Command::Calibrate(arguments) => calibrate::run(&arguments),
-        Command::Fit(arguments) => fit::run(&arguments),
+        Command::Fit(arguments) => fit::run(*arguments),
+        Command::Choose(arguments) => choose::run(&arguments),
+        Command::Evaluate(arguments) => evaluate::run(arguments),
         Command::Transform(arguments) => apply::transform(&arguments),
         Command::Reconstruct(arguments) => apply::reconstruct(&arguments),
         Command::Backends(arguments) => backends::run(&arguments),

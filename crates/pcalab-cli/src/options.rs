@@ -3,18 +3,19 @@
 use bytesize::ByteSize;
 use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
-use pcalab::{Backend, Pca, Precision, backends};
+use pcalab::{Backend, Impute, Pca, Precision, backends};
 use pcalab_data::{Decimal, Missing, ReadOptions};
 
 use crate::Result;
 use crate::output::Printing;
 
-/// Accepts either of two words.
-fn either<T: Clone + Send + Sync + 'static>(
-    choices: [(&'static str, T); 2],
+/// Accepts any of a few words.
+fn one_of<T: Clone + Send + Sync + 'static, const COUNT: usize>(
+    choices: [(&'static str, T); COUNT],
 ) -> impl TypedValueParser<Value = T> {
-    PossibleValuesParser::new(choices.each_ref().map(|choice| choice.0))
-        .map(move |word| choices[usize::from(word != choices[0].0)].1.clone())
+    PossibleValuesParser::new(choices.each_ref().map(|choice| choice.0)).map(move |word| {
+        choices[choices.iter().take_while(|choice| choice.0 != word).count()].1.clone()
+    })
 }
 
 #[derive(Args)]
@@ -32,8 +33,8 @@ pub struct Input {
     /// Codes that stand for a missing value, beyond the usual NA, NaN and empty
     #[arg(long, value_name = "VALUE,...", value_delimiter = ',', allow_hyphen_values = true)]
     na: Vec<String>,
-    /// Leave out the rows with missing values, or fill them with their columns' means [default: an error]
-    #[arg(long, value_name = "HOW", value_parser = either([("drop", Missing::Drop), ("mean", Missing::Mean)]))]
+    /// Leave out the rows with missing values, fill them with their columns' means, or fit probabilistic PCA [default: an error]
+    #[arg(long, value_name = "HOW", value_parser = one_of([("drop", Missing::Drop), ("mean", Missing::Mean), ("ppca", Missing::Keep)]))]
     missing: Option<Missing>,
     /// The sheet of an .xlsx file, or the array of an .npz file
     #[arg(long, value_name = "NAME", visible_alias = "sheet")]
@@ -42,18 +43,24 @@ pub struct Input {
     #[arg(long, value_name = "yes|no", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     header: Option<bool>,
     /// The decimal mark [default: worked out from the file]
-    #[arg(long, value_name = "MARK", value_parser = either([("point", Decimal::Point), ("comma", Decimal::Comma)]))]
+    #[arg(long, value_name = "MARK", value_parser = one_of([("point", Decimal::Point), ("comma", Decimal::Comma)]))]
     decimal: Option<Decimal>,
     /// The precision to hold the data in [default: that of an .npy file of floats, else f64]
-    #[arg(long, value_parser = either([("f32", Precision::F32), ("f64", Precision::F64)]))]
+    #[arg(long, value_parser = one_of([("f32", Precision::F32), ("f64", Precision::F64)]))]
     dtype: Option<Precision>,
 }
 
 impl Input {
+    /// What fills the gaps that are kept.
+    pub fn ppca(&self) -> Option<Impute> {
+        (self.missing == Some(Missing::Keep)).then_some(Impute::PPCA)
+    }
+
     pub fn options(&self) -> ReadOptions {
         ReadOptions {
             columns: self.columns.clone(),
             exclude: self.exclude.clone(),
+            label: None,
             expected: None,
             precision: self.dtype,
             header: self.header,

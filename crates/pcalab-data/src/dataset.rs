@@ -103,7 +103,14 @@ impl Pass {
     fn table(&self, name: &str, Block { values, labels, .. }: Block) -> Step<Table> {
         let matrix = Matrix::of_rows(values, self.columns.len(), self.precision)?;
         let notes = self.notes.clone().unwrap_or_else(|| self.blocks.notes());
-        Ok(Table { name: name.into(), labels, notes, matrix, columns: self.columns.clone() })
+        Ok(Table {
+            name: name.into(),
+            labels,
+            notes,
+            matrix,
+            columns: self.columns.clone(),
+            label: self.blocks.label(),
+        })
     }
 
     /// Hands `visit` the `first` rows, and then all that follow.
@@ -179,7 +186,14 @@ impl Dataset {
             Opened { columns, rows: Rows::Ready(matrix) } => {
                 options.missing = Missing::Refuse;
                 return Ok((
-                    Table { name: name.into(), labels: vec![], notes: vec![], matrix, columns },
+                    Table {
+                        name: name.into(),
+                        labels: vec![],
+                        notes: vec![],
+                        matrix,
+                        columns,
+                        label: None,
+                    },
                     true,
                     None,
                 ));

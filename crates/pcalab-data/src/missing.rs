@@ -28,7 +28,7 @@ pub fn gaps_refused(count: usize, place: &str) -> String {
         format!("{count} values are missing, the first")
     };
     format!(
-        "{what} at {place}; give --missing drop to leave out such rows, --missing mean to fill the gaps, or --exclude to leave out columns"
+        "{what} at {place}; give --missing drop to leave out such rows, --missing ppca or mean to fill the gaps, or --exclude to leave out columns"
     )
 }
 
@@ -99,7 +99,7 @@ impl Tally {
         match missing {
             Missing::Refuse => Err(gaps_refused(*gaps, first)),
             Missing::Keep => Ok(None),
-            Missing::Drop if dropped == rows => Err("every row has a missing value; give --missing mean, or leave out the emptiest columns with --exclude".into()),
+            Missing::Drop if dropped == rows => Err("every row has a missing value; give --missing ppca or mean, or leave out the emptiest columns with --exclude".into()),
             Missing::Drop => Ok(Some(format!("left out {dropped} of {rows} rows for their missing values"))),
             Missing::Mean | Missing::Fill(_) => Ok(Some(format!("missing values filled with their columns' means: {gaps}"))),
         }

@@ -24,6 +24,8 @@ pub struct ReadOptions {
     pub columns: Vec<String>,
     /// Columns to leave out, written in the same way.
     pub exclude: Vec<String>,
+    /// A column to carry as a [label](crate::Table::label), even if it holds numbers.
+    pub label: Option<String>,
     /// The exact names to use, if the file has a header and `columns` is empty. Any selection of
     /// just these columns is put in this order.
     pub expected: Option<Vec<String>>,
@@ -49,6 +51,7 @@ pub struct ReadOptions {
 pub(crate) struct Choice {
     pub used: Vec<usize>,
     pub excluded: HashSet<usize>,
+    pub label: Option<usize>,
     /// Whether `used` was spelled out, so that nothing left over is a surprise.
     pub explicit: bool,
 }
@@ -80,8 +83,16 @@ impl ReadOptions {
         self.codes.iter().filter_map(|code| code.trim().replace('−', "-").parse().ok())
     }
 
+    /// For a table that is all numbers.
+    pub(crate) fn refuse_label(&self) -> Step<()> {
+        self.label.as_ref().map_or(Ok(()), |name| {
+            Err(format!("it cannot hold a column of labels such as {}; give a CSV, .xlsx or Parquet file with one sample a row", quoted(name)))
+        })
+    }
+
     /// Chooses among `count` columns with no names.
     pub(crate) fn choose_unnamed(&self, count: usize) -> Step<Vec<usize>> {
+        self.refuse_label()?;
         let all = (0..count).collect();
         if self.columns.is_empty() && self.exclude.is_empty() && count > 0 {
             return Ok(all);
@@ -98,7 +109,14 @@ impl ReadOptions {
             numbered,
             positions: names.iter().map(AsRef::as_ref).zip(0..).collect(),
         };
-        let excluded: HashSet<usize> = columns.find_all(&self.exclude)?.into_iter().collect();
+        let label = match columns.find_all(self.label.as_slice())?[..] {
+            [] => None,
+            [position] => Some(position),
+            _ => return Err("a target or a colour is one column, and not a range".into()),
+        };
+        let excluded = columns.find_all(&self.exclude)?.into_iter();
+        let excluded: HashSet<usize> =
+            excluded.filter(|&position| Some(position) != label).collect();
         let (mut used, explicit) = match &self.expected {
             _ if !self.columns.is_empty() => (columns.find_all(&self.columns)?, true),
             Some(expected) if header => (columns.find_exactly(expected)?, true),
@@ -112,14 +130,14 @@ impl ReadOptions {
             used = named;
         }
         let mut seen = excluded.clone();
-        used.retain(|&position| seen.insert(position));
+        used.retain(|&position| Some(position) != label && seen.insert(position));
         if used.is_empty() {
             return Err(format!(
                 "no column of numbers is left among {}; check the file, --columns and --exclude",
                 listed(names)
             ));
         }
-        Ok(Choice { used, excluded, explicit })
+        Ok(Choice { used, excluded, label, explicit })
     }
 }
 

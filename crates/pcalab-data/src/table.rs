@@ -30,6 +30,7 @@ pub struct Table {
     pub notes: Vec<String>,
     pub(crate) matrix: Matrix,
     pub(crate) columns: Names,
+    pub(crate) label: Option<String>,
 }
 
 /// What the chosen columns are called.
@@ -81,6 +82,16 @@ impl Table {
     /// The n × d numbers.
     pub fn source(&self) -> Source<'_> {
         self.matrix.source()
+    }
+
+    /// The name of the column that [`ReadOptions::label`] asked for.
+    pub fn label_name(&self) -> Option<&str> {
+        self.label.as_deref()
+    }
+
+    /// That column.
+    pub fn label(&self) -> Option<&Label> {
+        self.labels.iter().find(|label| Some(&label.name) == self.label.as_ref())
     }
 
     /// The names of the d columns, if the file has a header.

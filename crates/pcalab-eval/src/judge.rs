@@ -94,7 +94,9 @@ impl<'a> Judge<'a> {
     /// A judge of classical fits of `source` with the options `pca`. It computes the reference unless it is `known`.
     pub fn new(source: Source<'a>, pca: &Pca, known: Option<Reference>) -> Result<Self> {
         let count = match pca.components {
-            Components::Share(_) => pca.fit_source(&pcalab::backends::Auto, source)?.n_components(),
+            Components::Share(_) | Components::Rule(_) => {
+                pca.fit_source(&pcalab::backends::Auto, source)?.n_components()
+            }
             _ => pca.job(source, Family::Classical)?.components,
         };
         // The cheapest possible fit refuses bad data in the same words as any other.

@@ -4,6 +4,7 @@
 //! The [`conformance`] suite holds a backend to what it declares. A [`sweep`] measures a grid of
 //! problems into a table of [`results`], and the [`gate`] holds one such table to another.
 //! [`advice`] answers from the cost model alone, at built-in rates or those of a [`Calibration`].
+//! A [`pipeline`] asks whether PCA helps a learner at all.
 //!
 //! ```
 //! use pcalab::{Pca, backends};
@@ -21,12 +22,15 @@ mod calibration;
 mod centred;
 mod compare;
 pub mod conformance;
+mod excerpt;
 mod files;
 pub mod gate;
 mod judge;
 mod machine;
 mod memory;
 mod outside;
+mod overview;
+pub mod pipeline;
 mod reference;
 pub mod results;
 mod robustness;
@@ -38,10 +42,12 @@ mod verdict;
 pub use calibration::Calibration;
 pub use compare::fit::{Spent, TimedFit, timed_fit};
 pub use compare::{Compare, Comparison, Entry, Measured, Progress, Status, Timing};
+pub use excerpt::Excerpt;
 pub use judge::{Assessment, Grade, Judge};
 pub use machine::{Machine, available_memory};
 pub use memory::CountingAllocator;
 pub use outside::{Answer, Outside};
+pub use overview::{Overview, Spot};
 pub use reference::Reference;
 pub use robustness::Robustness;
 

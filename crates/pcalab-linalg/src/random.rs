@@ -1,8 +1,9 @@
 //! Seeded random numbers.
 
 use faer::Mat;
+use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
-use rand_distr::{Distribution, StandardNormal};
+use rand_distr::{ChiSquared, Distribution, StandardNormal};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 /// A reproducible stream of random numbers, standard normal unless a method says otherwise.
@@ -23,6 +24,21 @@ impl Gaussian {
     /// A number from 0 up to 1.
     pub fn uniform(&mut self) -> f64 {
         self.0.random()
+    }
+
+    /// The length of a vector of so many standard normal numbers, which is at least one.
+    pub fn chi(&mut self, freedom: usize) -> f64 {
+        ChiSquared::new(freedom as f64)
+            .expect("there is a degree of freedom")
+            .sample(&mut self.0)
+            .sqrt()
+    }
+
+    /// The indices under `total`, in a random order.
+    pub fn shuffled(&mut self, total: usize) -> Vec<usize> {
+        let mut order: Vec<usize> = (0..total).collect();
+        order.shuffle(&mut self.0);
+        order
     }
 
     /// Up to `count` different indices under `total`, ascending, each set equally likely.

@@ -8,8 +8,8 @@ use faer::{Mat, MatMut, MatRef};
 use pulp::Simd;
 use serde::{Deserialize, Serialize};
 
-use crate::SparseRef;
 use crate::dense::fill;
+use crate::{Sparse, SparseRef};
 
 /// A floating-point format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -119,6 +119,19 @@ impl Source<'_> {
         }
     }
 
+    /// A copy of these `rows`, which is sparse if they are.
+    pub fn pick(self, rows: &[usize]) -> Stored {
+        let (shape, precision) = ((rows.len(), self.shape().1), self.precision());
+        let Self::Sparse(matrix) = self else {
+            return Stored::from_fn(precision, shape, |i, j| self.get(rows[i], j));
+        };
+        let entries =
+            (0..rows.len()).flat_map(|i| matrix.row(rows[i]).map(move |(j, value)| (i, j, value)));
+        Stored::Sparse(
+            Sparse::from_entries(shape, entries, precision).expect("the entries were checked"),
+        )
+    }
+
     /// The same entries with rows and columns exchanged.
     pub fn transposed(self) -> Self {
         match self {
@@ -138,13 +151,15 @@ pub enum Target<'a> {
     F64(MatMut<'a, f64>),
 }
 
-/// A matrix of its own, in either precision.
+/// A matrix of its own, as a [`Source`] may be.
 #[derive(Clone, Debug)]
 pub enum Stored {
     /// Single precision.
     F32(Mat<f32>),
     /// Double precision.
     F64(Mat<f64>),
+    /// Mostly zeros.
+    Sparse(Sparse),
 }
 
 impl Stored {
@@ -173,6 +188,7 @@ impl Stored {
         match self {
             Self::F32(matrix) => Source::F32(matrix.as_ref()),
             Self::F64(matrix) => Source::F64(matrix.as_ref()),
+            Self::Sparse(matrix) => Source::Sparse(matrix.view()),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! A model's numbers, under scikit-learn's names.
 
-use pcalab::{MatRef, Model, Source};
+use pcalab::{Mat, MatRef, Model, Source};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyAttributeError;
 use pyo3::prelude::*;
@@ -19,6 +19,9 @@ pub fn attribute<'py>(py: Python<'py>, model: &Model, name: &str) -> PyResult<Bo
     };
     let list =
         |values: &[f64]| matrix(MatRef::from_row_major_slice(values, 1, values.len()))?.get_item(0);
+    let owned = |found: Option<Mat<f64>>| {
+        found.map(|found| matrix(found.as_ref())).transpose()?.into_bound_py_any(py)
+    };
     let ratios = Some(model.explained_variance_ratio()).filter(|ratios| !ratios.is_empty());
     match name {
         "backend_" => (&run.backend).into_bound_py_any(py),
@@ -28,13 +31,13 @@ pub fn attribute<'py>(py: Python<'py>, model: &Model, name: &str) -> PyResult<Bo
         "eigenvalues_" => {
             list(&model.singular_values().iter().map(|root| root * root).collect::<Vec<_>>())
         }
-        "eigenvectors_" => (model.kernel_eigenvectors().map(|vectors| matrix(vectors.as_ref())))
-            .transpose()?
-            .into_bound_py_any(py),
+        "eigenvectors_" => owned(model.kernel_eigenvectors()),
         "error_bound_" => kernel.and_then(|map| map.error_bound).into_bound_py_any(py),
         "explained_variance_" => list(model.explained_variance()),
         "explained_variance_ratio_" => ratios.map(list).transpose()?.into_bound_py_any(py),
         "gamma_" => kernel.map(|map| map.kernel.gamma).into_bound_py_any(py),
+        "loadings_" => owned(model.loadings()),
+        "rotated_loadings_" => owned(model.rotated_loadings()),
         "mean_" => list(model.mean()),
         "n_components_" => model.n_components().into_bound_py_any(py),
         "n_iter_" => run.iterations.unwrap_or(0).into_bound_py_any(py),
@@ -51,7 +54,10 @@ pub fn attribute<'py>(py: Python<'py>, model: &Model, name: &str) -> PyResult<Bo
                 .into_bound_py_any(py)
         }
         "rank_" => subspace.map_or(model.rank(), |found| found.rank()).into_bound_py_any(py),
-        "residuals_" => list(&run.residuals),
+        "residuals_" => (!run.residuals.is_empty())
+            .then(|| list(&run.residuals))
+            .transpose()?
+            .into_bound_py_any(py),
         "scale_" => model.scale().map(list).transpose()?.into_bound_py_any(py),
         "singular_values_" => list(&model.singular_values()),
         _ => Err(PyAttributeError::new_err(name.to_owned())),

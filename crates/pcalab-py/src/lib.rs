@@ -8,6 +8,7 @@ mod errors;
 mod model;
 mod options;
 mod sparse;
+mod study;
 mod summary;
 mod worker;
 
@@ -39,6 +40,10 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<model::Model>()?;
     module.add_class::<sparse::Sparse>()?;
     module.add_class::<summary::Summary>()?;
+    module.add("RULES", pcalab::Rule::ALL.map(|rule| rule.to_string()))?;
+    module.add_class::<study::Scree>()?;
+    module.add_function(wrap_pyfunction!(study::evaluate, module)?)?;
+    module.add_function(wrap_pyfunction!(study::write, module)?)?;
     module.add_class::<compare::Comparison>()?;
     module.add_function(wrap_pyfunction!(options::classical_backends, module)?)?;
     module.add_function(wrap_pyfunction!(advice::advise, module)?)?;

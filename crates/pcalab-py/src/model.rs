@@ -6,13 +6,17 @@ use std::sync::Arc;
 use numpy::{Element, PyArray1};
 use pcalab::robust::Parts;
 use pcalab::{Components, Family, Mat, Pca, Precision, Real, Source, backends};
+use pcalab_data::{Label, default_name};
+use pcalab_eval::{Excerpt, Overview};
+use pcalab_report::FitReport;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyType};
 
 use crate::array::{Blank, Outgoing, Rows};
 use crate::attributes::attribute;
 use crate::errors::{SURELY_FREE, check_room, exception, reworded};
-use crate::options::Options;
+use crate::options::{Options, Scaling, scaling, whitening};
+use crate::study::Scree;
 use crate::summary::Summary;
 use crate::worker;
 
@@ -64,7 +68,7 @@ impl Model {
         threads: usize,
         is_inverse: bool,
     ) -> PyResult<Py<PyAny>> {
-        let width = if is_inverse { self.model.n_features() } else { self.model.n_components() };
+        let width = if is_inverse { self.model.n_features() } else { self.model.n_outputs() };
         let blank = Blank::<T>::new(given.py(), given.len()?, width)?;
         self.apply((given, threads), width, move |model, given| {
             blank.fill(|out| match is_inverse {
@@ -126,7 +130,9 @@ impl Model {
                 Err(_) => {
                     let rows = Rows::new(rows)?;
                     let cost = backend.cost(&pca.job(rows.source(), family).map_err(exception)?);
-                    is_small = family == Family::Classical && cost.bytes < SURELY_FREE;
+                    let is_plain =
+                        pca.impute.is_none() && !matches!(pca.components, Components::Rule(_));
+                    is_small = is_plain && family == Family::Classical && cost.bytes < SURELY_FREE;
                     is_quick = is_small && cost.seconds < QUICK_SECONDS;
                     Box::new(move |pca| match family {
                         Family::Robust => (pca.fit_split(&*backend, rows.source()))
@@ -158,8 +164,17 @@ impl Model {
         py.detach(|| self.model.save(path)).map_err(exception)
     }
 
-    fn with_whitening(&self, py: Python<'_>, whiten: bool) -> Self {
-        Self::holding(py, (*self.model).clone().with_whitening(whiten))
+    fn with_whitening(&self, py: Python<'_>, how: Option<Scaling>) -> PyResult<Self> {
+        let model = (*self.model).clone();
+        let work = move || model.with_whitening(how.map(whitening)).map_err(exception);
+        Ok(Self::holding(py, worker::run(py, 1, false, work)?))
+    }
+
+    fn with_limits(&self, rows: &Bound<'_, PyAny>, threads: usize, level: f64) -> PyResult<Self> {
+        let model = self.apply((rows, threads), 2, move |model, rows| {
+            model.clone().with_limits(&model.distances_source(rows)?, level)
+        });
+        Ok(Self::holding(rows.py(), model?))
     }
 
     fn attribute<'py>(&self, py: Python<'py>, name: &str) -> Array<'py> {
@@ -191,8 +206,13 @@ impl Model {
     }
 
     #[getter]
-    fn is_whitened(&self) -> bool {
-        self.model.is_whitened()
+    fn whitening(&self) -> Option<Scaling> {
+        self.model.whitening().map(scaling)
+    }
+
+    #[getter]
+    fn n_outputs(&self) -> usize {
+        self.model.n_outputs()
     }
 
     #[getter]
@@ -234,16 +254,74 @@ impl Model {
         Ok(parts?.map(|part| part.into_numpy(rows.py())))
     }
 
+    /// n × 3: each row's T², its Q, and 1 if it is beyond the limits. `None` if the model has no limits.
     fn outliers<'py>(
         &self,
         rows: &Bound<'py, PyAny>,
         threads: usize,
-    ) -> PyResult<Option<Bound<'py, PyArray1<bool>>>> {
-        let flags = self.apply((rows, threads), 2, |model, rows| {
-            let Some(fence) = model.fence() else { return Ok(None) };
-            Ok(Some(model.distances_source(rows)?.iter().map(|row| fence.flags(row)).collect()))
+    ) -> PyResult<Option<Bound<'py, PyAny>>> {
+        let found = self.apply((rows, threads), 3, |model, rows| {
+            let Some(limits) = model.limits() else { return Ok(None) };
+            let rows = model.distances_source(rows)?;
+            let entry = |i: usize, j: usize| {
+                [rows[i].score.powi(2), rows[i].orthogonal.powi(2), limits.flags(&rows[i]).into()]
+                    [j]
+            };
+            Ok(Some(Outgoing::from(Source::F64(Mat::from_fn(rows.len(), 3, entry).as_ref()))))
         });
-        Ok(flags?.map(|flags| PyArray1::from_vec(rows.py(), flags)))
+        Ok(found?.map(|found| found.into_numpy(rows.py())))
+    }
+
+    fn impute<'py>(&self, rows: &Bound<'py, PyAny>, threads: usize) -> Array<'py> {
+        let whole = self.apply((rows, threads), self.model.n_features(), |model, rows| {
+            Ok(Outgoing::from(model.impute_source(rows)?.source()))
+        });
+        Ok(whole?.into_numpy(rows.py()))
+    }
+
+    /// The page, and the same as a fragment. Limits that the model lacks are taken from `rows`.
+    fn report(
+        &self,
+        rows: &Bound<'_, PyAny>,
+        threads: usize,
+        scree: &Scree,
+        labels: Option<Vec<String>>,
+    ) -> PyResult<(String, String)> {
+        let scree = scree.0.clone();
+        self.apply((rows, threads), 1, move |model, rows| {
+            let mut model = model.clone();
+            if model.limits().is_none()
+                && model.family() == Family::Classical
+                && model.can_have_limits()
+            {
+                model = Excerpt::of(rows).limit(model, 0.99)?;
+            }
+            let labels = Vec::from_iter(labels.map(|cells| Label { name: "label".into(), cells }));
+            let mut overview = Overview::new(&model)?;
+            overview.add(rows, &labels)?;
+            let columns = &model
+                .feature_names()
+                .map_or_else(|| (0..model.n_features()).map(default_name).collect(), Vec::from);
+            let notes: Vec<String> = model
+                .run()
+                .shortfall
+                .iter()
+                .chain(&model.run().notes)
+                .map(|note| reworded(note))
+                .collect();
+            let (scree, colour) = (Some(&scree), labels.first().map(|label| label.name.as_str()));
+            let report = FitReport {
+                name: "the data",
+                model: &model,
+                scree,
+                columns,
+                overview: &overview,
+                colour,
+                notes: &notes,
+            };
+            Ok(report.page().and_then(|page| Ok((page, report.fragment()?))))
+        })?
+        .map_err(PyErr::from)
     }
 
     fn log_likelihood<'py>(

@@ -119,7 +119,7 @@ def test_stopping_short_is_a_warning(X):
         (PCA(0), "n_components is 0"),
         (PCA(2.5), "n_components is 2.5"),
         (PCA(True), "n_components is True"),
-        (PCA(whiten="no"), "True or False"),
+        (PCA(whiten="no"), "True, False"),
         (PCA(svd_solver="kernel"), "'covariance_eigh'"),
         (PCA(tol=-1), "tol is -1"),
         (PCA(random_state=-1), "random_state is -1"),
@@ -241,7 +241,18 @@ def test_the_examples_in_the_docstrings(module):
     assert attempted and not failed
 
 
-@pytest.mark.parametrize(("page", "last"), [("python.md", "found"), ("large.md", "spread")])
+@pytest.mark.parametrize(
+    ("page", "last"),
+    [
+        ("python.md", "found"),
+        ("large.md", "spread"),
+        ("advice.md", "advice"),
+        ("choosing-k.md", "pca"),
+        ("missing.md", "filled"),
+        ("evaluate.md", "found"),
+        ("report.md", "flagged"),
+    ],
+)
 def test_the_examples_in_the_manual(tmp_path, monkeypatch, page, last):
     text = (HERE / "../../../docs" / page).read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)

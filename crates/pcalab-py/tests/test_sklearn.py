@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from pcalab import PCA, IncrementalPCA, KernelPCA, RobustPCA
+from pcalab import PCA, PPCA, IncrementalPCA, KernelPCA, RobustPCA
 from sklearn import decomposition
 from sklearn.base import clone
 from sklearn.datasets import load_digits, load_wine
@@ -29,7 +29,15 @@ def assert_near(ours, theirs):
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 @pytest.mark.parametrize(
     "estimator",
-    [PCA(), IncrementalPCA(), KernelPCA(), RobustPCA(), PCA(whiten=True), KernelPCA(kernel="rbf")],
+    [
+        PCA(),
+        IncrementalPCA(),
+        KernelPCA(),
+        RobustPCA(),
+        PPCA(),
+        PCA(whiten=True),
+        KernelPCA(kernel="rbf"),
+    ],
     ids=repr,
 )
 def test_check_estimator(estimator):

@@ -1,16 +1,22 @@
 //! Results as tables, figures and pages: a [`Report`] of a comparison, a [`SweepReport`] of a sweep,
-//! the [`gate_summary`] and the [`advice_summary`].
+//! a [`FitReport`] of a model, and the summaries of a gate, advice and an evaluation.
 
 mod advice;
 mod compare;
+mod evaluation;
 pub mod figure;
+mod fit;
 mod gate;
 mod page;
+mod scree;
 mod sweep;
 mod table;
 
 pub use advice::advice_summary;
 pub use compare::Report;
+pub use evaluation::evaluation_summary;
+pub use fit::{FitReport, component_table, rotated_table};
 pub use gate::gate_summary;
+pub use scree::{rule_table, scree_figure};
 pub use sweep::SweepReport;
 pub use table::{Align, TextTable};

@@ -21,3 +21,8 @@ pub fn document(title: &str, body: Markup) -> String {
     };
     page.into_string()
 }
+
+/// Sets the parts of `sentence` between backticks as code.
+pub fn with_code(sentence: &str) -> Markup {
+    html! { @for (index, part) in sentence.split('`').enumerate() { @if index % 2 == 1 { code { (part) } } @else { (part) } } }
+}

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::choose::count_for_share;
 use crate::robust::Cleaned;
 use crate::setting::display_as_serialized;
 use crate::{
@@ -181,14 +182,7 @@ impl Request {
         let Some(share) = self.share else {
             return (values.len() >= self.count).then_some(self.count);
         };
-        // A share that is met only to within the data's rounding is not exceeded.
-        let target = (share + Tolerance::rounding(self.tolerance.precision)) * total;
-        let mut sum = 0.0;
-        let enough = values.iter().position(|value| {
-            sum += value;
-            sum > target || total == 0.0
-        });
-        enough.map(|index| all.min(index + 1)).or((values.len() >= all).then_some(all))
+        count_for_share(values, total, all, share, self.tolerance.precision)
     }
 
     /// The pairs to compute when all of them come at little more than the price of a few.

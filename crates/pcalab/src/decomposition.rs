@@ -3,6 +3,7 @@
 use pcalab_linalg::dense::{orthogonality_loss, orthonormalize, residual_norms};
 use pcalab_linalg::factor::Eigen;
 
+use crate::data::Moments;
 use crate::kernel::Embedding;
 use crate::{Backend, Data, Error, Job, Mat, Precision, Request, Result, Tolerance};
 
@@ -142,6 +143,14 @@ impl Decomposition {
                 )
             };
             self.shortfall = self.first_miss(tolerance).map(caveat);
+        }
+    }
+
+    /// The sum of all the eigenvalues, and what one unit of their roots is in the model's units.
+    pub(crate) fn total_and_unit(&self, moments: &Moments) -> (f64, f64) {
+        match &self.embedding {
+            Some(embedding) => (embedding.trace.max(self.values.iter().sum()), 1.0),
+            None => (moments.total, moments.unit),
         }
     }
 

@@ -54,6 +54,9 @@ pub enum Error {
     #[error("`{backend}` cannot do this: {reason}")]
     Unsuited { backend: &'static str, reason: String },
 
+    #[error("`{rule}` cannot choose k here: {reason}; give k, or choose another rule")]
+    Rule { rule: crate::Rule, reason: String },
+
     #[error("{} {} (counting from 1) has no values; remove it", if *is_row { "row" } else { "column" }, index + 1)]
     Empty { is_row: bool, index: usize },
 

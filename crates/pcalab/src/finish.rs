@@ -4,32 +4,21 @@ use pcalab_linalg::faer::{ColMut, ColRef};
 
 use crate::data::Moments;
 use crate::model::{Map, Run};
-use crate::{Data, Decomposition, Error, Model, Precision, Result, Tolerance};
+use crate::{Data, Decomposition, Error, MatMut, Model, Precision, Result, Tolerance};
 
-pub(crate) fn finish(
-    mut found: Decomposition,
-    data: Data<'_>,
-    backend: &str,
-    whiten: bool,
-) -> Result<Model> {
+pub(crate) fn finish(mut found: Decomposition, data: Data<'_>, backend: &str) -> Result<Model> {
     let ((rows, columns), precision, moments) =
         ((data.samples(), data.shape().1), data.precision(), data.moments()?);
     let (count, divisor) = (found.axes.ncols(), (rows - data.preprocessing().ddof) as f64);
-    let (total, unit, all) = match &found.embedding {
-        Some(embedding) => (embedding.trace.max(found.values.iter().sum()), 1.0, rows),
-        None => (moments.total, moments.unit, rows.min(columns)),
-    };
+    let (total, unit) = found.total_and_unit(moments);
+    let all = if found.embedding.is_some() { rows } else { rows.min(columns) };
     // Centring takes away one dimension, so n − 1 components leave out exactly nothing.
     let is_complete = found.embedding.is_none() && count >= data.largest_rank();
     let left_out = if is_complete { 0.0 } else { left_out(&found, total, all) };
     let (rank, map) = match found.embedding.take() {
         None => {
             let rank = zero_noise(&mut found, moments, rows, precision);
-            for axis in found.axes.col_iter_mut() {
-                if points_backwards(axis.as_ref(), precision) {
-                    negate(axis);
-                }
-            }
+            orient(found.axes.as_mut(), precision);
             (rank, Map::Classical { components: found.axes })
         }
         Some(mut embedding) => {
@@ -54,7 +43,11 @@ pub(crate) fn finish(
         feature_names: None,
         gaps: Default::default(),
         preprocessing: data.preprocessing(),
-        whiten,
+        whitening: None,
+        varimax: None,
+        ppca: None,
+        limits: None,
+        scree: None,
         mean: moments.mean.clone(),
         deviation: moments.deviation.clone(),
         map,
@@ -70,6 +63,7 @@ pub(crate) fn finish(
         run: Run {
             backend: found.delegate.unwrap_or(backend).into(),
             choice: found.choice.filter(|_| found.delegate.is_some()),
+            rule: None,
             precision,
             passes: data.passes(),
             iterations: data.iterations(),
@@ -118,9 +112,14 @@ fn zero_noise(
     rank
 }
 
+/// Gives each column of `axes` its sign.
+pub(crate) fn orient(axes: MatMut<'_, f64>, precision: Precision) {
+    axes.col_iter_mut().filter(|axis| points_backwards(axis.as_ref(), precision)).for_each(negate);
+}
+
 /// Whether the entry of largest magnitude is negative. Among entries that only rounding could tell
 /// apart, the first decides.
-fn points_backwards(vector: ColRef<'_, f64>, precision: Precision) -> bool {
+pub(crate) fn points_backwards(vector: ColRef<'_, f64>, precision: Precision) -> bool {
     let near_tie = match precision {
         Precision::F32 => 1e-4,
         Precision::F64 => 1e-6,

@@ -2,14 +2,16 @@
 
 use crate::backend::density_of;
 use crate::backends::Auto;
+use crate::choose::{check_share, survey};
 use crate::data::Ledger;
 use crate::decomposition::check_memory;
 use crate::finish::finish;
 use crate::model::Map;
 use crate::robust::Parts;
 use crate::{
-    Accuracy, AsMatrix, Backend, Data, Decomposition, Error, Family, Job, Mat, Model, Precision,
-    Preprocessing, Rates, Real, Request, Result, Source, Tolerance,
+    Accuracy, AsMatrix, Backend, Data, Decomposition, Effort, Error, Family, Impute, Job, Mat,
+    Model, Precision, Preprocessing, Rates, Real, Request, Result, Rotation, Rule, Source,
+    Tolerance, Whitening,
 };
 
 /// How many components to keep.
@@ -24,6 +26,8 @@ pub enum Components {
     Count(usize),
     /// The fewest whose share of the variance exceeds this; 1 keeps all.
     Share(f64),
+    /// As many as a rule chooses, but at least one.
+    Rule(Rule),
 }
 
 /// The options of a fit.
@@ -34,8 +38,12 @@ pub struct Pca {
     pub components: Components,
     /// Centring, standardising and the divisor.
     pub preprocessing: Preprocessing,
-    /// Whether scores are scaled to unit variance.
-    pub whiten: bool,
+    /// How scores are scaled to unit variance, if they are.
+    pub whitening: Option<Whitening>,
+    /// How gaps are filled. Without it a NaN is an error, except to `robust`.
+    pub impute: Option<Impute>,
+    /// Whether the model gets a [`Scree`](crate::Scree), with every rule's choice of k.
+    pub scree: Option<Effort>,
     /// The relative part of the [`Tolerance`]. Giving one holds approximate backends to it too.
     pub tolerance: Option<f64>,
     /// Whether every backend computes `f32` data in `f64`, and not only `auto` where it must.
@@ -64,6 +72,11 @@ impl Pca {
         Self { components: Components::Share(share), ..self }
     }
 
+    /// Keeps as many components as `rule` chooses.
+    pub fn choose(self, rule: Rule) -> Self {
+        Self { components: Components::Rule(rule), ..self }
+    }
+
     /// Whether to subtract each column's mean.
     pub fn center(self, center: bool) -> Self {
         Self { preprocessing: Preprocessing { center, ..self.preprocessing }, ..self }
@@ -81,7 +94,27 @@ impl Pca {
 
     /// Whether to scale scores to unit variance.
     pub fn whiten(self, whiten: bool) -> Self {
-        Self { whiten, ..self }
+        Self { whitening: whiten.then(Whitening::default), ..self }
+    }
+
+    /// Whitens with a ridge, a cut-off or a rotation.
+    pub fn whitening(self, whitening: Whitening) -> Self {
+        Self { whitening: Some(whitening), ..self }
+    }
+
+    /// Takes NaN for a missing cell, in the data and in the rows that the model is later given.
+    pub fn impute(self, how: Impute) -> Self {
+        Self { impute: Some(how), ..self }
+    }
+
+    /// Sets every rule for k side by side, in [`Model::scree`].
+    pub fn scree(self, effort: Effort) -> Self {
+        Self { scree: Some(effort), ..self }
+    }
+
+    /// The options for a fit that is only a step in another.
+    pub(crate) fn plain(self) -> Self {
+        Self { whitening: None, impute: None, scree: None, ..self }
     }
 
     /// Sets the relative part of the [`Tolerance`].
@@ -138,12 +171,15 @@ impl Pca {
         backend: &dyn Backend,
         source: Source<'_>,
     ) -> Result<(Model, Option<Parts>)> {
+        if let Some(how) = self.impute {
+            return Ok((self.fit_with_gaps(how, backend, source)?, None));
+        }
         let job = self.job(source, backend.describe().family)?;
         if let Some(reason) = backend.refusal(&job) {
             return Err(Error::Unsuited { backend: backend.describe().name, reason });
         }
         check_memory(backend, &job)?;
-        let Some(cleaned) = backend.clean(source, self)? else {
+        let Some(cleaned) = backend.clean(source, &self.plain())? else {
             return Ok((self.fit_clean(backend, source)?, None));
         };
         let options = Self { components: cleaned.components, ..*self };
@@ -169,7 +205,7 @@ impl Pca {
         job: Job,
     ) -> Result<Model> {
         let description = backend.describe();
-        let request = Request {
+        let mut request = Request {
             count: job.components,
             share: if let Components::Share(share) = self.components { Some(share) } else { None },
             tolerance: job.tolerance,
@@ -182,6 +218,8 @@ impl Pca {
         } else {
             data
         };
+        let (chosen, scree) = survey(self, backend, working, &request)?;
+        request.count = chosen.map_or(request.count, |count| count.max(1));
         let mut found = Decomposition::solve(backend, working, &request)?;
         found.allow_for(data.dropped()?, request.tolerance);
         if description.accuracy == Accuracy::Approximate && self.tolerance.is_none() {
@@ -204,18 +242,25 @@ impl Pca {
             == (Family::Classical, Accuracy::Stable)
             && count < data.largest_rank()
             && request.tolerance.relative * left_out < found.error_in_rest(data) * data.total()?;
-        let mut model = finish(found, data, description.name, self.whiten)?;
+        let mut model = finish(found, data, description.name)?;
         if noise_is_lost && model.rank == count {
             model.measure_noise(data)?;
         }
-        Ok(model)
+        if let Components::Rule(rule) = self.components {
+            model.run.rule = Some(rule);
+            let is_empty = chosen == Some(0);
+            model.run.notes.extend(
+                is_empty.then(|| format!("no component stands out by `{rule}`; the first is kept")),
+            );
+        }
+        Model { scree, ..model }.with_whitening(self.whitening)
     }
 
     pub(crate) fn memory_limit(&self) -> f64 {
         self.memory.map_or(f64::INFINITY, |bytes| bytes as f64)
     }
 
-    /// Checks the options against the shape of the data. With a share, k is a first guess.
+    /// Checks the options against the shape of the data. With a share or a rule, k is a first guess.
     pub fn job(&self, source: Source<'_>, family: Family) -> Result<Job> {
         self.job_of(source.shape(), source.precision(), density_of(source), family)
     }
@@ -237,6 +282,19 @@ impl Pca {
         {
             return Err(Error::invalid("the tolerance", tolerance, "above 0 and below 1"));
         }
+        if let Components::Share(share) = self.components {
+            check_share(share)?;
+        }
+        if let Some(whitening) = self.whitening {
+            whitening.check()?;
+            if family == Family::Kernel && whitening.rotation != Rotation::None {
+                return Err(Error::invalid(
+                    "the backend",
+                    "a kernel",
+                    "one with axes, for ZCA or varimax",
+                ));
+            }
+        }
         // A kernel's feature space has as many dimensions as there are rows.
         let most = if family == Family::Kernel { rows } else { rows.min(columns) };
         let components = match self.components {
@@ -244,16 +302,11 @@ impl Pca {
                 let allowed = format!("from 1 to {most} for {rows} rows and {columns} columns");
                 return Err(Error::invalid("the number of components", count, allowed));
             }
-            Components::Share(share) if !(share > 0.0 && share <= 1.0) => {
-                return Err(Error::invalid(
-                    "the share of variance",
-                    share,
-                    "above 0 and at most 1, such as 0.95",
-                ));
-            }
             Components::Count(count) => count,
             Components::All => most,
-            Components::Default | Components::Share(_) => (rows - 1).min(most).clamp(1, 10),
+            Components::Default | Components::Share(_) | Components::Rule(_) => {
+                (rows - 1).min(most).clamp(1, 10)
+            }
         };
         Ok(Job {
             density,

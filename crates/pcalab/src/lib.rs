@@ -24,18 +24,21 @@
 mod atomic;
 mod backend;
 pub mod backends;
+mod choose;
 mod cost;
 mod data;
 mod decomposition;
 mod error;
 mod finish;
 mod fit;
+mod impute;
 mod input;
 pub mod kernel;
 #[cfg(feature = "linfa")]
 pub mod linfa;
 mod model;
 mod pilot;
+mod ppca;
 pub mod robust;
 mod setting;
 mod solvers;
@@ -45,13 +48,15 @@ mod tolerance;
 
 pub use atomic::write_atomically;
 pub use backend::{Access, Accuracy, Backend, Description, Family, Request};
+pub use choose::{Effort, Pick, Rule, Scree};
 pub use cost::{Cost, Decay, Job, Rates, Work};
 pub use data::{Data, Gram, Preprocessing};
 pub use decomposition::Decomposition;
 pub use error::{Error, Result};
 pub use fit::{Components, Pca};
+pub use impute::Impute;
 pub use input::{AsMatrix, column_major, row_major};
-pub use model::{Gaps, Model, Run, component_names};
+pub use model::{Gaps, Model, Rotation, Run, Whitening, component_names};
 pub use pcalab_linalg::{
     Interrupt, Mat, MatMut, MatRef, Precision, Real, Source, Sparse, SparseError, SparseRef,
     Stored, faer,

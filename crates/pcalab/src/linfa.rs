@@ -159,6 +159,6 @@ impl<F: Real + linfa::Float, D: Data<Elem = F>> PredictInplace<ArrayBase<D, Ix2>
     }
 
     fn default_target(&self, records: &ArrayBase<D, Ix2>) -> Array2<F> {
-        Array2::zeros((records.nrows(), self.model.n_components()))
+        Array2::zeros((records.nrows(), self.model.n_outputs()))
     }
 }

@@ -34,6 +34,10 @@ impl Pca {
     /// backend makes only one; and otherwise several, each of which reads the whole stream.
     pub fn fit_stream(&self, backend: &dyn Backend, stream: &dyn Stream) -> Result<Model> {
         check_access(backend)?;
+        if self.impute.is_some() {
+            let reason = "filling gaps takes all the rows in memory; raise the memory limit".into();
+            return Err(Error::Unsuited { backend: backend.describe().name, reason });
+        }
         let columns = stream.columns();
         let summarize = |mut summary: Summary| {
             let mut add = |rows: Source<'_>| {

@@ -117,6 +117,7 @@ fn circles(page: &mut Experiment, results: &Results) -> Result {
     let panel = |(backend, title): (&str, &str)| {
         let rings = scores.rows().with("backend", backend).groups(&["radius"]);
         Panel {
+            arrows: vec![],
             title: title.into(),
             series: rings.iter().enumerate().map(ring).collect(),
             tiles: vec![],

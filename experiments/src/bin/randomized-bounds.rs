@@ -5,7 +5,7 @@ use std::f64::consts::E;
 use pcalab::Mat;
 use pcalab_eval::results::{Results, Rows};
 use pcalab_eval::sweep::{Fitted, Measures, Plot, Scale};
-use pcalab_experiments::{Experiment, Result, power_law};
+use pcalab_experiments::{Experiment, Result, mean, power_law};
 use pcalab_linalg::factor::spectral_norm;
 use pcalab_report::figure::Figure;
 
@@ -131,10 +131,6 @@ fn with_bound(plot: Plot, results: &Results, norm: &str, label: &str) -> Result<
         );
     }
     Ok(figure)
-}
-
-fn mean(rows: &Rows<'_>, column: &str) -> f64 {
-    rows.numbers(column).iter().sum::<f64>() / rows.len() as f64
 }
 
 /// The range, over the settings in `rows`, of the mean error as a share of its bound.

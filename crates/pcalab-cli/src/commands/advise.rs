@@ -7,7 +7,7 @@ use pcalab_data::{Dataset, Need};
 use pcalab_eval::advice::{Advice, Advisor, Shape};
 use pcalab_report::advice_summary;
 
-use super::in_table;
+use super::{filled, in_table};
 use crate::Result;
 use crate::options::{Input, Solving};
 use crate::output::{DONE, Printing, print, print_json};
@@ -75,7 +75,12 @@ fn for_file(
     let progress = printing.progress("reading");
     let mut options = input.options();
     options.memory = solving.memory.bytes();
-    let data = Dataset::open(file, &options, Need::OnePass)?;
+    let data = Dataset::open(
+        file,
+        &options,
+        if input.ppca().is_some() { Need::Whole } else { Need::OnePass },
+    )?;
+    let filled = filled(data.table(), advisor.pca, input.ppca())?;
     let (mut first, mut rows) = (None, 0);
     if !data.is_whole() {
         // Only the first rows are sketched; the others are counted.
@@ -92,7 +97,7 @@ fn for_file(
     progress.suspend(|| printing.notes(data.notes()));
     let advice = match &first {
         Some(block) => advisor.for_stream(block.source(), rows),
-        None => advisor.for_data(data.table().source()),
+        None => advisor.for_data(filled.as_ref().map_or(data.table().source(), Stored::source)),
     };
     Ok(advice.map_err(in_table(data.table()))?)
 }

@@ -3,14 +3,14 @@
 use std::io;
 use std::path::PathBuf;
 
-use pcalab::{Mat, Model, Precision, Real, Source, Stored, component_names};
+use pcalab::{Mat, Model, Precision, Source, Stored};
 use pcalab_data::{
     Dataset, Label, Missing, Need, Output, ReadOptions, Sink, save_blocks, write_csv,
 };
 use serde_json::{Value, json};
 
+use super::extras::Extras;
 use super::in_table;
-use super::robust::RobustOutputs;
 use crate::Result;
 use crate::options::{Input, Memory, Threads};
 use crate::output::{DONE, Printing, check_outputs, print_json};
@@ -37,35 +37,50 @@ pub struct Arguments {
     printing: Printing,
 }
 
+/// What a model makes of a file.
 #[derive(Clone, Copy)]
-pub enum Direction {
-    ToScores,
-    ToRows,
+pub enum Product {
+    Scores,
+    Rows,
+    /// The same rows, with their gaps filled.
+    Filled,
+    Distances,
 }
 
-impl Direction {
+impl Product {
     /// The width of the input, and its names if the model has them.
     fn input(self, model: &Model) -> (usize, Option<Vec<String>>) {
         match self {
-            Self::ToScores => (model.n_features(), model.feature_names().map(Vec::from)),
-            Self::ToRows => (model.n_components(), Some(component_names(model.n_components()))),
+            Self::Rows => (model.n_outputs(), Some(model.output_names())),
+            _ => (model.n_features(), model.feature_names().map(Vec::from)),
         }
     }
 
     fn output_names(self, model: &Model) -> Vec<String> {
         match (self, model.feature_names()) {
-            (Self::ToScores, _) => component_names(model.n_components()),
-            (Self::ToRows, Some(names)) => names.into(),
-            (Self::ToRows, None) => {
-                (0..model.n_features()).map(pcalab_data::default_name).collect()
+            (Self::Scores, _) => model.output_names(),
+            (Self::Distances, _) => {
+                ["score_distance", "orthogonal_distance", "outlier"].map(String::from).into()
             }
+            (_, Some(names)) => names.into(),
+            (_, None) => (0..model.n_features()).map(pcalab_data::default_name).collect(),
         }
     }
 
-    fn apply<T: Real>(self, model: &Model, source: Source<'_>) -> pcalab::Result<Mat<T>> {
-        match self {
-            Self::ToScores => model.transform_source(source),
-            Self::ToRows => model.inverse_transform_source(source),
+    fn apply(self, model: &Model, source: Source<'_>) -> pcalab::Result<Stored> {
+        match (self, source.precision()) {
+            (Self::Scores, Precision::F32) => model.transform_source(source).map(Stored::F32),
+            (Self::Scores, Precision::F64) => model.transform_source(source).map(Stored::F64),
+            (Self::Rows, Precision::F32) => model.inverse_transform_source(source).map(Stored::F32),
+            (Self::Rows, Precision::F64) => model.inverse_transform_source(source).map(Stored::F64),
+            (Self::Filled, _) => model.impute_source(source),
+            (Self::Distances, _) => {
+                let rows = model.distances_source(source)?;
+                let flag = |i: usize| model.limits().is_some_and(|limits| limits.flags(&rows[i]));
+                Ok(Stored::F64(Mat::from_fn(rows.len(), 3, |i, j| {
+                    [rows[i].score, rows[i].orthogonal, flag(i).into()][j]
+                })))
+            }
         }
     }
 
@@ -77,10 +92,7 @@ impl Direction {
             let count = table.source().shape().0;
             for rows in (0..count).step_by(height).map(|first| first..count.min(first + height)) {
                 let source = table.source().rows(rows.clone());
-                let values = match source.precision() {
-                    Precision::F32 => self.apply(model, source).map(Stored::F32),
-                    Precision::F64 => self.apply(model, source).map(Stored::F64),
-                };
+                let values = self.apply(model, source);
                 let values = values.map_err(|error| in_table(table)(error.after_rows(done)))?;
                 let part = |label: &Label| Label {
                     name: label.name.clone(),
@@ -106,42 +118,48 @@ pub struct TransformArguments {
     #[command(flatten)]
     shared: Arguments,
     #[command(flatten)]
-    robust: RobustOutputs,
+    extras: Extras,
 }
 
-pub fn transform(TransformArguments { shared, robust }: &TransformArguments) -> Result {
-    run(shared, Direction::ToScores, Some(robust))
+pub fn transform(TransformArguments { shared, extras }: &TransformArguments) -> Result {
+    run(shared, Product::Scores, Some(extras))
 }
 
 pub fn reconstruct(arguments: &Arguments) -> Result {
-    run(arguments, Direction::ToRows, None)
+    run(arguments, Product::Rows, None)
 }
 
 fn run(
     Arguments { model, file, out, threads, memory, input, printing }: &Arguments,
-    direction: Direction,
-    robust: Option<&RobustOutputs>,
+    product: Product,
+    extras: Option<&Extras>,
 ) -> Result {
     let out = out.as_ref().filter(|path| path.as_os_str() != "-");
     check_outputs(
         &[model, file],
-        out.into_iter().chain(robust.into_iter().flat_map(RobustOutputs::paths)),
+        out.into_iter().chain(extras.into_iter().flat_map(Extras::paths)),
     )?;
     threads.start()?;
     let model = Model::load(model)?;
-    let (width, names) = direction.input(&model);
-    robust.map(|robust| robust.check(&model.run().backend)).transpose()?;
+    let (width, names) = product.input(&model);
+    extras.map(|extras| extras.check(&model.run().backend)).transpose()?;
     let mut options = ReadOptions { expected: names, memory: memory.bytes(), ..input.options() };
-    if robust.is_some() {
+    if extras.is_some() {
+        if input.ppca().is_some() && !model.fills_by_ppca() {
+            return Err(
+                "the model was not fitted with --missing ppca; fit it so, or give --missing mean"
+                    .into(),
+            );
+        }
         options = as_in_training(options, &model);
     }
-    let is_whole = printing.json || robust.is_some_and(|robust| robust.paths().next().is_some());
+    let is_whole = printing.json || extras.is_some_and(|extras| extras.paths().next().is_some());
     let data = Dataset::open(file, &options, if is_whole { Need::Whole } else { Need::OnePass })?;
     let told = data.notes();
     printing.notes(&told);
     data.table().check_width(width)?;
-    robust.map(|robust| robust.save(&model, data.table())).transpose()?;
-    let pour = |sink: Sink<'_>| direction.pour(&model, &data, sink);
+    extras.map(|extras| extras.save(&model, &data)).transpose()?;
+    let pour = |sink: Sink<'_>| product.pour(&model, &data, sink);
     match out {
         Some(path) => save_blocks(path, pour)?,
         None if !printing.json => write_csv(&mut io::stdout().lock(), pour)?,
@@ -160,7 +178,7 @@ fn run(
         let labels: Value =
             data.table().labels.iter().map(|label| (&label.name, label.cells.clone())).collect();
         print_json(
-            &json!({ "labels": labels, "columns": direction.output_names(&model), "rows": rows }),
+            &json!({ "labels": labels, "columns": product.output_names(&model), "rows": rows }),
         )?;
     }
     Ok(DONE)
@@ -178,5 +196,5 @@ fn as_in_training(mut options: ReadOptions, model: &Model) -> ReadOptions {
         (Missing::Refuse, None) if gaps.drop => Missing::Drop,
         (asked, _) => asked,
     };
-    options.keeping_gaps(model.subspace().is_some())
+    options.keeping_gaps(model.subspace().is_some() || model.fills_by_ppca())
 }

@@ -8,10 +8,11 @@ use pcalab_data::{SAMPLES, Sample, Table};
 use pcalab_eval::{Compare, Comparison, Progress};
 use pcalab_report::Report;
 
-use super::in_table;
+use super::{filled, in_table, public_name};
 use crate::Result;
 use crate::options::{Input, Solving};
 use crate::output::{DONE, Printing, check_outputs, print, print_json};
+use pcalab::Stored;
 
 /// Seconds after which a log, which cannot show a live line, gets a line for each step.
 const LONG: u64 = 3;
@@ -54,9 +55,7 @@ pub fn run(arguments: &Arguments) -> Result {
     printing.notes(&table.notes);
 
     let comparison = compare(arguments, &table, backends)?;
-    // A page gets passed around, and the directories above the file are nobody else's business.
-    let name = file.as_ref().and_then(|file| file.file_name()).filter(|name| *name != "-");
-    let name = name.map_or((&table.name).into(), |name| name.to_string_lossy());
+    let name = public_name(file.as_deref(), &table);
     let report = Report { name: &name, notes: &table.notes, comparison: &comparison };
     // Neither a closed pipe nor a full disk may cost the other copy of the results.
     let saved = out.as_ref().map(|directory| report.save(directory));
@@ -84,7 +83,7 @@ fn read(Arguments { file, sample, input, printing, .. }: &Arguments, gaps: bool)
 }
 
 fn compare(
-    Arguments { backends: named, time_limit, solving, printing, .. }: &Arguments,
+    Arguments { backends: named, time_limit, input, solving, printing, .. }: &Arguments,
     table: &Table,
     backends: Vec<Box<dyn Backend>>,
 ) -> Result<Comparison> {
@@ -102,5 +101,8 @@ fn compare(
         }
         bar.set_message(step);
     };
-    Ok(compare.run(table.source(), backends, &observe).map_err(in_table(table))?)
+    let filled = filled(table, compare.pca, input.ppca())?;
+    Ok(compare
+        .run(filled.as_ref().map_or(table.source(), Stored::source), backends, &observe)
+        .map_err(in_table(table))?)
 }

@@ -1,114 +1,162 @@
 //! `pcalab fit`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use pcalab::Access;
-use pcalab_data::{Dataset, Need, save_blocks};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use pcalab::{Effort, Family, Model, Rotation, Rule, Whitening, write_atomically};
+use pcalab_data::{Dataset, save_blocks};
+use pcalab_eval::Overview;
+use pcalab_report::FitReport;
 
-use super::apply::Direction;
-use super::in_table;
-use super::robust::RobustOutputs;
+use super::apply::Product;
+use super::extras::Extras;
+use super::fitting::{Fit, Fitting};
 use super::summary::Summary;
+use super::{in_table, public_name};
 use crate::Result;
-use crate::options::{Input, Solving};
-use crate::output::{DONE, FELL_SHORT, Printing, check_outputs, print, print_json, tell};
+use crate::output::{DONE, FELL_SHORT, check_outputs, print, print_json, tell};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A CSV, .xlsx, Parquet, .npy, .npz or Matrix Market file with one sample a row, or - for standard input
-    file: PathBuf,
-    /// The method; `pcalab backends` lists them
-    #[arg(long, value_name = "NAME", default_value = "auto")]
-    backend: String,
     /// Keep the fewest components whose share of the variance exceeds this, such as 0.95
     #[arg(long, value_name = "SHARE", conflicts_with = "components")]
     variance: Option<f64>,
-    /// Scale the scores to unit variance
-    #[arg(long)]
-    whiten: bool,
+    /// Choose the number of components by a rule; `pcalab choose` shows them all
+    #[arg(long, value_name = "RULE", conflicts_with_all = ["components", "variance"], value_parser = rules())]
+    choose: Option<Rule>,
     /// Save the model, for `transform` and `reconstruct`
     #[arg(long, value_name = "FILE")]
     model: Option<PathBuf>,
     /// Save the scores, as .npy if the name ends so and otherwise as CSV
     #[arg(long, value_name = "FILE")]
     scores: Option<PathBuf>,
+    /// Save one page with the scree, scores, loadings and outliers
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+    /// Colour the report's rows by this column, which is then not analysed [default: a column of text]
+    #[arg(long, value_name = "COL", alias = "colour", requires = "report")]
+    color: Option<String>,
+    /// The chance that a normal row stays within each limit on outliers
+    #[arg(long, value_name = "P", default_value_t = 0.99)]
+    level: f64,
     #[command(flatten)]
-    robust: RobustOutputs,
+    scaling: Scaling,
     #[command(flatten)]
-    input: Input,
+    extras: Extras,
     #[command(flatten)]
-    solving: Solving,
-    #[command(flatten)]
-    printing: Printing,
+    fitting: Fitting,
 }
 
-pub fn run(arguments: &Arguments) -> Result {
-    let Arguments { file, solving, printing, .. } = arguments;
-    check_outputs(
-        &[file],
-        arguments.model.iter().chain(&arguments.scores).chain(arguments.robust.paths()),
-    )?;
-    solving.threads.start()?;
-    let backend = solving.backends(std::slice::from_ref(&arguments.backend))?.remove(0);
-    arguments.robust.check(backend.describe().name)?;
+fn rules() -> impl TypedValueParser<Value = Rule> {
+    PossibleValuesParser::new(Rule::ALL.map(|rule| rule.to_string()))
+        .try_map(|name| name.parse::<Rule>())
+}
 
-    let progress = printing.progress("reading");
-    let need = match (backend.describe().access, &arguments.scores) {
-        (Access::Dense, _) => Need::Whole,
-        (_, Some(_)) => Need::Passes,
-        (_, None) => Need::OnePass,
-    };
-    let mut options = arguments.input.options().keeping_gaps(backend.accepts_gaps());
-    // A backend that cannot stream has the limit to itself, beyond the data.
-    if need != Need::Whole {
-        options.memory = solving.memory.bytes();
+#[derive(clap::Args)]
+#[command(next_help_heading = "Whitening (each implies --whiten)")]
+struct Scaling {
+    /// Scale the scores to unit variance
+    #[arg(long)]
+    whiten: bool,
+    /// Divide by σ + EPSILON and not by the standard deviation σ
+    #[arg(long, value_name = "EPSILON")]
+    ridge: Option<f64>,
+    /// Give a score of zero where σ is at most this share of the first
+    #[arg(long, value_name = "SHARE")]
+    cutoff: Option<f64>,
+    /// Rotate the scores back onto the columns
+    #[arg(long, conflicts_with = "varimax")]
+    zca: bool,
+    /// Rotate the scores so that each column loads on few of them
+    #[arg(long)]
+    varimax: bool,
+}
+
+impl Scaling {
+    fn whitening(&self) -> Option<Whitening> {
+        let rotation =
+            self.zca.then_some(Rotation::Zca).or(self.varimax.then_some(Rotation::Varimax));
+        (self.whiten || rotation.is_some() || self.ridge.or(self.cutoff).is_some()).then(|| {
+            Whitening {
+                ridge: self.ridge.unwrap_or(0.0),
+                cutoff: self.cutoff.unwrap_or(0.0),
+                rotation: rotation.unwrap_or_default(),
+            }
+        })
     }
-    let data = Dataset::open(file, &options, need)?;
-    let (table, told) = (data.table(), data.notes());
-    progress.suspend(|| printing.notes(&told));
-    progress.set_message(if data.is_whole() {
-        "fitting"
-    } else {
-        "reading and fitting, a block at a time"
-    });
-    let pca = progress.suspend(|| solving.pca(printing)).whiten(arguments.whiten);
+}
+
+pub fn run(mut arguments: Arguments) -> Result {
+    arguments.fitting.label = arguments.color.take();
+    let Arguments { fitting, extras, scores, report, level, .. } = &arguments;
+    let from_rows = || [scores, report].into_iter().flatten().chain(extras.paths());
+    check_outputs(&[&fitting.file], arguments.model.iter().chain(from_rows()))?;
+    pcalab::robust::Fence::check_level(*level)?;
+    let (backend, printing) = (fitting.backend()?, &fitting.printing);
+    extras.check(backend.describe().name)?;
+    let mut pca = fitting.pca();
+    (pca.whitening, pca.scree) =
+        (arguments.scaling.whitening(), report.as_ref().map(|_| Effort::Quick));
     let pca = arguments.variance.map_or(pca, |share| pca.variance(share));
-    let fitted = match data.is_whole() {
-        true => pca.fit_source(&*backend, table.source()),
-        false => pca.fit_stream(&*backend, &data),
-    };
-    let mut model = fitted.map_err(in_table(table))?.with_gaps(data.gaps());
-    if let Some(names) = table.header() {
-        model = model.with_feature_names(names.into())?;
+    let pca = arguments.choose.map_or(pca, |rule| pca.choose(rule));
+    let Fit { mut model, data, excerpt } =
+        fitting.fit(&*backend, pca, from_rows().next().is_some())?;
+
+    let progress = printing.progress("writing");
+    let has_use = arguments.model.is_some() || report.is_some() || extras.outliers.is_some();
+    if has_use && model.family() == Family::Classical && model.can_have_limits() {
+        model = excerpt.limit(model, *level)?;
     }
-    progress.set_message("writing");
-    if let Some(path) = &arguments.scores {
-        save_blocks(path, |sink| Direction::ToScores.pour(&model, &data, sink))?;
+    extras.save(&model, &data)?;
+    if let Some(path) = scores {
+        save_blocks(path, |sink| Product::Scores.pour(&model, &data, sink))?;
     }
-    arguments.robust.save(&model, table)?;
     if let Some(path) = &arguments.model {
         model.save(path)?;
     }
+    let summary = Summary::new(&model, data.table(), data.notes())?;
+    if let Some(path) = report {
+        save_report(
+            path,
+            &public_name(Some(&fitting.file), data.table()),
+            &model,
+            &data,
+            &summary.remarks(),
+        )?;
+    }
     drop(progress);
 
-    printing.notes(data.notes().iter().filter(|note| !told.contains(note)));
-    let summary = Summary::new(&model, table, data.notes())?;
     printing.notes(summary.diagnoses().iter().map(|(_, message)| message));
-    let shortfall = &model.run().shortfall;
-    if let Some(shortfall) = shortfall {
-        let remedy = if model.family() == pcalab::Family::Classical {
-            "try --backend auto"
-        } else {
-            "change its settings, or loosen --tol"
-        };
-        tell(
-            "warning",
-            &format_args!("`{}` did not converge: {shortfall}; {remedy}", model.run().backend),
-        );
-    }
+    let shortfall = summary.shortfall();
+    shortfall.iter().for_each(|warning| tell("warning", warning));
     match printing.json {
         true => print_json(&summary.json())?,
         false => print(&summary.text())?,
     }
     Ok(if shortfall.is_some() { FELL_SHORT } else { DONE })
+}
+
+fn save_report(
+    path: &Path,
+    name: &str,
+    model: &Model,
+    data: &Dataset,
+    notes: &[String],
+) -> Result<()> {
+    let (mut overview, table) = (Overview::new(model)?, data.table());
+    data.for_each_table(|block| -> Result<()> {
+        Ok(overview.add(block.source(), &block.labels).map_err(in_table(block))?)
+    })?;
+    let (columns, colour) = (&table.column_names(), table.label_name());
+    let page = FitReport {
+        name,
+        model,
+        scree: model.scree(),
+        columns,
+        overview: &overview,
+        colour,
+        notes,
+    }
+    .page()?;
+    Ok(write_atomically(path, |out| out.write_all(page.as_bytes()))?)
 }

@@ -4,15 +4,36 @@ pub mod advise;
 pub mod apply;
 pub mod backends;
 pub mod calibrate;
+pub mod choose;
 pub mod compare;
+pub mod evaluate;
+mod extras;
 pub mod fit;
+mod fitting;
 pub mod gate;
-mod robust;
 mod summary;
 pub mod sweep;
 
-use pcalab::Error;
+use std::path::Path;
+
+use pcalab::{Error, Impute, Pca, Stored};
 use pcalab_data::Table;
+
+/// What a page calls the data. It gets passed around, and the directories above a file are private.
+fn public_name(file: Option<&Path>, table: &Table) -> String {
+    let name = file.and_then(Path::file_name).filter(|name| *name != "-");
+    name.map_or(table.name.clone(), |name| name.to_string_lossy().into())
+}
+
+/// The table's numbers with their gaps filled, if there is a way to `impute` them.
+fn filled(table: &Table, pca: Pca, impute: Option<Impute>) -> Result<Option<Stored>, String> {
+    let fill = |how| {
+        pca.impute(how)
+            .fit_source(&pcalab::backends::Auto, table.source())?
+            .impute_source(table.source())
+    };
+    impute.map(fill).transpose().map_err(in_table(table))
+}
 
 /// Adds the file's name, and any column's, to an error about its numbers.
 fn in_table(table: &Table) -> impl Fn(Error) -> String {

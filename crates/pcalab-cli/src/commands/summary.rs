@@ -1,10 +1,9 @@
 //! What `pcalab fit` prints of a model.
 
-use pcalab::{Model, component_names};
+use pcalab::{Family, MatRef, Model};
 use pcalab_data::Table;
 use pcalab_eval::{Status, text};
-use pcalab_report::Align::{Left, Right};
-use pcalab_report::TextTable;
+use pcalab_report::{component_table, rotated_table};
 use serde_json::{Value, json};
 
 use crate::Result;
@@ -64,52 +63,40 @@ impl<'a> Summary<'a> {
         found
     }
 
+    /// The warning, if the model fell short.
+    pub fn shortfall(&self) -> Option<String> {
+        let run = self.model.run();
+        let remedy = match self.model.family() == Family::Classical && !self.model.fills_by_ppca() {
+            true => "try --backend auto",
+            false => "change its settings, or loosen --tol",
+        };
+        Some(format!("`{}` did not converge: {}; {remedy}", run.backend, run.shortfall.as_ref()?))
+    }
+
+    /// All that a page should say before its figures.
+    pub fn remarks(&self) -> Vec<String> {
+        let findings = self.findings().unwrap_or_default();
+        let diagnoses = self.diagnoses().into_iter().map(|(_, message)| message);
+        let all =
+            self.shortfall().into_iter().chain(diagnoses).chain(findings.lines().map(String::from));
+        all.chain(self.notes.clone()).collect()
+    }
+
     pub fn text(&self) -> String {
         let (model, run) = (self.model, self.model.run());
-        let (ratios, mut cumulative) = (model.explained_variance_ratio(), 0.0);
-        let mut columns = vec![("", Left), ("variance", Right), ("std dev", Right)];
-        columns.extend(
-            [("share", Right), ("cumulative", Right)].iter().filter(|_| !ratios.is_empty()),
-        );
-        columns.extend(model.components().map(|_| ("largest weights", Left)));
-        let row = |(j, name): (usize, String)| {
-            let variance = model.explained_variance()[j];
-            let mut cells =
-                vec![name, text::significant(variance, 11), text::significant(variance.sqrt(), 8)];
-            if let Some(share) = ratios.get(j) {
-                cumulative += share;
-                cells.extend([format!("{share:.8}"), format!("{cumulative:.8}")]);
-            }
-            cells.extend(self.largest_weights(j));
-            cells
-        };
-        let rows = component_names(model.n_components()).into_iter().enumerate().map(row).collect();
-        let heading = format!(
-            "{}: {} × {}, {}, by {}",
+        let rule = run.rule.map(|rule| format!(", with k chosen by {rule}")).unwrap_or_default();
+        let rotated = rotated_table(model, &self.names).map(|table| format!("\n{table}"));
+        format!(
+            "{}: {} × {}, {}, by {}{rule}\n{}\n{}{}",
             self.table.name,
             model.n_samples(),
             model.n_features(),
             run.precision,
-            run.backend
-        );
-        format!(
-            "{heading}\n{}\n{}",
+            run.backend,
             self.findings().unwrap_or_default(),
-            TextTable { columns, rows }
+            component_table(model, &self.names, 11),
+            rotated.unwrap_or_default()
         )
-    }
-
-    fn largest_weights(&self, component: usize) -> Option<String> {
-        let axis = self.model.components()?.row(component);
-        let mut order: Vec<usize> = (0..axis.ncols())
-            .filter(|&i| component < self.model.rank() && axis[i] != 0.0)
-            .collect();
-        order.sort_by(|&a, &b| axis[b].abs().total_cmp(&axis[a].abs()));
-        let weights = order
-            .iter()
-            .take(3)
-            .map(|&i| format!("{} {:+.2}", self.names[i].escape_debug(), axis[i]));
-        Some(weights.collect::<Vec<_>>().join(", "))
     }
 
     /// Lines on what is particular to the model's family.
@@ -158,32 +145,36 @@ impl<'a> Summary<'a> {
         let diagnoses = reading
             .chain(self.diagnoses())
             .map(|(kind, message)| json!({ "kind": kind, "message": message }));
-        let axes = model.components().map(|axes| {
-            axes.row_iter().map(|axis| axis.iter().copied().collect::<Value>()).collect::<Value>()
-        });
+        let rows = |matrix: MatRef<'_, f64>| {
+            matrix.row_iter().map(|row| row.iter().copied().collect::<Value>()).collect::<Value>()
+        };
         let mut object = json!({
             "backend": run.backend,
             "choice": run.choice,
+            "rule": run.rule,
             "family": model.family(),
             "status": if run.shortfall.is_some() { Status::NotConverged } else { Status::Ok },
             "reason": run.shortfall,
             "dtype": run.precision,
             "passes": run.passes,
             "iterations": run.iterations,
-            "residuals": run.residuals,
+            "residuals": (0..model.n_components()).map(|j| json!(run.residuals.get(j))).collect::<Value>(),
             "n_samples": model.n_samples(),
             "n_features": model.n_features(),
             "rank": model.rank(),
             "feature_names": self.names,
             "mean": model.mean(),
             "scale": model.scale(),
-            "components": axes,
+            "components": model.components().map(rows),
             "explained_variance": model.explained_variance(),
             "explained_variance_ratio": Some(model.explained_variance_ratio()).filter(|ratios| !ratios.is_empty()),
             "total_variance": model.total_variance(),
             "noise_variance": model.noise_variance(),
             "diagnoses": diagnoses.collect::<Value>(),
         });
+        if let Some(loadings) = model.rotated_loadings() {
+            object["rotated_loadings"] = rows(loadings.as_ref());
+        }
         if let Some(subspace) = model.subspace() {
             object["split"] = json!({ "method": subspace.method, "rank": subspace.rank(), "corrupt_share": subspace.corrupt_share, "noise_share": subspace.noise_share });
         }

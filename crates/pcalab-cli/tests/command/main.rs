@@ -7,6 +7,7 @@ mod fit;
 mod gate;
 mod large;
 mod sweep;
+mod using;
 
 use std::process::{Command, Output};
 

@@ -59,6 +59,11 @@ impl Block {
 pub trait Blocks: Send {
     fn next(&mut self) -> Step<Option<Block>>;
 
+    /// The name of the label that the options asked for.
+    fn label(&self) -> Option<String> {
+        None
+    }
+
     /// What has been left out or taken for granted so far.
     fn notes(&self) -> Vec<String> {
         Vec::new()

@@ -88,6 +88,9 @@ pub fn open(file: File, options: &ReadOptions) -> Step<Opened> {
             || (is_id_name(&names[j]) && !is_float(j))
     };
     let usual = (0..names.len()).filter(|&j| !is_label(j)).collect();
+    if options.transpose {
+        options.refuse_label()?;
+    }
     let every_sample = ReadOptions::default();
     let choice =
         if options.transpose { &every_sample } else { options }.choose(&names, true, usual)?;
@@ -97,8 +100,11 @@ pub fn open(file: File, options: &ReadOptions) -> Step<Opened> {
             quoted(&names[j])
         ));
     }
-    let is_carried =
-        |j: &usize| is_label(*j) && !choice.used.contains(j) && !choice.excluded.contains(j);
+    let is_carried = |j: &usize| {
+        (is_label(*j) || choice.label == Some(*j))
+            && !choice.used.contains(j)
+            && !choice.excluded.contains(j)
+    };
     let is_plain = |j: usize| kind(&fields[j]) == Kind::Plain;
     let leaves: std::collections::HashMap<usize, usize> =
         (0..schema.num_columns()).map(|leaf| (schema.get_column_root_idx(leaf), leaf)).collect();
@@ -125,6 +131,7 @@ pub fn open(file: File, options: &ReadOptions) -> Step<Opened> {
         note: (!labels.is_empty() && !choice.explicit)
             .then(|| format!("kept as labels, not analysed: {}", listed(&labels))),
         labels,
+        label: choice.label.map(|j| names[j].clone()),
         width: choice.used.len(),
         codes: options
             .numeric_codes()
@@ -154,6 +161,7 @@ struct Reading {
     cells: RowIter<'static>,
     cell_places: Vec<Option<usize>>,
     labels: Vec<String>,
+    label: Option<String>,
     note: Option<String>,
     width: usize,
     codes: Vec<f64>,
@@ -239,6 +247,10 @@ impl Reading {
 }
 
 impl Blocks for Reading {
+    fn label(&self) -> Option<String> {
+        self.label.clone()
+    }
+
     fn next(&mut self) -> Step<Option<Block>> {
         guarded(|| self.read())
     }

@@ -41,6 +41,7 @@ pub fn open(bytes: Bytes, options: &ReadOptions, known: Known) -> Step<Opened> {
         let (columns, reading) = lay_out(bytes, options, known)?;
         return Ok(Opened { columns, rows: Rows::Blocks(Box::new(reading), Precision::F64) });
     }
+    options.refuse_label()?;
     let every_sample =
         ReadOptions { columns: vec![], exclude: vec![], expected: None, ..options.clone() };
     let (samples, reading) = lay_out(bytes, &every_sample, known)?;
@@ -90,15 +91,14 @@ fn lay_out(bytes: Bytes, options: &ReadOptions, known: Known) -> Step<(Names, Re
     {
         kinds[0] = Kind::Id;
     }
-    let of_kind =
-        |wanted: &[Kind]| (0..kinds.len()).filter(|&j| wanted.contains(&kinds[j])).collect();
-    let choice = options.choose(&names, header, of_kind(&[Kind::Numbers]))?;
+    let usual = (0..kinds.len()).filter(|&j| kinds[j] == Kind::Numbers).collect();
+    let choice = options.choose(&names, header, usual)?;
+    choice.label.iter().for_each(|&position| kinds[position] = Kind::Text);
 
     let mut spare = vec![true; names.len()];
     choice.used.iter().chain(&choice.excluded).for_each(|&position| spare[position] = false);
     let spare_of_kind = |wanted: &[Kind]| -> Vec<usize> {
-        let positions: Vec<usize> = of_kind(wanted);
-        positions.into_iter().filter(|&position| spare[position]).collect()
+        (0..kinds.len()).filter(|&j| spare[j] && wanted.contains(&kinds[j])).collect()
     };
     let empty = if choice.explicit { vec![] } else { spare_of_kind(&[Kind::Empty]) };
     let carried = spare_of_kind(&[Kind::Text, Kind::Id]);
@@ -138,6 +138,7 @@ fn lay_out(bytes: Bytes, options: &ReadOptions, known: Known) -> Step<(Names, Re
     } else {
         Names::Positions(choice.used.clone())
     };
+    let label = choice.label.map(|position| names[position].clone());
     let layout = Layout { dialect, codes, names, used: choice.used, carried, empty };
-    Ok((columns, Reading::new(pieces, layout, notes)))
+    Ok((columns, Reading::new(pieces, layout, notes, label)))
 }

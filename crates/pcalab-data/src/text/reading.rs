@@ -13,6 +13,7 @@ pub struct Reading {
     pieces: Pieces,
     layout: Layout,
     notes: Vec<String>,
+    label: Option<String>,
     /// Cut, but not yet read; `None` before the first cut.
     waiting: Option<Vec<Piece>>,
     ready: VecDeque<Step<Content>>,
@@ -24,11 +25,12 @@ pub struct Reading {
 }
 
 impl Reading {
-    pub fn new(pieces: Pieces, layout: Layout, notes: Vec<String>) -> Self {
+    pub fn new(pieces: Pieces, layout: Layout, notes: Vec<String>, label: Option<String>) -> Self {
         Self {
             pieces,
             layout,
             notes,
+            label,
             waiting: None,
             ready: VecDeque::new(),
             remark: None,
@@ -57,6 +59,10 @@ impl Reading {
 }
 
 impl Blocks for Reading {
+    fn label(&self) -> Option<String> {
+        self.label.clone()
+    }
+
     fn next(&mut self) -> Step<Option<Block>> {
         if self.ready.is_empty() {
             self.advance()?;

@@ -73,6 +73,11 @@ impl Plot {
         Self { panels: Some(columns.iter().map(ToString::to_string).collect()), ..self }
     }
 
+    /// The same, with lines by `columns`.
+    pub fn series(self, columns: &[&str]) -> Self {
+        Self { series: Some(columns.iter().map(ToString::to_string).collect()), ..self }
+    }
+
     /// The name of its file, without `.svg`.
     pub fn name(&self) -> String {
         self.name.clone().unwrap_or_else(|| format!("{}-by-{}", self.y, self.x))

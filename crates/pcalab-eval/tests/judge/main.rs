@@ -5,6 +5,7 @@ mod conformance;
 mod families;
 mod gate;
 mod grading;
+mod pipeline;
 mod published;
 
 use pcalab::backends::Svd;

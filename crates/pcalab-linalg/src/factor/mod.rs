@@ -9,7 +9,7 @@ mod tridiagonal;
 use faer::diag::Diag;
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::{evd, svd};
-use faer::{Mat, MatRef, Par, Spec};
+use faer::{Mat, MatMut, MatRef, Par, Spec};
 
 use crate::dense::{orthogonality_loss, product, residual_norms};
 
@@ -66,29 +66,49 @@ impl Method {
 pub fn symmetric_eigen(matrix: MatRef<'_, f64>, count: usize) -> Result<Eigen, FactorError> {
     let order = matrix.nrows();
     let solve = |method: Method| {
-        let mut params = Spec::<evd::SelfAdjointEvdParams, f64>::default();
-        params.recursion_threshold = method.leaf_order();
-        let par = method.threads(order);
-        let mut scratch = MemBuffer::new(evd::self_adjoint_evd_scratch::<f64>(
-            order,
-            evd::ComputeEigenvectors::Yes,
-            par,
-            params,
-        ));
-        let (mut values, mut vectors) = (Diag::zeros(order), Mat::zeros(order, order));
-        evd::self_adjoint_evd(
-            matrix,
-            values.as_mut(),
-            Some(vectors.as_mut()),
-            par,
-            MemStack::new(&mut scratch),
-            params,
-        )
-        .ok()?;
-        let values = values.column_vector().iter().rev().copied().collect();
+        let mut vectors = Mat::zeros(order, order);
+        let values = self_adjoint(matrix, method, Some(vectors.as_mut()))?;
         Some((values, vectors.reverse_cols().subcols(0, count).to_owned()))
     };
     checked(order, solve, |vectors| product(matrix, vectors))
+}
+
+/// The eigenvalues alone, descending. They are checked against the trace and the Frobenius norm.
+pub fn eigenvalues(matrix: MatRef<'_, f64>) -> Result<Vec<f64>, FactorError> {
+    let (order, norm) = (matrix.nrows(), matrix.norm_l2());
+    let is_sound = |values: &Vec<f64>| {
+        let (values, limit) =
+            (faer::ColRef::from_slice(values), 30.0 * order as f64 * f64::EPSILON * norm);
+        (values.sum() - matrix.diagonal().column_vector().sum()).abs() <= limit
+            && (values.norm_l2() - norm).abs() <= limit
+    };
+    let values = self_adjoint(matrix, Method::DivideAndConquer, None).filter(is_sound);
+    values.map_or_else(|| Ok(symmetric_eigen(matrix, 0)?.values), Ok)
+}
+
+/// The values, descending. The `vectors` come in the opposite order.
+fn self_adjoint(
+    matrix: MatRef<'_, f64>,
+    method: Method,
+    vectors: Option<MatMut<'_, f64>>,
+) -> Option<Vec<f64>> {
+    use evd::ComputeEigenvectors::{No, Yes};
+    let (order, mut params) = (matrix.nrows(), Spec::<evd::SelfAdjointEvdParams, f64>::default());
+    params.recursion_threshold = method.leaf_order();
+    let (par, wanted) = (method.threads(order), if vectors.is_some() { Yes } else { No });
+    let mut scratch =
+        MemBuffer::new(evd::self_adjoint_evd_scratch::<f64>(order, wanted, par, params));
+    let mut values = Diag::zeros(order);
+    evd::self_adjoint_evd(
+        matrix,
+        values.as_mut(),
+        vectors,
+        par,
+        MemStack::new(&mut scratch),
+        params,
+    )
+    .ok()?;
+    Some(values.column_vector().iter().rev().copied().collect())
 }
 
 /// The leading `count` eigenpairs of a symmetric matrix, with the other values only if they came free.

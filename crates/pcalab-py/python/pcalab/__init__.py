@@ -12,14 +12,21 @@ from ._core import __version__
 
 __all__ = [
     "PCA",
+    "PPCA",
     "Advice",
+    "Choices",
     "Comparison",
+    "Evaluation",
     "IncrementalPCA",
     "KernelPCA",
+    "Report",
     "RobustPCA",
+    "Whitening",
     "__version__",
     "advise",
+    "choose",
     "compare",
+    "evaluate",
     "load",
 ]
 
@@ -29,6 +36,13 @@ _MODULES = {
     "IncrementalPCA": "_incremental",
     "KernelPCA": "_kernel",
     "RobustPCA": "_robust",
+    "PPCA": "_ppca",
+    "Whitening": "_options",
+    "Report": "_report",
+    "Choices": "_study",
+    "choose": "_study",
+    "Evaluation": "_study",
+    "evaluate": "_study",
     "Advice": "_advise",
     "advise": "_advise",
     "Comparison": "_compare",
@@ -43,7 +57,11 @@ if TYPE_CHECKING:
     from ._incremental import IncrementalPCA
     from ._kernel import KernelPCA
     from ._load import load
+    from ._options import Whitening
+    from ._ppca import PPCA
+    from ._report import Report
     from ._robust import RobustPCA
+    from ._study import Choices, Evaluation, choose, evaluate
 else:
     # scikit-learn takes a second to import, and the command has no use for it.
     def __getattr__(name: str) -> object:

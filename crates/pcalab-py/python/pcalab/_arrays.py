@@ -48,3 +48,14 @@ def as_rows(
     if isinstance(X, np.ma.MaskedArray):
         rows = np.where(np.ma.getmaskarray(X), np.nan, rows)
     return cast(Array, rows if rows.flags.aligned else rows.copy())
+
+
+def as_labels(name: str, labels: ArrayLike | None, count: int) -> list[str] | None:
+    """One label for each of `count` rows, as text. A missing one is empty."""
+    if labels is None:
+        return None
+    cells = np.asarray(labels, dtype=object)
+    if cells.shape not in [(count,), (count, 1)]:
+        raise ValueError(f"{name} has the shape {cells.shape}, but must have {count} entries")
+    texts = map(str, cells.ravel())
+    return ["" if text in ("None", "nan", "<NA>", "NaT") else text for text in texts]

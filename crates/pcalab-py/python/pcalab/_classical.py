@@ -51,10 +51,12 @@ class PCA(ClassicalEstimator):
 
     Parameters
     ----------
-    n_components : int, float or None
+    n_components : int, float, str or None
         k, or the share of variance that the components must exceed. None or 1.0 keeps min(n, d).
-    whiten : bool
-        Whether scores are scaled to unit variance.
+        Or a rule: "elbow", "broken-stick", "parallel", "gavish-donoho", "minka" or "mle",
+        "stability" or "cv".
+    whiten : bool, "zca", "varimax" or Whitening
+        Whether scores are scaled to unit variance, and how they are then rotated.
     svd_solver : str
         "auto" takes the cheapest method and precision that meet the tolerance. The others are
         "svd" or "full", "covariance" or "covariance_eigh", "krylov" or "arpack", "randomized",
@@ -78,6 +80,8 @@ class PCA(ClassicalEstimator):
     ----------
     components_ : array of k × d
         Unit axes, by decreasing variance. The entry of largest magnitude in each is positive.
+    loadings_, rotated_loadings_ : arrays of k × d
+        Each axis times its standard deviation; and the same after whiten="varimax".
     explained_variance_, explained_variance_ratio_, singular_values_ : arrays of k
         The variance along each axis, its share of the total, and the centred data's values.
     mean_, scale_ : arrays of d
@@ -102,10 +106,10 @@ class PCA(ClassicalEstimator):
 
     def __init__(
         self,
-        n_components: float | None = None,
+        n_components: _options.Components = None,
         *,
         copy: bool = True,
-        whiten: bool = False,
+        whiten: _options.Whiten = False,
         svd_solver: str = "auto",
         tol: float = 0.0,
         iterated_power: int | Literal["auto"] = "auto",
@@ -136,6 +140,6 @@ class PCA(ClassicalEstimator):
             backend,
             settings if backend == "randomized" else {},
             _options.components(self.n_components),
-            _options.flag("whiten", self.whiten),
+            self.whiten,
             in_f64=self.svd_solver in _SCIKIT_LEARN_SOLVERS,
         )

@@ -7,14 +7,15 @@ from os import PathLike
 from typing import Any, Generic, NamedTuple, Self, TypeVar, cast
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils.validation import validate_data
 
 from . import _options
-from ._arrays import Array, as_rows
-from ._core import Model, Summary
+from ._arrays import Array, as_labels, as_rows
+from ._core import Model, Scree, Summary
+from ._report import Report
 
 T = TypeVar("T")
 
@@ -43,15 +44,25 @@ class Plan(NamedTuple):
 
     backend: str
     settings: Mapping[str, object]
-    components: int | float | None
-    whiten: bool = False
+    components: _options.Components
+    whiten: _options.Whiten = False
     drop_null: bool = False
     in_f64: bool = False
+    ppca_steps: int | None = None
+
+
+class Outliers(NamedTuple):
+    """For each row: Hotelling's T², the squared residual Q, and whether either is over its limit."""
+
+    t_squared: Array
+    residual: Array
+    flagged: NDArray[np.bool_]
 
 
 class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, ABC):  # type: ignore[misc]
     """A transformer whose state is one of the library's models."""
 
+    n_components: _options.Components
     standardize: bool
     tol: float
     random_state: _options.RandomState
@@ -95,6 +106,12 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         """Write a model file for `pcalab.load`, the `pcalab` command or Rust's `Model::load`."""
         self._fitted.save(path)
 
+    def report(self, X: ArrayLike, labels: ArrayLike | None = None) -> Report:
+        """A page on the model and its training rows X, which are coloured by any n labels."""
+        rows = self._new_rows(X)
+        names, scree = as_labels("labels", labels, rows.shape[0]), self._scree(rows, 0.95, True)
+        return Report(*self._fitted.report(rows, self._threads, scree, names))
+
     def _forget(self) -> None:
         """A fit that fails must not leave the last one's results under the new columns."""
         for name in [
@@ -127,13 +144,18 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         return _options.Options(
             plan.components,
             _options.flag("standardize", self.standardize),
-            plan.whiten,
+            _options.whitening(plan.whiten),
             _options.tolerance(self.tol),
             _options.seed(self.random_state),
             self._threads,
             _options.settings(plan.settings),
             plan.in_f64,
+            plan.ppca_steps,
         )
+
+    def _scree(self, rows: Array, share: float, is_quick: bool) -> Scree:
+        plan = self._plan(rows.shape)
+        return Scree(rows, plan.backend, self._library_options(plan), share, is_quick)
 
     def _fit_model(self, rows: Array | Summary, names: list[str] | None) -> None:
         plan = self._plan(rows.shape)
@@ -174,7 +196,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     @property
     def _n_features_out(self) -> int:
-        return self.n_components_
+        return self._fitted.n_outputs
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_model" in vars(self)
@@ -191,15 +213,32 @@ class EstimatorWithAxes(Estimator):
 
     components_ = Fitted[Array]()
     explained_variance_ratio_ = Fitted[Array]()
+    loadings_ = Fitted[Array]()
     mean_ = Fitted[Array]()
+    rotated_loadings_ = Fitted[Array]()
     singular_values_ = Fitted[Array]()
 
-    whiten: bool
+    whiten: _options.Whiten
+
+    def fit_limits(self, X: ArrayLike, level: float = 0.99) -> Self:
+        """Set the limits for `outliers` from the training rows X. They are saved with the model.
+
+        A normal row stays within each of the two at the chance `level`.
+        """
+        self._model = self._fitted.with_limits(self._new_rows(X), self._threads, level)
+        return self
+
+    def outliers(self, X: ArrayLike) -> Outliers:
+        """How far each row of X lies from the model, and whether that is beyond its limits."""
+        found = self._fitted.outliers(self._new_rows(X), self._threads)
+        if found is None:
+            raise NotFittedError("the model has no limits on outliers; call fit_limits first")
+        return Outliers(found[:, 0], found[:, 1], found[:, 2] > 0)
 
     @property
     def _fitted(self) -> Model:
         self._check_fitted()
         # As in scikit-learn, a change of `whiten` needs no new fit.
-        if self._model.is_whitened != self.whiten:
-            self._model = self._model.with_whitening(_options.flag("whiten", self.whiten))
+        if self._model.whitening != (wanted := _options.whitening(self.whiten)):
+            self._model = self._model.with_whitening(wanted)
         return self._model

@@ -21,7 +21,7 @@ class IncrementalPCA(ClassicalEstimator):
 
     Parameters
     ----------
-    n_components : int, float or None
+    n_components : int, float, str or None
         As for `PCA`. While there are fewer rows than that, so are there components.
     whiten, tol, random_state, standardize, n_jobs
         As for `PCA`.
@@ -48,9 +48,9 @@ class IncrementalPCA(ClassicalEstimator):
 
     def __init__(
         self,
-        n_components: float | None = None,
+        n_components: _options.Components = None,
         *,
-        whiten: bool = False,
+        whiten: _options.Whiten = False,
         copy: bool = True,
         batch_size: int | None = None,
         tol: float = 0.0,
@@ -76,11 +76,10 @@ class IncrementalPCA(ClassicalEstimator):
     def _plan(self, shape: tuple[int, ...]) -> Plan:
         wanted = _options.components(self.n_components)
         # More components than columns is a mistake, but more than rows may be only for now.
-        if wanted is not None and wanted <= shape[1]:
+        if isinstance(wanted, int) and wanted <= shape[1]:
             wanted = min(wanted, shape[0])
         is_sketch = "_summary" in vars(self) and self._summary.is_sketch
-        whiten = _options.flag("whiten", self.whiten)
-        return Plan("incremental" if is_sketch else "auto", {}, wanted, whiten)
+        return Plan("incremental" if is_sketch else "auto", {}, wanted, self.whiten)
 
     def _fit(self, rows: Array) -> None:
         columns = rows.shape[1]

@@ -22,7 +22,7 @@ class KernelPCA(Estimator):
 
     Parameters
     ----------
-    n_components : int, float or None
+    n_components : int, float, str or None
         k, or a share of variance. None keeps every component with an eigenvalue above rounding.
     kernel : str or callable
         "linear", "poly", "rbf", "laplacian", "sigmoid", "cosine" or "precomputed"; or a function
@@ -75,7 +75,7 @@ class KernelPCA(Estimator):
 
     def __init__(
         self,
-        n_components: float | None = None,
+        n_components: _options.Components = None,
         *,
         kernel: str | Callable[..., float] = "linear",
         gamma: float | Literal["median"] | None = None,
@@ -117,7 +117,7 @@ class KernelPCA(Estimator):
     def _plan(self, shape: tuple[int, ...]) -> Plan:
         backend = _BACKENDS[_options.choice("eigen_solver", self.eigen_solver, _BACKENDS)]
         kernel = "precomputed" if callable(self.kernel) else self.kernel
-        gamma = 1 / self.n_features_in_ if self.gamma is None else self.gamma
+        gamma = 1 / shape[1] if self.gamma is None else self.gamma
         settings: dict[str, object] = {
             "kernel": _options.choice("kernel", kernel, _KERNELS),
             "gamma": None if gamma == "median" else gamma,
@@ -130,7 +130,7 @@ class KernelPCA(Estimator):
             most = min(most, landmarks)
         wanted = _options.components(self.n_components)
         drop_null = _options.flag("remove_zero_eig", self.remove_zero_eig) or wanted is None
-        components = most if wanted is None else min(wanted, shape[0])
+        components = min(wanted, shape[0]) if isinstance(wanted, int) else wanted or most
         return Plan(backend, settings, components, drop_null=drop_null)
 
     def _fit(self, rows: Array) -> None:

@@ -6,10 +6,12 @@ from os import PathLike
 from ._classical import PCA
 from ._core import Model
 from ._kernel import KernelPCA
+from ._options import Whiten, Whitening
+from ._ppca import PPCA
 from ._robust import RobustPCA
 
 
-def load(path: str | PathLike[str]) -> PCA | KernelPCA | RobustPCA:
+def load(path: str | PathLike[str]) -> PCA | PPCA | KernelPCA | RobustPCA:
     """The fitted estimator in a file from `save`, `pcalab fit --model` or Rust's `Model::save`.
 
     The file holds no code, so it is safe to open. It lacks the attributes that describe each
@@ -23,7 +25,10 @@ def load(path: str | PathLike[str]) -> PCA | KernelPCA | RobustPCA:
             stacklevel=2,
         )
     count, backend = model.attribute("n_components_"), model.attribute("backend_")
-    estimator: PCA | KernelPCA | RobustPCA
+    estimator: PCA | PPCA | KernelPCA | RobustPCA
+    whiten: Whiten = model.whitening is not None
+    if model.whitening and any(model.whitening):
+        whiten = Whitening(*model.whitening)
     if model.kernel:
         kernel, degree, coef0 = model.kernel
         gamma = model.attribute("gamma_")
@@ -32,10 +37,8 @@ def load(path: str | PathLike[str]) -> PCA | KernelPCA | RobustPCA:
         )
     elif model.family == "robust":
         is_cells = model.attribute("corrupt_share_") is not None
-        estimator = RobustPCA(
-            count, corruption="cells" if is_cells else "rows", whiten=model.is_whitened
-        )
+        estimator = RobustPCA(count, corruption="cells" if is_cells else "rows", whiten=whiten)
     else:
-        estimator = PCA(count, whiten=model.is_whitened)
+        estimator = (PPCA if backend == "ppca" else PCA)(count, whiten=whiten)
     estimator.standardize = model.attribute("scale_") is not None
     return estimator._adopt(model)

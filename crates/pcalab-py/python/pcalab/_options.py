@@ -3,12 +3,13 @@
 import os
 import warnings
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ._core import calibration_notice
+from ._core import RULES, calibration_notice
 
 RandomState: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 
@@ -18,17 +19,43 @@ if _notice := calibration_notice():
     warnings.warn(_notice, stacklevel=2)
 
 
+@dataclass(frozen=True)
+class Whitening:
+    """A value for `whiten`.
+
+    Parameters
+    ----------
+    ridge : float
+        Scores are divided by σ + ridge, where σ is their standard deviation.
+    cutoff : float
+        A component whose σ is at most this share of the first scores zero.
+    rotation : None, "zca" or "varimax"
+        "zca" turns the scores back onto the d columns. "varimax" turns them so that each column
+        loads on few.
+    """
+
+    ridge: float = 0.0
+    cutoff: float = 0.0
+    rotation: Literal["zca", "varimax"] | None = None
+
+
+Whiten: TypeAlias = bool | Literal["zca", "varimax"] | Whitening
+Scaling: TypeAlias = tuple[float, float, Any]
+Components: TypeAlias = int | float | str | None
+
+
 class Options(NamedTuple):
     """What the library is asked for."""
 
-    components: int | float | None
+    components: Components
     standardize: bool
-    whiten: bool
+    whitening: Scaling | None
     tolerance: float | None
     seed: int
     threads: int
     settings: Sequence[str]
     in_f64: bool = False
+    ppca_steps: int | None = None
 
 
 def refusal(name: str, value: object, allowed: str) -> ValueError:
@@ -57,9 +84,21 @@ def choice(name: str, value: object, choices: Collection[str]) -> str:
     return value
 
 
-def components(value: Any, name: str = "n_components") -> int | float | None:
+def whitening(value: object) -> Scaling | None:
+    if isinstance(value, bool | np.bool_):
+        return (0.0, 0.0, None) if value else None
+    if isinstance(value, Whitening) and value.rotation in (None, "zca", "varimax"):
+        return float(value.ridge), float(value.cutoff), value.rotation
+    if isinstance(value, str) and value in ("zca", "varimax"):
+        return 0.0, 0.0, value
+    raise refusal("whiten", value, "True, False, 'zca', 'varimax' or a pcalab.Whitening")
+
+
+def components(value: Any, name: str = "n_components") -> Components:
     if value is None:
         return None
+    if isinstance(value, str):
+        return choice(name, value, ["mle", *RULES]).replace("mle", "minka")
     if is_whole(value) and 1 <= value < 2**63:
         return int(value)
     if isinstance(value, float | np.floating) and 0 < value <= 1:
@@ -106,5 +145,7 @@ def of_a_study(
     given: Mapping[str, object] | None,
 ) -> Options:
     """The options of `compare` and `advise`."""
-    wanted = components(k, "k"), flag("standardize", standardize), False, tolerance(tol)
+    if isinstance(k, str):
+        raise refusal("k", k, "a number; pcalab.choose gives each rule's")
+    wanted = components(k, "k"), flag("standardize", standardize), None, tolerance(tol)
     return Options(*wanted, seed(state), threads(n_jobs), settings(given or {}))

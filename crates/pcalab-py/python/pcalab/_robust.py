@@ -16,7 +16,7 @@ class RobustPCA(EstimatorWithAxes):
 
     Parameters
     ----------
-    n_components : int, float or None
+    n_components : int, float, str or None
         k, or a share of the clean data's variance. None keeps the rank that is found for cells,
         and min(10, d, n/5) for rows.
     corruption : "auto", "cells" or "rows"
@@ -63,14 +63,14 @@ class RobustPCA(EstimatorWithAxes):
 
     def __init__(
         self,
-        n_components: float | None = None,
+        n_components: _options.Components = None,
         *,
         corruption: Literal["auto", "cells", "rows"] = "auto",
         method: str = "auto",
         rank: int | None = None,
         sparse_weight: float | None = None,
         level: float | None = None,
-        whiten: bool = False,
+        whiten: _options.Whiten = False,
         tol: float = 0.0,
         random_state: _options.RandomState = None,
         standardize: bool = False,
@@ -109,7 +109,7 @@ class RobustPCA(EstimatorWithAxes):
             "robust" if kind == "cells" else "robust-rows",
             settings[kind],
             _options.components(self.n_components),
-            _options.flag("whiten", self.whiten),
+            self.whiten,
         )
 
     def _fit(self, rows: Array) -> None:
@@ -120,7 +120,8 @@ class RobustPCA(EstimatorWithAxes):
                 "give a higher rank, or use corruption='rows'",
                 stacklevel=3,
             )
-        self.outliers_ = self._fitted.outliers(rows, self._threads)
+        found = self._fitted.outliers(rows, self._threads)
+        self.outliers_ = None if found is None else found[:, 2] > 0
 
     def split(self, X: ArrayLike) -> tuple[Array, Array]:
         """The low-rank and the sparse part of the m × d array X."""

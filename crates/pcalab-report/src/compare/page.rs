@@ -9,7 +9,7 @@ use pcalab_eval::{Assessment, Grade, Timing};
 use super::Report;
 use super::summary::Section;
 use crate::figure::{Axis, Figure, Panel, Series, Style};
-use crate::page::{document, fragment};
+use crate::page::{document, fragment, with_code};
 
 const GLOSSARY: [(&str, &str); 7] = [
     (
@@ -157,9 +157,4 @@ impl Section<'_> {
             @for remark in self.remarks { p { (remark) } }
         }
     }
-}
-
-/// Sets the parts of `sentence` between backticks as code.
-fn with_code(sentence: &str) -> Markup {
-    html! { @for (index, part) in sentence.split('`').enumerate() { @if index % 2 == 1 { code { (part) } } @else { (part) } } }
 }

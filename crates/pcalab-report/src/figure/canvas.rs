@@ -103,6 +103,14 @@ impl Canvas<'_> {
     }
 
     pub fn marker(&self, (x, y): Place, style: Style, radius: f64) -> io::Result<()> {
+        if style.is_round() {
+            let stroke = rgb(style.colour).stroke_width((radius / 3.0 * FINE) as u32);
+            return done(self.0.draw(&Circle::new(
+                fine((x, y)),
+                (0.85 * radius * FINE) as u32,
+                stroke,
+            )));
+        }
         let outline =
             style.outline(radius).into_iter().map(|(across, down)| (x + across, y + down));
         self.line(outline, style.colour, radius / 3.0, None)

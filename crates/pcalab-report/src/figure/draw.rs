@@ -1,4 +1,4 @@
-//! Lays a figure out: panels in a grid, the legend to their right, the note below.
+//! Lays a figure out: panels in a grid, the legend to their right or below, then the note.
 
 use std::io;
 
@@ -6,10 +6,11 @@ use plotters::style::text_anchor::HPos;
 
 use super::axis::Ruler;
 use super::canvas::{Canvas, Place, Type, svg};
-use super::{Colour, Figure, Panel, Point, Series, Style};
+use super::legend::Legend;
+use super::{Arrow, Colour, Figure, Panel, Point, Series, Style};
 
-const LINE: f64 = 18.0;
-const LEFT: Type = Type { anchor: HPos::Left, ..Type::PLAIN };
+pub const LINE: f64 = 18.0;
+pub const LEFT: Type = Type { anchor: HPos::Left, ..Type::PLAIN };
 const RIGHT: Type = Type { anchor: HPos::Right, ..Type::PLAIN };
 const LABEL: Type = Type { size: 13.0, ..Type::PLAIN };
 const TITLE: Type = Type { size: 14.0, is_bold: true, ..LEFT };
@@ -35,7 +36,7 @@ impl Frame<'_> {
 }
 
 /// `text` in lines of at most `width`, broken at spaces where it has any.
-fn wrapped(text: &str, set: Type, width: f64) -> Vec<String> {
+pub fn wrapped(text: &str, set: Type, width: f64) -> Vec<String> {
     let most = (width / set.width("n")) as usize;
     let mut lines: Vec<String> = Vec::new();
     for word in text.split_whitespace().map(|word| shortened(word, most)) {
@@ -47,14 +48,14 @@ fn wrapped(text: &str, set: Type, width: f64) -> Vec<String> {
     lines
 }
 
-fn shortened(text: &str, most: usize) -> String {
+pub fn shortened(text: &str, most: usize) -> String {
     match text.chars().count() > most {
         true => text.chars().take(most - 1).chain(['…']).collect(),
         false => text.into(),
     }
 }
 
-fn lines(canvas: &Canvas<'_>, lines: &[String], (x, y): Place, set: Type) -> io::Result<()> {
+pub fn lines(canvas: &Canvas<'_>, lines: &[String], (x, y): Place, set: Type) -> io::Result<()> {
     lines
         .iter()
         .zip(0..)
@@ -71,16 +72,26 @@ impl Figure {
         let count = self.panels.len().max(1);
         let columns = if count == 4 { 2 } else { count.min(3) };
         let size = [(440.0, 280.0), (340.0, 250.0), (260.0, 210.0)][columns - 1];
+        let size = if self.is_compact { (340.0, 290.0) } else { size };
+        let tips = || {
+            self.panels
+                .iter()
+                .flat_map(|panel| &panel.arrows)
+                .map(|arrow| (1.2 * arrow.tip.0, 1.2 * arrow.tip.1))
+        };
         let points =
             || self.panels.iter().flat_map(|panel| &panel.series).flat_map(|series| &series.points);
-        let x = Ruler::new(&self.x, points().map(|point| point.x), (size.0 / 52.0f64).floor());
+        let x = Ruler::new(
+            &self.x,
+            points().map(|point| point.x).chain(tips().map(|tip| tip.0)),
+            (size.0 / 52.0f64).floor(),
+        );
         let y = Ruler::new(
             &self.y,
-            points().flat_map(|point| [point.low, point.high]),
+            points().flat_map(|point| [point.low, point.high]).chain(tips().map(|tip| tip.1)),
             (size.1 / 32.0f64).floor(),
         );
-        let (legend, [x_text, y_text]) =
-            (self.legend(), [&x, &y].map(|ruler| widest(ruler.ticks().map(|tick| tick.1))));
+        let [x_text, y_text] = [&x, &y].map(|ruler| widest(ruler.ticks().map(|tick| tick.1)));
         let is_crowded =
             !self.x.categories.is_empty() && x_text * x.ticks().count() as f64 > size.0;
 
@@ -94,11 +105,18 @@ impl Figure {
         let grid = (pitch.0 * columns as f64, pitch.1 * count.div_ceil(columns) as f64);
         let y_label = wrapped(&self.y.label, LABEL, grid.1);
         let left = 8.0 + LINE * y_label.len() as f64;
-        let width = left + grid.0 + 44.0 + widest(legend.iter().map(|entry| entry.0));
+        let legend = Legend::of(self, self.is_compact.then_some(left + grid.0 - 12.0));
+        let width = left + grid.0 + if self.is_compact { 0.0 } else { legend.size.0 + 8.0 };
         let (title, note) =
             (wrapped(&self.title, TITLE, width - 24.0), wrapped(&self.note, NOTE, width - 24.0));
         let top = 10.0 + (LINE + 4.0) * title.len() as f64;
-        let foot = top + (grid.1 + LINE).max(above + LINE * legend.len() as f64);
+        let (legend_corner, foot) = match self.is_compact {
+            true => ((8.0, top + grid.1 + LINE + 10.0), top + grid.1 + LINE + legend.size.1),
+            false => (
+                (left + grid.0, top + above + 8.0),
+                top + (grid.1 + LINE).max(above + legend.size.1),
+            ),
+        };
 
         svg((width, foot + 8.0 + LINE * note.len() as f64), |canvas| {
             lines(canvas, &title, (12.0, LINE), TITLE)?;
@@ -130,37 +148,8 @@ impl Figure {
                 draw_axes(canvas, &frame, panel.tiles.is_empty(), is_crowded)?;
                 self.draw_panel(canvas, &frame, panel)?;
             }
-            for (&(name, style), index) in legend.iter().zip(0..) {
-                draw_key(
-                    canvas,
-                    name,
-                    style,
-                    (left + grid.0, top + above + 8.0 + LINE * f64::from(index)),
-                )?;
-            }
-            Ok(())
+            legend.draw(canvas, legend_corner)
         })
-    }
-
-    /// Each name once: the measured series, then the guides, then the tiles' meanings.
-    fn legend(&self) -> Vec<(&str, Style)> {
-        let series = self
-            .panels
-            .iter()
-            .flat_map(|panel| &panel.series)
-            .map(|series| (series.name.as_str(), series.style));
-        let tiles = self.panels.iter().flat_map(|panel| &panel.tiles);
-        let mut swatches: Vec<_> = tiles
-            .map(|tile| {
-                (tile.meaning.as_str(), Style { colour: tile.colour, marker: None, dash: None })
-            })
-            .collect();
-        swatches.sort_by_key(|swatch| swatch.0);
-        let mut seen = std::collections::HashSet::from([""]);
-        let mut entries: Vec<_> =
-            series.chain(swatches).filter(|entry| seen.insert(entry.0)).collect();
-        entries.sort_by_key(|entry| entry.1.marker.is_none());
-        entries
     }
 
     fn draw_panel(&self, canvas: &Canvas<'_>, frame: &Frame<'_>, panel: &Panel) -> io::Result<()> {
@@ -184,8 +173,46 @@ impl Figure {
             let is_spread = !self.x.categories.is_empty() && series.style.marker.is_some();
             draw_series(canvas, frame, series, if is_spread { 0.6 * beside } else { 0.0 })?;
         }
-        Ok(())
+        draw_arrows(canvas, frame, &panel.arrows)
     }
+}
+
+/// Each name goes just past its tip, or as near to that as is clear of the earlier names.
+fn draw_arrows(canvas: &Canvas<'_>, frame: &Frame<'_>, arrows: &[Arrow]) -> io::Result<()> {
+    let (origin, colour, mut taken) =
+        (frame.place(0.0, 0.0), Style::group(1).colour, Vec::<(Place, f64)>::new());
+    for Arrow { tip, text } in arrows {
+        let (tip, text) = (frame.place(tip.0, tip.1), shortened(text, 20));
+        let angle = (tip.1 - origin.1).atan2(tip.0 - origin.0);
+        let barb =
+            |turn: f64| (tip.0 - 7.0 * (angle + turn).cos(), tip.1 - 7.0 * (angle + turn).sin());
+        canvas.line([origin, tip, barb(0.4), tip, barb(-0.4)], colour, 1.25, None)?;
+        let half = Type::PLAIN.width(&text) / 2.0;
+        let x = (tip.0 + (half + 3.0) * angle.cos())
+            .clamp(frame.corner.0 + half, frame.corner.0 + frame.size.0 - half + 10.0);
+        let is_clear = |y: &f64| {
+            (frame.corner.1..frame.corner.1 + frame.size.1).contains(y)
+                && taken.iter().all(|(other, reach)| {
+                    (other.0 - x).abs() > reach + half || (other.1 - y).abs() >= 13.0
+                })
+        };
+        let near = tip.1 + 9.0 * angle.sin();
+        let y = (0..100)
+            .flat_map(|step| [1.0, -1.0].map(|side| near + side * 3.0 * f64::from(step)))
+            .find(is_clear)
+            .unwrap_or(near);
+        if (y - near).abs() > 8.0 {
+            canvas.line(
+                [tip, (tip.0.clamp(x - 0.9 * half, x + 0.9 * half), y)],
+                Colour::QUIET,
+                0.5,
+                None,
+            )?;
+        }
+        taken.push(((x, y), half));
+        canvas.text(&text, (x, y), Type::PLAIN)?;
+    }
+    Ok(())
 }
 
 fn draw_axes(
@@ -263,16 +290,4 @@ fn draw_series(
         .iter()
         .step_by(step)
         .try_for_each(|point| canvas.marker(place(point, point.y), *style, radius))
-}
-
-fn draw_key(canvas: &Canvas<'_>, name: &str, style: Style, (x, y): Place) -> io::Result<()> {
-    match style {
-        Style { dash: Some(_), .. } => {
-            canvas.line([(x, y), (x + 30.0, y)], style.colour, 1.5, style.pattern())?
-        }
-        Style { marker: None, .. } => canvas.square((x + 15.0, y), (24.0, 13.0), style.colour)?,
-        _ => {}
-    }
-    canvas.marker((x + 15.0, y), style, 4.2)?;
-    canvas.text(&shortened(name, 48), (x + 36.0, y), LEFT)
 }

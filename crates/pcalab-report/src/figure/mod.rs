@@ -3,6 +3,7 @@
 mod axis;
 mod canvas;
 mod draw;
+mod legend;
 mod style;
 
 pub use axis::Axis;
@@ -21,6 +22,8 @@ pub struct Figure {
     pub y: Axis,
     /// Laid out in rows of up to three.
     pub panels: Vec<Panel>,
+    /// Whether it is to fit a phone, with its legend below and not beside it.
+    pub is_compact: bool,
 }
 
 /// One pair of axes.
@@ -32,6 +35,17 @@ pub struct Panel {
     pub series: Vec<Series>,
     /// The tiles of a map.
     pub tiles: Vec<Tile>,
+    /// Drawn over the series.
+    pub arrows: Vec<Arrow>,
+}
+
+/// A named line from the origin.
+#[derive(Clone, Debug)]
+pub struct Arrow {
+    /// Where it ends.
+    pub tip: (f64, f64),
+    /// Written there.
+    pub text: String,
 }
 
 /// A line, or a set of points.

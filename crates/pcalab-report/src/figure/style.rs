@@ -29,6 +29,10 @@ const OTHERS: [Colour; 5] = [
     Colour(102, 102, 51),
 ];
 
+/// The markers: a circle, and then polygons by their corners and their turn.
+const SHAPES: [(u8, f64); 7] =
+    [(0, 0.0), (4, 0.5), (3, 0.0), (4, 0.0), (3, 0.5), (3, 0.25), (3, 0.75)];
+
 impl Colour {
     pub(super) const INK: Self = Self(40, 44, 52);
     pub(super) const QUIET: Self = Self(89, 96, 112);
@@ -70,6 +74,27 @@ impl Style {
         }
     }
 
+    /// For points in the background.
+    pub const FAINT: Self = Self { colour: Colour(176, 181, 190), marker: Some(0), dash: None };
+
+    /// That of the `index`th group of rows.
+    pub fn group(index: usize) -> Self {
+        let colour = BACKENDS[[1, 3, 2, 4, 5, 7, 6, 8, 9, 11, 0][index % 11]].1;
+        Self { colour, marker: Some(index), dash: Some(0) }
+    }
+
+    /// The `index`th of five that run from light to dark, in the viridis colours.
+    pub fn shade(index: usize) -> Self {
+        let colours = [
+            Colour(222, 200, 25),
+            Colour(94, 201, 98),
+            Colour(33, 145, 140),
+            Colour(59, 82, 139),
+            Colour(68, 1, 84),
+        ];
+        Self { colour: colours[index % 5], marker: Some(0), dash: None }
+    }
+
     /// One that no built-in backend has.
     pub fn other(index: usize) -> Self {
         Self { colour: OTHERS[index % OTHERS.len()], marker: Some(index), dash: Some(0) }
@@ -94,14 +119,16 @@ impl Style {
         Self { colour: Colour::QUIET, marker: None, dash: Some(index + 1) }
     }
 
+    pub(super) fn is_round(self) -> bool {
+        self.marker.is_some_and(|marker| marker.is_multiple_of(SHAPES.len()))
+    }
+
     /// The corners of its marker about the origin.
     pub(super) fn outline(self, radius: f64) -> Vec<(f64, f64)> {
-        const SHAPES: [(u8, f64); 7] =
-            [(12, 0.0), (4, 0.5), (3, 0.0), (4, 0.0), (3, 0.5), (3, 0.25), (3, 0.75)];
         let Some((corners, turn)) = self.marker.map(|marker| SHAPES[marker % SHAPES.len()]) else {
             return vec![];
         };
-        let radius = radius * if corners > 4 { 0.85 } else { 1.1 };
+        let radius = 1.1 * radius;
         let corner = |index: u8| {
             let angle = std::f64::consts::TAU * (f64::from(index) + turn) / f64::from(corners);
             (radius * angle.sin(), -radius * angle.cos())

@@ -159,6 +159,7 @@ impl Figure {
             Series { name, style, points }
         };
         let panel = |rows: &Rows<'_>| Panel {
+            arrows: vec![],
             title: describe(rows[0], &roles.panels),
             series: rows.groups(&roles.series).iter().map(series).collect(),
             tiles: vec![],
@@ -189,7 +190,14 @@ impl Figure {
                 .then(|| format!("No row has both {} and a number for {}.", plot.x, plot.y)),
         ];
         let note = notes.into_iter().flatten().collect::<Vec<_>>().join(" ");
-        Ok(Self { title: plot.title.clone().unwrap_or_default(), note, x, y, panels })
+        Ok(Self {
+            title: plot.title.clone().unwrap_or_default(),
+            note,
+            x,
+            y,
+            panels,
+            is_compact: false,
+        })
     }
 
     /// Draws `plot` as a map, with both its axes as categories. `tile` gives the colour, the meaning
@@ -216,12 +224,14 @@ impl Figure {
         };
         let columns = plot.panels.clone().unwrap_or_default();
         let panel = |rows: &Rows<'_>| Panel {
+            arrows: vec![],
             title: describe(rows[0], &columns),
             series: vec![],
             tiles: rows.groups(&[&plot.x, &plot.y]).iter().map(square).collect(),
         };
         let panels = rows.groups(&columns).iter().map(panel).collect();
         Ok(Self {
+            is_compact: false,
             title: plot.title.clone().unwrap_or_default(),
             note: String::new(),
             x,

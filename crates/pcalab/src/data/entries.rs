@@ -21,6 +21,13 @@ pub(crate) fn check_finite(source: Source<'_>) -> Result<()> {
     (0..source.shape().0).find_map(|row| first_not_finite(source, row)).map_or(Ok(()), Err)
 }
 
+/// Refuses any infinity.
+pub(crate) fn check_no_infinity(source: Source<'_>) -> Result<()> {
+    (0..source.shape().0)
+        .find_map(|row| first_in_row(source, row, f64::is_infinite))
+        .map_or(Ok(()), Err)
+}
+
 /// Refuses any infinity, and a row of nothing but NaN.
 pub(crate) fn check_gaps(source: Source<'_>) -> Result<()> {
     let (rows, columns) = source.shape();

@@ -7,7 +7,7 @@ mod moments;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-pub(crate) use entries::{check_finite, check_gaps, first_not_finite};
+pub(crate) use entries::{check_finite, check_gaps, check_no_infinity, first_not_finite};
 pub use gram::Gram;
 pub(crate) use moments::Moments;
 use pcalab_linalg::{Shifted, triangle_of};
@@ -110,6 +110,11 @@ impl<'a> Data<'a> {
 
     pub(crate) fn is_summarized(self) -> bool {
         self.summary.is_some()
+    }
+
+    /// Whether A is a stream or a sketch, so that only its leading components are within reach.
+    pub(crate) fn is_partial(self) -> bool {
+        self.stream.is_some() || self.summary.is_some_and(|summary| summary.is_cut)
     }
 
     /// n.

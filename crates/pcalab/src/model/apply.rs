@@ -1,10 +1,11 @@
 //! What a model does with rows.
 
-use pcalab_linalg::dense::product;
+use pcalab_linalg::dense::{fill, product};
 use pcalab_linalg::{Frame, Shifted};
 
 use super::Model;
-use crate::data::{check_finite, check_gaps, first_not_finite};
+use crate::data::{check_finite, check_gaps, check_no_infinity, first_not_finite};
+use crate::impute::filled_with;
 use crate::robust::{Distance, Parts};
 use crate::{
     AsMatrix, Error, Mat, MatMut, MatRef, Precision, Real, Result, Source, Stored, Tolerance,
@@ -14,21 +15,53 @@ use crate::{
 const FEW_ROWS: usize = 4;
 
 impl Model {
-    /// The m × k scores of m × d `rows`. Whitened scores are zero past the [`rank`](Self::rank).
-    /// A model with a [`subspace`](Self::subspace) repairs each row first.
+    /// The m × k scores of m × d `rows`, or under ZCA m × d. A model that was fitted with gaps
+    /// [fills](Self::impute) theirs first, and one with a [`subspace`](Self::subspace) repairs each row.
     pub fn transform<M: AsMatrix + ?Sized>(&self, rows: &M) -> Result<Mat<M::Element>> {
         self.transform_source(M::Element::source(rows.as_matrix()))
     }
 
     /// [`transform`](Self::transform) for rows whose precision is known only at run time.
     pub fn transform_source<T: Real>(&self, rows: Source<'_>) -> Result<Mat<T>> {
-        filled(rows, self.n_components(), |scores| self.transform_into(rows, scores))
+        filled(rows, self.n_outputs(), |scores| self.transform_into(rows, scores))
     }
 
     /// The same, into m × k `scores` that the caller holds, in any memory order.
     pub fn transform_into<T: Real>(&self, rows: Source<'_>, scores: MatMut<'_, T>) -> Result<()> {
+        check_shape(&scores, rows, self.n_outputs())?;
+        let copy = self.without_gaps(rows)?;
+        let rows = copy.as_ref().map_or(rows, Stored::source);
+        let Some(turn) = self.turn() else { return self.project(rows, scores) };
+        let whitened = filled(rows, self.n_components(), |out| self.project(rows, out))?;
+        combine(Source::F64(whitened.as_ref()), turn, &[], scores)
+    }
+
+    /// `rows` with each NaN filled as the training data's were: with a mean, or by probabilistic PCA.
+    pub fn impute<M: AsMatrix + ?Sized>(&self, rows: &M) -> Result<Mat<M::Element>> {
+        let whole = self.impute_source(M::Element::source(rows.as_matrix()))?;
+        let (rows, columns) = whole.source().shape();
+        Ok(fill(rows, columns, |i, j| whole.source().get(i, j)))
+    }
+
+    /// [`impute`](Self::impute) for rows whose precision is known only at run time.
+    pub fn impute_source(&self, rows: Source<'_>) -> Result<Stored> {
+        let copy = || check_finite(rows).map(|()| rows.pick(&Vec::from_iter(0..rows.shape().0)));
+        self.without_gaps(rows)?.map_or_else(copy, Ok)
+    }
+
+    /// Checks the width of `rows`. Returns a filled copy, if they have gaps and the model can fill them.
+    pub(crate) fn without_gaps(&self, rows: Source<'_>) -> Result<Option<Stored>> {
         check_width(rows, self.n_features())?;
-        check_shape(&scores, rows, self.n_components())?;
+        if (self.ppca.is_none() && self.gaps.fill.is_none()) || check_finite(rows).is_ok() {
+            return Ok(None);
+        }
+        check_no_infinity(rows)?;
+        let by_means = || self.gaps.fill.as_ref().map(|means| filled_with(means, rows));
+        Ok(self.ppca.as_ref().map(|ppca| ppca.impute(rows)).or_else(by_means))
+    }
+
+    /// The scores before any rotation.
+    fn project<T: Real>(&self, rows: Source<'_>, scores: MatMut<'_, T>) -> Result<()> {
         let shrink: Vec<f64> =
             (0..self.n_components()).map(|j| reciprocal(self.score_unit(j))).collect();
         let store_whitened =
@@ -105,6 +138,8 @@ impl Model {
     /// its own row, so few components do far better than in [`inverse_transform`](Self::inverse_transform).
     pub fn denoise<M: AsMatrix + ?Sized>(&self, rows: &M) -> Result<Mat<M::Element>> {
         let rows = M::Element::source(rows.as_matrix());
+        let copy = self.without_gaps(rows)?;
+        let rows = copy.as_ref().map_or(rows, Stored::source);
         let scores = self.transform_source(rows)?;
         filled(rows, self.n_features(), |out| {
             self.rebuild(Source::F64(scores.as_ref()), Some(rows), out)
@@ -118,8 +153,13 @@ impl Model {
         out: MatMut<'_, T>,
     ) -> Result<()> {
         let (count, width) = (self.n_components(), self.n_features());
-        check_width(scores, count)?;
+        check_width(scores, self.n_outputs())?;
         check_shape(&out, scores, width)?;
+        let turned_back = |turn: MatRef<'_, f64>| {
+            filled(scores, count, |out| combine(scores, turn.transpose(), &[], out))
+        };
+        let unturned = self.turn().map(turned_back).transpose()?;
+        let scores = unturned.as_ref().map_or(scores, |scores| Source::F64(scores.as_ref()));
         if let Some(map) = self.kernel_map() {
             check_finite(scores)?;
             let plain =
@@ -131,14 +171,7 @@ impl Model {
         let weights = Mat::from_fn(count, width, |j, i| {
             self.score_unit(j) * axes[(i, j)] * self.column_unit(i)
         });
-        let frame = Frame::identity(count);
-        apply(
-            Shifted::new(scores, &frame, Precision::F64),
-            scores,
-            weights.as_ref(),
-            &self.mean,
-            out,
-        )
+        combine(scores, weights.as_ref(), &self.mean, out)
     }
 
     /// The low-rank and sparse parts of m × d `rows`, for a robust model. With a [`fence`](Self::fence),
@@ -149,6 +182,8 @@ impl Model {
 
     /// [`split`](Self::split) for rows whose precision is known only at run time.
     pub fn split_source(&self, rows: Source<'_>) -> Result<Parts> {
+        let copy = self.without_gaps(rows)?;
+        let rows = copy.as_ref().map_or(rows, Stored::source);
         if let Some(fence) = self.fence() {
             let distances = self.distances_source(rows)?;
             let near: Mat<f64> = self.inverse_transform(&self.transform_source(rows)?)?;
@@ -158,12 +193,11 @@ impl Model {
             return Ok(Parts { low_rank: Stored::rounded(near, rows.precision()), sparse });
         }
         let subspace = self.subspace().ok_or_else(|| self.lacks("a robust model"))?;
-        check_width(rows, self.n_features())?;
         check_gaps(rows)?;
         Ok(subspace.repair(rows)?.parts())
     }
 
-    /// How far each of m × d `rows` lies from a model with axes. A [`fence`](Self::fence) says
+    /// How far each of m × d `rows` lies from a model with axes. Its [`limits`](Self::limits) say
     /// which are outliers.
     pub fn distances<M: AsMatrix + ?Sized>(&self, rows: &M) -> Result<Vec<Distance>> {
         self.distances_source(M::Element::source(rows.as_matrix()))
@@ -171,7 +205,8 @@ impl Model {
 
     /// [`distances`](Self::distances) for rows whose precision is known only at run time.
     pub fn distances_source(&self, rows: Source<'_>) -> Result<Vec<Distance>> {
-        check_width(rows, self.n_features())?;
+        let copy = self.without_gaps(rows)?;
+        let rows = copy.as_ref().map_or(rows, Stored::source);
         check_finite(rows)?;
         Ok(self.distances_from(self.axes()?, rows, &[]))
     }
@@ -188,21 +223,13 @@ impl Model {
     pub(super) fn column_unit(&self, column: usize) -> f64 {
         self.scale().map_or(1.0, |scale| scale[column])
     }
-
-    fn score_unit(&self, component: usize) -> f64 {
-        match self.whiten {
-            true if component < self.rank => self.explained_variance[component].sqrt(),
-            true => 0.0,
-            false => 1.0,
-        }
-    }
 }
 
 fn reciprocal(size: f64) -> f64 {
     if size > 0.0 { size.recip() } else { 0.0 }
 }
 
-fn check_width(rows: Source<'_>, wanted: usize) -> Result<()> {
+pub(super) fn check_width(rows: Source<'_>, wanted: usize) -> Result<()> {
     match rows.shape().1 {
         width if width == wanted => Ok(()),
         width => {
@@ -227,6 +254,17 @@ fn filled<T: Real>(
 ) -> Result<Mat<T>> {
     let mut result = Mat::full(rows.shape().0, width, T::from_f64(0.0));
     fill(result.as_mut()).map(|()| result)
+}
+
+/// `rows` as they are, times `weights`, plus `intercept`.
+fn combine<T: Real>(
+    rows: Source<'_>,
+    weights: MatRef<'_, f64>,
+    intercept: &[f64],
+    out: MatMut<'_, T>,
+) -> Result<()> {
+    let frame = Frame::identity(weights.nrows());
+    apply(Shifted::new(rows, &frame, Precision::F64), rows, weights, intercept, out)
 }
 
 /// `matrix`, which is a view of `rows`, times `weights`, plus `intercept`.

@@ -6,6 +6,8 @@ use std::f64::consts::TAU;
 use pcalab_linalg::dense::product;
 
 use super::Model;
+use super::apply::check_width;
+use crate::data::check_no_infinity;
 use crate::robust::Distance;
 use crate::{AsMatrix, Data, Error, Mat, Precision, Real, Result, Source, Tolerance};
 
@@ -21,7 +23,8 @@ impl Model {
         self.function_of_covariance(f64::recip)
     }
 
-    /// The logarithm of the density at each of m × d `rows`.
+    /// The logarithm of the density at each of m × d `rows`. Under [`Impute::Ppca`](crate::Impute::Ppca) it is
+    /// that of the cells which are there.
     pub fn log_likelihood<M: AsMatrix + ?Sized>(&self, rows: &M) -> Result<Vec<f64>> {
         self.log_likelihood_source(M::Element::source(rows.as_matrix()))
     }
@@ -29,6 +32,10 @@ impl Model {
     /// [`log_likelihood`](Self::log_likelihood) for rows whose precision is known only at run time.
     pub fn log_likelihood_source(&self, rows: Source<'_>) -> Result<Vec<f64>> {
         self.check_invertible()?;
+        if let Some(ppca) = self.ppca.as_ref().filter(|_| self.run.backend == "ppca") {
+            check_width(rows, self.n_features())?;
+            return check_no_infinity(rows).map(|()| ppca.log_likelihood(rows));
+        }
         let (others, noise) = (self.n_features() - self.n_components(), self.noise_variance);
         let variances = self.explained_variance.iter().chain(std::iter::repeat_n(&noise, others));
         let constant = variances.map(|variance| TAU.ln() + variance.ln()).sum::<f64>()

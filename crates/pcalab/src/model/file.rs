@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Model, Result, write_atomically};
+use crate::{Error, Model, Result, Rotation, write_atomically};
 
 const FORMAT: &str = "pcalab-model";
 const VERSION: u32 = 1;
@@ -89,7 +89,20 @@ impl Model {
                 "explained_variance_ratio",
                 [0, count].iter().any(|&length| sizes(&self.explained_variance_ratio, length)),
             ),
-            ("residuals", sizes(&self.run.residuals, count)),
+            ("residuals", [0, count].iter().any(|&length| sizes(&self.run.residuals, length))),
+            ("ppca", self.ppca.as_ref().is_none_or(|ppca| ppca.fits(features))),
+            (
+                "whitening",
+                self.whitening.is_none_or(|how| {
+                    how.check().is_ok()
+                        && (how.rotation == Rotation::None || self.components().is_some())
+                }),
+            ),
+            (
+                "varimax",
+                self.varimax.as_ref().map(|turn| turn.0.shape())
+                    == (self.rotation() == Rotation::Varimax).then_some((count, count)),
+            ),
         ];
         invariants.into_iter().find(|(_, holds)| !holds).map(|(field, _)| field)
     }

@@ -3,13 +3,18 @@
 mod apply;
 mod density;
 mod file;
+mod varimax;
+mod whitening;
 
 pub(crate) use file::columns;
 use serde::{Deserialize, Serialize};
+use whitening::Turn;
+pub use whitening::{Rotation, Whitening};
 
 use crate::kernel::KernelMap;
+use crate::ppca::Ppca;
 use crate::robust::{Fence, Guard, Subspace};
-use crate::{Error, Family, Mat, MatRef, Precision, Preprocessing, Result};
+use crate::{Error, Family, Mat, MatRef, Precision, Preprocessing, Result, Rule, Scree};
 
 /// k principal components of data with d columns. Its numbers are `f64` whatever the data's were.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,7 +24,13 @@ pub struct Model {
     #[serde(default)]
     pub(crate) gaps: Gaps,
     pub(crate) preprocessing: Preprocessing,
-    pub(crate) whiten: bool,
+    pub(crate) whitening: Option<Whitening>,
+    pub(crate) varimax: Option<Turn>,
+    /// What fills the gaps in rows, if it is not [`Gaps::fill`].
+    pub(crate) ppca: Option<Ppca>,
+    pub(crate) limits: Option<Fence>,
+    #[serde(skip)]
+    pub(crate) scree: Option<Scree>,
     pub(crate) mean: Vec<f64>,
     pub(crate) deviation: Vec<f64>,
     #[serde(flatten)]
@@ -68,13 +79,16 @@ pub struct Run {
     /// Why `auto` chose it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub choice: Option<String>,
+    /// The rule that chose k, if one did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rule: Option<Rule>,
     /// The precision of the data.
     pub precision: Precision,
     /// How many times the data was read.
     pub passes: usize,
     /// The steps of the iterative methods that ran, if any did; for a robust model, of its cleaning.
     pub iterations: Option<usize>,
-    /// ‖Cv − λv‖/λ₁ for each component, as the backend reckons it.
+    /// ‖Cv − λv‖/λ₁ for each component, as the backend reckons it. Empty after EM, since gaps leave no C.
     pub residuals: Vec<f64>,
     /// Why the tolerance was not met, if it was not.
     pub shortfall: Option<String>,
@@ -130,7 +144,12 @@ impl Model {
         &self.gaps
     }
 
-    /// Records that.
+    /// Whether it fills gaps by probabilistic PCA.
+    pub fn fills_by_ppca(&self) -> bool {
+        self.ppca.is_some()
+    }
+
+    /// Records how missing values were treated.
     pub fn with_gaps(self, gaps: Gaps) -> Self {
         Self { gaps, ..self }
     }
@@ -231,9 +250,9 @@ impl Model {
         self.rank
     }
 
-    /// The same model, with scores that are or are not scaled to unit variance.
-    pub fn with_whitening(self, whiten: bool) -> Self {
-        Self { whiten, ..self }
+    /// The rules for k side by side, if the fit was [asked for them](crate::Pca::scree). They are not saved.
+    pub fn scree(&self) -> Option<&Scree> {
+        self.scree.as_ref()
     }
 
     /// The model without the components past its [`rank`](Self::rank), though with at least one.
@@ -252,6 +271,7 @@ impl Model {
         ] {
             list.truncate(count);
         }
+        self.varimax.iter_mut().for_each(|turn| turn.0.truncate(count, count));
         self
     }
 
@@ -268,11 +288,6 @@ impl Model {
     /// Centring, standardising and the divisor.
     pub fn preprocessing(&self) -> Preprocessing {
         self.preprocessing
-    }
-
-    /// Whether scores are scaled to unit variance.
-    pub fn is_whitened(&self) -> bool {
-        self.whiten
     }
 
     /// How the model was computed, and whether it met the tolerance.

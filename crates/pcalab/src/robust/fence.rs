@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, FisherSnedecor, StudentsT};
 
-use crate::{Mat, MatRef, Model, Source};
+use crate::{Error, Mat, MatRef, Model, Result, Source};
 
 /// The cut-offs beyond which a row is an outlier.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -16,7 +16,7 @@ pub struct Fence {
     pub score_cutoff: f64,
     /// The largest orthogonal distance.
     pub orthogonal_cutoff: f64,
-    /// How many training rows were beyond them.
+    /// How many of the rows that set them were beyond them.
     pub flagged: usize,
 }
 
@@ -24,21 +24,34 @@ pub struct Fence {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Distance {
     /// From the centre within the span of the axes, in standard deviations: √Σ(scoreⱼ²/λⱼ).
+    /// Its square is Hotelling's T².
     pub score: f64,
-    /// From that span, in the units of the (standardised) data.
+    /// From that span, in the units of the (standardised) data. Its square is the residual Q.
     pub orthogonal: f64,
 }
 
 impl Fence {
+    /// Refuses a `level` that is no sensible chance.
+    pub fn check_level(level: f64) -> Result<()> {
+        let refusal = || {
+            Error::invalid(
+                "the level of the limits",
+                level,
+                "at least 0.5 and under 1, such as 0.99",
+            )
+        };
+        (0.5..1.0).contains(&level).then_some(()).ok_or_else(refusal)
+    }
+
     /// Whether a row at `distance` is an outlier.
     pub fn flags(&self, distance: &Distance) -> bool {
         !(distance.score <= self.score_cutoff && distance.orthogonal <= self.orthogonal_cutoff)
     }
 
-    /// Prediction limits for a new row, given those of the m `good` rows that `model` was fitted to.
-    /// m must be at least the model's rank plus 2.
+    /// Prediction limits for a new row, given the distances of `good` rows that `model` was fitted to.
+    /// There must be two of those, and the model must have had two rows more than its rank.
     pub(super) fn around(model: &Model, good: &[Distance], level: f64) -> Self {
-        let (m, k) = (good.len() as f64, model.rank().max(1) as f64);
+        let (m, k) = (model.n_samples() as f64, model.rank().max(1) as f64);
         let valid = "the degrees of freedom are positive";
         // Hotelling's T².
         let quantile = FisherSnedecor::new(k, m - k).expect(valid).inverse_cdf(level);
@@ -51,6 +64,7 @@ impl Fence {
             .iter()
             .map(|row| (row.orthogonal / (1.0 - leverage(row))).powf(2.0 / 3.0))
             .collect();
+        let m = roots.len() as f64;
         let mean = roots.iter().sum::<f64>() / m;
         let variance = roots.iter().map(|root| (root - mean).powi(2)).sum::<f64>() / (m - 1.0);
         let quantile = StudentsT::new(0.0, 1.0, m - 1.0).expect(valid).inverse_cdf(level);
@@ -85,9 +99,17 @@ impl Ellipsoid<'_> {
         let (rows, columns) = source.shape();
         let height = ((1 << 15) / columns).max(16);
         let block = |first: usize| {
-            let entry =
-                |j: usize, i: usize| (source.get(first + i, j) - self.center[j]) * self.weights[j];
-            let mut points = Mat::from_fn(columns, height.min(rows - first), entry);
+            let entry = |j: usize, cell: f64| (cell - self.center[j]) * self.weights[j];
+            let count = height.min(rows - first);
+            let mut points = match source {
+                Source::Sparse(_) => Mat::from_fn(columns, count, |j, _| entry(j, 0.0)),
+                _ => Mat::from_fn(columns, count, |j, i| entry(j, source.get(first + i, j))),
+            };
+            if let Source::Sparse(matrix) = source {
+                for i in 0..count {
+                    matrix.row(first + i).for_each(|(j, cell)| points[(j, i)] = entry(j, cell));
+                }
+            }
             let scores = product(self.axes.transpose(), points.as_ref());
             add_product(points.as_mut(), -1.0, self.axes, scores.as_ref());
             (0..points.ncols()).map(move |i| {
@@ -107,6 +129,33 @@ impl Ellipsoid<'_> {
 }
 
 impl Model {
+    /// The same model with limits for the [distances](Self::distances) of new rows, each of which a normal
+    /// row stays within at the chance `level`. `sample` has those of some or all of its training rows.
+    pub fn with_limits(self, sample: &[Distance], level: f64) -> Result<Self> {
+        Fence::check_level(level)?;
+        if !self.can_have_limits() || sample.len() < 2 {
+            let allowed = "at least k + 2 for limits on outliers; keep fewer components";
+            return Err(Error::invalid(
+                "the number of rows",
+                self.n_samples().min(sample.len()),
+                allowed,
+            ));
+        }
+        let mut limits = Fence::around(&self, sample, level);
+        limits.flagged = sample.iter().filter(|row| limits.flags(row)).count();
+        Ok(Self { limits: Some(limits), ..self })
+    }
+
+    /// Whether it was fitted to enough rows for that.
+    pub fn can_have_limits(&self) -> bool {
+        self.n_samples() >= self.rank().max(1) + 2
+    }
+
+    /// The limits that it was given, or else its [`fence`](Self::fence).
+    pub fn limits(&self) -> Option<&Fence> {
+        self.limits.as_ref().or(self.fence())
+    }
+
     /// The distances of finite rows from a model with these `axes`, leaving out the `ignored` columns.
     /// Axes with no variance count as orthogonal.
     pub(crate) fn distances_from(

@@ -24,7 +24,7 @@ struct Trial {
 
 impl Trial {
     fn new(source: Source<'_>, kept: &[usize], pca: &Pca) -> Result<Self> {
-        let rows = gather(source, kept);
+        let rows = source.pick(kept);
         let model = pca.fit_source(&Auto, rows.source())?;
         // A column of a few values, such as 0 and 1, can be constant in the core by chance. If many
         // other rows differ in it, it must not keep them out.
@@ -98,7 +98,7 @@ fn core(source: Source<'_>, pca: &Pca, count: usize) -> Result<Vec<usize>> {
     if distinct.len() < (2 * (count + 2)).max(rows / 4) {
         distinct = (0..rows).collect();
     }
-    let copy = (distinct.len() < rows).then(|| gather(source, &distinct));
+    let copy = (distinct.len() < rows).then(|| source.pick(&distinct));
     let (source, size) =
         (copy.as_ref().map_or(source, Stored::source), (distinct.len() + count + 2) / 2);
     let mut kept = innermost(&spherical(source, pca, count)?, size);
@@ -106,12 +106,6 @@ fn core(source: Source<'_>, pca: &Pca, count: usize) -> Result<Vec<usize>> {
         kept = innermost(&Trial::new(source, &kept, &pca.components(count))?.distances, size);
     }
     Ok(kept.into_iter().map(|row| distinct[row]).collect())
-}
-
-fn gather(source: Source<'_>, rows: &[usize]) -> Stored {
-    Stored::from_fn(source.precision(), (rows.len(), source.shape().1), |i, j| {
-        source.get(rows[i], j)
-    })
 }
 
 /// The `count` rows whose larger distance, each relative to its median, is smallest.

@@ -2,7 +2,9 @@
 
 mod auto;
 mod cases;
+mod choose;
 mod density;
+mod gaps;
 mod inputs;
 mod kernel;
 #[cfg(feature = "linfa")]
@@ -12,6 +14,7 @@ mod refusals;
 mod robust;
 mod sparse;
 mod summary;
+mod whitening;
 
 use pcalab::backends::registry;
 use pcalab::{
@@ -26,6 +29,12 @@ fn h(j: usize, row: usize) -> f64 {
 /// B: the columns 3·h₁, 2·h₂ and h₃, plus `shift`, stacked to `rows` rows.
 fn b(rows: usize, shift: [f64; 3]) -> Mat<f64> {
     Mat::from_fn(rows, 3, |i, j| (3 - j) as f64 * h(j + 1, i) + shift[j])
+}
+
+/// Normal scores on `rank` random axes, with a variance of about `rank` in each column, plus `noise`.
+fn planted((rows, columns): (usize, usize), rank: usize, noise: f64) -> Mat<f64> {
+    let mut random = pcalab_linalg::random::Gaussian::new(rows as u64);
+    random.matrix(rows, rank) * random.matrix(rank, columns) + random.matrix(rows, columns) * noise
 }
 
 const B_VARIANCES: [f64; 3] = [72.0 / 7.0, 32.0 / 7.0, 8.0 / 7.0];

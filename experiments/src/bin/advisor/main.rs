@@ -198,6 +198,7 @@ fn winners(page: &mut Experiment, problems: &[Rows<'_>]) -> Result {
             Tile { place: same[0], colour, meaning: meaning.into(), text: same.len().to_string() }
         };
         panels.push(Panel {
+            arrows: vec![],
             title: title.into(),
             series: vec![],
             tiles: places.chunk_by(PartialEq::eq).map(tile).collect(),

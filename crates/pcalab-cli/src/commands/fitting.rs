@@ -1,0 +1,90 @@
+//! From a file to a model: what `fit`, `choose` and `evaluate` share.
+
+use std::path::PathBuf;
+
+use pcalab::{Access, Backend, Model, Pca};
+use pcalab_data::{Dataset, Need, ReadOptions};
+use pcalab_eval::Excerpt;
+
+use super::in_table;
+use crate::Result;
+use crate::options::{Input, Solving};
+use crate::output::Printing;
+
+#[derive(clap::Args)]
+pub struct Fitting {
+    /// A CSV, .xlsx, Parquet, .npy, .npz or Matrix Market file with one sample a row, or - for standard input
+    #[arg(help_heading = None)]
+    pub file: PathBuf,
+    /// The method; `pcalab backends` lists them
+    #[arg(long, value_name = "NAME", default_value = "auto", help_heading = None, display_order = 0)]
+    backend: String,
+    #[command(flatten)]
+    pub input: Input,
+    #[command(flatten)]
+    solving: Solving,
+    #[command(flatten)]
+    pub printing: Printing,
+    /// A column to carry as a label, even if it holds numbers.
+    #[arg(skip)]
+    pub label: Option<String>,
+}
+
+/// A model, and what it was fitted to.
+pub struct Fit {
+    pub model: Model,
+    pub data: Dataset,
+    pub excerpt: Excerpt,
+}
+
+impl Fitting {
+    /// Starts the threads too.
+    pub fn backend(&self) -> Result<Box<dyn Backend>> {
+        self.solving.threads.start()?;
+        Ok(self.solving.backends(std::slice::from_ref(&self.backend))?.remove(0))
+    }
+
+    pub fn pca(&self) -> Pca {
+        let mut pca = self.solving.pca(&self.printing);
+        pca.impute = self.input.ppca();
+        pca
+    }
+
+    pub fn options(&self) -> ReadOptions {
+        ReadOptions { label: self.label.clone(), ..self.input.options() }
+    }
+
+    /// The rows can be read again afterwards only if they are to be `reread`.
+    pub fn fit(&self, backend: &dyn Backend, pca: Pca, reread: bool) -> Result<Fit> {
+        let progress = self.printing.progress("reading");
+        let need = match backend.describe().access == Access::Dense || pca.impute.is_some() {
+            true => Need::Whole,
+            false if reread => Need::Passes,
+            false => Need::OnePass,
+        };
+        let mut options = self.options().keeping_gaps(backend.accepts_gaps());
+        // A backend that cannot stream has the limit to itself, beyond the data.
+        if need != Need::Whole {
+            options.memory = pca.memory;
+        }
+        let data = Dataset::open(&self.file, &options, need)?;
+        let (table, told) = (data.table(), data.notes());
+        progress.suspend(|| self.printing.notes(&told));
+        progress.set_message(if data.is_whole() {
+            "fitting"
+        } else {
+            "reading and fitting, a block at a time"
+        });
+        let (fitted, excerpt) = match data.is_whole() {
+            true => (pca.fit_source(backend, table.source()), Excerpt::of(table.source())),
+            false => Excerpt::during(&data, |stream| pca.fit_stream(backend, stream)),
+        };
+        let mut model = fitted.map_err(in_table(table))?.with_gaps(data.gaps());
+        if let Some(names) = table.header() {
+            model = model.with_feature_names(names.into())?;
+        }
+        drop(progress);
+        self.printing.notes(data.notes().iter().filter(|note| !told.contains(note)));
+        Ok(Fit { model, data, excerpt })
+    }
+}

@@ -1,0 +1,116 @@
+//! Choosing k, whitening, gaps, evaluation and the report.
+
+use super::*;
+
+/// `two.csv`: 300 rows of two groups that differ along `a` to `c`, with a second trait in `d` to `f`.
+fn desk() -> Desk {
+    let (desk, wave) = (Desk::new(), |i: usize, j: usize| ((i * i * (j + 3) + j) as f64).sin());
+    let row = |i: usize| {
+        let cell = |j: usize| if j < 3 { 3.0 * (i % 2) as f64 } else { 1.5 * wave(i, 9) } + 0.1 * wave(i, j);
+        format!("{},{}\n", (0..6).map(|j| cell(j).to_string()).collect::<Vec<_>>().join(","), i % 2)
+    };
+    desk.write(
+        "two.csv",
+        &format!("a,b,c,d,e,<script>,group\n{}", (0..300).map(row).collect::<String>()),
+    );
+    desk
+}
+
+#[test]
+fn rules_choose_k_alone_and_side_by_side() {
+    let desk = desk();
+    let fit = desk.json("fit two.csv --exclude group --choose cv --varimax", 0);
+    assert_eq!(
+        (&fit["rule"], fit["rotated_loadings"].as_array().unwrap().len()),
+        (&"cv".into(), 2)
+    );
+    let picks = desk.json("choose two.csv --exclude group --out scree.svg", 0)["picks"].take();
+    assert!(picks.as_array().unwrap().iter().filter(|pick| pick["k"] == 2).count() == 8, "{picks}");
+    assert!(desk.read("scree.svg").contains("k = 2"));
+    assert!(desk.run("fit two.csv --choose mle", 2).1.contains("minka"));
+}
+
+#[test]
+fn rotated_scores_have_their_own_names_and_turn_back() {
+    let desk = Desk::new();
+    for (flags, header) in [("--zca --ridge 0.1", "who,a,b,c"), ("--varimax", "who,RC1,RC2,RC3")] {
+        desk.run(&format!("fit data.csv {flags} --model m --scores s.csv"), 0);
+        assert!(desk.read("s.csv").starts_with(header));
+        assert_near(&desk.json("reconstruct m s.csv", 0)["rows"][1], &[7.0, 22.0, 29.0]);
+    }
+}
+
+#[test]
+fn ppca_fills_gaps_in_training_and_in_new_rows() {
+    let desk = desk();
+    let text = desk.read("two.csv");
+    let gappy: String = text
+        .lines()
+        .enumerate()
+        .map(|(i, line)| {
+            if i % 5 == 2 {
+                format!("NA,{}\n", line.split_once(',').unwrap().1)
+            } else {
+                format!("{line}\n")
+            }
+        })
+        .collect();
+    desk.write("gaps.csv", &gappy);
+    let fit = desk
+        .json("fit gaps.csv -k 2 --missing ppca --model m --imputed filled.csv --scores s.csv", 0);
+    assert_eq!((&fit["backend"], &fit["residuals"][1]), (&"ppca".into(), &Value::Null));
+    let second: f64 =
+        desk.read("filled.csv").lines().nth(2).unwrap().split(',').next().unwrap().parse().unwrap();
+    assert!((second - 3.0).abs() < 0.2);
+    assert_eq!(desk.run("transform m gaps.csv", 0).0, desk.read("s.csv"));
+    desk.run("compare gaps.csv --missing ppca -k 2 --backends svd", 0);
+    desk.run("advise gaps.csv --missing ppca -k 2", 0);
+    for how in ["mean", "ppca -k 3"] {
+        assert_eq!(
+            desk.json(&format!("evaluate gaps.csv --target group --missing {how}"), 0)["recommended"]
+                ["mean"],
+            1.0
+        );
+    }
+}
+
+#[test]
+fn a_numeric_target_is_not_among_the_features() {
+    let desk = desk();
+    let found = desk.json("evaluate two.csv --target 7", 0);
+    assert_eq!((&found["results"][0]["k"], &found["recommended"]["k"]), (&6.into(), &1.into()));
+    assert_eq!(desk.json("evaluate two.csv --clusters 4", 0)["measure"], "silhouette");
+    assert!(desk.run("evaluate two.csv --target a", 1).1.contains("ranges"));
+    assert!(desk.run("evaluate two.csv --target g", 1).1.contains("no column `g`"));
+}
+
+#[test]
+fn the_report_is_one_inert_page_and_its_limits_serve_new_rows() {
+    let desk = desk();
+    desk.run("fit two.csv -k 2 --report r.html --color group --model m", 0);
+    let page = desk.read("r.html");
+    assert!(
+        page.matches("<svg").count() == 5
+            && page.contains("coloured by group")
+            && page.contains("&lt;script&gt;")
+    );
+    assert!(!page.contains("<script") && !page.contains("src=") && !page.contains("href="));
+    desk.write("new.csv", "a,b,c,d,e,<script>\n3,3,3,1,1,1\n3,0,3,1,1,1\n30,30,30,1,1,1\n");
+    desk.run("transform m new.csv --outliers o.csv", 0);
+    let flags: Vec<bool> = desk
+        .read("o.csv")
+        .lines()
+        .skip(1)
+        .map(|line| line.rsplit(',').next().unwrap().starts_with('1'))
+        .collect();
+    assert_eq!(flags, [false, true, true]);
+    for flags in [
+        "-k 1",
+        "-k 7 --zca",
+        "--backend kernel",
+        "--backend robust-rows -k 2",
+        "--backend incremental",
+    ] {
+        desk.run(&format!("fit two.csv --report r.html {flags}"), 0);
+    }
+}

@@ -1,0 +1,105 @@
+//! What a report shows of the rows, in a size that does not grow with them.
+
+use pcalab::robust::Distance;
+use pcalab::{Mat, Model, Result, Rotation, Source};
+use pcalab_data::Label;
+
+use crate::excerpt::Reservoir;
+
+const SAMPLE: usize = 1500;
+const WORST: usize = 10;
+/// The scores that are held at a time.
+const BLOCK_CELLS: usize = 1 << 21;
+
+/// One row.
+#[derive(Clone, Debug)]
+pub struct Spot {
+    /// Its place, from 0.
+    pub row: usize,
+    /// Its cell in each column of labels.
+    pub labels: Vec<String>,
+    /// Its first two scores: rotated under varimax, and otherwise not whitened.
+    pub scores: Vec<f64>,
+    /// Where it lies, if the model has limits.
+    pub distance: Option<Distance>,
+    /// The larger of its two distances, each over its limit; 0 with no limits.
+    pub excess: f64,
+}
+
+/// A sample of the rows, and the furthest out of all of them.
+#[derive(Clone, Debug)]
+pub struct Overview {
+    model: Model,
+    reservoir: Reservoir,
+    /// The names of the columns of labels.
+    pub label_names: Vec<String>,
+    /// Up to 1,500 rows, at random.
+    pub sample: Vec<Spot>,
+    /// Up to ten rows beyond the limits, the furthest first.
+    pub worst: Vec<Spot>,
+    /// How many are beyond them in all.
+    pub flagged: usize,
+}
+
+impl Overview {
+    /// With no rows yet.
+    pub fn new(model: &Model) -> Result<Self> {
+        let whitening = model.whitening().filter(|how| how.rotation == Rotation::Varimax);
+        let (label_names, sample, worst, flagged) = Default::default();
+        Ok(Self {
+            model: model.clone().with_whitening(whitening)?,
+            reservoir: Reservoir::new(SAMPLE),
+            label_names,
+            sample,
+            worst,
+            flagged,
+        })
+    }
+
+    /// How many rows it has been given.
+    pub fn rows(&self) -> usize {
+        self.reservoir.seen
+    }
+
+    /// The names of the [scores](Spot::scores).
+    pub fn score_names(&self) -> Vec<String> {
+        self.model.output_names()
+    }
+
+    /// Takes in more `rows`. Each of `labels` has a cell for each.
+    pub fn add(&mut self, rows: Source<'_>, labels: &[Label]) -> Result<()> {
+        self.label_names = labels.iter().map(|label| label.name.clone()).collect();
+        let (count, height) = (rows.shape().0, BLOCK_CELLS.div_ceil(self.model.n_components()));
+        for first in (0..count).step_by(height) {
+            let (block, done) = (rows.rows(first..count.min(first + height)), self.rows());
+            let scores: Mat<f64> =
+                self.model.transform_source(block).map_err(|error| error.after_rows(done))?;
+            let limits = self.model.limits().copied();
+            let distances = limits.map(|_| self.model.distances_source(block)).transpose()?;
+            for i in 0..scores.nrows() {
+                let distance = distances.as_ref().map(|all| all[i]);
+                let excess = distance.zip(limits).map_or(0.0, |(row, limits)| {
+                    (row.score / limits.score_cutoff).max(row.orthogonal / limits.orthogonal_cutoff)
+                });
+                let spot = || Spot {
+                    row: done + i,
+                    labels: labels.iter().map(|label| label.cells[first + i].clone()).collect(),
+                    scores: scores.row(i).iter().take(2).copied().collect(),
+                    distance,
+                    excess,
+                };
+                match self.reservoir.place() {
+                    Some(place) if place < self.sample.len() => self.sample[place] = spot(),
+                    place => self.sample.extend(place.map(|_| spot())),
+                }
+                let rank = self.worst.partition_point(|worse| worse.excess >= excess);
+                self.flagged += usize::from(excess > 1.0);
+                if excess > 1.0 && rank < WORST {
+                    self.worst.insert(rank, spot());
+                    self.worst.truncate(WORST);
+                }
+            }
+        }
+        Ok(())
+    }
+}

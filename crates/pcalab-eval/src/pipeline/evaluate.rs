@@ -1,0 +1,225 @@
+//! Cross-validation over k and whitening, against the same learner with no PCA.
+
+use pcalab::{Components, Error, Family, Mat, Model, Pca, Result, Source};
+use pcalab_linalg::dense::{column_means, column_norms, fill};
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::silhouette::Silhouette;
+use super::{Fold, Learner, Pipeline, Task, features, typical_deviation, verdict};
+
+/// The values of k that are tried, below the largest.
+const LADDER: [usize; 9] = [1, 2, 3, 5, 10, 20, 50, 100, 200];
+/// The largest, unless one is given.
+const MOST: usize = 50;
+/// The most clusters that are tried, unless their number is given.
+const MOST_CLUSTERS: usize = 10;
+
+/// What the learner is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Features {
+    /// The columns, with no PCA.
+    Columns,
+    /// The same, standardised although the pipeline is not.
+    StandardizedColumns,
+    /// The leading scores.
+    Scores,
+    /// The same, whitened.
+    WhitenedScores,
+}
+
+/// How one kind of features did.
+#[derive(Clone, Debug, Serialize)]
+pub struct Score {
+    /// The kind.
+    pub features: Features,
+    /// How many there are.
+    pub k: usize,
+    /// The score on each fold's held-out rows.
+    pub folds: Vec<f64>,
+    /// Their mean.
+    pub mean: f64,
+}
+
+/// What cross-validation found.
+#[derive(Clone, Debug, Serialize)]
+pub struct Evaluation {
+    /// `accuracy` or `silhouette`.
+    pub measure: &'static str,
+    /// The number of classes or clusters.
+    pub groups: usize,
+    /// The accuracy of always naming the commonest class.
+    pub chance: Option<f64>,
+    /// Those with no PCA come first.
+    pub results: Vec<Score>,
+    /// Whether PCA does better than the columns, or as well with at most half as many features.
+    pub earns_its_place: bool,
+    /// What to use.
+    pub recommended: Score,
+    /// The same, in words.
+    pub verdict: String,
+}
+
+/// A fold's training and held-out rows, in one form.
+type Pair = [Mat<f64>; 2];
+
+impl Features {
+    /// Whether they come from PCA.
+    pub fn are_scores(self) -> bool {
+        matches!(self, Self::Scores | Self::WhitenedScores)
+    }
+}
+
+impl Pipeline<'_> {
+    /// The model of one `fold`. It is given a copy of the training rows, and nothing else.
+    pub fn fit_fold(&self, source: Source<'_>, fold: &Fold) -> Result<Model> {
+        let located = |error| match error {
+            Error::NotFinite { row, column, value } => {
+                Error::NotFinite { row: fold.training[row], column, value }
+            }
+            error => error,
+        };
+        self.decompose(source.pick(&fold.training).source()).map_err(located)
+    }
+
+    /// Scores the learner on `folds` stratified splits. Each is decomposed once, at the largest k: that
+    /// of the options, or by default 50. Silhouettes are all measured among the columns, so that they can
+    /// be compared.
+    pub fn evaluate(
+        &self,
+        source: Source<'_>,
+        mut task: Task<'_>,
+        folds: usize,
+    ) -> Result<Evaluation> {
+        let ((rows, columns), family) = (source.shape(), self.backend.describe().family);
+        let strata =
+            if let Task::Classify(classes) = task { classes.into() } else { vec![0; rows] };
+        if strata.len() != rows {
+            return Err(Error::invalid("the number of targets", strata.len(), rows));
+        }
+        let (folds, needed) =
+            (Fold::stratified(&strata, folds, self.pca.seed)?, 40.0 * rows as f64 * columns as f64);
+        if let Some(limit) =
+            self.pca.memory.map(|limit| limit as f64).filter(|&limit| needed > limit)
+        {
+            return Err(Error::Memory { backend: "evaluate", needed, limit });
+        }
+        let fewest = folds[0].training.len();
+        let most = match (self.pca.components, family) {
+            (Components::Count(count), _) => count,
+            (_, Family::Kernel) => MOST.min(fewest - 1),
+            (_, Family::Robust) => (fewest / 5).clamp(1, 10).min(columns),
+            _ => MOST.min(fewest - 1).min(columns),
+        };
+        let pipeline = Self { pca: Pca::whiten(self.pca, false).components(most), ..*self };
+        let mut results = vec![(Features::Columns, columns)];
+        if !self.pca.preprocessing.standardize && matches!(task, Task::Classify(_)) {
+            results.push((Features::StandardizedColumns, columns));
+        }
+        for k in LADDER.into_iter().filter(|&k| k < most).chain([most]) {
+            results.extend([(Features::Scores, k), (Features::WhitenedScores, k)]);
+        }
+        let blank = |(features, k)| Score { features, k, folds: vec![], mean: 0.0 };
+        let mut results: Vec<Score> = results.into_iter().map(blank).collect();
+
+        for fold in &folds {
+            let split = Split::new(&pipeline, source, fold)?;
+            let of = |rows: &[usize]| rows.iter().map(|&row| strata[row]).collect::<Vec<_>>();
+            let (known, truth) = (of(&fold.training), of(&fold.held_out));
+            let silhouette = matches!(task, Task::Cluster(_))
+                .then(|| Silhouette::among(split.columns[1].as_ref()));
+            let score = |features: Features, k: usize, task: Task<'_>| -> Result<f64> {
+                let [training, held_out] = split.features(features, k);
+                let task = if let Task::Classify(_) = task { Task::Classify(&known) } else { task };
+                let found = Learner::fit(training.as_ref(), task)?.predict(held_out.as_ref());
+                let right =
+                    found.iter().zip(&truth).filter(|(found, truth)| found == truth).count();
+                Ok(silhouette
+                    .as_ref()
+                    .map_or(right as f64 / truth.len() as f64, |silhouette| silhouette.of(&found)))
+            };
+            if let Task::Cluster(None) = task {
+                // The choice sees only training rows, and favours neither k nor whitening.
+                let (training, mut best) = (split.columns[0].as_ref(), (f64::NEG_INFINITY, 2));
+                let own = Silhouette::among(training);
+                for count in 2..=MOST_CLUSTERS.min(fewest / 2).max(2) {
+                    let width = own
+                        .of(&Learner::fit(training, Task::Cluster(Some(count)))?.predict(training));
+                    best = if width > best.0 { (width, count) } else { best };
+                }
+                task = Task::Cluster(Some(best.1));
+            }
+            results.par_iter_mut().with_max_len(1).try_for_each(|result| {
+                result.folds.push(score(result.features, result.k, task)?);
+                result.mean = result.folds.iter().sum::<f64>() / result.folds.len() as f64;
+                Ok::<_, Error>(())
+            })?;
+        }
+        Ok(verdict::of(results, task, rows))
+    }
+}
+
+/// One fold, as its own model sees it.
+struct Split {
+    model: Model,
+    /// With the gaps filled, centred, and scaled as the scores are.
+    columns: Pair,
+    scores: Pair,
+}
+
+impl Split {
+    fn new(pipeline: &Pipeline<'_>, source: Source<'_>, fold: &Fold) -> Result<Self> {
+        let model = pipeline.fit_fold(source, fold)?;
+        let whole = model.impute_source(source)?;
+        let (whole, scores) = (whole.source(), features(&model, source)?);
+        let parts = [&fold.training, &fold.held_out];
+        let columns = parts.map(|rows| {
+            fill(rows.len(), whole.shape().1, |i, j| whole.get(rows[i], j) - model.mean()[j])
+        });
+        let columns = match model.scale() {
+            Some(_) => standardized(&columns),
+            None => {
+                let size = columns[0].norm_l2()
+                    / ((columns[0].nrows() * columns[0].ncols()) as f64).sqrt();
+                columns.map(|part: Mat<f64>| if size > 0.0 { part / size } else { part })
+            }
+        };
+        let scores =
+            parts.map(|rows| fill(rows.len(), scores.ncols(), |i, j| scores[(rows[i], j)]));
+        Ok(Self { model, columns, scores })
+    }
+
+    fn features(&self, features: Features, k: usize) -> Pair {
+        let stretch = |j: usize| match features {
+            Features::WhitenedScores if j >= self.model.rank() => 0.0,
+            Features::WhitenedScores => {
+                typical_deviation(&self.model) / self.model.explained_variance()[j].sqrt()
+            }
+            _ => 1.0,
+        };
+        match features {
+            Features::Columns => self.columns.clone(),
+            Features::StandardizedColumns => standardized(&self.columns),
+            _ => {
+                let stretches: Vec<f64> = (0..k).map(stretch).collect();
+                self.scores
+                    .each_ref()
+                    .map(|part| Mat::from_fn(part.nrows(), k, |i, j| part[(i, j)] * stretches[j]))
+            }
+        }
+    }
+}
+
+/// Both parts, by the means and standard deviations of the first.
+fn standardized(pair: &Pair) -> Pair {
+    let means = column_means(pair[0].as_ref());
+    let centred =
+        |part: &Mat<f64>| fill::<f64>(part.nrows(), part.ncols(), |i, j| part[(i, j)] - means[j]);
+    let (lengths, root) =
+        (column_norms(centred(&pair[0]).as_ref()), ((pair[0].nrows() - 1) as f64).sqrt());
+    let entry = |cell: f64, j: usize| {
+        if lengths[j] > 0.0 { (cell - means[j]) * root / lengths[j] } else { 0.0 }
+    };
+    pair.each_ref().map(|part| fill(part.nrows(), part.ncols(), |i, j| entry(part[(i, j)], j)))
+}

@@ -1,0 +1,90 @@
+//! Classes, and folds that keep their proportions.
+
+use std::collections::BTreeSet;
+
+use pcalab::{Error, Result};
+use pcalab_linalg::random::Gaussian;
+
+/// A column of labels, as numbers from 0.
+#[derive(Clone, Debug)]
+pub struct Classes {
+    /// Each label once, in order.
+    pub names: Vec<String>,
+    /// Each row's place among them.
+    pub of_rows: Vec<usize>,
+}
+
+impl Classes {
+    /// The most that there may be.
+    pub const MOST: usize = 1000;
+
+    /// Refuses gaps, and a column that looks like measurements or ids. `1` and `1.0` are one class.
+    pub fn new(cells: &[impl AsRef<str>]) -> Result<Self> {
+        let tidy = |cell: &str| {
+            cell.parse::<f64>().map_or(cell.into(), |number| (number + 0.0).to_string())
+        };
+        let cells: Vec<String> = cells.iter().map(|cell| tidy(cell.as_ref().trim())).collect();
+        if let Some(row) = cells.iter().position(|cell| {
+            ["", "NA", "N/A", "#N/A", "NaN", "<NA>", "null", "NULL"].contains(&cell.as_str())
+        }) {
+            let name = format!("the target of row {} (counting from 1)", row + 1);
+            return Err(Error::invalid(name, "missing", "given; fill it in or remove the row"));
+        }
+        let names = Vec::from_iter(cells.iter().collect::<BTreeSet<_>>());
+        let most = (cells.len() / 2).clamp(2, Self::MOST);
+        let is_measured = names.len() > 20
+            && names
+                .iter()
+                .any(|name| name.parse::<f64>().is_ok_and(|number| number.fract() != 0.0));
+        if is_measured || !(2..=most).contains(&names.len()) {
+            let allowed = format!(
+                "from 2 to {} classes; group any measurement into ranges first",
+                if is_measured { 20 } else { most }
+            );
+            return Err(Error::invalid(
+                "the target",
+                crate::text::count(names.len(), "different value"),
+                allowed,
+            ));
+        }
+        let of_rows = cells.iter().map(|cell| names.partition_point(|name| *name < cell)).collect();
+        Ok(Self { names: names.into_iter().cloned().collect(), of_rows })
+    }
+}
+
+/// One split of the rows. Both parts are ascending.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fold {
+    /// Those that are fitted.
+    pub training: Vec<usize>,
+    /// Those that are scored.
+    pub held_out: Vec<usize>,
+}
+
+impl Fold {
+    /// Shuffles the rows of each of the `classes`, and deals them out in turn to `count` folds.
+    pub fn stratified(classes: &[usize], count: usize, seed: u64) -> Result<Vec<Self>> {
+        let rows = classes.len();
+        if rows < 6 {
+            return Err(Error::invalid(
+                "the number of rows",
+                rows,
+                "at least 6 for cross-validation",
+            ));
+        } else if !(2..=rows.min(100)).contains(&count) {
+            return Err(Error::invalid(
+                "the number of folds",
+                count,
+                format!("from 2 to {}", rows.min(100)),
+            ));
+        }
+        let (mut order, mut folds) = (Gaussian::new(seed).shuffled(rows), vec![0; rows]);
+        order.sort_by_key(|&row| classes[row]);
+        order.iter().enumerate().for_each(|(turn, &row)| folds[row] = turn % count);
+        let fold = |fold: usize| {
+            let (held_out, training) = (0..rows).partition(|&row| folds[row] == fold);
+            Self { training, held_out }
+        };
+        Ok((0..count).map(fold).collect())
+    }
+}

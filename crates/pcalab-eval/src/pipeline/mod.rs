@@ -1,0 +1,92 @@
+//! Filling gaps, standardising, PCA and a learner, fitted as one object; and its cross-validation.
+//!
+//! ```
+//! use pcalab::{Pca, backends::Auto};
+//! use pcalab_data::Sample;
+//! use pcalab_eval::pipeline::{Classes, Pipeline, Task};
+//!
+//! let wine = Sample::by_name("wine")?.read(&Default::default())?;
+//! let classes = Classes::new(&wine.labels[0].cells)?;
+//! let pipeline = Pipeline { pca: Pca::new().standardize(true).components(5), backend: &Auto };
+//! let fitted = pipeline.fit(wine.source(), Task::Classify(&classes.of_rows))?;
+//! assert_eq!(classes.names[fitted.predict(wine.source())?[0]], "class_0");
+//!
+//! let evaluation = pipeline.evaluate(wine.source(), Task::Classify(&classes.of_rows), 5)?;
+//! assert!(evaluation.earns_its_place);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod evaluate;
+mod folds;
+mod learner;
+mod silhouette;
+mod verdict;
+
+pub use evaluate::{Evaluation, Features, Score};
+pub use folds::{Classes, Fold};
+pub use learner::Learner;
+use pcalab::{Backend, Error, Mat, Model, Pca, Result, Source};
+
+/// What is learnt from the scores.
+#[derive(Clone, Copy, Debug)]
+pub enum Task<'a> {
+    /// Each row's class, by logistic regression.
+    Classify(&'a [usize]),
+    /// This many clusters, by k-means. An evaluation can choose the number itself.
+    Cluster(Option<usize>),
+}
+
+/// The steps before the learner. [`Pca`] holds those of filling gaps and standardising.
+#[derive(Clone, Copy)]
+pub struct Pipeline<'a> {
+    /// The options of the fit.
+    pub pca: Pca,
+    /// What decomposes the data.
+    pub backend: &'a dyn Backend,
+}
+
+/// All the steps, fitted to the same rows.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fitted {
+    /// From rows to scores.
+    pub model: Model,
+    /// From scores to classes or clusters.
+    pub learner: Learner,
+}
+
+impl Pipeline<'_> {
+    /// Fits every step to `rows`.
+    pub fn fit(&self, rows: Source<'_>, task: Task<'_>) -> Result<Fitted> {
+        let model = self.decompose(rows)?;
+        let learner = Learner::fit(features(&model, rows)?.as_ref(), task)?;
+        Ok(Fitted { model, learner })
+    }
+
+    /// A learner would not see a shortfall, so here it is an error.
+    fn decompose(&self, rows: Source<'_>) -> Result<Model> {
+        let model = self.pca.fit_source(self.backend, rows)?;
+        match model.run().shortfall.clone() {
+            Some(reason) => Err(Error::Backend { backend: self.backend.describe().name, reason }),
+            None => Ok(model),
+        }
+    }
+}
+
+impl Fitted {
+    /// The class or cluster of each row.
+    pub fn predict(&self, rows: Source<'_>) -> Result<Vec<usize>> {
+        Ok(self.learner.predict(features(&self.model, rows)?.as_ref()))
+    }
+}
+
+/// The scores, in units in which the learner's penalty does not depend on those of the data.
+fn features(model: &Model, rows: Source<'_>) -> Result<Mat<f64>> {
+    let scores: Mat<f64> = model.transform_source(rows)?;
+    Ok(if model.whitening().is_some() { scores } else { scores / typical_deviation(model) })
+}
+
+/// The root of the columns' mean variance.
+fn typical_deviation(model: &Model) -> f64 {
+    let variance = model.total_variance() / model.n_features() as f64;
+    if variance > 0.0 { variance.sqrt() } else { 1.0 }
+}

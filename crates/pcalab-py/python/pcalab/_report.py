@@ -1,0 +1,19 @@
+"""The page of a fitted model."""
+
+from os import PathLike
+
+from . import _core
+
+
+class Report:
+    """One self-contained page. A notebook shows it."""
+
+    def __init__(self, page: str, fragment: str) -> None:
+        self.html, self._fragment = page, fragment
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write it to a file."""
+        _core.write(path, self.html)
+
+    def _repr_html_(self) -> str:
+        return self._fragment

@@ -1,0 +1,87 @@
+//! The rules for k, side by side.
+
+use std::collections::BTreeMap;
+
+use pcalab::{Pick, Scree};
+use pcalab_eval::sweep::Scale;
+
+use crate::Align::{Left, Right};
+use crate::TextTable;
+use crate::figure::{Axis, Figure, Panel, Series, Style};
+
+/// Each rule's k, and the share of the variance that it keeps.
+pub fn rule_table(scree: &Scree) -> TextTable {
+    let row = |Pick { rule, k, reason }: &Pick| {
+        let share = k.and_then(|k| scree.variances.get(..k)).filter(|_| scree.total > 0.0);
+        let share = share
+            .map(|kept| format!("{:.1}%", 100.0 * kept.iter().sum::<f64>() / scree.total + 0.0));
+        let remark = reason.clone().or((*k == Some(0)).then(|| "no component stands out".into()));
+        vec![
+            rule.clone(),
+            k.map_or("–".into(), |k| k.to_string()),
+            share.unwrap_or_default(),
+            remark.unwrap_or_default(),
+        ]
+    };
+    let columns = vec![("rule", Left), ("k", Right), ("variance kept", Right), ("", Left)];
+    TextTable { columns, rows: scree.picks.iter().map(row).collect() }
+}
+
+/// How many variances are drawn: enough to see past each rule's k and the model's own.
+fn shown(scree: &Scree, kept: usize) -> usize {
+    let largest = scree.picks.iter().filter_map(|pick| pick.k).max().unwrap_or(0).max(kept);
+    (largest + largest / 4 + 3).max(20).min(scree.variances.len())
+}
+
+fn by_component(
+    values: impl Iterator<Item = f64>,
+    count: usize,
+) -> impl Iterator<Item = (f64, f64)> {
+    (1..=count).map(|number| number as f64).zip(values)
+}
+
+fn figure(count: usize, y: Axis, panel: Panel) -> Figure {
+    let x = Axis::new("component", if count > 60 { Scale::Log } else { Scale::Linear });
+    Figure { x, y, panels: vec![panel], is_compact: true, ..Figure::default() }
+}
+
+/// The scree plot, with a line after the last component that each rule keeps.
+pub fn scree_figure(scree: &Scree, kept: usize) -> Figure {
+    let (count, mut panel) = (shown(scree, kept), Panel::default());
+    let line = |name, style, values: &[f64]| {
+        Series::new(name, style, by_component(values.iter().copied(), count))
+    };
+    panel.series.push(line("variance", Style::group(0), &scree.variances));
+    if !scree.noise.is_empty() {
+        panel
+            .guide("noise, by parallel analysis", by_component(scree.noise.iter().copied(), count));
+    }
+    let mut votes = BTreeMap::<usize, Vec<&str>>::new();
+    scree
+        .picks
+        .iter()
+        .for_each(|pick| pick.k.iter().for_each(|&k| votes.entry(k).or_default().push(&pick.rule)));
+    for (index, (k, rules)) in votes.into_iter().enumerate() {
+        let style = Style { marker: None, dash: Some(index), ..Style::group(index + 1) };
+        let ends = [f64::NEG_INFINITY, f64::INFINITY].map(|y| (k as f64 + 0.5, y));
+        panel.series.push(Series::new(&format!("k = {k}: {}", rules.join(", ")), style, ends));
+    }
+    let is_steep =
+        scree.variances[..count].iter().any(|&last| last > 0.0 && scree.variances[0] > 30.0 * last);
+    figure(count, Axis::new("variance", if is_steep { Scale::Log } else { Scale::Linear }), panel)
+}
+
+/// The cumulative share of the variance, with the model's own k marked.
+pub(crate) fn cumulative_figure(scree: &Scree, kept: usize) -> Figure {
+    let (count, mut sum) = (shown(scree, kept), 0.0);
+    let shares = scree.variances.iter().map(|variance| {
+        sum += 100.0 * variance / scree.total;
+        sum
+    });
+    let mut panel = Panel {
+        series: vec![Series::new("", Style::group(0), by_component(shares, count))],
+        ..Panel::default()
+    };
+    panel.guide(&format!("this model keeps {kept}"), [0.0, 100.0].map(|y| (kept as f64, y)));
+    figure(count, Axis::new("share of the variance (%)", Scale::Linear), panel)
+}

@@ -1,0 +1,81 @@
+//! The rules that compare the spectrum with that of noise.
+
+use std::f64::consts::PI;
+
+use pcalab_linalg::factor::eigenvalues;
+use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::{Frame, Shifted};
+use rayon::prelude::*;
+
+use super::spectrum::{Spectrum, work};
+use crate::robust::ranked;
+use crate::{Mat, Precision, Result, Source};
+
+/// The 95th percentile of each eigenvalue, over independent normal columns with the data's own sums
+/// of squares (Horn, Psychometrika 30, 1965).
+///
+/// The triangle in the QR factorisation of such data has independent entries, χ on the diagonal and
+/// normal above (Bartlett). Drawing that makes the cost independent of n.
+pub(super) fn simulated(spectrum: &Spectrum, seed: u64) -> Result<Vec<f64>> {
+    let Spectrum { all, freedom, squares, .. } = spectrum;
+    let draw = |number: u64| {
+        let mut random = Gaussian::new(!seed.wrapping_mul(1 << 10).wrapping_add(number));
+        let mut triangle = Mat::zeros(*all, squares.len());
+        for (j, sum) in squares.iter().enumerate() {
+            let column = triangle.col_as_slice_mut(j);
+            column.iter_mut().take(j).for_each(|entry| *entry = random.sample());
+            column.get_mut(j).into_iter().for_each(|entry| *entry = random.chi(freedom - j));
+            let stretch = (sum / column.iter().map(|entry| entry * entry).sum::<f64>()).sqrt();
+            column.iter_mut().for_each(|entry| *entry *= stretch);
+        }
+        let frame = Frame::identity(*all);
+        let tall = Shifted::new(Source::F64(triangle.transpose()), &frame, Precision::F64);
+        eigenvalues(tall.gram().0.as_ref())
+    };
+    // With 20·m − 1 draws, noise exceeds the mth largest exactly one time in 20. Large spectra vary
+    // little, so they need few draws.
+    let twenties = (5e8 / work(*all, squares.len())).clamp(1.0, 10.0) as usize;
+    let numbers =
+        (1..20 * twenties).into_par_iter().with_min_len(if twenties > 1 { 1 } else { 20 });
+    let draws: Vec<Vec<f64>> =
+        numbers.map(|number| draw(number as u64)).collect::<Result<_, _>>()?;
+    let level = |j: usize| {
+        let mut values: Vec<f64> = draws.iter().map(|values| values[j]).collect();
+        ranked(&mut values, draws.len() - twenties).max(0.0)
+    };
+    Ok((0..*all).map(level).collect())
+}
+
+/// Keeps the singular values above ω(β) times their median, for the aspect ratio β (Gavish and Donoho,
+/// IEEE Transactions on Information Theory 60(8), 2014).
+pub(super) fn gavish_donoho(spectrum: &Spectrum) -> usize {
+    let Spectrum { values, all, freedom, squares, .. } = spectrum;
+    let median = values[(all - 1) / 2].sqrt().midpoint(values[all / 2].sqrt());
+    let threshold = omega(*all as f64 / squares.len().max(*freedom) as f64) * median;
+    spectrum.count_above(|_| threshold * threshold)
+}
+
+/// The threshold for noise of a known size, over the root of the median of the Marchenko-Pastur law.
+fn omega(beta: f64) -> f64 {
+    const STEPS: usize = 2000;
+    let known =
+        2.0 * (beta + 1.0) + 8.0 * beta / (beta + 1.0 + (beta * beta + 14.0 * beta + 1.0).sqrt());
+    // With x = 1 + β − 2√β·cos θ, the law's density in θ is 2·sin²θ/(π·x), which is smooth.
+    let (x, step) = (|angle: f64| 1.0 + beta - 2.0 * beta.sqrt() * angle.cos(), PI / STEPS as f64);
+    let (mut angle, mut mass, mut density) = (0.0, 0.0, 0.0);
+    while mass < 0.5 {
+        let middle = angle + step / 2.0;
+        density = 2.0 * middle.sin().powi(2) / (PI * x(middle));
+        (angle, mass) = (angle + step, mass + density * step);
+    }
+    (known / x(angle - (mass - 0.5) / density)).sqrt()
+}
+
+#[test]
+fn omega_has_its_published_values() {
+    for (beta, published) in
+        [(0.1, 1.6088), (0.25, 1.8369), (0.5, 2.1712), (0.75, 2.5014), (1.0, 2.858)]
+    {
+        assert!((omega(beta) - published).abs() < 5e-4, "{beta}: {}", omega(beta));
+    }
+}

@@ -1,0 +1,129 @@
+//! Fitting data with gaps, so that the model can fill those of new rows in the same way.
+
+use rayon::prelude::*;
+
+use crate::backends::Auto;
+use crate::choose::count_for_share;
+use crate::data::check_no_infinity;
+use crate::{Backend, Components, Error, Model, Pca, Result, Source, Stored, ppca};
+
+/// What is done about cells that are NaN.
+///
+/// ```
+/// use pcalab::{Impute, Pca};
+/// let rows = [[1.0, 2.1], [2.0, 3.9], [3.0, f64::NAN], [4.0, 8.1], [5.0, 9.9], [9.0, 18.0]];
+/// let model = Pca::new().components(1).impute(Impute::PPCA).fit(&rows)?;
+/// assert!((model.impute(&rows)?[(2, 1)] - 6.0).abs() < 0.05);
+/// # Ok::<(), pcalab::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Impute {
+    /// Each is filled with the mean of its column, which shrinks the variances.
+    Mean,
+    /// Probabilistic PCA is fitted to the cells that are there, by EM. With [`Auto`] that is the model,
+    /// and its variances allow for the gaps. Any other backend is given the data as it fills it.
+    Ppca {
+        /// The steps after which EM gives up.
+        most_steps: usize,
+    },
+}
+
+impl Impute {
+    /// Probabilistic PCA, with up to 2,000 steps.
+    pub const PPCA: Self = Self::Ppca { most_steps: 2000 };
+}
+
+/// Each column's moments, over its cells that are there.
+pub(crate) struct Observed {
+    pub mean: Vec<f64>,
+    pub deviation: Vec<f64>,
+    pub gaps: usize,
+}
+
+impl Observed {
+    fn of(source: Source<'_>, ddof: usize) -> Result<Self> {
+        check_no_infinity(source)?;
+        let (rows, columns) = source.shape();
+        let column = |j: usize| {
+            let cells: Vec<f64> =
+                (0..rows).map(|i| source.get(i, j)).filter(|cell| !cell.is_nan()).collect();
+            let (&first, count) =
+                (cells.first().ok_or(Error::Empty { is_row: false, index: j })?, cells.len());
+            let mean = first + cells.iter().map(|cell| cell - first).sum::<f64>() / count as f64;
+            let length = pcalab_linalg::faer::Col::from_fn(count, |i| cells[i] - mean).norm_l2();
+            Ok((mean, length / (count.saturating_sub(ddof).max(1) as f64).sqrt(), rows - count))
+        };
+        let found: Vec<Result<_>> = (0..columns).into_par_iter().map(column).collect();
+        let (mean, deviation, gaps): (_, _, Vec<usize>) =
+            found.into_iter().collect::<Result<_>>()?;
+        Ok(Self { mean, deviation, gaps: gaps.iter().sum() })
+    }
+}
+
+pub(crate) fn filled_with(values: &[f64], rows: Source<'_>) -> Stored {
+    Stored::from_fn(rows.precision(), rows.shape(), |i, j| {
+        Some(rows.get(i, j)).filter(|cell| !cell.is_nan()).unwrap_or(values[j])
+    })
+}
+
+impl Pca {
+    pub(crate) fn fit_with_gaps(
+        &self,
+        how: Impute,
+        backend: &dyn Backend,
+        source: Source<'_>,
+    ) -> Result<Model> {
+        let complete = Self { impute: None, ..*self };
+        let job = self.job(source, backend.describe().family)?;
+        if source.density().is_some() {
+            // A cell that is not stored is a zero, and not a gap.
+            return complete.fit_source(backend, source);
+        }
+        let observed = Observed::of(source, self.preprocessing.ddof)?;
+        let copy = (observed.gaps > 0).then(|| filled_with(&observed.mean, source));
+        let filled = copy.as_ref().map_or(source, Stored::source);
+        let Impute::Ppca { most_steps } = how else {
+            let mut model = complete.fit_source(backend, filled)?;
+            model.gaps.fill = Some(observed.mean);
+            return Ok(model);
+        };
+        if !self.preprocessing.center {
+            return Err(Error::invalid("centring", "off", "on for probabilistic PCA"));
+        }
+        let fit = |options: Self| {
+            ppca::fit(self, source, &observed, options.fit_source(&Auto, filled)?, most_steps)
+        };
+        let most = (job.rows - 1).min(job.columns);
+        if backend.describe().name != "auto" {
+            let guide = fit(complete.plain().components(job.components.min(most)))?;
+            let mut model = complete.fit_source(backend, guide.impute_source(source)?.source())?;
+            model.run.shortfall = model.run.shortfall.or(guide.run.shortfall);
+            model.run.notes.extend((observed.gaps > 0).then(|| {
+                "filled cells hold no noise, so the small variances are too low; `auto` allows for that".into()
+            }));
+            return Ok(Model { ppca: guide.ppca, ..model });
+        }
+        let unturned = Self { whitening: None, ..complete };
+        let mut model = match self.components {
+            // Filling with means spreads the variance, so it gives too many components: enough to count.
+            Components::Share(share) if observed.gaps > 0 => {
+                let generous = fit(unturned)?;
+                let (variances, total) = (&generous.explained_variance, generous.total_variance);
+                match count_for_share(variances, total, most, share, source.precision()) {
+                    Some(count) if count < generous.n_components() => {
+                        Model { scree: generous.scree, ..fit(unturned.plain().components(count))? }
+                    }
+                    _ => generous,
+                }
+            }
+            _ => fit(unturned)?,
+        };
+        if observed.gaps > 0 && (model.scree.is_some() || model.run.rule.is_some()) {
+            model
+                .run
+                .notes
+                .push("the scree and the rules for k see the gaps filled with means".into());
+        }
+        model.with_whitening(self.whitening)
+    }
+}

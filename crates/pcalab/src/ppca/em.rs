@@ -1,0 +1,214 @@
+//! Expectation-maximisation for probabilistic PCA with gaps.
+//!
+//! Plain EM corrects a variance λ by only about 2σ²/λ of its error at each step. So the step is
+//! parameter-expanded (Liu, Rubin and Wu, Biometrika 85, 1998): it also fits the mean and covariance of
+//! z, and folds them into μ and W. Pairs of steps are then extrapolated (SQUAREM: Varadhan and Roland,
+//! 2008), and the jump is kept only if the likelihood does not fall.
+
+use pcalab_linalg::dense::{add_product, product};
+use pcalab_linalg::factor::symmetric_eigen;
+use rayon::prelude::*;
+
+use super::packed;
+use super::posterior::{BLOCK, Inference};
+use crate::{Mat, Result};
+
+#[derive(Clone)]
+pub struct Parameters {
+    /// d × (q + 1): W, and then μ.
+    pub weights: Mat<f64>,
+    /// σ.
+    pub deviation: f64,
+}
+
+pub struct Em<'a> {
+    /// n × d, with NaN in the gaps.
+    pub cells: &'a Mat<f64>,
+    /// How many cells are there.
+    pub count: usize,
+    /// The least σ. With none, data of exact low rank would have no maximum.
+    pub floor: f64,
+}
+
+pub struct Climb {
+    pub parameters: Parameters,
+    /// The log-likelihood at each point on the way.
+    pub history: Vec<f64>,
+    pub steps: usize,
+    pub is_converged: bool,
+}
+
+/// Sums over rows, with z̃ = (z, 1).
+struct Sums {
+    /// For each column, E[z̃z̃ᵀ] over the rows that have it.
+    moments: Mat<f64>,
+    /// Likewise (x − μ)·E[z̃].
+    products: Mat<f64>,
+    /// E[z̃z̃ᵀ] over all rows.
+    overall: Mat<f64>,
+    squares: f64,
+    log_likelihood: f64,
+}
+
+impl Em<'_> {
+    /// Runs until the log-likelihood gains at most `gain` in a round, or for `most` steps.
+    pub fn climb(&self, mut start: Parameters, gain: f64, most: usize) -> Result<Climb> {
+        let (level, mut next) = self.step(&start)?;
+        let (mut history, mut steps, mut longest) = (vec![level], 1, 4.0);
+        while steps < most {
+            let before = history[history.len() - 1];
+            let (level, after) = self.step(&next)?;
+            let first = &next.weights - &start.weights;
+            let bend = &after.weights - &next.weights - &first;
+            let (rise, turn) = (
+                next.deviation - start.deviation,
+                after.deviation - 2.0 * next.deviation + start.deviation,
+            );
+            let length =
+                (first.norm_l2().hypot(rise) / bend.norm_l2().hypot(turn)).max(1.0).min(longest);
+            let jump = Parameters {
+                weights: &start.weights + first * (2.0 * length) + bend * (length * length),
+                deviation: (start.deviation + 2.0 * length * rise + length * length * turn)
+                    .max(0.1 * after.deviation)
+                    .max(self.floor),
+            };
+            history.push(level);
+            steps += 2;
+            match self.step(&jump) {
+                Ok((higher, beyond)) if higher >= level => {
+                    history.push(higher);
+                    (start, next, longest) = (jump, beyond, longest.max(2.0 * length));
+                }
+                _ => (start, next, longest) = (next, after, (length / 2.0).max(1.0)),
+            }
+            if history[history.len() - 1] - before <= gain {
+                return Ok(Climb { parameters: next, history, steps, is_converged: true });
+            }
+        }
+        Ok(Climb { parameters: next, history, steps, is_converged: false })
+    }
+
+    /// The log-likelihood of `now`, and better parameters.
+    fn step(&self, now: &Parameters) -> Result<(f64, Parameters)> {
+        let (order, rows) = (now.weights.ncols() - 1, self.cells.nrows() as f64);
+        let Sums { mut moments, products, overall, squares, log_likelihood } = self.sums(now);
+        // Each column's residuals are regressed on z̃, so the drop in their squares is found directly.
+        let mut slopes = now.weights.clone();
+        slopes.col_mut(order).fill(0.0);
+        let gradient = products - packed::times(&moments, &slopes);
+        packed::invert(&mut moments, order + 1, f64::MIN_POSITIVE);
+        let change = packed::times(&moments, &gradient);
+        let drop: f64 = (0..=order).map(|a| change.col(a).transpose() * gradient.col(a)).sum();
+        let deviation = ((squares - drop) / self.count as f64).sqrt().max(self.floor);
+
+        // If z has mean m and covariance S, then W·S^½ and μ + W·m give the same model with a standard z.
+        let overall = packed::unpacked((overall / rows).as_ref(), order + 1);
+        let mut expansion = Mat::identity(order + 1, order + 1);
+        if order > 0 {
+            let mean = overall.col(order);
+            let spread = Mat::from_fn(order, order, |a, b| overall[(a, b)] - mean[a] * mean[b]);
+            let eigen = symmetric_eigen(spread.as_ref(), order)?;
+            let half = Mat::from_fn(order, order, |a, b| {
+                eigen.vectors[(a, b)] * eigen.values[b].max(0.0).sqrt()
+            });
+            expansion
+                .get_mut(..order, ..order)
+                .copy_from(product(half.as_ref(), eigen.vectors.transpose()));
+            expansion.col_mut(order).copy_from(mean);
+        }
+        let weights = product((&now.weights + change).as_ref(), expansion.as_ref());
+        Ok((log_likelihood, Parameters { weights, deviation }))
+    }
+
+    fn sums(&self, now: &Parameters) -> Sums {
+        let ((rows, columns), order) = (self.cells.shape(), now.weights.ncols() - 1);
+        let inference = Inference::new(now.weights.subcols(0, order), now.deviation.powi(2));
+        let part = |starts: &[usize]| {
+            let mut sums = Sums {
+                moments: Mat::zeros(columns, packed::size(order + 1)),
+                products: Mat::zeros(columns, order + 1),
+                overall: Mat::zeros(1, packed::size(order + 1)),
+                squares: 0.0,
+                log_likelihood: 0.0,
+            };
+            for &start in starts {
+                let mut block = self.cells.subrows(start, BLOCK.min(rows - start)).to_owned();
+                for (j, mean) in now.weights.col(order).iter().enumerate() {
+                    block.col_as_slice_mut(j).iter_mut().for_each(|cell| *cell -= mean);
+                }
+                let found = inference.posterior(block);
+                let (mut means, mut moments) = (found.means, found.covariances);
+                means.resize_with(means.nrows(), order + 1, |_, _| 1.0);
+                moments.resize_with(means.nrows(), packed::size(order + 1), |_, _| 0.0);
+                packed::add_outer(&mut moments, 1.0, &means);
+                add_product(sums.moments.as_mut(), 1.0, found.mask.transpose(), moments.as_ref());
+                add_product(sums.products.as_mut(), 1.0, found.cells.transpose(), means.as_ref());
+                moments
+                    .col_iter()
+                    .enumerate()
+                    .for_each(|(j, column)| sums.overall[(0, j)] += column.sum());
+                sums.squares += found.squares;
+                sums.log_likelihood += found.log_likelihoods.iter().sum::<f64>();
+            }
+            sums
+        };
+        // Each thread takes a fixed range of rows, so that the bits repeat.
+        let starts: Vec<usize> = (0..rows).step_by(BLOCK).collect();
+        let share = starts.len().div_ceil(rayon::current_num_threads());
+        let parts: Vec<Sums> = starts.par_chunks(share).map(part).collect();
+        let merged = parts.into_iter().reduce(|a, b| Sums {
+            moments: a.moments + b.moments,
+            products: a.products + b.products,
+            overall: a.overall + b.overall,
+            squares: a.squares + b.squares,
+            log_likelihood: a.log_likelihood + b.log_likelihood,
+        });
+        merged.expect("there is at least one row")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use pcalab_linalg::random::Gaussian;
+
+    use super::*;
+    use crate::Pca;
+
+    /// From a random start, on three strong components with this `share` of the cells missing.
+    fn climb(share: f64, order: usize) -> (Mat<f64>, Climb) {
+        let mut random = Gaussian::new(1);
+        let data = random.matrix(300, 3) * random.matrix(3, 12) * 10.0 + random.matrix(300, 12);
+        let cells =
+            Mat::from_fn(
+                300,
+                12,
+                |i, j| if random.uniform() < share { f64::NAN } else { data[(i, j)] },
+            );
+        let count =
+            cells.col_iter().flat_map(|column| column.iter()).filter(|cell| !cell.is_nan()).count();
+        let start = Parameters { weights: random.matrix(12, order + 1), deviation: 1.0 };
+        (data, Em { cells: &cells, count, floor: 0.0 }.climb(start, 1e-10, 2000).unwrap())
+    }
+
+    #[test]
+    fn the_likelihood_never_falls() {
+        for (share, order) in [(0.3, 0), (0.3, 3), (0.6, 2), (0.3, 7)] {
+            let Climb { history, is_converged, .. } = climb(share, order).1;
+            // A sum of 3,600 terms is rounded by at most that many ε.
+            let holds = |pair: &[f64]| pair[1] >= pair[0] - 3600.0 * f64::EPSILON * pair[0].abs();
+            assert!(is_converged && history.windows(2).all(holds), "{history:?}");
+            assert!(history[history.len() - 1] > history[0] + 1000.0);
+        }
+    }
+
+    #[test]
+    fn with_nothing_missing_it_reaches_the_closed_form() {
+        let (data, Climb { parameters, steps, .. }) = climb(0.0, 3);
+        let closed = Pca::new().components(3).ddof(0).fit(&data).unwrap().covariance().unwrap();
+        let loadings = parameters.weights.subcols(0, 3);
+        let found = loadings * loadings.transpose()
+            + Mat::<f64>::identity(12, 12) * parameters.deviation.powi(2);
+        // The likelihood is quadratic at its peak, so a gain of 1e-10 leaves an error of its root.
+        assert!((found - &closed).norm_l2() <= 1e-5 * closed.norm_l2() && steps < 50, "{steps}");
+    }
+}

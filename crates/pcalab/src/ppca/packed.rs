@@ -1,0 +1,95 @@
+//! Many small symmetric matrices at once. Each is one row of a matrix that has a column for each entry
+//! of the lower triangle, so every step runs down whole columns, in vectors.
+
+use pcalab_linalg::vectorized;
+
+use crate::{Mat, MatRef};
+
+/// The columns that matrices of this `order` take.
+pub fn size(order: usize) -> usize {
+    order * (order + 1) / 2
+}
+
+/// The column of the entry (a, b). A larger order only adds columns.
+pub fn at(a: usize, b: usize) -> usize {
+    size(a.max(b)) + a.min(b)
+}
+
+/// The entries, in the order of their columns.
+pub fn pairs(order: usize) -> impl Iterator<Item = (usize, usize)> {
+    (0..order).flat_map(|a| (0..=a).map(move |b| (a, b)))
+}
+
+/// `sum += factor·a·b`, entry by entry.
+#[inline(always)]
+fn add(sum: &mut [f64], factor: f64, a: &[f64], b: &[f64]) {
+    sum.iter_mut().zip(a).zip(b).for_each(|((sum, a), b)| *sum += factor * a * b);
+}
+
+/// Adds `factor`·vvᵀ to each matrix, for its own row v of `vectors`.
+pub fn add_outer(matrices: &mut Mat<f64>, factor: f64, vectors: &Mat<f64>) {
+    vectorized(
+        #[inline(always)]
+        || {
+            for (a, b) in pairs(vectors.ncols()) {
+                add(
+                    matrices.col_as_slice_mut(at(a, b)),
+                    factor,
+                    vectors.col_as_slice(a),
+                    vectors.col_as_slice(b),
+                );
+            }
+        },
+    )
+}
+
+/// Each matrix times its own row of `vectors`.
+pub fn times(matrices: &Mat<f64>, vectors: &Mat<f64>) -> Mat<f64> {
+    let (order, mut images) = (vectors.ncols(), Mat::zeros(vectors.nrows(), vectors.ncols()));
+    vectorized(
+        #[inline(always)]
+        || {
+            for (a, b) in (0..order).flat_map(|a| (0..order).map(move |b| (a, b))) {
+                add(
+                    images.col_as_slice_mut(a),
+                    1.0,
+                    matrices.col_as_slice(at(a, b)),
+                    vectors.col_as_slice(b),
+                );
+            }
+        },
+    );
+    images
+}
+
+/// Inverts positive definite matrices by sweeping on each diagonal entry in turn, and returns the
+/// logarithms of their determinants. No true pivot is under `least`, so none is let round below it.
+pub fn invert(matrices: &mut Mat<f64>, order: usize, least: f64) -> Vec<f64> {
+    let count = matrices.nrows();
+    let (mut logarithms, mut scaled) = (vec![0.0; count], Mat::zeros(count, order));
+    for p in 0..order {
+        let pivots: Vec<f64> =
+            matrices.col_as_slice(at(p, p)).iter().map(|pivot| pivot.max(least)).collect();
+        logarithms.iter_mut().zip(&pivots).for_each(|(sum, pivot)| *sum += pivot.ln());
+        let shrink: Vec<f64> = pivots.iter().map(|pivot| pivot.sqrt().recip()).collect();
+        scaled.fill(0.0);
+        for a in 0..order {
+            add(scaled.col_as_slice_mut(a), 1.0, matrices.col_as_slice(at(a, p)), &shrink);
+        }
+        scaled
+            .col_as_slice_mut(p)
+            .iter_mut()
+            .zip(&shrink)
+            .for_each(|(entry, shrink)| *entry = -shrink);
+        // With row and column p cleared, one update of rank one gives all four parts of the sweep.
+        (0..order).for_each(|a| matrices.col_as_slice_mut(at(a, p)).fill(0.0));
+        add_outer(matrices, -1.0, &scaled);
+    }
+    *matrices *= -1.0;
+    logarithms
+}
+
+/// The first of `matrices`, in full.
+pub fn unpacked(matrices: MatRef<'_, f64>, order: usize) -> Mat<f64> {
+    Mat::from_fn(order, order, |a, b| matrices[(0, at(a, b))])
+}

@@ -1,0 +1,94 @@
+//! Missing cells.
+
+use pcalab::Impute;
+use pcalab::backends::ExactKernel;
+use pcalab_linalg::random::Gaussian;
+
+use super::*;
+
+fn with_gaps(data: &Mat<f64>) -> Mat<f64> {
+    let mut random = Gaussian::new(9);
+    Mat::from_fn(data.nrows(), data.ncols(), |i, j| {
+        if random.uniform() < 0.3 { f64::NAN } else { data[(i, j)] }
+    })
+}
+
+#[test]
+fn ppca_beats_means_on_a_planted_model() {
+    let whole = planted((1000, 30), 3, 0.5);
+    let (gappy, pca) = (with_gaps(&whole), Pca::new().components(3));
+    let [ppca, means] =
+        [Impute::PPCA, Impute::Mean].map(|how| pca.impute(how).fit(&gappy).unwrap());
+    let error = |model: &Model| (model.impute(&gappy).unwrap() - &whole).norm_l2() / 9000f64.sqrt();
+    // With 21 cells known, the best possible is near 0.5·√(1 + 3/17) = 0.54; a mean is off by about √3.
+    assert!(error(&ppca) < 0.6 && error(&means) > 1.5);
+    let truth = pca.fit(&whole).unwrap();
+    for j in 0..3 {
+        let ratio = |model: &Model| model.explained_variance()[j] / truth.explained_variance()[j];
+        // Filling 30% with means leaves about 0.7² of a variance.
+        assert!((ratio(&ppca) - 1.0).abs() < 0.03 && ratio(&means) < 0.6);
+    }
+    assert!((ppca.noise_variance() / 0.25 - 1.0).abs() < 0.05 && ppca.run().shortfall.is_none());
+    let by_share = |pca: Pca, data| pca.variance(0.9).fit(data).unwrap().n_components();
+    assert_eq!(by_share(pca.impute(Impute::PPCA), &gappy), by_share(pca, &whole));
+}
+
+#[test]
+fn with_no_gaps_ppca_is_pca_and_still_fills_new_rows() {
+    let model = Pca::new().impute(Impute::PPCA).fit(&b(8, [10.0, 20.0, 30.0])).unwrap();
+    assert_is_b(&model);
+    assert_near(
+        &model,
+        &entries(model.transform(&[[11.0, f64::NAN, 33.0]]).unwrap().as_ref()),
+        &[1.0, 0.0, 3.0],
+    );
+}
+
+#[test]
+fn data_of_exact_rank_is_completed_in_any_units() {
+    for (unit, shift) in [(1.0, 0.0), (1e-120, 1e3), (1e120, -50.0)] {
+        let whole = planted((200, 25), 2, 0.0);
+        let whole = Mat::from_fn(200, 25, |i, j| unit * (whole[(i, j)] + shift));
+        let model = Pca::new().components(2).impute(Impute::PPCA).fit(&with_gaps(&whole)).unwrap();
+        // The floor under the noise variance is 10⁻¹³ of the total.
+        assert!((model.impute(&with_gaps(&whole)).unwrap() - &whole).norm_max() < 1e-6 * unit);
+        assert_eq!((model.run().shortfall.as_ref(), model.noise_variance()), (None, 0.0));
+    }
+}
+
+#[test]
+fn any_backend_gets_filled_rows_and_its_saved_model_fills_alike() {
+    let (gappy, mut file) = (with_gaps(&planted((60, 8), 2, 0.1)), Vec::new());
+    let model = Pca::new()
+        .components(2)
+        .impute(Impute::PPCA)
+        .fit_with(&ExactKernel::default(), &gappy)
+        .unwrap();
+    model.write(&mut file).unwrap();
+    let scores = Model::from_bytes(&file, "file").unwrap().transform(&gappy).unwrap();
+    assert_near(
+        &model,
+        &entries(scores.as_ref()),
+        &entries(model.training_scores().unwrap().as_ref()),
+    );
+}
+
+#[test]
+fn odd_tables_give_a_finite_model_or_name_the_fault() {
+    let (pca, gap) = (Pca::new().impute(Impute::PPCA), f64::NAN);
+    assert!(matches!(pca.fit(&[[1.0, gap], [2.0, gap]]), Err(Error::Empty { index: 1, .. })));
+    assert!(matches!(
+        pca.fit(&[[1.0, gap], [2.0, f64::INFINITY]]),
+        Err(Error::NotFinite { row: 1, .. })
+    ));
+    for pca in [pca, pca.standardize(true)] {
+        assert_eq!(pca.fit(&[[1.0], [gap], [3.0]]).unwrap().mean(), [2.0]);
+        for rows in [
+            [[1.0, 5.0], [gap, gap], [1.0, gap], [1.0, 5.0]],
+            [[1.0, 5.0], [2.0, gap], [4.0, gap], [gap, gap]],
+        ] {
+            let filled = pca.fit(&rows).unwrap().impute(&rows).unwrap();
+            assert!(filled.is_all_finite() && filled[(1, 1)] == 5.0, "{filled:?}");
+        }
+    }
+}
