@@ -65,7 +65,7 @@ fn mosaic(digits: Source<'_>) -> Result<Figure> {
         let images = rebuilt(digits, k)?;
         for (image, pixel) in (0..4).flat_map(|image| (0..64).map(move |pixel| (image, pixel))) {
             let colour = Colour(0, 0, 0)
-                .faded(1.0 - (images[(2 * image + 3, pixel)] / 16.0).clamp(0.0, 1.0));
+                .faded(1.0 - (images[([7, 14, 12, 0][image], pixel)] / 16.0).clamp(0.0, 1.0));
             let place = (9 * place + pixel % 8, 9 * image + 8 - pixel / 8);
             panel.tiles.push(Tile { place, colour, meaning: String::new(), text: String::new() });
         }

@@ -104,11 +104,15 @@ impl Canvas<'_> {
 
     pub fn marker(&self, (x, y): Place, style: Style, radius: f64) -> io::Result<()> {
         if style.is_round() {
-            let stroke = rgb(style.colour).stroke_width((radius / 3.0 * FINE) as u32);
+            // A small ring would be too faint to show its colour.
+            let paint = match radius < 3.0 {
+                true => rgb(style.colour).mix(0.7).filled(),
+                false => rgb(style.colour).stroke_width((radius / 3.0 * FINE) as u32),
+            };
             return done(self.0.draw(&Circle::new(
                 fine((x, y)),
-                (0.85 * radius * FINE) as u32,
-                stroke,
+                (0.95 * radius * FINE) as u32,
+                paint,
             )));
         }
         let outline =

@@ -157,7 +157,23 @@ impl FitReport<'_> {
             .map(|spot| (spot.scores[0] / unit(0), spot.scores[1] / unit(1)));
         let lengths: Vec<f64> =
             loadings.col_iter().map(|column| column[0].hypot(column[1])).collect();
-        let longest = largest(&lengths, ARROWS);
+        // Among many columns the longest are often near copies, so they must then differ in direction.
+        let (is_many, mut longest) = (lengths.len() > 3 * ARROWS, Vec::<usize>::new());
+        for column in largest(&lengths, lengths.len()) {
+            let cosine = |other: usize| {
+                (0..2)
+                    .map(|j| {
+                        loadings[(j, column)] / lengths[column] * loadings[(j, other)]
+                            / lengths[other]
+                    })
+                    .sum::<f64>()
+            };
+            if longest.len() < ARROWS
+                && !(is_many && longest.iter().any(|&other| cosine(other) > 0.9))
+            {
+                longest.push(column);
+            }
+        }
         let stretch = 2.5 / longest.first().map_or(1.0, |&column| lengths[column]);
         let arrow = |&column: &usize| Arrow {
             tip: (stretch * loadings[(0, column)], stretch * loadings[(1, column)]),
@@ -169,7 +185,11 @@ impl FitReport<'_> {
             ..Panel::default()
         };
         let which = if longest.len() < lengths.len() {
-            format!("The {} longest loadings", longest.len())
+            format!(
+                "The {} longest loadings{}",
+                longest.len(),
+                if is_many { " that differ in direction" } else { "" }
+            )
         } else {
             "The loadings".into()
         };
@@ -240,7 +260,7 @@ impl FitReport<'_> {
             ]
         };
         let table = TextTable {
-            columns: vec![("row", Right), ("T²", Right), ("Q", Right), ("", Left)],
+            columns: vec![("row", Right), ("T²", Right), ("Q", Right), ("label", Left)],
             rows: overview.worst.iter().map(row).collect(),
         };
         let expected =
@@ -256,7 +276,7 @@ impl FitReport<'_> {
             }
             div.figures {
                 (figure("Distances", compact(Axis::new("Hotelling's T²", scale()), y, panel), &caption)?)
-                @if !overview.worst.is_empty() { div { h3 { "The furthest rows" } (table.markup(&[])) } }
+                @if !overview.worst.is_empty() { div { h3 { "The furthest rows" } (table.markup(&[])) p.quiet { "Rows count from 1, among those that were analysed." } } }
             }
         })
     }

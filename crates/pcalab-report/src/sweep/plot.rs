@@ -92,7 +92,8 @@ impl<'a> Roles<'a> {
 fn styles(rows: &Rows<'_>, columns: &[&str]) -> HashMap<String, Style> {
     let lines = rows.groups(columns);
     let backend = |line: &Rows<'_>| {
-        Some(line.text("backend").to_string()).filter(|_| !splits(line, &[], "backend"))
+        Some(line.text("backend").to_string())
+            .filter(|name| !name.is_empty() && !splits(line, &[], "backend"))
     };
     let backends: Vec<Option<String>> = lines.iter().map(backend).collect();
     let style = |index: usize| match &backends[index] {
@@ -102,6 +103,7 @@ fn styles(rows: &Rows<'_>, columns: &[&str]) -> HashMap<String, Style> {
             };
             Style::backend(name).variant(kin(&backends[..index]), kin(&backends))
         }
+        None if rows.text("backend").is_empty() => Style::group(index),
         None => Style::other(index),
     };
     (0..lines.len()).map(|index| (describe(lines[index][0], columns), style(index))).collect()
