@@ -76,6 +76,10 @@ report name *arguments:
 reports *arguments:
     for source in experiments/src/bin/*; do "{{ just_executable() }}" report "$(basename "$source" .rs)" "$@" || exit; done
 
+# Add t-SNE, UMAP, autoencoders and others to the experiment when-pca-fails
+outside:
+    experiments/outside/run
+
 # Race other libraries, into reports/peers
 [positional-arguments]
 peers *arguments:

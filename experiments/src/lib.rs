@@ -2,6 +2,7 @@
 //! are read from that table.
 
 mod gallery;
+pub mod hard_data;
 pub mod random_problem;
 pub mod residual_judge;
 pub mod textbook;
@@ -131,6 +132,19 @@ impl Experiment {
         Ok(Results::read(&path)?)
     }
 
+    /// A side table that needs more than cargo. Without a way to `make` it, any saved one is used.
+    pub fn optional_table(
+        &self,
+        file: &str,
+        make: Option<impl FnOnce() -> Result<Results>>,
+    ) -> Result<Option<Results>> {
+        let path = self.folder.join(file);
+        match make {
+            Some(make) => self.side_table(file, make).map(Some),
+            None => Ok(path.exists().then(|| Results::read(&path)).transpose()?),
+        }
+    }
+
     /// Adds a paragraph.
     pub fn say(&mut self, paragraph: &str) {
         self.page += &format!("\n{}\n", paragraph.trim_end());
@@ -157,7 +171,11 @@ impl Experiment {
         if figure.panels.is_empty() {
             return Err(format!("the figure `{name}` has nothing to show").into());
         }
-        let svg = Figure { title: title.into(), ..figure }.svg()?;
+        self.picture(name, title, &Figure { title: title.into(), ..figure }.svg()?, finding)
+    }
+
+    /// The same, for any `svg`.
+    pub fn picture(&mut self, name: &str, title: &str, svg: &str, finding: &str) -> Result {
         write_atomically(&self.folder.join(format!("{name}.svg")), |out| {
             out.write_all(svg.as_bytes())
         })?;

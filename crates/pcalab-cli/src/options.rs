@@ -27,6 +27,9 @@ pub struct Input {
     /// Leave these columns out
     #[arg(long, value_name = "COL,...", value_delimiter = ',')]
     exclude: Vec<String>,
+    /// Take these columns as categories, by factor analysis of mixed data; it standardises the others
+    #[arg(long, value_name = "COL,...", value_delimiter = ',')]
+    categorical: Vec<String>,
     /// The file has one sample a column
     #[arg(long)]
     transpose: bool,
@@ -61,6 +64,8 @@ impl Input {
             columns: self.columns.clone(),
             exclude: self.exclude.clone(),
             label: None,
+            categorical: self.categorical.clone(),
+            levels: vec![],
             expected: None,
             precision: self.dtype,
             header: self.header,

@@ -5,6 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use pcalab::{Gaps, Precision, Source, Stream};
 
+use crate::categories::encode;
 use crate::error::{Step, shown_bytes};
 use crate::formats::{self, Block, Blocks, Opened, Rows};
 use crate::matrix::Matrix;
@@ -110,6 +111,7 @@ impl Pass {
             matrix,
             columns: self.columns.clone(),
             label: self.blocks.label(),
+            categories: vec![],
         })
     }
 
@@ -179,11 +181,11 @@ impl Dataset {
         options: &mut ReadOptions,
         need: Need,
     ) -> Step<(Table, bool, Begun)> {
-        let mut pass = match formats::open(origin.content()?, options)? {
-            Opened { columns, rows: Rows::Blocks(blocks, precision) } => {
-                Pass::new(blocks, columns, precision, options)?
-            }
-            Opened { columns, rows: Rows::Ready(matrix) } => {
+        let Opened { columns, categorical, rows } = formats::open(origin.content()?, options)?;
+        let need = if categorical > 0 { Need::Whole } else { need };
+        let mut pass = match rows {
+            Rows::Blocks(blocks, precision) => Pass::new(blocks, columns, precision, options)?,
+            Rows::Ready(matrix) => {
                 options.missing = Missing::Refuse;
                 return Ok((
                     Table {
@@ -193,6 +195,7 @@ impl Dataset {
                         matrix,
                         columns,
                         label: None,
+                        categories: vec![],
                     },
                     true,
                     None,
@@ -211,6 +214,9 @@ impl Dataset {
                 shown_bytes(room)
             ));
         }
+        let encoded =
+            (categorical > 0).then(|| encode(&mut first, &mut pass.columns, categorical, options));
+        let categories = encoded.transpose()?.unwrap_or_default();
         if options.missing == Missing::Mean {
             let mut means = Means::new(pass.columns.len());
             match is_whole {
@@ -229,7 +235,7 @@ impl Dataset {
             options.missing = Missing::Fill(means);
         }
         Ok(match is_whole {
-            true => (pass.table(name, first)?, true, None),
+            true => (Table { categories, ..pass.table(name, first)? }, true, None),
             false => (
                 pass.table(name, Block::default())?,
                 false,
@@ -275,7 +281,7 @@ impl Dataset {
         let (name, begun) = (&self.table.name, lock(&self.begun).take());
         let fault = |fault: String| E::from(Error::content(name)(fault));
         let again = || match formats::open(self.origin.content()?, &self.options)? {
-            Opened { columns, rows: Rows::Blocks(blocks, precision) }
+            Opened { columns, rows: Rows::Blocks(blocks, precision), .. }
                 if columns == self.table.columns =>
             {
                 Ok((Block::default(), Pass::new(blocks, columns, precision, &self.options)?))

@@ -10,6 +10,7 @@
 //! # Ok::<(), pcalab_data::Error>(())
 //! ```
 
+mod categories;
 mod dataset;
 mod error;
 mod formats;

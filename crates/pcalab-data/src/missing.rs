@@ -98,7 +98,7 @@ impl Tally {
         };
         match missing {
             Missing::Refuse => Err(gaps_refused(*gaps, first)),
-            Missing::Keep => Ok(None),
+            Missing::Keep => Ok(Some(format!("missing values left for the model to fill: {gaps}"))),
             Missing::Drop if dropped == rows => Err("every row has a missing value; give --missing ppca or mean, or leave out the emptiest columns with --exclude".into()),
             Missing::Drop => Ok(Some(format!("left out {dropped} of {rows} rows for their missing values"))),
             Missing::Mean | Missing::Fill(_) => Ok(Some(format!("missing values filled with their columns' means: {gaps}"))),

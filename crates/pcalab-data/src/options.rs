@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use pcalab::Precision;
+use pcalab::{Categorical, Precision};
 
 use crate::Missing;
 use crate::error::{Step, listed, quoted, shown_bytes};
@@ -26,6 +26,11 @@ pub struct ReadOptions {
     pub exclude: Vec<String>,
     /// A column to carry as a [label](crate::Table::label), even if it holds numbers.
     pub label: Option<String>,
+    /// Columns of categories, written in the same way. Each becomes a column of zeros and ones for
+    /// each of its levels, after all the others. The file must then fit in memory.
+    pub categorical: Vec<String>,
+    /// Their levels, if those are a model's and not the file's own.
+    pub levels: Vec<Categorical>,
     /// The exact names to use, if the file has a header and `columns` is empty. Any selection of
     /// just these columns is put in this order.
     pub expected: Option<Vec<String>>,
@@ -52,6 +57,8 @@ pub(crate) struct Choice {
     pub used: Vec<usize>,
     pub excluded: HashSet<usize>,
     pub label: Option<usize>,
+    /// How many of the last of `used` hold categories.
+    pub categorical: usize,
     /// Whether `used` was spelled out, so that nothing left over is a surprise.
     pub explicit: bool,
 }
@@ -91,13 +98,23 @@ impl ReadOptions {
     }
 
     /// Chooses among `count` columns with no names.
-    pub(crate) fn choose_unnamed(&self, count: usize) -> Step<Vec<usize>> {
+    pub(crate) fn choose_unnamed(&self, count: usize) -> Step<Choice> {
         self.refuse_label()?;
-        let all = (0..count).collect();
-        if self.columns.is_empty() && self.exclude.is_empty() && count > 0 {
-            return Ok(all);
+        let used = (0..count).collect();
+        if self.columns.is_empty()
+            && self.exclude.is_empty()
+            && self.categorical.is_empty()
+            && count > 0
+        {
+            return Ok(Choice {
+                used,
+                excluded: HashSet::new(),
+                label: None,
+                categorical: 0,
+                explicit: false,
+            });
         }
-        Ok(self.choose(&(0..count).map(default_name).collect::<Vec<_>>(), false, all)?.used)
+        self.choose(&(0..count).map(default_name).collect::<Vec<_>>(), false, used)
     }
 
     /// Chooses among columns called `names`, of which `usual` are used by default.
@@ -129,15 +146,17 @@ impl ReadOptions {
         {
             used = named;
         }
-        let mut seen = excluded.clone();
+        let (mut seen, mut categorical) = (excluded.clone(), columns.find_all(&self.categorical)?);
+        categorical.retain(|&position| Some(position) != label && seen.insert(position));
         used.retain(|&position| Some(position) != label && seen.insert(position));
+        used.extend(&categorical);
         if used.is_empty() {
             return Err(format!(
                 "no column of numbers is left among {}; check the file, --columns and --exclude",
                 listed(names)
             ));
         }
-        Ok(Choice { used, excluded, label, explicit })
+        Ok(Choice { used, excluded, label, categorical: categorical.len(), explicit })
     }
 }
 

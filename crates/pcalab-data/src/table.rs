@@ -3,7 +3,7 @@
 use std::io::Cursor;
 use std::path::Path;
 
-use pcalab::Source;
+use pcalab::{Categorical, Source};
 
 use crate::matrix::Matrix;
 use crate::options::default_name;
@@ -28,6 +28,8 @@ pub struct Table {
     pub labels: Vec<Label>,
     /// What was left out or taken for granted.
     pub notes: Vec<String>,
+    /// The columns of categories that its last columns stand for.
+    pub categories: Vec<Categorical>,
     pub(crate) matrix: Matrix,
     pub(crate) columns: Names,
     pub(crate) label: Option<String>,
@@ -82,6 +84,11 @@ impl Table {
     /// The n × d numbers.
     pub fn source(&self) -> Source<'_> {
         self.matrix.source()
+    }
+
+    /// How many of its columns are those of [`categories`](Self::categories), for [`Pca::mixed`](pcalab::Pca::mixed).
+    pub fn indicators(&self) -> usize {
+        self.categories.iter().map(|column| column.levels.len()).sum()
     }
 
     /// The name of the column that [`ReadOptions::label`] asked for.

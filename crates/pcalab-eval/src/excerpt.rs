@@ -37,13 +37,20 @@ pub struct Excerpt {
     columns: usize,
     cells: Vec<f64>,
     numbers: Vec<usize>,
+    is_sparse: bool,
 }
 
 impl Excerpt {
     /// For rows of d `columns`.
     pub fn new(columns: usize) -> Self {
         let size = ((1 << 22) / columns.max(1)).clamp(30, 10_000);
-        Self { reservoir: Reservoir::new(size), columns, cells: vec![], numbers: vec![] }
+        Self {
+            reservoir: Reservoir::new(size),
+            columns,
+            cells: vec![],
+            numbers: vec![],
+            is_sparse: false,
+        }
     }
 
     /// That of `rows`.
@@ -56,6 +63,7 @@ impl Excerpt {
     /// Takes in more `rows`.
     pub fn add(&mut self, rows: Source<'_>) {
         let first = self.reservoir.seen;
+        self.is_sparse = rows.density().is_some();
         for number in first..first + rows.shape().0 {
             match self.reservoir.place() {
                 Some(place) if place < self.numbers.len() => self.numbers[place] = number,
@@ -77,6 +85,10 @@ impl Excerpt {
     /// Their places among all the rows, from 0.
     pub fn numbers(&self) -> &[usize] {
         &self.numbers
+    }
+
+    pub(crate) fn is_sparse(&self) -> bool {
+        self.is_sparse
     }
 
     /// `model` with [limits](Model::with_limits) from these, its training rows.

@@ -4,7 +4,7 @@
 //! The [`conformance`] suite holds a backend to what it declares. A [`sweep`] measures a grid of
 //! problems into a table of [`results`], and the [`gate`] holds one such table to another.
 //! [`advice`] answers from the cost model alone, at built-in rates or those of a [`Calibration`].
-//! A [`pipeline`] asks whether PCA helps a learner at all.
+//! A [`pipeline`] asks whether PCA helps a learner at all, and [`diagnose`] whether it is the wrong tool.
 //!
 //! ```
 //! use pcalab::{Pca, backends};
@@ -22,7 +22,9 @@ mod calibration;
 mod centred;
 mod compare;
 pub mod conformance;
+pub mod diagnose;
 mod excerpt;
+mod fidelity;
 mod files;
 pub mod gate;
 mod judge;
@@ -43,6 +45,7 @@ pub use calibration::Calibration;
 pub use compare::fit::{Spent, TimedFit, timed_fit};
 pub use compare::{Compare, Comparison, Entry, Measured, Progress, Status, Timing};
 pub use excerpt::Excerpt;
+pub use fidelity::Fidelity;
 pub use judge::{Assessment, Grade, Judge};
 pub use machine::{Machine, available_memory};
 pub use memory::CountingAllocator;

@@ -67,6 +67,13 @@ pub fn list(items: &[String]) -> String {
     }
 }
 
+/// A [`list`] of the first `most` of `items`, and how many more there are.
+pub fn some_of(items: impl ExactSizeIterator<Item = String>, most: usize) -> String {
+    let more =
+        items.len().checked_sub(most).filter(|&more| more > 0).map(|more| format!("{more} more"));
+    list(&items.take(most).chain(more).collect::<Vec<_>>())
+}
+
 /// "PC1 to PC3 and PC7", for ascending `indices` that count from 0.
 pub fn components(indices: &[usize]) -> String {
     const MOST_RUNS: usize = 4;

@@ -1,6 +1,7 @@
 //! What kernel matrices are made of: distances between points, and exponentials. A point is a column.
 
 use faer::{Mat, MatRef};
+use rayon::prelude::*;
 
 use crate::vectorized;
 
@@ -34,6 +35,31 @@ pub fn sum_of_differences(
         );
     }
     sums
+}
+
+/// For each of `points`, the `count` nearest of `anchors` and their distances, nearest first. Ties go to
+/// the earlier anchor.
+pub fn nearest(
+    anchors: MatRef<'_, f64>,
+    points: MatRef<'_, f64>,
+    count: usize,
+) -> Vec<Vec<(usize, f64)>> {
+    let block = |points: MatRef<'_, f64>| {
+        crate::interrupt::checkpoint();
+        let squares = sum_of_differences(anchors, points, |x| x * x);
+        (0..squares.ncols()).map(move |j| {
+            // The bits of a sum of squares are in its order.
+            let mut near: Vec<(u64, usize)> =
+                squares.col_as_slice(j).iter().map(|square| square.to_bits()).zip(0..).collect();
+            if count < near.len() {
+                near.select_nth_unstable(count);
+                near.truncate(count);
+            }
+            near.sort_unstable();
+            near.iter().map(|&(bits, anchor)| (anchor, f64::from_bits(bits).sqrt())).collect()
+        })
+    };
+    points.par_col_chunks(64).flat_map_iter(block).collect()
 }
 
 /// Replaces each entry x with exp(`factor`·x + `by_row`ᵢ + `by_column`ⱼ), for exponents that are not

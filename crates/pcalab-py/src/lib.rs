@@ -4,6 +4,7 @@ mod advice;
 mod array;
 mod attributes;
 mod compare;
+mod diagnosis;
 mod errors;
 mod model;
 mod options;
@@ -44,6 +45,9 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<study::Scree>()?;
     module.add_function(wrap_pyfunction!(study::evaluate, module)?)?;
     module.add_function(wrap_pyfunction!(study::write, module)?)?;
+    module.add_function(wrap_pyfunction!(study::fidelity, module)?)?;
+    module.add_function(wrap_pyfunction!(diagnosis::levels, module)?)?;
+    module.add_function(wrap_pyfunction!(diagnosis::indicators, module)?)?;
     module.add_class::<compare::Comparison>()?;
     module.add_function(wrap_pyfunction!(options::classical_backends, module)?)?;
     module.add_function(wrap_pyfunction!(advice::advise, module)?)?;

@@ -6,14 +6,12 @@ use std::sync::Arc;
 use numpy::{Element, PyArray1};
 use pcalab::robust::Parts;
 use pcalab::{Components, Family, Mat, Pca, Precision, Real, Source, backends};
-use pcalab_data::{Label, default_name};
-use pcalab_eval::{Excerpt, Overview};
-use pcalab_report::FitReport;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyType};
 
 use crate::array::{Blank, Outgoing, Rows};
 use crate::attributes::attribute;
+use crate::diagnosis::{diagnoses, report};
 use crate::errors::{SURELY_FREE, check_room, exception, reworded};
 use crate::options::{Options, Scaling, scaling, whitening};
 use crate::study::Scree;
@@ -118,7 +116,14 @@ impl Model {
         names: Option<Vec<String>>,
         drop_null: bool,
     ) -> PyResult<(Self, Option<[Bound<'py, PyAny>; 2]>)> {
-        let (py, mut pca) = (rows.py(), options.pca(Components::All));
+        let (py, mut pca) = (
+            rows.py(),
+            options.pca(if options.ppca_steps.is_some() {
+                Components::Default
+            } else {
+                Components::All
+            }),
+        );
         let backend = backends::chosen(&[backend], &options.settings).map_err(exception)?.remove(0);
         let (family, mut is_small, mut is_quick) = (backend.describe().family, false, false);
         let fit: Box<dyn FnOnce(Pca) -> pcalab::Result<Fitted> + Send> =
@@ -141,10 +146,12 @@ impl Model {
                     })
                 }
             };
+        let categories = options.categories();
         let work = move || {
             pca.memory = if is_small { None } else { pcalab_eval::available_memory() };
             let (model, parts) = fit(pca)?;
             let model = if drop_null { model.without_null_components() } else { model };
+            let model = model.with_categories(categories)?;
             match names {
                 Some(names) => Ok((model.with_feature_names(names)?, parts)),
                 None => Ok((model, parts)),
@@ -211,14 +218,28 @@ impl Model {
     }
 
     #[getter]
+    fn categories(&self) -> Vec<(&str, &[String])> {
+        self.model
+            .categories()
+            .iter()
+            .map(|column| (column.name.as_str(), &column.levels[..]))
+            .collect()
+    }
+
+    #[getter]
     fn n_outputs(&self) -> usize {
         self.model.n_outputs()
     }
 
     #[getter]
-    fn kernel(&self) -> Option<(String, usize, f64)> {
+    fn kernel(&self) -> Option<(String, usize, f64, Option<usize>)> {
         let kernel = &self.model.kernel_map()?.kernel;
-        Some((kernel.kind.to_string(), kernel.degree, kernel.coef0))
+        Some((
+            kernel.kind.to_string(),
+            kernel.degree,
+            kernel.coef0,
+            kernel.graph.as_ref().map(|graph| graph.neighbors),
+        ))
     }
 
     #[getter]
@@ -279,49 +300,33 @@ impl Model {
         Ok(whole?.into_numpy(rows.py()))
     }
 
-    /// The page, and the same as a fragment. Limits that the model lacks are taken from `rows`.
+    /// Each one's kind, evidence and columns.
+    fn diagnose(
+        &self,
+        rows: &Bound<'_, PyAny>,
+        threads: usize,
+        targets: Option<Vec<String>>,
+    ) -> PyResult<Vec<(String, String, Vec<String>)>> {
+        let found =
+            self.apply((rows, threads), 1, move |model, rows| diagnoses(model, rows, targets))?;
+        Ok(found
+            .into_iter()
+            .map(|each| (each.kind.to_string(), each.evidence, each.columns))
+            .collect())
+    }
+
     fn report(
         &self,
         rows: &Bound<'_, PyAny>,
         threads: usize,
         scree: &Scree,
         labels: Option<Vec<String>>,
+        notes: Vec<String>,
     ) -> PyResult<(String, String)> {
         let scree = scree.0.clone();
-        self.apply((rows, threads), 1, move |model, rows| {
-            let mut model = model.clone();
-            if model.limits().is_none()
-                && model.family() == Family::Classical
-                && model.can_have_limits()
-            {
-                model = Excerpt::of(rows).limit(model, 0.99)?;
-            }
-            let labels = Vec::from_iter(labels.map(|cells| Label { name: "label".into(), cells }));
-            let mut overview = Overview::new(&model)?;
-            overview.add(rows, &labels)?;
-            let columns = &model
-                .feature_names()
-                .map_or_else(|| (0..model.n_features()).map(default_name).collect(), Vec::from);
-            let notes: Vec<String> = model
-                .run()
-                .shortfall
-                .iter()
-                .chain(&model.run().notes)
-                .map(|note| reworded(note))
-                .collect();
-            let (scree, colour) = (Some(&scree), labels.first().map(|label| label.name.as_str()));
-            let report = FitReport {
-                name: "the data",
-                model: &model,
-                scree,
-                columns,
-                overview: &overview,
-                colour,
-                notes: &notes,
-            };
-            Ok(report.page().and_then(|page| Ok((page, report.fragment()?))))
-        })?
-        .map_err(PyErr::from)
+        Ok(self.apply((rows, threads), 1, move |model, rows| {
+            report(model, rows, &scree, labels, notes)
+        })??)
     }
 
     fn log_likelihood<'py>(

@@ -1,6 +1,6 @@
 //! The options that fits and comparisons share.
 
-use pcalab::{Components, Family, Impute, Pca, Rotation, Rule, Whitening, backends};
+use pcalab::{Categorical, Components, Family, Impute, Pca, Rotation, Rule, Whitening, backends};
 use pyo3::prelude::*;
 
 use crate::advice::STORED_RATES;
@@ -12,7 +12,8 @@ pub struct Options {
     components: Option<Wanted>,
     standardize: bool,
     whitening: Option<Scaling>,
-    ppca_steps: Option<usize>,
+    pub ppca_steps: Option<usize>,
+    categories: Vec<(String, Vec<String>)>,
     in_f64: bool,
     tolerance: Option<f64>,
     seed: u64,
@@ -62,7 +63,11 @@ impl Options {
             Some(Wanted::Rule(rule)) => Components::Rule(rule),
             None => otherwise,
         };
-        pca
+        pca.mixed(self.categories.iter().map(|column| column.1.len()).sum())
+    }
+
+    pub fn categories(&self) -> Vec<Categorical> {
+        self.categories.iter().cloned().map(|(name, levels)| Categorical { name, levels }).collect()
     }
 }
 

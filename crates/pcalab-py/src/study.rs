@@ -83,3 +83,19 @@ pub fn evaluate(
 pub fn write(path: std::path::PathBuf, text: &str) -> PyResult<()> {
     pcalab::write_atomically(&path, |out| out.write_all(text.as_bytes())).map_err(exception)
 }
+
+/// The fidelity of an `embedding` to the `truth`, as JSON.
+#[pyfunction]
+pub fn fidelity(
+    embedding: &Bound<'_, PyAny>,
+    truth: &Bound<'_, PyAny>,
+    targets: Option<Vec<String>>,
+) -> PyResult<String> {
+    let (py, embedding, truth) = (truth.py(), Rows::new(embedding)?, Rows::new(truth)?);
+    worker::run(py, 0, false, move || {
+        let classes = targets.as_deref().map(Classes::new).transpose().map_err(exception)?;
+        let classes = classes.as_ref().map(|classes| &classes.of_rows[..]);
+        let found = pcalab_eval::Fidelity::of(embedding.source(), truth.source(), classes);
+        Ok(serde_json::json!(found.map_err(exception)?).to_string())
+    })
+}

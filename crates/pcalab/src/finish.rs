@@ -42,6 +42,7 @@ pub(crate) fn finish(mut found: Decomposition, data: Data<'_>, backend: &str) ->
         n_samples: rows,
         feature_names: None,
         gaps: Default::default(),
+        categories: Vec::new(),
         preprocessing: data.preprocessing(),
         whitening: None,
         varimax: None,

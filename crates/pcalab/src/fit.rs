@@ -87,6 +87,17 @@ impl Pca {
         Self { preprocessing: Preprocessing { standardize, ..self.preprocessing }, ..self }
     }
 
+    /// Factor analysis of mixed data. The last `indicators` columns are those of some
+    /// [`Categorical`](crate::Categorical) ones, and each is divided by the root of its share of the rows.
+    /// The others are standardised.
+    pub fn mixed(self, indicators: usize) -> Self {
+        let standardize = self.preprocessing.standardize || indicators > 0;
+        Self {
+            preprocessing: Preprocessing { standardize, indicators, ..self.preprocessing },
+            ..self
+        }
+    }
+
     /// Divides variances by n − `ddof`.
     pub fn ddof(self, ddof: usize) -> Self {
         Self { preprocessing: Preprocessing { ddof, ..self.preprocessing }, ..self }
@@ -281,6 +292,17 @@ impl Pca {
             self.tolerance.filter(|&tolerance| !(tolerance > 0.0 && tolerance < 1.0))
         {
             return Err(Error::invalid("the tolerance", tolerance, "above 0 and below 1"));
+        }
+        let Preprocessing { center, standardize, indicators, .. } = self.preprocessing;
+        if indicators > 0
+            && !(center && standardize && indicators <= columns && family != Family::Robust)
+        {
+            let allowed = "0, unless those columns are centred and standardised and the backend is not a robust one";
+            return Err(Error::invalid(
+                "the number of columns for categories",
+                indicators,
+                allowed,
+            ));
         }
         if let Components::Share(share) = self.components {
             check_share(share)?;

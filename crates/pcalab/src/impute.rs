@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use crate::backends::Auto;
 use crate::choose::count_for_share;
 use crate::data::check_no_infinity;
-use crate::{Backend, Components, Error, Model, Pca, Result, Source, Stored, ppca};
+use crate::{Backend, Components, Error, Model, Pca, Preprocessing, Result, Source, Stored, ppca};
 
 /// What is done about cells that are NaN.
 ///
@@ -21,17 +21,22 @@ pub enum Impute {
     /// Each is filled with the mean of its column, which shrinks the variances.
     Mean,
     /// Probabilistic PCA is fitted to the cells that are there, by EM. With [`Auto`] that is the model,
-    /// and its variances allow for the gaps. Any other backend is given the data as it fills it.
+    /// and its variances allow for the gaps. By default k is
+    /// also at most a fifth of the cells in a column. Any other backend is given the data as it fills it.
     Ppca {
         /// The steps after which EM gives up.
         most_steps: usize,
     },
+    /// The same, but only to fill the gaps, whatever the backend.
+    ByPpca,
 }
 
 impl Impute {
     /// Probabilistic PCA, with up to 2,000 steps.
-    pub const PPCA: Self = Self::Ppca { most_steps: 2000 };
+    pub const PPCA: Self = Self::Ppca { most_steps: MOST_STEPS };
 }
+
+const MOST_STEPS: usize = 2000;
 
 /// Each column's moments, over its cells that are there.
 pub(crate) struct Observed {
@@ -41,7 +46,7 @@ pub(crate) struct Observed {
 }
 
 impl Observed {
-    fn of(source: Source<'_>, ddof: usize) -> Result<Self> {
+    fn of(source: Source<'_>, preprocessing: Preprocessing) -> Result<Self> {
         check_no_infinity(source)?;
         let (rows, columns) = source.shape();
         let column = |j: usize| {
@@ -51,7 +56,9 @@ impl Observed {
                 (cells.first().ok_or(Error::Empty { is_row: false, index: j })?, cells.len());
             let mean = first + cells.iter().map(|cell| cell - first).sum::<f64>() / count as f64;
             let length = pcalab_linalg::faer::Col::from_fn(count, |i| cells[i] - mean).norm_l2();
-            Ok((mean, length / (count.saturating_sub(ddof).max(1) as f64).sqrt(), rows - count))
+            let deviation =
+                length / (count.saturating_sub(preprocessing.ddof).max(1) as f64).sqrt();
+            Ok((mean, preprocessing.scale(columns - 1 - j, (mean, deviation), count), rows - count))
         };
         let found: Vec<Result<_>> = (0..columns).into_par_iter().map(column).collect();
         let (mean, deviation, gaps): (_, _, Vec<usize>) =
@@ -79,25 +86,31 @@ impl Pca {
             // A cell that is not stored is a zero, and not a gap.
             return complete.fit_source(backend, source);
         }
-        let observed = Observed::of(source, self.preprocessing.ddof)?;
+        let observed = Observed::of(source, self.preprocessing)?;
         let copy = (observed.gaps > 0).then(|| filled_with(&observed.mean, source));
         let filled = copy.as_ref().map_or(source, Stored::source);
-        let Impute::Ppca { most_steps } = how else {
+        if how == Impute::Mean {
             let mut model = complete.fit_source(backend, filled)?;
             model.gaps.fill = Some(observed.mean);
             return Ok(model);
-        };
+        }
         if !self.preprocessing.center {
             return Err(Error::invalid("centring", "off", "on for probabilistic PCA"));
         }
+        let most_steps =
+            if let Impute::Ppca { most_steps } = how { most_steps } else { MOST_STEPS };
         let fit = |options: Self| {
-            ppca::fit(self, source, &observed, options.fit_source(&Auto, filled)?, most_steps)
+            ppca::fit(&options, source, &observed, options.fit_source(&Auto, filled)?, most_steps)
         };
-        let most = (job.rows - 1).min(job.columns);
-        if backend.describe().name != "auto" {
-            let guide = fit(complete.plain().components(job.components.min(most)))?;
+        let (most, cells) =
+            ((job.rows - 1).min(job.columns), job.rows * job.columns - observed.gaps);
+        // Each column has k loadings to be fitted from its own cells. With under five for each, they fit the noise.
+        let supported = if observed.gaps > 0 { (cells / (5 * job.columns)).max(1) } else { most };
+        if how == Impute::ByPpca || backend.describe().name != "auto" {
+            // A filled cell needs few digits, and each row should keep half of its cells to spare.
+            let count = supported.min(cells.div_ceil(2 * job.rows)).min(most).clamp(1, 10);
+            let guide = fit(complete.plain().components(count).tolerance(1e-5))?;
             let mut model = complete.fit_source(backend, guide.impute_source(source)?.source())?;
-            model.run.shortfall = model.run.shortfall.or(guide.run.shortfall);
             model.run.notes.extend((observed.gaps > 0).then(|| {
                 "filled cells hold no noise, so the small variances are too low; `auto` allows for that".into()
             }));
@@ -116,8 +129,14 @@ impl Pca {
                     _ => generous,
                 }
             }
+            Components::Default => fit(unturned.components(job.components.min(supported)))?,
             _ => fit(unturned)?,
         };
+        if observed.gaps > 0 && model.n_components() > supported {
+            model.run.notes.push(format!(
+                "a column has too few cells for more than {supported} components; with more, the later variances are too high and the gaps are filled less well"
+            ));
+        }
         if observed.gaps > 0 && (model.scree.is_some() || model.run.rule.is_some()) {
             model
                 .run

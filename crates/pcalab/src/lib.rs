@@ -24,6 +24,7 @@
 mod atomic;
 mod backend;
 pub mod backends;
+mod categories;
 mod choose;
 mod cost;
 mod data;
@@ -48,6 +49,7 @@ mod tolerance;
 
 pub use atomic::write_atomically;
 pub use backend::{Access, Accuracy, Backend, Description, Family, Request};
+pub use categories::Categorical;
 pub use choose::{Effort, Pick, Rule, Scree};
 pub use cost::{Cost, Decay, Job, Rates, Work};
 pub use data::{Data, Gram, Preprocessing};

@@ -50,7 +50,8 @@ struct Sketch {
 }
 
 /// Each column is scaled by its own size, so that none is lost beside another.
-const BY_COLUMN: Preprocessing = Preprocessing { center: true, standardize: true, ddof: 0 };
+const BY_COLUMN: Preprocessing =
+    Preprocessing { center: true, standardize: true, ddof: 0, indicators: 0 };
 
 impl Summary {
     /// The most columns for which an exact one is used, where there is another way.

@@ -7,7 +7,7 @@ use pcalab_data::{Dataset, Need};
 use pcalab_eval::advice::{Advice, Advisor, Shape};
 use pcalab_report::advice_summary;
 
-use super::{filled, in_table};
+use super::{in_table, prepared};
 use crate::Result;
 use crate::options::{Input, Solving};
 use crate::output::{DONE, Printing, print, print_json};
@@ -50,9 +50,9 @@ fn count(text: &str) -> std::result::Result<usize, &'static str> {
 pub fn run(arguments: &Arguments) -> Result {
     let Arguments { solving, printing, .. } = arguments;
     solving.threads.start()?;
-    let advisor = Advisor { pca: solving.pca(printing), backends: solving.backends(&[])? };
+    let mut advisor = Advisor { pca: solving.pca(printing), backends: solving.backends(&[])? };
     let advice = match &arguments.file {
-        Some(file) => for_file(&advisor, file, arguments)?,
+        Some(file) => for_file(&mut advisor, file, arguments)?,
         None => advisor.for_shape(Shape {
             rows: arguments.rows.unwrap_or_default(),
             columns: arguments.cols.unwrap_or_default(),
@@ -68,7 +68,7 @@ pub fn run(arguments: &Arguments) -> Result {
 }
 
 fn for_file(
-    advisor: &Advisor,
+    advisor: &mut Advisor,
     file: &Path,
     Arguments { input, solving, printing, .. }: &Arguments,
 ) -> Result<Advice> {
@@ -80,7 +80,7 @@ fn for_file(
         &options,
         if input.ppca().is_some() { Need::Whole } else { Need::OnePass },
     )?;
-    let filled = filled(data.table(), advisor.pca, input.ppca())?;
+    let filled = prepared(data.table(), &mut advisor.pca, input.ppca())?;
     let (mut first, mut rows) = (None, 0);
     if !data.is_whole() {
         // Only the first rows are sketched; the others are counted.

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use pcalab::{Mat, Model, Precision, Source, Stored};
+use pcalab::{Gaps, Mat, Model, Precision, Source, Stored};
 use pcalab_data::{
     Dataset, Label, Missing, Need, Output, ReadOptions, Sink, save_blocks, write_csv,
 };
@@ -52,7 +52,7 @@ impl Product {
     fn input(self, model: &Model) -> (usize, Option<Vec<String>>) {
         match self {
             Self::Rows => (model.n_outputs(), Some(model.output_names())),
-            _ => (model.n_features(), model.feature_names().map(Vec::from)),
+            _ => (model.n_features(), model.input_names()),
         }
     }
 
@@ -140,7 +140,11 @@ fn run(
         out.into_iter().chain(extras.into_iter().flat_map(Extras::paths)),
     )?;
     threads.start()?;
-    let model = Model::load(model)?;
+    let mut model = Model::load(model)?;
+    if extras.is_some() && input.options().missing == Missing::Mean && !model.fills_gaps() {
+        let gaps = Gaps { fill: Some(model.mean().into()), ..model.gaps().clone() };
+        model = model.with_gaps(gaps);
+    }
     let (width, names) = product.input(&model);
     extras.map(|extras| extras.check(&model.run().backend)).transpose()?;
     let mut options = ReadOptions { expected: names, memory: memory.bytes(), ..input.options() };
@@ -153,8 +157,13 @@ fn run(
         }
         options = as_in_training(options, &model);
     }
-    let is_whole = printing.json || extras.is_some_and(|extras| extras.paths().next().is_some());
-    let data = Dataset::open(file, &options, if is_whole { Need::Whole } else { Need::OnePass })?;
+    let need = match extras.filter(|extras| extras.paths().next().is_some()) {
+        _ if printing.json => Need::Whole,
+        Some(extras) if extras.has_parts() => Need::Whole,
+        Some(_) => Need::Passes,
+        None => Need::OnePass,
+    };
+    let data = Dataset::open(file, &options, need)?;
     let told = data.notes();
     printing.notes(&told);
     data.table().check_width(width)?;
@@ -190,11 +199,14 @@ fn as_in_training(mut options: ReadOptions, model: &Model) -> ReadOptions {
     if options.codes.is_empty() {
         options.codes.clone_from(&gaps.codes);
     }
-    options.missing = match (options.missing, &gaps.fill) {
-        (Missing::Refuse | Missing::Mean, Some(means)) => Missing::Fill(means.clone()),
-        (Missing::Mean, None) => Missing::Fill(model.mean().into()),
-        (Missing::Refuse, None) if gaps.drop => Missing::Drop,
-        (asked, _) => asked,
+    options.levels = model.categories().into();
+    if options.categorical.is_empty() {
+        options.categorical = options.levels.iter().map(|column| column.name.clone()).collect();
+    }
+    options.missing = match options.missing {
+        Missing::Refuse | Missing::Mean if model.fills_gaps() => Missing::Keep,
+        Missing::Refuse if gaps.drop => Missing::Drop,
+        asked => asked,
     };
-    options.keeping_gaps(model.subspace().is_some() || model.fills_by_ppca())
+    options.keeping_gaps(model.subspace().is_some())
 }

@@ -8,7 +8,7 @@ use pcalab_data::{SAMPLES, Sample, Table};
 use pcalab_eval::{Compare, Comparison, Progress};
 use pcalab_report::Report;
 
-use super::{filled, in_table, public_name};
+use super::{in_table, prepared, public_name};
 use crate::Result;
 use crate::options::{Input, Solving};
 use crate::output::{DONE, Printing, check_outputs, print, print_json};
@@ -101,7 +101,7 @@ fn compare(
         }
         bar.set_message(step);
     };
-    let filled = filled(table, compare.pca, input.ppca())?;
+    let filled = prepared(table, &mut compare.pca, input.ppca())?;
     Ok(compare
         .run(filled.as_ref().map_or(table.source(), Stored::source), backends, &observe)
         .map_err(in_table(table))?)

@@ -1,8 +1,9 @@
 //! `pcalab evaluate`.
 
-use pcalab::Impute;
-use pcalab_data::{Missing, Table};
+use pcalab::{Categorical, Impute, Stored};
+use pcalab_data::{Missing, ReadOptions, Table};
 use pcalab_eval::pipeline::{Classes, Pipeline, Task};
+use pcalab_eval::text;
 use pcalab_report::evaluation_summary;
 
 use super::fitting::Fitting;
@@ -37,14 +38,31 @@ pub fn run(Arguments { target, clusters, folds, mut fitting }: Arguments) -> Res
     let progress = printing.progress("reading");
     let table = Table::read(&fitting.file, &options)?;
     progress.suspend(|| printing.notes(&table.notes));
-    let classes = table.label().map(|label| Classes::new(&label.cells)).transpose();
-    let classes = classes.map_err(|error| format!("{}: {error}", table.name))?;
+    let mut targets = table.label().map(|label| label.cells.clone());
+    let kept = targets.as_mut().map(|targets| known_rows(targets, &options)).transpose();
+    let kept = kept
+        .map_err(|error| format!("{}: {error}", table.name))?
+        .filter(|rows| rows.len() < table.source().shape().0);
+    progress.suspend(|| {
+        printing.notes(kept.iter().map(|rows| {
+            format!(
+                "left out {} for their missing targets",
+                text::count(table.source().shape().0 - rows.len(), "row")
+            )
+        }))
+    });
+    let picked = kept.map(|rows| table.source().pick(&rows));
+    let classes = targets
+        .as_deref()
+        .map(Classes::new)
+        .transpose()
+        .map_err(|error| format!("{}: {error}", table.name))?;
     let task = classes
         .as_ref()
         .map_or(Task::Cluster(clusters), |classes| Task::Classify(&classes.of_rows));
     progress.set_message("cross-validating");
-    let evaluation = Pipeline { pca, backend: &*backend }
-        .evaluate(table.source(), task, folds)
+    let evaluation = Pipeline { pca: pca.mixed(table.indicators()), backend: &*backend }
+        .evaluate(picked.as_ref().map_or(table.source(), Stored::source), task, folds)
         .map_err(in_table(&table))?;
     drop(progress);
     match printing.json {
@@ -52,4 +70,26 @@ pub fn run(Arguments { target, clusters, folds, mut fitting }: Arguments) -> Res
         false => print(&evaluation_summary(&evaluation))?,
     }
     Ok(DONE)
+}
+
+/// Removes the missing `targets`, and returns the rows of the others. A class cannot be filled in, so any
+/// way of treating gaps leaves those rows out.
+fn known_rows(targets: &mut Vec<String>, options: &ReadOptions) -> Result<Vec<usize>> {
+    let codes: Vec<String> = options.codes.iter().map(|code| Categorical::level(code)).collect();
+    let is_known =
+        |cell: &String| !Classes::is_missing(cell) && !codes.contains(&Categorical::level(cell));
+    if let Some(row) = targets
+        .iter()
+        .position(|cell| !is_known(cell))
+        .filter(|_| options.missing == Missing::Refuse)
+    {
+        return Err(format!(
+            "the target of row {} is missing; give --missing drop to leave out such rows",
+            row + 1
+        )
+        .into());
+    }
+    let rows = (0..targets.len()).filter(|&row| is_known(&targets[row])).collect();
+    targets.retain(is_known);
+    Ok(rows)
 }

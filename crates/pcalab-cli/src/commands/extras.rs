@@ -31,6 +31,11 @@ impl Extras {
         [&self.imputed, &self.outliers, &self.low_rank, &self.sparse].into_iter().flatten()
     }
 
+    /// Whether a robust split is wanted, which takes all the rows at once.
+    pub fn has_parts(&self) -> bool {
+        self.low_rank.is_some() || self.sparse.is_some()
+    }
+
     /// Refuses what `backend` cannot give.
     pub fn check(&self, backend: &str) -> Result<()> {
         let parts = [("--low-rank", &self.low_rank), ("--sparse", &self.sparse)];
@@ -58,7 +63,7 @@ impl Extras {
             path.iter()
                 .try_for_each(|path| save_blocks(path, |sink| product.pour(model, data, sink)))?;
         }
-        if self.low_rank.is_some() || self.sparse.is_some() {
+        if self.has_parts() {
             let table = data.table();
             let (parts, names) = (
                 model.split_source(table.source()).map_err(in_table(table))?,

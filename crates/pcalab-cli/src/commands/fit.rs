@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use pcalab::{Effort, Family, Model, Rotation, Rule, Whitening, write_atomically};
 use pcalab_data::{Dataset, save_blocks};
-use pcalab_eval::Overview;
+use pcalab_eval::diagnose::diagnose;
+use pcalab_eval::pipeline::Classes;
+use pcalab_eval::{Excerpt, Overview};
 use pcalab_report::FitReport;
 
 use super::apply::Product;
@@ -36,6 +38,9 @@ pub struct Arguments {
     /// Colour the report's rows by this column, which is then not analysed [default: a column of text]
     #[arg(long, value_name = "COL", alias = "colour", requires = "report")]
     color: Option<String>,
+    /// Check that the components keep what tells these classes apart; the column is not analysed
+    #[arg(long, value_name = "COL", conflicts_with = "color")]
+    target: Option<String>,
     /// The chance that a normal row stays within each limit on outliers
     #[arg(long, value_name = "P", default_value_t = 0.99)]
     level: f64,
@@ -87,7 +92,7 @@ impl Scaling {
 }
 
 pub fn run(mut arguments: Arguments) -> Result {
-    arguments.fitting.label = arguments.color.take();
+    arguments.fitting.label = arguments.color.take().or(arguments.target.clone());
     let Arguments { fitting, extras, scores, report, level, .. } = &arguments;
     let from_rows = || [scores, report].into_iter().flatten().chain(extras.paths());
     check_outputs(&[&fitting.file], arguments.model.iter().chain(from_rows()))?;
@@ -100,7 +105,8 @@ pub fn run(mut arguments: Arguments) -> Result {
     let pca = arguments.variance.map_or(pca, |share| pca.variance(share));
     let pca = arguments.choose.map_or(pca, |rule| pca.choose(rule));
     let Fit { mut model, data, excerpt } =
-        fitting.fit(&*backend, pca, from_rows().next().is_some())?;
+        fitting.fit(&*backend, pca, from_rows().next().is_some() || arguments.target.is_some())?;
+    let classes = arguments.target.as_ref().map(|_| classes(&data, &excerpt)).transpose()?;
 
     let progress = printing.progress("writing");
     let has_use = arguments.model.is_some() || report.is_some() || extras.outliers.is_some();
@@ -114,7 +120,8 @@ pub fn run(mut arguments: Arguments) -> Result {
     if let Some(path) = &arguments.model {
         model.save(path)?;
     }
-    let summary = Summary::new(&model, data.table(), data.notes())?;
+    let found = diagnose(&model, &excerpt, &data.table().column_names(), classes.as_deref())?;
+    let summary = Summary::new(&model, data.table(), data.notes(), &found)?;
     if let Some(path) = report {
         save_report(
             path,
@@ -126,7 +133,7 @@ pub fn run(mut arguments: Arguments) -> Result {
     }
     drop(progress);
 
-    printing.notes(summary.diagnoses().iter().map(|(_, message)| message));
+    printing.notes(summary.cautions().iter().map(|(_, message)| message).chain(&model.run().notes));
     let shortfall = summary.shortfall();
     shortfall.iter().for_each(|warning| tell("warning", warning));
     match printing.json {
@@ -134,6 +141,28 @@ pub fn run(mut arguments: Arguments) -> Result {
         false => print(&summary.text())?,
     }
     Ok(if shortfall.is_some() { FELL_SHORT } else { DONE })
+}
+
+/// The classes of the excerpt's rows.
+fn classes(data: &Dataset, excerpt: &Excerpt) -> Result<Vec<usize>> {
+    let (mut cells, mut done) = (vec![String::new(); excerpt.numbers().len()], 0);
+    data.for_each_table(|block| -> Result<()> {
+        let labels = block.label().map_or(&[][..], |label| &label.cells);
+        for (cell, row) in cells.iter_mut().zip(excerpt.numbers()) {
+            row.checked_sub(done)
+                .and_then(|row| labels.get(row))
+                .into_iter()
+                .for_each(|label| cell.clone_from(label));
+        }
+        done += labels.len();
+        Ok(())
+    })?;
+    // Rows with no class are one more class, which nothing is likely to predict.
+    cells
+        .iter_mut()
+        .filter(|cell| Classes::is_missing(cell))
+        .for_each(|cell| *cell = "(none)".into());
+    Ok(Classes::new(&cells).map_err(|error| format!("{}: {error}", data.table().name))?.of_rows)
 }
 
 fn save_report(

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use pcalab::{Access, Backend, Model, Pca};
+use pcalab::{Access, Backend, Components, Model, Pca};
 use pcalab_data::{Dataset, Need, ReadOptions};
 use pcalab_eval::Excerpt;
 
@@ -75,11 +75,20 @@ impl Fitting {
         } else {
             "reading and fitting, a block at a time"
         });
+        let mut pca = pca.mixed(table.indicators());
+        if pca.components == Components::Default && !table.categories.is_empty() {
+            // A category's indicators add up to 1, which takes away a dimension.
+            let (rows, columns) = table.source().shape();
+            pca = pca.components((rows - 1).min(columns - table.categories.len()).clamp(1, 10));
+        }
         let (fitted, excerpt) = match data.is_whole() {
             true => (pca.fit_source(backend, table.source()), Excerpt::of(table.source())),
             false => Excerpt::during(&data, |stream| pca.fit_stream(backend, stream)),
         };
-        let mut model = fitted.map_err(in_table(table))?.with_gaps(data.gaps());
+        let mut model = fitted
+            .map_err(in_table(table))?
+            .with_gaps(data.gaps())
+            .with_categories(table.categories.clone())?;
         if let Some(names) = table.header() {
             model = model.with_feature_names(names.into())?;
         }

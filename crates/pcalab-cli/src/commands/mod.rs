@@ -11,6 +11,7 @@ mod extras;
 pub mod fit;
 mod fitting;
 pub mod gate;
+mod remedy;
 mod summary;
 pub mod sweep;
 
@@ -25,14 +26,29 @@ fn public_name(file: Option<&Path>, table: &Table) -> String {
     name.map_or(table.name.clone(), |name| name.to_string_lossy().into())
 }
 
-/// The table's numbers with their gaps filled, if there is a way to `impute` them.
-fn filled(table: &Table, pca: Pca, impute: Option<Impute>) -> Result<Option<Stored>, String> {
-    let fill = |how| {
-        pca.impute(how)
-            .fit_source(&pcalab::backends::Auto, table.source())?
-            .impute_source(table.source())
-    };
-    impute.map(fill).transpose().map_err(in_table(table))
+/// For a study of the backends alone: the table's numbers with any gaps filled and any categories
+/// weighted, if either is called for. Weighted numbers need no more standardising, so `pca` is told.
+fn prepared(
+    table: &Table,
+    pca: &mut Pca,
+    impute: Option<Impute>,
+) -> Result<Option<Stored>, String> {
+    if impute.is_none() && table.categories.is_empty() {
+        return Ok(None);
+    }
+    let mut options = pca.mixed(table.indicators());
+    options.impute = impute;
+    let model =
+        options.fit_source(&pcalab::backends::Auto, table.source()).map_err(in_table(table))?;
+    let whole = model.impute_source(table.source()).map_err(in_table(table))?;
+    if table.categories.is_empty() {
+        return Ok(Some(whole));
+    }
+    let (rows, scale) = (whole.source(), model.deviations());
+    *pca = pca.standardize(false);
+    Ok(Some(Stored::from_fn(rows.precision(), rows.shape(), |i, j| {
+        if scale[j] > 0.0 { rows.get(i, j) / scale[j] } else { 0.0 }
+    })))
 }
 
 /// Adds the file's name, and any column's, to an error about its numbers.

@@ -2,10 +2,12 @@
 
 use pcalab::{Family, MatRef, Model};
 use pcalab_data::Table;
+use pcalab_eval::diagnose::Diagnosis;
 use pcalab_eval::{Status, text};
 use pcalab_report::{component_table, rotated_table};
 use serde_json::{Value, json};
 
+use super::remedy::explained;
 use crate::Result;
 
 pub struct Summary<'a> {
@@ -16,32 +18,39 @@ pub struct Summary<'a> {
     notes: Vec<String>,
     /// The rows beyond the model's fence, counting from 1.
     outliers: Vec<usize>,
+    /// The signs that PCA is the wrong tool, as kinds and messages.
+    diagnoses: Vec<(String, String)>,
 }
 
-/// The first few of `items`, and how many more there are.
-fn some_of(items: impl ExactSizeIterator<Item = String>) -> String {
-    const MOST: usize = 20;
-    let more =
-        items.len().checked_sub(MOST).filter(|&more| more > 0).map(|more| format!("{more} more"));
-    text::list(&items.take(MOST).chain(more).collect::<Vec<_>>())
-}
+/// The most rows or columns that are named.
+const LISTED: usize = 20;
 
 impl<'a> Summary<'a> {
-    pub fn new(model: &'a Model, table: &'a Table, notes: Vec<String>) -> Result<Self> {
+    pub fn new(
+        model: &'a Model,
+        table: &'a Table,
+        notes: Vec<String>,
+        found: &[Diagnosis],
+    ) -> Result<Self> {
         let mut outliers = Vec::new();
         if let Some(fence) = model.fence() {
             let rows = model.distances_source(table.source())?;
             outliers.extend((1..=rows.len()).filter(|number| fence.flags(&rows[number - 1])));
         }
-        Ok(Self { model, table, names: table.column_names(), notes, outliers })
+        let diagnoses = found
+            .iter()
+            .map(|each| (each.kind.to_string(), explained(each, table.label_name())))
+            .collect();
+        Ok(Self { model, table, names: table.column_names(), notes, outliers, diagnoses })
     }
 
-    /// What the user should know about the result, as kinds and messages.
-    pub fn diagnoses(&self) -> Vec<(&'static str, String)> {
+    /// What is odd about the result itself, as kinds and messages.
+    pub fn cautions(&self) -> Vec<(&'static str, String)> {
         let (model, mut found) = (self.model, Vec::new());
         let constant = model.constant_columns();
         if !constant.is_empty() {
-            let names = some_of(constant.iter().map(|&j| format!("`{}`", self.names[j])));
+            let names =
+                text::some_of(constant.iter().map(|&j| format!("`{}`", self.names[j])), LISTED);
             found.push(("constant-column", format!("nothing varies in {names}")));
         }
         if model.rank() < model.n_components() {
@@ -52,14 +61,17 @@ impl<'a> Summary<'a> {
             );
             found.push(("rank-deficient", message));
         }
-        if let Some(value) = model.kernel_map().and_then(|map| map.negative_eigenvalue) {
+        if let Some(value) = model
+            .kernel_map()
+            .filter(|map| map.kernel.graph.is_none())
+            .and_then(|map| map.negative_eigenvalue)
+        {
             let message = format!(
                 "the kernel has negative eigenvalues, down to {} or less, so there are no shares of variance",
                 text::significant(value, 4)
             );
             found.push(("indefinite-kernel", message));
         }
-        found.extend(model.run().notes.iter().map(|note| ("solver", note.clone())));
         found
     }
 
@@ -76,18 +88,26 @@ impl<'a> Summary<'a> {
     /// All that a page should say before its figures.
     pub fn remarks(&self) -> Vec<String> {
         let findings = self.findings().unwrap_or_default();
-        let diagnoses = self.diagnoses().into_iter().map(|(_, message)| message);
+        let diagnoses = self.diagnoses.iter().map(|(kind, message)| format!("{kind}: {message}"));
+        let diagnoses = diagnoses.chain(self.cautions().into_iter().map(|(_, message)| message));
         let all =
             self.shortfall().into_iter().chain(diagnoses).chain(findings.lines().map(String::from));
-        all.chain(self.notes.clone()).collect()
+        all.chain(self.notes.iter().chain(&self.model.run().notes).cloned()).collect()
     }
 
     pub fn text(&self) -> String {
         let (model, run) = (self.model, self.model.run());
         let rule = run.rule.map(|rule| format!(", with k chosen by {rule}")).unwrap_or_default();
         let rotated = rotated_table(model, &self.names).map(|table| format!("\n{table}"));
+        let diagnoses: String = self
+            .diagnoses
+            .iter()
+            .map(|(kind, message)| {
+                format!("\n{kind}: {}.\n", message.replace(char::is_control, " "))
+            })
+            .collect();
         format!(
-            "{}: {} × {}, {}, by {}{rule}\n{}\n{}{}",
+            "{}: {} × {}, {}, by {}{rule}\n{}\n{}{}{diagnoses}",
             self.table.name,
             model.n_samples(),
             model.n_features(),
@@ -121,7 +141,7 @@ impl<'a> Summary<'a> {
             let rows = if self.outliers.is_empty() {
                 "none".into()
             } else {
-                some_of(self.outliers.iter().map(usize::to_string))
+                text::some_of(self.outliers.iter().map(usize::to_string), LISTED)
             };
             return Some(format!(
                 "Cut-offs at level {}: score distance {score}, orthogonal distance {orthogonal}.\nOutlying rows: {rows}.\n",
@@ -141,9 +161,9 @@ impl<'a> Summary<'a> {
 
     pub fn json(&self) -> Value {
         let (model, run) = (self.model, self.model.run());
-        let reading = self.notes.iter().map(|note| ("input", note.clone()));
-        let diagnoses = reading
-            .chain(self.diagnoses())
+        let found = self.diagnoses.iter().map(|(kind, message)| (kind.as_str(), message.clone()));
+        let diagnoses = found
+            .chain(self.cautions())
             .map(|(kind, message)| json!({ "kind": kind, "message": message }));
         let rows = |matrix: MatRef<'_, f64>| {
             matrix.row_iter().map(|row| row.iter().copied().collect::<Value>()).collect::<Value>()
@@ -171,6 +191,7 @@ impl<'a> Summary<'a> {
             "total_variance": model.total_variance(),
             "noise_variance": model.noise_variance(),
             "diagnoses": diagnoses.collect::<Value>(),
+            "notes": self.notes.iter().chain(&run.notes).collect::<Vec<_>>(),
         });
         if let Some(loadings) = model.rotated_loadings() {
             object["rotated_loadings"] = rows(loadings.as_ref());

@@ -8,6 +8,7 @@ mod gate;
 mod large;
 mod sweep;
 mod using;
+mod wrong_tool;
 
 use std::process::{Command, Output};
 

@@ -80,6 +80,11 @@ fn a_numeric_target_is_not_among_the_features() {
     let found = desk.json("evaluate two.csv --target 7", 0);
     assert_eq!((&found["results"][0]["k"], &found["recommended"]["k"]), (&6.into(), &1.into()));
     assert_eq!(desk.json("evaluate two.csv --clusters 4", 0)["measure"], "silhouette");
+    assert!(desk.run("evaluate two.csv --target group --na 1", 1).1.contains("row 2 is missing"));
+    desk.write("gap.csv", &desk.read("two.csv").replacen(",1\n", ",NA\n", 3));
+    assert!(
+        desk.run("evaluate gap.csv --target group --missing drop", 0).1.contains("left out 3 rows")
+    );
     assert!(desk.run("evaluate two.csv --target a", 1).1.contains("ranges"));
     assert!(desk.run("evaluate two.csv --target g", 1).1.contains("no column `g`"));
 }

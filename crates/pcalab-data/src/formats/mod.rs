@@ -80,6 +80,8 @@ pub enum Rows {
 /// A file whose layout is known.
 pub struct Opened {
     pub columns: Names,
+    /// How many of the last columns hold categories.
+    pub categorical: usize,
     pub rows: Rows,
 }
 

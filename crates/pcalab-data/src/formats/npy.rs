@@ -10,6 +10,7 @@ use pcalab::Precision;
 use super::{Block, Blocks, Opened, Rows};
 use crate::error::Step;
 use crate::matrix::{Matrix, Storage};
+use crate::options::Choice;
 use crate::origin::unreadable;
 use crate::table::Names;
 use crate::{Missing, ReadOptions};
@@ -147,11 +148,12 @@ pub fn open(file: File, options: &ReadOptions) -> Step<Opened> {
         (rows, columns, array.column_major) = (columns, rows, !array.column_major);
     }
     options.check_room(columns.saturating_mul(16), "a single row")?;
-    let (used, precision, bytes) =
+    let (Choice { used, categorical, .. }, precision, bytes) =
         (options.choose_unnamed(columns)?, array.precision(), rows * columns * array.size);
     let is_untouched = used.iter().copied().eq(0..columns)
         && options.precision.is_none_or(|wanted| wanted == precision)
         && options.codes.is_empty()
+        && categorical == 0
         && matches!(options.missing, Missing::Refuse | Missing::Keep);
     let rows = if is_untouched
         && array.is_native_float()
@@ -170,7 +172,7 @@ pub fn open(file: File, options: &ReadOptions) -> Step<Opened> {
             precision,
         )
     };
-    Ok(Opened { columns: Names::Positions(used), rows })
+    Ok(Opened { columns: Names::Positions(used), categorical, rows })
 }
 
 struct Reading {

@@ -94,7 +94,9 @@ pub fn open(file: File, options: &ReadOptions) -> Step<Opened> {
     let every_sample = ReadOptions::default();
     let choice =
         if options.transpose { &every_sample } else { options }.choose(&names, true, usual)?;
-    if let Some(&j) = choice.used.iter().find(|&&j| kind(&fields[j]) == Kind::Text) {
+    let (numeric, categorical) = choice.used.split_at(choice.used.len() - choice.categorical);
+    let is_worded = |j: usize| categorical.contains(&j) && kind(&fields[j]) == Kind::Text;
+    if let Some(&j) = numeric.iter().find(|&&j| kind(&fields[j]) == Kind::Text) {
         return Err(format!(
             "column {} does not hold single numbers; leave it out",
             quoted(&names[j])
@@ -109,14 +111,17 @@ pub fn open(file: File, options: &ReadOptions) -> Step<Opened> {
     let leaves: std::collections::HashMap<usize, usize> =
         (0..schema.num_columns()).map(|leaf| (schema.get_column_root_idx(leaf), leaf)).collect();
     let places = || choice.used.iter().copied().enumerate();
-    // Each is a position in the file, and the place among the numbers of one that is not a label.
-    let mut by_cell: Vec<(usize, Option<usize>)> =
-        (0..names.len()).filter(is_carried).map(|j| (j, None)).collect();
-    let labels: Vec<String> = by_cell.iter().map(|&(j, _)| names[j].clone()).collect();
-    by_cell.extend(places().filter(|&(_, j)| !is_plain(j)).map(|(place, j)| (j, Some(place))));
+    // Each is a position in the file, any place among the numbers, and whether it is a label.
+    let mut by_cell: Vec<(usize, Option<usize>, bool)> =
+        (0..names.len()).filter(is_carried).map(|j| (j, None, true)).collect();
+    let unused: Vec<String> = by_cell.iter().map(|cell| names[cell.0].clone()).collect();
+    by_cell.extend(
+        places().filter(|&(_, j)| !is_plain(j)).map(|(place, j)| (j, Some(place), is_worded(j))),
+    );
     by_cell.sort_unstable();
+    let labels = by_cell.iter().filter(|cell| cell.2).map(|cell| names[cell.0].clone()).collect();
     let projection = Type::group_type_builder(schema.name())
-        .with_fields(by_cell.iter().map(|&(j, _)| Arc::clone(&fields[j])).collect());
+        .with_fields(by_cell.iter().map(|cell| Arc::clone(&fields[cell.0])).collect());
     let rows = RowIter::from_file_into(Box::new(SerializedFileReader::new(file).map_err(broken)?));
 
     let is_single = places().all(|(_, j)| fields[j].get_physical_type() == Physical::FLOAT);
@@ -127,9 +132,9 @@ pub fn open(file: File, options: &ReadOptions) -> Step<Opened> {
             .map(|(place, j)| (leaves[&j], place))
             .collect(),
         cells: rows.project(Some(projection.build().map_err(broken)?)).map_err(broken)?,
-        cell_places: by_cell.into_iter().map(|(_, place)| place).collect(),
-        note: (!labels.is_empty() && !choice.explicit)
-            .then(|| format!("kept as labels, not analysed: {}", listed(&labels))),
+        cell_places: by_cell.into_iter().map(|(_, place, is_label)| (place, is_label)).collect(),
+        note: (!unused.is_empty() && !choice.explicit)
+            .then(|| format!("kept as labels, not analysed: {}", listed(&unused))),
         labels,
         label: choice.label.map(|j| names[j].clone()),
         width: choice.used.len(),
@@ -146,6 +151,7 @@ pub fn open(file: File, options: &ReadOptions) -> Step<Opened> {
         return turn(columns, reading, options);
     }
     Ok(Opened {
+        categorical: choice.categorical,
         columns,
         rows: Rows::Blocks(
             Box::new(reading),
@@ -159,7 +165,7 @@ struct Reading {
     /// For each plain column, its leaf in the file and its place among the numbers.
     plain: Vec<(usize, usize)>,
     cells: RowIter<'static>,
-    cell_places: Vec<Option<usize>>,
+    cell_places: Vec<(Option<usize>, bool)>,
     labels: Vec<String>,
     label: Option<String>,
     note: Option<String>,
@@ -231,13 +237,17 @@ impl Reading {
                 .ok_or_else(|| damaged("Parquet", "a column is too short"))?
                 .map_err(broken)?;
             let mut labels = block.labels.iter_mut();
-            for ((_, field), place) in row.get_column_iter().zip(&self.cell_places) {
-                match place {
-                    Some(place) => values[*place] = cell_text(field).parse().unwrap_or(f64::NAN),
-                    None => labels
-                        .next()
-                        .into_iter()
-                        .for_each(|label| label.cells.push(cell_text(field))),
+            for ((_, field), &(place, is_label)) in row.get_column_iter().zip(&self.cell_places) {
+                let text = cell_text(field);
+                // The number for a category only marks a gap.
+                let number = if is_label {
+                    (!text.is_empty()).then_some(f64::MIN_POSITIVE)
+                } else {
+                    text.parse().ok()
+                };
+                place.into_iter().for_each(|place| values[place] = number.unwrap_or(f64::NAN));
+                if let Some(label) = is_label.then(|| labels.next()).flatten() {
+                    label.cells.push(text);
                 }
             }
         }

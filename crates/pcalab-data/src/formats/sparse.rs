@@ -51,7 +51,10 @@ pub fn open(
         |row: usize, column: usize| if options.transpose { (column, row) } else { (row, column) };
     let ((rows, columns), precision) =
         (turned(shape.0, shape.1), options.precision.unwrap_or(precision));
-    let (used, mut places) = (options.choose_unnamed(columns)?, vec![None; columns]);
+    if !options.categorical.is_empty() {
+        return Err("a sparse matrix holds no categories; leave out --categorical".into());
+    }
+    let (used, mut places) = (options.choose_unnamed(columns)?.used, vec![None; columns]);
     used.iter().enumerate().for_each(|(place, &column)| places[column] = Some(place));
     let kept = entries.iter().filter_map(|&(row, column, value)| {
         let (row, column) = turned(row, column);
@@ -60,5 +63,5 @@ pub fn open(
     let shape = (rows, used.len());
     let matrix = Sparse::from_entries(shape, kept, precision).map_err(|error| error.to_string())?;
     let rows = Rows::Ready(Matrix { storage: Storage::Sparse(matrix), shape, column_major: false });
-    Ok(Opened { columns: Names::Positions(used), rows })
+    Ok(Opened { categorical: 0, columns: Names::Positions(used), rows })
 }

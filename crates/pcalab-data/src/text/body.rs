@@ -18,6 +18,8 @@ pub struct Layout {
     pub names: Vec<String>,
     pub used: Vec<usize>,
     pub carried: Vec<usize>,
+    /// Categories, which are both used and carried. Their numbers only mark their gaps.
+    pub worded: Vec<usize>,
     /// Left out, on condition that they stay empty.
     pub empty: Vec<usize>,
 }
@@ -104,6 +106,9 @@ impl Body<'_> {
     fn number(&self, row: &Row, position: usize, first_gap: &mut Option<String>) -> Step<f64> {
         let text = row.get(position);
         let fault = match self.dialect().cell(text) {
+            cell if cell != Cell::Missing && self.layout.worded.contains(&position) => {
+                return Ok(0.0);
+            }
             Cell::Number(value) if value.is_finite() => return Ok(value),
             Cell::Missing => {
                 first_gap.get_or_insert_with(|| self.place(row, position));

@@ -51,7 +51,10 @@ impl Dialect<'static> {
             };
             let unsplit = || rows().filter(|row| row.cells().any(is_unsplit)).count();
             let plausible = numbers > 0 && (separator != b' ' || 2 * unsplit() <= rows().len());
-            ((plausible, numbers), separator, head)
+            // A table of nothing but words is told by its rows being of one length.
+            let lengths = || rows().map(Row::len);
+            let is_even = numbers == 0 && separator != b' ' && lengths().min() == lengths().max();
+            ((plausible, numbers, lengths().min().filter(|_| is_even)), separator, head)
         };
         let best = separators.iter().copied().rev().map(candidate).max_by_key(|(score, ..)| *score);
         let (_, separator, head) = best.unwrap_or_default();

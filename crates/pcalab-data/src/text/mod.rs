@@ -38,17 +38,27 @@ pub struct Known {
 
 pub fn open(bytes: Bytes, options: &ReadOptions, known: Known) -> Step<Opened> {
     if !options.transpose {
-        let (columns, reading) = lay_out(bytes, options, known)?;
-        return Ok(Opened { columns, rows: Rows::Blocks(Box::new(reading), Precision::F64) });
+        let (columns, categorical, reading) = lay_out(bytes, options, known)?;
+        return Ok(Opened {
+            columns,
+            categorical,
+            rows: Rows::Blocks(Box::new(reading), Precision::F64),
+        });
     }
     options.refuse_label()?;
-    let every_sample =
-        ReadOptions { columns: vec![], exclude: vec![], expected: None, ..options.clone() };
-    let (samples, reading) = lay_out(bytes, &every_sample, known)?;
+    let every_sample = ReadOptions {
+        columns: vec![],
+        exclude: vec![],
+        categorical: vec![],
+        expected: None,
+        ..options.clone()
+    };
+    let (samples, _, reading) = lay_out(bytes, &every_sample, known)?;
     turn(samples, reading, options)
 }
 
-fn lay_out(bytes: Bytes, options: &ReadOptions, known: Known) -> Step<(Names, Reading)> {
+/// The columns, how many of them hold categories, and the rows.
+fn lay_out(bytes: Bytes, options: &ReadOptions, known: Known) -> Step<(Names, usize, Reading)> {
     let mut pieces = Pieces::new(bytes);
     let start = pieces.head()?;
     let text = start.text()?;
@@ -67,13 +77,19 @@ fn lay_out(bytes: Bytes, options: &ReadOptions, known: Known) -> Step<(Names, Re
     if head.is_empty() {
         return Err("it is empty".into());
     }
-    if !head.iter().flat_map(Row::cells).any(|cell| dialect.cell(cell).is_numeric()) {
-        return Err(format!(
-            "it has no rows of numbers; its first line starts {}",
-            quoted(head[0].get(0))
-        ));
-    }
-    let Preamble { titles, header } = Preamble::find(text, &head, dialect, options.header)?;
+    let has_numbers = head.iter().flat_map(Row::cells).any(|cell| dialect.cell(cell).is_numeric());
+    let Preamble { titles, header } = match has_numbers {
+        true => Preamble::find(text, &head, dialect, options.header)?,
+        false if !options.categorical.is_empty() => {
+            Preamble { titles: 0, header: options.header.unwrap_or(true) }
+        }
+        false => {
+            return Err(format!(
+                "it has no rows of numbers; its first line starts {}",
+                quoted(head[0].get(0))
+            ));
+        }
+    };
     let first_data = titles + usize::from(header);
     if head.len() <= first_data {
         return Err("it has no rows of numbers".into());
@@ -102,6 +118,7 @@ fn lay_out(bytes: Bytes, options: &ReadOptions, known: Known) -> Step<(Names, Re
     };
     let empty = if choice.explicit { vec![] } else { spare_of_kind(&[Kind::Empty]) };
     let carried = spare_of_kind(&[Kind::Text, Kind::Id]);
+    let worded = choice.used[choice.used.len() - choice.categorical..].to_vec();
 
     let names_at =
         |positions: &[usize]| positions.iter().map(|&j| names[j].clone()).collect::<Vec<_>>();
@@ -139,6 +156,8 @@ fn lay_out(bytes: Bytes, options: &ReadOptions, known: Known) -> Step<(Names, Re
         Names::Positions(choice.used.clone())
     };
     let label = choice.label.map(|position| names[position].clone());
-    let layout = Layout { dialect, codes, names, used: choice.used, carried, empty };
-    Ok((columns, Reading::new(pieces, layout, notes, label)))
+    let mut carried = [carried, worded.clone()].concat();
+    carried.sort_unstable();
+    let layout = Layout { dialect, codes, names, used: choice.used, carried, worded, empty };
+    Ok((columns, choice.categorical, Reading::new(pieces, layout, notes, label)))
 }

@@ -17,7 +17,10 @@ enum Use {
 /// Puts the leading plain rows of `text` into `block`, and returns their length and their number. It
 /// leaves the last of them, so that the general reader sees what came before anything unusual.
 pub fn read_leading(text: &str, layout: &Layout, block: &mut Block) -> (usize, usize) {
-    if layout.dialect.decimal != Some(Decimal::Point) || layout.dialect.separator == b' ' {
+    if layout.dialect.decimal != Some(Decimal::Point)
+        || layout.dialect.separator == b' '
+        || !layout.worded.is_empty()
+    {
         return (0, 0);
     }
     let mut uses = vec![Use::Skipped; layout.names.len()];

@@ -5,6 +5,7 @@ use pcalab::Precision;
 use super::columns::distinct;
 use crate::error::Step;
 use crate::formats::{Block, Blocks, Opened, Rows};
+use crate::options::Choice;
 use crate::table::Names;
 use crate::{Label, ReadOptions};
 
@@ -33,8 +34,8 @@ pub fn turn(samples: Names, mut blocks: impl Blocks, options: &ReadOptions) -> S
         .labels
         .first()
         .map(|label| distinct(&label.cells.iter().map(String::as_str).collect::<Vec<_>>()));
-    let used = match &names {
-        Some(names) => options.choose(names, true, (0..columns).collect())?.used,
+    let Choice { used, categorical, .. } = match &names {
+        Some(names) => options.choose(names, true, (0..columns).collect())?,
         None => options.choose_unnamed(columns)?,
     };
     let block = Block {
@@ -54,6 +55,7 @@ pub fn turn(samples: Names, mut blocks: impl Blocks, options: &ReadOptions) -> S
     });
     Ok(Opened {
         columns,
+        categorical,
         rows: Rows::Blocks(Box::new(Once(Some(block), blocks.notes())), Precision::F64),
     })
 }

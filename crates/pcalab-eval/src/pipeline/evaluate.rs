@@ -1,7 +1,10 @@
 //! Cross-validation over k and whitening, against the same learner with no PCA.
 
-use pcalab::{Components, Error, Family, Mat, Model, Pca, Result, Source};
+use std::collections::BTreeSet;
+
+use pcalab::{Components, Error, Family, Impute, Mat, Model, Result, Source};
 use pcalab_linalg::dense::{column_means, column_norms, fill};
+use pcalab_linalg::random::Gaussian;
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -12,6 +15,8 @@ use super::{Fold, Learner, Pipeline, Task, features, typical_deviation, verdict}
 const LADDER: [usize; 9] = [1, 2, 3, 5, 10, 20, 50, 100, 200];
 /// The largest, unless one is given.
 const MOST: usize = 50;
+/// The most rows that logistic regression and k-means are fitted to, and scored on.
+const LEARNT: (usize, usize) = (50_000, 3000);
 /// The most clusters that are tried, unless their number is given.
 const MOST_CLUSTERS: usize = 10;
 
@@ -23,6 +28,8 @@ pub enum Features {
     Columns,
     /// The same, standardised although the pipeline is not.
     StandardizedColumns,
+    /// Fisher's linear discriminants, which see the classes and are a classifier of their own.
+    Discriminants,
     /// The leading scores.
     Scores,
     /// The same, whitened.
@@ -78,6 +85,11 @@ impl Pipeline<'_> {
             Error::NotFinite { row, column, value } => {
                 Error::NotFinite { row: fold.training[row], column, value }
             }
+            Error::Empty { is_row: false, index } => Error::invalid(
+                format!("column {} (counting from 1)", index + 1),
+                "empty in a fold's training rows",
+                "fuller; leave it out",
+            ),
             error => error,
         };
         self.decompose(source.pick(&fold.training).source()).map_err(located)
@@ -112,10 +124,19 @@ impl Pipeline<'_> {
             (_, Family::Robust) => (fewest / 5).clamp(1, 10).min(columns),
             _ => MOST.min(fewest - 1).min(columns),
         };
-        let pipeline = Self { pca: Pca::whiten(self.pca, false).components(most), ..*self };
+        let mut pipeline = Self { pca: self.pca.whiten(false).components(most), ..*self };
+        // The gaps are filled alike for every k, and for the baseline.
+        pipeline.pca.impute =
+            self.pca.impute.map(|how| if how == Impute::Mean { how } else { Impute::ByPpca });
         let mut results = vec![(Features::Columns, columns)];
         if !self.pca.preprocessing.standardize && matches!(task, Task::Classify(_)) {
             results.push((Features::StandardizedColumns, columns));
+        }
+        if let Task::Classify(classes) = task {
+            results.push((
+                Features::Discriminants,
+                (BTreeSet::from_iter(classes).len() - 1).min(columns),
+            ));
         }
         for k in LADDER.into_iter().filter(|&k| k < most).chain([most]) {
             results.extend([(Features::Scores, k), (Features::WhitenedScores, k)]);
@@ -124,7 +145,15 @@ impl Pipeline<'_> {
         let mut results: Vec<Score> = results.into_iter().map(blank).collect();
 
         for fold in &folds {
-            let split = Split::new(&pipeline, source, fold)?;
+            let most = if let Task::Classify(_) = task { LEARNT.0 } else { LEARNT.1 };
+            let some = |rows: &[usize]| {
+                Gaussian::new(0).subset(rows.len(), most).into_iter().map(|i| rows[i]).collect()
+            };
+            let (model, fold) = (
+                pipeline.fit_fold(source, fold)?,
+                &Fold { training: some(&fold.training), held_out: some(&fold.held_out) },
+            );
+            let split = Split::new(model, source, fold)?;
             let of = |rows: &[usize]| rows.iter().map(|&row| strata[row]).collect::<Vec<_>>();
             let (known, truth) = (of(&fold.training), of(&fold.held_out));
             let silhouette = matches!(task, Task::Cluster(_))
@@ -132,7 +161,11 @@ impl Pipeline<'_> {
             let score = |features: Features, k: usize, task: Task<'_>| -> Result<f64> {
                 let [training, held_out] = split.features(features, k);
                 let task = if let Task::Classify(_) = task { Task::Classify(&known) } else { task };
-                let found = Learner::fit(training.as_ref(), task)?.predict(held_out.as_ref());
+                let learner = match features {
+                    Features::Discriminants => Learner::discriminant(training.as_ref(), &known),
+                    _ => Learner::fit(training.as_ref(), task),
+                };
+                let found = learner?.predict(held_out.as_ref());
                 let right =
                     found.iter().zip(&truth).filter(|(found, truth)| found == truth).count();
                 Ok(silhouette
@@ -162,57 +195,48 @@ impl Pipeline<'_> {
 
 /// One fold, as its own model sees it.
 struct Split {
-    model: Model,
     /// With the gaps filled, centred, and scaled as the scores are.
     columns: Pair,
     scores: Pair,
+    whitened: Pair,
 }
 
 impl Split {
-    fn new(pipeline: &Pipeline<'_>, source: Source<'_>, fold: &Fold) -> Result<Self> {
-        let model = pipeline.fit_fold(source, fold)?;
-        let whole = model.impute_source(source)?;
-        let (whole, scores) = (whole.source(), features(&model, source)?);
-        let parts = [&fold.training, &fold.held_out];
-        let columns = parts.map(|rows| {
-            fill(rows.len(), whole.shape().1, |i, j| whole.get(rows[i], j) - model.mean()[j])
-        });
-        let columns = match model.scale() {
-            Some(_) => standardized(&columns),
-            None => {
-                let size = columns[0].norm_l2()
-                    / ((columns[0].nrows() * columns[0].ncols()) as f64).sqrt();
-                columns.map(|part: Mat<f64>| if size > 0.0 { part / size } else { part })
-            }
+    fn new(model: Model, source: Source<'_>, fold: &Fold) -> Result<Self> {
+        let parts = [&fold.training, &fold.held_out].map(|rows| source.pick(rows));
+        let both = |work: &dyn Fn(Source<'_>) -> Result<Mat<f64>>| {
+            Ok::<_, Error>([work(parts[0].source())?, work(parts[1].source())?])
         };
-        let scores =
-            parts.map(|rows| fill(rows.len(), scores.ncols(), |i, j| scores[(rows[i], j)]));
-        Ok(Self { model, columns, scores })
+        let typical = typical_deviation(&model);
+        let columns = both(&|rows| {
+            let whole = model.impute_source(rows)?;
+            let unit = |j: usize| {
+                model
+                    .scale()
+                    .map_or(typical, |scale| if scale[j] > 0.0 { scale[j] } else { f64::INFINITY })
+            };
+            Ok(fill(rows.shape().0, rows.shape().1, |i, j| {
+                (whole.source().get(i, j) - model.mean()[j]) / unit(j)
+            }))
+        })?;
+        let scores = both(&|rows| features(&model, rows))?;
+        let model = model.with_whitening(Some(Default::default()))?;
+        Ok(Self { columns, scores, whitened: both(&|rows| features(&model, rows))? })
     }
 
     fn features(&self, features: Features, k: usize) -> Pair {
-        let stretch = |j: usize| match features {
-            Features::WhitenedScores if j >= self.model.rank() => 0.0,
-            Features::WhitenedScores => {
-                typical_deviation(&self.model) / self.model.explained_variance()[j].sqrt()
-            }
-            _ => 1.0,
-        };
+        let leading = |pair: &Pair| pair.each_ref().map(|part| part.subcols(0, k).to_owned());
         match features {
             Features::Columns => self.columns.clone(),
-            Features::StandardizedColumns => standardized(&self.columns),
-            _ => {
-                let stretches: Vec<f64> = (0..k).map(stretch).collect();
-                self.scores
-                    .each_ref()
-                    .map(|part| Mat::from_fn(part.nrows(), k, |i, j| part[(i, j)] * stretches[j]))
-            }
+            Features::StandardizedColumns | Features::Discriminants => standardized(&self.columns),
+            Features::Scores => leading(&self.scores),
+            Features::WhitenedScores => leading(&self.whitened),
         }
     }
 }
 
 /// Both parts, by the means and standard deviations of the first.
-fn standardized(pair: &Pair) -> Pair {
+pub(crate) fn standardized(pair: &Pair) -> Pair {
     let means = column_means(pair[0].as_ref());
     let centred =
         |part: &Mat<f64>| fill::<f64>(part.nrows(), part.ncols(), |i, j| part[(i, j)] - means[j]);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use pcalab::{Error, Result};
+use pcalab::{Categorical, Error, Result};
 use pcalab_linalg::random::Gaussian;
 
 /// A column of labels, as numbers from 0.
@@ -18,18 +18,19 @@ impl Classes {
     /// The most that there may be.
     pub const MOST: usize = 1000;
 
+    /// Whether `cell` is a gap. Words such as `None` and `missing` may well be classes.
+    pub fn is_missing(cell: &str) -> bool {
+        ["", "?", "NA", "N/A", "#N/A", "NaN", "nan", "<NA>", "null", "NULL"].contains(&cell.trim())
+    }
+
     /// Refuses gaps, and a column that looks like measurements or ids. `1` and `1.0` are one class.
     pub fn new(cells: &[impl AsRef<str>]) -> Result<Self> {
-        let tidy = |cell: &str| {
-            cell.parse::<f64>().map_or(cell.into(), |number| (number + 0.0).to_string())
-        };
-        let cells: Vec<String> = cells.iter().map(|cell| tidy(cell.as_ref().trim())).collect();
-        if let Some(row) = cells.iter().position(|cell| {
-            ["", "NA", "N/A", "#N/A", "NaN", "<NA>", "null", "NULL"].contains(&cell.as_str())
-        }) {
+        if let Some(row) = cells.iter().position(|cell| Self::is_missing(cell.as_ref())) {
             let name = format!("the target of row {} (counting from 1)", row + 1);
-            return Err(Error::invalid(name, "missing", "given; fill it in or remove the row"));
+            return Err(Error::invalid(name, "missing", "given; fill it in or drop such rows"));
         }
+        let cells: Vec<String> =
+            cells.iter().map(|cell| Categorical::level(cell.as_ref())).collect();
         let names = Vec::from_iter(cells.iter().collect::<BTreeSet<_>>());
         let most = (cells.len() / 2).clamp(2, Self::MOST);
         let is_measured = names.len() > 20

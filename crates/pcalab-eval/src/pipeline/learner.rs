@@ -7,18 +7,18 @@ use linfa::traits::Fit;
 use linfa_clustering::KMeans;
 use linfa_logistic::LogisticRegression;
 use ndarray::{Array1, Array2, ShapeBuilder};
-use pcalab::{Error, Mat, MatRef, Result};
+use pcalab::{Error, Mat, MatRef, Pca, Result};
 use pcalab_linalg::dense::product;
 
 use super::Task;
 
-/// A fitted learner. Both kinds give a row to whichever label has the largest linear score.
+/// A fitted learner. Every kind gives a row to whichever label has the largest linear score.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Learner {
-    labels: Vec<usize>,
+    pub(super) labels: Vec<usize>,
     /// One column for each label.
-    weights: Mat<f64>,
-    intercepts: Vec<f64>,
+    pub(super) weights: Mat<f64>,
+    pub(super) intercepts: Vec<f64>,
 }
 
 fn failure(learner: &'static str) -> impl Fn(&dyn std::fmt::Display) -> Error {
@@ -30,10 +30,7 @@ impl Learner {
     pub fn fit(features: MatRef<'_, f64>, task: Task<'_>) -> Result<Self> {
         let rows = features.nrows();
         match task {
-            Task::Classify(classes) if classes.len() == rows => Self::logistic(features, classes),
-            Task::Classify(classes) => {
-                Err(Error::invalid("the number of targets", classes.len(), rows))
-            }
+            Task::Classify(classes) => Self::logistic(features, classes),
             Task::Cluster(Some(count)) if (2..=rows).contains(&count) => {
                 Self::k_means(features, count)
             }
@@ -45,10 +42,23 @@ impl Learner {
         }
     }
 
+    /// The different `classes`, of which there must be one for each row.
+    pub(super) fn labels(features: MatRef<'_, f64>, classes: &[usize]) -> Result<Vec<usize>> {
+        if classes.len() != features.nrows() {
+            return Err(Error::invalid("the number of targets", classes.len(), features.nrows()));
+        }
+        Ok(classes.iter().copied().collect::<BTreeSet<_>>().into_iter().collect())
+    }
+
+    /// What each feature adds to each label's score: one column for each label.
+    pub fn weights(&self) -> MatRef<'_, f64> {
+        self.weights.as_ref()
+    }
+
     /// Each class against the rest, with the penalty ‖w‖²/2. The multinomial model of linfa-logistic
     /// 0.8.1 shifts all rows by one maximum, which spoils its loss once scores are some 35 apart.
     fn logistic(features: MatRef<'_, f64>, classes: &[usize]) -> Result<Self> {
-        let labels = Vec::from_iter(classes.iter().copied().collect::<BTreeSet<_>>());
+        let labels = Self::labels(features, classes)?;
         let (mut weights, mut intercepts) =
             (Mat::zeros(features.ncols(), labels.len()), vec![0.0; labels.len()]);
         let records = Array2::from_shape_fn(features.shape().f(), |place| features[place]);
@@ -74,6 +84,18 @@ impl Learner {
 
     /// The best of ten seeded starts. The nearest centre c has the largest x·c − ‖c‖²/2.
     fn k_means(features: MatRef<'_, f64>, count: usize) -> Result<Self> {
+        if features.ncols() > 2 * features.nrows() {
+            // Wide rows keep all their distances within their own span, where the search is far quicker.
+            let span = Pca::new()
+                .center(false)
+                .components(features.nrows())
+                .tolerance(1e-3)
+                .fit(&features)?;
+            let within = Self::k_means(span.transform(&features)?.as_ref(), count)?;
+            let weights =
+                span.inverse_transform(&within.weights.transpose())?.transpose().to_owned();
+            return Ok(Self { weights, ..within });
+        }
         let records =
             DatasetBase::from(Array2::from_shape_fn(features.shape(), |place| features[place]));
         let fitted = KMeans::params(count)

@@ -16,12 +16,14 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod discriminant;
 mod evaluate;
 mod folds;
 mod learner;
 mod silhouette;
 mod verdict;
 
+pub(crate) use evaluate::standardized;
 pub use evaluate::{Evaluation, Features, Score};
 pub use folds::{Classes, Fold};
 pub use learner::Learner;
@@ -82,11 +84,17 @@ impl Fitted {
 /// The scores, in units in which the learner's penalty does not depend on those of the data.
 fn features(model: &Model, rows: Source<'_>) -> Result<Mat<f64>> {
     let scores: Mat<f64> = model.transform_source(rows)?;
-    Ok(if model.whitening().is_some() { scores } else { scores / typical_deviation(model) })
+    Ok(match (model.whitening(), model.kernel_map(), model.scale()) {
+        (None, Some(_), _) if model.rank() > 0 => scores / model.explained_variance()[0].sqrt(),
+        (None, None, None) => scores / typical_deviation(model),
+        _ => scores,
+    })
 }
 
-/// The root of the columns' mean variance.
+/// The median of the standard deviations of the columns that vary.
 fn typical_deviation(model: &Model) -> f64 {
-    let variance = model.total_variance() / model.n_features() as f64;
-    if variance > 0.0 { variance.sqrt() } else { 1.0 }
+    let mut deviations: Vec<f64> =
+        model.deviations().iter().copied().filter(|&deviation| deviation > 0.0).collect();
+    deviations.sort_by(f64::total_cmp);
+    if deviations.is_empty() { 1.0 } else { crate::results::median(&deviations) }
 }

@@ -5,6 +5,8 @@ use crate::text;
 
 /// A loss this small is no loss.
 const MARGIN: f64 = 0.01;
+/// Under this, a row is hardly nearer to its own cluster than to the next.
+const LEAST_SILHOUETTE: f64 = 0.05;
 
 impl Score {
     /// The standard error of its mean, or of its lead over another's. Folds share most of their training
@@ -18,6 +20,10 @@ impl Score {
             (0..self.folds.len()).map(|j| deviation(j).powi(2)).sum::<f64>() / (count - 1.0);
         (variance * (1.0 / count + 1.0 / (count - 1.0))).sqrt()
     }
+
+    fn beats(&self, other: &Self) -> bool {
+        self.mean - other.mean > MARGIN.max(2.0 * self.standard_error(Some(other)))
+    }
 }
 
 impl std::fmt::Display for Score {
@@ -27,6 +33,7 @@ impl std::fmt::Display for Score {
             match self.features {
                 Features::Columns => "column",
                 Features::StandardizedColumns => "standardised column",
+                Features::Discriminants => "linear discriminant",
                 Features::Scores => "component",
                 Features::WhitenedScores => "whitened component",
             },
@@ -50,22 +57,32 @@ pub(super) fn of(results: Vec<Score>, task: Task<'_>, rows: usize) -> Evaluation
         }
     };
     let reduced = || results.iter().filter(|score| score.features.are_scores());
-    let baseline = best(results.iter().filter(|score| !score.features.are_scores()));
+    let fisher = results.iter().find(|score| score.features == Features::Discriminants);
+    let baseline = best(results.iter().filter(|score| {
+        matches!(score.features, Features::Columns | Features::StandardizedColumns)
+    }));
     let (top, against) = (best(reduced()), format!("against {:.3} with {baseline}", baseline.mean));
     let enough =
         reduced().find(|score| 2 * score.k <= baseline.k && score.mean >= baseline.mean - MARGIN);
     // The best of many is lucky, so it must clear chance by three standard errors and not two.
     let is_blind = |chance: &f64| {
-        top.mean.max(baseline.mean) <= chance + 3.0 * (chance * (1.0 - chance) / rows as f64).sqrt()
+        best(results.iter()).mean <= chance + 3.0 * (chance * (1.0 - chance) / rows as f64).sqrt()
     };
-    let (recommended, verdict) = if let Some(chance) = chance.filter(is_blind) {
+    let (recommended, mut verdict) = if let Some(chance) = chance.filter(is_blind) {
         (
             baseline,
             format!(
                 "Neither PCA nor the columns predict the target clearly better than its commonest class does, at {chance:.3}."
             ),
         )
-    } else if top.mean - baseline.mean > MARGIN.max(2.0 * top.standard_error(Some(baseline))) {
+    } else if chance.is_none() && best(results.iter()).mean < LEAST_SILHOUETTE {
+        (
+            baseline,
+            format!(
+                "Neither PCA nor the columns show clusters: no silhouette reaches {LEAST_SILHOUETTE}."
+            ),
+        )
+    } else if top.beats(baseline) {
         (
             top,
             format!("PCA earns its place: the {measure} is {:.3} with {top}, {against}.", top.mean),
@@ -87,6 +104,9 @@ pub(super) fn of(results: Vec<Score>, task: Task<'_>, rows: usize) -> Evaluation
             ),
         )
     };
+    if let Some(fisher) = fisher.filter(|fisher| fisher.beats(recommended)) {
+        verdict += &format!(" Fisher's LDA does better, at {:.3} with {fisher}.", fisher.mean);
+    }
     let (earns_its_place, recommended) = (recommended.features.are_scores(), recommended.clone());
     Evaluation { measure, groups, chance, results, earns_its_place, recommended, verdict }
 }

@@ -23,8 +23,10 @@ impl Reference {
         let rows = source.shape().0;
         if rows > DIRECT_ROWS {
             let &Kernel { kind, gamma, degree, coef0, .. } = matrix.kernel();
-            let backend =
-                ExactKernel { kernel: KernelOptions { kind, gamma: Some(gamma), degree, coef0 } };
+            let neighbors = matrix.kernel().graph.as_ref().map_or(1, |graph| graph.neighbors);
+            let backend = ExactKernel {
+                kernel: KernelOptions { kind, gamma: Some(gamma), degree, coef0, neighbors },
+            };
             let tighter = pca.components((count + 8).min(rows)).tolerance(1e-10).seed(!pca.seed);
             let model = tighter.fit_source(&backend, source)?;
             let mut axes = unit_scores(&model, source)?;

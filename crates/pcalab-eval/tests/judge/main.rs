@@ -2,6 +2,7 @@
 
 mod comparison;
 mod conformance;
+mod diagnoses;
 mod families;
 mod gate;
 mod grading;

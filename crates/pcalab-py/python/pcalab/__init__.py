@@ -16,9 +16,11 @@ __all__ = [
     "Advice",
     "Choices",
     "Comparison",
+    "Diagnosis",
     "Evaluation",
     "IncrementalPCA",
     "KernelPCA",
+    "MixedPCA",
     "Report",
     "RobustPCA",
     "Whitening",
@@ -26,6 +28,7 @@ __all__ = [
     "advise",
     "choose",
     "compare",
+    "compare_embeddings",
     "evaluate",
     "load",
 ]
@@ -37,6 +40,9 @@ _MODULES = {
     "KernelPCA": "_kernel",
     "RobustPCA": "_robust",
     "PPCA": "_ppca",
+    "MixedPCA": "_mixed",
+    "Diagnosis": "_diagnosis",
+    "compare_embeddings": "_embeddings",
     "Whitening": "_options",
     "Report": "_report",
     "Choices": "_study",
@@ -54,9 +60,12 @@ if TYPE_CHECKING:
     from ._advise import Advice, advise
     from ._classical import PCA
     from ._compare import Comparison, compare
+    from ._diagnosis import Diagnosis
+    from ._embeddings import compare_embeddings
     from ._incremental import IncrementalPCA
     from ._kernel import KernelPCA
     from ._load import load
+    from ._mixed import MixedPCA
     from ._options import Whitening
     from ._ppca import PPCA
     from ._report import Report

@@ -2,7 +2,7 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import Any, Generic, NamedTuple, Self, TypeVar, cast
 
@@ -15,6 +15,7 @@ from sklearn.utils.validation import validate_data
 from . import _options
 from ._arrays import Array, as_labels, as_rows
 from ._core import Model, Scree, Summary
+from ._diagnosis import Diagnosis
 from ._report import Report
 
 T = TypeVar("T")
@@ -49,6 +50,7 @@ class Plan(NamedTuple):
     drop_null: bool = False
     in_f64: bool = False
     ppca_steps: int | None = None
+    categories: Sequence[tuple[str, list[str]]] = ()
 
 
 class Outliers(NamedTuple):
@@ -110,7 +112,19 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         """A page on the model and its training rows X, which are coloured by any n labels."""
         rows = self._new_rows(X)
         names, scree = as_labels("labels", labels, rows.shape[0]), self._scree(rows, 0.95, True)
-        return Report(*self._fitted.report(rows, self._threads, scree, names))
+        notes = [str(found) for found in self._diagnose(rows, None)]
+        return Report(*self._fitted.report(rows, self._threads, scree, names, notes))
+
+    def diagnose(self, X: ArrayLike, y: ArrayLike | None = None) -> list[Diagnosis]:
+        """Signs that classical PCA is the wrong tool for its training rows X, and any n classes y.
+
+        It looks at a sample of up to 10,000 rows. Robust and kernel models get no diagnosis.
+        """
+        rows = self._new_rows(X)
+        return self._diagnose(rows, as_labels("y", y, rows.shape[0]))
+
+    def _diagnose(self, rows: Array, classes: list[str] | None) -> list[Diagnosis]:
+        return [Diagnosis(*found) for found in self._fitted.diagnose(rows, self._threads, classes)]
 
     def _forget(self) -> None:
         """A fit that fails must not leave the last one's results under the new columns."""
@@ -151,6 +165,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             _options.settings(plan.settings),
             plan.in_f64,
             plan.ppca_steps,
+            plan.categories,
         )
 
     def _scree(self, rows: Array, share: float, is_quick: bool) -> Scree:

@@ -10,7 +10,7 @@ from . import _options
 from ._arrays import Array, as_rows
 from ._estimator import Estimator, Fitted, Plan
 
-_KERNELS = ("linear", "poly", "polynomial", "rbf", "laplacian", "sigmoid", "cosine", "precomputed")
+_KERNELS = ("linear", "poly", "polynomial", "rbf", "laplacian", "sigmoid", "cosine", "isomap", "precomputed")
 _BACKENDS = {
     **dict.fromkeys(["auto", "dense", "arpack", "randomized", "kernel"], "kernel"),
     **dict.fromkeys(["nystrom", "kernel-nystrom"], "kernel-nystrom"),
@@ -25,13 +25,15 @@ class KernelPCA(Estimator):
     n_components : int, float, str or None
         k, or a share of variance. None keeps every component with an eigenvalue above rounding.
     kernel : str or callable
-        "linear", "poly", "rbf", "laplacian", "sigmoid", "cosine" or "precomputed"; or a function
-        of two rows and `kernel_params`.
+        "linear", "poly", "rbf", "laplacian", "sigmoid", "cosine", "isomap" or "precomputed"; or a
+        function of two rows and `kernel_params`.
     gamma : float, "median" or None
         The kernel's scale. None means 1/d. "median" takes it from the median distance between
         rows for "rbf" and "laplacian", as the command does.
     degree, coef0
         The power of "poly", and the constant in "poly" and "sigmoid".
+    n_neighbors : int
+        The nearest rows that "isomap" joins each row to.
     eigen_solver : str
         "nystrom" approximates the kernel on up to `n_landmarks` rows, in memory that does not grow
         with n. "auto", "dense", "arpack" and "randomized" all give the exact answer.
@@ -93,6 +95,7 @@ class KernelPCA(Estimator):
         copy_X: bool = True,
         n_jobs: int | None = None,
         n_landmarks: int = 500,
+        n_neighbors: int = 10,
         standardize: bool = False,
     ) -> None:
         self.n_components = n_components
@@ -112,6 +115,7 @@ class KernelPCA(Estimator):
         self.copy_X = copy_X
         self.n_jobs = n_jobs
         self.n_landmarks = n_landmarks
+        self.n_neighbors = n_neighbors
         self.standardize = standardize
 
     def _plan(self, shape: tuple[int, ...]) -> Plan:
@@ -123,6 +127,7 @@ class KernelPCA(Estimator):
             "gamma": None if gamma == "median" else gamma,
             "degree": str(self.degree).removesuffix(".0"),
             "coef0": self.coef0,
+            "neighbors": _options.whole("n_neighbors", self.n_neighbors, 1, 1000),
         }
         most = min(shape) if kernel in ("linear", "cosine") else shape[0]
         if backend == "kernel-nystrom":

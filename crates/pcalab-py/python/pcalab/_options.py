@@ -56,6 +56,7 @@ class Options(NamedTuple):
     settings: Sequence[str]
     in_f64: bool = False
     ppca_steps: int | None = None
+    categories: Sequence[tuple[str, list[str]]] = ()
 
 
 def refusal(name: str, value: object, allowed: str) -> ValueError:

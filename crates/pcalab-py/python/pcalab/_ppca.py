@@ -19,7 +19,8 @@ class PPCA(ClassicalEstimator):
     Parameters
     ----------
     n_components : int, float, str or None
-        As for `PCA`, but None means min(10, n − 1, d − 1).
+        As for `PCA`, but None means min(10, n − 1, d), and with gaps at most a fifth of the cells
+        in a column.
     tol : float
         EM stops once each row's log-likelihood gains no more than this; 0 means 1e-8.
     max_iter : int
@@ -69,7 +70,7 @@ class PPCA(ClassicalEstimator):
         return self._fitted.impute(self._new_rows(X), self._threads)
 
     def _plan(self, shape: tuple[int, ...]) -> Plan:
-        wanted = _options.components(self.n_components) or max(1, min(10, min(shape) - 1))
+        wanted = _options.components(self.n_components)
         steps = _options.whole("max_iter", self.max_iter, 1, 10**9)
         return Plan("auto", {}, wanted, self.whiten, ppca_steps=steps)
 

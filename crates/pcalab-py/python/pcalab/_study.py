@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from numpy.typing import ArrayLike
+from sklearn.base import clone
 
 from . import _core, _options
-from ._arrays import as_labels, as_rows
+from ._arrays import as_labels
 from ._classical import PCA
 from ._estimator import Estimator
 
@@ -63,7 +64,7 @@ def choose(X: ArrayLike, estimator: Estimator | None = None, *, variance: float 
     3
     """
     estimator = _ours(estimator)
-    rows = as_rows(X, 2, sparse=estimator._takes_sparse)
+    rows = estimator._training_rows(X)
     return Choices(estimator._scree(rows, variance, is_quick=False))
 
 
@@ -124,7 +125,7 @@ def evaluate(
     True
     """
     estimator = _ours(estimator)
-    rows = as_rows(X, 2, sparse=estimator._takes_sparse)
+    rows = estimator._training_rows(X)
     plan = estimator._plan(rows.shape)
     if estimator.n_components is None:
         plan = plan._replace(components=None)
@@ -137,4 +138,4 @@ def evaluate(
 def _ours(estimator: object) -> Estimator:
     if estimator is not None and not isinstance(estimator, Estimator):
         raise _options.refusal("estimator", estimator, "one of pcalab's, such as PCA()")
-    return estimator or PCA()
+    return PCA() if estimator is None else clone(estimator)

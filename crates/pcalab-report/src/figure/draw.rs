@@ -281,13 +281,13 @@ fn draw_series(
             style.pattern(),
         )?;
     }
-    let (step, radius) = match (style.dash, points.len()) {
-        (_, ..=1) => (1, 5.0),
-        (Some(_), count) => (count.div_ceil(25), 3.6),
-        (None, count) => (1, if count > 50 { 2.2 } else { 4.2 }),
+    let (apart, radius) = match (style.dash, points.len()) {
+        (_, ..=1) => (0.0, 5.0),
+        (Some(_), count) => (if count > 25 { 12.0 } else { 0.0 }, 3.6),
+        (None, count) => (0.0, if count > 50 { 2.2 } else { 4.2 }),
     };
-    points
-        .iter()
-        .step_by(step)
-        .try_for_each(|point| canvas.marker(place(point, point.y), *style, radius))
+    // On a long line, only the points that stand apart are marked.
+    let mut places: Vec<Place> = points.iter().map(|point| place(point, point.y)).collect();
+    places.dedup_by(|next, last| (next.0 - last.0).hypot(next.1 - last.1) < apart);
+    places.into_iter().try_for_each(|place| canvas.marker(place, *style, radius))
 }

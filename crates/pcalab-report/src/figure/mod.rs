@@ -4,9 +4,11 @@ mod axis;
 mod canvas;
 mod draw;
 mod legend;
+mod sheet;
 mod style;
 
 pub use axis::Axis;
+pub use sheet::{Picture, Sheet};
 pub use style::{Colour, Style};
 
 /// Panels that share their axes and a legend.

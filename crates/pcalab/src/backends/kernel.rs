@@ -41,6 +41,11 @@ pub struct ExactKernel {
 }
 
 impl ExactKernel {
+    /// Isomap, which unrolls a curved sheet.
+    pub fn isomap() -> Self {
+        Self { kernel: Kind::Isomap.into() }
+    }
+
     /// The most rows that it accepts.
     pub const MOST_ROWS: usize = 200_000;
 
@@ -111,19 +116,25 @@ impl Backend for ExactKernel {
     fn cost(&self, job: &Job) -> Cost {
         let pairs = (job.rows as f64).powi(2) / 2.0;
         let (solving, stored) = (solving_cost(job), (8.0 * pairs).min(self.room_for_tiles(job)));
+        let stored = if self.kernel.kind == Kind::Isomap { 16.0 * pairs } else { stored };
         let values = job.work(
             Work::Arithmetic,
             pairs * (350.0 + self.kernel.operations(job.columns)),
             job.threads,
         );
-        values * (1.0 + solving.passes * (1.0 - stored / (8.0 * pairs)))
+        values * (1.0 + solving.passes * (1.0 - stored / (8.0 * pairs)).max(0.0))
             + solving
             + Cost::numbers(stored / 8.0)
     }
 
     /// This leaves out the stored tiles, which shrink to fit.
     fn least_memory(&self, job: &Job) -> f64 {
-        solving_cost(job).bytes
+        let table = if self.kernel.kind == Kind::Isomap {
+            Cost::matrix(job.rows, job.rows)
+        } else {
+            Cost::default()
+        };
+        solving_cost(job).bytes + table.bytes
     }
 
     fn refusal(&self, job: &Job) -> Option<String> {
@@ -183,6 +194,7 @@ impl Backend for ExactKernel {
         let is_identity = matches!(kernel.kind, Kind::Rbf | Kind::Laplacian)
             && (0.99..1.01).contains(&values[0])
             && rows > 10;
+        let pieces = kernel.graph.as_ref().map_or(1, |graph| graph.pieces);
         let KernelMatrix { points: anchors, means, .. } = matrix;
         let embedding = Embedding {
             anchors,
@@ -204,6 +216,9 @@ impl Backend for ExactKernel {
                     .into(),
             );
         }
+        found.notes.extend((pieces > 1).then(|| {
+            format!("near neighbours leave the rows in {pieces} pieces, which were joined where they come closest; raise neighbors to join more")
+        }));
         found.shortfall = shortfall;
         Ok(found)
     }

@@ -51,9 +51,9 @@ pub fn registry() -> Vec<Box<dyn Backend>> {
     ]
 }
 
-/// The built-in backend called `name`.
+/// The built-in backend called `name`. `isomap` is short for `kernel` with that kernel.
 pub fn by_name(name: &str) -> Result<Box<dyn Backend>> {
-    among(registry(), name)
+    if name == "isomap" { Ok(Box::new(ExactKernel::isomap())) } else { among(registry(), name) }
 }
 
 /// The built-in backends called `names`, or all if there are none, with each of `settings` [applied](configure).

@@ -35,7 +35,7 @@ pub enum Rule {
     GavishDonoho,
     /// The k with the most evidence under probabilistic PCA, by Minka's Laplace approximation.
     Minka,
-    /// The largest k whose span is the same, to within 45°, in two halves of the rows.
+    /// The largest k, up to d/2, whose span is the same, to within 45°, in two halves of the rows.
     Stability,
     /// The k that best predicts each cell of a held-out row from the rest of that row.
     Cv,

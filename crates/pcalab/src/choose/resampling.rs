@@ -37,7 +37,8 @@ fn within(count: usize, reach: usize, spectrum: &Spectrum) -> Answer {
 /// It is the largest and not the first to fail, since tied components are unstable one by one.
 pub(super) fn stable(pca: &Pca, source: Source<'_>, spectrum: &Spectrum) -> Result<Answer> {
     let (rows, mut random) = (source.shape().0, Gaussian::new(pca.seed));
-    let reach = reach(rows / 2, spectrum);
+    // Spans of over half the dimensions must overlap, and agree whenever the last few axes do.
+    let reach = reach(rows / 2, spectrum).min(spectrum.squares.len().div_ceil(2));
     let mut votes = vec![0; reach + 1];
     for _ in 0..SPLITS {
         let order = random.shuffled(rows);

@@ -98,6 +98,10 @@ impl Spectrum {
             |rows: usize| (20.0 * work(rows, self.squares.len()) > allowed).then(|| SLOW.into());
         match rule {
             Rule::Elbow | Rule::BrokenStick => None,
+            _ if data.preprocessing().indicators > 0 && rule != Rule::Stability => Some(
+                "it assumes that each column has noise of its own, and those of a category do not"
+                    .into(),
+            ),
             Rule::GavishDonoho | Rule::Minka => self.partial.clone(),
             Rule::Parallel => self.partial.clone().or_else(|| slow(self.all)),
             Rule::Stability | Rule::Cv if self.is_kernel => self.partial.clone(),
@@ -136,7 +140,7 @@ impl Spectrum {
     }
 }
 
-const SLOW: &str = "it is slow on data this large, and runs only when asked for";
+const SLOW: &str = "it is slow on data this large, so it is left to `choose`";
 
 /// The first `count` eigenvalues of AᵀA: from the Gram matrix if that keeps six digits of the last.
 fn every_value(data: Data<'_>, count: usize, precision: Precision) -> Result<Vec<f64>> {

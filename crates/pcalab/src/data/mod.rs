@@ -24,11 +24,28 @@ pub struct Preprocessing {
     pub standardize: bool,
     /// Variances divide by n − `ddof`.
     pub ddof: usize,
+    /// How many of the last columns are [indicators](crate::Pca::mixed) of categories.
+    #[serde(default)]
+    pub indicators: usize,
+}
+
+impl Preprocessing {
+    /// What standardising divides a column by, given its `mean` and `deviation` over some `rows`. It
+    /// has `later` columns after it.
+    pub(crate) fn scale(self, later: usize, (mean, deviation): (f64, f64), rows: usize) -> f64 {
+        match later < self.indicators && deviation > 0.0 {
+            // With a share p of the rows, an indicator is left with the variance 1 − p.
+            true => {
+                (mean.abs() * rows as f64 / rows.saturating_sub(self.ddof).max(1) as f64).sqrt()
+            }
+            false => deviation,
+        }
+    }
 }
 
 impl Default for Preprocessing {
     fn default() -> Self {
-        Self { center: true, standardize: false, ddof: 1 }
+        Self { center: true, standardize: false, ddof: 1, indicators: 0 }
     }
 }
 

@@ -110,6 +110,8 @@ impl Moments {
         let mean = each(&|j| shift[j] + drift[j] / rough_scale[j]);
         let spread = |j: usize| (squares[j] - rows as f64 * drift[j] * drift[j]).max(0.0);
         let deviation = each(&|j| (spread(j) / divisor).sqrt() / rough_scale[j]);
+        let deviation =
+            each(&|j| preprocessing.scale(columns - 1 - j, (mean[j], deviation[j]), rows));
 
         let varying = || (0..columns).filter(|&j| squares[j] > 0.0);
         let widest = varying().max_by(|&a, &b| deviation[a].total_cmp(&deviation[b]));

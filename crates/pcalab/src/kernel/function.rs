@@ -7,6 +7,7 @@ use pcalab_linalg::pairwise::{decay, sum_of_differences};
 use pcalab_linalg::random::Gaussian;
 use serde::{Deserialize, Serialize};
 
+use super::Graph;
 use crate::robust::{median, typical_size};
 use crate::setting::set_by_name;
 use crate::{Data, Error, Mat, MatRef, Result, Setting, Source};
@@ -32,11 +33,20 @@ pub enum Kind {
     Sigmoid,
     /// x·y/(‖x‖‖y‖), or 0 for a row of zeros.
     Cosine,
+    /// −g²/2, for the distance g along a graph of near neighbours. It is not positive definite.
+    Isomap,
     /// The data holds the kernel's values: a row has one for each training row.
     Precomputed,
 }
-const KINDS: &str = "linear, polynomial, rbf, laplacian, sigmoid, cosine or precomputed";
+const KINDS: &str = "linear, polynomial, rbf, laplacian, sigmoid, cosine, isomap or precomputed";
 set_by_name!(Kind, KINDS);
+
+impl Kind {
+    /// Whether a row's point is already its values against all the training rows.
+    pub(crate) fn is_tabulated(self) -> bool {
+        matches!(self, Self::Precomputed | Self::Isomap)
+    }
+}
 
 /// A kernel, with its width perhaps left to the data.
 #[derive(Clone, Copy, Debug)]
@@ -50,6 +60,8 @@ pub struct KernelOptions {
     pub degree: usize,
     /// c.
     pub coef0: f64,
+    /// The nearest rows that [`Kind::Isomap`] joins each row to.
+    pub neighbors: usize,
 }
 
 impl Default for KernelOptions {
@@ -60,7 +72,7 @@ impl Default for KernelOptions {
 
 impl From<Kind> for KernelOptions {
     fn from(kind: Kind) -> Self {
-        Self { kind, gamma: None, degree: 3, coef0: 1.0 }
+        Self { kind, gamma: None, degree: 3, coef0: 1.0, neighbors: 10 }
     }
 }
 
@@ -79,6 +91,11 @@ impl KernelOptions {
                 help: "the constant in polynomial and sigmoid",
                 value: &mut self.coef0,
             },
+            Setting {
+                key: "neighbors",
+                help: "the nearest rows that isomap joins each row to",
+                value: &mut self.neighbors,
+            },
         ]
     }
 
@@ -86,6 +103,7 @@ impl KernelOptions {
     pub(crate) fn operations(&self, columns: usize) -> f64 {
         let (each, once) = match self.kind {
             Kind::Precomputed => (0, 20),
+            Kind::Isomap => (20, 1000 * (8 + self.neighbors)),
             Kind::Laplacian => (5, 50),
             Kind::Sigmoid => (2, 600),
             _ => (2, 50),
@@ -105,6 +123,9 @@ pub struct Kernel {
     pub degree: usize,
     /// c.
     pub coef0: f64,
+    /// Isomap's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub graph: Option<Box<Graph>>,
     pub(super) shift: Vec<f64>,
     pub(super) scale: Vec<f64>,
 }
@@ -112,13 +133,15 @@ pub struct Kernel {
 impl Kernel {
     /// Checks the options and the data, and settles γ.
     pub fn new(options: KernelOptions, data: Data<'_>) -> Result<Self> {
-        let KernelOptions { kind, gamma, degree, coef0 } = options;
+        let KernelOptions { kind, gamma, degree, coef0, neighbors } = options;
         let (source, preprocessing, moments) =
             (data.source(), data.preprocessing(), data.moments()?);
         if let Some(gamma) = gamma.filter(|&gamma| !(gamma > 0.0 && gamma.is_finite())) {
             return Err(Error::invalid("gamma", gamma, "above 0"));
         } else if !(1..=100).contains(&degree) {
             return Err(Error::invalid("the degree", degree, "from 1 to 100"));
+        } else if !(1..=1000).contains(&neighbors) {
+            return Err(Error::invalid("the number of neighbors", neighbors, "from 1 to 1000"));
         } else if kind == Kind::Precomputed {
             check_precomputed(source, preprocessing.standardize)?;
         }
@@ -144,6 +167,7 @@ impl Kernel {
             gamma: 0.0,
             degree,
             coef0,
+            graph: None,
             shift,
             scale: moments.deviation.iter().map(weight).collect(),
         };
@@ -154,20 +178,32 @@ impl Kernel {
             }
             _ => (source.shape().1 as f64).recip(),
         });
+        if kind == Kind::Isomap {
+            kernel.graph = Some(Box::new(Graph::new(
+                kernel.coordinates(source, &Vec::from_iter(0..source.shape().0)),
+                neighbors,
+            )));
+        }
         Ok(kernel)
     }
 
     /// Whether its matrices never have a negative eigenvalue.
     pub fn is_positive(&self) -> bool {
         match self.kind {
-            Kind::Sigmoid | Kind::Precomputed => false,
+            Kind::Sigmoid | Kind::Isomap | Kind::Precomputed => false,
             Kind::Polynomial => self.coef0 >= 0.0,
             _ => true,
         }
     }
 
-    /// Some `rows` of `source` as the kernel takes them: d × m, one a column.
+    /// Some `rows` of `source` as the kernel takes them, one a column.
     pub fn points(&self, source: Source<'_>, rows: &[usize]) -> Mat<f64> {
+        let coordinates = self.coordinates(source, rows);
+        self.graph.as_ref().map(|graph| graph.kernel(coordinates.as_ref())).unwrap_or(coordinates)
+    }
+
+    /// d × m: those rows, shifted and scaled.
+    pub(super) fn coordinates(&self, source: Source<'_>, rows: &[usize]) -> Mat<f64> {
         let mut points: Mat<f64> = fill(self.shift.len(), rows.len(), |j, i| {
             (source.get(rows[i], j) - self.shift[j]) * self.scale[j]
         });
@@ -185,7 +221,7 @@ impl Kernel {
         range: Range<usize>,
         points: MatRef<'_, f64>,
     ) -> Mat<f64> {
-        if self.kind == Kind::Precomputed {
+        if self.kind.is_tabulated() {
             return points.get(range, ..).to_owned();
         }
         let (anchors, gamma) = (anchors.get(.., range), self.gamma);
@@ -226,7 +262,7 @@ impl Kernel {
     /// k(x, x) for each of `points`, which for a precomputed kernel must be all the training rows.
     pub(super) fn diagonal(&self, points: MatRef<'_, f64>) -> Vec<f64> {
         let own = |j: usize| match self.kind {
-            Kind::Precomputed => points[(j, j)],
+            kind if kind.is_tabulated() => points[(j, j)],
             Kind::Rbf | Kind::Laplacian => 1.0,
             _ => self.of_product(points.col(j).squared_norm_l2()),
         };
@@ -252,7 +288,10 @@ impl std::fmt::Display for Kernel {
                 write!(f, "{kind} kernel (gamma {gamma:.3e}, degree {degree}, coef0 {coef0})")
             }
             Kind::Sigmoid => write!(f, "{kind} kernel (gamma {gamma:.3e}, coef0 {coef0})"),
-            _ => write!(f, "{kind} kernel"),
+            _ => match &self.graph {
+                Some(graph) => write!(f, "{kind} kernel ({} neighbors)", graph.neighbors),
+                None => write!(f, "{kind} kernel"),
+            },
         }
     }
 }

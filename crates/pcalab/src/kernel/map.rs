@@ -78,13 +78,13 @@ impl Embedding {
         KernelMap {
             negative_eigenvalue: self.negative,
             error_bound: self.error_bound.map(|bound| bound / divisor),
-            examples: unless_empty(self.kernel.points(source, &rows)),
+            examples: unless_empty(self.kernel.coordinates(source, &rows)),
             example_scores: unless_empty(Mat::from_fn(
                 coefficients.ncols(),
                 picks.len(),
                 |j, i| self.scores[(picks[i], j)],
             )),
-            anchors: if self.kernel.kind == Kind::Precomputed { Mat::new() } else { self.anchors },
+            anchors: if self.kernel.kind.is_tabulated() { Mat::new() } else { self.anchors },
             kernel: self.kernel,
             means: self.means,
             origin: self.origin,
@@ -113,8 +113,13 @@ impl KernelMap {
         };
         [self.kernel.shift.len(), self.kernel.scale.len()] == [columns; 2]
             && [self.means.len(), self.origin.len()] == [anchors; 2]
+            && self.kernel.graph.is_some() == (self.kernel.kind == Kind::Isomap)
             && match self.kernel.kind {
                 Kind::Precomputed => anchors == columns,
+                Kind::Isomap => {
+                    has_examples()
+                        && self.kernel.graph.iter().all(|graph| graph.fits(columns, anchors))
+                }
                 kind => {
                     self.anchors.shape() == (columns, anchors)
                         && (kind == Kind::Linear || has_examples())

@@ -6,7 +6,7 @@ use pcalab_linalg::dense::{add_product, center_columns};
 use pcalab_linalg::power_of_two_near;
 use rayon::prelude::*;
 
-use super::{Kernel, Kind, tiles};
+use super::{Kernel, tiles};
 use crate::solvers::Operator;
 use crate::{Mat, MatRef, Result, Source};
 
@@ -40,7 +40,7 @@ impl KernelMatrix {
         let order = source.shape().0;
         let mut points = kernel.points(source, &(0..order).collect::<Vec<_>>());
         let mut room = memory;
-        if kernel.kind == Kind::Precomputed {
+        if kernel.kind.is_tabulated() {
             for (i, j) in (0..order).flat_map(|i| (0..i).map(move |j| (i, j))) {
                 let mean = points[(i, j)].midpoint(points[(j, i)]);
                 (points[(i, j)], points[(j, i)]) = (mean, mean);
@@ -60,7 +60,7 @@ impl KernelMatrix {
         let tiles = planned.collect::<Vec<_>>().into_par_iter().map(fill).collect();
 
         let diagonal = kernel.diagonal(points.as_ref());
-        let largest = if kernel.kind == Kind::Precomputed {
+        let largest = if kernel.kind.is_tabulated() {
             points.norm_max()
         } else {
             diagonal.iter().fold(0.0, |largest: f64, own| largest.max(own.abs()))

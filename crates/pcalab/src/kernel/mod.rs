@@ -5,12 +5,14 @@
 //! kernel values against some training rows, its *anchors*; it has no axis among the columns.
 
 mod function;
+mod geodesic;
 mod map;
 mod matrix;
 pub(crate) mod nystrom;
 mod preimage;
 
 pub use function::{Kernel, KernelOptions, Kind};
+pub use geodesic::Graph;
 pub use map::{Embedding, KernelMap};
 pub use matrix::KernelMatrix;
 

@@ -53,7 +53,7 @@ impl KernelMap {
         size: usize,
         solve: impl Fn(usize, MatRef<'_, f64>) -> Mat<f64> + Sync,
     ) -> Mat<f64> {
-        let mut points = Mat::zeros(self.anchors.nrows(), scores.ncols());
+        let mut points = Mat::zeros(self.examples.nrows(), scores.ncols());
         let batches = points.par_col_chunks_mut(size).zip(scores.par_col_chunks(size));
         batches.enumerate().for_each(|(index, (mut points, scores))| {
             points.copy_from(solve(index * size, scores))

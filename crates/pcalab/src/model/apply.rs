@@ -1,11 +1,10 @@
 //! What a model does with rows.
 
-use pcalab_linalg::dense::{fill, product};
+use pcalab_linalg::dense::product;
 use pcalab_linalg::{Frame, Shifted};
 
 use super::Model;
-use crate::data::{check_finite, check_gaps, check_no_infinity, first_not_finite};
-use crate::impute::filled_with;
+use crate::data::{check_finite, check_gaps, first_not_finite};
 use crate::robust::{Distance, Parts};
 use crate::{
     AsMatrix, Error, Mat, MatMut, MatRef, Precision, Real, Result, Source, Stored, Tolerance,
@@ -34,30 +33,6 @@ impl Model {
         let Some(turn) = self.turn() else { return self.project(rows, scores) };
         let whitened = filled(rows, self.n_components(), |out| self.project(rows, out))?;
         combine(Source::F64(whitened.as_ref()), turn, &[], scores)
-    }
-
-    /// `rows` with each NaN filled as the training data's were: with a mean, or by probabilistic PCA.
-    pub fn impute<M: AsMatrix + ?Sized>(&self, rows: &M) -> Result<Mat<M::Element>> {
-        let whole = self.impute_source(M::Element::source(rows.as_matrix()))?;
-        let (rows, columns) = whole.source().shape();
-        Ok(fill(rows, columns, |i, j| whole.source().get(i, j)))
-    }
-
-    /// [`impute`](Self::impute) for rows whose precision is known only at run time.
-    pub fn impute_source(&self, rows: Source<'_>) -> Result<Stored> {
-        let copy = || check_finite(rows).map(|()| rows.pick(&Vec::from_iter(0..rows.shape().0)));
-        self.without_gaps(rows)?.map_or_else(copy, Ok)
-    }
-
-    /// Checks the width of `rows`. Returns a filled copy, if they have gaps and the model can fill them.
-    pub(crate) fn without_gaps(&self, rows: Source<'_>) -> Result<Option<Stored>> {
-        check_width(rows, self.n_features())?;
-        if (self.ppca.is_none() && self.gaps.fill.is_none()) || check_finite(rows).is_ok() {
-            return Ok(None);
-        }
-        check_no_infinity(rows)?;
-        let by_means = || self.gaps.fill.as_ref().map(|means| filled_with(means, rows));
-        Ok(self.ppca.as_ref().map(|ppca| ppca.impute(rows)).or_else(by_means))
     }
 
     /// The scores before any rotation.
@@ -205,8 +180,9 @@ impl Model {
 
     /// [`distances`](Self::distances) for rows whose precision is known only at run time.
     pub fn distances_source(&self, rows: Source<'_>) -> Result<Vec<Distance>> {
-        let copy = self.without_gaps(rows)?;
-        let rows = copy.as_ref().map_or(rows, Stored::source);
+        if self.has_gaps_to_fill(rows)? {
+            return self.distances_with_gaps(rows);
+        }
         check_finite(rows)?;
         Ok(self.distances_from(self.axes()?, rows, &[]))
     }

@@ -80,6 +80,13 @@ impl Model {
             ("components", count > 0 && map_fits),
             ("guard", self.subspace().is_none_or(|subspace| subspace.fits(features))),
             ("n_samples", self.n_samples > self.preprocessing.ddof),
+            (
+                "categories",
+                self.preprocessing.indicators <= features
+                    && (self.categories.is_empty()
+                        || self.categories.iter().map(|column| column.levels.len()).sum::<usize>()
+                            == self.preprocessing.indicators),
+            ),
             ("rank", self.rank <= count),
             ("gaps", self.gaps.fill.as_ref().is_none_or(|fill| fill.len() == features)),
             ("deviation", sizes(&self.deviation, features)),

@@ -3,6 +3,7 @@
 mod apply;
 mod density;
 mod file;
+mod gaps;
 mod varimax;
 mod whitening;
 
@@ -14,7 +15,9 @@ pub use whitening::{Rotation, Whitening};
 use crate::kernel::KernelMap;
 use crate::ppca::Ppca;
 use crate::robust::{Fence, Guard, Subspace};
-use crate::{Error, Family, Mat, MatRef, Precision, Preprocessing, Result, Rule, Scree};
+use crate::{
+    Categorical, Error, Family, Mat, MatRef, Precision, Preprocessing, Result, Rule, Scree,
+};
 
 /// k principal components of data with d columns. Its numbers are `f64` whatever the data's were.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,6 +26,8 @@ pub struct Model {
     pub(crate) feature_names: Option<Vec<String>>,
     #[serde(default)]
     pub(crate) gaps: Gaps,
+    #[serde(default)]
+    pub(crate) categories: Vec<Categorical>,
     pub(crate) preprocessing: Preprocessing,
     pub(crate) whitening: Option<Whitening>,
     pub(crate) varimax: Option<Turn>,
@@ -159,7 +164,12 @@ impl Model {
         &self.mean
     }
 
-    /// The d standard deviations that the columns are divided by, if they are standardised.
+    /// The d standard deviations of the columns; for an indicator of a category, what it is divided by.
+    pub fn deviations(&self) -> &[f64] {
+        &self.deviation
+    }
+
+    /// The same, if the columns are standardised.
     pub fn scale(&self) -> Option<&[f64]> {
         self.preprocessing.standardize.then_some(&self.deviation)
     }

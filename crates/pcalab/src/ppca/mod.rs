@@ -43,6 +43,21 @@ pub(crate) struct Ppca {
 }
 
 impl Ppca {
+    /// The distribution that a `model` with axes stands for, given the variance of its `noise`.
+    pub fn of(model: &Model, noise: f64) -> Result<Self> {
+        let (axes, size) = (model.axes()?, size_of(model));
+        let noise = (noise / (size * size)).max(FLOOR);
+        let length =
+            |a: usize| (model.explained_variance[a] / (size * size) - noise).max(0.0).sqrt();
+        let loadings = Mat::from_fn(axes.nrows(), axes.ncols(), |j, a| axes[(j, a)] * length(a));
+        Ok(Self {
+            mean: model.mean.clone(),
+            units: units(model, &model.deviation),
+            loadings,
+            noise,
+        })
+    }
+
     pub fn fits(&self, columns: usize) -> bool {
         [self.mean.len(), self.units.len(), self.loadings.nrows()] == [columns; 3]
             && self.noise > 0.0
@@ -88,6 +103,19 @@ impl Ppca {
     }
 }
 
+/// The root of the total variance.
+fn size_of(model: &Model) -> f64 {
+    Some(model.total_variance.sqrt()).filter(|&size| size > 0.0).unwrap_or(1.0)
+}
+
+/// What each column is divided by, so that the total variance is about 1.
+fn units(model: &Model, deviations: &[f64]) -> Vec<f64> {
+    let scale = |deviation: f64| {
+        if model.preprocessing.standardize && deviation > 0.0 { deviation } else { 1.0 }
+    };
+    deviations.iter().map(|&deviation| scale(deviation) * size_of(model)).collect()
+}
+
 /// The model of `source` with as many components as `start`, which is PCA of it filled with means.
 pub(crate) fn fit(
     pca: &Pca,
@@ -107,11 +135,7 @@ pub(crate) fn fit(
     }
     // Sums of squares are divided by n for the likelihood, and by n − ddof in the model.
     let inflation = rows as f64 / (rows - pca.preprocessing.ddof) as f64;
-    let size = Some(start.total_variance.sqrt()).filter(|&size| size > 0.0).unwrap_or(1.0);
-    let unit = |&deviation: &f64| {
-        if pca.preprocessing.standardize && deviation > 0.0 { deviation * size } else { size }
-    };
-    let units: Vec<f64> = observed.deviation.iter().map(unit).collect();
+    let (size, units) = (size_of(&start), units(&start, &observed.deviation));
 
     let shares = &start.explained_variance_ratio;
     let left_out = start.noise_variance * (rows.min(columns) - count) as f64 / (size * size);
@@ -177,6 +201,14 @@ pub(crate) fn fit(
             .map_or(0.0, |share| share * size * size)
     };
     let explained_variance: Vec<f64> = (0..count).map(variance).collect();
+    let is_swamped = |&deviation: &f64| deviation > 0.0 && (deviation / size).powi(2) < 1e3 * FLOOR;
+    if explained_variance.contains(&0.0)
+        && !pca.preprocessing.standardize
+        && observed.deviation.iter().any(is_swamped)
+    {
+        let reason = "the columns differ too much in size for the small components to be found; standardise them".into();
+        return Err(Error::Unsuited { backend: "ppca", reason });
+    }
     let total_variance =
         explained_variance.iter().sum::<f64>() + (columns - count) as f64 * left_out(noise);
     let share = |variance: &f64| if total_variance > 0.0 { variance / total_variance } else { 0.0 };

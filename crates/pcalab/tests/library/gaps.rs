@@ -34,6 +34,38 @@ fn ppca_beats_means_on_a_planted_model() {
 }
 
 #[test]
+fn one_limit_on_outliers_serves_rows_with_any_number_of_gaps() {
+    let whole = planted((6000, 20), 3, 0.5);
+    let gappy = with_gaps(&whole);
+    for (how, training, new) in [
+        (Impute::PPCA, &gappy, &whole),
+        (Impute::PPCA, &whole, &gappy),
+        (Impute::Mean, &whole, &gappy),
+    ] {
+        let model = Pca::new().components(3).impute(how).fit(training).unwrap();
+        let sample = model.distances(training).unwrap();
+        let model = model.with_limits(&sample, 0.99).unwrap();
+        let limit = model.limits().unwrap().orthogonal_cutoff;
+        // Binomial, with a mean of 60 and a standard deviation of 8.
+        assert!((28..92).contains(
+            &model.distances(new).unwrap().iter().filter(|row| row.orthogonal > limit).count()
+        ));
+    }
+}
+
+#[test]
+fn by_default_short_data_gets_no_more_components_than_it_can_support() {
+    let whole = planted((30, 200), 3, 1.0);
+    let model = Pca::new().impute(Impute::PPCA).fit(&with_gaps(&whole)).unwrap();
+    // A mean is off by 2, and the noise alone by 1.
+    assert!(
+        model.n_components() == 4
+            && (model.impute(&with_gaps(&whole)).unwrap() - &whole).norm_l2()
+                < 1.4 * 1800f64.sqrt()
+    );
+}
+
+#[test]
 fn with_no_gaps_ppca_is_pca_and_still_fills_new_rows() {
     let model = Pca::new().impute(Impute::PPCA).fit(&b(8, [10.0, 20.0, 30.0])).unwrap();
     assert_is_b(&model);

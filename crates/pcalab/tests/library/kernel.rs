@@ -104,7 +104,7 @@ fn named_kernels_match_their_formulas() {
     for (kind, gamma) in kinds.map(|kind| (kind, 0.2)).into_iter().chain([(Kind::Rbf, 8.0)]) {
         let (pca, kernel) = (
             Pca::new().components(4),
-            KernelOptions { kind, gamma: Some(gamma), degree: 2, coef0: 0.7 },
+            KernelOptions { kind, gamma: Some(gamma), degree: 2, coef0: 0.7, neighbors: 1 },
         );
         let named = pca.fit_with(&ExactKernel { kernel }, &training).unwrap();
         let plain =

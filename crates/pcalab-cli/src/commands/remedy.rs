@@ -1,0 +1,42 @@
+//! The command to try after each diagnosis.
+
+use pcalab_eval::diagnose::{Diagnosis, Kind};
+
+/// The most columns that are spelt out in a command.
+const LISTED: usize = 12;
+
+/// `text` as one word of a shell command.
+fn word(text: &str) -> String {
+    match text.chars().all(|c| c.is_alphanumeric() || "_-.,/:=".contains(c)) {
+        true => text.into(),
+        false => format!("'{}'", text.replace('\'', r"'\''")),
+    }
+}
+
+/// The evidence, and then what to do about it. `target` is the column of classes.
+pub fn explained(
+    Diagnosis { kind, evidence, columns }: &Diagnosis,
+    target: Option<&str>,
+) -> String {
+    let listed = if columns.len() <= LISTED { word(&columns.join(",")) } else { "COL,...".into() };
+    let step = match kind {
+        Kind::OneColumn => "add `--standardize`, unless all the columns share one unit".into(),
+        Kind::OutlyingRows => {
+            "add `--backend robust-rows`, or `--backend robust` if only scattered cells are wrong"
+                .into()
+        }
+        Kind::Curved => {
+            "add `--backend isomap` to unroll it, or `--backend kernel` for rings and clusters"
+                .into()
+        }
+        Kind::Categorical => {
+            format!("add `--categorical {listed}`, unless they are counts or ratings")
+        }
+        Kind::BlindToTarget => format!(
+            "raise -k, or see how linear discriminants do with `pcalab evaluate FILE --target {}`",
+            word(target.unwrap_or("COL"))
+        ),
+        _ => "keep the columns as they are".into(),
+    };
+    format!("{evidence}; {step}")
+}

@@ -1,0 +1,125 @@
+//! Signs that PCA is the wrong tool, each with its evidence and what to try next.
+//!
+//! ```
+//! use pcalab_data::Sample;
+//! use pcalab_eval::Excerpt;
+//! use pcalab_eval::diagnose::{Kind, diagnose};
+//!
+//! let wine = Sample::by_name("wine")?.read(&Default::default())?;
+//! let model = pcalab::Pca::new().fit_source(&pcalab::backends::Auto, wine.source())?;
+//! let found = diagnose(&model, &Excerpt::of(wine.source()), &wine.column_names(), None)?;
+//! assert_eq!(found[0].kind, Kind::OneColumn);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod columns;
+mod curvature;
+mod outliers;
+mod structure;
+mod target;
+
+use pcalab::{Family, Mat, Model, Result, Source};
+use pcalab_linalg::dense::fill;
+use pcalab_linalg::random::Gaussian;
+use serde::Serialize;
+
+use crate::Excerpt;
+
+/// An assumption of PCA that the data breaks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Kind {
+    /// A column's units give it nearly all the variance.
+    OneColumn,
+    /// A handful of rows drive a leading component.
+    OutlyingRows,
+    /// Near any row, the data has fewer dimensions than it has overall.
+    Curved,
+    /// Columns of a few values drive the components.
+    Categorical,
+    /// The spectrum is what noise would give.
+    NoStructure,
+    /// The classes differ along a direction that was left out.
+    BlindToTarget,
+}
+
+impl std::fmt::Display for Kind {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// One finding.
+#[derive(Clone, Debug, Serialize)]
+pub struct Diagnosis {
+    /// What is wrong.
+    pub kind: Kind,
+    /// What shows it.
+    pub evidence: String,
+    /// The columns at fault, if any are.
+    pub columns: Vec<String>,
+}
+
+/// What every check looks at.
+struct Case<'a> {
+    model: &'a Model,
+    excerpt: &'a Excerpt,
+    /// The excerpt, with any gaps filled.
+    rows: Source<'a>,
+    names: &'a [String],
+}
+
+impl Case<'_> {
+    /// Up to `count` of the rows, centred and scaled so that the model's total variance is 1; and which they are.
+    fn some(&self, count: usize) -> (Mat<f64>, Vec<usize>) {
+        let (model, picks) = (self.model, Gaussian::new(0).subset(self.rows.shape().0, count));
+        let unit =
+            |j: usize| model.scale().map_or(1.0, |scale| scale[j]) * model.total_variance().sqrt();
+        let weights: Vec<f64> = (0..model.n_features())
+            .map(|j| if unit(j) > 0.0 { unit(j).recip() } else { 0.0 })
+            .collect();
+        (
+            fill(picks.len(), weights.len(), |i, j| {
+                (self.rows.get(picks[i], j) - model.mean()[j]) * weights[j]
+            }),
+            picks,
+        )
+    }
+}
+
+fn finding(kind: Kind, evidence: String) -> Diagnosis {
+    Diagnosis { kind, evidence, columns: vec![] }
+}
+
+/// What is wrong with a classical `model` of the rows that `excerpt` was taken from; other families get
+/// no diagnosis. `names` are those of its columns, and `classes` those of the excerpt's rows.
+pub fn diagnose(
+    model: &Model,
+    excerpt: &Excerpt,
+    names: &[String],
+    classes: Option<&[usize]>,
+) -> Result<Vec<Diagnosis>> {
+    if model.family() != Family::Classical || model.rank() == 0 || !model.preprocessing().center {
+        return Ok(vec![]);
+    }
+    let filled = model.fills_gaps().then(|| model.impute_source(excerpt.rows())).transpose()?;
+    let case = Case {
+        model,
+        excerpt,
+        rows: filled.as_ref().map_or(excerpt.rows(), |rows| rows.source()),
+        names,
+    };
+    let mut found = Vec::from_iter(columns::one_column(&case));
+    // Zeros and ones are far from normal by their nature, and the other checks would only say that again.
+    if model.preprocessing().indicators == 0 {
+        let categorical = columns::categorical(&case);
+        if categorical.is_none() {
+            found.extend(outliers::check(&case)?);
+            found.extend(curvature::check(&case)?);
+        }
+        found.extend(categorical.into_iter().chain(structure::check(&case)));
+    }
+    found.extend(classes.map(|classes| target::check(&case, classes)).transpose()?.flatten());
+    Ok(found)
+}

@@ -1,0 +1,62 @@
+//! Whether a handful of rows drive a leading component.
+
+use pcalab::{Mat, Result};
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
+use super::{Case, Diagnosis, Kind, finding};
+use crate::results::median;
+use crate::text;
+
+/// The components that are looked at.
+const LEADING: usize = 5;
+/// The chance that normal data has a far row on any of them.
+const FALSE_ALARM: f64 = 2e-4;
+
+fn middle(values: impl Iterator<Item = f64>) -> f64 {
+    let mut values: Vec<f64> = values.collect();
+    values.sort_by(f64::total_cmp);
+    median(&values)
+}
+
+pub(super) fn check(case: &Case<'_>) -> Result<Option<Diagnosis>> {
+    let (model, count) = (case.model, case.rows.shape().0);
+    if count < 10 {
+        return Ok(None);
+    }
+    let scores: Mat<f64> = model.clone().with_whitening(None)?.transform_source(case.rows)?;
+    // The median deviation is as uncertain as a standard deviation from 37% of the rows.
+    let spread = StudentsT::new(0.0, 1.0, 0.37 * count as f64).expect("there are rows");
+    let cutoff = -spread.inverse_cdf(FALSE_ALARM / (2 * LEADING * count) as f64);
+    let on = |component: usize| {
+        let (scores, variance) =
+            (scores.col_as_slice(component), model.explained_variance()[component]);
+        let seen = scores.iter().map(|score| score * score / variance).sum::<f64>() / count as f64;
+        let centre = middle(scores.iter().copied());
+        let sizes: Vec<f64> =
+            scores.iter().map(|score| (score - centre).abs() / variance.sqrt()).collect();
+        let unit = 1.4826 * middle(sizes.iter().copied());
+        let mut far: Vec<usize> = (0..count).filter(|&i| sizes[i] > cutoff * unit).collect();
+        let squares =
+            |rows: &mut dyn Iterator<Item = usize>| rows.map(|i| sizes[i] * sizes[i]).sum::<f64>();
+        let share = squares(&mut far.iter().copied()) / squares(&mut (0..count));
+        let (name, is_sampled) = (format!("PC{}", component + 1), count < model.n_samples());
+        if share >= 0.25 && far.len() <= (count / 10).max(20).min(count / 4) {
+            far.sort_by_key(|&i| case.excerpt.numbers()[i]);
+            let rows =
+                text::some_of(far.iter().map(|&i| (case.excerpt.numbers()[i] + 1).to_string()), 15);
+            let among = if is_sampled { format!("a sample of {count}") } else { count.to_string() };
+            return Some(format!(
+                "{:.0}% of the variance of {name} comes from {} of {among}, over {cutoff:.0} robust standard deviations out: {rows}",
+                100.0 * share,
+                text::count(far.len(), "row")
+            ));
+        }
+        // A sample misses a few wild rows, but then it also misses their variance.
+        (is_sampled && seen < 1.0 - (5.0 * (2.0 / count as f64).sqrt()).clamp(0.25, 0.9)).then(|| {
+            format!("a sample of {count} rows shows only {:.0}% of the variance of {name}, so a few other rows hold the rest", 100.0 * seen)
+        })
+    };
+    Ok((0..model.rank().min(LEADING))
+        .find_map(on)
+        .map(|evidence| finding(Kind::OutlyingRows, evidence)))
+}

@@ -1,0 +1,99 @@
+//! How faithful an embedding is, by measures that need no axes and so suit any method.
+
+use pcalab::{Error, Mat, MatRef, Result, Source};
+use pcalab_linalg::dense::center_columns;
+use pcalab_linalg::pairwise::sum_of_differences;
+use pcalab_linalg::random::Gaussian;
+use serde::Serialize;
+
+/// The most rows that are scored.
+const MOST: usize = 2000;
+const NEIGHBOURS: usize = 10;
+
+/// Each measure is 1 at best.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Fidelity {
+    /// Whether a row's ten nearest neighbours in the embedding are truly near it (Venna and Kaski, 2001).
+    pub trustworthiness: f64,
+    /// The correlation between the two distances of each pair of rows.
+    pub distances: f64,
+    /// The share of rows whose class is the commonest among those ten neighbours.
+    pub accuracy: Option<f64>,
+}
+
+/// The distances among some `rows`, in units of the largest entry.
+fn distances(source: Source<'_>, rows: &[usize]) -> Result<Mat<f64>> {
+    let mut points = Mat::from_fn(rows.len(), source.shape().1, |i, j| source.get(rows[i], j));
+    if !points.is_all_finite() {
+        return Err(Error::invalid("a row to be scored", "not finite", "finite"));
+    }
+    center_columns(points.as_mut());
+    let points = &points / points.norm_max().max(f64::MIN_POSITIVE);
+    let squares = sum_of_differences(points.transpose(), points.transpose(), |x| x * x);
+    Ok(Mat::from_fn(rows.len(), rows.len(), |i, j| squares[(i, j)].sqrt()))
+}
+
+/// The other rows, nearest first.
+fn by_distance(distances: MatRef<'_, f64>, row: usize) -> Vec<usize> {
+    let mut others: Vec<usize> = (0..distances.nrows()).filter(|&other| other != row).collect();
+    others.sort_by(|&a, &b| distances[(a, row)].total_cmp(&distances[(b, row)]));
+    others
+}
+
+impl Fidelity {
+    /// That of `embedding` to `truth`: the same rows, as they should lie. It looks at up to 2,000 of them.
+    pub fn of(embedding: Source<'_>, truth: Source<'_>, classes: Option<&[usize]>) -> Result<Self> {
+        let count = truth.shape().0;
+        if let Some(other) = [embedding.shape().0]
+            .into_iter()
+            .chain(classes.map(<[_]>::len))
+            .find(|&other| other != count)
+        {
+            return Err(Error::invalid("the number of rows", other, count));
+        } else if count <= 2 * NEIGHBOURS {
+            return Err(Error::invalid(
+                "the number of rows",
+                count,
+                format!("over {}", 2 * NEIGHBOURS),
+            ));
+        }
+        let rows = Gaussian::new(0).subset(count, MOST);
+        let (found, real, count) =
+            (distances(embedding, &rows)?, distances(truth, &rows)?, rows.len());
+        let (mut intrusion, mut right) = (0, 0);
+        for row in 0..count {
+            let mut ranks = vec![0; count];
+            by_distance(real.as_ref(), row)
+                .into_iter()
+                .zip(1usize..)
+                .for_each(|(other, rank)| ranks[other] = rank);
+            let near = &by_distance(found.as_ref(), row)[..NEIGHBOURS];
+            intrusion +=
+                near.iter().map(|&other| ranks[other].saturating_sub(NEIGHBOURS)).sum::<usize>();
+            let class = |row: usize| classes.map(|classes| classes[rows[row]]);
+            let votes = |&&voter: &&usize| {
+                near.iter().filter(|&&other| class(other) == class(voter)).count()
+            };
+            right += usize::from(
+                near.iter()
+                    .rev()
+                    .max_by_key(votes)
+                    .is_some_and(|&voter| class(voter) == class(row)),
+            );
+        }
+        let pairs: Vec<(usize, usize)> =
+            (0..count).flat_map(|j| (0..j).map(move |i| (i, j))).collect();
+        let mut both =
+            Mat::from_fn(pairs.len(), 2, |pair, side| [&found, &real][side][pairs[pair]]);
+        center_columns(both.as_mut());
+        let (one, other) = (both.col(0), both.col(1));
+        Ok(Self {
+            trustworthiness: 1.0
+                - 2.0 * intrusion as f64
+                    / (count * NEIGHBOURS * (2 * count - 3 * NEIGHBOURS - 1)) as f64,
+            distances: (one.transpose() * other)
+                / (one.norm_l2() * other.norm_l2()).max(f64::MIN_POSITIVE),
+            accuracy: classes.map(|_| right as f64 / count as f64),
+        })
+    }
+}

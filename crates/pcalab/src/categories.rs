@@ -1,0 +1,108 @@
+//! Columns of categories, for factor analysis of mixed data (Pagès, 2004).
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Mat, Model, Result};
+
+/// A column of categories, which is analysed as one column of zeros and ones for each of its levels.
+/// See [`Pca::mixed`](crate::Pca::mixed).
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Categorical {
+    /// Its name.
+    pub name: String,
+    /// Its different values, in order.
+    pub levels: Vec<String>,
+}
+
+impl Categorical {
+    /// The most levels that it may have.
+    pub const MOST_LEVELS: usize = 1000;
+
+    /// A cell as a level. `1` and `1.0` are the same one.
+    pub fn level(cell: &str) -> String {
+        let cell = cell.trim();
+        // Past 2⁵³, different codes could be one number.
+        let number = cell.parse::<f64>().ok().filter(|number| number.abs() < 1e15);
+        number.map_or(cell.into(), |number| (number + 0.0).to_string())
+    }
+
+    /// The one with the levels in `cells`, where `None` is a gap.
+    pub fn of(name: &str, cells: &[Option<String>]) -> Result<Self> {
+        let levels = Vec::from_iter(
+            cells.iter().flatten().map(|cell| Self::level(cell)).collect::<BTreeSet<_>>(),
+        );
+        if !(1..=Self::MOST_LEVELS).contains(&levels.len()) {
+            let allowed =
+                format!("from 1 to {}; leave it out, or group its rare values", Self::MOST_LEVELS);
+            return Err(Error::invalid(
+                format!("the number of categories in `{name}`"),
+                levels.len(),
+                allowed,
+            ));
+        }
+        Ok(Self { name: name.into(), levels })
+    }
+
+    /// `name=level` for each level.
+    pub fn indicator_names(&self) -> impl Iterator<Item = String> {
+        self.levels.iter().map(|level| format!("{}={level}", self.name))
+    }
+
+    /// One row for each of `cells`, with 1 at its level and 0 elsewhere; all NaN for a gap.
+    pub fn indicators(&self, cells: &[Option<String>]) -> Result<Mat<f64>> {
+        let mut indicators = Mat::zeros(cells.len(), self.levels.len());
+        for (row, cell) in cells.iter().enumerate() {
+            match cell
+                .as_deref()
+                .map(Self::level)
+                .map(|level| (self.levels.binary_search(&level), level))
+            {
+                None => indicators.row_mut(row).fill(f64::NAN),
+                Some((Ok(place), _)) => indicators[(row, place)] = 1.0,
+                Some((Err(_), level)) => {
+                    let known = self.levels[..self.levels.len().min(10)].join("`, `");
+                    let place = format!("row {} (counting from 1) of `{}`", row + 1, self.name);
+                    return Err(Error::invalid(
+                        place,
+                        format!("`{level}`"),
+                        format!("one of the model's categories, such as `{known}`"),
+                    ));
+                }
+            }
+        }
+        Ok(indicators)
+    }
+}
+
+impl Model {
+    /// The columns of categories that its last columns stand for.
+    pub fn categories(&self) -> &[Categorical] {
+        &self.categories
+    }
+
+    /// Records them, so that new rows can be coded alike.
+    pub fn with_categories(self, categories: Vec<Categorical>) -> Result<Self> {
+        let (levels, indicators) = (
+            categories.iter().map(|column| column.levels.len()).sum::<usize>(),
+            self.preprocessing.indicators,
+        );
+        if levels != indicators {
+            return Err(Error::invalid("the number of levels", levels, indicators));
+        }
+        Ok(Self { categories, ..self })
+    }
+
+    /// The names of its columns before any were coded, if it has names.
+    pub fn input_names(&self) -> Option<Vec<String>> {
+        let numeric = &self.feature_names()?[..self.n_features() - self.preprocessing.indicators];
+        Some(
+            numeric
+                .iter()
+                .chain(self.categories.iter().map(|column| &column.name))
+                .cloned()
+                .collect(),
+        )
+    }
+}
