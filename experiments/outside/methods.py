@@ -80,10 +80,12 @@ def linear_autoencoder(steps: int, X: Any, k: int) -> tuple[Any, Any]:
 
 
 def convergence() -> list[tuple[int, float]]:
-    budgets = [2, 5, 10, 20, 50, 100, 200]
+    budgets = [10, 20, 50, 100, 200, 500]
     extra = {str(steps): partial(linear_autoencoder, steps) for steps in budgets}
     found = pcalab.compare(load_digits().data, 5, backends=["auto"], extra=extra)
-    return [(int(row["backend"]), row["subspace_error"]) for row in found if row["backend"] in extra]
+    return [
+        (int(row["backend"]), row["subspace_error"]) for row in found if row["backend"] in extra
+    ]
 
 
 if __name__ == "__main__":
@@ -92,5 +94,8 @@ if __name__ == "__main__":
     with redirect_stdout(sys.stderr):
         # UMAP compiles itself on first use.
         embeddings(problems[0][:100])
-        answer = {"embeddings": list(map(embeddings, problems)), "linear_autoencoder": convergence()}
+        answer = {
+            "embeddings": list(map(embeddings, problems)),
+            "linear_autoencoder": convergence(),
+        }
     json.dump(answer, sys.stdout)

@@ -6,6 +6,8 @@ use pcalab_linalg::pairwise::sum_of_differences;
 use pcalab_linalg::random::Gaussian;
 use serde::Serialize;
 
+use crate::pipeline::separable;
+
 /// The most rows that are scored.
 const MOST: usize = 2000;
 const NEIGHBOURS: usize = 10;
@@ -17,7 +19,7 @@ pub struct Fidelity {
     pub trustworthiness: f64,
     /// The correlation between the two distances of each pair of rows.
     pub distances: f64,
-    /// The share of rows whose class is the commonest among those ten neighbours.
+    /// The share of held-out rows whose class linear discriminants can tell from the embedding.
     pub accuracy: Option<f64>,
 }
 
@@ -60,7 +62,7 @@ impl Fidelity {
         let rows = Gaussian::new(0).subset(count, MOST);
         let (found, real, count) =
             (distances(embedding, &rows)?, distances(truth, &rows)?, rows.len());
-        let (mut intrusion, mut right) = (0, 0);
+        let mut intrusion = 0;
         for row in 0..count {
             let mut ranks = vec![0; count];
             by_distance(real.as_ref(), row)
@@ -70,17 +72,16 @@ impl Fidelity {
             let near = &by_distance(found.as_ref(), row)[..NEIGHBOURS];
             intrusion +=
                 near.iter().map(|&other| ranks[other].saturating_sub(NEIGHBOURS)).sum::<usize>();
-            let class = |row: usize| classes.map(|classes| classes[rows[row]]);
-            let votes = |&&voter: &&usize| {
-                near.iter().filter(|&&other| class(other) == class(voter)).count()
-            };
-            right += usize::from(
-                near.iter()
-                    .rev()
-                    .max_by_key(votes)
-                    .is_some_and(|&voter| class(voter) == class(row)),
-            );
         }
+        let accuracy = |classes: &[usize]| {
+            let features =
+                Mat::from_fn(count, embedding.shape().1, |i, j| embedding.get(rows[i], j));
+            let is_right =
+                separable(&features, &Vec::from_iter(rows.iter().map(|&row| classes[row])))?;
+            Ok::<_, Error>(
+                is_right.iter().filter(|&&is_right| is_right).count() as f64 / count as f64,
+            )
+        };
         let pairs: Vec<(usize, usize)> =
             (0..count).flat_map(|j| (0..j).map(move |i| (i, j))).collect();
         let mut both =
@@ -93,7 +94,7 @@ impl Fidelity {
                     / (count * NEIGHBOURS * (2 * count - 3 * NEIGHBOURS - 1)) as f64,
             distances: (one.transpose() * other)
                 / (one.norm_l2() * other.norm_l2()).max(f64::MIN_POSITIVE),
-            accuracy: classes.map(|_| right as f64 / count as f64),
+            accuracy: classes.map(accuracy).transpose()?,
         })
     }
 }

@@ -217,7 +217,7 @@ def test_model_files_pass_to_and_from_the_command(X, tmp_path, estimator, flags)
 def test_every_stored_model_opens():
     models = sorted((HERE / "../../pcalab/tests/fixtures").glob("*.json"))
     kinds = [type(pcalab.load(path)) for path in models]
-    assert kinds == [KernelPCA, PCA, RobustPCA, RobustPCA]
+    assert kinds == [KernelPCA, KernelPCA, pcalab.MixedPCA, PCA, RobustPCA, RobustPCA]
 
 
 def test_a_bad_model_file_is_an_error(tmp_path):
@@ -251,6 +251,8 @@ def test_the_examples_in_the_docstrings(module):
         ("missing.md", "filled"),
         ("evaluate.md", "found"),
         ("report.md", "flagged"),
+        ("diagnoses.md", "found"),
+        ("categories.md", "scores"),
     ],
 )
 def test_the_examples_in_the_manual(tmp_path, monkeypatch, page, last):

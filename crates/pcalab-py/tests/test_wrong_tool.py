@@ -45,7 +45,9 @@ def test_mixed_pca_is_pca_of_weighted_indicators(tmp_path):
     assert_allclose(mixed.explained_variance_, expected[:9])
     mixed.save(tmp_path / "m.json")
     shuffled = frame.iloc[:5, ::-1]
-    assert_allclose(pcalab.load(tmp_path / "m.json").transform(shuffled), mixed.transform(frame)[:5])
+    assert_allclose(
+        pcalab.load(tmp_path / "m.json").transform(shuffled), mixed.transform(frame)[:5]
+    )
     assert pcalab.choose(frame, MixedPCA())["minka"] is None
     with pytest.raises(ValueError, match="'sex' is missing"):
         MixedPCA().fit(pd.read_csv(PENGUINS))
@@ -55,7 +57,9 @@ def test_the_baseline_of_discriminants_is_scikit_learns():
     X, y = (part[50:130] for part in datasets.load_iris(return_X_y=True))
     results = pcalab.evaluate(X[:, :2], y, folds=80).results
     ours = next(row["mean"] for row in results if row["features"] == "discriminants")
-    theirs = cross_val_score(LinearDiscriminantAnalysis(solver="lsqr"), X[:, :2], y, cv=LeaveOneOut())
+    theirs = cross_val_score(
+        LinearDiscriminantAnalysis(solver="lsqr"), X[:, :2], y, cv=LeaveOneOut()
+    )
     assert ours == pytest.approx(theirs.mean())
 
 
@@ -63,6 +67,8 @@ def test_embeddings_are_scored_by_the_usual_measures():
     methods = {"pca": PCA(), "broken": lambda X, k: X}
     found, broken = pcalab.compare_embeddings(ROLL, extra=methods, y=TURNS > 9)
     scores = found["embedding"]
-    assert_allclose(found["trustworthiness"], manifold.trustworthiness(ROLL, scores, n_neighbors=10))
+    assert_allclose(
+        found["trustworthiness"], manifold.trustworthiness(ROLL, scores, n_neighbors=10)
+    )
     assert_allclose(found["distances"], np.corrcoef(pdist(ROLL), pdist(scores))[0, 1])
-    assert 0.6 < found["accuracy"] <= 1 and broken["status"] == "failed"
+    assert 0.4 < found["accuracy"] < 0.9 and broken["status"] == "failed"

@@ -15,7 +15,8 @@ use super::{Case, Diagnosis, Kind, finding};
 const ROWS: std::ops::RangeInclusive<usize> = 100..=1200;
 /// The components in which distances are measured.
 const COMPONENTS: usize = 30;
-/// Sizes of neighbourhood. Noise hides a curve in the small ones, and its folds do in the large.
+/// Sizes of neighbourhood. Noise hides a curve in the small ones, and its folds do in the large. One of
+/// over a sixteenth of the rows is not used, since it would take plain clusters for a curve.
 const NEIGHBOURS: [usize; 4] = [6, 12, 24, 48];
 
 /// The estimate at each size, for `points` that all differ.
@@ -52,11 +53,12 @@ pub(super) fn check(case: &Case<'_>) -> Result<Option<Diagnosis>> {
     let (own, normal) = own
         .into_iter()
         .zip(normal)
+        .take(NEIGHBOURS.iter().filter(|&&size| 16 * size <= distinct.len()).count())
         .min_by(|a, b| (a.0 / a.1).total_cmp(&(b.0 / b.1)))
         .unwrap_or_default();
     // A uniform box, with its edges, comes to about 0.87. The ratio's standard error is about 0.6/√n.
     let most = (1.0 - 2.8 / (distinct.len() as f64).sqrt()).min(0.8);
     Ok((own > 0.0 && own < most * normal).then(|| {
-        finding(Kind::Curved, format!("close up the data has {own:.1} dimensions, where normal data with the same variances has {normal:.1}, so it is curved or in clusters"))
+        finding(Kind::Curved, format!("close up the data has {own:.1} dimensions, where normal data with the same variances has {normal:.1}, so it is not flat"))
     }))
 }

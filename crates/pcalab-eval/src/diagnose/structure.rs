@@ -5,7 +5,7 @@ use pcalab_linalg::dense::{center_columns, product};
 use super::{Case, Diagnosis, Kind, finding};
 
 /// With fewer cells, the tests would miss an ordinary fall in the variances.
-const LEAST_CELLS: usize = 500;
+const LEAST_CELLS: usize = 1000;
 
 pub(super) fn check(case: &Case<'_>) -> Option<Diagnosis> {
     let model = case.model;
@@ -22,7 +22,7 @@ pub(super) fn check(case: &Case<'_>) -> Option<Diagnosis> {
         return None;
     }
     // John's statistic sees a gradual fall: n·d·(d·tr S²/(tr S)² − 1)/2 is χ² on d(d + 1)/2 − 1 degrees,
-    // and the cube root of that is nearly normal.
+    // and the cube root of that is nearly normal. Noise passes 2.33 one time in 100.
     let (mut sample, _) = case.some(((1 << 20) / columns).max(300));
     center_columns(sample.as_mut());
     let tall = if sample.nrows() < sample.ncols() { sample.transpose() } else { sample.as_ref() };
@@ -32,7 +32,7 @@ pub(super) fn check(case: &Case<'_>) -> Option<Diagnosis> {
     let freedom = d * (d + 1.0) / 2.0 - 1.0;
     let (root, variance) =
         (((sample.nrows() - 1) as f64 * d * spread / 2.0 / freedom).cbrt(), 2.0 / (9.0 * freedom));
-    (root < 1.0 - variance + 3.1 * variance.sqrt()).then(|| {
+    (root < 1.0 - variance + 2.33 * variance.sqrt()).then(|| {
         let [share, most] = [share, most].map(|share| crate::text::significant(100.0 * share, 3));
         finding(Kind::NoStructure, format!("PC1 has {share}% of the variance, where unrelated columns give up to {most}%, so the components are those of chance"))
     })

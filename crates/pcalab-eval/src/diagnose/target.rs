@@ -1,32 +1,12 @@
 //! Whether the classes differ along a direction that was left out.
 
-use pcalab::{Error, Mat, Result};
+use pcalab::{Error, Result};
 
 use super::{Case, Diagnosis, Kind, finding};
-use crate::pipeline::{Fold, Learner, standardized};
+use crate::pipeline::separable;
 use crate::text;
 
 const ROWS: usize = 3000;
-
-/// Whether linear discriminants, fitted to the other folds, get each row right.
-fn verdicts(features: &Mat<f64>, classes: &[usize]) -> Result<Vec<bool>> {
-    let mut is_right = vec![false; classes.len()];
-    for Fold { training, held_out } in Fold::stratified(classes, 4, 0)? {
-        let part = |rows: &Vec<usize>| {
-            Mat::from_fn(rows.len(), features.ncols(), |i, j| features[(rows[i], j)])
-        };
-        let [known, new] = standardized(&[&training, &held_out].map(part));
-        let learner = Learner::discriminant(
-            known.as_ref(),
-            &Vec::from_iter(training.iter().map(|&row| classes[row])),
-        )?;
-        held_out
-            .iter()
-            .zip(learner.predict(new.as_ref()))
-            .for_each(|(&row, found)| is_right[row] = found == classes[row]);
-    }
-    Ok(is_right)
-}
 
 pub(super) fn check(case: &Case<'_>, classes: &[usize]) -> Result<Option<Diagnosis>> {
     if classes.len() != case.rows.shape().0 {
@@ -43,7 +23,7 @@ pub(super) fn check(case: &Case<'_>, classes: &[usize]) -> Result<Option<Diagnos
         columns.as_ref(),
         axes.subrows(0, case.model.rank()).transpose(),
     );
-    let (all, kept) = (verdicts(&columns, &classes)?, verdicts(&scores, &classes)?);
+    let (all, kept) = (separable(&columns, &classes)?, separable(&scores, &classes)?);
     let share = |verdicts: &[bool]| {
         verdicts.iter().filter(|&&is_right| is_right).count() as f64 / picks.len() as f64
     };

@@ -3,7 +3,8 @@
 use pcalab::{Mat, MatRef, Pca, Result};
 use pcalab_linalg::dense::{fill, product};
 
-use super::Learner;
+use super::evaluate::standardized;
+use super::{Fold, Learner};
 
 /// The most directions of the pooled covariance that are told apart.
 const MOST: usize = 1000;
@@ -58,4 +59,24 @@ impl Learner {
             |c: usize| (sizes[c] / n).ln() - 0.5 * (weights.col(c).transpose() * means.col(c));
         Ok(Self { intercepts: (0..labels.len()).map(intercept).collect(), labels, weights })
     }
+}
+
+/// Whether linear discriminants, fitted to the other folds, get each row right.
+pub(crate) fn separable(features: &Mat<f64>, classes: &[usize]) -> Result<Vec<bool>> {
+    let mut is_right = vec![false; classes.len()];
+    for Fold { training, held_out } in Fold::stratified(classes, 4, 0)? {
+        let part = |rows: &Vec<usize>| {
+            Mat::from_fn(rows.len(), features.ncols(), |i, j| features[(rows[i], j)])
+        };
+        let [known, new] = standardized(&[&training, &held_out].map(part));
+        let learner = Learner::discriminant(
+            known.as_ref(),
+            &Vec::from_iter(training.iter().map(|&row| classes[row])),
+        )?;
+        held_out
+            .iter()
+            .zip(learner.predict(new.as_ref()))
+            .for_each(|(&row, found)| is_right[row] = found == classes[row]);
+    }
+    Ok(is_right)
 }

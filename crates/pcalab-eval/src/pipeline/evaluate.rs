@@ -236,7 +236,7 @@ impl Split {
 }
 
 /// Both parts, by the means and standard deviations of the first.
-pub(crate) fn standardized(pair: &Pair) -> Pair {
+pub(super) fn standardized(pair: &Pair) -> Pair {
     let means = column_means(pair[0].as_ref());
     let centred =
         |part: &Mat<f64>| fill::<f64>(part.nrows(), part.ncols(), |i, j| part[(i, j)] - means[j]);

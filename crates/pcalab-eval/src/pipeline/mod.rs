@@ -23,7 +23,7 @@ mod learner;
 mod silhouette;
 mod verdict;
 
-pub(crate) use evaluate::standardized;
+pub(crate) use discriminant::separable;
 pub use evaluate::{Evaluation, Features, Score};
 pub use folds::{Classes, Fold};
 pub use learner::Learner;

@@ -23,8 +23,8 @@ fn a_wild_row_is_noticed_even_if_the_sample_misses_it() {
     let mut data = Gaussian::new(0).matrix(200_000, 3)
         * Mat::from_fn(3, 3, |i, j| (i + j * j) as f64 + f64::from(i == j));
     assert_eq!(kinds(&data), []);
-    data.row_mut(77).fill(1e4);
-    assert!(!Excerpt::of(Source::F64(data.as_ref())).numbers().contains(&77));
+    let excerpt = Excerpt::of(Source::F64(data.as_ref()));
+    data.row_mut((0..).find(|row| !excerpt.numbers().contains(row)).unwrap()).fill(1e4);
     assert_eq!(kinds(&data), [Kind::OutlyingRows]);
 }
 

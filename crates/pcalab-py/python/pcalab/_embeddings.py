@@ -40,7 +40,7 @@ def compare_embeddings(
     list of dicts
         For each: method, status, seconds and embedding; and, each 1 at best, trustworthiness (are
         near rows truly near?), distances (their correlation with the true ones) and accuracy (of
-        ten nearest neighbours). One that raises an exception is "failed", with a reason.
+        a linear classifier). One that raises an exception is "failed", with a reason.
 
     Examples
     --------
@@ -64,7 +64,15 @@ def compare_embeddings(
             if scores.shape[1] > count:
                 raise ValueError(f"it gave {scores.shape[1]} numbers for each row, and not {count}")
             measures = json.loads(_core.fidelity(scores, real, classes))
-            found.append({"method": name, "status": "ok", "seconds": seconds, **measures, "embedding": scores})
+            found.append(
+                {
+                    "method": name,
+                    "status": "ok",
+                    "seconds": seconds,
+                    **measures,
+                    "embedding": scores,
+                }
+            )
         except Exception as error:  # noqa: BLE001
             found.append({"method": name, "status": "failed", "reason": str(error)})
     return found

@@ -10,7 +10,17 @@ from . import _options
 from ._arrays import Array, as_rows
 from ._estimator import Estimator, Fitted, Plan
 
-_KERNELS = ("linear", "poly", "polynomial", "rbf", "laplacian", "sigmoid", "cosine", "isomap", "precomputed")
+_KERNELS = (
+    "linear",
+    "poly",
+    "polynomial",
+    "rbf",
+    "laplacian",
+    "sigmoid",
+    "cosine",
+    "isomap",
+    "precomputed",
+)
 _BACKENDS = {
     **dict.fromkeys(["auto", "dense", "arpack", "randomized", "kernel"], "kernel"),
     **dict.fromkeys(["nystrom", "kernel-nystrom"], "kernel-nystrom"),

@@ -25,7 +25,6 @@ pub struct Preprocessing {
     /// Variances divide by n − `ddof`.
     pub ddof: usize,
     /// How many of the last columns are [indicators](crate::Pca::mixed) of categories.
-    #[serde(default)]
     pub indicators: usize,
 }
 

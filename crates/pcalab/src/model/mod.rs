@@ -24,9 +24,7 @@ use crate::{
 pub struct Model {
     pub(crate) n_samples: usize,
     pub(crate) feature_names: Option<Vec<String>>,
-    #[serde(default)]
     pub(crate) gaps: Gaps,
-    #[serde(default)]
     pub(crate) categories: Vec<Categorical>,
     pub(crate) preprocessing: Preprocessing,
     pub(crate) whitening: Option<Whitening>,

@@ -8,7 +8,6 @@ use crate::{Error, Mat, MatRef, Result};
 
 /// How scores are brought to unit variance. A component past the model's rank always scores zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
 pub struct Whitening {
     /// ε in the factor 1/(σ + ε), in the units of the standard deviations σ.
     pub ridge: f64,
@@ -54,7 +53,9 @@ impl Model {
         if model.rotation() != Rotation::None {
             model.axes()?;
         }
-        if let (Rotation::Varimax, Some(loadings)) = (model.rotation(), model.loadings()) {
+        if model.rotation() == Rotation::Varimax
+            && let Some(loadings) = model.loadings()
+        {
             let count = (0..model.rank).take_while(|&j| model.score_unit(j) > 0.0).count();
             let mut turn = Mat::identity(loadings.nrows(), loadings.nrows());
             turn.get_mut(..count, ..count)

@@ -94,3 +94,25 @@ fn a_damaged_or_newer_file_is_refused() {
         assert!(Model::load(&path).unwrap_err().to_string().contains(message));
     }
 }
+
+/// The first has a category, probabilistic PCA, varimax with a ridge, and limits; in its data, `a` is
+/// about `b`. The second is Isomap of seven points along an L.
+#[test]
+fn version_1_opens_with_every_optional_part() {
+    let [mixed, isomap] = ["mixed", "isomap"]
+        .map(|name| Model::load(FIXTURE.replace("model-v1", &format!("{name}-v1"))).unwrap());
+    let row = [[f64::NAN, 3.0, 0.5, 0.5, 0.0, 1.0]];
+    assert!((mixed.impute(&row).unwrap()[(0, 0)] - 3.0).abs() < 0.1);
+    assert_near(
+        &mixed,
+        &entries(mixed.transform(&row).unwrap().as_ref()),
+        &[0.9558036398095465, 0.24091852846138054],
+    );
+    assert_eq!(mixed.input_names().unwrap(), ["a", "b", "c", "d", "kind"]);
+    assert!(!mixed.limits().unwrap().flags(&mixed.distances(&row).unwrap()[0]));
+    assert_near(
+        &isomap,
+        &entries(isomap.transform(&[[1.0, 0.0], [3.0, 1.0]]).unwrap().as_ref()),
+        &[2.0, -1.0],
+    );
+}

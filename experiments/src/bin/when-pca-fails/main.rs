@@ -91,7 +91,7 @@ fn picture(problem: &Problem, row: Row<'_>) -> Picture {
         .filter_map(|text| text.parse().ok())
         .collect();
     let scores = ["trustworthiness", "distances", "accuracy"]
-        .map(|measure| format!("{:.2}", number(row, measure)))
+        .map(|measure| format!("{:.2}", (100.0 * number(row, measure)).round() / 100.0 + 0.0))
         .join(" · ");
     let name = Some(row.text("method")).filter(|&method| method != row.text("column"));
     Picture {
@@ -122,11 +122,12 @@ fn grid(page: &mut Experiment, problems: &[Problem], tables: &[Rows<'_>]) -> Res
             .collect(),
     };
     let change = |problem: &Problem| {
-        let [before, after] = [0, 1].map(|place| number(of(problem)[place], "trustworthiness"));
+        let [before, after] = [0, 1].map(|place| number(of(problem)[place], "accuracy"));
         format!("from {before:.2} to {after:.2} on {}", problem.name)
     };
     let finding = format!(
-        "Under each picture are its trustworthiness, distance correlation and accuracy. pcalab's remedy takes the first {}.",
+        "Under each picture are its trustworthiness, distance correlation and accuracy. pcalab's remedy takes the last {}. Where PCA's \
+         picture is faithful, the remedy only makes it easier to use: it straightens the circles' classes, and turns the parts onto the axes.",
         text::list(&problems.iter().map(change).collect::<Vec<_>>())
     );
     page.picture("grid", "Seven hard data sets in two dimensions", &sheet.svg(), &finding)?;
@@ -172,11 +173,11 @@ fn run(page: &mut Experiment) -> Result {
     page.say(&format!(
         "Each data set has {rows} rows, and each method maps them to two dimensions. One judge scores them all against where the rows \
          should lie: unrolled, clean, or as the hidden amounts. *Trustworthiness* asks whether a row's ten nearest neighbours are truly near it, \
-         *distances* is the correlation of all distances with the true ones, and *accuracy* is that of the ten neighbours' vote on its class. \
+         *distances* is the correlation of all distances with the true ones, and *accuracy* is that of a linear classifier on held-out rows. \
          Outlying rows are fitted, but neither scored nor drawn. Each picture has its own scales."
     ));
     page.say(
-        "The remedy is chosen for each data set, by one who knows what is wrong with it. The other libraries' methods keep one setting for all, \
+        "The remedy is chosen to suit each data set. The other libraries' methods keep one setting for all, and get categories as codes, \
          and would do better if tuned; `just outside` runs them into [outside.csv](outside.csv), which has their versions. NMF gets the data less its least value.",
     );
     let tables = [

@@ -51,8 +51,8 @@ fn swiss_roll(rows: usize) -> Result<Problem> {
 }
 
 fn circles(rows: usize, random: &mut Gaussian) -> Result<Problem> {
-    let truth = Recipe::new(rows, 5, Generator::Circles { inner: None }).generate(0)?.data;
-    let data = Mat::from_fn(rows, 5, |i, j| truth[(i, j)] + 0.04 * random.sample());
+    let truth = Recipe::new(rows, 2, Generator::Circles { inner: None }).generate(0)?.data;
+    let data = Mat::from_fn(rows, 2, |i, j| truth[(i, j)] + 0.04 * random.sample());
     let kernel = Box::new(ExactKernel {
         kernel: KernelOptions { gamma: Some(5.0), ..KernelOptions::default() },
     });
@@ -127,7 +127,7 @@ fn categorical(rows: usize, random: &mut Gaussian) -> Problem {
         truth,
         classes,
         outliers: 0,
-        remedy: ("--categorical", Box::new(mixed)),
+        remedy: ("mixed data", Box::new(mixed)),
     }
 }
 
@@ -146,7 +146,7 @@ fn parts(rows: usize, random: &mut Gaussian) -> Problem {
         truth,
         classes,
         outliers: 0,
-        remedy: ("--varimax", by(varimax, Box::new(backends::Auto))),
+        remedy: ("varimax", by(varimax, Box::new(backends::Auto))),
     }
 }
 
