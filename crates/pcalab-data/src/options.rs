@@ -147,7 +147,13 @@ impl ReadOptions {
             used = named;
         }
         let (mut seen, mut categorical) = (excluded.clone(), columns.find_all(&self.categorical)?);
-        categorical.retain(|&position| Some(position) != label && seen.insert(position));
+        if let Some(position) = label.filter(|position| categorical.contains(position)) {
+            return Err(format!(
+                "{} is set aside as the target or colour, so leave it out of --categorical",
+                quoted(&names[position])
+            ));
+        }
+        categorical.retain(|&position| seen.insert(position));
         used.retain(|&position| Some(position) != label && seen.insert(position));
         used.extend(&categorical);
         if used.is_empty() {

@@ -27,7 +27,11 @@ pub struct Fidelity {
 fn distances(source: Source<'_>, rows: &[usize]) -> Result<Mat<f64>> {
     let mut points = Mat::from_fn(rows.len(), source.shape().1, |i, j| source.get(rows[i], j));
     if !points.is_all_finite() {
-        return Err(Error::invalid("a row to be scored", "not finite", "finite"));
+        return Err(Error::invalid(
+            "an entry of the embedding or the data",
+            "NaN or infinite",
+            "a number",
+        ));
     }
     center_columns(points.as_mut());
     let points = &points / points.norm_max().max(f64::MIN_POSITIVE);

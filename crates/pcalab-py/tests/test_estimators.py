@@ -246,6 +246,7 @@ def test_the_examples_in_the_docstrings(module):
     [
         ("python.md", "found"),
         ("large.md", "spread"),
+        ("../README.md", "scores"),
         ("advice.md", "advice"),
         ("choosing-k.md", "pca"),
         ("missing.md", "filled"),

@@ -98,6 +98,14 @@ pub struct Description {
     pub access: Access,
 }
 
+impl Description {
+    /// Whether it can work from a stream or a summary. Those keep only AᵀA, which is all that classical
+    /// PCA depends on; the other families need the rows themselves.
+    pub fn can_stream(self) -> bool {
+        self.family == Family::Classical && self.access != Access::Dense
+    }
+}
+
 /// The problem that a backend solves. Backends are ranked only within a family.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

@@ -1,6 +1,6 @@
 //! Columns of categories, for factor analysis of mixed data (Pagès, 2004).
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 
@@ -20,19 +20,40 @@ impl Categorical {
     /// The most levels that it may have.
     pub const MOST_LEVELS: usize = 1000;
 
-    /// A cell as a level. `1` and `1.0` are the same one.
+    /// A cell as a level. Programs spell one value as `1` or `1.0`, and as `TRUE` or `True`.
     pub fn level(cell: &str) -> String {
         let cell = cell.trim();
         // Past 2⁵³, different codes could be one number.
-        let number = cell.parse::<f64>().ok().filter(|number| number.abs() < 1e15);
-        number.map_or(cell.into(), |number| (number + 0.0).to_string())
+        let whole =
+            cell.parse::<f64>().ok().filter(|number| number.abs() < 1e15 && number.fract() == 0.0);
+        let truth = ["true", "false"].into_iter().find(|word| cell.eq_ignore_ascii_case(word));
+        whole.map_or(truth.unwrap_or(cell).into(), |number| (number + 0.0).to_string())
+    }
+
+    /// The different levels among `cells`, in order. Two spellings of one word are refused.
+    pub fn levels<'a>(name: &str, cells: impl Iterator<Item = &'a str>) -> Result<Vec<String>> {
+        let (levels, mut spellings) =
+            (cells.map(Self::level).collect::<BTreeSet<_>>(), HashMap::new());
+        // Short codes, such as the genotypes `Aa` and `AA`, do differ by case.
+        for level in
+            levels.iter().filter(|level| level.chars().filter(|c| c.is_alphabetic()).count() > 2)
+        {
+            if let Some(other) = spellings.insert(level.trim_end_matches('.').to_lowercase(), level)
+            {
+                return Err(Error::invalid(
+                    format!("one value of {name}"),
+                    format!("spelt both `{other}` and `{level}`"),
+                    "spelt one way; rename one if they differ",
+                ));
+            }
+        }
+        Ok(levels.into_iter().collect())
     }
 
     /// The one with the levels in `cells`, where `None` is a gap.
     pub fn of(name: &str, cells: &[Option<String>]) -> Result<Self> {
-        let levels = Vec::from_iter(
-            cells.iter().flatten().map(|cell| Self::level(cell)).collect::<BTreeSet<_>>(),
-        );
+        let levels =
+            Self::levels(&format!("`{name}`"), cells.iter().flatten().map(String::as_str))?;
         if !(1..=Self::MOST_LEVELS).contains(&levels.len()) {
             let allowed =
                 format!("from 1 to {}; leave it out, or group its rare values", Self::MOST_LEVELS);

@@ -294,14 +294,17 @@ impl Pca {
             return Err(Error::invalid("the tolerance", tolerance, "above 0 and below 1"));
         }
         let Preprocessing { center, standardize, indicators, .. } = self.preprocessing;
-        if indicators > 0
-            && !(center && standardize && indicators <= columns && family != Family::Robust)
-        {
-            let allowed = "0, unless those columns are centred and standardised and the backend is not a robust one";
+        if indicators > 0 && family == Family::Robust {
             return Err(Error::invalid(
-                "the number of columns for categories",
+                "the backend",
+                "a robust one",
+                "classical or a kernel for categories",
+            ));
+        } else if indicators > 0 && !(center && standardize && indicators <= columns) {
+            return Err(Error::invalid(
+                "the number of indicators",
                 indicators,
-                allowed,
+                "at most d, in centred and standardised data",
             ));
         }
         if let Components::Share(share) = self.components {

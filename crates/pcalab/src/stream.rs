@@ -1,7 +1,7 @@
 //! Fitting rows that are never all in memory.
 
 use crate::data::{Ledger, Moments};
-use crate::{Access, Backend, Components, Data, Error, Model, Pca, Result, Source, Summary};
+use crate::{Backend, Components, Data, Error, Model, Pca, Result, Source, Summary};
 
 /// Rows that come a block at a time.
 pub trait Stream: Sync {
@@ -81,7 +81,8 @@ impl Pca {
 fn check_access(backend: &dyn Backend) -> Result<()> {
     let about = backend.describe();
     let reason = "it needs all the rows in memory; raise the memory limit, or use `auto`";
-    (about.access != Access::Dense)
+    about
+        .can_stream()
         .then_some(())
         .ok_or(Error::Unsuited { backend: about.name, reason: reason.into() })
 }

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use pcalab::{Effort, Family, Model, Rotation, Rule, Whitening, write_atomically};
+use pcalab::robust::Fence;
+use pcalab::{Effort, Family, Model, Rotation, Rule, Whitening, backends, write_atomically};
 use pcalab_data::{Dataset, save_blocks};
 use pcalab_eval::diagnose::diagnose;
 use pcalab_eval::pipeline::Classes;
@@ -41,9 +42,9 @@ pub struct Arguments {
     /// Check that the components keep what tells these classes apart; the column is not analysed
     #[arg(long, value_name = "COL", conflicts_with = "color")]
     target: Option<String>,
-    /// The chance that a normal row stays within each limit on outliers
-    #[arg(long, value_name = "P", default_value_t = 0.99)]
-    level: f64,
+    /// The chance that a normal row stays within each limit on outliers [default: 0.99, or 0.999 for robust-rows]
+    #[arg(long, value_name = "P")]
+    level: Option<f64>,
     #[command(flatten)]
     scaling: Scaling,
     #[command(flatten)]
@@ -92,13 +93,27 @@ impl Scaling {
 }
 
 pub fn run(mut arguments: Arguments) -> Result {
-    arguments.fitting.label = arguments.color.take().or(arguments.target.clone());
+    // A column of categories is carried as a label anyway, and can be analysed too.
+    let categorical = arguments.fitting.options().categorical;
+    arguments.fitting.label = arguments
+        .color
+        .clone()
+        .filter(|name| !categorical.contains(name))
+        .or(arguments.target.clone());
     let Arguments { fitting, extras, scores, report, level, .. } = &arguments;
     let from_rows = || [scores, report].into_iter().flatten().chain(extras.paths());
     check_outputs(&[&fitting.file], arguments.model.iter().chain(from_rows()))?;
-    pcalab::robust::Fence::check_level(*level)?;
-    let (backend, printing) = (fitting.backend()?, &fitting.printing);
+    let (mut backend, printing) = (fitting.backend()?, &fitting.printing);
+    if let Some(level) = level {
+        Fence::check_level(*level)?;
+        if backend.describe().family != Family::Classical {
+            backends::configure(std::slice::from_mut(&mut backend), &format!("level={level}"))?;
+        }
+    }
     extras.check(backend.describe().name)?;
+    if arguments.target.is_some() && backend.describe().family != Family::Classical {
+        return Err("--target checks classical PCA alone; use `pcalab evaluate`, or --color".into());
+    }
     let mut pca = fitting.pca();
     (pca.whitening, pca.scree) =
         (arguments.scaling.whitening(), report.as_ref().map(|_| Effort::Quick));
@@ -111,7 +126,7 @@ pub fn run(mut arguments: Arguments) -> Result {
     let progress = printing.progress("writing");
     let has_use = arguments.model.is_some() || report.is_some() || extras.outliers.is_some();
     if has_use && model.family() == Family::Classical && model.can_have_limits() {
-        model = excerpt.limit(model, *level)?;
+        model = excerpt.limit(model, level.unwrap_or(0.99))?;
     }
     extras.save(&model, &data)?;
     if let Some(path) = scores {
@@ -123,13 +138,11 @@ pub fn run(mut arguments: Arguments) -> Result {
     let found = diagnose(&model, &excerpt, &data.table().column_names(), classes.as_deref())?;
     let summary = Summary::new(&model, data.table(), data.notes(), &found)?;
     if let Some(path) = report {
-        save_report(
-            path,
-            &public_name(Some(&fitting.file), data.table()),
-            &model,
-            &data,
-            &summary.remarks(),
-        )?;
+        let (name, colour) = (
+            public_name(Some(&fitting.file), data.table()),
+            data.table().label_name().or(arguments.color.as_deref()),
+        );
+        save_report(path, (&name, colour), &model, &data, &summary.remarks())?;
     }
     drop(progress);
 
@@ -167,7 +180,7 @@ fn classes(data: &Dataset, excerpt: &Excerpt) -> Result<Vec<usize>> {
 
 fn save_report(
     path: &Path,
-    name: &str,
+    (name, colour): (&str, Option<&str>),
     model: &Model,
     data: &Dataset,
     notes: &[String],
@@ -176,7 +189,7 @@ fn save_report(
     data.for_each_table(|block| -> Result<()> {
         Ok(overview.add(block.source(), &block.labels).map_err(in_table(block))?)
     })?;
-    let (columns, colour) = (&table.column_names(), table.label_name());
+    let columns = &table.column_names();
     let page = FitReport {
         name,
         model,

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use pcalab::{Access, Backend, Components, Model, Pca};
+use pcalab::{Backend, Components, Model, Pca};
 use pcalab_data::{Dataset, Need, ReadOptions};
 use pcalab_eval::Excerpt;
 
@@ -57,7 +57,7 @@ impl Fitting {
     /// The rows can be read again afterwards only if they are to be `reread`.
     pub fn fit(&self, backend: &dyn Backend, pca: Pca, reread: bool) -> Result<Fit> {
         let progress = self.printing.progress("reading");
-        let need = match backend.describe().access == Access::Dense || pca.impute.is_some() {
+        let need = match !backend.describe().can_stream() || pca.impute.is_some() {
             true => Need::Whole,
             false if reread => Need::Passes,
             false => Need::OnePass,

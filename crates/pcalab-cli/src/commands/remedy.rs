@@ -26,7 +26,7 @@ pub fn explained(
                 .into()
         }
         Kind::Curved => {
-            "add `--backend isomap` to unroll it, or `--backend kernel` if it closes on itself, as rings do"
+            "add `--backend isomap` to unroll it, or `--backend kernel -k 5` if it closes on itself, as rings do"
                 .into()
         }
         Kind::Categorical => {

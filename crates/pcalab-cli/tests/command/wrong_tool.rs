@@ -52,6 +52,15 @@ fn mixed_data_has_the_eigenvalues_of_the_prince_package() {
         desk.run(&format!("fit data.csv --categorical sex,island --missing {how} -k 2 --model m --scores s.csv"), 0);
         assert_eq!(desk.run("transform m data.csv", 0).0, desk.read("s.csv"));
     }
+    assert_eq!(
+        desk.json("fit data.csv --categorical island --color island --report r.html", 0)["n_features"],
+        7
+    );
+    assert!(desk.read("r.html").contains("coloured by island"));
+    assert_eq!(
+        desk.json("fit data.csv --backend robust-rows --level 0.9", 0)["outliers"]["level"],
+        0.9
+    );
     let compared = desk.json(
         "compare data.csv --categorical species,island,sex --missing drop -k 3 --backends svd",
         0,
@@ -70,6 +79,8 @@ fn a_table_of_words_gets_multiple_correspondence_analysis() {
         assert_near(&fit["explained_variance"], &[2.0, 1.0]);
         assert_eq!(fit["feature_names"][5], "c=q");
     }
+    desk.write("bare.csv", "x,u,p\nx,u,q\ny,v,p\ny,v,q\n");
+    assert_eq!(desk.json("fit bare.csv --categorical 1:3", 0)["n_samples"], 4);
     desk.write("codes.csv", "a,b,c\n1,7,0\n1.0,7,1\n2,3,0\n2,3,1\n");
     assert_near(
         &desk.json("fit codes.csv --categorical 1:3 -k 2", 0)["explained_variance"],

@@ -24,6 +24,13 @@ pub fn median(values: impl Iterator<Item = usize>) -> usize {
 }
 
 impl Preamble {
+    /// For a table with no numbers. Its first row holds names, unless most of them come again below.
+    pub fn of_words(head: &[Row], header: Option<bool>) -> Self {
+        let recurs = |&j: &usize| head[1..].iter().any(|row| row.get(j) == head[0].get(j));
+        let width = head[0].len();
+        Self { titles: 0, header: header.unwrap_or(2 * (0..width).filter(recurs).count() < width) }
+    }
+
     /// `header` settles whether there is one.
     pub fn find(text: &str, head: &[Row], dialect: Dialect, header: Option<bool>) -> Step<Self> {
         let count = |row: &Row, test: fn(Cell) -> bool| {

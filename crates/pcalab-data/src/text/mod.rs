@@ -80,9 +80,7 @@ fn lay_out(bytes: Bytes, options: &ReadOptions, known: Known) -> Step<(Names, us
     let has_numbers = head.iter().flat_map(Row::cells).any(|cell| dialect.cell(cell).is_numeric());
     let Preamble { titles, header } = match has_numbers {
         true => Preamble::find(text, &head, dialect, options.header)?,
-        false if !options.categorical.is_empty() => {
-            Preamble { titles: 0, header: options.header.unwrap_or(true) }
-        }
+        false if !options.categorical.is_empty() => Preamble::of_words(&head, options.header),
         false => {
             return Err(format!(
                 "it has no rows of numbers; its first line starts {}",

@@ -42,8 +42,7 @@ impl Candidate {
             .error(job)
             .filter(|_| about.family == Family::Classical)
             .map(|error| error.min(1.0));
-        let needs_all = about.access == Access::Dense || about.family != Family::Classical;
-        let needs_all = needs_all
+        let needs_all = !about.can_stream()
             || (job.density < 1.0
                 && !placement::is_summarized(job)
                 && about.access != Access::OnePass);

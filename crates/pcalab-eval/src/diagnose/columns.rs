@@ -3,54 +3,62 @@
 use super::{Case, Diagnosis, Kind};
 use crate::text;
 
-/// The most values in a column that counts as categories. Scores from 1 to 6 or 7 are mostly meant as numbers.
-const FEW: usize = 5;
+/// The most values in a column that counts as categories. The second applies unless most columns have
+/// that few, as in a questionnaire whose scores are meant as numbers.
+const FEW: (usize, usize) = (5, 10);
 
-/// A column has 90% of the variance, and 20 times that of any other.
+/// A column has 90% of the variance, and 20 times that of any other; or two or three have 95%, and 50 times.
 pub(super) fn one_column(Case { model, names, .. }: &Case<'_>) -> Option<Diagnosis> {
-    let shares: Vec<f64> = model
-        .deviations()
-        .iter()
-        .map(|deviation| deviation * deviation / model.total_variance())
-        .collect();
-    let widest = (0..shares.len())
-        .max_by(|&a, &b| shares[a].total_cmp(&shares[b]))
-        .filter(|_| model.scale().is_none())?;
-    let others =
-        || shares.iter().enumerate().filter(|&(j, _)| j != widest).map(|(_, share)| *share);
-    let next = Some(others().fold(0.0, f64::max)).filter(|&next| next > 0.0)?;
-    let ratio = shares[widest] / next;
-    // If the other columns only echo it, the data is a line that happens to lie near that column's axis.
-    let is_alone = 1.0 - model.explained_variance_ratio()[0] >= 0.2 * others().sum::<f64>();
-    (shares[widest] >= 0.9 && ratio >= if is_alone { 20.0 } else { 400.0 }).then(|| Diagnosis {
-        kind: Kind::OneColumn,
-        evidence: format!(
-            "`{}` has {:.1}% of the variance, with {} times the spread of any other column, so PC1 is little but that column",
-            names[widest],
-            100.0 * shares[widest],
-            text::significant(ratio.sqrt(), 2)
-        ),
-        columns: vec![names[widest].clone()],
-    })
+    let share = |j: usize| model.deviations()[j].powi(2) / model.total_variance();
+    let mut order: Vec<usize> =
+        (0..names.len()).filter(|&j| model.scale().is_none() && share(j) > 0.0).collect();
+    order.sort_by(|&a, &b| share(b).total_cmp(&share(a)));
+    let held = |count: usize| order[..count].iter().map(|&j| share(j)).sum::<f64>();
+    let ratio = |count: usize| share(order[count - 1]) / share(order[count]);
+    let dominate = |&count: &usize| match count {
+        // If the other columns only echo it, the data is a line that happens to lie near that column's axis.
+        1 if 1.0 - model.explained_variance_ratio()[0] < 0.2 * (1.0 - held(1)) => {
+            held(1) >= 0.9 && ratio(1) >= 400.0
+        }
+        1 => held(1) >= 0.9 && ratio(1) >= 20.0,
+        _ => 2 * count <= order.len() && held(count) >= 0.95 && ratio(count) >= 50.0,
+    };
+    let count = (1..order.len().min(4)).find(dominate)?;
+    let columns: Vec<String> = order[..count].iter().map(|&j| names[j].clone()).collect();
+    let evidence = format!(
+        "{} {} {:.1}% of the variance, with {} times the spread of any other column, so PC1 shows little else",
+        text::some_of(columns.iter().map(|name| format!("`{name}`")), 3),
+        if count == 1 { "has" } else { "have" },
+        100.0 * held(count),
+        text::significant(ratio(count).sqrt(), 2)
+    );
+    Some(Diagnosis { kind: Kind::OneColumn, evidence, columns })
 }
 
 /// Columns with a few values make up over half of PC1, or of all the variance that is kept.
 pub(super) fn categorical(case: &Case<'_>) -> Option<Diagnosis> {
     // The cells as they were given, since a filled gap would be one more value.
     let (Case { model, names, .. }, rows) = (case, case.excerpt.rows());
-    let is_few = |&j: &usize| {
-        let mut values = Vec::new();
-        let mut cells = (0..rows.shape().0).map(|i| rows.get(i, j)).filter(|cell| !cell.is_nan());
-        let is_few = cells.all(|cell| {
-            values.extend((!values.contains(&cell)).then_some(cell));
-            values.len() <= FEW
-        });
-        is_few && values.len() > 1
-    };
-    if rows.shape().0 < 4 * FEW || case.excerpt.is_sparse() {
+    if rows.shape().0 < 4 * FEW.0 || case.excerpt.is_sparse() {
         return None;
     }
-    let (few, axes) = (Vec::from_iter((0..names.len()).filter(is_few)), model.components()?);
+    let count_values = |j: usize| {
+        let mut values = Vec::new();
+        for cell in (0..rows.shape().0).map(|i| rows.get(i, j)).filter(|cell| !cell.is_nan()) {
+            values.extend((!values.contains(&cell)).then_some(cell));
+            if values.len() > FEW.1 {
+                break;
+            }
+        }
+        values.len()
+    };
+    let counts: Vec<usize> = (0..names.len()).map(count_values).collect();
+    let up_to =
+        |most: usize| Vec::from_iter((0..names.len()).filter(|&j| (2..=most).contains(&counts[j])));
+    let few = Some(up_to(FEW.1))
+        .filter(|few| 2 * few.len() <= names.len())
+        .unwrap_or_else(|| up_to(FEW.0));
+    let (most, axes) = (few.iter().map(|&j| counts[j]).max()?, model.components()?);
     let weight = |component: usize| few.iter().map(|&j| axes[(component, j)].powi(2)).sum::<f64>();
     let shares = model.explained_variance_ratio();
     let overall = shares.iter().enumerate().map(|(j, share)| share * weight(j)).sum::<f64>()
@@ -59,7 +67,7 @@ pub(super) fn categorical(case: &Case<'_>) -> Option<Diagnosis> {
     (weight(0).max(overall) > 0.5).then(|| Diagnosis {
         kind: Kind::Categorical,
         evidence: format!(
-            "columns with at most {FEW} values ({}) make up {:.0}% of PC1 and {:.0}% of the variance kept, and PCA takes their codes for amounts",
+            "columns with at most {most} values ({}) make up {:.0}% of PC1 and {:.0}% of the variance kept, and PCA takes their codes for amounts",
             text::some_of(columns.iter().map(|name| format!("`{name}`")), 5),
             100.0 * weight(0),
             100.0 * overall

@@ -113,12 +113,15 @@ pub fn diagnose(
     let mut found = Vec::from_iter(columns::one_column(&case));
     // Zeros and ones are far from normal by their nature, and the other checks would only say that again.
     if model.preprocessing().indicators == 0 {
-        let categorical = columns::categorical(&case);
-        if categorical.is_none() {
-            found.extend(outliers::check(&case)?);
-            found.extend(curvature::check(&case)?);
+        // Each fault makes the data look as if it had the later ones too, so the first ends the search.
+        let mut fault = columns::categorical(&case);
+        if fault.is_none() {
+            fault = outliers::rows(&case)?.or_else(|| outliers::cells(&case));
         }
-        found.extend(categorical.into_iter().chain(structure::check(&case)));
+        if fault.is_none() && found.is_empty() {
+            fault = curvature::check(&case)?.or_else(|| structure::check(&case));
+        }
+        found.extend(fault);
     }
     found.extend(classes.map(|classes| target::check(&case, classes)).transpose()?.flatten());
     Ok(found)

@@ -1,4 +1,4 @@
-//! Whether a handful of rows drive a leading component.
+//! Whether a handful of rows, or some scattered cells, drive the components.
 
 use pcalab::{Mat, Result};
 use statrs::distribution::{ContinuousCDF, StudentsT};
@@ -18,7 +18,7 @@ fn middle(values: impl Iterator<Item = f64>) -> f64 {
     median(&values)
 }
 
-pub(super) fn check(case: &Case<'_>) -> Result<Option<Diagnosis>> {
+pub(super) fn rows(case: &Case<'_>) -> Result<Option<Diagnosis>> {
     let (model, count) = (case.model, case.rows.shape().0);
     if count < 10 {
         return Ok(None);
@@ -40,7 +40,7 @@ pub(super) fn check(case: &Case<'_>) -> Result<Option<Diagnosis>> {
             |rows: &mut dyn Iterator<Item = usize>| rows.map(|i| sizes[i] * sizes[i]).sum::<f64>();
         let share = squares(&mut far.iter().copied()) / squares(&mut (0..count));
         let (name, is_sampled) = (format!("PC{}", component + 1), count < model.n_samples());
-        if share >= 0.25 && far.len() <= (count / 10).max(20).min(count / 4) {
+        if share >= 0.25 && far.len() <= (count / 6).max(20).min(count / 4) {
             far.sort_by_key(|&i| case.excerpt.numbers()[i]);
             let rows =
                 text::some_of(far.iter().map(|&i| (case.excerpt.numbers()[i] + 1).to_string()), 15);
@@ -59,4 +59,26 @@ pub(super) fn check(case: &Case<'_>) -> Result<Option<Diagnosis>> {
     Ok((0..model.rank().min(LEADING))
         .find_map(on)
         .map(|evidence| finding(Kind::OutlyingRows, evidence)))
+}
+
+/// Where most rows have a wild cell, none stands out from the others. But the cells do, in their columns.
+pub(super) fn cells(case: &Case<'_>) -> Option<Diagnosis> {
+    let (sample, _) = case.some(((1 << 18) / case.names.len()).max(100));
+    let (mut wild, mut wild_squares, mut squares) = (0, 0.0, 0.0);
+    for column in sample.col_iter().filter(|column| column.nrows() >= 50) {
+        let centre = middle(column.iter().copied());
+        let sizes = || column.iter().map(|cell| (cell - centre).abs());
+        let cutoff = 6.0 * 1.4826 * middle(sizes());
+        let far: Vec<f64> = sizes().filter(|&size| size > cutoff).collect();
+        squares += sizes().map(|size| size * size).sum::<f64>();
+        // A column that is mostly one value, or has a large second group, is not one with a few faults.
+        if cutoff > 0.0 && 6 * far.len() <= column.nrows() {
+            (wild, wild_squares) =
+                (wild + far.len(), wild_squares + far.iter().map(|size| size * size).sum::<f64>());
+        }
+    }
+    (wild_squares > 0.5 * squares).then(|| {
+        let share = text::percent(wild as f64 / (sample.nrows() * sample.ncols()) as f64);
+        finding(Kind::OutlyingRows, format!("{:.0}% of the variance comes from the {share} of the cells that are over 6 robust standard deviations out in their columns", 100.0 * wild_squares / squares))
+    })
 }

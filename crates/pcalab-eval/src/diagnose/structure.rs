@@ -10,7 +10,7 @@ const LEAST_CELLS: usize = 1000;
 pub(super) fn check(case: &Case<'_>) -> Option<Diagnosis> {
     let model = case.model;
     let (rows, columns) = (model.n_samples(), model.n_features() - model.constant_columns().len());
-    if rows < 20 || columns < 2 || rows * columns < LEAST_CELLS {
+    if rows < 40 || columns < 2 || rows * columns < LEAST_CELLS {
         return None;
     }
     // The largest variance of noise follows the Tracy-Widom law (Johnstone, 2001), which passes 3.27 one time in 1,000.

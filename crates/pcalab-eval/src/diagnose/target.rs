@@ -1,5 +1,7 @@
 //! Whether the classes differ along a direction that was left out.
 
+use std::collections::HashMap;
+
 use pcalab::{Error, Result};
 
 use super::{Case, Diagnosis, Kind, finding};
@@ -24,17 +26,25 @@ pub(super) fn check(case: &Case<'_>, classes: &[usize]) -> Result<Option<Diagnos
         axes.subrows(0, case.model.rank()).transpose(),
     );
     let (all, kept) = (separable(&columns, &classes)?, separable(&scores, &classes)?);
-    let share = |verdicts: &[bool]| {
-        verdicts.iter().filter(|&&is_right| is_right).count() as f64 / picks.len() as f64
-    };
-    // McNemar's test: only the rows on which the two differ are evidence.
-    let differing: Vec<bool> = all.iter().zip(&kept).map(|(a, b)| a != b).collect();
-    let error = (share(&differing) / picks.len() as f64).sqrt();
-    Ok((share(&all) - share(&kept) > (3.5 * error).max(0.1)).then(|| {
-        let count = text::count(axes.nrows(), "component");
-        finding(Kind::BlindToTarget, format!(
-            "linear discriminants get {:.0}% of held-out rows right from the columns, but {:.0}% from the {count} kept, so the classes differ along a direction that was left out",
-            100.0 * share(&all), 100.0 * share(&kept)
-        ))
+    let mut sizes = HashMap::new();
+    classes.iter().for_each(|class| *sizes.entry(class).or_insert(0.0) += 1.0);
+    // The second weighting gives a rare class as much say as a common one.
+    let weights: [(&dyn Fn(usize) -> f64, &str); 2] = [
+        (&|_| (picks.len() as f64).recip(), "held-out rows"),
+        (
+            &|row| 1.0 / (sizes[&classes[row]] * sizes.len() as f64),
+            "the average class's held-out rows",
+        ),
+    ];
+    Ok(weights.into_iter().find_map(|(weight, rows)| {
+        let [whole, part] = [&all, &kept].map(|is_right| (0..picks.len()).filter(|&row| is_right[row]).map(weight).sum::<f64>());
+        // McNemar's test: only the rows on which the two differ are evidence.
+        let error = (0..picks.len()).filter(|&row| all[row] != kept[row]).map(|row| weight(row).powi(2)).sum::<f64>().sqrt();
+        (whole - part > (3.5 * error).max(0.1)).then(|| {
+            let (count, [whole, part]) = (text::count(axes.nrows(), "component"), [100.0 * whole, 100.0 * part]);
+            finding(Kind::BlindToTarget, format!(
+                "linear discriminants get {whole:.0}% of {rows} right from the columns, but {part:.0}% from the {count} kept, so the classes differ along a direction that was left out"
+            ))
+        })
     }))
 }

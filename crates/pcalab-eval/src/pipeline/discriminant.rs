@@ -13,9 +13,25 @@ impl Learner {
     /// With S the covariance within the classes, a class with the mean m and the share p scores
     /// x·S⁻¹m − m·S⁻¹m/2 + ln p. `features` should be standardised.
     ///
-    /// With under five rows a column, S is shrunk towards a multiple of I by the oracle approximation of
-    /// Chen, Wiesel, Eldar and Hero (2010).
+    /// With few rows a column, S can be shrunk towards a multiple of I, by the oracle approximation of Chen,
+    /// Wiesel, Eldar and Hero (2010). That steadies it, but hides its small directions. So between 1.5 and
+    /// 5 rows a column, cross-validation decides.
     pub fn discriminant(features: MatRef<'_, f64>, classes: &[usize]) -> Result<Self> {
+        let (rows, columns) = features.shape();
+        let hits = |shrinks| -> Result<usize> {
+            let is_right = held_out_verdicts(features, classes, &|rows, classes| {
+                Self::pooled(rows, classes, shrinks)
+            })?;
+            Ok(is_right.iter().filter(|&&is_right| is_right).count())
+        };
+        let shrinks = rows < 5 * columns
+            && (rows < (3 * columns / 2).max(12)
+                || classes.len() != rows
+                || hits(true)? >= hits(false)?);
+        Self::pooled(features, classes, shrinks)
+    }
+
+    fn pooled(features: MatRef<'_, f64>, classes: &[usize], shrinks: bool) -> Result<Self> {
         let ((rows, columns), labels) = (features.shape(), Self::labels(features, classes)?);
         let places: Vec<usize> =
             classes.iter().map(|class| labels.partition_point(|label| label < class)).collect();
@@ -44,7 +60,7 @@ impl Learner {
             + rest * rest * (d - variances.len() as f64);
         let oracle =
             (squares + trace * trace) / ((n + 1.0) * (squares - trace * trace / d).max(0.0));
-        let shrinkage = if rows < 5 * columns { oracle.min(1.0) } else { 0.0 };
+        let shrinkage = if shrinks { oracle.min(1.0) } else { 0.0 };
         // A direction that does not vary within the classes is decisive, and must stay finite.
         let inverse =
             |variance: f64| ((1.0 - shrinkage) * variance + shrinkage * trace / d + 1e-10).recip();
@@ -63,16 +79,24 @@ impl Learner {
 
 /// Whether linear discriminants, fitted to the other folds, get each row right.
 pub(crate) fn separable(features: &Mat<f64>, classes: &[usize]) -> Result<Vec<bool>> {
+    held_out_verdicts(features.as_ref(), classes, &Learner::discriminant)
+}
+
+type Learn<'a> = &'a dyn Fn(MatRef<'_, f64>, &[usize]) -> Result<Learner>;
+
+fn held_out_verdicts(
+    features: MatRef<'_, f64>,
+    classes: &[usize],
+    learn: Learn<'_>,
+) -> Result<Vec<bool>> {
     let mut is_right = vec![false; classes.len()];
     for Fold { training, held_out } in Fold::stratified(classes, 4, 0)? {
         let part = |rows: &Vec<usize>| {
             Mat::from_fn(rows.len(), features.ncols(), |i, j| features[(rows[i], j)])
         };
         let [known, new] = standardized(&[&training, &held_out].map(part));
-        let learner = Learner::discriminant(
-            known.as_ref(),
-            &Vec::from_iter(training.iter().map(|&row| classes[row])),
-        )?;
+        let learner =
+            learn(known.as_ref(), &Vec::from_iter(training.iter().map(|&row| classes[row])))?;
         held_out
             .iter()
             .zip(learner.predict(new.as_ref()))

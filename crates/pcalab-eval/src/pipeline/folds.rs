@@ -1,7 +1,5 @@
 //! Classes, and folds that keep their proportions.
 
-use std::collections::BTreeSet;
-
 use pcalab::{Categorical, Error, Result};
 use pcalab_linalg::random::Gaussian;
 
@@ -29,9 +27,7 @@ impl Classes {
             let name = format!("the target of row {} (counting from 1)", row + 1);
             return Err(Error::invalid(name, "missing", "given; fill it in or drop such rows"));
         }
-        let cells: Vec<String> =
-            cells.iter().map(|cell| Categorical::level(cell.as_ref())).collect();
-        let names = Vec::from_iter(cells.iter().collect::<BTreeSet<_>>());
+        let names = Categorical::levels("the target", cells.iter().map(AsRef::as_ref))?;
         let most = (cells.len() / 2).clamp(2, Self::MOST);
         let is_measured = names.len() > 20
             && names
@@ -48,8 +44,11 @@ impl Classes {
                 allowed,
             ));
         }
-        let of_rows = cells.iter().map(|cell| names.partition_point(|name| *name < cell)).collect();
-        Ok(Self { names: names.into_iter().cloned().collect(), of_rows })
+        let place = |level: String| names.partition_point(|name| *name < level);
+        Ok(Self {
+            of_rows: cells.iter().map(|cell| place(Categorical::level(cell.as_ref()))).collect(),
+            names,
+        })
     }
 }
 

@@ -44,6 +44,47 @@ fn tiny_repeated_and_scaled_data_is_diagnosed_without_a_fault() {
 }
 
 #[test]
+fn one_fault_is_not_taken_for_another() {
+    let mut random = Gaussian::new(1);
+    let sound = random.matrix(500, 3) * random.matrix(3, 50) + random.matrix(500, 50);
+    let corrupt = Mat::from_fn(500, 50, |i, j| {
+        sound[(i, j)] + if random.uniform() < 0.1 { 60.0 * random.sample() } else { 0.0 }
+    });
+    assert_eq!(kinds(&corrupt), [Kind::OutlyingRows]);
+    assert_eq!(
+        kinds(&Mat::from_fn(500, 50, |i, j| sound[(i, j)] * if j < 2 { 1e3 } else { 1.0 })),
+        [Kind::OneColumn]
+    );
+    assert_eq!(
+        kinds(&Recipe::new(800, 2, Generator::Circles { inner: None }).generate(0).unwrap().data),
+        [Kind::Curved]
+    );
+    assert!(
+        !kinds(&Mat::from_fn(500, 20, |_, j| random.uniform().ln() / (j + 5) as f64))
+            .contains(&Kind::Curved)
+    );
+}
+
+#[test]
+fn discriminants_see_a_small_direction_with_few_rows_a_column() {
+    let (mut random, classes) =
+        (Gaussian::new(2), Vec::from_iter((0..300).map(|row| usize::from(row % 10 == 0))));
+    let hidden = Mat::from_fn(300, 70, |i, j| {
+        if j == 0 { 0.01 * (random.sample() + 8.0 * classes[i] as f64) } else { random.sample() }
+    });
+    let data = hidden * random.orthonormal(70, 70);
+    let excerpt = Excerpt::of(Source::F64(data.as_ref()));
+    let found = diagnose(
+        &Pca::new().fit(&data).unwrap(),
+        &excerpt,
+        &vec![String::new(); 70],
+        Some(&classes),
+    )
+    .unwrap();
+    assert_eq!(found.last().map(|each| each.kind), Some(Kind::BlindToTarget));
+}
+
+#[test]
 fn isomap_unrolls_new_rows_and_passes_the_judge() {
     let [training, new] =
         [0, 1].map(|seed| Recipe::new(1000, 3, Generator::SwissRoll {}).generate(seed).unwrap());
@@ -69,7 +110,8 @@ fn isomap_unrolls_new_rows_and_passes_the_judge() {
 #[test]
 fn isomap_joins_separate_pieces_and_says_so() {
     // On a line, distances along the graph are the true ones however it is joined.
-    let line = Mat::from_fn(90, 1, |i, _| (i % 30 + 1000 * (i / 30)) as f64);
+    // Copies of a row are no neighbours of it, and so make no pieces of their own.
+    let line = Mat::from_fn(12 * 60, 1, |i, _| (i % 20 + 1000 * (i % 60 / 20)) as f64);
     let model = Pca::new().components(1).fit_with(&ExactKernel::isomap(), &line).unwrap();
     let ratio =
         model.explained_variance()[0] / Pca::new().fit(&line).unwrap().explained_variance()[0];

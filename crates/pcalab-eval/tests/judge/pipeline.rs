@@ -94,6 +94,7 @@ fn a_target_must_be_classes() {
     for (cells, cause) in [
         (["a", "b", "NA", "a"], "row 3"),
         (["a"; 4], "1 different"),
+        (["cat", "dog", "Cat", "dog"], "`Cat` and `cat`"),
         (["a", "b", "c", "d"], "4 different"),
     ] {
         assert!(Classes::new(&cells).unwrap_err().to_string().contains(cause));

@@ -5,7 +5,7 @@ from typing import NamedTuple
 _NEXT_STEPS = {
     "one-column": "standardize=True",
     "outlying-rows": "RobustPCA(corruption='rows'), or 'cells' if only scattered cells are wrong",
-    "curved": "KernelPCA(2, kernel='isomap'), or kernel='rbf' with gamma='median'",
+    "curved": "KernelPCA(2, kernel='isomap'), or KernelPCA(5, kernel='rbf', gamma='median')",
     "categorical": "MixedPCA, with those columns as categorical",
     "no-structure": "the columns as they are",
     "blind-to-target": "a larger n_components; evaluate(X, y) tries that and linear discriminants",

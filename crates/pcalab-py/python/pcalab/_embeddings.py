@@ -28,8 +28,8 @@ def compare_embeddings(
     X : array of n × d
     k : int
     extra : dict
-        The methods by name, as for `compare`. An estimator is cloned and given n_components=k, and
-        its fit_transform is called. A function is called as f(X, k), and returns n × k scores.
+        The methods by name, as for `compare`. An estimator is cloned, any n_components of its own is
+        set to k, and its fit_transform is called. A function is called as f(X, k), and returns n × k scores.
     y : array of n, or None
         Classes, for the accuracy.
     truth : array of n rows, or None

@@ -21,7 +21,7 @@ class MixedPCA(EstimatorWithAxes):
     n_components : int, float, str or None
         As for `PCA`. None keeps all that can vary.
     categorical : list of str or None
-        The columns of categories. None means all that do not hold numbers.
+        Columns of numbers that are codes. Any other kind of column is one of categories anyway.
     whiten, tol, random_state, n_jobs
         As for `PCA`.
 
@@ -63,11 +63,13 @@ class MixedPCA(EstimatorWithAxes):
 
     def _training_rows(self, X: Any, least_rows: int = 2) -> Array:
         self._forget()
-        columns = _columns(X, [] if self.categorical is None else self.categorical)
-        chosen = self.categorical
-        if chosen is None:
-            chosen = [name for name, cells in columns.items() if cells.dtype.kind not in "fiu"]
-        levels = {str(name): _core.levels(str(name), _cells(columns[str(name)])) for name in chosen}
+        named = [self.categorical] if isinstance(self.categorical, str) else self.categorical
+        given = [] if named is None else [str(name) for name in named]
+        columns = _columns(X, given)
+        chosen = [
+            name for name in columns if name in given or columns[name].dtype.kind not in "fiu"
+        ]
+        levels = {name: _core.levels(name, _cells(columns[name])) for name in chosen}
         self._remember([name for name in columns if name not in levels], levels)
         self.feature_names_in_ = np.array(list(columns), dtype=object)
         self.n_features_in_ = len(columns)

@@ -51,9 +51,9 @@ pub fn registry() -> Vec<Box<dyn Backend>> {
     ]
 }
 
-/// The built-in backend called `name`. `isomap` is short for `kernel` with that kernel.
+/// The built-in backend called `name`.
 pub fn by_name(name: &str) -> Result<Box<dyn Backend>> {
-    if name == "isomap" { Ok(Box::new(ExactKernel::isomap())) } else { among(registry(), name) }
+    among(registry(), name)
 }
 
 /// The built-in backends called `names`, or all if there are none, with each of `settings` [applied](configure).
@@ -64,11 +64,14 @@ pub fn chosen(names: &[String], settings: &[String]) -> Result<Vec<Box<dyn Backe
     Ok(chosen)
 }
 
-/// The one of `backends` that is called `name`.
+/// The one of `backends` that is called `name`. `isomap` is short for `kernel` with that kernel.
 pub fn among(mut backends: Vec<Box<dyn Backend>>, name: &str) -> Result<Box<dyn Backend>> {
     match backends.iter().position(|backend| backend.describe().name == name) {
         Some(place) => Ok(backends.swap_remove(place)),
-        None => Err(Error::UnknownBackend { name: name.into(), known: names(&backends) }),
+        None if name == "isomap" => Ok(Box::new(ExactKernel::isomap())),
+        None => {
+            Err(Error::UnknownBackend { name: name.into(), known: names(&backends) + ", isomap" })
+        }
     }
 }
 

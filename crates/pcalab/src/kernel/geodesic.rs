@@ -1,7 +1,7 @@
 //! Distances along the data, for Isomap (Tenenbaum, de Silva and Langford, Science 290, 2000).
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, HashMap};
 
 use pcalab_linalg::pairwise::{nearest, sum_of_differences};
 use rayon::prelude::*;
@@ -11,14 +11,16 @@ use super::tiles;
 use crate::model::columns;
 use crate::{Mat, MatRef};
 
-/// The training rows, each joined to its nearest neighbours.
+/// The different training rows, each joined to its nearest neighbours.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Graph {
     /// How many each row is joined to.
     pub neighbors: usize,
     /// How many separate pieces that left. They were then joined where they come closest.
     pub pieces: usize,
-    /// d × n.
+    /// Each training row's place among the points. Copies share one, or they would be all of its neighbours.
+    places: Vec<usize>,
+    /// One a column.
     #[serde(with = "columns")]
     points: Mat<f64>,
     /// For each row, the other end and the length of each of its edges.
@@ -26,10 +28,21 @@ pub struct Graph {
 }
 
 impl Graph {
-    pub(super) fn new(points: Mat<f64>, neighbors: usize) -> Self {
+    pub(super) fn new(rows: Mat<f64>, neighbors: usize) -> Self {
+        let (mut known, mut firsts) = (HashMap::new(), Vec::new());
+        let place = |row: usize| {
+            let bits: Vec<u64> =
+                rows.col(row).iter().map(|entry| (entry + 0.0).to_bits()).collect();
+            *known.entry(bits).or_insert_with(|| {
+                firsts.push(row);
+                firsts.len() - 1
+            })
+        };
+        let places = (0..rows.ncols()).map(place).collect();
+        let points = Mat::from_fn(rows.nrows(), firsts.len(), |j, i| rows[(j, firsts[i])]);
         let (count, neighbors) = (points.ncols(), neighbors.min(points.ncols() - 1).max(1));
         let near = nearest(points.as_ref(), points.as_ref(), neighbors + 1);
-        let mut graph = Self { neighbors, pieces: 1, points, edges: vec![vec![]; count] };
+        let mut graph = Self { neighbors, pieces: 1, places, points, edges: vec![vec![]; count] };
         for (row, near) in near.into_iter().enumerate() {
             let others = near.into_iter().filter(|&(other, _)| other != row).take(neighbors);
             others.for_each(|(other, length)| graph.join(row, other, length));
@@ -87,13 +100,14 @@ impl Graph {
     /// n × m: −g²/2, for the length g of the shortest way from each of `points` to each training row.
     /// It starts with a step to one of the point's own neighbours.
     pub(super) fn kernel(&self, points: MatRef<'_, f64>) -> Mat<f64> {
-        let mut values = Mat::zeros(self.edges.len(), points.ncols());
+        let mut values = Mat::zeros(self.places.len(), points.ncols());
         let steps = nearest(self.points.as_ref(), points, self.neighbors);
         values.par_col_iter_mut().zip(steps).for_each(|(column, steps)| {
+            let lengths = self.lengths(&steps);
             column
                 .iter_mut()
-                .zip(self.lengths(&steps))
-                .for_each(|(value, length)| *value = -0.5 * length * length);
+                .zip(&self.places)
+                .for_each(|(value, &place)| *value = -0.5 * lengths[place].powi(2));
         });
         values
     }
@@ -120,9 +134,11 @@ impl Graph {
     }
 
     pub(super) fn fits(&self, columns: usize, rows: usize) -> bool {
-        self.points.shape() == (columns, rows)
-            && self.edges.len() == rows
-            && (1..=rows).contains(&self.neighbors)
-            && self.edges.iter().flatten().all(|&(end, length)| end < rows && length >= 0.0)
+        let count = self.edges.len();
+        self.points.shape() == (columns, count)
+            && self.places.len() == rows
+            && self.places.iter().all(|&place| place < count)
+            && (1..=count).contains(&self.neighbors)
+            && self.edges.iter().flatten().all(|&(end, length)| end < count && length >= 0.0)
     }
 }

@@ -141,6 +141,23 @@ fn a_stream_takes_one_pass_if_its_summary_fits_and_otherwise_several() {
 }
 
 #[test]
+fn only_a_classical_backend_takes_a_summary_for_the_rows() {
+    let mut summary = Summary::new(25);
+    summary.add(&planted((60, 25), 2, 0.1)).unwrap();
+    for backend in
+        registry().into_iter().filter(|backend| backend.describe().family != Family::Classical)
+    {
+        assert!(
+            Pca::new()
+                .fit_summary(&*backend, &summary)
+                .unwrap_err()
+                .to_string()
+                .contains("in memory")
+        );
+    }
+}
+
+#[test]
 fn a_sketch_bounds_its_own_error() {
     let (stream, pca) = (Blocks(graded(500, 200, 0.9, 5.0, 0), false), Pca::new().components(3));
     let (exact, sketched) =
