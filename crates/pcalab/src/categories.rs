@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::{Error, Mat, Model, Result};
 
@@ -20,26 +21,31 @@ impl Categorical {
     /// The most levels that it may have.
     pub const MOST_LEVELS: usize = 1000;
 
-    /// A cell as a level. Programs spell one value as `1` or `1.0`, and as `TRUE` or `True`.
+    /// A cell as a level. Programs spell one value as `1` or `1.0`, as `TRUE` or `True`, and with
+    /// `é` as one character or two.
     pub fn level(cell: &str) -> String {
         let cell = cell.trim();
         // Past 2⁵³, different codes could be one number.
         let whole =
             cell.parse::<f64>().ok().filter(|number| number.abs() < 1e15 && number.fract() == 0.0);
         let truth = ["true", "false"].into_iter().find(|word| cell.eq_ignore_ascii_case(word));
-        whole.map_or(truth.unwrap_or(cell).into(), |number| (number + 0.0).to_string())
+        whole.map_or_else(
+            || truth.unwrap_or(cell).nfc().collect(),
+            |number| (number + 0.0).to_string(),
+        )
     }
 
     /// The different levels among `cells`, in order. Two spellings of one word are refused.
     pub fn levels<'a>(name: &str, cells: impl Iterator<Item = &'a str>) -> Result<Vec<String>> {
         let (levels, mut spellings) =
             (cells.map(Self::level).collect::<BTreeSet<_>>(), HashMap::new());
-        // Short codes, such as the genotypes `Aa` and `AA`, do differ by case.
-        for level in
-            levels.iter().filter(|level| level.chars().filter(|c| c.is_alphabetic()).count() > 2)
-        {
-            if let Some(other) = spellings.insert(level.trim_end_matches('.').to_lowercase(), level)
-            {
+        for level in &levels {
+            let mut plain: String = level.nfkc().collect();
+            // Short codes, such as the genotypes `Aa` and `AA`, do differ by case.
+            if plain.chars().filter(|c| c.is_alphabetic()).count() > 2 {
+                plain = plain.trim_end_matches('.').to_lowercase();
+            }
+            if let Some(other) = spellings.insert(plain, level) {
                 return Err(Error::invalid(
                     format!("one value of {name}"),
                     format!("spelt both `{other}` and `{level}`"),

@@ -95,6 +95,8 @@ fn a_target_must_be_classes() {
         (["a", "b", "NA", "a"], "row 3"),
         (["a"; 4], "1 different"),
         (["cat", "dog", "Cat", "dog"], "`Cat` and `cat`"),
+        (["M", "F", "Ｍ", "F"], "`M` and `Ｍ`"),
+        (["é", "e\u{301}", "é", "é"], "1 different"),
         (["a", "b", "c", "d"], "4 different"),
     ] {
         assert!(Classes::new(&cells).unwrap_err().to_string().contains(cause));
