@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 import pcalab
 import pyrpca
 import scipy.linalg
-import sklearnex.decomposition
 from problems import Problem, decaying
 from scipy.sparse import issparse
 from scipy.sparse.linalg import LinearOperator, svds
@@ -31,7 +31,7 @@ class Contender:
     @contextmanager
     def ready(self, data: Any, k: int) -> Iterator[Callable[[], Any]]:
         prepare = self.prepare
-        if self.library == "oneDAL":
+        if self.threads and self.library in ("oneDAL", "pcalab"):
             prepare = partial(prepare, n_jobs=self.threads)  # type: ignore[call-arg]
         with threadpool_limits(self.threads or None), config_context(assume_finite=True):
             yield prepare(data, min(k, data.shape[1]))
@@ -45,9 +45,9 @@ def calling(function: Any, data: Any, k: int, **settings: Any) -> Callable[[], A
     return partial(function, data, k, **settings)
 
 
-def transforming(estimator: Any, data: Any, k: int) -> Callable[[], Any]:
+def transforming(estimator: Any, data: Any, k: int, **settings: Any) -> Callable[[], Any]:
     training = data if len(data) > 1 else decaying((2000, data.shape[1]))
-    model = estimator(k).fit(training)
+    model = estimator(k, **settings).fit(training)
     return lambda: (model, model.transform(data))
 
 
@@ -114,6 +114,15 @@ def entry(library: str, how: Any, what: Any, **settings: Any) -> Contender:
     return Contender(library, " ".join(name + words), partial(how, what, **settings))
 
 
+def intel(solver: str) -> list[Contender]:
+    """oneDAL, if it is installed."""
+    if not find_spec("sklearnex"):
+        return []
+    from sklearnex.decomposition import PCA
+
+    return [entry("oneDAL", fitting, PCA, svd_solver=solver)]
+
+
 def ours(problem: Problem) -> Contender:
     entries = {
         "stable": entry("pcalab", fitting, pcalab.PCA, svd_solver="svd"),
@@ -146,17 +155,16 @@ def peers(problem: Problem, data: Any) -> list[Contender]:
     ]
     if issparse(data):
         return [*iterative, scikit(svd_solver="covariance_eigh")]
-    intel = partial(entry, "oneDAL", fitting, sklearnex.decomposition.PCA)
     direct = [
         entry("NumPy", calling, gram, copy=False, top=False),
         entry("NumPy", calling, gram, copy=False, top=True),
         entry("NumPy", calling, gram, copy=True, top=True),
-        intel(svd_solver="covariance_eigh"),
+        *intel("covariance_eigh"),
         scikit(svd_solver="covariance_eigh"),
     ]
     stable = [
         *(entry("NumPy", calling, qr_svd, blocked=blocked) for blocked in (True, False)),
-        intel(svd_solver="full"),
+        *intel("full"),
         scikit(svd_solver="full"),
     ]
     if problem.kind == "stable":

@@ -10,7 +10,7 @@ import sys
 import tempfile
 import warnings
 from dataclasses import replace
-from importlib.metadata import version
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
@@ -49,22 +49,26 @@ def least_work(problem: Problem, data: Any, steps: int) -> tuple[float, float]:
     return n * d * min(n, d), size * n * d
 
 
+def new_row(problem: Problem, data: Any, contender: Contender) -> Row:
+    return {
+        "problem": problem.name,
+        "variant": problem.variant,
+        "shape": "{}x{}".format(*data.shape),
+        "k": problem.k,
+        "target": problem.target,
+        "library": contender.library,
+        "settings": contender.settings,
+        "threads": contender.threads or CORES,
+    }
+
+
 def heats(problem: Problem, data: Any, field: list[Contender]) -> dict[Contender, Row]:
     """Tries each contender once, and judges it."""
     judge, rows, answers, best = Judge(problem, data), {}, {}, 60.0
     with tempfile.NamedTemporaryFile() as file:
         joblib.dump(data, file.name)
         for contender in field:
-            row = rows[contender] = {
-                "problem": problem.name,
-                "variant": problem.variant,
-                "shape": "{}x{}".format(*data.shape),
-                "k": problem.k,
-                "target": problem.target,
-                "library": contender.library,
-                "settings": contender.settings,
-                "threads": contender.threads or CORES,
-            }
+            row = rows[contender] = new_row(problem, data, contender)
             # Fewer threads may be quicker, but they give the same answer.
             if rows.get(replace(contender, threads=CORES), row).get("status") == "inaccurate":
                 del rows[contender]
@@ -84,12 +88,29 @@ def heats(problem: Problem, data: Any, field: list[Contender]) -> dict[Contender
     return rows
 
 
-def final(problem: Problem, data: Any, rows: dict[Contender, Row], rounds: int) -> None:
-    """Times the given contenders in turns. The first is pcalab."""
-    times: dict[Contender, list[float]] = {contender: [] for contender in rows}
-    for contender in [*rows] * rounds:
+def in_turns(
+    problem: Problem, data: Any, field: list[Contender], rounds: int
+) -> dict[Contender, list[float]]:
+    times: dict[Contender, list[float]] = {contender: [] for contender in field}
+    for contender in field * rounds:
         with contender.ready(data, problem.k) as call:
             times[contender].append(seconds(call))
+    return times
+
+
+def scaling(problem: Problem, data: Any) -> list[Row]:
+    """pcalab alone, on 1, 2, 4, … threads and on all."""
+    counts = sorted({CORES, *(2**power for power in range(CORES.bit_length()))})
+    times = in_turns(problem, data, [replace(ours(problem), threads=n) for n in counts], 3)
+    return [
+        new_row(problem, data, each) | {"status": "scaling", "seconds": statistics.median(runs)}
+        for each, runs in times.items()
+    ]
+
+
+def final(problem: Problem, data: Any, rows: dict[Contender, Row], rounds: int) -> None:
+    """Times the given contenders in turns. The first is pcalab."""
+    times = in_turns(problem, data, [*rows], rounds)
     own = next(iter(rows))
     for contender, row in rows.items():
         ratios = [theirs / mine for theirs, mine in zip(times[contender], times[own], strict=True)]
@@ -121,7 +142,7 @@ def race(stated: Problem, variants: list[str], rounds: int) -> list[Row]:
         entries = [own, *finalists[: 1 if is_long else None]]
         final(problem, data, {each: rows[each] for each in entries}, 3 if is_long else rounds)
         rivals = rivals[: 3 if is_long else 8]
-        table += rows.values()
+        table += [*rows.values(), *([] if table else scaling(problem, data))]
         print(report.progress(list(rows.values())), file=sys.stderr)
     return table
 
@@ -147,7 +168,9 @@ def main() -> None:
             "cpu": re.findall(r"model name\s*: (.*)|$", Path("/proc/cpuinfo").read_text())[0],
             "cores": CORES,
             "python": platform.python_version(),
-            "packages": {name: version(name) for name in PACKAGES},
+            "packages": {
+                name: each.version for name in PACKAGES for each in distributions(name=name)
+            },
             "blas": sorted(
                 {
                     f"{each['prefix']} {each['version']} {each['architecture']}"

@@ -103,6 +103,13 @@ def write(folder: Path) -> None:
         least = own["operations"] / flops, own["traffic_bytes"] / machine["bytes_per_second"]
         return [f"{seconds / own['seconds']:.0%}" for seconds in least]
 
+    scaling = results[results["status"] == "scaling"]
+    counts = scaling["threads"].unique()[1:]
+
+    def gains(rows: Any) -> list[str]:
+        alone, *others = rows["seconds"]
+        return [title(rows.iloc[0]), duration(alone), *(f"{alone / each:.1f}×" for each in others)]
+
     versions = ", ".join(f"{name} {number}" for name, number in machine["packages"].items())
     page = [
         METHOD,
@@ -136,6 +143,11 @@ def write(folder: Path) -> None:
                 + [f"{own['peak_bytes'] / 1e6:.0f} MB, {peer['peak_bytes'] / 1e6:.0f} MB"]
                 for own, peer in first
             ),
+        ),
+        "## Threads\n\npcalab's time on one thread, and its gain from more.\n",
+        table(
+            ["problem", "1", *map(str, counts)],
+            (gains(rows) for _, rows in scaling.groupby("problem", sort=False)),
         ),
         "## Share of the machine's limits\n",
         (
