@@ -225,6 +225,10 @@ pub(crate) trait Lanes: Real {
 
     fn splat<S: Simd>(simd: S, value: Self) -> Self::Vector<S>;
     fn minus<S: Simd>(simd: S, a: Self::Vector<S>, b: Self::Vector<S>) -> Self::Vector<S>;
+    /// The sum of the lanes.
+    fn total<S: Simd>(simd: S, vector: Self::Vector<S>) -> Self;
+    /// The entries of `source`, if they are dense and of this type.
+    fn cells(source: Source<'_>) -> Option<MatRef<'_, Self>>;
     /// a·b + c.
     fn mul_add<S: Simd>(
         simd: S,
@@ -244,7 +248,7 @@ pub(crate) trait Lanes: Real {
 }
 
 macro_rules! real {
-    ($type:ty, $variant:ident, $vector:ident, $splat:ident, $sub:ident, $mul_add:ident) => {
+    ($type:ty, $variant:ident, $vector:ident, $splat:ident, $sub:ident, $mul_add:ident, $total:ident) => {
         impl Real for $type {
             const PRECISION: Precision = Precision::$variant;
 
@@ -277,6 +281,15 @@ macro_rules! real {
             }
 
             #[inline(always)]
+            fn total<S: Simd>(simd: S, vector: S::$vector) -> Self {
+                simd.$total(vector)
+            }
+
+            fn cells(source: Source<'_>) -> Option<MatRef<'_, Self>> {
+                if let Source::$variant(cells) = source { Some(cells) } else { None }
+            }
+
+            #[inline(always)]
             fn mul_add<S: Simd>(
                 simd: S,
                 a: S::$vector,
@@ -289,5 +302,5 @@ macro_rules! real {
     };
 }
 
-real!(f32, F32, f32s, splat_f32s, sub_f32s, mul_add_e_f32s);
-real!(f64, F64, f64s, splat_f64s, sub_f64s, mul_add_e_f64s);
+real!(f32, F32, f32s, splat_f32s, sub_f32s, mul_add_e_f32s, reduce_sum_f32s);
+real!(f64, F64, f64s, splat_f64s, sub_f64s, mul_add_e_f64s, reduce_sum_f64s);

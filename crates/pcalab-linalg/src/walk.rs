@@ -1,12 +1,13 @@
-//! The walk over a matrix, one packed tile at a time.
+//! The walk over a matrix, one tile at a time.
 
 use std::ops::Range;
 
-use crate::Shifted;
 use crate::kernels::Core;
 use crate::kernels::pack::Packer;
 use crate::kernels::panels::{Panels, ROW_GROUP};
+use crate::kernels::runs::{Runs, pays_on};
 use crate::real::Lanes;
+use crate::{Shifted, Source};
 
 /// Blocks added one after another before sums are combined pairwise, which keeps the rounding
 /// error from growing with the number of rows.
@@ -20,6 +21,9 @@ const SHALLOW: usize = if cfg!(test) { ROW_GROUP } else { 32 };
 const UNCUT_BYTES: usize = if cfg!(test) { 2 << 10 } else { 256 << 10 };
 /// A tile of a larger block stays in the first-level cache.
 const TILE_BYTES: usize = if cfg!(test) { 1 << 10 } else { 32 << 10 };
+/// A tile that is read in place has so many runs of this length. Both are whole lines, and whole register tiles.
+const RUNS: usize = if cfg!(test) { 16 } else { 48 };
+const RUN_BYTES: usize = if cfg!(test) { 256 } else { 1536 };
 
 /// A plan for a walk over the rows of a [`Shifted`]. A block is `height` rows, and is cut across
 /// into tiles.
@@ -60,6 +64,23 @@ impl<'a, W: Lanes> Walk<'a, W> {
         Self { height: least, width, ..whole }
     }
 
+    /// For kernels that read tiles where they lie. It takes a dense source in the working precision, with
+    /// contiguous rows or columns, whose blocks would otherwise be cut and packed in each sweep.
+    pub fn by_runs(matrix: Shifted<'a>) -> Option<Self> {
+        let (tiles, cells) = (Self::by_tiles(matrix), W::cells(matrix.source)?);
+        let (height, width) = match (cells.col_stride(), cells.row_stride()) {
+            (1, _) => (RUNS, RUN_BYTES / size_of::<W>()),
+            // Half as long, or the block would outgrow the last cache before its second sweep.
+            (_, 1) => (RUN_BYTES / 2 / size_of::<W>(), RUNS),
+            _ => return None,
+        };
+        (tiles.width < cells.ncols() && pays_on(matrix.arch)).then_some(Self {
+            height,
+            width,
+            ..tiles
+        })
+    }
+
     /// Hands `visit` each packed tile of `rows` in order, going over each block `sweeps` times.
     pub fn for_each(
         &self,
@@ -67,17 +88,47 @@ impl<'a, W: Lanes> Walk<'a, W> {
         sweeps: usize,
         mut visit: impl FnMut(&mut Core, &mut Panels<W>, &Place),
     ) {
+        let total = self.matrix.shape().1;
+        let mut tile = Panels::zeros(self.height.min(rows.len()), self.width.min(total));
+        self.for_each_part(rows, sweeps, |core, part, place| {
+            if self.width < total || place.sweep == 0 {
+                tile.truncate(part.shape().0);
+                let corner = (place.top, place.columns.start);
+                self.packer.pack(core.arch, tile.with_columns(place.columns.len()), part, corner);
+            }
+            visit(core, &mut tile, place);
+        });
+    }
+
+    /// The same for the tiles as they lie, in a walk [`by_runs`](Self::by_runs).
+    pub fn for_each_in_place(
+        &self,
+        rows: Range<usize>,
+        sweeps: usize,
+        mut visit: impl FnMut(&mut Core, Runs<'_, W>, &Place),
+    ) {
+        let by_rows = self.matrix.source.has_contiguous_rows();
+        self.for_each_part(rows, sweeps, |core, part, place| {
+            let tile = W::cells(part).expect("the walk is by runs");
+            visit(core, self.packer.runs(tile, by_rows, (place.top, place.columns.start)), place);
+        });
+    }
+
+    fn for_each_part(
+        &self,
+        rows: Range<usize>,
+        sweeps: usize,
+        mut visit: impl FnMut(&mut Core, Source<'_>, &Place),
+    ) {
         let (source, total) = (self.matrix.source, self.matrix.shape().1);
         let part = |top: usize, left: usize| {
             let block = source.rows(top.min(rows.end)..rows.end.min(top + self.height));
             block.transposed().rows(left..total.min(left + self.width)).transposed()
         };
-        let mut tile = Panels::zeros(self.height.min(rows.len()), self.width.min(total));
         let (mut core, is_cut) = (Core::new(self.matrix.arch), self.width < total);
         let step = self.height * self.matrix.every;
         for top in rows.clone().step_by(step) {
             crate::interrupt::checkpoint();
-            tile.truncate(rows.end - top);
             for sweep in 0..sweeps {
                 for left in (0..total.max(1)).step_by(self.width) {
                     let columns = left..total.min(left + self.width);
@@ -87,14 +138,8 @@ impl<'a, W: Lanes> Walk<'a, W> {
                             false if is_cut && sweep + 1 < sweeps => part(top, 0),
                             false => part(top + step, 0),
                         });
-                        self.packer.pack(
-                            core.arch,
-                            tile.with_columns(columns.len()),
-                            part(top, left),
-                            (top, left),
-                        );
                     }
-                    visit(&mut core, &mut tile, &Place { top, columns, sweep });
+                    visit(&mut core, part(top, left), &Place { top, columns, sweep });
                 }
             }
         }

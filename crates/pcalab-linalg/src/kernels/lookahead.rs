@@ -62,7 +62,7 @@ impl Lookahead {
         }
         let end = self.length.min(self.done + self.burst);
         for line in self.done..end {
-            prefetch(self.start.wrapping_add(line * LINE_BYTES));
+            prefetch::<false>(self.start.wrapping_add(line * LINE_BYTES));
         }
         self.done = end;
         if end == self.length {
@@ -72,19 +72,30 @@ impl Lookahead {
     }
 }
 
-/// A hint to bring `address` into the second-level cache, on the processors that take one.
+/// A hint to bring `address` into the first-level cache if it is wanted `SOON`, and else into the second.
 #[inline(always)]
 #[allow(unused_variables, reason = "other processors ignore it")]
-fn prefetch(address: usize) {
+pub fn prefetch<const SOON: bool>(address: usize) {
     #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 processor has the instruction, and it never faults.
+    // SAFETY: every x86-64 processor has the instructions, and they never fault.
     unsafe {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T1>(std::ptr::without_provenance(address));
+        use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
+        match SOON {
+            true => _mm_prefetch::<_MM_HINT_T0>(std::ptr::without_provenance(address)),
+            false => _mm_prefetch::<_MM_HINT_T1>(std::ptr::without_provenance(address)),
+        }
     }
     #[cfg(target_arch = "aarch64")]
-    // SAFETY: the instruction changes no state, and never faults.
+    // SAFETY: the instructions change no state, and never fault.
     unsafe {
-        std::arch::asm!("prfm pldl2keep, [{}]", in(reg) address, options(nomem, nostack, preserves_flags));
+        use std::arch::asm;
+        match SOON {
+            true => {
+                asm!("prfm pldl1keep, [{}]", in(reg) address, options(nomem, nostack, preserves_flags))
+            }
+            false => {
+                asm!("prfm pldl2keep, [{}]", in(reg) address, options(nomem, nostack, preserves_flags))
+            }
+        }
     }
 }

@@ -9,6 +9,7 @@ pub mod pack;
 pub mod panels;
 mod partial;
 pub mod products;
+pub mod runs;
 pub mod sort;
 pub mod sums;
 pub mod triangle;

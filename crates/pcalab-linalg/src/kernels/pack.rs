@@ -8,6 +8,7 @@ use pulp::{Arch, Simd, WithSimd};
 
 use super::panels::PanelsMut;
 use super::partial::{self, WIDEST};
+use super::runs::Runs;
 use crate::real::{Lanes, Real, Source};
 use crate::shifted::Frame;
 
@@ -35,6 +36,21 @@ impl<W: Lanes> Packer<W> {
             scale: padded(&frame.scale),
             offset: padded(&frame.offset),
             by_row,
+        }
+    }
+
+    /// `tile` as it lies, if its rows or its columns are contiguous. Its first entry is at `corner`.
+    pub fn runs<'a>(
+        &'a self,
+        tile: MatRef<'a, W>,
+        by_rows: bool,
+        corner: (usize, usize),
+    ) -> Runs<'a, W> {
+        let first = if self.by_row { corner.0 } else { corner.1 };
+        Runs {
+            cells: if by_rows { tile } else { tile.transpose() },
+            frame: [&self.shift, &self.scale, &self.offset].map(|part| &part[first..]),
+            by_run: self.by_row == by_rows,
         }
     }
 

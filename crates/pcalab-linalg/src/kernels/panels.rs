@@ -58,6 +58,19 @@ impl<W: Lanes> Panels<W> {
         panels
     }
 
+    /// The first `rows` × `columns` entries of `other`, rounded.
+    pub fn rounded(other: &Panels<f64>, (rows, columns): (usize, usize)) -> Self {
+        let mut panels = Self::zeros(rows, columns);
+        for first in (0..columns).step_by(f64::LINE) {
+            let (lanes, from) = (f64::LINE.min(columns - first), other.panel(first / f64::LINE));
+            for (line, from) in panels.panel_mut(first / W::LINE).iter_mut().zip(from) {
+                let line = &mut line.as_mut()[first % W::LINE..][..lanes];
+                line.iter_mut().zip(from).for_each(|(entry, &from)| *entry = W::from_f64(from));
+            }
+        }
+        panels
+    }
+
     /// The transpose of the first `columns` columns.
     pub fn to_transposed(&self, columns: usize) -> Mat<f64> {
         Mat::from_fn(columns, self.rows, |j, i| self.get(i, j))
@@ -109,6 +122,12 @@ impl<W: Lanes> Panels<W> {
         }
     }
 
+    /// Its rows from `first` on.
+    pub fn rows_from(&mut self, first: usize) -> PanelsMut<'_, W> {
+        let PanelsMut { lines, stride, rows, columns } = self.as_mut();
+        PanelsMut { lines: &mut lines[first..], stride, rows: rows - first, columns }
+    }
+
     /// Its columns from `first` on, which must start a panel.
     pub fn columns_from(&mut self, first: usize) -> PanelsMut<'_, W> {
         let PanelsMut { lines, stride, rows, columns } = self.as_mut();
@@ -125,11 +144,12 @@ impl<W: Lanes> Panels<W> {
     }
 
     /// Adds a matrix of the same shape.
-    pub fn add(&mut self, other: &Self) {
+    pub fn plus(mut self, other: Self) -> Self {
         let terms = &other.storage[other.start..];
         for (sum, &term) in self.storage[self.start..].iter_mut().zip(terms) {
             *sum = *sum + term;
         }
+        self
     }
 
     #[inline(always)]

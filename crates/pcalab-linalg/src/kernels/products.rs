@@ -13,7 +13,7 @@ use super::panels::{PanelsMut, PanelsRef, ROW_GROUP};
 use crate::real::Lanes;
 
 /// Vectors across a register tile. With 8 rows that is 24 of 32 registers; with 4, 12 of 16.
-const TILE_VECTORS: usize = 3;
+pub(super) const TILE_VECTORS: usize = 3;
 /// Rows in a tile at the bottom edge, or where registers are few.
 const SHORT: usize = ROW_GROUP / 2;
 /// Terms summed in registers at a time, so that a strip of B stays in the first-level cache.
@@ -76,7 +76,7 @@ pub fn add_product<W: Lanes>(
 }
 
 /// Numbers in one vector.
-const fn lanes<W: Lanes, S: Simd>() -> usize {
+pub(super) const fn lanes<W: Lanes, S: Simd>() -> usize {
     size_of::<W::Vector<S>>() / size_of::<W>()
 }
 
@@ -87,7 +87,7 @@ const fn tile_rows<S: Simd>() -> usize {
 
 /// Offset in numbers of an entry of a panelled matrix.
 #[inline(always)]
-fn offset<W: Lanes>(stride: usize, row: usize, column: usize) -> usize {
+pub(super) fn offset<W: Lanes>(stride: usize, row: usize, column: usize) -> usize {
     (column / W::LINE * stride + row) * W::LINE + column % W::LINE
 }
 
@@ -220,14 +220,26 @@ impl<W: Lanes> CrossStrip<'_, W> {
                 self.ahead,
             )
         };
-        let run = lanes::<W, S>().min(f64::LINE);
-        for piece in 0..VECTORS * lanes::<W, S>() / run {
-            let j = column - self.columns.start + piece * run;
-            let lines = &mut self.sum[j / f64::LINE * self.stride + row..][..ROWS];
-            for (line, terms) in lines.iter_mut().zip(&tile) {
-                let terms = &bytemuck::cast_slice::<_, W>(terms)[piece * run..][..run];
-                add_to(simd, &mut line[j % f64::LINE..][..run], terms);
-            }
+        let corner = (row, column - self.columns.start);
+        add_tile::<S, W, ROWS, VECTORS>(simd, (self.sum, self.stride), corner, &tile);
+    }
+}
+
+/// Adds a register tile to panels of `f64`s, from a `row` and a `column` on.
+#[inline(always)]
+pub(super) fn add_tile<S: Simd, W: Lanes, const ROWS: usize, const VECTORS: usize>(
+    simd: S,
+    (sum, stride): (&mut [[f64; 8]], usize),
+    (row, column): (usize, usize),
+    tile: &[[W::Vector<S>; VECTORS]; ROWS],
+) {
+    let run = lanes::<W, S>().min(f64::LINE);
+    for piece in 0..VECTORS * lanes::<W, S>() / run {
+        let j = column + piece * run;
+        let lines = &mut sum[j / f64::LINE * stride + row..][..ROWS];
+        for (line, terms) in lines.iter_mut().zip(tile) {
+            let terms = &bytemuck::cast_slice::<_, W>(terms)[piece * run..][..run];
+            add_to(simd, &mut line[j % f64::LINE..][..run], terms);
         }
     }
 }
@@ -295,7 +307,7 @@ impl<W: Lanes> Product<'_, W> {
 
 /// It is written in vectors, or the compiler would form its own across a tile's rows, with gathers.
 #[inline(always)]
-fn add_to<S: Simd, Sum: Lanes, W: Lanes>(simd: S, sums: &mut [Sum], terms: &[W]) {
+pub(super) fn add_to<S: Simd, Sum: Lanes, W: Lanes>(simd: S, sums: &mut [Sum], terms: &[W]) {
     let wide = Sum::line(|lane| Sum::from_f64(terms.get(lane).map_or(0.0, |&term| term.into())));
     let (one, wide) = (Sum::splat(simd, Sum::from_f64(1.0)), bytemuck::cast_slice(wide.as_ref()));
     for (sum, &term) in bytemuck::cast_slice_mut::<Sum, Sum::Vector<S>>(sums).iter_mut().zip(wide) {

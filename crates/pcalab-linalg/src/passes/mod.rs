@@ -1,5 +1,6 @@
 //! What one pass over the data can compute.
 
+mod in_place;
 mod sparse;
 #[cfg(test)]
 mod tests;
@@ -175,10 +176,8 @@ impl Shifted<'_> {
             });
             (gram, sums)
         };
-        let merge = |(mut gram, sums): (Panels<f64>, ColumnSums),
-                     other: (Panels<f64>, ColumnSums)| {
-            gram.add(&other.0);
-            (gram, sums.merge(other.1))
+        let merge = |(gram, sums): (Panels<f64>, ColumnSums), other: (Panels<f64>, ColumnSums)| {
+            (gram.plus(other.0), sums.merge(other.1))
         };
         let (lower, sums) =
             walk.reduce(if shared { 1 } else { threads }, columns, summarize, merge);
@@ -186,6 +185,9 @@ impl Shifted<'_> {
     }
 
     fn gram_times_in<W: Lanes>(&self, vectors: MatRef<'_, f64>) -> Mat<f64> {
+        if let Some(product) = self.gram_times_in_place::<W>(vectors) {
+            return product;
+        }
         let ((columns, count), walk) = (vectors.shape(), Walk::<W>::by_tiles(*self));
         let vectors = Panels::<W>::from_matrix(vectors);
         let summarize = |rows| {
@@ -207,11 +209,7 @@ impl Shifted<'_> {
             });
             sum
         };
-        let merge = |mut sum: Panels<f64>, other: Panels<f64>| {
-            sum.add(&other);
-            sum
-        };
-        walk.reduce(self.threads(4 * count), count, summarize, merge).to_transposed(columns)
+        walk.reduce(self.threads(4 * count), count, summarize, Panels::plus).to_transposed(columns)
     }
 
     fn triangle_in<W: Lanes>(&self, vectors: Option<MatRef<'_, f64>>) -> Mat<f64> {

@@ -47,6 +47,10 @@ fn check_passes(matrix: Shifted<'_>, case: &str) {
     check("times, row after row", by_rows.transpose().to_owned(), &image, a * v);
     let twice = plain_product(plain.transpose(), image.as_ref());
     check("gram_times", matrix.gram_times(vectors.as_ref()), &twice, a * a * v);
+    for count in [1, 5, 8, 13].map(|count| vectors.ncols().min(count)) {
+        let (few, twice) = (vectors.subcols(0, count), twice.subcols(0, count).to_owned());
+        check("gram_times, of few", matrix.gram_times(few), &twice, a * a * few.norm_l2());
+    }
     let projected = square(matrix.triangle(Some(vectors.as_ref())));
     check("projected triangle", projected, &square(image), a * a * v * v);
 
@@ -75,7 +79,7 @@ fn check_passes(matrix: Shifted<'_>, case: &str) {
 fn check_layouts<T: Real>(working: Precision) {
     let mut random = Gaussian::new(0);
     for (rows, columns) in
-        [(1, 1), (3, 2), (7, 8), (16, 17), (33, 24), (70, 51), (450, 5), (9, 101)]
+        [(1, 1), (3, 2), (7, 8), (16, 17), (33, 24), (70, 51), (450, 5), (9, 101), (83, 151)]
     {
         let by_column = Mat::from_fn(rows, columns, |_, _| T::from_f64(100.0 + random.sample()));
         let by_row = Mat::from_fn(columns, rows, |j, i| by_column[(i, j)]);

@@ -121,10 +121,14 @@ impl Job {
             let both = self.pass(2 * count) * 2.0 + Cost::numbers((rows + columns) * count as f64);
             return Cost { passes: 1.0, ..both };
         }
-        // Long rows are cut into tiles, and packed for each of the two products.
-        let is_cut = columns * self.precision.bytes() as f64 > 4096.0;
+        // Long rows are read for each of the two products: in place, or packed for more than a line of vectors.
+        let readings = match columns * self.precision.bytes() as f64 > 4096.0 {
+            true if lanes == self.padded(1) => 1.45,
+            true => 2.2,
+            false => 0.9,
+        };
         let threads = self.threads_for(4 * count);
-        self.dense_pass(if is_cut { 2.2 } else { 0.9 }, 3.6 * lanes, threads)
+        self.dense_pass(readings, 3.6 * lanes, threads)
             + self.scalar(2.1 * columns * count as f64)
             + Cost::numbers(
                 (columns + 130.0) * (lanes + 1.0) * (2.0 + self.partial_sums(count, threads)),
