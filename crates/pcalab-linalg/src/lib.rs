@@ -38,6 +38,11 @@ pub fn vectorized<T>(work: impl FnOnce() -> T) -> T {
     kernels::vectorized(pulp::Arch::new(), work)
 }
 
+/// Whether this processor multiplies long rows by a few vectors with no packing.
+pub fn reads_in_place() -> bool {
+    kernels::runs::pays_on(pulp::Arch::new())
+}
+
 /// How many of the `available` threads are worth waking for so many `multiplications`.
 pub fn threads_worth(multiplications: f64, available: impl FnOnce() -> usize) -> usize {
     const FOR_EACH: f64 = if cfg!(test) { 32.0 } else { (1 << 21) as f64 };

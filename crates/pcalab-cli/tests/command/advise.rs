@@ -46,7 +46,7 @@ fn it_says_what_is_ruled_out_and_what_would_change_the_answer() {
     {
         assert!(candidate(&advice, name)["reason"].as_str().unwrap().contains(cause), "{name}");
     }
-    let square = for_shape("--rows 10000 --cols 3000 -k 20").to_string();
+    let square = for_shape("--rows 10000 --cols 2000 -k 20").to_string();
     assert!(square.contains("`krylov` wins unless the spectrum is flat past component 20"));
     assert!(square.contains("For kernel PCA use `kernel`,"));
     let tall = for_shape("--rows 1e6 --cols 20 -k 20").to_string();

@@ -97,7 +97,7 @@ pub fn rates() -> Result<Rates> {
         one.map_err(|error| Error::invalid("threads", 1, format!("able to start ({error})")))?;
     let alone = one.install(|| probes.each_ref().map(Probe::seconds));
     // Each step does a little of the other kinds of work too, so a few rounds settle all the rates.
-    let mut rates = Rates::default();
+    let mut rates = Rates { reads_in_place: pcalab_linalg::reads_in_place(), ..Rates::default() };
     for (probe, &seconds) in std::iter::repeat_n(probes.iter().zip(&alone), 5).flatten() {
         rates = probe.solve(1, seconds, |x| {
             let mut tried = rates;

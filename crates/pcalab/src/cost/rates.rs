@@ -39,6 +39,8 @@ pub struct Rates {
     pub arithmetic_scaling: f64,
     /// The same for the kinds that wait on memory.
     pub memory_scaling: f64,
+    /// Whether long rows meet a few vectors with no packing, which takes the widest vectors.
+    pub reads_in_place: bool,
 }
 
 impl Default for Rates {
@@ -51,6 +53,7 @@ impl Default for Rates {
             scalar: 0.85e9,
             arithmetic_scaling: 0.97,
             memory_scaling: 0.85,
+            reads_in_place: true,
         }
     }
 }

@@ -123,7 +123,7 @@ impl Job {
         }
         // Long rows are read for each of the two products: in place, or packed for more than a line of vectors.
         let readings = match columns * self.precision.bytes() as f64 > 4096.0 {
-            true if lanes == self.padded(1) => 1.45,
+            true if self.rates.reads_in_place && lanes == self.padded(1) => 1.45,
             true => 2.2,
             false => 0.9,
         };
