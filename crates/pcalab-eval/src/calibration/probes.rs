@@ -12,8 +12,10 @@ use rayon::ThreadPoolBuilder;
 
 use crate::results::median;
 
-/// Each step is repeated for this long.
-const SECONDS: f64 = 0.4;
+/// In its turn, a step is repeated for this long.
+const SECONDS: f64 = 0.15;
+/// Its best turn counts, since other work can hold a core for a second.
+const TURNS: usize = 4;
 /// In a real fit a step finds its caches cold and its pages new, and takes this much longer.
 const COLD: f64 = 1.12;
 /// The furthest that a measured rate can be from the built-in one, either way.
@@ -95,7 +97,16 @@ pub fn rates() -> Result<Rates> {
     let one = ThreadPoolBuilder::new().num_threads(1).build();
     let one =
         one.map_err(|error| Error::invalid("threads", 1, format!("able to start ({error})")))?;
-    let alone = one.install(|| probes.each_ref().map(Probe::seconds));
+    let [_, _, arithmetic, memory, _] = &probes;
+    let (mut alone, mut together) = ([f64::INFINITY; 5], [f64::INFINITY; 2]);
+    for _ in 0..TURNS {
+        for (least, probe) in alone.iter_mut().zip(&probes) {
+            *least = least.min(one.install(|| probe.seconds()));
+        }
+        for (least, probe) in together.iter_mut().zip([arithmetic, memory]) {
+            *least = least.min(probe.seconds());
+        }
+    }
     // Each step does a little of the other kinds of work too, so a few rounds settle all the rates.
     let mut rates = Rates { reads_in_place: pcalab_linalg::reads_in_place(), ..Rates::default() };
     for (probe, &seconds) in std::iter::repeat_n(probes.iter().zip(&alone), 5).flatten() {
@@ -105,11 +116,10 @@ pub fn rates() -> Result<Rates> {
             tried
         });
     }
-    if let (threads @ 2.., [_, _, arithmetic, memory, _]) = (rayon::current_num_threads(), &probes)
-    {
-        rates = arithmetic
-            .solve(threads, arithmetic.seconds(), |x| Rates { arithmetic_scaling: x, ..rates });
-        rates = memory.solve(threads, memory.seconds(), |x| Rates { memory_scaling: x, ..rates });
+    if let threads @ 2.. = rayon::current_num_threads() {
+        rates =
+            arithmetic.solve(threads, together[0], |x| Rates { arithmetic_scaling: x, ..rates });
+        rates = memory.solve(threads, together[1], |x| Rates { memory_scaling: x, ..rates });
     }
     Ok(rates)
 }

@@ -26,7 +26,7 @@ fn run(page: &mut Experiment) -> Result {
     page.say(&format!(
         "{} problems were drawn at random, from a seed that played no part in setting the model: n and d from 20 to 200,000 and k from 1 to \
          all, evenly in their logarithms; {} are sparse and {} are in `f32`. Variances fall as a power or geometrically, by up to 10¹⁴, or \
-         are spikes over level noise. A problem has at most {:.0} million entries, and `auto` was expected to take at most {}. The rates are the built-in ones.",
+         are spikes over level noise. A problem has at most {:.0} million entries, and `auto` was expected to take at most {}. Every choice is made at the built-in rates.",
         problems.len(),
         share(|problem| problem.most("density") < 1.0),
         share(|problem| problem.text("dtype") == "f32"),
@@ -258,20 +258,21 @@ fn predictions(page: &mut Experiment, rows: &Rows<'_>) -> Result {
             .map(|which| Axis::new(&format!("{which} {unit}"), Scale::Log));
         Figure { x, y, panels: vec![panel], ..Figure::default() }
     };
-    let spread = ratios(rows, "predicted_seconds", "seconds");
+    let spread = ratios(rows, "predicted_seconds_calibrated", "seconds");
     let finding = format!(
-        "Over {} fits, the predicted time is off by {} at the median with a pilot sketch, and by {} from the shape alone. With the pilot, nine in ten \
-         predictions are from {} to {} the real time.",
+        "Over {} fits, with a pilot sketch and rates calibrated just before, the predicted time is off by {} at the median, and nine in ten \
+         predictions are from {} to {} the real time. At the built-in rates it is off by {} with the pilot, and by {} from the shape alone.",
         rows.len(),
-        typical_error(rows, "predicted_seconds"),
-        typical_error(rows, "predicted_seconds_by_shape"),
+        typical_error(rows, "predicted_seconds_calibrated"),
         times(spread[spread.len() / 20]),
-        times(spread[spread.len() - 1 - spread.len() / 20])
+        times(spread[spread.len() - 1 - spread.len() / 20]),
+        typical_error(rows, "predicted_seconds"),
+        typical_error(rows, "predicted_seconds_by_shape")
     );
     page.figure(
         "time",
         "Predicted time",
-        scatter("seconds", "predicted_seconds", "time (s)"),
+        scatter("seconds", "predicted_seconds_calibrated", "time (s)"),
         &finding,
     )?;
     let [pilot, shape] = ["predicted_bytes", "predicted_bytes_by_shape"]

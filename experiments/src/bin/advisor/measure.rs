@@ -1,9 +1,9 @@
 //! Predicts each backend on each problem, and then runs and judges it.
 
-use pcalab::{Job, Pca, backends};
+use pcalab::{Job, Pca, Rates, backends};
 use pcalab_eval::advice::{Advice, Advisor, Candidate, Shape};
 use pcalab_eval::results::{Results, VERSION, cells};
-use pcalab_eval::{Status, TimedFit, timed_fit};
+use pcalab_eval::{Calibration, Status, TimedFit, timed_fit};
 use pcalab_experiments::random_problem::Problem;
 use pcalab_experiments::{Result, residual_judge};
 use pcalab_linalg::random::Gaussian;
@@ -46,6 +46,7 @@ fn of<'a>(advice: &'a Advice, name: &str) -> &'a Candidate {
 
 pub fn table(draw: Draw) -> Result<Results> {
     let (mut random, mut results, mut number) = (Gaussian::new(draw.seed), Results::default(), 0);
+    let rates = Calibration::measure()?.rates;
     while number < draw.problems {
         let problem @ Problem { rows, columns, components, precision, density, .. } =
             Problem::draw(&mut random, draw.cells);
@@ -62,7 +63,7 @@ pub fn table(draw: Draw) -> Result<Results> {
             "advisor: problem {number} of {}: {rows} × {columns}, k = {components}",
             draw.problems
         );
-        for row in measure(problem, &advisor, &by_shape, draw.rounds)? {
+        for row in measure(problem, &advisor, &by_shape, rates, draw.rounds)? {
             results.push(
                 [cells(&json!({ "format_version": VERSION, "problem": number })), cells(&row)]
                     .concat(),
@@ -76,11 +77,15 @@ fn measure(
     problem: Problem,
     advisor: &Advisor,
     by_shape: &Advice,
+    rates: Rates,
     rounds: usize,
 ) -> Result<Vec<serde_json::Value>> {
     let data = problem.generate()?;
     let (source, rule) = (data.source(), shape_rule(problem));
     let by_pilot = advisor.for_data(source)?;
+    let mut pca = advisor.pca.clone();
+    pca.rates = rates;
+    let calibrated = Advisor::new(pca).for_data(source)?;
     let limit = (HOPELESS * of(&by_pilot, "auto").seconds).max(0.05);
     let is_run = |name: &&str| *name == rule || of(&by_pilot, name).seconds <= limit;
     let names: Vec<&str> = BACKENDS.into_iter().filter(is_run).collect();
@@ -125,6 +130,7 @@ fn measure(
             "seconds": fit.cost.seconds,
             "predicted_seconds": of(&by_pilot, name).seconds,
             "predicted_seconds_by_shape": of(by_shape, name).seconds,
+            "predicted_seconds_calibrated": of(&calibrated, name).seconds,
             "peak_bytes": fit.cost.peak_bytes,
             "predicted_bytes": of(&by_pilot, name).peak_bytes,
             "predicted_bytes_by_shape": of(by_shape, name).peak_bytes,
