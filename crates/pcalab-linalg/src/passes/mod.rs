@@ -157,9 +157,12 @@ impl Shifted<'_> {
     fn gram_in<W: Lanes>(&self) -> (Mat<f64>, ColumnSums) {
         let ((rows, columns), walk) = (self.shape(), Walk::<W>::by_rows(*self));
         // Each thread sums its own rows into its own d × d matrix, unless those would be large
-        // beside the data: then the threads share one matrix, a strip each.
+        // beside the data: then there are fewer matrices, and threads share their strips.
         let threads = self.threads(columns);
-        let shared = threads > 1 && rows < 8 * columns * threads && columns >= walk.height;
+        let matrices = match columns >= walk.height {
+            true => (rows / (8 * columns)).clamp(1, threads),
+            false => threads,
+        };
         let summarize = |rows| {
             let mut gram = Panels::accumulator::<W>(columns, columns);
             let mut sums = ColumnSums::zeros(columns);
@@ -171,7 +174,7 @@ impl Shifted<'_> {
                     block.as_ref(),
                     block.as_ref(),
                     Part::Lower,
-                    shared,
+                    matrices < threads,
                 );
             });
             (gram, sums)
@@ -179,8 +182,7 @@ impl Shifted<'_> {
         let merge = |(gram, sums): (Panels<f64>, ColumnSums), other: (Panels<f64>, ColumnSums)| {
             (gram.plus(other.0), sums.merge(other.1))
         };
-        let (lower, sums) =
-            walk.reduce(if shared { 1 } else { threads }, columns, summarize, merge);
+        let (lower, sums) = walk.reduce(matrices, columns, summarize, merge);
         (fill(columns, columns, |i, j| lower.get(i.max(j), i.min(j))), sums)
     }
 

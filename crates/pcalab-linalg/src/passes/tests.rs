@@ -78,9 +78,18 @@ fn check_passes(matrix: Shifted<'_>, case: &str) {
 
 fn check_layouts<T: Real>(working: Precision) {
     let mut random = Gaussian::new(0);
-    for (rows, columns) in
-        [(1, 1), (3, 2), (7, 8), (16, 17), (33, 24), (70, 51), (450, 5), (9, 101), (83, 151)]
-    {
+    for (rows, columns) in [
+        (1, 1),
+        (3, 2),
+        (7, 8),
+        (16, 17),
+        (33, 24),
+        (70, 51),
+        (450, 5),
+        (301, 17),
+        (9, 101),
+        (83, 151),
+    ] {
         let by_column = Mat::from_fn(rows, columns, |_, _| T::from_f64(100.0 + random.sample()));
         let by_row = Mat::from_fn(columns, rows, |j, i| by_column[(i, j)]);
         let frame = Frame {

@@ -152,7 +152,8 @@ impl Job {
                 + Cost::numbers(2.0 * square);
         }
         let is_shared = rows < 8.0 * columns * threads as f64 && self.columns >= 128;
-        let sums = self.partial_sums(self.columns, if is_shared { 1 } else { threads });
+        let matrices = if is_shared { (self.rows / (8 * self.columns)).max(1) } else { threads };
+        let sums = self.partial_sums(self.columns, matrices);
         let line = self.padded(1);
         self.dense_pass(if is_shared { 2.0 } else { 0.6 }, 1.1 * (columns + line), threads)
             + filling
