@@ -83,6 +83,11 @@ fn number(row: Row<'_>, column: &str) -> f64 {
     row.number(column).unwrap_or(f64::NAN)
 }
 
+/// To two decimals, with no sign on a zero.
+fn score(row: Row<'_>, measure: &str) -> String {
+    format!("{:.2}", (100.0 * number(row, measure)).round() / 100.0 + 0.0)
+}
+
 fn picture(problem: &Problem, row: Row<'_>) -> Picture {
     let numbers: Vec<f64> = row
         .text("picture")
@@ -90,9 +95,8 @@ fn picture(problem: &Problem, row: Row<'_>) -> Picture {
         .split(' ')
         .filter_map(|text| text.parse().ok())
         .collect();
-    let scores = ["trustworthiness", "distances", "accuracy"]
-        .map(|measure| format!("{:.2}", (100.0 * number(row, measure)).round() / 100.0 + 0.0))
-        .join(" · ");
+    let scores =
+        ["trustworthiness", "distances", "accuracy"].map(|measure| score(row, measure)).join(" · ");
     let name = Some(row.text("method")).filter(|&method| method != row.text("column"));
     Picture {
         points: numbers
@@ -122,8 +126,8 @@ fn grid(page: &mut Experiment, problems: &[Problem], tables: &[Rows<'_>]) -> Res
             .collect(),
     };
     let change = |problem: &Problem| {
-        let [before, after] = [0, 1].map(|place| number(of(problem)[place], "accuracy"));
-        format!("from {before:.2} to {after:.2} on {}", problem.name)
+        let [before, after] = [0, 1].map(|place| score(of(problem)[place], "accuracy"));
+        format!("from {before} to {after} on {}", problem.name)
     };
     let finding = format!(
         "Under each picture are its trustworthiness, distance correlation and accuracy. pcalab's remedy takes the last {}. Where PCA's \
@@ -137,7 +141,7 @@ fn grid(page: &mut Experiment, problems: &[Problem], tables: &[Rows<'_>]) -> Res
                 .into_iter()
                 .rev()
                 .max_by(|a, b| number(*a, measure).total_cmp(&number(*b, measure)));
-            rows.map(|row| format!("{}, {:.2}", row.text("method"), number(row, measure)))
+            rows.map(|row| format!("{}, {}", row.text("method"), score(row, measure)))
                 .unwrap_or_default()
         };
         [problem.name.into()]
