@@ -83,7 +83,7 @@ fn measure(
     let data = problem.generate()?;
     let (source, rule) = (data.source(), shape_rule(problem));
     let by_pilot = advisor.for_data(source)?;
-    let mut pca = advisor.pca.clone();
+    let mut pca = advisor.pca;
     pca.rates = rates;
     let calibrated = Advisor::new(pca).for_data(source)?;
     let limit = (HOPELESS * of(&by_pilot, "auto").seconds).max(0.05);
