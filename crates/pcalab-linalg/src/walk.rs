@@ -13,7 +13,7 @@ use crate::{Shifted, Source};
 /// error from growing with the number of rows.
 const RUN: usize = if cfg!(test) { 2 } else { 64 };
 /// Rows enough for a product of order d² to outweigh the traffic on its d × d result.
-const DEEP: usize = if cfg!(test) { 2 * ROW_GROUP } else { 128 };
+pub(crate) const DEEP: usize = if cfg!(test) { 2 * ROW_GROUP } else { 128 };
 
 /// Rows enough for a product with a few vectors.
 const SHALLOW: usize = if cfg!(test) { ROW_GROUP } else { 32 };

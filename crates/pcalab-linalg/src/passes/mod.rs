@@ -18,7 +18,7 @@ use crate::kernels::triangle::Triangle;
 use crate::kernels::unpack::unpack;
 use crate::real::{Lanes, Precision, Real, Source, Target};
 use crate::shifted::{Frame, Shifted};
-use crate::walk::{Place, Walk};
+use crate::walk::{DEEP, Place, Walk};
 
 /// Calls a method that is generic over the working precision.
 macro_rules! in_working_precision {
@@ -155,14 +155,11 @@ impl Shifted<'_> {
     }
 
     fn gram_in<W: Lanes>(&self) -> (Mat<f64>, ColumnSums) {
-        let ((rows, columns), walk) = (self.shape(), Walk::<W>::by_rows(*self));
+        let (columns, walk) = (self.shape().1, Walk::<W>::by_rows(*self));
         // Each thread sums its own rows into its own d × d matrix, unless those would be large
         // beside the data: then there are fewer matrices, and threads share their strips.
         let threads = self.threads(columns);
-        let matrices = match columns >= walk.height {
-            true => (rows / (8 * columns)).clamp(1, threads),
-            false => threads,
-        };
+        let matrices = affordable_grams(self.shape()).clamp(1, threads);
         let summarize = |rows| {
             let mut gram = Panels::accumulator::<W>(columns, columns);
             let mut sums = ColumnSums::zeros(columns);
@@ -279,6 +276,11 @@ impl<'a, W: Lanes> Image<'a, W> {
         );
         (place.columns.end == self.vectors.rows()).then_some(&mut self.rows)
     }
+}
+
+/// How many d × d matrices fit in an eighth of the data. Any smaller than a block of rows count as free.
+pub fn affordable_grams((rows, columns): (usize, usize)) -> usize {
+    if columns >= DEEP { rows / (8 * columns) } else { usize::MAX }
 }
 
 /// The square upper triangle R in the QR factorisation of `parts`, stacked.

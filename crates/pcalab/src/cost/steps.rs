@@ -4,7 +4,7 @@
 //! that step alone, over random sizes.
 
 use pcalab_linalg::factor::is_few;
-use pcalab_linalg::threads_worth;
+use pcalab_linalg::{affordable_grams, threads_worth};
 
 use super::{Cost, Job, Work};
 
@@ -137,7 +137,7 @@ impl Job {
 
     /// Forming AᵀA.
     pub fn gram(&self) -> Cost {
-        let (rows, columns, entries) = self.sizes();
+        let (_, columns, entries) = self.sizes();
         let (square, threads) = (columns * columns, self.threads_for(self.columns));
         // A square that is too large for the cache takes longer for each entry.
         let filling = self.scalar(square * (1.7 + (columns / 800.0).min(3.0)));
@@ -151,9 +151,9 @@ impl Job {
                 + filling
                 + Cost::numbers(2.0 * square);
         }
-        let is_shared = rows < 8.0 * columns * threads as f64 && self.columns >= 128;
-        let matrices = if is_shared { (self.rows / (8 * self.columns)).max(1) } else { threads };
-        let sums = self.partial_sums(self.columns, matrices);
+        let affordable = affordable_grams((self.rows, self.columns));
+        let is_shared = affordable < threads;
+        let sums = self.partial_sums(self.columns, affordable.min(threads).max(1));
         let line = self.padded(1);
         self.dense_pass(if is_shared { 2.0 } else { 0.6 }, 1.1 * (columns + line), threads)
             + filling
