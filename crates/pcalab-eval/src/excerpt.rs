@@ -91,10 +91,9 @@ impl Excerpt {
         self.is_sparse
     }
 
-    /// `model` with [limits](Model::with_limits) from these, its training rows.
+    /// `model` with [limits](Model::fit_limits) from these, its training rows.
     pub fn limit(&self, model: Model, level: f64) -> Result<Model> {
-        let distances = model.distances_source(self.rows())?;
-        model.with_limits(&distances, level)
+        model.fit_limits(self.rows(), level)
     }
 
     /// Runs `work` on `stream`, and samples the rows of its first pass.

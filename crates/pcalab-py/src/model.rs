@@ -178,9 +178,8 @@ impl Model {
     }
 
     fn with_limits(&self, rows: &Bound<'_, PyAny>, threads: usize, level: f64) -> PyResult<Self> {
-        let model = self.apply((rows, threads), 2, move |model, rows| {
-            model.clone().with_limits(&model.distances_source(rows)?, level)
-        });
+        let model = self
+            .apply((rows, threads), 2, move |model, rows| model.clone().fit_limits(rows, level));
         Ok(Self::holding(rows.py(), model?))
     }
 

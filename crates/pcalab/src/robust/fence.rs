@@ -130,6 +130,13 @@ impl Ellipsoid<'_> {
 
 impl Model {
     /// The same model with limits for the [distances](Self::distances) of new rows, each of which a normal
+    /// row stays within at the chance `level`. `rows` are its training rows, or a random sample of them.
+    pub fn fit_limits(self, rows: Source<'_>, level: f64) -> Result<Self> {
+        let distances = self.distances_source(rows)?;
+        self.with_limits(&distances, level)
+    }
+
+    /// The same model with limits for the [distances](Self::distances) of new rows, each of which a normal
     /// row stays within at the chance `level`. `sample` has those of some or all of its training rows.
     pub fn with_limits(self, sample: &[Distance], level: f64) -> Result<Self> {
         Fence::check_level(level)?;
