@@ -11,6 +11,7 @@ mod kernel;
 mod linfa;
 mod model;
 mod refusals;
+mod released;
 mod robust;
 mod sparse;
 mod summary;
