@@ -2,6 +2,7 @@
 
 use pcalab_linalg::compensated::two_sum;
 use pcalab_linalg::dense::fill;
+use pcalab_linalg::power_of_two_near;
 use serde::{Deserialize, Serialize};
 
 use crate::data::{Ledger, Moments};
@@ -97,6 +98,19 @@ impl Summary {
         self.norms.iter().map(|norm| (norm / (self.count as f64).sqrt()).powi(2)).collect()
     }
 
+    /// Whether the rows so far vary so little that `f64` may not hold their model, with the columns as
+    /// they are or standardised. Later rows can mend that.
+    pub fn is_near_underflow(&self, standardize: bool) -> bool {
+        let root = (self.count as f64).sqrt();
+        let mut varying = self.norms.iter().filter(|&&norm| norm > 0.0).map(|norm| norm / root);
+        if standardize {
+            return varying.any(|deviation| deviation < f64::MIN_POSITIVE);
+        }
+        // A component counts down to ε² of the first variance.
+        let least = f64::MIN_POSITIVE.sqrt() / f64::EPSILON;
+        varying.reduce(f64::max).is_some_and(|deviation| deviation < least)
+    }
+
     /// Takes in m × d `rows`. After an error it is as it was.
     pub fn add<M: AsMatrix + ?Sized>(&mut self, rows: &M) -> Result<()> {
         self.add_source(M::Element::source(rows.as_matrix()))
@@ -139,7 +153,8 @@ impl Summary {
     }
 
     fn of_block(&self, rows: Source<'_>) -> Result<Self> {
-        let (ledger, count) = (Ledger::default(), rows.shape().0);
+        let count = rows.shape().0;
+        let ledger = ledger_of(rows, BY_COLUMN)?;
         let data = Data::new(rows, BY_COLUMN, &ledger).in_f64();
         let Moments { frame, deviation, .. } = data.moments()?;
         let rest =
@@ -204,25 +219,13 @@ impl Summary {
         match self.sketch {
             Some(Sketch { rank: 0, .. }) => (self.factor, self.is_cut) = (Mat::new(), true),
             Some(Sketch { rank, standardize }) if rank < height.min(columns) => {
-                let model = Pca::new()
-                    .center(false)
-                    .ddof(0)
-                    .standardize(standardize)
-                    .components(rank)
-                    .fit_source(&crate::backends::Auto, rows)?;
-                let (axes, roots) = (model.axes()?, model.singular_values());
-                self.factor = fill(columns, rank, |j, i| {
-                    axes[(j, i)] * roots[i] * model.scale().map_or(1.0, |scale| scale[j])
-                });
+                self.factor = leading_directions(&self.factor, rank, standardize)?;
                 self.is_cut = true;
             }
             _ if height > 2 * columns => {
-                let ledger = Ledger::default();
-                self.factor = short_factor(Data::new(
-                    rows,
-                    Preprocessing { center: false, ..BY_COLUMN },
-                    &ledger,
-                ))?;
+                let about_origin = Preprocessing { center: false, ..BY_COLUMN };
+                let ledger = ledger_of(rows, about_origin)?;
+                self.factor = short_factor(Data::new(rows, about_origin, &ledger))?;
             }
             _ => {}
         }
@@ -273,13 +276,43 @@ impl Summary {
 
 const FORMAT: (&str, u32) = ("pcalab-summary", 1);
 
+/// One that knows the moments of `rows`, however little a column varies in them.
+fn ledger_of(rows: Source<'_>, preprocessing: Preprocessing) -> Result<Ledger> {
+    let moments = Moments::of_part(Data::new(rows, preprocessing, &Ledger::default()).in_f64())?;
+    Ok(Ledger::knowing(moments, 1))
+}
+
 /// Fᵀ for an F with min(n, d) rows whose FᵀF is that of the standardised `data`, back in its own units.
 fn short_factor(data: Data<'_>) -> Result<Mat<f64>> {
-    let ((rows, columns), scale) = (data.shape(), &data.moments()?.deviation);
+    let (rows, columns) = data.shape();
+    let deviations = &data.moments()?.deviation;
+    let unit = |j: usize| match deviations[j] {
+        0.0 => 0.0,
+        deviation => deviation.max(f64::MIN_POSITIVE),
+    };
     if rows <= columns {
         let entry = data.entries()?;
-        return Ok(fill(columns, rows, |j, i| entry(i, j) * scale[j]));
+        return Ok(fill(columns, rows, |j, i| entry(i, j) * unit(j)));
     }
     let triangle = data.triangle(None)?;
-    Ok(fill(columns, columns, |j, i| triangle[(i, j)] * scale[j]))
+    Ok(fill(columns, columns, |j, i| triangle[(i, j)] * unit(j)))
+}
+
+/// Fᵀ for the F with `rank` rows whose FᵀF is nearest to that of `factor`, with the data's columns as
+/// they are or standardised.
+fn leading_directions(factor: &Mat<f64>, rank: usize, standardize: bool) -> Result<Mat<f64>> {
+    let (columns, height) = factor.shape();
+    // Scaling by powers of two rounds nothing, and keeps the variances of faint rows from underflowing.
+    let units: Vec<f64> = if standardize {
+        factor.row_iter().map(|entries| power_of_two_near(entries.norm_max())).collect()
+    } else {
+        vec![power_of_two_near(factor.norm_max()); columns]
+    };
+    let scaled: Mat<f64> = fill(columns, height, |j, i| factor[(j, i)] / units[j]);
+    let pca = Pca::new().center(false).ddof(0).standardize(standardize).components(rank);
+    let model = pca.fit_source(&crate::backends::Auto, Source::F64(scaled.transpose()))?;
+    let axes = model.axes()?;
+    let roots = model.singular_values();
+    let deviation = |j: usize| model.scale().map_or(1.0, |scale| scale[j]);
+    Ok(fill(columns, rank, |j, i| axes[(j, i)] * roots[i] * deviation(j) * units[j]))
 }

@@ -32,10 +32,27 @@ struct Survey {
     drift: Vec<f64>,
 }
 
+impl Survey {
+    fn varying(&self) -> impl Iterator<Item = usize> {
+        (0..self.squares.len()).filter(|&j| self.squares[j] > 0.0)
+    }
+
+    /// The column with the largest `deviation`, unless all are constant.
+    fn widest(&self, deviation: &[f64]) -> Option<usize> {
+        self.varying().max_by(|&a, &b| deviation[a].total_cmp(&deviation[b]))
+    }
+}
+
 impl Moments {
     pub(super) fn of(data: Data<'_>) -> Result<Self> {
         let ((), survey) = survey(data, |matrix| ((), matrix.column_sums()))?;
         Self::of_rows(data, &survey)
+    }
+
+    /// Those of only some of the rows. No variance is too small here, since the other rows may raise it.
+    pub(crate) fn of_part(data: Data<'_>) -> Result<Self> {
+        let ((), survey) = survey(data, |matrix| ((), matrix.column_sums()))?;
+        Ok(Self::new(data.samples(), data.preprocessing, &survey))
     }
 
     /// Also returns AᵀA, from the same pass.
@@ -81,13 +98,15 @@ impl Moments {
         };
         let (shift, scale, squares, drift) = (0..mean.len()).map(column).collect();
         let survey = Survey { frame: Frame::new(shift, scale), squares, drift };
-        Self::new(summary.count, preprocessing, &survey).map_err(|column| {
-            Error::invalid(
+        let moments = Self::new(summary.count, preprocessing, &survey);
+        match moments.unrepresentable(preprocessing, &survey) {
+            None => Ok(moments),
+            Some(column) => Err(Error::invalid(
                 format!("the variance of column {}", column + 1),
                 "outside the range of f64",
                 "inside it; change its units",
-            )
-        })
+            )),
+        }
     }
 
     /// The same, for rows that are centred already.
@@ -96,12 +115,24 @@ impl Moments {
     }
 
     fn of_rows(data: Data<'_>, survey: &Survey) -> Result<Self> {
-        Self::new(data.samples(), data.preprocessing, survey)
-            .map_err(|column| out_of_range(data.source, column))
+        let moments = Self::new(data.samples(), data.preprocessing, survey);
+        match moments.unrepresentable(data.preprocessing, survey) {
+            None => Ok(moments),
+            Some(column) => Err(out_of_range(data.source, column)),
+        }
     }
 
-    /// The error is a column whose variance `f64` cannot hold.
-    fn new(rows: usize, preprocessing: Preprocessing, survey: &Survey) -> Result<Self, usize> {
+    /// A column whose variance the model would need, but `f64` cannot hold.
+    fn unrepresentable(&self, preprocessing: Preprocessing, survey: &Survey) -> Option<usize> {
+        let deviation = &self.deviation;
+        if preprocessing.standardize {
+            return survey.varying().find(|&j| !deviation[j].is_normal());
+        }
+        let total: f64 = deviation.iter().map(|deviation| deviation * deviation).sum();
+        if total.is_normal() { None } else { survey.widest(deviation) }
+    }
+
+    fn new(rows: usize, preprocessing: Preprocessing, survey: &Survey) -> Self {
         let columns = survey.squares.len();
         let Survey { frame: Frame { shift, scale: rough_scale, .. }, squares, drift } = survey;
         let divisor = (rows - preprocessing.ddof) as f64;
@@ -113,33 +144,18 @@ impl Moments {
         let deviation =
             each(&|j| preprocessing.scale(columns - 1 - j, (mean[j], deviation[j]), rows));
 
-        let varying = || (0..columns).filter(|&j| squares[j] > 0.0);
-        let widest = varying().max_by(|&a, &b| deviation[a].total_cmp(&deviation[b]));
         let standardize = preprocessing.standardize;
-        let unrepresentable = match standardize {
-            true => varying().find(|&j| !deviation[j].is_normal()),
-            false => {
-                widest.filter(|_| !deviation.iter().map(|sd| sd * sd).sum::<f64>().is_normal())
-            }
-        };
-        if let Some(column) = unrepresentable {
-            return Err(column);
-        }
-
+        let widest = survey.widest(&deviation);
         let unit = widest.filter(|_| !standardize).map_or(1.0, |j| power_of_two_near(deviation[j]));
         let scale = each(&|j| match deviation[j] {
             0.0 => 0.0,
-            deviation => (if standardize { deviation } else { unit }).recip(),
+            // The reciprocal of a subnormal number may overflow.
+            deviation if standardize => deviation.max(f64::MIN_POSITIVE).recip(),
+            _ => unit.recip(),
         });
         let offset = each(&|j| -drift[j] * (scale[j] / rough_scale[j]));
         let total = (0..columns).map(|j| spread(j) * (scale[j] / rough_scale[j]).powi(2)).sum();
-        Ok(Self {
-            mean,
-            deviation,
-            frame: Frame { shift: shift.clone(), scale, offset },
-            unit,
-            total,
-        })
+        Self { mean, deviation, frame: Frame { shift: shift.clone(), scale, offset }, unit, total }
     }
 }
 

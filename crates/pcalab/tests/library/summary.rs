@@ -157,6 +157,52 @@ fn only_a_classical_backend_takes_a_summary_for_the_rows() {
     }
 }
 
+/// Each column is a Gaussian peak in time. Before it comes, it passes through the subnormal numbers.
+fn peaks(columns: usize) -> Mat<f64> {
+    Mat::from_fn(400, columns, |time, j| {
+        let centre = 200.0 + 190.0 * j as f64 / columns as f64;
+        let width = 3.0 + 2.0 * j as f64 / columns as f64;
+        (-0.5 * ((time as f64 - centre) / width).powi(2)).exp()
+    })
+}
+
+#[test]
+fn blocks_of_subnormal_values_are_taken_in() {
+    let data = peaks(12);
+    for (height, standardize) in [(1, false), (7, true), (37, false), (37, true)] {
+        let mut summary = Summary::new(12);
+        for first in (0..400).step_by(height) {
+            summary.add(&data.subrows(first, height.min(400 - first))).unwrap();
+        }
+        let pca = Pca::new().standardize(standardize).variance(1.0);
+        assert!(!summary.is_near_underflow(standardize));
+        assert_same(&pca.fit_summary(&Auto, &summary).unwrap(), &pca.fit(&data).unwrap());
+    }
+}
+
+/// The table has rank 12, so a sketch of 26 directions loses nothing.
+#[test]
+fn a_sketch_takes_in_subnormal_values() {
+    let narrow = peaks(12);
+    let stream = Blocks(Mat::from_fn(400, 48, |i, j| narrow[(i, j % 12)]), false);
+    for standardize in [false, true] {
+        let pca = Pca::new().standardize(standardize).components(3);
+        let sketched = pca.fit_stream(&Incremental::default(), &stream).unwrap();
+        assert_same(&sketched, &pca.fit(&stream.0).unwrap());
+    }
+}
+
+#[test]
+fn a_summary_whose_variances_underflow_gives_no_model() {
+    for (size, standardize) in [(1e-170, false), (1e-310, true)] {
+        let mut summary = Summary::new(3);
+        summary.add(&(b(8, [0.0; 3]) * size)).unwrap();
+        assert!(summary.is_near_underflow(standardize));
+        let error = Pca::new().standardize(standardize).fit_summary(&Auto, &summary).unwrap_err();
+        assert!(error.to_string().contains("change its units"));
+    }
+}
+
 #[test]
 fn a_sketch_bounds_its_own_error() {
     let (stream, pca) = (Blocks(graded(500, 200, 0.9, 5.0, 0), false), Pca::new().components(3));
