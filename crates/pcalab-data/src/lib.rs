@@ -11,6 +11,7 @@
 //! ```
 
 mod categories;
+mod codes;
 mod dataset;
 mod error;
 mod formats;
@@ -25,6 +26,7 @@ mod samples;
 mod table;
 mod text;
 
+pub use codes::numeric_codes;
 pub use dataset::{Dataset, Need};
 pub use error::{Error, Result};
 pub use missing::{Missing, gaps_refused};

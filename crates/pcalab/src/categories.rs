@@ -21,18 +21,16 @@ impl Categorical {
     /// The most levels that it may have.
     pub const MOST_LEVELS: usize = 1000;
 
-    /// A cell as a level. Programs spell one value as `1` or `1.0`, as `TRUE` or `True`, and with
-    /// `é` as one character or two.
+    /// A cell as a level. Programs spell one value as `1`, `1.0` or `1e+00`, as `TRUE` or `True`, and
+    /// with `é` as one character or two. But `007` and `1E1` may well be codes, so they stay as they are.
     pub fn level(cell: &str) -> String {
         let cell = cell.trim();
-        // Past 2⁵³, different codes could be one number.
-        let whole =
-            cell.parse::<f64>().ok().filter(|number| number.abs() < 1e15 && number.fract() == 0.0);
+        let is_float = cell == "-0" || [".", "e+", "E+"].iter().any(|mark| cell.contains(mark));
+        if is_float && let Some(number) = whole_number(cell) {
+            return number.to_string();
+        }
         let truth = ["true", "false"].into_iter().find(|word| cell.eq_ignore_ascii_case(word));
-        whole.map_or_else(
-            || truth.unwrap_or(cell).nfc().collect(),
-            |number| (number + 0.0).to_string(),
-        )
+        truth.unwrap_or(cell).nfc().collect()
     }
 
     /// The different levels among `cells`, in order. Two spellings of one word are refused.
@@ -78,29 +76,50 @@ impl Categorical {
     }
 
     /// One row for each of `cells`, with 1 at its level and 0 elsewhere; all NaN for a gap.
+    ///
+    /// A program that reads `007` as a number writes it back as `7`. So a whole number that is no level
+    /// as it is spelt takes the level with its value, if just one has that.
     pub fn indicators(&self, cells: &[Option<String>]) -> Result<Mat<f64>> {
+        let by_value = self.places_by_value();
         let mut indicators = Mat::zeros(cells.len(), self.levels.len());
         for (row, cell) in cells.iter().enumerate() {
-            match cell
-                .as_deref()
-                .map(Self::level)
-                .map(|level| (self.levels.binary_search(&level), level))
-            {
-                None => indicators.row_mut(row).fill(f64::NAN),
-                Some((Ok(place), _)) => indicators[(row, place)] = 1.0,
-                Some((Err(_), level)) => {
-                    let known = self.levels[..self.levels.len().min(10)].join("`, `");
-                    let place = format!("row {} (counting from 1) of `{}`", row + 1, self.name);
-                    return Err(Error::invalid(
-                        place,
-                        format!("`{level}`"),
-                        format!("one of the model's categories, such as `{known}`"),
-                    ));
-                }
-            }
+            let Some(cell) = cell else {
+                indicators.row_mut(row).fill(f64::NAN);
+                continue;
+            };
+            let level = Self::level(cell);
+            let spelt = self.levels.binary_search(&level).ok();
+            let place = spelt.or_else(|| *by_value.get(&whole_number(&level)?)?);
+            indicators[(row, place.ok_or_else(|| self.unknown(&level, row))?)] = 1.0;
         }
         Ok(indicators)
     }
+
+    /// The place of each level that is written in digits, or `None` where two have the same value.
+    fn places_by_value(&self) -> HashMap<i64, Option<usize>> {
+        let mut places = HashMap::new();
+        for (place, level) in self.levels.iter().enumerate() {
+            if let Ok(value) = level.parse() {
+                places.entry(value).and_modify(|taken| *taken = None).or_insert(Some(place));
+            }
+        }
+        places
+    }
+
+    fn unknown(&self, level: &str, row: usize) -> Error {
+        let known = self.levels[..self.levels.len().min(10)].join("`, `");
+        Error::invalid(
+            format!("row {} (counting from 1) of `{}`", row + 1, self.name),
+            format!("`{level}`"),
+            format!("one of the model's categories, such as `{known}`"),
+        )
+    }
+}
+
+/// The value of `text`, if that is whole, and small enough that no other rounds to the same `f64`.
+fn whole_number(text: &str) -> Option<i64> {
+    let number: f64 = text.parse().ok()?;
+    (number.abs() < 1e15 && number.fract() == 0.0).then_some(number as i64)
 }
 
 impl Model {

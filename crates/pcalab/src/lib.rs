@@ -29,6 +29,7 @@ mod choose;
 mod cost;
 mod data;
 mod decomposition;
+mod degenerate;
 mod error;
 mod finish;
 mod fit;

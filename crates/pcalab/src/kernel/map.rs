@@ -5,12 +5,13 @@ use pcalab_linalg::random::Gaussian;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::preimage::Regression;
 use super::{Kernel, Kind, TILE, tiles};
 use crate::model::columns;
 use crate::{Mat, MatRef, Source};
 
 /// The training rows that a model keeps, to find its way back from scores.
-const EXAMPLES: usize = 1000;
+pub(super) const EXAMPLES: usize = 1000;
 
 /// What a kernel backend returns beside its eigenvalues. The axes of its
 /// [`Decomposition`](crate::Decomposition) are the m × k coefficients of the anchors.
@@ -59,6 +60,9 @@ pub struct KernelMap {
     /// k × s: their scores.
     #[serde(with = "columns")]
     pub(super) example_scores: Mat<f64>,
+    /// The way back from scores, if one was [fitted](crate::Model::fit_preimages).
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) regression: Option<Box<Regression>>,
 }
 
 impl Embedding {
@@ -89,6 +93,7 @@ impl Embedding {
             means: self.means,
             origin: self.origin,
             coefficients,
+            regression: None,
         }
     }
 }
@@ -103,6 +108,9 @@ impl KernelMap {
         self.coefficients.truncate(self.anchor_count(), count);
         self.example_scores
             .truncate(count.min(self.example_scores.nrows()), self.example_scores.ncols());
+        if let Some(regression) = &mut self.regression {
+            regression.scores.truncate(count, regression.scores.ncols());
+        }
     }
 
     pub(crate) fn fits(&self, columns: usize) -> bool {
@@ -114,6 +122,9 @@ impl KernelMap {
         [self.kernel.shift.len(), self.kernel.scale.len()] == [columns; 2]
             && [self.means.len(), self.origin.len()] == [anchors; 2]
             && self.kernel.graph.is_some() == (self.kernel.kind == Kind::Isomap)
+            && self.regression.as_ref().is_none_or(|regression| {
+                !self.kernel.kind.is_tabulated() && regression.fits(columns, count)
+            })
             && match self.kernel.kind {
                 Kind::Precomputed => anchors == columns,
                 Kind::Isomap => {

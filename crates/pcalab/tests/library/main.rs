@@ -7,10 +7,12 @@ mod density;
 mod gaps;
 mod inputs;
 mod kernel;
+mod levels;
 #[cfg(feature = "linfa")]
 mod linfa;
 mod model;
 mod refusals;
+mod regression;
 mod released;
 mod robust;
 mod sparse;
