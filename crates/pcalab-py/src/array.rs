@@ -24,8 +24,9 @@ impl Rows {
             return Ok(Self::Sparse(sparse.get().0.clone()));
         }
         let source = view::<f64>(array).or_else(|| view::<f32>(array));
-        let refusal =
-            || PyTypeError::new_err("expected an aligned 2-D array of float32 or float64");
+        let refusal = || {
+            PyTypeError::new_err("this takes only a dense, aligned 2-D array of float32 or float64")
+        };
         Ok(Self::Dense { source: source.ok_or_else(refusal)?, _array: array.clone().unbind() })
     }
 

@@ -1,5 +1,6 @@
 //! A model's numbers, under scikit-learn's names.
 
+use pcalab::kernel::KernelMap;
 use pcalab::{Mat, MatRef, Model, Source};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyAttributeError;
@@ -7,6 +8,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
 use crate::array::Outgoing;
+use crate::worker;
 
 /// The attribute called `name`, or `None` where this kind of model has no such thing.
 pub fn attribute<'py>(py: Python<'py>, model: &Model, name: &str) -> PyResult<Bound<'py, PyAny>> {
@@ -19,15 +21,17 @@ pub fn attribute<'py>(py: Python<'py>, model: &Model, name: &str) -> PyResult<Bo
     };
     let list =
         |values: &[f64]| matrix(MatRef::from_row_major_slice(values, 1, values.len()))?.get_item(0);
-    let owned = |found: Option<Mat<f64>>| {
-        found.map(|found| matrix(found.as_ref())).transpose()?.into_bound_py_any(py)
-    };
+    let viewed =
+        |found: Option<MatRef<'_, f64>>| found.map(matrix).transpose()?.into_bound_py_any(py);
+    let owned = |found: Option<Mat<f64>>| viewed(found.as_ref().map(Mat::as_ref));
     let ratios = Some(model.explained_variance_ratio()).filter(|ratios| !ratios.is_empty());
     match name {
         "backend_" => (&run.backend).into_bound_py_any(py),
         "choice_" => run.choice.as_ref().into_bound_py_any(py),
-        "components_" => model.components().map(matrix).transpose()?.into_bound_py_any(py),
+        "components_" => viewed(model.components()),
         "corrupt_share_" => subspace.map(|found| found.corrupt_share).into_bound_py_any(py),
+        "dual_coef_" => viewed(kernel.and_then(KernelMap::regression_coefficients)),
+        "X_transformed_fit_" => viewed(kernel.and_then(KernelMap::regression_scores)),
         "eigenvalues_" => {
             list(&model.singular_values().iter().map(|root| root * root).collect::<Vec<_>>())
         }
@@ -37,7 +41,7 @@ pub fn attribute<'py>(py: Python<'py>, model: &Model, name: &str) -> PyResult<Bo
         "explained_variance_ratio_" => ratios.map(list).transpose()?.into_bound_py_any(py),
         "gamma_" => kernel.map(|map| map.kernel.gamma).into_bound_py_any(py),
         "loadings_" => owned(model.loadings()),
-        "rotated_loadings_" => owned(model.rotated_loadings()),
+        "rotated_loadings_" => owned(worker::in_any_pool(py, || model.rotated_loadings())?),
         "mean_" => list(model.mean()),
         "n_components_" => model.n_components().into_bound_py_any(py),
         "n_iter_" => run.iterations.unwrap_or(0).into_bound_py_any(py),

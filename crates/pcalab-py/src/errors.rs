@@ -1,8 +1,8 @@
 //! The library's errors as Python's.
 
 use pcalab::Error;
-use pyo3::PyErr;
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
+use pyo3::{PyErr, pyfunction};
 
 /// Work that needs fewer bytes than this does not ask how many are free.
 pub const SURELY_FREE: f64 = 5e7;
@@ -46,6 +46,7 @@ pub fn file_exception(error: pcalab_data::Error) -> PyErr {
 }
 
 /// Refuses a result of `cells` numbers that would not fit. A failed allocation would end the process.
+#[pyfunction]
 pub fn check_room(cells: usize) -> Result<(), PyErr> {
     // It may be held twice on its way to NumPy.
     let bytes = 16.0 * cells as f64;

@@ -14,11 +14,17 @@ mod summary;
 mod worker;
 
 use std::ffi::OsString;
+use std::sync::LazyLock;
 
 use pyo3::prelude::*;
 
 #[global_allocator]
 static ALLOCATOR: pcalab_eval::CountingAllocator = pcalab_eval::CountingAllocator;
+
+/// threadpoolctl tells this library from others called `_core` by this symbol.
+// SAFETY: nothing else in a process has a symbol of this name.
+#[unsafe(no_mangle)]
+static PCALAB_CORE: u8 = 0;
 
 /// Runs the `pcalab` command, and returns its exit status.
 #[pyfunction]
@@ -36,6 +42,8 @@ fn provoke_panic(py: Python<'_>, is_quick: bool) -> PyResult<()> {
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     worker::enlist_this_thread();
+    // Reading them asks rayon for its threads, which only a thread in a pool may do.
+    LazyLock::force(&advice::STORED_RATES);
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("NARROWEST_FOR_PURSUIT", pcalab::backends::Robust::NARROWEST)?;
     module.add_class::<model::Model>()?;
@@ -52,6 +60,8 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(options::classical_backends, module)?)?;
     module.add_function(wrap_pyfunction!(advice::advise, module)?)?;
     module.add_function(wrap_pyfunction!(advice::calibration_notice, module)?)?;
+    module.add_function(wrap_pyfunction!(errors::check_room, module)?)?;
+    module.add_function(wrap_pyfunction!(worker::cores, module)?)?;
     module.add_function(wrap_pyfunction!(command, module)?)?;
     module.add_function(wrap_pyfunction!(provoke_panic, module)?)
 }

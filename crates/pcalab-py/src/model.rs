@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use numpy::{Element, PyArray1};
+use pcalab::kernel::KernelMap;
 use pcalab::robust::Parts;
-use pcalab::{Components, Family, Mat, Pca, Precision, Real, Source, backends};
+use pcalab::{Components, Error, Family, Mat, Pca, Precision, Real, Source, backends};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyType};
 
@@ -134,7 +135,8 @@ impl Model {
                 }
                 Err(_) => {
                     let rows = Rows::new(rows)?;
-                    let cost = backend.cost(&pca.job(rows.source(), family).map_err(exception)?);
+                    let cost = || pca.job(rows.source(), family).map(|job| backend.cost(&job));
+                    let cost = worker::in_any_pool(py, cost)?.map_err(exception)?;
                     let is_plain =
                         pca.impute.is_none() && !matches!(pca.components, Components::Rule(_));
                     is_small = is_plain && family == Family::Classical && cost.bytes < SURELY_FREE;
@@ -183,6 +185,22 @@ impl Model {
         Ok(Self::holding(rows.py(), model?))
     }
 
+    fn with_preimages(
+        &self,
+        rows: &Bound<'_, PyAny>,
+        threads: usize,
+        alpha: f64,
+    ) -> PyResult<Self> {
+        let width = self.model.kernel_map().map_or(0, KernelMap::anchor_count);
+        let fit =
+            move |model: &pcalab::Model, rows: Source<'_>| model.clone().fit_preimages(rows, alpha);
+        Ok(Self::holding(rows.py(), self.apply((rows, threads), width, fit)?))
+    }
+
+    fn isotropic(&self, py: Python<'_>) -> Self {
+        Self::holding(py, (*self.model).clone().isotropic())
+    }
+
     fn attribute<'py>(&self, py: Python<'py>, name: &str) -> Array<'py> {
         let known = self.known.bind(py);
         known.get_item(name)?.map(Ok).unwrap_or_else(|| {
@@ -209,6 +227,28 @@ impl Model {
     #[getter]
     fn missing_codes(&self) -> &[String] {
         &self.model.gaps().codes
+    }
+
+    #[getter]
+    fn numeric_codes(&self) -> Vec<f64> {
+        pcalab_data::numeric_codes(self.model.gaps())
+    }
+
+    /// Whether it gives scores for a row with NaN in it.
+    #[getter]
+    fn takes_gaps(&self) -> bool {
+        self.model.fills_gaps() || self.model.subspace().is_some()
+    }
+
+    /// Whether the command leaves such a row out.
+    #[getter]
+    fn drops_gaps(&self) -> bool {
+        self.model.gaps().drop && !self.model.fills_gaps()
+    }
+
+    #[getter]
+    fn alpha(&self) -> Option<f64> {
+        self.model.kernel_map()?.regression_penalty()
     }
 
     #[getter]
@@ -328,13 +368,22 @@ impl Model {
         })??)
     }
 
+    /// That of each row, and whether the covariance had an inverse only with the noise of rounding.
     fn log_likelihood<'py>(
         &self,
         rows: &Bound<'py, PyAny>,
         threads: usize,
-    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
-        let densities = self.apply((rows, threads), 2, pcalab::Model::log_likelihood_source)?;
-        Ok(PyArray1::from_vec(rows.py(), densities))
+    ) -> PyResult<(Bound<'py, PyArray1<f64>>, bool)> {
+        let work = |model: &pcalab::Model, rows: Source<'_>| match model.log_likelihood_source(rows)
+        {
+            Err(singular @ Error::Singular { .. }) => {
+                let noisy = model.clone().with_rounding_noise().ok_or(singular)?;
+                Ok((noisy.log_likelihood_source(rows)?, true))
+            }
+            found => Ok((found?, false)),
+        };
+        let (densities, is_singular) = self.apply((rows, threads), 2, work)?;
+        Ok((PyArray1::from_vec(rows.py(), densities), is_singular))
     }
 
     fn covariance<'py>(&self, py: Python<'py>, threads: usize) -> Array<'py> {

@@ -90,9 +90,10 @@ pub fn fidelity(
     embedding: &Bound<'_, PyAny>,
     truth: &Bound<'_, PyAny>,
     targets: Option<Vec<String>>,
+    threads: usize,
 ) -> PyResult<String> {
     let (py, embedding, truth) = (truth.py(), Rows::new(embedding)?, Rows::new(truth)?);
-    worker::run(py, 0, false, move || {
+    worker::run(py, threads, false, move || {
         let classes = targets.as_deref().map(Classes::new).transpose().map_err(exception)?;
         let classes = classes.as_ref().map(|classes| &classes.of_rows[..]);
         let found = pcalab_eval::Fidelity::of(embedding.source(), truth.source(), classes);

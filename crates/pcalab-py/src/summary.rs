@@ -57,6 +57,10 @@ impl Summary {
         })
     }
 
+    fn is_near_underflow(&self, standardize: bool) -> bool {
+        self.0.is_near_underflow(standardize)
+    }
+
     #[getter]
     fn shape(&self) -> (usize, usize) {
         self.0.shape()

@@ -1,6 +1,7 @@
 //! Runs work off the interpreter's thread, so that it holds no lock, can be stopped and cannot crash it.
 
 use std::cell::Cell;
+use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc;
 use std::time::Duration;
@@ -8,6 +9,7 @@ use std::time::Duration;
 use pcalab::Interrupt;
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 const BETWEEN_SIGNAL_CHECKS: Duration = Duration::from_millis(30);
@@ -21,12 +23,14 @@ thread_local! {
 struct Workers {
     pool: Option<ThreadPool>,
     threads: usize,
+    /// Threads keep the affinity that they were started with.
+    affinity: Option<BTreeSet<usize>>,
     process: u32,
     interrupt: Interrupt,
 }
 
 impl Workers {
-    fn new(threads: usize) -> PyResult<Self> {
+    fn new(threads: usize, affinity: Option<BTreeSet<usize>>) -> PyResult<Self> {
         let interrupt = Interrupt::default();
         let watched = interrupt.clone();
         let pool =
@@ -34,13 +38,16 @@ impl Workers {
         let pool = pool.build().map_err(|error| {
             PyRuntimeError::new_err(format!("cannot start threads ({error}); lower n_jobs"))
         })?;
-        Ok(Self { pool: Some(pool), threads, process: std::process::id(), interrupt })
+        Ok(Self { pool: Some(pool), threads, affinity, process: std::process::id(), interrupt })
     }
 
-    /// This thread's idle workers, or new ones.
-    fn take(threads: usize) -> PyResult<Self> {
-        let idle = IDLE.take().filter(|workers| workers.are_alive() && workers.threads == threads);
-        idle.map_or_else(|| Self::new(threads), Ok)
+    /// This thread's idle workers if they suit, or else new ones.
+    fn take(py: Python<'_>, threads: usize) -> PyResult<Self> {
+        let affinity = affinity(py);
+        let suit = |workers: &Self| {
+            workers.are_alive() && workers.threads == threads && workers.affinity == affinity
+        };
+        IDLE.take().filter(suit).map_or_else(|| Self::new(threads, affinity), Ok)
     }
 
     fn pool(&self) -> &ThreadPool {
@@ -61,9 +68,35 @@ impl Drop for Workers {
     }
 }
 
+/// The cores that this thread may run on, where the system tells.
+fn affinity(py: Python<'_>) -> Option<BTreeSet<usize>> {
+    static ASK: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    ASK.import(py, "os", "sched_getaffinity").ok()?.call1((0,)).ok()?.extract().ok()
+}
+
+/// The number of cores that this thread's affinity and any container's quota allow.
+#[pyfunction]
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
 /// Makes the current thread a pool of one, so that it can do quick work without waking another.
 pub fn enlist_this_thread() {
     std::mem::forget(ThreadPoolBuilder::new().num_threads(1).use_current_thread().build());
+}
+
+/// The result of very brief `work`, on any number of threads.
+///
+/// Outside a pool, even a question to rayon starts its global one. That ignores `n_jobs`, and a forked
+/// child would wait for its threads for ever. So whatever may reach rayon goes through this module.
+pub fn in_any_pool<T: Send>(py: Python<'_>, work: impl FnOnce() -> T + Send) -> PyResult<T> {
+    if rayon::current_thread_index().is_some() {
+        return Ok(work());
+    }
+    let idle = IDLE.take();
+    let threads = idle.as_ref().map_or(1, |workers| workers.threads);
+    IDLE.set(idle);
+    borrow(py, threads, work)
 }
 
 /// The result of brief `work` that borrows its data, and so cannot be stopped.
@@ -72,7 +105,7 @@ pub fn borrow<T: Send>(
     threads: usize,
     work: impl FnOnce() -> T + Send,
 ) -> PyResult<T> {
-    let workers = Workers::take(threads)?;
+    let workers = Workers::take(py, threads)?;
     let result = py.detach(|| workers.pool().install(work));
     IDLE.set(Some(workers));
     Ok(result)
@@ -97,7 +130,7 @@ pub fn run<T: Send + 'static>(
     if is_quick && rayon::current_thread_index().is_some() {
         return guarded();
     }
-    let workers = Workers::take(threads)?;
+    let workers = Workers::take(py, threads)?;
     let (sender, mut receiver) = mpsc::channel();
     workers.pool().spawn(move || drop(sender.send(guarded())));
     loop {

@@ -13,7 +13,7 @@ import pandas as pd
 import pcalab
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from pcalab import PCA, KernelPCA, RobustPCA
+from pcalab import PCA, IncrementalPCA, KernelPCA, RobustPCA
 from sklearn.datasets import load_breast_cancer
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 
@@ -116,7 +116,10 @@ def test_stopping_short_is_a_warning(X):
     ("estimator", "message"),
     [
         (PCA(31), "from 1 to 30"),
-        (PCA(0), "n_components is 0"),
+        (PCA(-1), "n_components is -1"),
+        (KernelPCA(0), "n_components is 0"),
+        (IncrementalPCA(31), "from 1 to the 30 columns"),
+        (IncrementalPCA(batch_size=0), "batch_size is 0"),
         (PCA(2.5), "n_components is 2.5"),
         (PCA(True), "n_components is True"),
         (PCA(whiten="no"), "True, False"),
@@ -127,6 +130,8 @@ def test_stopping_short_is_a_warning(X):
         (KernelPCA(kernel="gauss"), "'rbf'"),
         (KernelPCA(degree=2.5), "degree is `2.5`"),
         (KernelPCA(kernel="rbf", gamma=-1), "gamma is -1"),
+        (KernelPCA(fit_inverse_transform=True, alpha=-1), "alpha is -1"),
+        (KernelPCA(fit_inverse_transform=True, kernel="precomputed"), "needs rows"),
         (RobustPCA(rank=30), "^rank is 30"),
         (RobustPCA(rank=2, corruption="rows"), "of one kind"),
     ],
@@ -137,8 +142,8 @@ def test_a_bad_parameter_is_named(X, estimator, message):
         estimator.fit(X)
 
 
-def test_a_bad_cell_is_named_and_leaves_no_stale_fit(X):
-    pca = PCA().fit(X)
+def test_a_bad_cell_is_named_and_leaves_no_fit(X):
+    pca = PCA()
     X[17, 4] = np.inf
     for bad in [X, np.ma.masked_invalid(X)]:
         with pytest.raises(ValueError, match=r"X\[17, 4\] is (inf|NaN)"):

@@ -9,8 +9,9 @@ import pytest
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it counts threads in /proc")
 
 START = """
-import os, signal, threading, time
+import os, pickle, signal, threading, time
 import numpy as np
+import pcalab
 from pcalab import PCA, KernelPCA, _core
 
 X = np.random.default_rng(0).normal(size=(20_000, 50))
@@ -74,6 +75,89 @@ def test_the_number_of_threads_can_be_set(n_jobs, variable, count):
         os.environ["OMP_NUM_THREADS"], before = "{variable}", threads()
         PCA(2, n_jobs={n_jobs}).fit(X)
         assert threads() - before == {count}
+    """)
+
+
+def test_a_second_thread_leaves_no_pool_behind_for_a_fork_to_wait_on():
+    run("""
+        before, fitted = threads(), []
+
+        def fit():
+            # Its loadings are large enough to be rotated in parallel.
+            pca = PCA(20, whiten="varimax", n_jobs=1).fit(X.reshape(40, -1)[:, :11_000])
+            fitted.extend([pca, pickle.loads(pickle.dumps(pca)), pca.rotated_loadings_])
+            PCA(2, n_jobs=1).fit(X[:50]).report(X[:50])
+            pcalab.compare(X[:50], 2, backends=["svd"], n_jobs=1)._repr_html_()
+            pcalab.choose(X[:50], PCA(n_jobs=1))._repr_svg_()
+
+        def in_a_thread(work):
+            thread = threading.Thread(target=work)
+            thread.start()
+            thread.join()
+
+        in_a_thread(fit)
+        while threads() > before:
+            time.sleep(0.01)
+        pca, copy, expected = fitted
+        if os.fork() == 0:
+            signal.alarm(60)
+            in_a_thread(lambda: fitted.append(copy.rotated_loadings_))
+            os._exit(0 if np.allclose(fitted[3], expected) else 1)
+        assert os.wait()[1] == 0
+    """)
+
+
+def test_threadpool_limits_are_honoured_and_lifted():
+    run("""
+        from threadpoolctl import threadpool_limits
+
+        def workers():
+            return pcalab.compare(X[:50], 2, backends=["svd"]).results[0]["threads"]
+
+        os.environ["OMP_NUM_THREADS"] = "3"
+        with threadpool_limits(1):
+            before = threads()
+            PCA(2).fit(X)
+            assert threads() - before == 1
+        with threadpool_limits(2, user_api="blas"):
+            assert workers() == 2
+        assert workers() == 3
+        os.environ["OMP_NUM_THREADS"] = "4"
+        assert workers() == 4
+    """)
+
+
+def test_workers_follow_a_change_of_affinity():
+    run("""
+        os.environ.pop("OMP_NUM_THREADS", None)
+        others = set(os.listdir("/proc/self/task"))
+        PCA(2).fit(X)
+        core = {min(os.sched_getaffinity(0))}
+        os.sched_setaffinity(0, core)
+        for n_jobs in [None, -2]:
+            PCA(2, n_jobs=n_jobs).fit(X)
+            while threads() > len(others) + 1:
+                time.sleep(0.01)
+            (worker,) = set(os.listdir("/proc/self/task")) - others
+            assert os.sched_getaffinity(int(worker)) == core
+    """)
+
+
+def test_a_forked_child_can_add_a_batch_while_its_parent_does():
+    run("""
+        pca, has_begun = pcalab.IncrementalPCA(2).partial_fit(X[:10]), threading.Event()
+
+        class Endless:
+            def __array__(self, *_, **__):
+                has_begun.set()
+                threading.Event().wait()
+
+        threading.Thread(target=pca.partial_fit, args=[Endless()], daemon=True).start()
+        has_begun.wait()
+        if os.fork() == 0:
+            signal.alarm(60)
+            os._exit(0 if pca.partial_fit(X[:10]).n_samples_seen_ == 20 else 1)
+        assert os.wait()[1] == 0
     """)
 
 

@@ -11,6 +11,7 @@ import pcalab
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.base import clone
+from sklearn.decomposition import KernelPCA
 
 FOLDER = Path(__file__).parent / "released"
 MODELS = Path(__file__).parent / "../../pcalab/tests/fixtures/released"
@@ -61,6 +62,13 @@ def test_a_stream_that_was_pickled_midway_goes_on():
     estimator, rows, answers = released("incremental")
     whole = pcalab.PCA(2).fit(np.vstack([answers["seen"], rows]))
     assert_near(estimator.partial_fit(rows).transform(rows), whole.transform(rows))
+
+
+def test_a_kernel_that_asked_for_a_learned_inverse_has_one():
+    estimator, _, answers = released("kernel")
+    theirs = KernelPCA(2, kernel="rbf", fit_inverse_transform=True).fit(estimator.X_fit_)
+    scores = answers["scores"]
+    assert_near(estimator.inverse_transform(scores), theirs.inverse_transform(scores))
 
 
 @pytest.mark.parametrize("path", sorted(MODELS.glob("*.json")), ids=lambda path: path.stem)

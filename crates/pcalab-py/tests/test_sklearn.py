@@ -5,15 +5,19 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import pcalab
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from pcalab import PCA, PPCA, IncrementalPCA, KernelPCA, RobustPCA
+from scipy import sparse
+from scipy.linalg import LinAlgWarning
 from sklearn import decomposition
 from sklearn.base import clone
 from sklearn.datasets import load_digits, load_wine
 from sklearn.linear_model import RidgeClassifier
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils import estimator_checks
 
 CLASSES = [PCA, IncrementalPCA, KernelPCA, RobustPCA]
@@ -36,7 +40,7 @@ def assert_near(ours, theirs):
         RobustPCA(),
         PPCA(),
         PCA(whiten=True),
-        KernelPCA(kernel="rbf"),
+        KernelPCA(kernel="rbf", fit_inverse_transform=True),
     ],
     ids=repr,
 )
@@ -94,9 +98,20 @@ def test_the_density_matches_and_does_not_depend_on_whitening(data, count, white
     assert_near(ours.score(data), theirs.score(data))
 
 
-def test_a_singular_covariance_has_no_density():
+@pytest.mark.parametrize("count", [None, 61, 62])
+def test_a_singular_covariance_scores_as_if_rounding_were_its_noise(count):
+    """Three pixels are always zero. scikit-learn gives them whatever variance rounding leaves."""
+    varies = DIGITS.std(axis=0) > 0
+    within = decomposition.PCA(svd_solver="full").fit(DIGITS[:, varies])
+    rounding = np.finfo(float).eps * within.explained_variance_.sum()
+    expected = within.score_samples(DIGITS[:, varies]) - 1.5 * np.log(2 * np.pi * rounding)
+    pca = PCA(count).fit(DIGITS)
+    with pytest.warns(LinAlgWarning, match="only 61 of the model's 64 dimensions"):
+        assert_near(pca.score_samples(DIGITS), expected)
+    with pytest.warns(LinAlgWarning):
+        assert_allclose(pca.score(DIGITS + ~varies), -1.5 / rounding, rtol=1e-9)
     with pytest.raises(ValueError, match="only 61 of its 64 dimensions"):
-        PCA().fit(DIGITS).score(DIGITS)
+        pca.get_precision()
 
 
 @pytest.mark.parametrize("kernel", ["linear", "poly", "rbf", "cosine", np.dot])
@@ -109,6 +124,106 @@ def test_kernel_results_match(X, kernel, count):
     assert_near(ours.eigenvalues_, theirs.eigenvalues_[: ours.n_components_])
     assert_near(ours.eigenvectors_[:, :4], theirs.eigenvectors_[:, :4])
     assert ours.n_components_ == (count or (59 if kernel in ("poly", "rbf") else 8))
+
+
+@pytest.mark.parametrize("kernel", ["linear", "poly", "rbf", "sigmoid", "cosine", np.dot])
+@pytest.mark.parametrize("alpha", [0.1, 3])
+def test_the_learned_inverse_matches(X, kernel, alpha):
+    X, new = X[:40, :8] - 4.5, X[40:50, :8] - 4.5
+    options = {"kernel": kernel, "alpha": alpha, "fit_inverse_transform": True}
+    ours, theirs = (kind(4, **options).fit(X) for kind in (KernelPCA, decomposition.KernelPCA))
+    assert_near(ours.dual_coef_, theirs.dual_coef_)
+    assert_near(ours.X_transformed_fit_, theirs.X_transformed_fit_)
+    scores = theirs.transform(new)
+    for copy in [ours, pickle.loads(pickle.dumps(ours))]:
+        assert_near(copy.inverse_transform(scores), theirs.inverse_transform(scores))
+
+
+@pytest.mark.parametrize("solver", ["auto", "nystrom"])
+def test_the_learned_inverse_follows_standardising_and_is_saved(X, tmp_path, solver):
+    X = X[:40, :8]
+    options = {"kernel": "poly", "degree": 2, "alpha": 0.1, "fit_inverse_transform": True}
+    ours = KernelPCA(3, standardize=True, eigen_solver=solver, **options).fit(X)
+    scaler = StandardScaler().fit(X)
+    scaler.scale_ = X.std(axis=0, ddof=1)
+    theirs = decomposition.KernelPCA(3, **options)
+    scores = theirs.fit_transform(scaler.transform(X))
+    ours.save(tmp_path / "m.json")
+    loaded = pcalab.load(tmp_path / "m.json")
+    assert (loaded.fit_inverse_transform, loaded.alpha) == (True, 0.1)
+    expected = scaler.inverse_transform(theirs.inverse_transform(scores))
+    assert_near(loaded.inverse_transform(scores), expected)
+
+
+def test_alpha_without_a_learned_inverse_is_a_warning(X):
+    pca = KernelPCA(2, kernel="rbf", alpha=0.1).fit(X)
+    assert not hasattr(pca, "dual_coef_")
+    with pytest.warns(UserWarning, match="fit_inverse_transform=True"):
+        pca.inverse_transform(pca.transform(X[:3]))
+
+
+@pytest.mark.parametrize("kernel", ["linear", "poly", "rbf", "cosine"])
+@pytest.mark.parametrize("columns", [50, 3000])
+def test_kernel_results_match_on_sparse_rows(kernel, columns):
+    rows = sparse.random_array((70, columns), density=0.1, rng=0, format="csr")
+    old, new = rows[:60], rows[60:]
+    ours, theirs = (kind(4, kernel=kernel) for kind in (KernelPCA, decomposition.KernelPCA))
+    assert_near(ours.fit_transform(old.tocoo()), theirs.fit_transform(old))
+    assert sparse.issparse(ours.X_fit_) == (columns > 2000) and ours.gamma_ == theirs.gamma_
+    for form in [new, new.tocsc(), new.toarray()]:
+        assert_near(ours.transform(form), theirs.transform(new))
+    assert ours.transform(new.astype(np.float32)).dtype == np.float32
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"standardize": True}, {"gamma": "median"}, {"eigen_solver": "nystrom"}, {"kernel": "isomap"}],
+    ids=str,
+)
+def test_each_option_of_a_kernel_takes_wide_sparse_rows(options):
+    rows = sparse.random_array((30, 2100), density=0.1, rng=0)
+    pca = KernelPCA(2, kernel="rbf").set_params(**options)
+    assert_near(pca.fit(rows).transform(rows), pca.fit_transform(rows.toarray()))
+
+
+@pytest.mark.parametrize("data", [WINE, DIGITS[:20]], ids=["tall", "wide"])
+def test_no_components_match(data, tmp_path):
+    theirs = decomposition.PCA(0, svd_solver="full").fit(data)
+    ours = pickle.loads(pickle.dumps(PCA(0, whiten=True).fit(data)))
+    for name in [
+        "components_",
+        "explained_variance_",
+        "explained_variance_ratio_",
+        "singular_values_",
+        "mean_",
+        "noise_variance_",
+        "n_components_",
+    ]:
+        assert np.shape(getattr(ours, name)) == np.shape(getattr(theirs, name))
+        assert_allclose(getattr(ours, name), getattr(theirs, name), rtol=1e-9)
+    assert ours.transform(data).shape == ours.fit_transform(data).shape == (len(data), 0)
+    assert len(ours.get_feature_names_out()) == 0
+    assert_near(ours.get_covariance(), theirs.get_covariance())
+    assert_near(ours.get_precision(), theirs.get_precision())
+    assert_near(cross_val_score(ours, data), cross_val_score(theirs, data))
+    with pytest.raises(ValueError, match="n_components is 0"):
+        ours.save(tmp_path / "m.json")
+
+
+@pytest.mark.parametrize("first", [3, 40])
+def test_the_first_batch_sets_the_width(X, first):
+    ours, theirs = IncrementalPCA(), decomposition.IncrementalPCA()
+    for batch in np.split(X, [first, 100]):
+        assert ours.partial_fit(batch).n_components_ == theirs.partial_fit(batch).n_components_
+    assert_near(ours.components_, PCA(ours.n_components_).fit(X).components_)
+
+
+@pytest.mark.parametrize("size", [None, 7, 500])
+def test_the_batch_size_matches(X, size):
+    kinds = IncrementalPCA, decomposition.IncrementalPCA
+    ours, theirs = (kind(batch_size=size).fit(X) for kind in kinds)
+    assert (ours.batch_size_, ours.n_components_) == (theirs.batch_size_, theirs.n_components_)
+    assert not hasattr(clone(ours), "batch_size_")
 
 
 @pytest.mark.parametrize("kind", CLASSES)

@@ -8,6 +8,8 @@ array([0.9])
 import importlib
 from typing import TYPE_CHECKING
 
+# threadpool_limits reaches only the libraries that it knows of when it is called.
+from . import _threads  # noqa: F401
 from ._core import __version__
 
 __all__ = [

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_array
 
-from ._core import Sparse
+from ._core import Sparse, check_room
 
 Array: TypeAlias = NDArray[np.floating[Any]]
 
@@ -21,6 +21,18 @@ def as_rows(
     The library checks for NaN and infinity as it reads, which saves a pass here. A sparse
     matrix, if `sparse` allows one, becomes the library's own, which passes for an array.
     """
+    rows = as_matrix(X, least_rows, estimator, sparse)
+    if isinstance(rows, np.ndarray):
+        return rows
+    kind = np.result_type(rows.indptr, rows.indices, np.int32)
+    arrays = [(rows.indptr, kind), (rows.indices, kind), (rows.data, None)]
+    parts = tuple(np.require(array, dtype, ("C", "A")) for array, dtype in arrays)
+    threads = getattr(estimator, "_threads", 1)
+    return cast(Array, Sparse(rows.shape, rows.format == "csr", parts, threads))
+
+
+def as_matrix(X: ArrayLike, least_rows: int, estimator: object, sparse: bool) -> Any:
+    """The same, but a sparse matrix stays SciPy's."""
     if (
         type(X) is np.ndarray
         and X.ndim == 2
@@ -40,14 +52,21 @@ def as_rows(
         input_name="X",
     )
     if not isinstance(rows, np.ndarray):
-        kind = np.result_type(rows.indptr, rows.indices, np.int32)
-        arrays = [(rows.indptr, kind), (rows.indices, kind), (rows.data, None)]
-        parts = tuple(np.require(array, dtype, ("C", "A")) for array, dtype in arrays)
-        threads = getattr(estimator, "_threads", 1)
-        return cast(Array, Sparse(rows.shape, rows.format == "csr", parts, threads))
+        return rows
     if isinstance(X, np.ma.MaskedArray):
         rows = np.where(np.ma.getmaskarray(X), np.nan, rows)
-    return cast(Array, rows if rows.flags.aligned else rows.copy())
+    return rows if rows.flags.aligned else rows.copy()
+
+
+def densified(matrix: Any) -> Array:
+    """A dense copy of one of SciPy's matrices, or a MemoryError."""
+    check_room(matrix.shape[0] * matrix.shape[1])
+    return cast(Array, matrix.toarray())
+
+
+def is_missing(cell: object) -> bool:
+    """Whether it is None, a NaN, or pandas' NA or NaT. Text never is, whatever it spells."""
+    return not isinstance(cell, str) and str(cell) in ("None", "nan", "NaN", "<NA>", "NaT")
 
 
 def as_labels(name: str, labels: ArrayLike | None, count: int) -> list[str] | None:
@@ -57,5 +76,4 @@ def as_labels(name: str, labels: ArrayLike | None, count: int) -> list[str] | No
     cells = np.asarray(labels, dtype=object)
     if cells.shape not in [(count,), (count, 1)]:
         raise ValueError(f"{name} has the shape {cells.shape}, but must have {count} entries")
-    texts = map(str, cells.ravel())
-    return ["" if text in ("None", "nan", "<NA>", "NaT") else text for text in texts]
+    return ["" if is_missing(cell) else str(cell) for cell in cells.flat]

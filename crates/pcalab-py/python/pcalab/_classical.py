@@ -1,8 +1,10 @@
 """Classical PCA."""
 
+import warnings
 from typing import Literal
 
 from numpy.typing import ArrayLike
+from scipy.linalg import LinAlgWarning
 
 from . import _options
 from ._arrays import Array
@@ -27,13 +29,28 @@ class ClassicalEstimator(EstimatorWithAxes):
     noise_variance_ = Fitted[float]()
 
     def score_samples(self, X: ArrayLike) -> Array:
-        """The log-likelihood of each row of X under probabilistic PCA."""
+        """The log-likelihood of each row of X under probabilistic PCA.
+
+        A direction with no variance is given that of rounding, with a LinAlgWarning.
+        """
         rows = self._new_rows(X)
-        return self._fitted.log_likelihood(rows, self._threads).astype(rows.dtype, copy=False)
+        return self._log_likelihood(rows).astype(rows.dtype, copy=False)
 
     def score(self, X: ArrayLike, y: object = None) -> float:
         """The mean log-likelihood of the rows of X. y is ignored."""
-        return float(self._fitted.log_likelihood(self._new_rows(X), self._threads).mean())
+        return float(self._log_likelihood(self._new_rows(X)).mean())
+
+    def _log_likelihood(self, rows: Array) -> Array:
+        densities, is_singular = self._fitted.log_likelihood(rows, self._threads)
+        if is_singular:
+            warnings.warn(
+                f"only {self.rank_} of the model's {self.n_features_in_} dimensions vary, so the "
+                "others are given the variance of rounding, and the likelihood depends on that; "
+                f"keep fewer than {self.rank_} components",
+                LinAlgWarning,
+                stacklevel=3,
+            )
+        return densities
 
     def get_covariance(self) -> Array:
         """The d × d covariance of the model: its components, and noise in all other directions."""
@@ -54,7 +71,7 @@ class PCA(ClassicalEstimator):
     n_components : int, float, str or None
         k, or the share of variance that the components must exceed. None or 1.0 keeps min(n, d).
         Or a rule: "elbow", "broken-stick", "parallel", "gavish-donoho", "minka" or "mle",
-        "stability" or "cv".
+        "stability" or "cv". With 0 there are no scores, and `score` is that of noise alone.
     whiten : bool, "zca", "varimax" or Whitening
         Whether scores are scaled to unit variance, and how they are then rotated.
     svd_solver : str
@@ -136,10 +153,12 @@ class PCA(ClassicalEstimator):
         settings = {"oversampling": _options.whole("n_oversamples", self.n_oversamples, 0)}
         if self.iterated_power != "auto":
             settings["iterations"] = _options.whole("iterated_power", self.iterated_power, 0)
+        keeps_none = _options.is_whole(self.n_components) and self.n_components == 0
         return Plan(
             backend,
             settings if backend == "randomized" else {},
-            _options.components(self.n_components),
+            1 if keeps_none else _options.components(self.n_components),
             self.whiten,
             in_f64=self.svd_solver in _SCIKIT_LEARN_SOLVERS,
+            drop_all=keeps_none,
         )

@@ -51,8 +51,9 @@ def compare_embeddings(
     """
     rows, count, found = as_rows(X, 21), _options.whole("k", k, 1), []
     real, classes = rows if truth is None else as_rows(truth), as_labels("y", y, len(rows))
+    threads = _options.threads(None)
     # Bad data is the caller's error, and no method's failure.
-    _core.fidelity(rows, real, classes)
+    _core.fidelity(rows, real, classes, threads)
     for name, method in extra.items():
         try:
             estimator, copy = None if callable(method) else clone(method, safe=False), rows.copy()
@@ -63,7 +64,7 @@ def compare_embeddings(
             seconds, scores = time.perf_counter() - start, as_rows(np.asarray(answer))
             if scores.shape[1] > count:
                 raise ValueError(f"it gave {scores.shape[1]} numbers for each row, and not {count}")
-            measures = json.loads(_core.fidelity(scores, real, classes))
+            measures = json.loads(_core.fidelity(scores, real, classes, threads))
             found.append(
                 {
                     "method": name,

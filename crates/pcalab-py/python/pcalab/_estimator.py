@@ -12,10 +12,12 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils.validation import validate_data
 
-from . import _options
+from . import _gaps, _options
 from ._arrays import Array, as_labels, as_rows
 from ._core import Model, Scree, Summary
 from ._diagnosis import Diagnosis
+from ._draft import draft_of
+from ._no_components import NoComponents
 from ._report import Report
 
 T = TypeVar("T")
@@ -51,6 +53,7 @@ class Plan(NamedTuple):
     in_f64: bool = False
     ppca_steps: int | None = None
     categories: Sequence[tuple[str, list[str]]] = ()
+    drop_all: bool = False
 
 
 class Outliers(NamedTuple):
@@ -70,6 +73,8 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     random_state: _options.RandomState
     n_jobs: int | None
     _takes_sparse = False
+    # What a fit sets, beside the attributes whose names end in an underscore.
+    _state: tuple[str, ...] = ("_model",)
 
     backend_ = Fitted[str]()
     explained_variance_ = Fitted[Array]()
@@ -85,20 +90,25 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     def _plan(self, shape: tuple[int, ...]) -> Plan: ...
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
-        """Fit the n × d array X, which is never changed. y is ignored."""
-        self._fit(self._training_rows(X))
+        """Fit the n × d array X, which is never changed. y is ignored.
+
+        If the fit fails, the estimator stays as it was.
+        """
+        with draft_of(self) as draft:
+            draft._fit(draft._training_rows(X))
         return self
 
     def fit_transform(self, X: ArrayLike, y: object = None) -> Array:
         """Fit the n × d array X, and return its n × k scores. y is ignored."""
-        rows = self._training_rows(X)
-        self._fit(rows)
-        scores = self._fitted.training_scores()
-        return self._transform(rows) if scores is None else scores
+        with draft_of(self) as draft:
+            rows = draft._training_rows(X)
+            draft._fit(rows)
+            scores = draft._fitted.training_scores()
+            return draft._transform(rows) if scores is None else scores
 
     def transform(self, X: ArrayLike) -> Array:
         """The m × k scores of the m × d array X, in X's precision."""
-        return self._transform(self._new_rows(X))
+        return _gaps.row_by_row(self._transform, self._new_rows(X), self._model)
 
     def inverse_transform(self, X: ArrayLike) -> Array:
         """The m × d rows that the m × k scores X stand for, in the data's own units."""
@@ -127,15 +137,17 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         return [Diagnosis(*found) for found in self._fitted.diagnose(rows, self._threads, classes)]
 
     def _forget(self) -> None:
-        """A fit that fails must not leave the last one's results under the new columns."""
-        for name in [
-            name for name in vars(self) if name[-1] == "_" or name in ("_model", "_summary")
-        ]:
-            delattr(self, name)
+        """Clears the way for a new fit."""
+        for name in list(vars(self)):
+            if name.endswith("_") or name in self._state:
+                delattr(self, name)
+
+    def _as_rows(self, X: ArrayLike, least_rows: int) -> Array:
+        return as_rows(X, least_rows, self, self._takes_sparse)
 
     def _training_rows(self, X: ArrayLike, least_rows: int = 2) -> Array:
         self._forget()
-        rows = as_rows(X, least_rows, self, self._takes_sparse)
+        rows = self._as_rows(X, least_rows)
         if rows is not X:
             validate_data(self, X, skip_check_array=True)
         self.n_features_in_ = rows.shape[1]
@@ -146,7 +158,8 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         return self._like_training_rows(X)
 
     def _like_training_rows(self, X: ArrayLike) -> Array:
-        rows = as_rows(X, 1, self, self._takes_sparse)
+        model = vars(self).get("_model")
+        rows = self._as_rows(X if model is None else _gaps.with_codes_as_nan(X, model), 1)
         if rows is not X or rows.shape[1] != self.n_features_in_ or self._names is not None:
             validate_data(self, X, skip_check_array=True, reset=False)
         return rows
@@ -176,6 +189,8 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         plan = self._plan(rows.shape)
         options = self._library_options(plan)
         self._model, parts = Model.fit(rows, plan.backend, options, names, plan.drop_null)
+        if plan.drop_all:
+            self._model = cast(Model, NoComponents(self._model))
         if parts:
             self.low_rank_, self.sparse_ = parts
         if shortfall := self._model.shortfall:
@@ -240,20 +255,27 @@ class EstimatorWithAxes(Estimator):
 
         A normal row stays within each of the two at the chance `level`.
         """
-        self._model = self._fitted.with_limits(self._new_rows(X), self._threads, level)
+        with draft_of(self) as draft:
+            draft._model = draft._fitted.with_limits(draft._new_rows(X), draft._threads, level)
         return self
 
     def outliers(self, X: ArrayLike) -> Outliers:
         """How far each row of X lies from the model, and whether that is beyond its limits."""
-        found = self._fitted.outliers(self._new_rows(X), self._threads)
+        found = _gaps.row_by_row(self._distances, self._new_rows(X), self._model)
+        return Outliers(found[:, 0], found[:, 1], found[:, 2] > 0)
+
+    def _distances(self, rows: Array) -> Array:
+        found = self._fitted.outliers(rows, self._threads)
         if found is None:
             raise NotFittedError("the model has no limits on outliers; call fit_limits first")
-        return Outliers(found[:, 0], found[:, 1], found[:, 2] > 0)
+        return found
 
     @property
     def _fitted(self) -> Model:
         self._check_fitted()
+        # A fit on another thread replaces the whole state, so this one cannot overwrite its model.
+        state = self.__dict__
         # As in scikit-learn, a change of `whiten` needs no new fit.
-        if self._model.whitening != (wanted := _options.whitening(self.whiten)):
-            self._model = self._model.with_whitening(wanted)
-        return self._model
+        if state["_model"].whitening != (wanted := _options.whitening(self.whiten)):
+            state["_model"] = state["_model"].with_whitening(wanted)
+        return cast(Model, state["_model"])

@@ -4,12 +4,18 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.exceptions import NotFittedError
 
 from . import _options
 from ._arrays import Array
 from ._classical import ClassicalEstimator
 from ._core import Summary
+from ._draft import draft_of
 from ._estimator import Plan
+
+# scikit-learn's default batch has so many rows for each column.
+_BATCH_ROWS_A_COLUMN = 5
+_MOST_ROWS = 2**63 - 1
 
 
 class IncrementalPCA(ClassicalEstimator):
@@ -22,16 +28,22 @@ class IncrementalPCA(ClassicalEstimator):
     Parameters
     ----------
     n_components : int, float, str or None
-        As for `PCA`. While there are fewer rows than that, so are there components.
+        As for `PCA`. While there are fewer rows than that, so are there components. None means
+        min(m, d) for the m rows of the first batch, so that the scores keep their width.
     whiten, tol, random_state, standardize, n_jobs
         As for `PCA`.
-    batch_size, copy
-        Accepted, with no effect: the answer does not depend on the batches, and X is not changed.
+    batch_size : int or None
+        The m of `fit`, for n_components=None. None means 5·d. The answer does not depend on it.
+    copy
+        Accepted, with no effect: X is not changed.
 
     Attributes
     ----------
     n_samples_seen_ : int
-        The rows so far. There is a model from the second on.
+        The rows so far. There is a model from the second on, once their variances are large enough
+        for float64.
+    batch_size_ : int
+        batch_size, or else 5·d.
     var_ : array of d
         The variance of each column, over n.
 
@@ -45,6 +57,8 @@ class IncrementalPCA(ClassicalEstimator):
     >>> pca.explained_variance_ratio_.round(6)
     array([0.9])
     """
+
+    _state = ("_model", "_summary", "_width", "_underflow")
 
     def __init__(
         self,
@@ -68,24 +82,68 @@ class IncrementalPCA(ClassicalEstimator):
         self.n_jobs = n_jobs
 
     def partial_fit(self, X: ArrayLike, y: object = None, check_input: bool = True) -> Self:
-        """Take in the m × d rows X. If they are refused, the model stays as it was."""
-        is_first = "_summary" not in vars(self)
-        self._fit(self._training_rows(X, least_rows=1) if is_first else self._like_training_rows(X))
+        """Take in the m × d rows X. If that fails, the estimator stays as it was.
+
+        Threads that share an estimator take turns.
+        """
+        with draft_of(self) as draft:
+            is_first = "_summary" not in vars(draft)
+            rows = draft._training_rows(X, 1) if is_first else draft._like_training_rows(X)
+            draft._take_in(rows, rows.shape[0])
+            draft._refit()
         return self
 
+    @property
+    def batch_size_(self) -> int:
+        if "_summary" not in vars(self):
+            self._check_fitted()
+        return self._batch_size
+
+    @property
+    def _batch_size(self) -> int:
+        if self.batch_size is None:
+            return _BATCH_ROWS_A_COLUMN * int(self.n_features_in_)
+        return _options.whole("batch_size", self.batch_size, 1, _MOST_ROWS)
+
     def _plan(self, shape: tuple[int, ...]) -> Plan:
-        wanted = _options.components(self.n_components)
-        # More components than columns is a mistake, but more than rows may be only for now.
-        if isinstance(wanted, int) and wanted <= shape[1]:
+        wanted = _options.components(self.n_components) or vars(self).get("_width")
+        if isinstance(wanted, int):
+            # More components than columns is a mistake, but more than rows may be only for now.
+            if wanted > shape[1]:
+                raise _options.refusal("n_components", wanted, f"from 1 to the {shape[1]} columns")
             wanted = min(wanted, shape[0])
         is_sketch = "_summary" in vars(self) and self._summary.is_sketch
         return Plan("incremental" if is_sketch else "auto", {}, wanted, self.whiten)
 
     def _fit(self, rows: Array) -> None:
+        self._take_in(rows, min(rows.shape[0], self._batch_size))
+        self._fit_model(self._summary, self._names)
+
+    def _take_in(self, rows: Array, batch_size: int) -> None:
         columns = rows.shape[1]
         options = self._library_options(self._plan((columns, columns)))
         earlier = vars(self).get("_summary") or Summary.empty(columns, options)
         self._summary: Summary = earlier.with_rows(rows, self._threads)
-        self.n_samples_seen_, self.var_ = self._summary.shape[0], np.array(self._summary.variances)
-        if self.n_samples_seen_ > 1:
+        self.n_samples_seen_ = self._summary.shape[0]
+        self.var_ = np.array(self._summary.variances)
+        if self.__sklearn_is_fitted__():
+            self._width = self.n_components_
+        elif "_width" not in vars(self):
+            self._width = min(batch_size, columns)
+
+    def _refit(self) -> None:
+        """Fits the rows so far, unless it takes more rows to give a model."""
+        if self.n_samples_seen_ < 2:
+            return
+        try:
             self._fit_model(self._summary, self._names)
+        except ValueError as error:
+            if not self._summary.is_near_underflow(self.standardize):
+                raise
+            self.__dict__.pop("_model", None)
+            self._underflow = str(error)
+
+    def _check_fitted(self) -> None:
+        if not self.__sklearn_is_fitted__() and "_underflow" in vars(self):
+            raise NotFittedError(f"the rows so far give no model: {self._underflow}")
+        super()._check_fitted()

@@ -1,34 +1,36 @@
 """Kernel PCA."""
 
+import warnings
 from collections.abc import Callable
 from os import PathLike
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
+import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 
 from . import _options
-from ._arrays import Array, as_rows
+from ._arrays import Array, as_matrix, as_rows, densified
+from ._core import check_room
 from ._estimator import Estimator, Fitted, Plan
 
-_KERNELS = (
-    "linear",
-    "poly",
-    "polynomial",
-    "rbf",
-    "laplacian",
-    "sigmoid",
-    "cosine",
-    "isomap",
-    "precomputed",
-)
+_FORMULAS = ("linear", "poly", "polynomial", "rbf", "laplacian", "sigmoid", "cosine")
+_KERNELS = (*_FORMULAS, "isomap", "precomputed")
 _BACKENDS = {
     **dict.fromkeys(["auto", "dense", "arpack", "randomized", "kernel"], "kernel"),
     **dict.fromkeys(["nystrom", "kernel-nystrom"], "kernel-nystrom"),
 }
+# The library holds the training rows densely. Past so many columns, sparse ones stay out of it.
+_WIDEST_MADE_DENSE = 2000
+_DEFAULT_ALPHA = 1.0
 
 
 class KernelPCA(Estimator):
     """Kernel PCA, in place of `sklearn.decomposition.KernelPCA`.
+
+    X may be sparse. With up to 2,000 columns it is made dense. With more it stays sparse and only its
+    kernel matrix is fitted, as for a kernel that is a function, unless a parameter needs its cells:
+    fit_inverse_transform, standardize, gamma="median", "isomap" or "nystrom".
 
     Parameters
     ----------
@@ -53,8 +55,13 @@ class KernelPCA(Estimator):
         Whether X_fit_ is a copy.
     tol, random_state, standardize, n_jobs
         As for `PCA`.
-    alpha, fit_inverse_transform, max_iter, iterated_power
-        Accepted, with no effect. `inverse_transform` tunes itself, for any kernel with a name.
+    fit_inverse_transform : bool
+        Whether `inverse_transform` is scikit-learn's: ridge regression of the rows on their scores,
+        under the same kernel. Otherwise, and for "isomap", it uses a method that tunes itself.
+    alpha : float
+        The penalty of that regression.
+    max_iter, iterated_power
+        Accepted, with no effect.
 
     Attributes
     ----------
@@ -70,6 +77,9 @@ class KernelPCA(Estimator):
         The scale that was used.
     X_fit_ : array of n × d
         The training rows, after an exact fit.
+    X_transformed_fit_, dual_coef_ : arrays of n × k and n × d
+        The scores and the coefficients of the regression, with fit_inverse_transform. "nystrom"
+        fits it to a sample of 1,000 rows, or of n_landmarks if that is more.
 
     The other attributes are those of `PCA` that do not describe axes.
 
@@ -78,6 +88,9 @@ class KernelPCA(Estimator):
     >>> KernelPCA().fit([[13, 21], [7, 21], [13, 19], [7, 19]]).eigenvalues_.round(6)
     array([36.,  4.])
     """
+
+    _takes_sparse = True
+    _state = ("_model", "_ridge")
 
     eigenvalues_ = Fitted[Array]()
     eigenvectors_ = Fitted[Array]()
@@ -94,7 +107,7 @@ class KernelPCA(Estimator):
         degree: float = 3,
         coef0: float = 1,
         kernel_params: dict[str, Any] | None = None,
-        alpha: float = 1.0,
+        alpha: float = _DEFAULT_ALPHA,
         fit_inverse_transform: bool = False,
         eigen_solver: str = "auto",
         tol: float = 0,
@@ -130,8 +143,8 @@ class KernelPCA(Estimator):
 
     def _plan(self, shape: tuple[int, ...]) -> Plan:
         backend = _BACKENDS[_options.choice("eigen_solver", self.eigen_solver, _BACKENDS)]
-        kernel = "precomputed" if callable(self.kernel) else self.kernel
-        gamma = 1 / shape[1] if self.gamma is None else self.gamma
+        kernel = "precomputed" if self._fits_kernel_matrix else self.kernel
+        gamma = self._gamma
         settings: dict[str, object] = {
             "kernel": _options.choice("kernel", kernel, _KERNELS),
             "gamma": None if gamma == "median" else gamma,
@@ -148,35 +161,123 @@ class KernelPCA(Estimator):
         components = min(wanted, shape[0]) if isinstance(wanted, int) else wanted or most
         return Plan(backend, settings, components, drop_null=drop_null)
 
+    @property
+    def _gamma(self) -> float | str:
+        return 1 / self.n_features_in_ if self.gamma is None else self.gamma
+
+    @property
+    def _fits_kernel_matrix(self) -> bool:
+        """Whether the library is given the kernel's values, and never sees the rows."""
+        return callable(self.kernel) or issparse(vars(self).get("X_fit_"))
+
+    def _as_rows(self, X: ArrayLike, least_rows: int) -> Array:
+        if self.__sklearn_is_fitted__() and not self._fits_kernel_matrix:
+            return super()._as_rows(X, least_rows)
+        rows = as_matrix(X, least_rows, self, sparse=True)
+        if issparse(rows) and not self.__sklearn_is_fitted__() and self._needs_dense(rows.shape[1]):
+            return densified(rows)
+        return cast(Array, rows)
+
+    def _needs_dense(self, columns: int) -> bool:
+        if self.fit_inverse_transform:
+            return True
+        return not callable(self.kernel) and (
+            columns <= _WIDEST_MADE_DENSE
+            or self.kernel not in _FORMULAS
+            or self.gamma == "median"
+            or self.standardize
+            or _BACKENDS.get(self.eigen_solver) != "kernel"
+        )
+
     def _fit(self, rows: Array) -> None:
-        if callable(self.kernel):
-            self._fit_model(self._kernel_matrix(rows, None), None)
+        wants_inverse = _options.flag("fit_inverse_transform", self.fit_inverse_transform)
+        if wants_inverse and self.kernel == "precomputed":
+            raise ValueError("fit_inverse_transform needs rows, and a precomputed kernel has none")
+        self.X_fit_ = rows
+        if self._fits_kernel_matrix:
+            self._fit_model(self._kernel_matrix(rows, None, self._gamma), None)
         else:
             self._fit_model(rows, self._names)
-        if self.backend_ == "kernel":
-            self.X_fit_ = rows.copy() if self.copy_X else rows
+        if self.backend_ != "kernel":
+            del self.X_fit_
+        elif self.copy_X:
+            self.X_fit_ = rows.copy()
+        if wants_inverse:
+            self._fit_regression(rows)
 
     def _transform(self, rows: Array) -> Array:
-        if callable(self.kernel):
-            rows = self._kernel_matrix(rows, self.X_fit_)
+        if self._fits_kernel_matrix:
+            values = self._kernel_matrix(rows, self.X_fit_, self.gamma_)
+            return super()._transform(values).astype(rows.dtype, copy=False)
         return super()._transform(rows)
 
-    def _kernel_matrix(self, rows: Array, anchors: Array | None) -> Array:
+    def _kernel_matrix(self, rows: Array, anchors: Array | None, gamma: float | str) -> Array:
         from sklearn.metrics.pairwise import pairwise_kernels
 
-        parameters = self.kernel_params or {}
-        return as_rows(pairwise_kernels(rows, anchors, metric=self.kernel, **parameters))
+        check_room(rows.shape[0] * (rows if anchors is None else anchors).shape[0])
+        if callable(self.kernel):
+            parameters = self.kernel_params or {}
+        else:
+            parameters = {"gamma": gamma, "degree": self.degree, "coef0": self.coef0}
+        values = pairwise_kernels(rows, anchors, self.kernel, filter_params=True, **parameters)
+        return as_rows(values)
+
+    def _fit_regression(self, rows: Array) -> None:
+        if callable(self.kernel):
+            from sklearn.kernel_ridge import KernelRidge
+
+            ridge = KernelRidge(self.alpha, kernel=self.kernel, kernel_params=self.kernel_params)
+            self._ridge = ridge.fit(self._fitted.training_scores(), rows)
+        elif self.kernel in _FORMULAS:
+            self._model = self._fitted.with_preimages(rows, self._threads, self.alpha)
+
+    def _has_regression(self) -> bool:
+        """Fits it first, if fit_inverse_transform is set and the training rows have none yet."""
+        rows = vars(self).get("X_fit_")
+        is_lacking = "_ridge" not in vars(self) and self._fitted.alpha is None
+        if is_lacking and self.fit_inverse_transform and isinstance(rows, np.ndarray):
+            self._fit_regression(rows)
+        return "_ridge" in vars(self) or self._fitted.alpha is not None
+
+    @property
+    def X_transformed_fit_(self) -> Array:
+        return self._of_regression("X_transformed_fit_", ridge_name="X_fit_")
+
+    @property
+    def dual_coef_(self) -> Array:
+        return self._of_regression("dual_coef_", ridge_name="dual_coef_")
+
+    def _of_regression(self, name: str, ridge_name: str) -> Array:
+        if not self._has_regression():
+            raise AttributeError(f"a fit with these parameters has no {name}")
+        if "_ridge" in vars(self):
+            return cast(Array, getattr(self._ridge, ridge_name))
+        return cast(Array, self._fitted.attribute(name))
 
     def inverse_transform(self, X: ArrayLike) -> Array:
         """m × d rows whose images lie near the points that the m × k scores X name."""
-        if callable(self.kernel):
-            raise TypeError("inverse_transform needs a kernel with a name, and not a function")
+        if not self._has_regression():
+            if self._fits_kernel_matrix:
+                raise TypeError(
+                    "with a function for a kernel, or wide sparse rows, inverse_transform needs a "
+                    "fit with fit_inverse_transform=True"
+                )
+            if self.alpha != _DEFAULT_ALPHA:
+                warnings.warn(
+                    "alpha has no effect without fit_inverse_transform=True, or on 'isomap'",
+                    stacklevel=2,
+                )
+        if "_ridge" in vars(self):
+            return cast(Array, self._ridge.predict(as_rows(X, estimator=self)))
         return super().inverse_transform(X)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a model file, as `PCA.save` does. It holds training rows."""
-        if callable(self.kernel):
-            raise TypeError("a model file cannot hold a Python function; pickle the estimator")
+        if self._fits_kernel_matrix:
+            raise TypeError(
+                "a model file can hold neither a Python function nor wide sparse rows; pickle the "
+                "estimator"
+            )
         super().save(path)
 
     def __sklearn_tags__(self) -> Any:

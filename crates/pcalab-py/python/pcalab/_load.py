@@ -1,6 +1,5 @@
 """From a model file to an estimator."""
 
-import warnings
 from os import PathLike
 
 from ._classical import PCA
@@ -17,14 +16,11 @@ def load(path: str | PathLike[str]) -> PCA | PPCA | MixedPCA | KernelPCA | Robus
 
     The file holds no code, so it is safe to open. It lacks the attributes that describe each
     training row: X_fit_, low_rank_, sparse_ and outliers_.
+
+    Missing values in new rows are treated as in the model's own file, with its `--na` codes. Where
+    `--missing drop` would leave a row out, its scores are NaN, so that the others keep their places.
     """
     model = Model.load(path)
-    if model.missing_codes:
-        warnings.warn(
-            f"the model's file had {', '.join(model.missing_codes)} for a missing value, and only "
-            "the command knows that; replace it in any rows given here",
-            stacklevel=2,
-        )
     count, backend = model.attribute("n_components_"), model.attribute("backend_")
     estimator: PCA | PPCA | MixedPCA | KernelPCA | RobustPCA
     whiten: Whiten = model.whitening is not None
@@ -39,6 +35,8 @@ def load(path: str | PathLike[str]) -> PCA | PPCA | MixedPCA | KernelPCA | Robus
             count, kernel=kernel, gamma=gamma, degree=degree, coef0=coef0, eigen_solver=backend
         )
         estimator.n_neighbors = neighbors or estimator.n_neighbors
+        if model.alpha is not None:
+            estimator.set_params(fit_inverse_transform=True, alpha=model.alpha)
     elif model.family == "robust":
         is_cells = model.attribute("corrupt_share_") is not None
         estimator = RobustPCA(count, corruption="cells" if is_cells else "rows", whiten=whiten)

@@ -1,11 +1,13 @@
 """Factor analysis of mixed data."""
 
 from collections.abc import Sequence
+from decimal import Decimal
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 
-from . import _core, _options
+from . import _core, _gaps, _options
 from ._arrays import Array, as_labels
 from ._estimator import EstimatorWithAxes, Plan
 
@@ -21,7 +23,8 @@ class MixedPCA(EstimatorWithAxes):
     n_components : int, float, str or None
         As for `PCA`. None keeps all that can vary.
     categorical : list of str or None
-        Columns of numbers that are codes. Any other kind of column is one of categories anyway.
+        Columns of numbers that are codes. A column of text, of booleans or of pandas' dtype
+        `category` is one of categories anyway. Numbers are numbers, whatever their dtype.
     whiten, tol, random_state, n_jobs
         As for `PCA`.
 
@@ -67,7 +70,7 @@ class MixedPCA(EstimatorWithAxes):
         given = [] if named is None else [str(name) for name in named]
         columns = _columns(X, given)
         chosen = [
-            name for name in columns if name in given or columns[name].dtype.kind not in "fiu"
+            name for name in columns if name in given or not _holds_numbers(name, columns[name])
         ]
         levels = {name: _core.levels(name, _cells(columns[name])) for name in chosen}
         self._remember([name for name in columns if name not in levels], levels)
@@ -82,12 +85,16 @@ class MixedPCA(EstimatorWithAxes):
 
     def _like_training_rows(self, X: Any) -> Array:
         columns = _columns(X, [*self._numeric, *self.categories_])
-        parts = {name: np.asarray(columns[name], dtype=float)[:, None] for name in self._numeric}
+        model = vars(self).get("_model")
+        if model is not None and model.missing_codes:
+            for name, column in columns.items():
+                columns[name] = column.mask(_gaps.find_gaps(np.asarray(column), model))
+        parts = {name: _numbers(name, columns[name])[:, None] for name in self._numeric}
         for name, levels in self.categories_.items():
             parts[name] = _core.indicators(name, levels, _cells(columns[name]))
-        for name, part in parts.items():
-            for row in np.flatnonzero(np.isnan(part[:, 0]))[:1]:
-                raise ValueError(f"{name!r} is missing at position {row}; fill or drop that row")
+        if model is None or not _gaps.allows_gaps(model):
+            for name, part in parts.items():
+                _refuse_gaps(name, part)
         return np.hstack(list(parts.values()))
 
     def _plan(self, shape: tuple[int, ...]) -> Plan:
@@ -118,6 +125,39 @@ def _columns(X: Any, needed: Sequence[str]) -> dict[str, Any]:
     return columns
 
 
+def _holds_numbers(name: str, column: Any) -> bool:
+    if column.dtype.kind != "O":
+        return column.dtype.kind in "fiu"
+    # pandas and Arrow each have a dtype that declares categories.
+    if column.dtype.name.startswith(("category", "dictionary")):
+        return False
+    cells = list(column.dropna())
+    others = [cell for cell in cells if not _is_number(cell)]
+    if others and any(_is_number(cell) and cell % 1 for cell in cells):
+        raise ValueError(
+            f"{name!r} holds both fractions and {others[0]!r}; put a number in its place, or name "
+            "the column in `categorical`"
+        )
+    return not others
+
+
+def _is_number(cell: object) -> bool:
+    return isinstance(cell, Real | Decimal) and not isinstance(cell, bool)
+
+
+def _numbers(name: str, column: Any) -> Array:
+    try:
+        return np.asarray(column.to_numpy(dtype=float, na_value=np.nan))
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name!r} must hold numbers, as it did in the fit: {error}") from None
+
+
 def _cells(column: Any) -> list[str | None]:
     texts = as_labels("a column", column, len(column)) or []
     return [text or None for text in texts]
+
+
+def _refuse_gaps(name: str, part: Array) -> None:
+    gaps = np.flatnonzero(np.isnan(part[:, 0]))
+    if gaps.size:
+        raise ValueError(f"{name!r} is missing at position {gaps[0]}; fill or drop that row")

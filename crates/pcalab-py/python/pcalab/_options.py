@@ -1,6 +1,5 @@
 """Checks of parameters, in scikit-learn's spelling, and the options that they turn into."""
 
-import os
 import warnings
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,11 +8,11 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ._core import RULES, calibration_notice
+from . import _threads
+from ._core import RULES, calibration_notice, cores
+from ._threads import MOST_THREADS
 
 RandomState: TypeAlias = int | np.random.RandomState | np.random.Generator | None
-
-MOST_THREADS = 1024
 
 if _notice := calibration_notice():
     warnings.warn(_notice, stacklevel=2)
@@ -122,13 +121,11 @@ def seed(state: RandomState) -> int:
 def threads(n_jobs: int | None) -> int:
     """The number of threads, or 0 for one on each core."""
     if n_jobs is None:
-        # joblib sets this in its workers, so that they do not each take every core.
-        limit = os.environ.get("OMP_NUM_THREADS", "")
-        return min(int(limit), MOST_THREADS) if limit.isdecimal() else 0
+        return _threads.default()
     if not is_whole(n_jobs) or n_jobs == 0 or n_jobs > MOST_THREADS:
         raise refusal("n_jobs", n_jobs, f"from 1 to {MOST_THREADS}, -1 for every core, or None")
     if n_jobs < -1:
-        return max(1, (os.cpu_count() or 1) + 1 + int(n_jobs))
+        return max(1, cores() + 1 + int(n_jobs))
     return max(int(n_jobs), 0)
 
 

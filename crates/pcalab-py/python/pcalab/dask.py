@@ -12,6 +12,7 @@ from sklearn.utils.validation import validate_data
 from . import _classical
 from ._arrays import Array, as_rows
 from ._core import Model, Summary
+from ._draft import draft_of
 
 __all__ = ["PCA"]
 
@@ -32,6 +33,11 @@ class PCA(_classical.PCA):
         """Fit the n × d Dask array or data frame X. y is ignored."""
         if not is_dask_collection(X):
             return super().fit(X)
+        with draft_of(self) as draft:
+            draft._fit_blocks(X)
+        return self
+
+    def _fit_blocks(self, X: Any) -> None:
         self._forget()
         rows = self._blocks(X, reset=True)
         # Bad parameters are refused before any work is sent out.
@@ -43,18 +49,17 @@ class PCA(_classical.PCA):
             firsts = range(0, len(level), _FAN_IN)
             level = [merge(level[first : first + _FAN_IN], self._task_threads) for first in firsts]
         self._fit_model(level[0].compute(), self._names)
-        return self
 
     def fit_transform(self, X: Any, y: object = None) -> Any:
         """Fit X, and return its n × k scores, still to be computed. y is ignored."""
         return self.fit(X).transform(X)
 
     def transform(self, X: Any) -> Any:
-        """The m × k scores of X, still to be computed."""
+        """The m × k scores of X, or under ZCA m × d, still to be computed."""
         if not is_dask_collection(X):
             return super().transform(X)
         self._check_fitted()
-        return self._map(self._blocks(X, reset=False), self.n_components_, is_inverse=False)
+        return self._map(self._blocks(X, reset=False), self._fitted.n_outputs, is_inverse=False)
 
     def inverse_transform(self, X: Any) -> Any:
         """The m × d rows that the scores X stand for, still to be computed."""
