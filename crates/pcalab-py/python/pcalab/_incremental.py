@@ -33,7 +33,7 @@ class IncrementalPCA(ClassicalEstimator):
     whiten, tol, random_state, standardize, n_jobs
         As for `PCA`.
     batch_size : int or None
-        The m of `fit`, for n_components=None. None means 5·d. The answer does not depend on it.
+        The m of `fit`, for n_components=None. None means 5·d. It has no other effect.
     copy
         Accepted, with no effect: X is not changed.
 
