@@ -39,6 +39,7 @@ pub mod kernel;
 #[cfg(feature = "linfa")]
 pub mod linfa;
 mod model;
+mod packed;
 mod pilot;
 mod ppca;
 pub mod robust;

@@ -14,6 +14,8 @@ from ._estimator import EstimatorWithAxes, Fitted, Plan
 class RobustPCA(EstimatorWithAxes):
     """PCA that corrupt cells or outlying rows do not move.
 
+    A split that cannot be trusted gives a ConvergenceWarning, which says why.
+
     Parameters
     ----------
     n_components : int, float, str or None
@@ -24,7 +26,7 @@ class RobustPCA(EstimatorWithAxes):
         "rows" leaves out whole outlying rows. "auto" is "cells" if X has at least 20 rows and 20
         columns, and otherwise "rows": in so narrow a table a corrupt cell cannot be singled out.
         Giving a parameter for either kind also chooses it.
-    method : "auto", "exact", "square-root" or "fixed-rank"
+    method : "auto", "exact", "mixture", "square-root" or "fixed-rank"
         For cells, how the low-rank part is found.
     rank : int or None
         For cells, the rank of the low-rank part about its mean, if it is known.

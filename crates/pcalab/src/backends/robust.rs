@@ -2,6 +2,7 @@ use super::Auto;
 use crate::data::check_gaps;
 use crate::robust::problem::Problem;
 use crate::robust::pursuit::Solution;
+use crate::robust::split::Split;
 use crate::robust::{Cleaned, Guard, Method};
 use crate::{
     Access, Accuracy, Backend, Components, Cost, Data, Decomposition, Description, Error, Family,
@@ -13,17 +14,18 @@ const MOST_FREEDOM: f64 = 0.8;
 
 /// Robust PCA for scattered corrupt cells: the data is a low-rank part plus a sparse part.
 ///
-/// **Method.** Principal component pursuit (Candès, Li, Ma and Wright, JACM 58(3), 2011) finds the
-/// span of the low-rank part. If it turns out to be fitting noise, square-root pursuit (Zhang, Yan
-/// and Wright, 2021) takes over. Unlike in those papers, the mean is fitted freely, and each row is
-/// then refitted to the span without the cells that disagree. That undoes the shrinkage, leaves
-/// noise out of the sparse part, and treats training rows and new rows alike. The model is
-/// classical PCA of the refitted rows.
+/// **Method.** Principal component pursuit (Candès, Li, Ma and Wright, JACM 58(3), 2011) looks for an
+/// exact split. If there is none that passes the checks, the [mixture](Method::Mixture) method takes
+/// over, which fits each column's noise and chooses the rank by predicting held-out cells. Either
+/// gives a plane, whose mean is fitted freely. Each row is then refitted to it without the cells
+/// that disagree. That undoes any shrinkage, leaves noise out of the sparse part, and treats
+/// training rows and new rows alike. The model is classical PCA of the refitted rows.
 ///
-/// **Cost.** 25 to 100 steps of about 6·n·d·r operations for rank r, and up to four `f64` copies.
+/// **Cost.** 25 to 100 steps of 6 to 20 times n·d·r operations for rank r, and up to five `f64` copies.
 ///
-/// **Accuracy.** Exact, to the tolerance, if the rank is low, the corrupt cells are scattered and
-/// no component lives in just a few rows or columns. NaN marks a missing cell.
+/// **Accuracy.** Exact, to the tolerance, if there is no noise, the rank is low and the corrupt cells
+/// are scattered. The split is checked against the data, and one that cannot be trusted is a
+/// [shortfall](crate::Run::shortfall). NaN marks a missing cell.
 ///
 /// ```
 /// use pcalab::{Mat, Pca, backends::Robust};
@@ -48,23 +50,36 @@ impl Robust {
     /// The shortest side on which pursuit can tell a corrupt cell from a real one.
     pub const NARROWEST: usize = 20;
 
-    fn solve(&self, problem: &Problem, source: Source<'_>) -> Result<Solution> {
+    fn check_settings(&self, short: usize) -> Result<()> {
+        if let Some(lambda) = self.lambda.filter(|lambda| !(1e-6..=1.0).contains(lambda)) {
+            return Err(Error::invalid("robust.lambda", lambda, "from 1e-6 to 1"));
+        }
+        if let Some(rank) = self.rank.filter(|rank| !(1..short).contains(rank)) {
+            let allowed = format!("at least 1 and under {short}, the shorter side");
+            return Err(Error::invalid("robust.rank", rank, allowed));
+        }
+        let allowed = match (self.method, self.rank) {
+            (Some(Method::Mixture), _) if self.lambda.is_some() => {
+                "a kind of pursuit when robust.lambda is set"
+            }
+            (Some(Method::Exact | Method::SquareRoot), Some(_)) => {
+                "fixed-rank or mixture when robust.rank is set"
+            }
+            (Some(Method::FixedRank), None) => "another unless robust.rank is set",
+            _ => return Ok(()),
+        };
+        Err(Error::invalid("robust.method", self.method.unwrap_or_default(), allowed))
+    }
+
+    /// Whether the mixture method may take over. It has no λ, so giving one asks for pursuit.
+    fn allows_mixture(&self) -> bool {
+        self.lambda.is_none() && self.method.is_none_or(|method| method == Method::Mixture)
+    }
+
+    /// What pursuit finds, unless that is better left to the mixture method.
+    fn pursue(&self, problem: &Problem, source: Source<'_>) -> Result<Option<Solution>> {
         let (rows, columns) = source.shape();
         let short = rows.min(columns);
-        if let Some(rank) = self.rank.filter(|rank| !(1..short).contains(rank)) {
-            return Err(Error::invalid(
-                "robust.rank",
-                rank,
-                format!("at least 1 and under {short}, the shorter side"),
-            ));
-        }
-        if self.method.is_some_and(|method| (method == Method::FixedRank) != self.rank.is_some()) {
-            return Err(Error::invalid(
-                "robust.method",
-                self.method.unwrap_or_default(),
-                "fixed-rank just when robust.rank is set",
-            ));
-        }
         if short < Self::NARROWEST {
             let reason = format!(
                 "a {rows} × {columns} table is too narrow to tell corrupt cells from real ones, \
@@ -72,11 +87,11 @@ impl Robust {
                 Self::NARROWEST
             );
             let clean = problem.already_low_rank(self.rank.unwrap_or(short - 1))?;
-            return clean.ok_or(Error::Unsuited { backend: "robust", reason });
+            return clean.map(Some).ok_or(Error::Unsuited { backend: "robust", reason });
         }
         let first = match (self.rank, self.method) {
+            (_, Some(Method::SquareRoot | Method::Mixture)) => None,
             (Some(rank), _) => Some(problem.fixed_rank(rank)?),
-            (_, Some(Method::SquareRoot)) => None,
             (_, Some(_)) => Some(problem.exact(f64::INFINITY)?),
             (_, None) => Some(problem.exact(1.5 * MOST_FREEDOM)?).filter(|solution| {
                 solution.converged && problem.freedom_of(solution) <= MOST_FREEDOM
@@ -91,23 +106,31 @@ impl Robust {
                 first.as_ref().map_or(f64::INFINITY, |solution| problem.freedom_of(solution));
             let simpler = (1..=most).take_while(|&rank| problem.freedom(rank, 0) <= rival).count();
             if let Some(solution) = problem.already_low_rank(simpler)? {
-                return Ok(solution);
+                return Ok(Some(solution));
             }
         }
-        first.map_or_else(|| problem.square_root(), Ok)
+        if first.is_none() && !self.allows_mixture() {
+            return problem.square_root().map(Some);
+        }
+        Ok(first)
     }
-}
 
-fn shortfall(problem: &Problem, solution: &Solution) -> Option<String> {
-    let (Solution { method, steps, .. }, freedom) = (solution, problem.freedom_of(solution));
-    if !solution.converged {
-        Some(format!("{method} pursuit had not settled after {steps} steps"))
-    } else if *method == Method::Exact && freedom > 1.0 && !solution.is_clean() {
-        Some(format!(
-            "the exact split takes {freedom:.1} numbers for each cell, so the data is too noisy or too corrupt for it; try robust.method=square-root"
-        ))
-    } else {
-        None
+    fn split(&self, source: Source<'_>, pca: &Pca) -> Result<Split> {
+        let problem = Problem::new(source, pca, self.lambda);
+        let mut exact = None;
+        if let Some(solution) = self.pursue(&problem, source)? {
+            let split = Split::by_pursuit(source, &problem, &solution)?;
+            let is_final = split.is_clean || (split.is_exact() && !split.is_odd);
+            if is_final || !self.allows_mixture() {
+                return Ok(split);
+            }
+            exact = split.is_exact().then_some(split);
+        }
+        let split = Split::by_mixture(source, problem, self.rank)?;
+        // Of two exact splits, the simpler is the true one.
+        Ok(exact
+            .filter(|exact| !split.is_exact() || exact.freedom() <= split.freedom())
+            .unwrap_or(split))
     }
 }
 
@@ -144,33 +167,17 @@ impl Backend for Robust {
     }
 
     fn clean(&self, source: Source<'_>, pca: &Pca) -> Result<Option<Cleaned>> {
-        if let Some(lambda) = self.lambda.filter(|lambda| !(1e-6..=1.0).contains(lambda)) {
-            return Err(Error::invalid("robust.lambda", lambda, "from 1e-6 to 1"));
-        }
-        check_gaps(source)?;
         let (rows, columns) = source.shape();
+        self.check_settings(rows.min(columns))?;
+        check_gaps(source)?;
         if let Some(index) = (0..columns).find(|&j| (0..rows).all(|i| source.get(i, j).is_nan())) {
             return Err(Error::Empty { is_row: false, index });
         }
-        let problem = Problem::new(source, pca, self.lambda);
-        let solution = self.solve(&problem, source)?;
-        let shortfall = shortfall(&problem, &solution);
-        let mut subspace = problem.subspace(&solution)?;
-        let repairs = subspace.repair(source)?;
-        let (parts, rejected) = (repairs.parts(), repairs.rejected_columns());
-        (subspace.corrupt_share, subspace.noise_share) = repairs.shares();
-        if subspace.rank() == 0 && !solution.is_clean() {
+        let Split { subspace, parts, steps, is_clean, doubt, .. } = self.split(source, pca)?;
+        if subspace.rank() == 0 && !is_clean {
             let reason = "no low-rank part stands out from the noise and the sparse part; give robust.rank, or use `auto`";
             return Err(Error::Unsuited { backend: "robust", reason: reason.into() });
         }
-        let note = rejected.first().filter(|_| 100 * rejected.len() >= columns).map(|first| {
-            format!(
-                "most cells count as corrupt in {} of the columns, the first of them column {}; \
-                 if the columns differ in units, standardise them",
-                rejected.len(),
-                first + 1
-            )
-        });
         Ok(Some(Cleaned {
             rows: parts.low_rank,
             sparse: Some(parts.sparse),
@@ -182,10 +189,10 @@ impl Backend for Robust {
                 given => given,
             },
             guard: Guard::Cells(subspace),
-            note,
-            passes: 3 * solution.steps + 2,
-            iterations: solution.steps,
-            shortfall,
+            note: None,
+            passes: 3 * steps + 2,
+            iterations: steps,
+            shortfall: doubt,
         }))
     }
 
@@ -197,7 +204,7 @@ impl Backend for Robust {
         vec![
             Setting {
                 key: "method",
-                help: "exact, square-root (for noisy data) or fixed-rank",
+                help: "exact, mixture (for noisy data), square-root or fixed-rank",
                 value: &mut self.method,
             },
             Setting {

@@ -9,8 +9,8 @@ use pcalab_linalg::dense::{add_product, product};
 use pcalab_linalg::factor::symmetric_eigen;
 use rayon::prelude::*;
 
-use super::packed;
 use super::posterior::{BLOCK, Inference};
+use crate::packed;
 use crate::{Mat, Result};
 
 #[derive(Clone)]

@@ -9,7 +9,6 @@
 //! **Accuracy.** It assumes that whether a cell is missing does not depend on its value.
 
 mod em;
-mod packed;
 mod posterior;
 
 use pcalab_linalg::dense::{fill, orthonormalize, product};
@@ -23,6 +22,7 @@ use self::posterior::{BLOCK, Inference, Posterior};
 use crate::finish::orient;
 use crate::impute::Observed;
 use crate::model::{Map, columns};
+use crate::packed;
 use crate::{Error, Mat, Model, Pca, Precision, Result, Run, Source, Stored};
 
 /// The least σ², as a share of the total variance.

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use pcalab_linalg::dense::{add_product, product};
 
-use super::packed;
+use crate::packed;
 use crate::{Mat, MatRef};
 
 /// Rows taken together.

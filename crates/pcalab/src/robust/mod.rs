@@ -3,12 +3,17 @@
 //! A robust backend [cleans](crate::Backend::clean) the data, and the model is classical PCA of what
 //! is left. It also keeps a [`Guard`], to treat new rows in the same way.
 
+mod audit;
 mod fence;
 mod low_rank;
+mod mixture;
 pub(crate) mod problem;
 pub(crate) mod pursuit;
+mod regression;
 mod repair;
 mod row_fit;
+mod search;
+pub(crate) mod split;
 pub(crate) mod trimming;
 
 pub use fence::{Distance, Fence};
@@ -79,4 +84,20 @@ fn middle_and_spread(entries: impl Iterator<Item = f64>) -> (f64, f64) {
 
 fn column(source: Source<'_>, index: usize) -> impl Iterator<Item = f64> {
     (0..source.shape().0).map(move |row| source.get(row, index))
+}
+
+fn count_observed(cells: &[f64]) -> usize {
+    cells.iter().filter(|cell| !cell.is_nan()).count()
+}
+
+/// The lines with more corrupt cells than scattering would give: so many standard `deviations` above the
+/// median share. `counts` has the corrupt and the observed cells of each.
+fn crowded_lines(counts: &[(usize, usize)], deviations: f64) -> Vec<usize> {
+    let shares = counts.iter().map(|&(corrupt, observed)| corrupt as f64 / observed as f64);
+    let usual = median(&mut Vec::from_iter(shares));
+    let is_crowded = |&line: &usize| {
+        let expected = usual * counts[line].1 as f64;
+        counts[line].0 as f64 > expected + deviations * expected.sqrt() + 1.0
+    };
+    (0..counts.len()).filter(is_crowded).collect()
 }

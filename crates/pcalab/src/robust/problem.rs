@@ -7,7 +7,7 @@ use pcalab_linalg::{power_of_two_near, vectorized};
 use rayon::prelude::*;
 
 use super::low_rank::LowRank;
-use super::{column, middle_and_spread, typical_size};
+use super::{column, count_observed, middle_and_spread, typical_size};
 use crate::{Mat, Pca, Source};
 
 /// The data less each column's median, scaled so that a typical cell is about 1, and laid with its
@@ -80,7 +80,7 @@ impl Problem {
             true => fill(rows, columns, |i, j| (source.get(i, j) - shift[j]) * scale[j]),
             false => fill(columns, rows, |j, i| (source.get(i, j) - shift[j]) * scale[j]),
         };
-        let present = |j| cells.col_as_slice(j).iter().filter(|cell| !cell.is_nan()).count();
+        let present = |j| count_observed(cells.col_as_slice(j));
         let observed: usize = (0..cells.ncols()).map(present).sum();
         // Gaps count as a shorter side: λ = 1/√(p·max(n, d)) when a share p is observed.
         let lambda = lambda.unwrap_or((cells.nrows() as f64 / observed as f64).sqrt());

@@ -40,6 +40,11 @@ impl Solution {
     pub fn is_clean(&self) -> bool {
         self.support == 0
     }
+
+    /// Whether a component may be only a corrupt cell or a few.
+    pub fn has_a_wild_direction(&self) -> bool {
+        has_a_wild_direction(&self.low_rank)
+    }
 }
 
 /// A pursuit under way.
@@ -235,7 +240,7 @@ impl Problem {
     ///
     /// Pursuit can leave part of an unusually large column in S. So each column is first refitted
     /// to the span of the solution's columns, just as each row will be to the result.
-    pub fn subspace(self, solution: &Solution) -> Result<Subspace> {
+    pub fn subspace(&self, solution: &Solution) -> Result<Subspace> {
         let (samples, mut weights) = solution.low_rank.factors();
         let (rows, rank) = (samples.nrows(), solution.rank());
         let span = |basis: &Mat<f64>, coordinates: &Mat<f64>, frame| {
@@ -263,7 +268,11 @@ impl Problem {
             [basis, turn] =
                 [basis, turn].map(|factor| product(factor.as_ref(), axes.vectors.as_ref()));
         }
-        Ok(span(&basis, &product(samples.subcols(1, rank), turn.as_ref()), (mean, self.scale)))
+        Ok(span(
+            &basis,
+            &product(samples.subcols(1, rank), turn.as_ref()),
+            (mean, self.scale.clone()),
+        ))
     }
 
     /// L = 0, and a τ that clips at ten times a typical cell, however large the outliers are.

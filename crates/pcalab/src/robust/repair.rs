@@ -19,8 +19,10 @@ pub enum Method {
     SquareRoot,
     /// The non-convex method for a given rank.
     FixedRank,
+    /// Factor analysis in which each cell is sound or corrupt, for noise of any size in each column.
+    Mixture,
 }
-set_by_name!(Method, "exact, square-root or fixed-rank");
+set_by_name!(Method, "exact, mixture, square-root or fixed-rank");
 
 /// The plane that the rows of a low-rank part lie in.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -41,6 +43,9 @@ pub struct Subspace {
     pub(super) reach: Vec<f64>,
     /// The least spread of a row's residuals: the error in the plane itself.
     pub(super) floor: f64,
+    /// The standard deviation of a sound cell about the plane, if it is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) noise: Option<f64>,
 }
 
 /// Rows as the sum of two parts and, in noisy data, of small residuals.
@@ -79,6 +84,7 @@ impl Subspace {
             basis: basis.transpose().to_owned(),
             reach,
             floor,
+            noise: (method == Method::Exact).then_some(floor),
         }
     }
 
@@ -90,6 +96,7 @@ impl Subspace {
     pub(crate) fn fits(&self, columns: usize) -> bool {
         [self.shift.len(), self.scale.len(), self.basis.ncols()] == [columns; 3]
             && self.reach.len() == self.rank()
+            && self.noise.is_none_or(|noise| noise > 0.0)
     }
 
     /// Fits each row of `source`, in which NaN is a missing cell.
@@ -129,24 +136,6 @@ impl Repairs<'_> {
         // The shift goes in last, so that each cell is rounded at its size only once.
         let about_mean = product(self.coordinates().as_ref(), unscaled.as_ref());
         Mat::from_fn(self.rows.len(), shift.len(), |i, j| about_mean[(i, j)] + shift[j])
-    }
-
-    /// The share of cells that are corrupt, and the share of the others' variance that is noise.
-    pub fn shares(&self) -> (f64, f64) {
-        let total = |part: fn(&Repair) -> f64| self.rows.iter().map(part).sum::<f64>();
-        let (noise, signal) =
-            (total(|row| row.noise), total(|row| row.coordinates.squared_norm_l2()));
-        (
-            total(|row| row.corrupt.len() as f64) / total(|row| row.observed as f64),
-            noise / (noise + signal).max(f64::MIN_POSITIVE),
-        )
-    }
-
-    /// The columns in which most cells are corrupt.
-    pub fn rejected_columns(&self) -> Vec<usize> {
-        let mut counts = vec![0; self.source.shape().1];
-        self.rows.iter().flat_map(|row| &row.corrupt).for_each(|&column| counts[column] += 1);
-        (0..counts.len()).filter(|&column| 2 * counts[column] > self.rows.len()).collect()
     }
 
     pub fn parts(&self) -> Parts {

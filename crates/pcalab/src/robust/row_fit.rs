@@ -2,7 +2,9 @@
 
 use pcalab_linalg::dense::{add_product, product, solve_positive};
 
-use super::{NORMAL_SPREAD, Subspace, ranked};
+use super::regression::{Design, is_modest};
+use super::search::{Consensus, search};
+use super::{NORMAL_SPREAD, Subspace, count_observed, ranked};
 use crate::{Mat, MatRef};
 
 /// Cells further than this many spreads from the fit are left out of it.
@@ -20,9 +22,6 @@ pub(super) struct Repair {
     pub coordinates: Mat<f64>,
     /// The columns of the corrupt cells.
     pub corrupt: Vec<usize>,
-    pub observed: usize,
-    /// The sum of the other cells' squared residuals.
-    pub noise: f64,
 }
 
 /// A row, in which NaN is a missing cell.
@@ -56,6 +55,7 @@ pub(super) fn repair(
         row.stretch = (start.spread.max(start.coordinates.norm_l2() / root) / typical).max(1.0);
     }
     row.floor = subspace.floor.max(f64::EPSILON * ROUNDING * typical) * row.stretch;
+    row.floor = row.floor.max(subspace.noise.unwrap_or(0.0));
 
     let mut best = row.fit(product(subspace.basis.as_ref(), as_column(cells)));
     if !best.residuals.iter().all(|residual| residual.abs() <= CORRUPT * row.floor) {
@@ -66,18 +66,13 @@ pub(super) fn repair(
             let rival = row.least_absolute(row.fit(origin())).and_then(|fit| row.concentrate(fit));
             best = rival.filter(|rival| rival.spread < 0.8 * best.spread).unwrap_or(best);
         }
+        if subspace.noise.is_some() {
+            best = row.searched(best);
+        }
     }
     let Fit { coordinates, residuals, spread } = best;
-    let observed = || (0..cells.len()).filter(|&j| !cells[j].is_nan());
-    let (corrupt, sound): (Vec<usize>, Vec<usize>) =
-        observed().partition(|&j| residuals[j].abs() > CORRUPT * spread);
-    let noise = sound.iter().map(|&j| residuals[j].powi(2)).sum();
-    coordinates.is_all_finite().then(|| Repair {
-        observed: observed().count(),
-        coordinates,
-        corrupt,
-        noise,
-    })
+    let corrupt = (0..cells.len()).filter(|&j| residuals[j].abs() > CORRUPT * spread).collect();
+    coordinates.is_all_finite().then_some(Repair { coordinates, corrupt })
 }
 
 fn as_column(values: &[f64]) -> MatRef<'_, f64> {
@@ -128,6 +123,36 @@ impl Row<'_> {
             fit = self.step(fit, normal)?;
         }
         Some(fit)
+    }
+
+    /// In a short row, corrupt cells can mask one another. Unless most cells agree with `fit` to within
+    /// the noise, a likelier set of sound cells is searched for.
+    fn searched(&self, fit: Fit) -> Fit {
+        let rank = self.subspace.rank();
+        let observed = count_observed(self.cells);
+        if !is_modest(observed, rank) {
+            return fit;
+        }
+        let unit = self.floor;
+        let cells = Vec::from_iter(self.cells.iter().map(|cell| cell / unit));
+        let consensus = |spread: f64| Consensus {
+            coefficients: fit.coordinates.col(0).iter().map(|entry| entry / unit).collect(),
+            sound: fit
+                .residuals
+                .iter()
+                .map(|residual| residual.abs() <= LEFT_OUT * spread)
+                .collect(),
+            noise: (spread / unit).powi(2),
+        };
+        if !consensus(unit).is_doubtful(&cells) {
+            return fit;
+        }
+        let precision = |reach: &f64| (unit / (reach * self.stretch)).powi(2);
+        let precisions = self.subspace.reach.iter().map(precision).collect();
+        let design = Design::new(self.subspace.basis.transpose(), precisions, observed);
+        let found = search(&design, &cells, &consensus(fit.spread));
+        let coordinates = as_column(&found.coefficients) * unit;
+        Fit { spread: unit * found.noise.sqrt(), ..self.fit(coordinates) }
     }
 
     /// Least absolute deviations, roughly, by reweighted least squares.

@@ -15,6 +15,7 @@ mod refusals;
 mod regression;
 mod released;
 mod robust;
+mod robust_trust;
 mod sparse;
 mod summary;
 mod whitening;

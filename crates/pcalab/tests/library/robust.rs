@@ -118,14 +118,19 @@ fn noise_goes_into_neither_part() {
     let (low, sparse) = planted(200, 200, 5, 0.1);
     for level in [1e-5, 0.1] {
         let noise = Gaussian::new(3).matrix(200, 200) * (level * low.norm_l2() / 200.0);
-        for (rank, method) in [(None, Method::SquareRoot), (Some(5), Method::FixedRank)] {
+        for (rank, method) in [
+            (None, None),
+            (Some(5), None),
+            (None, Some(Method::SquareRoot)),
+            (Some(5), Some(Method::FixedRank)),
+        ] {
             let (model, error, wrong_cells) = recover(
-                Robust { rank, ..Robust::default() },
+                Robust { rank, method, ..Robust::default() },
                 &(&low + &sparse + &noise),
                 (&low, &sparse),
             );
             let subspace = model.subspace().unwrap();
-            assert_eq!((subspace.method, subspace.rank()), (method, 5));
+            assert_eq!((subspace.method, subspace.rank()), (method.unwrap_or(Method::Mixture), 5));
             // A fit with 5% of the degrees of freedom keeps at least √5% of the noise.
             assert!(
                 error < 1.5 * 0.05f64.sqrt() * level && wrong_cells < 40,

@@ -1,5 +1,5 @@
-//! Many small symmetric matrices at once. Each is one row of a matrix that has a column for each entry
-//! of the lower triangle, so every step runs down whole columns, in vectors.
+//! Many small symmetric or triangular matrices at once. Each is one row of a matrix that has a column for each entry
+//! of one triangle, so every step runs down whole columns, in vectors.
 
 use pcalab_linalg::vectorized;
 
@@ -24,6 +24,13 @@ pub fn pairs(order: usize) -> impl Iterator<Item = (usize, usize)> {
 #[inline(always)]
 fn add(sum: &mut [f64], factor: f64, a: &[f64], b: &[f64]) {
     sum.iter_mut().zip(a).zip(b).for_each(|((sum, a), b)| *sum += factor * a * b);
+}
+
+/// Adds I to each matrix.
+pub fn add_identity(matrices: &mut Mat<f64>, order: usize) {
+    for a in 0..order {
+        matrices.col_as_slice_mut(at(a, a)).iter_mut().for_each(|entry| *entry += 1.0);
+    }
 }
 
 /// Adds `factor`·vvᵀ to each matrix, for its own row v of `vectors`.
@@ -92,4 +99,49 @@ pub fn invert(matrices: &mut Mat<f64>, order: usize, least: f64) -> Vec<f64> {
 /// The first of `matrices`, in full.
 pub fn unpacked(matrices: MatRef<'_, f64>, order: usize) -> Mat<f64> {
     Mat::from_fn(order, order, |a, b| matrices[(0, at(a, b))])
+}
+
+/// Takes one more row into each triangular factor R of a QR factorisation, by Givens rotations. Each
+/// has its own row of `rows`, which is used up. The last column is a right-hand side, and is not a pivot.
+pub fn add_row(factors: &mut Mat<f64>, rows: &mut Mat<f64>) {
+    let order = rows.ncols();
+    let mut rotations = vec![(0.0, 0.0); rows.nrows()];
+    vectorized(
+        #[inline(always)]
+        || {
+            for a in 0..order - 1 {
+                let pivots = factors.col_as_slice_mut(at(a, a)).iter_mut();
+                for ((pivot, entry), rotation) in
+                    pivots.zip(rows.col_as_slice(a)).zip(&mut rotations)
+                {
+                    let length = (*pivot * *pivot + entry * entry).sqrt();
+                    *rotation = (*pivot / length, entry / length);
+                    *pivot = length;
+                }
+                for b in a + 1..order {
+                    let pairs =
+                        factors.col_as_slice_mut(at(a, b)).iter_mut().zip(rows.col_as_slice_mut(b));
+                    for ((upper, lower), (cos, sin)) in pairs.zip(&rotations) {
+                        (*upper, *lower) =
+                            (cos * *upper + sin * *lower, cos * *lower - sin * *upper);
+                    }
+                }
+            }
+        },
+    )
+}
+
+/// R⁻¹v, for each upper triangular factor R and its own row v of `vectors`.
+pub fn solve_upper(factors: &Mat<f64>, mut vectors: Mat<f64>) -> Mat<f64> {
+    for b in (0..vectors.ncols()).rev() {
+        let entries = vectors.col_as_slice_mut(b).iter_mut();
+        for (entry, pivot) in entries.zip(factors.col_as_slice(at(b, b))) {
+            *entry /= pivot;
+        }
+        let solved = vectors.col_as_slice(b).to_vec();
+        for a in 0..b {
+            add(vectors.col_as_slice_mut(a), -1.0, factors.col_as_slice(at(a, b)), &solved);
+        }
+    }
+    vectors
 }
