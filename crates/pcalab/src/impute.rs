@@ -5,7 +5,10 @@ use rayon::prelude::*;
 use crate::backends::Auto;
 use crate::choose::count_for_share;
 use crate::data::check_no_infinity;
-use crate::{Backend, Components, Error, Model, Pca, Preprocessing, Result, Source, Stored, ppca};
+use crate::ppca::Ppca;
+use crate::{
+    Backend, Components, Effort, Error, Model, Pca, Preprocessing, Result, Source, Stored, ppca,
+};
 
 /// What is done about cells that are NaN.
 ///
@@ -37,6 +40,12 @@ impl Impute {
 }
 
 const MOST_STEPS: usize = 2000;
+/// The model from which gaps are drawn for the rules for k needs few digits, and few steps.
+const DRAW_TOLERANCE: f64 = 1e-4;
+const DRAW_STEPS: usize = 100;
+/// Its most components, in general and for a quick scree.
+const DRAW_RANK: usize = 64;
+const QUICK_DRAW_RANK: usize = 16;
 
 /// Each column's moments, over its cells that are there.
 pub(crate) struct Observed {
@@ -65,6 +74,13 @@ impl Observed {
             found.into_iter().collect::<Result<_>>()?;
         Ok(Self { mean, deviation, gaps: gaps.iter().sum() })
     }
+
+    /// The most components that so many `rows` support. Each column has k loadings to be fitted from its
+    /// own cells, and with under five cells for each, they fit the noise.
+    fn supported(&self, rows: usize) -> usize {
+        let columns = self.mean.len();
+        ((rows * columns - self.gaps) / (5 * columns)).max(1)
+    }
 }
 
 pub(crate) fn filled_with(values: &[f64], rows: Source<'_>) -> Stored {
@@ -87,6 +103,10 @@ impl Pca {
             return complete.fit_source(backend, source);
         }
         let observed = Observed::of(source, self.preprocessing)?;
+        let asks_for_k = self.scree.is_some() || matches!(self.components, Components::Rule(_));
+        if observed.gaps > 0 && asks_for_k {
+            return self.choose_with_gaps(how, backend, source, &observed);
+        }
         let copy = (observed.gaps > 0).then(|| filled_with(&observed.mean, source));
         let filled = copy.as_ref().map_or(source, Stored::source);
         if how == Impute::Mean {
@@ -104,8 +124,7 @@ impl Pca {
         };
         let (most, cells) =
             ((job.rows - 1).min(job.columns), job.rows * job.columns - observed.gaps);
-        // Each column has k loadings to be fitted from its own cells. With under five for each, they fit the noise.
-        let supported = if observed.gaps > 0 { (cells / (5 * job.columns)).max(1) } else { most };
+        let supported = if observed.gaps > 0 { observed.supported(job.rows) } else { most };
         if how == Impute::ByPpca || backend.describe().name != "auto" {
             // A filled cell needs few digits, and each row should keep half of its cells to spare.
             let count = supported.min(cells.div_ceil(2 * job.rows)).min(most).clamp(1, 10);
@@ -124,7 +143,7 @@ impl Pca {
                 let (variances, total) = (&generous.explained_variance, generous.total_variance);
                 match count_for_share(variances, total, most, share, source.precision()) {
                     Some(count) if count < generous.n_components() => {
-                        Model { scree: generous.scree, ..fit(unturned.plain().components(count))? }
+                        fit(unturned.components(count))?
                     }
                     _ => generous,
                 }
@@ -137,12 +156,53 @@ impl Pca {
                 "a column has too few cells for more than {supported} components; with more, the later variances are too high and the gaps are filled less well"
             ));
         }
-        if observed.gaps > 0 && (model.scree.is_some() || model.run.rule.is_some()) {
-            model
-                .run
-                .notes
-                .push("the scree and the rules for k see the gaps filled with means".into());
-        }
         model.with_whitening(self.whitening)
+    }
+
+    /// Runs the rules for k on a draw of the gaps, and then fits the data with the k that is wanted.
+    fn choose_with_gaps(
+        &self,
+        how: Impute,
+        backend: &dyn Backend,
+        source: Source<'_>,
+        observed: &Observed,
+    ) -> Result<Model> {
+        let has_rule = matches!(self.components, Components::Rule(_));
+        let is_quick = !has_rule && self.scree == Some(Effort::Quick);
+        let drawn =
+            self.draw_gaps(source, observed, if is_quick { QUICK_DRAW_RANK } else { DRAW_RANK })?;
+        let complete = Self { impute: None, whitening: None, ..*self };
+        let survey = if has_rule { complete } else { complete.components(1) };
+        let survey = survey.fit_source(backend, drawn.source())?;
+        drop(drawn);
+
+        let components =
+            if has_rule { Components::Count(survey.n_components()) } else { self.components };
+        let mut model =
+            Self { components, scree: None, ..*self }.fit_with_gaps(how, backend, source)?;
+        model.run.rule = survey.run.rule;
+        let new_notes =
+            survey.run.notes.into_iter().filter(|note| note.starts_with("no component"));
+        model.run.notes.extend(new_notes);
+        model.scree = match (survey.scree, self.components) {
+            (Some(scree), Components::Share(share)) => Some(scree.with_share(share)?),
+            (scree, _) => scree,
+        };
+        Ok(model)
+    }
+
+    /// `source` with its gaps drawn from probabilistic PCA of up to `most` components.
+    fn draw_gaps(&self, source: Source<'_>, observed: &Observed, most: usize) -> Result<Stored> {
+        let (rows, columns) = source.shape();
+        let filled = filled_with(&observed.mean, source);
+        let fit = |rank: usize| {
+            let options = self.plain().center(true).components(rank).tolerance(DRAW_TOLERANCE);
+            let start = options.fit_source(&Auto, filled.source())?;
+            let model = ppca::fit(&options, source, observed, start, DRAW_STEPS)?;
+            Ok(model.ppca.expect("probabilistic PCA gives its distribution"))
+        };
+        // Wide data needs only two cells of a column for each component, to show what the rank is.
+        let most = most.min(5 * observed.supported(rows) / 2).min(rows - 1).min(columns - 1).max(1);
+        Ok(Ppca::of_best_rank(source, most, fit)?.draw(source, self.seed))
     }
 }

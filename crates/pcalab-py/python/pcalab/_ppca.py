@@ -22,7 +22,7 @@ class PPCA(ClassicalEstimator):
         As for `PCA`, but None means min(10, n − 1, d), and with gaps at most a fifth of the cells
         in a column.
     tol : float
-        EM stops once each row's log-likelihood gains no more than this; 0 means 1e-8.
+        EM stops once each row's log-likelihood stands to gain no more than this; 0 means 1e-8.
     max_iter : int
         The steps after which it gives up, with a ConvergenceWarning.
     whiten, random_state, standardize, n_jobs

@@ -4,6 +4,9 @@
 //! parameter-expanded (Liu, Rubin and Wu, Biometrika 85, 1998): it also fits the mean and covariance of
 //! z, and folds them into μ and W. Pairs of steps are then extrapolated (SQUAREM: Varadhan and Roland,
 //! 2008), and the jump is kept only if the likelihood does not fall.
+//!
+//! A likelihood that stops rising proves nothing, since rounding can stall it. So EM stops only if the
+//! gradient is small too, as measured by the gain that a plain step is sure to make.
 
 use pcalab_linalg::dense::{add_product, product};
 use pcalab_linalg::factor::symmetric_eigen;
@@ -12,6 +15,12 @@ use rayon::prelude::*;
 use super::posterior::{BLOCK, Inference};
 use crate::packed;
 use crate::{Mat, Result};
+
+/// A share under which a sum of squares, or what is left of one, may be only rounding.
+const RIDGE: f64 = 1e-10;
+/// A jump of over this many steps is given more than one step to regain the likelihood.
+const LONG_JUMP: f64 = 4.0;
+const LANDING_STEPS: usize = 6;
 
 #[derive(Clone)]
 pub struct Parameters {
@@ -30,12 +39,28 @@ pub struct Em<'a> {
     pub floor: f64,
 }
 
-pub struct Climb {
+pub struct Estimate {
     pub parameters: Parameters,
     /// The log-likelihood at each point on the way.
     pub history: Vec<f64>,
     pub steps: usize,
     pub is_converged: bool,
+}
+
+impl Estimate {
+    /// The log-likelihood where it stopped.
+    pub fn log_likelihood(&self) -> f64 {
+        self.history[self.history.len() - 1]
+    }
+}
+
+/// One step of EM.
+struct Step {
+    /// That of the parameters that it started from.
+    log_likelihood: f64,
+    /// The rise in the expected complete log-likelihood. It is zero just at a stationary point.
+    sure_gain: f64,
+    next: Parameters,
 }
 
 /// Sums over rows, with z̃ = (z, 1).
@@ -51,65 +76,101 @@ struct Sums {
 }
 
 impl Em<'_> {
-    /// Runs until the log-likelihood gains at most `gain` in a round, or for `most` steps.
-    pub fn climb(&self, mut start: Parameters, gain: f64, most: usize) -> Result<Climb> {
-        let (level, mut next) = self.step(&start)?;
-        let (mut history, mut steps, mut longest) = (vec![level], 1, 4.0);
-        while steps < most {
-            let before = history[history.len() - 1];
-            let (level, after) = self.step(&next)?;
-            let first = &next.weights - &start.weights;
-            let bend = &after.weights - &next.weights - &first;
-            let (rise, turn) = (
-                next.deviation - start.deviation,
-                after.deviation - 2.0 * next.deviation + start.deviation,
-            );
-            let length =
-                (first.norm_l2().hypot(rise) / bend.norm_l2().hypot(turn)).max(1.0).min(longest);
-            let jump = Parameters {
-                weights: &start.weights + first * (2.0 * length) + bend * (length * length),
-                deviation: (start.deviation + 2.0 * length * rise + length * length * turn)
-                    .max(0.1 * after.deviation)
-                    .max(self.floor),
-            };
-            history.push(level);
-            steps += 2;
-            match self.step(&jump) {
-                Ok((higher, beyond)) if higher >= level => {
-                    history.push(higher);
-                    (start, next, longest) = (jump, beyond, longest.max(2.0 * length));
+    /// Runs until neither a round of steps nor the gradient promises more than `gain`, or for `most` steps.
+    pub fn maximize(&self, mut start: Parameters, gain: f64, most: usize) -> Result<Estimate> {
+        let mut first = self.step(&start)?;
+        let mut history = vec![first.log_likelihood];
+        let mut steps = 1;
+        let mut longest = 4.0;
+        let mut is_converged = false;
+        while steps < most && !is_converged {
+            let before = first.log_likelihood;
+            let second = self.step(&first.next)?;
+            let (jump, length) = self.extrapolate([&start, &first.next, &second.next], longest);
+            history.push(second.log_likelihood);
+            steps += 1;
+            // A long jump leaves the floor of a curved valley, and takes a few steps to find it again.
+            let landings = if length > LONG_JUMP { LANDING_STEPS } else { 1 };
+            let mut point = jump;
+            let mut landed = None;
+            for _ in 0..landings.min(most - steps) {
+                steps += 1;
+                let Ok(step) = self.step(&point) else { break };
+                if step.log_likelihood >= second.log_likelihood {
+                    landed = Some(step);
+                    break;
                 }
-                _ => (start, next, longest) = (next, after, (length / 2.0).max(1.0)),
+                point = step.next;
             }
-            if history[history.len() - 1] - before <= gain {
-                return Ok(Climb { parameters: next, history, steps, is_converged: true });
+            if let Some(step) = landed {
+                history.push(step.log_likelihood);
+                (start, first) = (point, step);
+                longest = longest.max(2.0 * length);
+            } else {
+                (start, first) = (first.next, second);
+                longest = (length / 2.0).max(1.0);
             }
+            // Each residual is rounded by about ε, and its square is divided by σ².
+            let rounding = 4.0 * f64::EPSILON * (self.count as f64).sqrt() / start.deviation;
+            let gain = gain.max(rounding);
+            is_converged = (first.log_likelihood - before).abs() <= gain && first.sure_gain <= gain;
         }
-        Ok(Climb { parameters: next, history, steps, is_converged: false })
+        Ok(Estimate { parameters: first.next, history, steps, is_converged })
     }
 
-    /// The log-likelihood of `now`, and better parameters.
-    fn step(&self, now: &Parameters) -> Result<(f64, Parameters)> {
+    /// Where three successive `points` are heading, and the length of that jump, which is at most `longest`.
+    fn extrapolate(&self, points: [&Parameters; 3], longest: f64) -> (Parameters, f64) {
+        let [start, next, after] = points;
+        let step = &next.weights - &start.weights;
+        let bend = &after.weights - &next.weights - &step;
+        let noise_step = next.deviation - start.deviation;
+        let noise_bend = after.deviation - next.deviation - noise_step;
+        let length = step.norm_l2().hypot(noise_step) / bend.norm_l2().hypot(noise_bend);
+        let length = length.max(1.0).min(longest);
+        let deviation = start.deviation + 2.0 * length * noise_step + length * length * noise_bend;
+        let jump = Parameters {
+            weights: &start.weights + step * (2.0 * length) + bend * (length * length),
+            deviation: deviation.max(0.1 * after.deviation).max(self.floor),
+        };
+        (jump, length)
+    }
+
+    fn step(&self, now: &Parameters) -> Result<Step> {
         let (order, rows) = (now.weights.ncols() - 1, self.cells.nrows() as f64);
         let Sums { mut moments, products, overall, squares, log_likelihood } = self.sums(now);
         // Each column's residuals are regressed on z̃, so the drop in their squares is found directly.
         let mut slopes = now.weights.clone();
         slopes.col_mut(order).fill(0.0);
         let gradient = products - packed::times(&moments, &slopes);
+        // A column's rows may not span all of z. The ridge keeps the step finite, and moves no fixed point.
+        for a in 0..=order {
+            moments
+                .col_as_slice_mut(packed::at(a, a))
+                .iter_mut()
+                .for_each(|entry| *entry *= 1.0 + RIDGE);
+        }
         packed::invert(&mut moments, order + 1, f64::MIN_POSITIVE);
         let change = packed::times(&moments, &gradient);
         let drop: f64 = (0..=order).map(|a| change.col(a).transpose() * gradient.col(a)).sum();
-        let deviation = ((squares - drop) / self.count as f64).sqrt().max(self.floor);
+        let left = (squares - drop).max(RIDGE * squares);
+        let deviation = (left / self.count as f64).sqrt().max(self.floor);
+        let mut sure_gain = self.count as f64 * (now.deviation / deviation).ln()
+            + 0.5 * (squares / now.deviation.powi(2) - left / deviation.powi(2));
 
         // If z has mean m and covariance S, then W·S^½ and μ + W·m give the same model with a standard z.
         let overall = packed::unpacked((overall / rows).as_ref(), order + 1);
         let mut expansion = Mat::identity(order + 1, order + 1);
         if order > 0 {
             let mean = overall.col(order);
-            let spread = Mat::from_fn(order, order, |a, b| overall[(a, b)] - mean[a] * mean[b]);
-            let eigen = symmetric_eigen(spread.as_ref(), order)?;
+            // S is nearly I, so its difference from I is what is decomposed.
+            let excess = Mat::from_fn(order, order, |a, b| {
+                overall[(a, b)] - mean[a] * mean[b] - f64::from(a == b)
+            });
+            let eigen = symmetric_eigen(excess.as_ref(), order)?;
+            let misfit: f64 = eigen.values.iter().map(|value| value - value.ln_1p()).sum();
+            sure_gain += 0.5 * rows * (misfit + mean.subrows(0, order).squared_norm_l2());
             let half = Mat::from_fn(order, order, |a, b| {
-                eigen.vectors[(a, b)] * eigen.values[b].max(0.0).sqrt()
+                eigen.vectors[(a, b)] * (1.0 + eigen.values[b]).max(0.0).sqrt()
             });
             expansion
                 .get_mut(..order, ..order)
@@ -117,7 +178,7 @@ impl Em<'_> {
             expansion.col_mut(order).copy_from(mean);
         }
         let weights = product((&now.weights + change).as_ref(), expansion.as_ref());
-        Ok((log_likelihood, Parameters { weights, deviation }))
+        Ok(Step { log_likelihood, sure_gain, next: Parameters { weights, deviation } })
     }
 
     fn sums(&self, now: &Parameters) -> Sums {
@@ -175,7 +236,7 @@ mod tests {
     use crate::Pca;
 
     /// From a random start, on three strong components with this `share` of the cells missing.
-    fn climb(share: f64, order: usize) -> (Mat<f64>, Climb) {
+    fn estimate(share: f64, order: usize) -> (Mat<f64>, Estimate) {
         let mut random = Gaussian::new(1);
         let data = random.matrix(300, 3) * random.matrix(3, 12) * 10.0 + random.matrix(300, 12);
         let cells =
@@ -187,13 +248,13 @@ mod tests {
         let count =
             cells.col_iter().flat_map(|column| column.iter()).filter(|cell| !cell.is_nan()).count();
         let start = Parameters { weights: random.matrix(12, order + 1), deviation: 1.0 };
-        (data, Em { cells: &cells, count, floor: 0.0 }.climb(start, 1e-10, 2000).unwrap())
+        (data, Em { cells: &cells, count, floor: 0.0 }.maximize(start, 1e-10, 2000).unwrap())
     }
 
     #[test]
     fn the_likelihood_never_falls() {
         for (share, order) in [(0.3, 0), (0.3, 3), (0.6, 2), (0.3, 7)] {
-            let Climb { history, is_converged, .. } = climb(share, order).1;
+            let Estimate { history, is_converged, .. } = estimate(share, order).1;
             // A sum of 3,600 terms is rounded by at most that many ε.
             let holds = |pair: &[f64]| pair[1] >= pair[0] - 3600.0 * f64::EPSILON * pair[0].abs();
             assert!(is_converged && history.windows(2).all(holds), "{history:?}");
@@ -203,7 +264,7 @@ mod tests {
 
     #[test]
     fn with_nothing_missing_it_reaches_the_closed_form() {
-        let (data, Climb { parameters, steps, .. }) = climb(0.0, 3);
+        let (data, Estimate { parameters, steps, .. }) = estimate(0.0, 3);
         let closed = Pca::new().components(3).ddof(0).fit(&data).unwrap().covariance().unwrap();
         let loadings = parameters.weights.subcols(0, 3);
         let found = loadings * loadings.transpose()

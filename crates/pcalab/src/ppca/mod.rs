@@ -2,14 +2,16 @@
 //!
 //! **Method.** A row is μ + W·z + σ·e, for standard normal z and e. With no gaps, the maximum of the
 //! likelihood is classical PCA, with σ² the mean of the d − k variances left out. That closed form, on
-//! data filled with means, is the start for [`em`].
+//! data filled with means, is the start for [`em`], which gets [`restarts`] where it could be misled.
 //!
 //! **Cost.** About n·(d + k)·k² operations a step, two copies of the data, and d·k² numbers a thread.
 //!
 //! **Accuracy.** It assumes that whether a cell is missing does not depend on its value.
 
+mod completion;
 mod em;
 mod posterior;
+mod restarts;
 
 use pcalab_linalg::dense::{fill, orthonormalize, product};
 use pcalab_linalg::factor::eigen_by_svd;
@@ -26,7 +28,9 @@ use crate::packed;
 use crate::{Error, Mat, Model, Pca, Precision, Result, Run, Source, Stored};
 
 /// The least σ², as a share of the total variance.
-const FLOOR: f64 = 1e-13;
+const FLOOR: f64 = 1e-24;
+/// The share of the variance in the gaps that is at first taken for noise.
+const FIRST_NOISE: f64 = 0.5;
 /// The gain in log-likelihood for each row at which EM stops, unless a tolerance is given.
 const GAIN: f64 = 1e-8;
 
@@ -66,11 +70,7 @@ impl Ppca {
 
     /// `rows` with each gap filled by its mean given the rest of its row.
     pub fn impute(&self, rows: Source<'_>) -> Stored {
-        let scores = self.by_blocks(rows, |found| found.means);
-        let scores = Mat::from_fn(rows.shape().0, self.loadings.ncols(), |i, a| {
-            scores[i / BLOCK][(i % BLOCK, a)]
-        });
-        let fitted = product(scores.as_ref(), self.loadings.transpose());
+        let fitted = product(self.scores(rows).as_ref(), self.loadings.transpose());
         Stored::from_fn(rows.precision(), rows.shape(), |i, j| match rows.get(i, j) {
             gap if gap.is_nan() => self.mean[j] + self.units[j] * fitted[(i, j)],
             cell => cell,
@@ -141,6 +141,10 @@ pub(crate) fn fit(
     let left_out = start.noise_variance * (rows.min(columns) - count) as f64 / (size * size);
     let noise =
         ((left_out + shares[order..].iter().sum::<f64>()) / (columns - order) as f64).max(FLOOR);
+    // Gaps filled with means can pass for components and leave no noise, as blocks of them do. EM that
+    // starts with no noise cannot unlearn those, so it starts with some of the variance that is missing.
+    let missing = observed.gaps as f64 / (rows as f64 * columns as f64);
+    let noise = noise.max(FIRST_NOISE * missing / columns as f64);
     let axes = start.axes()?;
     // EM never leaves a column of zeros.
     let length = |a: usize| {
@@ -159,14 +163,15 @@ pub(crate) fn fit(
         let cells = &fill(rows, columns, |i, j| (source.get(i, j) - observed.mean[j]) / units[j]);
         let em =
             Em { cells, count: rows * columns - observed.gaps, floor: (FLOOR / inflation).sqrt() };
-        let climb = em.climb(found, pca.tolerance.unwrap_or(GAIN) * rows as f64, most_steps)?;
-        run.shortfall = (!climb.is_converged).then(|| {
-            let last = climb.history.iter().rev().take(2).fold(0.0, |later, level| level - later);
-            format!("after {} steps of EM, the last still added {:.1e} to each row's log-likelihood; fewer components converge sooner", climb.steps, last.abs() / rows as f64)
+        let estimate =
+            em.search(found, pca.tolerance.unwrap_or(GAIN) * rows as f64, most_steps, pca.seed)?;
+        run.shortfall = (!estimate.is_converged).then(|| {
+            let last = estimate.history.iter().rev().take(2).fold(0.0, |later, level| level - later);
+            format!("after {} steps of EM, the last still added {:.1e} to each row's log-likelihood; fewer components converge sooner", estimate.steps, last.abs() / rows as f64)
         });
         (run.passes, run.iterations, run.residuals) =
-            (run.passes + climb.steps, Some(climb.steps), vec![]);
-        found = climb.parameters;
+            (run.passes + estimate.steps, Some(estimate.steps), vec![]);
+        found = estimate.parameters;
     }
     (run.backend, run.choice) = ("ppca".into(), None);
 
@@ -186,9 +191,14 @@ pub(crate) fn fit(
             })
             .collect(),
     };
+    // A variance is zero if the floor, or the rounding of the cells, accounts for it.
+    let offsets = mean.iter().zip(&units).map(|(mean, unit)| (mean / unit).powi(2));
+    let rounding =
+        source.precision().epsilon().powi(2) * (1.0 + offsets.sum::<f64>()) / columns as f64;
+    let least = rounding.max(2.0 * FLOOR);
     let ppca = Some(Ppca { mean: mean.clone(), units, loadings, noise });
     let left_out =
-        |noise: f64| if count < columns && noise > 2.0 * FLOOR { noise * size * size } else { 0.0 };
+        |noise: f64| if count < columns && noise > least { noise * size * size } else { 0.0 };
     if observed.gaps == 0 {
         return Ok(Model { run, ppca, noise_variance: left_out(noise), ..start });
     }
@@ -197,7 +207,7 @@ pub(crate) fn fit(
     orient(components.as_mut(), source.precision());
     let variance = |a: usize| {
         Some(strengths[a] + noise)
-            .filter(|&share| share > 16.0 * FLOOR)
+            .filter(|&share| share > 8.0 * least)
             .map_or(0.0, |share| share * size * size)
     };
     let explained_variance: Vec<f64> = (0..count).map(variance).collect();

@@ -9,6 +9,8 @@ use crate::{Mat, MatRef};
 
 /// Rows taken together.
 pub const BLOCK: usize = 128;
+/// Normal equations lose as many digits as ‖W‖²/σ² has, so past this ratio a QR factorisation is used.
+const MOST_CONDITION: f64 = 1e7;
 
 /// The model x = W·z + σ·e, for standard normal z and e.
 pub struct Inference<'a> {
@@ -36,6 +38,13 @@ pub struct Posterior {
     pub log_likelihoods: Vec<f64>,
 }
 
+/// The distribution of z for each row, and the logarithm of the determinant of its precision.
+struct Scores {
+    means: Mat<f64>,
+    covariances: Mat<f64>,
+    log_determinants: Vec<f64>,
+}
+
 impl<'a> Inference<'a> {
     pub fn new(loadings: MatRef<'a, f64>, noise: f64) -> Self {
         let mut outer = Mat::zeros(loadings.nrows(), packed::size(loadings.ncols()));
@@ -52,16 +61,12 @@ impl<'a> Inference<'a> {
                 (*cell, *mask) = if cell.is_nan() { (0.0, 0.0) } else { (*cell, 1.0) };
             }
         }
-        // Over a row's own cells, z has the covariance (I + WᵀW/σ²)⁻¹, and its mean is that times Wᵀx/σ².
-        let mut covariances = product(mask.as_ref(), self.outer.as_ref());
-        (0..order).for_each(|a| {
-            covariances
-                .col_as_slice_mut(packed::at(a, a))
-                .iter_mut()
-                .for_each(|entry| *entry += 1.0)
-        });
-        let determinants = packed::invert(&mut covariances, order, 1.0);
-        let means = packed::times(&covariances, &(product(cells.as_ref(), loadings) / noise));
+        let is_stiff = loadings.squared_norm_l2() > MOST_CONDITION * noise;
+        let Scores { means, covariances, log_determinants } = if is_stiff {
+            self.by_rotations(&mask, &cells)
+        } else {
+            self.by_normal_equations(&mask, &cells)
+        };
 
         let mut residuals = cells.clone();
         add_product(residuals.as_mut(), -1.0, means.as_ref(), loadings.transpose());
@@ -77,7 +82,7 @@ impl<'a> Inference<'a> {
         let constant = (TAU * noise).ln();
         let density = |i: usize| {
             -0.5 * (counts[i] * constant
-                + determinants[i]
+                + log_determinants[i]
                 + squares[i] / noise
                 + means.row(i).squared_norm_l2())
         };
@@ -85,5 +90,51 @@ impl<'a> Inference<'a> {
         let unexplained: f64 = (0..order).map(|a| covariances.col(packed::at(a, a)).sum()).sum();
         let squares = squares.iter().sum::<f64>() + noise * ((rows * order) as f64 - unexplained);
         Posterior { mask, cells, means, covariances, squares, log_likelihoods }
+    }
+
+    /// Over a row's own cells, z has the covariance (I + WᵀW/σ²)⁻¹, and its mean is that times Wᵀx/σ².
+    fn by_normal_equations(&self, mask: &Mat<f64>, cells: &Mat<f64>) -> Scores {
+        let order = self.loadings.ncols();
+        let mut covariances = product(mask.as_ref(), self.outer.as_ref());
+        packed::add_identity(&mut covariances, order);
+        let log_determinants = packed::invert(&mut covariances, order, 1.0);
+        let means =
+            packed::times(&covariances, &(product(cells.as_ref(), self.loadings) / self.noise));
+        Scores { means, covariances, log_determinants }
+    }
+
+    /// The same from the R factor of I stacked on W/σ, which is never squared.
+    fn by_rotations(&self, mask: &Mat<f64>, cells: &Mat<f64>) -> Scores {
+        let (rows, columns) = cells.shape();
+        let order = self.loadings.ncols();
+        let weight = self.noise.sqrt().recip();
+        let mut factors = Mat::zeros(rows, packed::size(order + 1));
+        packed::add_identity(&mut factors, order);
+        let mut equation = Mat::zeros(rows, order + 1);
+        for j in 0..columns {
+            for a in 0..=order {
+                let (factor, column) =
+                    if a < order { (self.loadings[(j, a)], mask) } else { (1.0, cells) };
+                for (entry, cell) in
+                    equation.col_as_slice_mut(a).iter_mut().zip(column.col_as_slice(j))
+                {
+                    *entry = weight * factor * cell;
+                }
+            }
+            packed::add_row(&mut factors, &mut equation);
+        }
+        let rotated_cells = factors.subcols(packed::size(order), order).to_owned();
+        let mut covariances = Mat::zeros(rows, packed::size(order));
+        for b in 0..order {
+            let unit = Mat::from_fn(rows, b + 1, |_, a| f64::from(a == b));
+            packed::add_outer(&mut covariances, 1.0, &packed::solve_upper(&factors, unit));
+        }
+        let log_determinant =
+            |i: usize| (0..order).map(|a| 2.0 * factors[(i, packed::at(a, a))].ln()).sum();
+        Scores {
+            means: packed::solve_upper(&factors, rotated_cells),
+            covariances,
+            log_determinants: (0..rows).map(log_determinant).collect(),
+        }
     }
 }

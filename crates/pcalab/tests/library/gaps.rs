@@ -1,7 +1,7 @@
 //! Missing cells.
 
-use pcalab::Impute;
 use pcalab::backends::ExactKernel;
+use pcalab::{Impute, Rule};
 use pcalab_linalg::random::Gaussian;
 
 use super::*;
@@ -82,7 +82,6 @@ fn data_of_exact_rank_is_completed_in_any_units() {
         let whole = planted((200, 25), 2, 0.0);
         let whole = Mat::from_fn(200, 25, |i, j| unit * (whole[(i, j)] + shift));
         let model = Pca::new().components(2).impute(Impute::PPCA).fit(&with_gaps(&whole)).unwrap();
-        // The floor under the noise variance is 10⁻¹³ of the total.
         assert!((model.impute(&with_gaps(&whole)).unwrap() - &whole).norm_max() < 1e-6 * unit);
         assert_eq!((model.run().shortfall.as_ref(), model.noise_variance()), (None, 0.0));
     }
@@ -121,6 +120,56 @@ fn odd_tables_give_a_finite_model_or_name_the_fault() {
         ] {
             let filled = pca.fit(&rows).unwrap().impute(&rows).unwrap();
             assert!(filled.is_all_finite() && filled[(1, 1)] == 5.0, "{filled:?}");
+        }
+    }
+}
+
+/// The first half of the rows lack the first third of the columns, and the others the last third.
+fn with_blocks_of_gaps(data: &Mat<f64>) -> Mat<f64> {
+    let (rows, columns) = data.shape();
+    let is_gap = |i: usize, j: usize| 3 * j / columns == if 2 * i < rows { 0 } else { 2 };
+    Mat::from_fn(rows, columns, |i, j| if is_gap(i, j) { f64::NAN } else { data[(i, j)] })
+}
+
+#[test]
+fn more_components_never_lower_the_likelihood() {
+    for noise in [1e-1, 1e-5, 1e-8] {
+        let whole = planted((300, 12), 3, noise);
+        let largest = Pca::new().fit(&whole).unwrap().explained_variance()[0];
+        for gappy in [with_gaps(&whole), with_blocks_of_gaps(&whole)] {
+            let mut highest = f64::NEG_INFINITY;
+            for count in [2, 3, 4, 6, 10] {
+                // With ddof 0 the model is the maximum itself.
+                let pca = Pca::new().components(count).ddof(0).impute(Impute::PPCA);
+                let model = pca.fit(&gappy).unwrap();
+                let level = model.log_likelihood(&gappy).unwrap().iter().sum::<f64>() / 300.0;
+                assert_eq!(model.run().shortfall, None, "{noise}, {count}");
+                assert!(level > highest, "{noise}, {count}: {level} after {highest}");
+                highest = level;
+                // Rows with under three cells are all that is lost, and they are under one in a thousand.
+                let error = (model.explained_variance()[0] / largest - 1.0).abs();
+                assert!(count < 3 || error < 0.02, "{noise}, {count}: {error}");
+            }
+        }
+    }
+}
+
+#[test]
+fn em_that_is_cut_off_says_so() {
+    let gappy = with_blocks_of_gaps(&planted((300, 12), 3, 1e-5));
+    let model = Pca::new().components(6).impute(Impute::Ppca { most_steps: 9 }).fit(&gappy);
+    assert!(model.unwrap().run().shortfall.is_some());
+}
+
+#[test]
+fn rules_for_k_find_the_rank_of_the_complete_data() {
+    for (shape, rank, noise) in [((500, 30), 3, 0.01), ((400, 40), 10, 0.5), ((60, 200), 4, 1.0)] {
+        let gappy = with_gaps(&planted(shape, rank, noise));
+        for how in [Impute::PPCA, Impute::Mean] {
+            for rule in [Rule::Minka, Rule::Stability, Rule::GavishDonoho, Rule::Cv] {
+                let model = Pca::new().choose(rule).impute(how).fit(&gappy).unwrap();
+                assert_eq!((model.n_components(), model.run().rule), (rank, Some(rule)));
+            }
         }
     }
 }
