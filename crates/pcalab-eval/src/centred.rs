@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use pcalab::faer::ColRef;
 use pcalab::{Mat, MatRef, Preprocessing, Source};
 use pcalab_linalg::compensated::{self, two_sum};
 use pcalab_linalg::dense::{add_product, product};
@@ -17,6 +18,8 @@ const BLOCK: usize = 1 << 19;
 pub(crate) struct Centred<'a> {
     source: Source<'a>,
     columns: Vec<Column>,
+    /// The length of each column of A, had it not been centred.
+    sizes: Vec<f64>,
     transposed: bool,
     unit: f64,
 }
@@ -67,14 +70,20 @@ impl<'a> Centred<'a> {
         };
         let mut columns: Vec<Column> = (0..width).into_par_iter().map(measure).collect();
         let widest = power_of_two_near(columns.iter().fold(0.0, |size, c| c.scale.max(size)));
-        for Column { scale, .. } in columns.iter_mut().filter(|column| column.scale > 0.0) {
-            *scale = (if preprocessing.standardize { *scale } else { widest }).recip();
+        let mut sizes = vec![0.0; width];
+        for (column, size) in columns.iter_mut().zip(&mut sizes) {
+            let length = column.scale;
+            if length > 0.0 {
+                column.scale = (if preprocessing.standardize { length } else { widest }).recip();
+                let offset = column.mean.0 * column.scale * (rows as f64).sqrt();
+                *size = offset.hypot(length * column.scale);
+            }
         }
         let unit = match preprocessing.standardize {
             true => 1.0,
             false => widest / ((rows - preprocessing.ddof) as f64).sqrt(),
         };
-        Self { source, columns, transposed: false, unit }
+        Self { source, columns, sizes, transposed: false, unit }
     }
 
     pub fn shape(&self) -> (usize, usize) {
@@ -94,6 +103,15 @@ impl<'a> Centred<'a> {
     /// The eigenvalue of AᵀA that stands for `variance`.
     pub fn value(&self, variance: f64) -> f64 {
         variance / self.unit / self.unit
+    }
+
+    /// The length of E·`axis`, for an E whose entries are as large as the data's own, with random signs.
+    pub fn size_along(&self, axis: ColRef<'_, f64>) -> f64 {
+        axis.iter()
+            .zip(&self.sizes)
+            .map(|(weight, size)| (weight * size).powi(2))
+            .sum::<f64>()
+            .sqrt()
     }
 
     /// YᵀY for Y = A·`basis`, or for Y = A.

@@ -1,7 +1,7 @@
 //! Holds a sweep's results to a baseline. It looks only at what a busy machine cannot move: status,
 //! errors, counts, findings and peak bytes.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use pcalab::{Precision, Tolerance};
@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::Status;
 use crate::files::fault;
 use crate::results::{Results, Row};
+use crate::sweep::{CHECKSUM, Manifest};
 
 #[derive(Clone, Copy)]
 enum Kind {
@@ -22,9 +23,10 @@ enum Kind {
     Fact,
 }
 
-const MEASURES: [(&str, Kind); 18] = [
+const MEASURES: [(&str, Kind); 19] = [
     ("value_error", Kind::Error),
     ("subspace_error", Kind::Error),
+    ("axis_error", Kind::Error),
     ("residual", Kind::Error),
     ("orthogonality_loss", Kind::Error),
     ("planted_sine", Kind::Error),
@@ -46,7 +48,8 @@ const MEASURES: [(&str, Kind); 18] = [
 /// How far a measure may rise. A count may not rise at all.
 #[derive(Clone, Copy, Debug)]
 pub struct Gate {
-    /// An error may grow by this factor, plus c·ε: another processor rounds differently.
+    /// An error may grow by this factor, plus 64·ε: another processor rounds differently. Rounding
+    /// does not explain a visible rise, so the rise is also held to this many quarters of a percent.
     pub error_factor: f64,
     /// Peak bytes may grow by this factor for each thread, plus [`SPARE_BYTES`](Self::SPARE_BYTES).
     pub memory_factor: f64,
@@ -80,6 +83,8 @@ pub struct Verdict {
     pub trials: usize,
     /// Those that ran on several threads, whose memory is held only loosely.
     pub threaded: usize,
+    /// Those that read a file whose checksum the baseline does not record.
+    pub unverified: usize,
     /// What got worse or went missing. The gate passes if there is nothing here.
     pub regressions: Vec<Change>,
     /// What got better by as much.
@@ -92,7 +97,7 @@ impl Gate {
     /// Room for what other threads allocate meanwhile.
     pub const SPARE_BYTES: f64 = 16_384.0;
 
-    /// Compares two tables that a sweep wrote.
+    /// Compares two tables that a sweep wrote. They must be of the same data files.
     pub fn check(&self, baseline: &Path, results: &Path) -> Result<Verdict> {
         for (name, factor) in
             [("the error factor", self.error_factor), ("the memory factor", self.memory_factor)]
@@ -112,13 +117,29 @@ impl Gate {
         let mut unmatched: HashMap<&str, Row<'_>> =
             new.iter().map(|&row| (row.text("trial"), row)).collect();
         let mut verdict = Verdict { trials: old.len(), ..Verdict::default() };
+        let old_files = files_beside(baseline)?;
+        let new_files = files_beside(results)?;
         for &row in &old {
-            self.judge(row, unmatched.remove(row.text("trial")), &mut verdict);
+            let now = unmatched.remove(row.text("trial"));
+            match (checksum(row, &old_files), now.and_then(|now| checksum(now, &new_files))) {
+                (Some(before), Some(after)) if before != after => {
+                    return Err(other_data(results, row.text("data")));
+                }
+                (None, Some(_)) => verdict.unverified += 1,
+                _ => {}
+            }
+            self.judge(row, now, &mut verdict);
         }
         let names = new.iter().map(|row| row.text("trial"));
         verdict.new_trials =
             names.filter(|name| unmatched.contains_key(name)).map(String::from).collect();
         Ok(verdict)
+    }
+
+    fn error_limit(&self, error: f64) -> f64 {
+        let visible = Tolerance::VISIBLE_SHARE * error.max(1.0);
+        let most_rise = visible * self.error_factor / Self::default().error_factor;
+        (self.error_factor * error).min(error + most_rise)
     }
 
     fn judge(&self, old: Row<'_>, new: Option<Row<'_>>, verdict: &mut Verdict) {
@@ -145,7 +166,7 @@ impl Gate {
         verdict.threaded += usize::from(threads > 1.0);
         for (name, kind) in MEASURES {
             let limit = |value: f64| match kind {
-                Kind::Error => self.error_factor * value + rounding,
+                Kind::Error => self.error_limit(value) + rounding,
                 Kind::Fact => 1.01 * value + rounding,
                 Kind::Count => value,
                 Kind::Bytes => self.memory_factor * threads * value + Self::SPARE_BYTES,
@@ -165,16 +186,31 @@ impl Gate {
     }
 }
 
-/// A right answer beats a miss that is reported, which beats a silent one, which beats no answer.
 fn standing(row: Row<'_>) -> Option<u8> {
     let status: std::result::Result<Status, serde::de::value::Error> =
         Status::deserialize(row.text("status").into_deserializer());
-    Some(match status.ok()? {
-        Status::Ok => 3,
-        Status::NotConverged => 2,
-        Status::Inaccurate => 1,
-        Status::Skipped | Status::Failed => 0,
-    })
+    Some(status.ok()?.standing())
+}
+
+/// The checksums in the manifest of the `table`, if it has one.
+fn files_beside(table: &Path) -> Result<BTreeMap<String, String>> {
+    Ok(Manifest::beside(table)?.map(|manifest| manifest.files).unwrap_or_default())
+}
+
+/// That of the file that a trial read: from its own row, or else from the `files` of its manifest.
+fn checksum<'a>(row: Row<'a>, files: &'a BTreeMap<String, String>) -> Option<&'a str> {
+    let own = Some(row.text(CHECKSUM)).filter(|sum| !sum.is_empty());
+    // Data with no name of its own goes by that of its file.
+    let listed = files.get(row.text("file")).or(files.get(row.text("data")));
+    own.or(listed.map(String::as_str))
+}
+
+fn other_data(results: &Path, name: &str) -> pcalab_data::Error {
+    let why = format!(
+        "the file behind `{name}` is not the one that the baseline measured, so the two cannot be compared; \
+         restore the file, or copy these results over the baseline"
+    );
+    fault(results, why)
 }
 
 /// One row for each trial, since its rows for components agree in all that is gated.

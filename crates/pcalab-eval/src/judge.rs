@@ -4,14 +4,17 @@ use std::ops::Range;
 
 use pcalab::backends::Randomized;
 use pcalab::kernel::{Kernel, KernelMatrix};
-use pcalab::{Components, Error, Family, Mat, MatRef, Model, Pca, Result, Source, Tolerance};
-use pcalab_linalg::dense::{add_product, product, residual_norms};
-use pcalab_linalg::factor::spectral_norm;
+use pcalab::{
+    Answer, Components, Error, Family, Mat, MatRef, Model, Pca, Result, Source, Tolerance,
+};
+use pcalab_linalg::dense::{add_product, orthonormalize, product, residual_norms};
+use pcalab_linalg::factor::{spectral_norm, symmetric_eigen};
 
-use crate::Reference;
+use crate::cause::Evidence;
 use crate::centred::Centred;
-use crate::reference::ties;
-use crate::subject::Subject;
+use crate::resolution::{Blurred, Resolution};
+use crate::subject::{Subject, Vectors};
+use crate::{Assessment, Grade, Reference};
 
 /// Holds the data and the right answer. It takes nothing on a backend's word.
 #[derive(Debug)]
@@ -19,75 +22,10 @@ pub struct Judge<'a> {
     data: Subject<'a>,
     reference: Reference,
     tolerance: Tolerance,
-    count: usize,
-}
-
-/// How one component of a model compares with the reference.
-#[derive(Clone, Copy, Debug)]
-pub struct Grade {
-    /// The model's variance.
-    pub variance: f64,
-    /// The reference's variance.
-    pub expected: f64,
-    /// The relative error in the variance, or `None` if rounding in `f64` could account for all of it.
-    pub value_error: Option<f64>,
-    /// The sine of the angle to the true axis or, if that is tied with others, to their span.
-    pub sine: f64,
-    /// The distance from the true variance to the nearest that is not tied with it.
-    pub gap: f64,
-    /// ‖Cv − λv‖/λ₁.
-    pub residual: f64,
-    /// The larger of the two errors that the [`Tolerance`] bounds, as a multiple of its bound.
-    pub excess: f64,
-}
-
-impl Grade {
-    /// Whether it meets the tolerance.
-    pub fn is_right(&self) -> bool {
-        self.excess <= 1.0
-    }
-
-    /// The angle whose sine is [`sine`](Self::sine).
-    pub fn degrees(&self) -> f64 {
-        self.sine.asin().to_degrees()
-    }
-}
-
-/// How a model compares with the reference.
-#[derive(Clone, Debug)]
-pub struct Assessment {
-    /// Where the reference came from.
-    pub reference: &'static str,
-    /// One for each component.
-    pub grades: Vec<Grade>,
-    /// The sine of the largest angle between the model's subspace and the true one.
-    pub subspace_error: f64,
-    /// The largest entry of |VᵀV − I|.
-    pub orthogonality_loss: f64,
-    /// Whether that loss is within the tolerance.
-    pub is_orthonormal: bool,
-}
-
-impl Assessment {
-    /// Whether everything meets the tolerance.
-    pub fn is_right(&self) -> bool {
-        self.is_orthonormal && self.grades.iter().all(Grade::is_right)
-    }
-
-    /// The largest relative error in a variance.
-    pub fn value_error(&self) -> f64 {
-        self.grades.iter().filter_map(|grade| grade.value_error).fold(0.0, f64::max)
-    }
-
-    /// The largest residual.
-    pub fn residual(&self) -> f64 {
-        self.grades.iter().map(|grade| grade.residual).fold(0.0, f64::max)
-    }
-
-    /// The largest [`Grade::excess`].
-    pub fn excess(&self) -> f64 {
-        self.grades.iter().map(|grade| grade.excess).fold(0.0, f64::max)
-    }
+    /// One for each of the k components.
+    resolutions: Vec<Resolution>,
+    rows: usize,
+    ddof: usize,
 }
 
 impl<'a> Judge<'a> {
@@ -114,8 +52,7 @@ impl<'a> Judge<'a> {
                 columns,
             ));
         }
-        let tolerance = Tolerance::new(pca.tolerance, source.precision());
-        Ok(Self { data: Subject::Covariance(data), reference, tolerance, count })
+        Ok(Self::of(Subject::Covariance(data), reference, source, pca, count))
     }
 
     /// A judge of fits of `count` components under `kernel`, which was fitted to `source`.
@@ -127,13 +64,31 @@ impl<'a> Judge<'a> {
         let matrix = KernelMatrix::new(kernel, source, pca.preprocessing.center, memory);
         let reference = Reference::of_kernel(&matrix, source, &pca, count)?;
         let divisor = (source.shape().0 - pca.preprocessing.ddof) as f64;
+        Ok(Self::of(Subject::Kernel { matrix, source, divisor }, reference, source, &pca, count))
+    }
+
+    fn of(
+        data: Subject<'a>,
+        reference: Reference,
+        source: Source<'_>,
+        pca: &Pca,
+        count: usize,
+    ) -> Self {
         let tolerance = Tolerance::new(pca.tolerance, source.precision());
-        Ok(Self { data: Subject::Kernel { matrix, source, divisor }, reference, tolerance, count })
+        let blurred = Blurred {
+            values: reference.variances.iter().map(|&variance| data.value(variance)).collect(),
+            order: data.order(),
+            rounding: data.rounding(&reference, source.precision()),
+            tolerance,
+        };
+        let resolutions = (0..count).map(|index| blurred.resolution(index)).collect();
+        let rows = source.shape().0;
+        Self { data, reference, tolerance, resolutions, rows, ddof: pca.preprocessing.ddof }
     }
 
     /// Whether it is the judge for `model`: of its family, its k and any kernel of its.
     pub fn is_for(&self, model: &Model) -> bool {
-        model.n_components() == self.count
+        model.n_components() == self.components()
             && match &self.data {
                 Subject::Covariance(data) => {
                     model.components().is_some_and(|axes| axes.ncols() == data.shape().1)
@@ -156,13 +111,18 @@ impl<'a> Judge<'a> {
 
     /// k.
     pub fn components(&self) -> usize {
-        self.count
+        self.resolutions.len()
     }
 
-    /// The components that the data does not tell apart from component `index`, itself included.
-    /// The range ends at `usize::MAX` if its variance is too small to tell from zero.
+    /// The components that the data does not tell apart from component `index` of the k, itself included.
+    /// The range ends at `usize::MAX` if that takes in those with no variance.
     pub fn ties(&self, index: usize) -> Range<usize> {
-        ties(&self.reference.variances, index, self.tolerance)
+        self.resolutions[index].span.clone()
+    }
+
+    /// Whether the data fixes the variance of component `index` to within a percent.
+    pub(crate) fn fixes_variance(&self, index: usize) -> bool {
+        self.resolutions[index].fixes_variance
     }
 
     /// Grades a model of the judge's data.
@@ -174,25 +134,65 @@ impl<'a> Judge<'a> {
                 "of the judge's data, k and kernel",
             ));
         }
-        let (axes, orthogonality_loss, allowed_loss) = self.data.vectors(model, self.tolerance)?;
+        self.assess_pairs(model.explained_variance(), self.data.vectors(model, self.tolerance)?)
+    }
+
+    /// Grades the first k pairs of an outside solver, in the order and with the signs that it gave them.
+    pub fn assess_answer(&self, answer: &Answer) -> Result<Assessment> {
+        let count = self.components();
+        let (given, columns) = answer.components.shape();
+        let fits = given.min(answer.variances.len()) >= count && columns == self.data.order();
+        if !fits || !matches!(self.data, Subject::Covariance(_)) {
+            return Err(Error::invalid(
+                "the answer",
+                "of another problem",
+                "of the judge's data and k",
+            ));
+        }
+        let axes = answer.components.subrows(0, count).transpose().to_owned();
+        self.assess_pairs(&answer.variances[..count], Vectors::of_axes(axes, self.tolerance))
+    }
+
+    fn assess_pairs(&self, variances: &[f64], vectors: Vectors) -> Result<Assessment> {
+        let axes = vectors.columns.as_ref();
         let values: Vec<f64> =
-            model.explained_variance().iter().map(|&v| self.data.value(v)).collect();
-        let residuals = residual_norms(self.data.times(axes.as_ref()), axes.as_ref(), &values);
+            variances.iter().map(|&variance| self.data.value(variance)).collect();
+        let residuals = residual_norms(self.data.times(axes), axes, &values);
         // A kernel's component with no variance has no vector either.
         let grade = |j: usize| match residuals.get(j) {
-            Some(&residual) => {
-                self.grade(j, model.explained_variance()[j], axes.subcols(j, 1), residual)
-            }
-            None => self.grade(j, model.explained_variance()[j], axes.subcols(0, 0), 0.0),
+            Some(&residual) => self.grade(j, variances[j], axes.subcols(j, 1), residual),
+            None => self.grade(j, variances[j], axes.subcols(0, 0), 0.0),
         };
-        let outside = self.outside(0..self.ties(self.count - 1).end, axes.as_ref());
-        Ok(Assessment {
+        let mut assessment = Assessment {
             reference: self.reference.method,
-            grades: (0..self.count).map(grade).collect(),
-            subspace_error: spectral_norm(outside.as_ref())?.min(1.0),
-            orthogonality_loss,
-            is_orthonormal: orthogonality_loss <= allowed_loss,
-        })
+            grades: (0..variances.len()).map(grade).collect(),
+            subspace_error: self.subspace_error(&vectors)?,
+            orthogonality_loss: vectors.loss,
+            is_orthonormal: vectors.is_orthonormal,
+            causes: Vec::new(),
+        };
+        if !assessment.is_right() {
+            let grades = &assessment.grades;
+            let evidence = Evidence { judge: self, grades, axes, rows: self.rows, ddof: self.ddof };
+            assessment.causes = evidence.causes();
+        }
+        Ok(assessment)
+    }
+
+    /// The sine of the largest angle between the span of `vectors` and the true one.
+    fn subspace_error(&self, vectors: &Vectors) -> Result<f64> {
+        let mut basis = vectors.columns.clone();
+        if !vectors.is_orthonormal && basis.ncols() > 0 {
+            let overlaps = product(basis.transpose(), basis.as_ref());
+            let least = symmetric_eigen(overlaps.as_ref(), 0)?.values[basis.ncols() - 1];
+            // Dependent axes span too few directions, so some true one is at a right angle to them all.
+            if least <= self.tolerance.residual_bound(0.0, basis.ncols() as f64) {
+                return Ok(1.0);
+            }
+            orthonormalize(basis.as_mut(), 0);
+        }
+        let outside = self.outside(0..self.ties(self.components() - 1).end, basis.as_ref());
+        Ok(spectral_norm(outside.as_ref())?.min(1.0))
     }
 
     /// The angle between a model's first axis and the true first axis, if the judge's are axes too.
@@ -206,25 +206,68 @@ impl<'a> Judge<'a> {
     }
 
     fn grade(&self, index: usize, variance: f64, axis: MatRef<'_, f64>, residual: f64) -> Grade {
-        let share = |part: f64, whole: f64| if part == 0.0 { 0.0 } else { part / whole };
-        let (expected, ties) = (self.reference.variance(index), self.ties(index));
-        let [value, truth, largest] =
-            [variance, expected, self.reference.variance(0)].map(|v| self.data.value(v));
-        let (error, size) = ((value - truth).abs(), value.max(truth));
+        let Resolution { span, fixes_variance } = &self.resolutions[index];
+        let expected = self.reference.variance(index);
+        let largest = self.true_value(0);
+        let size = self.data.value(variance.max(expected));
+        let value_error =
+            (!self.reference.is_null(index)).then(|| (variance - expected).abs() / expected);
+        let own = index..index + 1;
+        let own_sine = self.outside(own.clone(), axis).norm_l2().min(1.0);
+        let sine = self.outside(span.clone(), axis).norm_l2().min(1.0);
 
-        let neighbours =
-            [ties.start.checked_sub(1), (ties.end < self.data.order()).then_some(ties.end)];
+        let percents = value_error.unwrap_or(0.0) / Tolerance::VISIBLE_SHARE;
+        let mut visible = if *fixes_variance { percents } else { 0.0 };
+        let mut over_bounds = share(residual, self.tolerance.residual_bound(size, largest))
+            .max(self.value_excess(index, variance));
+        // An axis with no variance can lean only as far as the others do, and they answer for that.
+        if !self.reference.is_null(index) {
+            visible = visible.max(sine / Tolerance::VISIBLE_SINE);
+            over_bounds = over_bounds
+                .max(share(own_sine, self.axis_bound(index, &own)))
+                .max(share(sine, self.axis_bound(index, span)));
+        }
+        let has_axis = index < self.reference.axes.ncols() && axis.ncols() > 0;
+        let strays = own_sine > Tolerance::VISIBLE_SINE || (!has_axis && span.len() > 1);
         let distance = |other: usize| (self.reference.variance(other) - expected).abs();
         Grade {
             variance,
             expected,
-            value_error: (!self.reference.is_null(index)).then(|| error / truth),
-            sine: self.outside(ties, axis).norm_l2().min(1.0),
-            gap: neighbours.into_iter().flatten().map(distance).fold(f64::INFINITY, f64::min),
+            value_error,
+            sine,
+            gap: self.neighbours(span).map(distance).fold(f64::INFINITY, f64::min),
             residual: share(residual, largest),
-            excess: share(residual, self.tolerance.residual_bound(size, largest))
-                .max(share(error, self.data.value_bound(self.tolerance, size, largest))),
+            excess: over_bounds.max(visible),
+            meets_bounds: over_bounds <= 1.0,
+            is_undetermined: visible <= 1.0 && (strays || percents > 1.0),
         }
+    }
+
+    fn true_value(&self, index: usize) -> f64 {
+        self.data.value(self.reference.variance(index))
+    }
+
+    /// The error of `variance` as that of component `index`, over its bound.
+    pub(crate) fn value_excess(&self, index: usize, variance: f64) -> f64 {
+        let value = self.data.value(variance);
+        let truth = self.true_value(index);
+        let bound = self.data.value_bound(self.tolerance, value.max(truth), self.true_value(0));
+        share((value - truth).abs(), bound)
+    }
+
+    /// The bound on the sine of the angle from axis `index` to the true axes in `span`.
+    fn axis_bound(&self, index: usize, span: &Range<usize>) -> f64 {
+        let [value, largest] = [index, 0].map(|j| self.true_value(j));
+        let bound = |other: usize| {
+            self.data.axis_bound(self.tolerance, value, self.true_value(other), largest)
+        };
+        self.neighbours(span).map(bound).reduce(f64::max).unwrap_or(f64::INFINITY)
+    }
+
+    /// The components just before and just after `span`.
+    fn neighbours(&self, span: &Range<usize>) -> impl Iterator<Item = usize> {
+        let after = (span.end < self.data.order()).then_some(span.end);
+        span.start.checked_sub(1).into_iter().chain(after)
     }
 
     /// The part of `vectors` outside the span of the reference's axes in `range`. A range that runs
@@ -242,4 +285,9 @@ impl<'a> Judge<'a> {
         add_product(outside.as_mut(), sign, basis, product(basis.transpose(), vectors).as_ref());
         outside
     }
+}
+
+/// `part` over `whole`, where nothing is no share even of nothing.
+fn share(part: f64, whole: f64) -> f64 {
+    if part == 0.0 { 0.0 } else { part / whole }
 }

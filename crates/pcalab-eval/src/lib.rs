@@ -19,6 +19,7 @@
 
 pub mod advice;
 mod calibration;
+mod cause;
 mod centred;
 mod compare;
 pub mod conformance;
@@ -27,6 +28,7 @@ mod excerpt;
 mod fidelity;
 mod files;
 pub mod gate;
+mod grade;
 mod judge;
 mod machine;
 mod memory;
@@ -34,6 +36,7 @@ mod outside;
 mod overview;
 pub mod pipeline;
 mod reference;
+mod resolution;
 pub mod results;
 mod robustness;
 mod subject;
@@ -42,15 +45,18 @@ pub mod text;
 mod verdict;
 
 pub use calibration::Calibration;
+pub use cause::Cause;
 pub use compare::fit::{Spent, TimedFit, timed_fit};
 pub use compare::{Compare, Comparison, Entry, Measured, Progress, Status, Timing};
 pub use excerpt::Excerpt;
 pub use fidelity::Fidelity;
-pub use judge::{Assessment, Grade, Judge};
+pub use grade::{Assessment, Grade};
+pub use judge::Judge;
 pub use machine::{Machine, available_memory};
 pub use memory::CountingAllocator;
-pub use outside::{Answer, Outside};
+pub use outside::Outside;
 pub use overview::{Overview, Spot};
+pub use pcalab::Answer;
 pub use reference::Reference;
 pub use robustness::Robustness;
 

@@ -1,38 +1,27 @@
 //! A solver that knows nothing of pcalab, as an entry in a comparison.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
 
 use pcalab::backends::Auto;
 use pcalab::{
-    Access, Accuracy, Backend, Cost, Data, Decomposition, Description, Error, Family, Job, Mat,
+    Access, Accuracy, Answer, Backend, Cost, Data, Decomposition, Description, Error, Family, Job,
     Request, Result, Source, Stored,
 };
-
-/// What an outside solver found.
-#[derive(Clone, Debug)]
-pub struct Answer {
-    /// k × d: one unit axis a row.
-    pub components: Mat<f64>,
-    /// The variance along each, with the comparison's divisor.
-    pub variances: Vec<f64>,
-    /// The time of the solver's own work, without any conversion of the data or of this answer.
-    pub seconds: f64,
-}
 
 /// A function from rows and k to an [`Answer`], or to the reason why there is none.
 ///
 /// It gets the rows as they were given, so it must centre them; in a standardised comparison it gets
-/// them standardised. It is judged as any backend is, but its memory and passes are unknown.
+/// them standardised. Its first k pairs are judged in the order given. Its memory and passes are unknown.
 pub struct Outside<F> {
     name: &'static str,
     solve: F,
-    seconds: AtomicU64,
+    last: Mutex<Option<Answer>>,
 }
 
 impl<F: Fn(Source<'_>, usize) -> Result<Answer, String> + Send + Sync> Outside<F> {
     /// `solve`, under `name`.
     pub fn new(name: &'static str, solve: F) -> Self {
-        Self { name, solve, seconds: AtomicU64::new(0) }
+        Self { name, solve, last: Mutex::new(None) }
     }
 }
 
@@ -57,12 +46,12 @@ impl<F: Fn(Source<'_>, usize) -> Result<Answer, String> + Send + Sync> Backend f
         let standardised = (data.preprocessing().standardize)
             .then(|| Stored::from_fn(data.precision(), data.shape(), |i, j| unit * entry(i, j)));
         let failure = |reason| Error::Backend { backend: self.name, reason };
-        let Answer { components, variances, seconds } = (self.solve)(
+        let answer = (self.solve)(
             standardised.as_ref().map_or(data.source(), Stored::source),
             request.count,
         )
         .map_err(failure)?;
-        self.seconds.store(seconds.to_bits(), Relaxed);
+        let Answer { components, variances, .. } = &answer;
         if components.shape() != (variances.len(), columns) {
             return Err(failure(format!(
                 "it gave {} variances and {} × {} components, where k = {} calls for k variances and k × {columns}",
@@ -77,10 +66,12 @@ impl<F: Fn(Source<'_>, usize) -> Result<Answer, String> + Send + Sync> Backend f
         }
         let divisor = (rows - data.preprocessing().ddof) as f64;
         let values = variances.iter().map(|variance| variance / unit / unit * divisor).collect();
-        Ok(Decomposition::stable(values, components.transpose().to_owned(), data.precision()))
+        let axes = components.transpose().to_owned();
+        *self.last.lock().unwrap_or_else(PoisonError::into_inner) = Some(answer);
+        Ok(Decomposition::stable(values, axes, data.precision()))
     }
 
-    fn solver_seconds(&self) -> Option<f64> {
-        Some(f64::from_bits(self.seconds.load(Relaxed)))
+    fn outside_answer(&self) -> Option<Answer> {
+        self.last.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 }

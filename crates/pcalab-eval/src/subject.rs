@@ -1,10 +1,12 @@
 //! The matrix whose eigenpairs are being judged.
 
 use pcalab::kernel::{KernelMatrix, Kind};
-use pcalab::{Mat, MatRef, Model, Result, Source, Tolerance};
+use pcalab::{Mat, MatRef, Model, Precision, Result, Source, Tolerance};
 use pcalab_linalg::dense::{orthogonality_loss, orthonormalize};
 
+use crate::Reference;
 use crate::centred::Centred;
+use crate::resolution::Rounding;
 
 #[derive(Debug)]
 pub(crate) enum Subject<'a> {
@@ -37,30 +39,64 @@ impl Subject<'_> {
         }
     }
 
+    /// What one rounding of the entries to `precision` does to the matrix.
+    pub fn rounding(&self, reference: &Reference, precision: Precision) -> Rounding {
+        match self {
+            Self::Covariance(data) => {
+                // An entry x is rounded by at most ε·|x|/2.
+                let error = |axis| precision.epsilon() / 2.0 * data.size_along(axis);
+                let (rows, columns) = data.shape();
+                Rounding::OfData {
+                    along: reference.axes.col_iter().map(error).collect(),
+                    rows,
+                    columns,
+                }
+            }
+            Self::Kernel { matrix, .. } => {
+                let stored = kernel_precision(matrix, precision).epsilon();
+                let norm = self.value(reference.variance(0)) + matrix.removed().abs();
+                Rounding::OfSquare(stored.max(Tolerance::STABLE * f64::EPSILON) * norm)
+            }
+        }
+    }
+
     /// The bound on the error in an eigenvalue.
     pub fn value_bound(&self, tolerance: Tolerance, value: f64, largest: f64) -> f64 {
         match self {
             Self::Covariance(_) => tolerance.value_bound(value, largest),
-            // It came rounded to the data's precision.
-            Self::Kernel { matrix, .. } if matrix.kernel().kind == Kind::Precomputed => {
-                tolerance.residual_bound(value, largest)
+            // The matrix is already squared, and was rounded before it was centred.
+            Self::Kernel { matrix, .. } => {
+                let precision = kernel_precision(matrix, tolerance.precision);
+                Tolerance { precision, ..tolerance }
+                    .residual_bound(value, largest + matrix.removed().abs())
             }
-            Self::Kernel { .. } => tolerance.kernel_value_bound(value, largest),
         }
     }
 
-    /// A model's eigenvectors, how far they are from orthonormal, and how far they may be.
-    pub fn vectors(&self, model: &Model, tolerance: Tolerance) -> Result<(Mat<f64>, f64, f64)> {
-        let Self::Kernel { source, .. } = self else {
-            let mut axes =
-                model.components().map_or(Mat::new(), |axes| axes.transpose().to_owned());
-            let (loss, allowed) =
-                (orthogonality_loss(axes.as_ref()), tolerance.residual_bound(1.0, 1.0));
-            // A short axis would shrink its own residual and angle.
-            if loss > allowed {
-                normalize(&mut axes);
+    /// The bound on the sine by which the eigenvector of `value` leans towards that of `neighbour`.
+    pub fn axis_bound(
+        &self,
+        tolerance: Tolerance,
+        value: f64,
+        neighbour: f64,
+        largest: f64,
+    ) -> f64 {
+        match self {
+            Self::Covariance(_) => tolerance.axis_bound(value, neighbour, largest),
+            Self::Kernel { .. } if value == neighbour => f64::INFINITY,
+            // Davis and Kahan.
+            Self::Kernel { .. } => {
+                self.value_bound(tolerance, value.max(neighbour), largest)
+                    / (value - neighbour).abs()
             }
-            return Ok((axes, loss, allowed));
+        }
+    }
+
+    /// A model's eigenvectors.
+    pub fn vectors(&self, model: &Model, tolerance: Tolerance) -> Result<Vectors> {
+        let Self::Kernel { source, .. } = self else {
+            let axes = model.components().map_or(Mat::new(), |axes| axes.transpose().to_owned());
+            return Ok(Vectors::of_axes(axes, tolerance));
         };
         let mut scores = unit_scores(model, *source)?;
         let loss = orthogonality_loss(scores.as_ref());
@@ -69,8 +105,36 @@ impl Subject<'_> {
         orthonormalize(scores.as_mut(), 0);
         let variances = &model.explained_variance()[..model.rank()];
         let last = variances.last().map_or(1.0, |last| last / variances[0]);
-        Ok((scores, loss, tolerance.residual_bound(last, 1.0) / last))
+        let is_orthonormal = loss <= tolerance.residual_bound(last, 1.0) / last;
+        Ok(Vectors { columns: scores, loss, is_orthonormal })
     }
+}
+
+/// Eigenvectors to be judged.
+pub(crate) struct Vectors {
+    /// Each of length 1.
+    pub columns: Mat<f64>,
+    /// How far they were from orthonormal.
+    pub loss: f64,
+    /// Whether that is within the tolerance.
+    pub is_orthonormal: bool,
+}
+
+impl Vectors {
+    pub fn of_axes(mut columns: Mat<f64>, tolerance: Tolerance) -> Self {
+        let loss = orthogonality_loss(columns.as_ref());
+        let is_orthonormal = loss <= tolerance.residual_bound(1.0, 1.0);
+        // A short axis would shrink its own residual and angle.
+        if !is_orthonormal {
+            normalize(&mut columns);
+        }
+        Self { columns, loss, is_orthonormal }
+    }
+}
+
+/// A precomputed kernel came rounded to the precision of the `data`. Any other is computed in `f64`.
+fn kernel_precision(matrix: &KernelMatrix, data: Precision) -> Precision {
+    if matrix.kernel().kind == Kind::Precomputed { data } else { Precision::F64 }
 }
 
 /// The training scores of the components that have a variance, each scaled to length 1.

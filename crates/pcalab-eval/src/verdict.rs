@@ -1,5 +1,7 @@
 //! An assessment in words.
 
+use pcalab::{Precision, Tolerance};
+
 use crate::{Assessment, Grade, Judge, text};
 
 /// "PC1 is …" or "PC1 to PC3 are …", or nothing if there are none.
@@ -21,9 +23,11 @@ impl Assessment {
         let say =
             |keep: fn(&Grade) -> bool, words: &str| clause(&self.select(keep), || words.into());
         // Errors that a plot would show are told apart from those that only miss the tolerance.
+        let is_visible = |grade: &Grade| {
+            grade.sine > Tolerance::VISIBLE_SINE
+                || grade.value_error > Some(Tolerance::VISIBLE_SHARE)
+        };
         let off = |visibly: bool| {
-            let is_visible =
-                |grade: &Grade| grade.degrees() >= 1.0 || grade.value_error >= Some(0.01);
             let indices = self.select(|grade| {
                 !grade.is_right() && !grade.is_dropped() && is_visible(grade) == visibly
             });
@@ -35,20 +39,29 @@ impl Assessment {
                 )
             })
         };
+        // Not even squaring in `f32` loses a variance that is larger than this.
+        let within_rounding = Tolerance::rounding(Precision::F32) * 2.0 * self.grades[0].expected;
+        let lost = |to_rounding: bool, words: &str| {
+            let indices = self.select(|grade| {
+                !grade.is_right()
+                    && grade.is_dropped()
+                    && (grade.expected <= within_rounding) == to_rounding
+            });
+            clause(&indices, || words.into())
+        };
         let clauses = [
-            say(|grade| grade.is_right() && !grade.is_dropped(), "right"),
+            say(|grade| grade.is_right() && !grade.is_undetermined, "right"),
+            say(|grade| grade.is_right() && grade.is_undetermined, "undetermined"),
             off(false),
             off(true),
-            say(|grade| !grade.is_right() && grade.is_dropped(), "lost to rounding"),
-            say(
-                |grade| grade.is_right() && grade.is_dropped(),
-                "given as zero, which the tolerance allows",
-            ),
+            lost(true, "lost to rounding"),
+            lost(false, "lost: given as zero"),
             (!self.is_orthonormal).then(|| {
                 format!("the axes are orthonormal only to {}", text::error(self.orthogonality_loss))
             }),
         ];
-        clauses.into_iter().flatten().collect::<Vec<_>>().join("; ")
+        let causes = self.causes.iter().map(ToString::to_string);
+        clauses.into_iter().flatten().chain(causes).collect::<Vec<_>>().join("; ")
     }
 
     /// The indices of the components that `keep` accepts.
@@ -67,18 +80,24 @@ impl Assessment {
 impl Judge<'_> {
     /// Sentences on the axes that the data itself leaves open, whatever the backend.
     pub fn undetermined(&self) -> Vec<String> {
-        let ties: Vec<_> = (0..self.components()).map(|j| self.ties(j)).collect();
-        let (null, tied): (Vec<usize>, Vec<usize>) = (0..ties.len())
-            .filter(|&j| ties[j].len() > 1)
-            .partition(|&j| ties[j].end == usize::MAX);
+        let mut null = Vec::new();
+        let mut faint = Vec::new();
+        let mut tied = Vec::new();
+        for index in 0..self.components() {
+            if self.reference().is_null(index) {
+                null.push(index);
+            } else if !self.fixes_variance(index) {
+                faint.push(index);
+            } else if self.ties(index).len() > 1 {
+                tied.push(index);
+            }
+        }
         let tied = clause(&tied, || {
-            "tied in variance with a neighbour: too close for the tolerance to tell the axes apart. Angles are measured to their span.".into()
+            "tied in variance with a neighbour, or so close that rounding would turn the axes by a degree. Such axes are undetermined, and angles are measured to their span.".into()
         });
-        let (null, faint): (Vec<usize>, Vec<usize>) =
-            null.iter().partition(|&&j| self.reference().is_null(j));
         let faint = clause(&faint, || {
             format!(
-                "too small beside PC1 for the {} tolerance to bind, so no backend is faulted there. If the columns have different units, standardise them.",
+                "so small that rounding in {} would move the variance by over 1%. Such components are undetermined, and are held only to the bounds.",
                 self.tolerance().precision
             )
         });

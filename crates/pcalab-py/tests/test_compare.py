@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pcalab
 import pytest
-from sklearn import decomposition
+from sklearn import datasets, decomposition
 
 
 def by_svd(X, k):
@@ -39,12 +39,38 @@ def test_outside_solvers_are_judged_like_any_other(X, standardize):
         "failed"
     ] * 3
     assert rows["divides by n"]["value_error"] == pytest.approx(1 / 200)
+    assert "the divisor n, not n − 1" in rows["divides by n"]["reason"]
+    assert "skips the true PC1" in rows["skips the first"]["reason"]
     assert rows["short axes"]["subspace_error"] > 0.1
     assert "30 × 3 components" in rows["transposed"]["reason"]
     assert "ZeroDivisionError" in rows["raises"]["reason"]
     assert rows["right"]["seconds"] > 0 and rows["right"]["peak_bytes"] is None
     assert rows["svd"]["peak_bytes"] > 0
     assert (X == before).all() and sketch.n_components is None
+
+
+def test_mixed_small_axes_fail_where_lapack_and_arpack_pass():
+    X = datasets.load_breast_cancer().data.astype("float32")
+
+    def mixed(X, k):
+        axes, variances = by_svd(X.astype(float), k)
+        turn = np.linalg.qr(np.random.default_rng(0).normal(size=(5, 5)))[0]
+        return np.vstack([axes[:5], turn @ axes[5:]]), variances
+
+    extra = {name: decomposition.PCA(svd_solver=name) for name in ("full", "arpack")}
+    rows = by_name(pcalab.compare(X, 10, backends=["auto"], extra={**extra, "mixed": mixed}))
+    assert [row["status"] for row in rows.values()] == ["ok", "ok", "ok", "inaccurate"]
+    assert "PC6 to PC10 are turned into one another" in rows["mixed"]["reason"]
+
+
+def test_an_incremental_fit_of_f32_spectra_is_off_where_svd_is_right():
+    random = np.random.default_rng(0)
+    axes = np.linalg.qr(random.normal(size=(60, 60)))[0]
+    deviations = np.r_[1, 1e-4 * 0.97 ** np.arange(59)]
+    X = ((random.normal(size=(300, 60)) * deviations) @ axes).astype("float32")
+    extra = {"batches": decomposition.IncrementalPCA(batch_size=50)}
+    svd, batches = pcalab.compare(X, 10, backends=["svd"], extra=extra)
+    assert (svd["status"], batches["status"]) == ("ok", "inaccurate")
 
 
 def test_the_result_prints_converts_and_draws(X, tmp_path):

@@ -11,7 +11,7 @@ const MOST_LISTED: usize = 100;
 
 /// The verdict, with what changed.
 pub fn gate_summary(verdict: &Verdict) -> String {
-    let Verdict { trials, threaded, regressions, improvements, new_trials } = verdict;
+    let Verdict { trials, threaded, unverified, regressions, improvements, new_trials } = verdict;
     let trials = text::count(*trials, "trial");
     let mut summary = match regressions.len() {
         0 => format!("## Gate passed\n\nNo regression in {trials}.\n"),
@@ -31,6 +31,12 @@ pub fn gate_summary(verdict: &Verdict) -> String {
         summary += &format!(
             "\nNot checked: {} that the baseline lacks. Stating an option in the spec, even at its default, renames a trial.\n",
             text::count(new_trials.len(), "trial")
+        );
+    }
+    if *unverified > 0 {
+        summary += &format!(
+            "\nNot checked: whether {} read the same file, since the baseline has no checksum. Accept the results to record one.\n",
+            text::count(*unverified, "trial")
         );
     }
     if *threaded > 0 {

@@ -6,7 +6,7 @@ use crate::choose::count_for_share;
 use crate::robust::Cleaned;
 use crate::setting::display_as_serialized;
 use crate::{
-    Cost, Data, Decomposition, Job, Pca, Rates, Result, Setting, Source, Summary, Tolerance,
+    Cost, Data, Decomposition, Job, Mat, Pca, Rates, Result, Setting, Source, Summary, Tolerance,
 };
 
 /// A way to map rows to k ordered scores, each with a variance.
@@ -31,7 +31,10 @@ pub trait Backend: Send + Sync {
 
     /// The relative error to expect in the last component, or `None` if there is no telling.
     fn error(&self, job: &Job) -> Option<f64> {
-        let stable = Tolerance::rounding(job.precision) * job.decay.range.sqrt();
+        let condition = job.decay.range.sqrt();
+        let is_lost = Tolerance::rounding(job.precision) * condition >= 1.0;
+        let stable =
+            if is_lost { 1.0 } else { Tolerance::STABLE * job.precision.epsilon() * condition };
         match self.describe().accuracy {
             Accuracy::Stable => Some(stable),
             Accuracy::SquaredCondition => Some(job.squaring_error()),
@@ -65,9 +68,9 @@ pub trait Backend: Send + Sync {
         false
     }
 
-    /// For a wrapper of a solver outside this program, the time that the solver alone took in the last
-    /// fit. A comparison then reports that, and neither memory nor passes.
-    fn solver_seconds(&self) -> Option<f64> {
+    /// For a wrapper of a solver outside this program, what the solver gave in the last fit. A
+    /// comparison grades that as it stands, and reports its time but neither memory nor passes.
+    fn outside_answer(&self) -> Option<Answer> {
         None
     }
 
@@ -75,6 +78,17 @@ pub trait Backend: Send + Sync {
     fn settings(&mut self) -> Vec<Setting<'_>> {
         Vec::new()
     }
+}
+
+/// What an outside solver found.
+#[derive(Clone, Debug)]
+pub struct Answer {
+    /// k × d: one unit axis a row.
+    pub components: Mat<f64>,
+    /// The variance along each, largest first, with the comparison's divisor.
+    pub variances: Vec<f64>,
+    /// The time of the solver's own work, without any conversion of the data or of this answer.
+    pub seconds: f64,
 }
 
 pub(crate) fn refusal_of_sparse(about: Description, job: &Job) -> Option<String> {
@@ -123,7 +137,7 @@ pub enum Family {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Accuracy {
-    /// Always meets the [`Tolerance`].
+    /// Always meets the bounds of the [`Tolerance`].
     Stable,
     /// Errs by about ε·λ₁, so it loses small components.
     SquaredCondition,

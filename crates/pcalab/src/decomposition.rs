@@ -110,16 +110,16 @@ impl Decomposition {
     /// How many leading values are safely within the tolerance, whatever squaring did.
     pub(crate) fn trusted(&self, tolerance: Tolerance) -> usize {
         let largest = self.values[0];
-        // Rounding the data has cost more than squaring it in a higher precision can.
-        let is_harmless = self.floor <= Tolerance::rounding(tolerance.precision).powi(2);
-        let is_safe = |value: f64| {
-            self.squaring_error * largest <= tolerance.relative * value
-                && value >= self.floor * largest
+        if self.floor <= Tolerance::rounding(Precision::F64).powi(2) {
+            // No method here does better than a stable one in `f64`.
+            return self.axes.ncols();
+        }
+        let is_safe = |&j: &usize| {
+            let value = self.values[j];
+            let allowed = (tolerance.relative * value).min(tolerance.invisible(&self.values, j));
+            self.squaring_error * largest <= allowed && value >= self.floor * largest
         };
-        self.values[..self.axes.ncols()]
-            .iter()
-            .take_while(|&&value| is_harmless || is_safe(value))
-            .count()
+        (0..self.axes.ncols()).take_while(is_safe).count()
     }
 
     /// The error in the sum of the values that were not kept, as a share of the total.

@@ -95,14 +95,7 @@ fn zero_noise(
 ) -> usize {
     let largest = found.values[0];
     let allowed = Tolerance::rounding(precision).powi(2) * largest;
-    // An entry x is stored to within ε·|x|; this is the sum of the squares of that along an axis.
-    let stored = |axis: usize| -> f64 {
-        let columns = moments.mean.iter().zip(&moments.deviation).zip(&moments.frame.scale);
-        let sizes = columns.map(|((mean, deviation), scale)| mean.hypot(*deviation) * scale);
-        let noise =
-            found.axes.col(axis).iter().zip(sizes).map(|(weight, size)| (weight * size).powi(2));
-        precision.epsilon().powi(2) * noise.sum::<f64>() * rows as f64
-    };
+    let stored = |j: usize| moments.rounding_along(found.axes.col(j), precision, rows);
     let (count, floor) = (found.axes.ncols(), found.floor * largest);
     let is_signal = |j: &usize| found.values[*j] > floor.max(stored(*j));
     let rank = (0..count).rfind(is_signal).map_or(0, |last| last + 1);

@@ -50,7 +50,7 @@ mod summary;
 mod tolerance;
 
 pub use atomic::write_atomically;
-pub use backend::{Access, Accuracy, Backend, Description, Family, Request};
+pub use backend::{Access, Accuracy, Answer, Backend, Description, Family, Request};
 pub use categories::Categorical;
 pub use choose::{Effort, Pick, Rule, Scree};
 pub use cost::{Cost, Decay, Job, Rates, Work};

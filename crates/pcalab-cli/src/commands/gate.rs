@@ -17,7 +17,7 @@ pub struct Arguments {
     baseline: PathBuf,
     /// That of the sweep to check
     results: PathBuf,
-    /// The factor by which an error may grow, beyond rounding
+    /// The factor by which an error may grow beyond rounding; its rise is also held to F quarters of a percent
     #[arg(long, value_name = "F", default_value_t = Gate::default().error_factor)]
     error_factor: f64,
     /// The factor by which peak memory may grow
@@ -39,6 +39,7 @@ pub fn run(arguments: &Arguments) -> Result {
             "trials": verdict.trials,
             "regressions": verdict.regressions,
             "improvements": verdict.improvements,
+            "unverified": verdict.unverified,
             "new_trials": verdict.new_trials,
         })),
     };

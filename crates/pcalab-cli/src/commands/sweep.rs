@@ -126,16 +126,14 @@ pub fn plot(PlotArguments { results, spec, out, printing }: &PlotArguments) -> R
         )
         .into());
     }
-    // A manifest speaks only for the table that bears the name it was written under.
-    let beside = table.with_file_name(MANIFEST);
-    let manifest = (table.ends_with(RESULTS) && beside.is_file())
-        .then(|| Manifest::read(&beside))
-        .transpose()?;
+    let manifest = Manifest::beside(&table)?;
     let spec = match (spec, &manifest) {
         (Some(path), _) => Some(Spec::read(path)?),
-        (None, Some(manifest)) => {
-            Some(Spec::parse(&manifest.spec, &beside, pcalab::backends::registry)?)
-        }
+        (None, Some(manifest)) => Some(Spec::parse(
+            &manifest.spec,
+            &table.with_file_name(MANIFEST),
+            pcalab::backends::registry,
+        )?),
         (None, None) => None,
     };
     let folder = out.clone().unwrap_or_else(|| table.with_file_name(""));

@@ -74,6 +74,34 @@ fn generated_data_has_its_known_answer() {
 }
 
 #[test]
+fn a_robust_fit_that_misses_the_planted_signal_is_inaccurate() {
+    let desk = Desk::new();
+    let spec = r#"
+        repeats = 1
+        [[data]]
+        generator = "low-rank"
+        shape = "80x80"
+        rank = 8
+        corrupt_cells = [0.02, 0.35]
+        backends = "robust"
+        [[data]]
+        generator = "spectrum"
+        shape = "400x12"
+        k = 3
+        noise = 0.05
+        corrupt_rows = [0.1, 0.7]
+        backends = "robust-rows"
+    "#;
+    desk.write("planted.toml", spec);
+    desk.run("sweep planted.toml", 0);
+    let results = desk.results("planted");
+    let rows = results.rows();
+    let ends: Vec<_> = rows.iter().map(|row| row.text("status")).collect();
+    assert_eq!(ends, ["ok", "inaccurate", "ok", "inaccurate"]);
+    assert!(rows[1].text("reason").starts_with("it misses the planted signal"));
+}
+
+#[test]
 fn a_failure_is_a_row() {
     let desk = Desk::new();
     desk.write("gap.csv", &TABLE.replace("q,7", "q,"));

@@ -1,9 +1,10 @@
 //! One measured fit, and whether it is worth starting.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
-use pcalab::{Backend, Error, Job, Model, Pca, Result, Source};
+use pcalab::{Answer, Backend, Error, Job, Model, Pca, Result, Source};
 
 use crate::memory::with_peak;
 use crate::text;
@@ -37,6 +38,27 @@ pub struct TimedFit {
     pub model: Model,
     /// What it took.
     pub cost: Spent,
+    /// What an [outside solver](crate::Outside) gave, before it was put in order and made a model.
+    pub answer: Option<Answer>,
+}
+
+impl TimedFit {
+    /// A hash of what was found, so that fits which agree to the bit are graded once.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        let (variances, axes) = match &self.answer {
+            Some(answer) => (&answer.variances[..], Some(answer.components.as_ref())),
+            None => (self.model.explained_variance(), self.model.components()),
+        };
+        let entries =
+            axes.into_iter().flat_map(|axes| axes.col_iter().flat_map(|column| column.iter()));
+        let run = self.model.run();
+        let mut hasher = DefaultHasher::new();
+        for number in variances.iter().chain(entries).chain(&run.residuals) {
+            number.to_bits().hash(&mut hasher);
+        }
+        run.shortfall.hash(&mut hasher);
+        hasher.finish()
+    }
 }
 
 /// What one fit took.
@@ -53,11 +75,12 @@ pub fn timed_fit(pca: &Pca, backend: &dyn Backend, source: Source<'_>) -> Result
     let start = Instant::now();
     let (outcome, peak_bytes) =
         with_peak(|| catch_unwind(AssertUnwindSafe(|| pca.fit_source(backend, source))));
-    let cost = match backend.solver_seconds() {
-        Some(seconds) => Spent { seconds, peak_bytes: None },
+    let answer = backend.outside_answer();
+    let cost = match &answer {
+        Some(answer) => Spent { seconds: answer.seconds, peak_bytes: None },
         None => Spent { seconds: start.elapsed().as_secs_f64(), peak_bytes },
     };
     let panicked =
         |_| Error::Backend { backend: backend.describe().name, reason: "it panicked".into() };
-    Ok(TimedFit { model: outcome.map_err(panicked)??, cost })
+    Ok(TimedFit { model: outcome.map_err(panicked)??, cost, answer })
 }

@@ -3,6 +3,7 @@
 pub(crate) mod fit;
 mod outcome;
 pub(crate) mod panel;
+pub(crate) mod series;
 mod timing;
 
 pub use outcome::{Comparison, Entry, Measured, Status};
@@ -11,6 +12,7 @@ pub use timing::Timing;
 
 use self::fit::{timed_fit, too_costly};
 use self::panel::Panel;
+use self::series::Series;
 use crate::{Judge, Machine, Reference, available_memory};
 
 /// The options of a comparison.
@@ -90,36 +92,45 @@ impl Compare {
             observe(Progress::Fit { backend: backends[index].describe().name, run });
             timed_fit(&plans[index].0, &*backends[index], source)
         };
-        let mut first_run = |index: usize| {
-            let (backend, (pca, job)) = (&*backends[index], &plans[index]);
+        // Each is the runs of a backend so far, or the entry that says why it has none.
+        let mut contenders: Vec<Result<Series, Entry>> = Vec::new();
+        for (index, (pca, job)) in plans.iter().enumerate() {
+            let backend = &*backends[index];
             if let Some(reason) = too_costly(backend, job, time_limit, pca.memory) {
-                return Ok(Entry::unmeasured(backend, Status::Skipped, reason));
+                contenders.push(Err(Entry::unmeasured(backend, Status::Skipped, reason)));
+                continue;
             }
-            match fit(index, 1)
-                .and_then(|run| Ok(Entry::measured(backend, panel.examine(&run.model)?, &run)))
-            {
-                Err(error @ (Error::NotFinite { .. } | Error::OutOfRange { .. })) => Err(error),
-                outcome => Ok(outcome.unwrap_or_else(|error| Entry::refused(backend, error))),
+            match fit(index, 1).and_then(|first| Series::new(backend, &first, &mut panel)) {
+                Ok(series) => contenders.push(Ok(series)),
+                Err(error @ (Error::NotFinite { .. } | Error::OutOfRange { .. })) => {
+                    return Err(error);
+                }
+                Err(error) => contenders.push(Err(Entry::refused(backend, error))),
             }
-        };
-        let mut entries: Vec<Entry> =
-            (0..backends.len()).map(&mut first_run).collect::<Result<_>>()?;
+        }
 
         // Repeats take turns, so that a busy spell on the machine slows all backends alike.
         let mut repeating = true;
         while std::mem::take(&mut repeating) {
-            for (index, entry) in entries.iter_mut().enumerate() {
-                let Some(measured) = entry.measured.as_mut().filter(|m| m.timing.wants_more())
+            for (index, contender) in contenders.iter_mut().enumerate() {
+                let Some(series) =
+                    contender.as_mut().ok().filter(|series| series.timing().wants_more())
                 else {
                     continue;
                 };
                 repeating = true;
-                match fit(index, measured.timing.runs() + 1) {
-                    Ok(run) => measured.add(run.cost),
-                    Err(error) => *entry = Entry::refused(&*backends[index], error),
+                let backend = &*backends[index];
+                let again = fit(index, series.timing().runs() + 1);
+                if let Err(error) = again.and_then(|again| series.add(backend, &again, &mut panel))
+                {
+                    *contender = Err(Entry::refused(backend, error));
                 }
             }
         }
+        let mut entries: Vec<Entry> = contenders
+            .into_iter()
+            .map(|contender| contender.map_or_else(|entry| entry, Series::into_entry))
+            .collect();
         backends
             .iter_mut()
             .zip(&mut entries)

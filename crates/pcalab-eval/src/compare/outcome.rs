@@ -8,7 +8,7 @@ use pcalab::{Accuracy, Backend, Description, Error, Family, Job, Preprocessing, 
 use serde::{Deserialize, Serialize};
 
 use super::Timing;
-use super::fit::{Spent, TimedFit};
+use super::fit::TimedFit;
 use super::panel::Finding;
 use crate::{Assessment, Grade, Machine, Robustness, text};
 
@@ -41,7 +41,7 @@ pub struct Comparison {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
-    /// Every component met the tolerance.
+    /// Every component of every run met the tolerance.
     Ok,
     /// The judge found a component that missed it.
     Inaccurate,
@@ -51,6 +51,18 @@ pub enum Status {
     Skipped,
     /// It gave an error.
     Failed,
+}
+
+impl Status {
+    /// A right answer beats a miss that is reported, which beats a silent one, which beats no answer.
+    pub(crate) fn standing(self) -> u8 {
+        match self {
+            Self::Ok => 3,
+            Self::NotConverged => 2,
+            Self::Inaccurate => 1,
+            Self::Skipped | Self::Failed => 0,
+        }
+    }
 }
 
 impl fmt::Display for Status {
@@ -74,11 +86,13 @@ pub struct Entry {
     pub measured: Option<Measured>,
 }
 
-/// The measurements of a backend that gave a model.
+/// The measurements of a backend that gave a model. If its runs differ, the grades are of the worst.
 #[derive(Clone, Debug)]
 pub struct Measured {
     /// The time of a whole fit, checks and centring included.
     pub timing: Timing,
+    /// How many of the timed runs were not `ok`.
+    pub failed_runs: usize,
     /// Heap beyond the data, if the [`CountingAllocator`](crate::CountingAllocator) is installed.
     pub peak_bytes: Option<u64>,
     /// How often it read the data, unless it is an [`Outside`](crate::Outside) solver.
@@ -91,14 +105,6 @@ pub struct Measured {
     pub assessment: Option<Assessment>,
     /// The measures of a robust backend.
     pub robustness: Option<Robustness>,
-}
-
-impl Measured {
-    pub(crate) fn add(&mut self, cost: Spent) {
-        self.timing.add(cost.seconds);
-        // The least peak leaves out buffers that a library allocates once and keeps.
-        self.peak_bytes = self.peak_bytes.min(cost.peak_bytes);
-    }
 }
 
 impl Entry {
@@ -137,9 +143,28 @@ impl Entry {
         };
         let (timing, peak_bytes) = (Timing::new(fit.cost.seconds), fit.cost.peak_bytes);
         let kernel = fit.model.kernel_map().map(|map| map.kernel.clone());
-        let passes = backend.solver_seconds().is_none().then_some(run.passes);
-        let measured = Measured { kernel, timing, peak_bytes, passes, run, assessment, robustness };
+        let passes = fit.answer.is_none().then_some(run.passes);
+        let failed_runs = usize::from(status != Status::Ok);
+        let measured = Measured {
+            kernel,
+            timing,
+            failed_runs,
+            peak_bytes,
+            passes,
+            run,
+            assessment,
+            robustness,
+        };
         Self { measured: Some(measured), ..Self::unmeasured(backend, status, reason) }
+    }
+
+    /// Records a `miss` that only the planted truth could show.
+    pub(crate) fn overrule(&mut self, miss: &str) {
+        self.status = Status::Inaccurate;
+        if let Some(measured) = &mut self.measured {
+            measured.failed_runs = measured.timing.runs();
+        }
+        self.reason = format!("{miss}; {}", self.reason);
     }
 
     pub(crate) fn note_settings(&mut self, backend: &mut dyn Backend) {

@@ -1,9 +1,9 @@
 //! Picks the measures for each model, by its family.
 
 use pcalab::backends::ExactKernel;
-use pcalab::{Backend, Error, Family, Model, Pca, Result, Source};
+use pcalab::{Backend, Error, Family, Pca, Result, Source};
 
-use crate::{Assessment, Judge, Robustness, text};
+use crate::{Assessment, Judge, Robustness, TimedFit, text};
 
 /// The seconds that the exact kernel may take, just to judge an approximate one that bounds its own error.
 const KERNEL_SECONDS: f64 = 10.0;
@@ -26,7 +26,8 @@ pub(crate) struct Finding {
 }
 
 impl Panel<'_> {
-    pub fn examine(&mut self, model: &Model) -> Result<Finding> {
+    pub fn examine(&mut self, fit: &TimedFit) -> Result<Finding> {
+        let model = &fit.model;
         let unjudged = |verdict| Finding { assessment: None, robustness: None, verdict };
         if model.family() == Family::Robust {
             let robustness = Robustness::measure(model, self.source, self.classical.as_ref())?;
@@ -37,7 +38,11 @@ impl Panel<'_> {
             let judge = self.classical.as_ref().ok_or_else(|| {
                 Error::invalid("the model's family", model.family(), "the one declared")
             })?;
-            return graded(judge, model, "");
+            let assessment = match &fit.answer {
+                Some(answer) => judge.assess_answer(answer)?,
+                None => judge.assess(model)?,
+            };
+            return Ok(graded(assessment, ""));
         };
         let count = model.n_components();
         if !self.kernel.as_ref().is_some_and(|judge| judge.is_for(model)) {
@@ -64,12 +69,12 @@ impl Panel<'_> {
             self.kernel = None;
             self.kernel = Some(Judge::of_kernel(self.source, &self.pca, &map.kernel, count)?);
         }
-        graded(self.kernel.as_ref().expect("it was just made"), model, &format!("{}: ", map.kernel))
+        let judge = self.kernel.as_ref().expect("it was just made");
+        Ok(graded(judge.assess(model)?, &format!("{}: ", map.kernel)))
     }
 }
 
-fn graded(judge: &Judge<'_>, model: &Model, prefix: &str) -> Result<Finding> {
-    let assessment = judge.assess(model)?;
+fn graded(assessment: Assessment, prefix: &str) -> Finding {
     let verdict = format!("{prefix}{}", assessment.verdict());
-    Ok(Finding { assessment: Some(assessment), robustness: None, verdict })
+    Finding { assessment: Some(assessment), robustness: None, verdict }
 }

@@ -1,6 +1,6 @@
 //! What each accuracy class promises.
 
-use pcalab::{Accuracy, Backend, Error, Mat, Model, Tolerance};
+use pcalab::{Accuracy, Backend, Error, Mat, Model, Precision, Tolerance};
 
 use super::{Problem, Verdict, require};
 use crate::{Grade, Judge, Reference};
@@ -47,6 +47,8 @@ fn within_bounds(grade: &Grade, accuracy: Accuracy, tolerance: Tolerance, larges
     let as_good_as_squaring = residual <= bound && error <= bound;
     aligned
         && match accuracy {
+            // In `f32`, the bounds of a stable method can allow an error that is visible.
+            Accuracy::Stable if tolerance.precision == Precision::F32 => grade.meets_bounds,
             Accuracy::Stable => grade.is_right(),
             Accuracy::ToTolerance if grade.variance > 0.0 => grade.is_right(),
             // A small residual puts a value near some eigenvalue; it must be one of the right cluster.

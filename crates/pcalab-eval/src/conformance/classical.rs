@@ -31,7 +31,8 @@ fn map(data: &Mat<f64>, entry: impl Fn(f64, usize) -> f64) -> Mat<f64> {
 
 fn agrees_with_svd(backend: &dyn Backend, problem: &Problem) -> Verdict {
     let data = problem.planted()?.data;
-    let all = problem.pca().components(problem.rows.min(problem.columns));
+    let mut all = problem.pca().components(problem.rows.min(problem.columns));
+    all.in_f64 = true;
     let peer = problem.with_source(&data, |source| all.fit_source(&Svd, source))?;
     let (variances, axes) = (
         peer.explained_variance().to_vec(),

@@ -4,8 +4,6 @@ mod jacobi;
 mod kernel;
 mod start;
 
-use std::ops::Range;
-
 use pcalab::{Mat, Pca, Result, Source, Tolerance};
 use pcalab_data::Planted;
 use pcalab_linalg::dense::product;
@@ -47,7 +45,9 @@ impl Reference {
         let refined = (2 * count + 8).min(rows).min(columns);
         let tolerance = Tolerance::new(pca.tolerance, source.precision());
         let mut found = match start::direct_is_affordable(source, pca, refined) {
-            true => start::direct(data, refined, |values| ties(values, count - 1, tolerance))?,
+            true => {
+                start::direct(data, refined, |values| end_of_ties(values, count - 1, tolerance))?
+            }
             false => start::iterative(source, pca, refined)?,
         };
         let basis = found.axes.subcols(0, refined);
@@ -72,20 +72,8 @@ impl Reference {
     }
 }
 
-/// The components whose axes the data does not tell apart from that of `index`; the range ends at
-/// `usize::MAX` if that takes in the null space.
-///
-/// A disturbance turns an axis by about its own size over the gap to the next variance. Two axes
-/// are tied if rounding the data, or a residual within the default tolerance, could so turn them by
-/// a degree. (The tolerance's c is about the number of degrees in a radian.)
-pub(crate) fn ties(values: &[f64], index: usize, tolerance: Tolerance) -> Range<usize> {
-    let own = values.get(index).copied().unwrap_or(0.0);
-    let default = Tolerance::new(None, tolerance.precision).relative;
-    let window = Tolerance { relative: tolerance.relative.min(default).to_degrees(), ..tolerance };
-    let tied = |other: f64| (other - own).abs() <= window.value_bound(own.max(other), values[0]);
-    let first = values.partition_point(|&other| other > own && !tied(other));
-    match tied(0.0) {
-        true => first..usize::MAX,
-        false => first..values.partition_point(|&other| other > own || tied(other)),
-    }
+/// One past the last of the descending `values` that is tied with that of `index`.
+fn end_of_ties(values: &[f64], index: usize, tolerance: Tolerance) -> usize {
+    let least = values[index] - tolerance.tie(values[index].max(0.0), values[0].max(0.0));
+    if least > 0.0 { values.partition_point(|&other| other >= least) } else { usize::MAX }
 }

@@ -1,7 +1,5 @@
 //! A subspace that holds the leading axes.
 
-use std::ops::Range;
-
 use pcalab::backends::{Auto, Covariance};
 use pcalab::{Backend, Job, Pca, Precision, Result, Source};
 use pcalab_linalg::dense::{orthonormalize, product};
@@ -23,14 +21,14 @@ pub(super) fn direct_is_affordable(source: Source<'_>, pca: &Pca, count: usize) 
         && pca.memory.is_none_or(|limit| direct.bytes <= limit as f64)
 }
 
-/// Every eigenvalue, with `count` axes and any more that `tied` names.
+/// Every eigenvalue, with `count` axes and any more up to `end_of_ties`.
 ///
 /// A Gram matrix blurs its small eigenvalues. So the directions that it resolved are set aside,
 /// and a new one is formed from the data in the rest, until `count` directions are settled.
 pub(super) fn direct(
     data: &Centred<'_>,
     count: usize,
-    tied: impl Fn(&[f64]) -> Range<usize>,
+    end_of_ties: impl Fn(&[f64]) -> usize,
 ) -> Result<Reference> {
     let (rows, columns) = data.shape();
     let (tall, order) = (if rows < columns { &data.transposed() } else { data }, rows.min(columns));
@@ -50,7 +48,7 @@ pub(super) fn direct(
             .subcols_mut(settled, rest.ncols())
             .copy_from(product(rest.as_ref(), eigen.vectors.as_ref()));
     }
-    let end = tied(&values).end;
+    let end = end_of_ties(&values);
     vectors.truncate(order, if end <= order { end.max(count) } else { count });
     let mut axes = if rows < columns { tall.times(vectors.as_ref()) } else { vectors };
     orthonormalize(axes.as_mut(), 0);

@@ -10,8 +10,8 @@ use pcalab_data::Result;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::Spec;
 use super::trial::Origin;
+use super::{MANIFEST, RESULTS, Spec};
 use crate::Machine;
 use crate::files::{fault, read_text};
 
@@ -93,6 +93,12 @@ impl Manifest {
             )),
             Err(error) => Err(fault(path, format!("it is not a sweep's manifest: {error}"))),
         }
+    }
+
+    /// That beside a `table`, if there is one. It speaks only for a table under the name that the sweep gave it.
+    pub fn beside(table: &Path) -> Result<Option<Self>> {
+        let path = table.with_file_name(MANIFEST);
+        (table.ends_with(RESULTS) && path.is_file()).then(|| Self::read(&path)).transpose()
     }
 
     /// Writes JSON, whole or not at all.

@@ -43,6 +43,8 @@ use crate::results::{Results, Row};
 pub const RESULTS: &str = "results.csv";
 /// The manifest's.
 pub const MANIFEST: &str = "manifest.json";
+/// The column that holds the SHA-256 of a trial's data file.
+pub const CHECKSUM: &str = "data_sha256";
 
 /// Numbers for a trial's row, each with its column's name.
 pub type Measures = Vec<(&'static str, f64)>;
@@ -95,7 +97,7 @@ impl<'a> Sweep<'a> {
         }
         manifest.save(&folder.join(MANIFEST))?;
         let (done, mut due) = (std::cell::Cell::new(finished.len()), Instant::now());
-        let mut runner = Runner::new(self.spec.registry, self.measure);
+        let mut runner = Runner::new(self.spec.registry, self.measure, &manifest.files);
         for group in pending.chunk_by(|a, b| Runner::share_data(a, b)) {
             runner.run(group, &|trial| (self.observe)(trial, done.get()), &mut |rows| {
                 rows.into_iter().for_each(|row| results.push(row));

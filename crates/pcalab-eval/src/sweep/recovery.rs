@@ -1,54 +1,123 @@
 //! How much of the planted signal a model got back from spoilt data.
 
-use pcalab::{Mat, MatRef, Result, Stored};
+use pcalab::backends::Auto;
+use pcalab::{Family, Mat, MatRef, Model, Pca, Result, Source, Stored, Tolerance};
 use pcalab_data::Truth;
 use pcalab_linalg::dense::{add_product, center_columns, product};
 use pcalab_linalg::factor::spectral_norm;
 
 use super::{Fitted, Measures};
+use crate::text;
 
-/// The measures that apply to this generator and this family.
-pub fn measure(fitted: &Fitted<'_>) -> Result<Measures> {
-    let &Fitted { model, source, truth: Some(truth), .. } = fitted else { return Ok(vec![]) };
-    let mut measures = Measures::new();
-    if !truth.positions.is_empty() {
-        measures.push((
-            "position_correlation",
-            best_correlation(model.transform_source(source)?, &truth.positions),
-        ));
-    }
-    let (Some(clean), Some(axes)) = (&truth.clean, model.components()) else { return Ok(measures) };
-    if truth.axes.ncols() > 0 && model.scale().is_none() {
-        measures.push(("planted_sine", planted_sine(axes.transpose(), truth)?));
-    }
-    let restored = match model.subspace() {
-        Some(_) => {
-            let (parts, (rows, columns)) = (model.split_source(source)?, source.shape());
-            let flags = (0..rows * columns)
-                .map(|cell| parts.sparse.source().get(cell % rows, cell / rows) != 0.0);
-            measures.push(("misflagged", disagreements(flags, &truth.corrupt_cells)));
-            parts.low_rank
+/// A fit to noisy or trimmed rows may leave this many times the error that no fit could avoid.
+const LEEWAY: f64 = 1.1;
+
+/// A model beside the planted truth.
+#[derive(Default)]
+pub struct Recovery {
+    /// The measures that apply to this generator and this family.
+    pub measures: Measures,
+    /// For a robust model, how it missed the signal, if it did.
+    pub miss: Option<String>,
+}
+
+impl Recovery {
+    pub fn of(fitted: &Fitted<'_>) -> Result<Self> {
+        let mut recovery = Self::default();
+        let &Fitted { model, source, truth: Some(truth), .. } = fitted else { return Ok(recovery) };
+        if !truth.positions.is_empty() {
+            let correlation = best_correlation(model.transform_source(source)?, &truth.positions);
+            recovery.measures.push(("position_correlation", correlation));
         }
-        None => Stored::F64(model.inverse_transform(&model.transform_source::<f64>(source)?)?),
-    };
-    if let Some(fence) = model.fence() {
-        let distances = model.distances_source(source)?;
-        measures.push((
-            "misflagged",
-            disagreements(distances.iter().map(|row| fence.flags(row)), &truth.corrupt_rows),
-        ));
+        let is_robust = model.family() == Family::Robust;
+        let Some(axes) = model.components().filter(|_| is_robust || truth.clean.is_some()) else {
+            return Ok(recovery);
+        };
+        let has_span = truth.axes.ncols() > 0 && model.scale().is_none();
+        let sine = has_span.then(|| planted_sine(axes.transpose(), truth)).transpose()?;
+        recovery.measures.extend(sine.map(|sine| ("planted_sine", sine)));
+        let restored = recovery.restore(model, source, truth)?;
+        let signal = sound_rows(
+            truth.clean.as_ref().map_or(source, |clean| Source::F64(clean.as_ref())),
+            truth,
+        );
+        let error = (sound_rows(restored.source(), truth) - &signal).norm_l2() / spread(&signal);
+        recovery.measures.push(("recovery_error", error));
+        if is_robust {
+            recovery.miss = miss(fitted, &signal, error, sine)?;
+        }
+        Ok(recovery)
     }
-    // No method sets out to repair a row that is corrupt as a whole.
+
+    /// The rows as the model gives them back. What it flags on the way is measured.
+    fn restore(&mut self, model: &Model, source: Source<'_>, truth: &Truth) -> Result<Stored> {
+        if let Some(fence) = model.fence() {
+            let distances = model.distances_source(source)?;
+            let flags = distances.iter().map(|row| fence.flags(row));
+            self.measures.push(("misflagged", disagreements(flags, &truth.corrupt_rows)));
+        }
+        if model.subspace().is_none() {
+            return Ok(Stored::F64(rebuilt(model, source)?));
+        }
+        let parts = model.split_source(source)?;
+        let (rows, columns) = source.shape();
+        let flags = (0..rows * columns)
+            .map(|cell| parts.sparse.source().get(cell % rows, cell / rows) != 0.0);
+        self.measures.push(("misflagged", disagreements(flags, &truth.corrupt_cells)));
+        Ok(parts.low_rank)
+    }
+}
+
+/// How a robust model missed the `signal`: by over a percent beyond what noise and the components
+/// left out explain or, where the signal can be had exactly, by over a degree.
+fn miss(
+    fitted: &Fitted<'_>,
+    signal: &Mat<f64>,
+    error: f64,
+    sine: Option<f64>,
+) -> Result<Option<String>> {
+    let model = fitted.model;
+    let noise = fitted.trial.recipe().map_or(0.0, |recipe| recipe.noise);
+    let cells = (signal.nrows() * signal.ncols()) as f64;
+    let rounding = fitted.source.precision().epsilon() * signal.norm_l2();
+    let mut unavoidable = noise * cells.sqrt() + rounding;
+    let splits_cells = model.subspace().is_some();
+    if !splits_cells && model.n_components() < signal.nrows() {
+        let pca = Pca::new().components(model.n_components()).standardize(model.scale().is_some());
+        let best = pca.fit_with(&Auto, signal)?;
+        unavoidable += (rebuilt(&best, Source::F64(signal.as_ref()))? - signal).norm_l2();
+    }
+    let allowed = Tolerance::VISIBLE_SHARE + LEEWAY * unavoidable / spread(signal);
+    if error > allowed {
+        let [error, allowed] = [error, allowed].map(text::percent);
+        return Ok(Some(format!(
+            "it misses the planted signal by {error}, where {allowed} is allowed"
+        )));
+    }
+    let is_exact = splits_cells && noise == 0.0;
+    let turn = sine.filter(|&sine| is_exact && sine > Tolerance::VISIBLE_SINE);
+    Ok(turn.map(|sine| {
+        format!("its axes are {} from the planted ones", text::degrees(sine.asin().to_degrees()))
+    }))
+}
+
+fn rebuilt(model: &Model, source: Source<'_>) -> Result<Mat<f64>> {
+    model.inverse_transform(&model.transform_source::<f64>(source)?)
+}
+
+/// No method sets out to repair a row that is corrupt as a whole, so those are left out.
+fn sound_rows(source: Source<'_>, truth: &Truth) -> Mat<f64> {
+    let (rows, columns) = source.shape();
     let sound: Vec<usize> =
-        (0..clean.nrows()).filter(|row| truth.corrupt_rows.binary_search(row).is_err()).collect();
-    let mut signal = Mat::from_fn(sound.len(), clean.ncols(), |i, j| clean[(sound[i], j)]);
-    let error = Mat::from_fn(sound.len(), clean.ncols(), |i, j| {
-        restored.source().get(sound[i], j) - signal[(i, j)]
-    })
-    .norm_l2();
-    center_columns(signal.as_mut());
-    measures.push(("recovery_error", error / signal.norm_l2()));
-    Ok(measures)
+        (0..rows).filter(|row| truth.corrupt_rows.binary_search(row).is_err()).collect();
+    Mat::from_fn(sound.len(), columns, |i, j| source.get(sound[i], j))
+}
+
+/// The Frobenius norm of `rows` about their mean.
+fn spread(rows: &Mat<f64>) -> f64 {
+    let mut centred = rows.clone();
+    center_columns(centred.as_mut());
+    centred.norm_l2()
 }
 
 /// The sine of the largest angle from the model's leading axes to the span of as many planted ones,

@@ -1,7 +1,7 @@
 //! Runs trials, and turns whatever happens into rows.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry as Slot;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use pcalab::{Backend, Error, Family, Mat, Model, Pca, Precision, Result, Source, Stored};
@@ -10,10 +10,12 @@ use pcalab_linalg::dense::product;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use serde_json::json;
 
+use super::recovery::Recovery;
 use super::trial::{Options, Origin};
-use super::{Measure, Measures, Registry, Trial, recovery};
+use super::{CHECKSUM, Measure, Measures, Registry, Trial};
 use crate::compare::fit::{timed_fit, too_costly, too_large};
 use crate::compare::panel::Panel;
+use crate::compare::series::Series;
 use crate::results::{Cells, Setup, cells};
 use crate::{Entry, Judge, Machine, Reference, Status, available_memory};
 
@@ -54,13 +56,19 @@ type Judged<'a> = Option<((Family, Options, u64), Panel<'a>)>;
 pub(super) struct Runner<'a> {
     registry: Registry,
     measure: Measure<'a>,
+    /// The checksum of each data file, by its name in the spec.
+    checksums: &'a BTreeMap<String, String>,
     machine: Machine,
     pools: HashMap<usize, ThreadPool>,
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(registry: Registry, measure: Measure<'a>) -> Self {
-        Self { registry, measure, machine: Machine::current(), pools: HashMap::new() }
+    pub fn new(
+        registry: Registry,
+        measure: Measure<'a>,
+        checksums: &'a BTreeMap<String, String>,
+    ) -> Self {
+        Self { registry, measure, checksums, machine: Machine::current(), pools: HashMap::new() }
     }
 
     /// Whether two trials have the same matrix.
@@ -111,7 +119,11 @@ impl<'a> Runner<'a> {
                 ..self.machine.clone()
             };
             let setup = Setup { data: &trial.data.name, shape, precision, pca, machine };
-            finish(rows(trial, cells(&setup.row(&entry)), &entry, &measures))?;
+            let mut row = cells(&setup.row(&entry));
+            if let Origin::File { written, .. } = &trial.data.origin {
+                row.push((CHECKSUM.into(), self.checksums[written].clone()));
+            }
+            finish(rows(trial, row, &entry, &measures))?;
         }
         Ok(())
     }
@@ -134,8 +146,6 @@ impl<'a> Runner<'a> {
         }
         let fit = || pool.install(|| timed_fit(&pca, backend, source));
         let first = fit()?;
-        let repeats = (1..trial.options.repeats()).map(|_| fit().map(|again| again.cost));
-        let repeats: Vec<_> = repeats.collect::<Result<_>>()?;
 
         let purpose = (family, trial.options, trial.seed);
         judged.take_if(|(made_for, _)| *made_for != purpose);
@@ -147,13 +157,17 @@ impl<'a> Runner<'a> {
                 judged.insert((purpose, Panel { source, pca, classical, kernel: None }))
             }
         };
-        let mut entry = Entry::measured(backend, panel.examine(&first.model)?, &first);
-        entry
-            .measured
-            .iter_mut()
-            .for_each(|measured| repeats.iter().for_each(|&cost| measured.add(cost)));
+        let mut series = Series::new(backend, &first, panel)?;
+        for _ in 1..trial.options.repeats() {
+            series.add(backend, &fit()?, panel)?;
+        }
+        let mut entry = series.into_entry();
         let fitted = Fitted { trial, source, truth, model: &first.model };
-        Ok((entry, [recovery::measure(&fitted)?, measure(&fitted)?].concat()))
+        let recovery = Recovery::of(&fitted)?;
+        if let Some(miss) = recovery.miss {
+            entry.overrule(&miss);
+        }
+        Ok((entry, [recovery.measures, measure(&fitted)?].concat()))
     }
 
     fn pool(&mut self, threads: Option<usize>) -> Result<&ThreadPool> {

@@ -1,9 +1,11 @@
 //! Statuses, skipping and the recommendation.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use pcalab::backends::{Auto, Covariance, Krylov, Randomized};
-use pcalab::{Error, Pca, Source};
+use pcalab::{Error, Mat, Pca, Source};
 use pcalab_data::{Planted, Spectrum};
-use pcalab_eval::{Compare, Comparison, Status};
+use pcalab_eval::{Answer, Compare, Comparison, Outside, Status};
 
 use super::*;
 
@@ -80,4 +82,29 @@ fn bad_data_is_an_error_and_not_a_table_of_failures() {
     planted.data[(7, 3)] = f64::NAN;
     let outcome = run(&Compare::new(Pca::new()), &planted, vec![Box::new(Svd)]);
     assert!(matches!(outcome, Err(Error::NotFinite { row: 7, column: 3, .. })));
+}
+
+#[test]
+fn an_outside_solver_is_graded_by_its_worst_run_and_in_its_own_order() {
+    let planted = Planted::new(30, 6, &[9.0, 7.0, 5.0, 3.0], 0).unwrap();
+    let solver = |places_of_call: fn(usize) -> [usize; 3]| -> Box<dyn Backend> {
+        let truth = planted.clone();
+        let calls = AtomicUsize::new(0);
+        Box::new(Outside::new("mine", move |_: Source<'_>, _| {
+            let places = places_of_call(calls.fetch_add(1, Ordering::Relaxed));
+            let components = Mat::from_fn(3, 6, |i, j| truth.axes[(j, places[i])]);
+            let variances = places.map(|place| truth.variances[place]).into();
+            Ok(Answer { components, variances, seconds: 1e-3 })
+        }))
+    };
+    let solvers =
+        vec![solver(|_| [0, 1, 2]), solver(|call| [0, 1, 2 + call % 2]), solver(|_| [2, 1, 0])];
+    let comparison = run(&Compare::new(Pca::new().components(3)), &planted, solvers).unwrap();
+    assert_eq!(statuses(&comparison), [Status::Ok, Status::Inaccurate, Status::Inaccurate]);
+    let rows = comparison.results("");
+    assert_eq!([0, 1, 2].map(|row| rows[row].failed_runs), [Some(0), Some(12), Some(25)]);
+    assert!(
+        rows[1].reason.contains("skips the true PC3") && rows[1].reason.contains("12 of 25 runs")
+    );
+    assert!(rows[2].reason.contains("not in descending order"));
 }

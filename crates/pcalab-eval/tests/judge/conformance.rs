@@ -7,11 +7,6 @@ use rayon::prelude::*;
 
 use super::*;
 
-/// `CONFORMANCE_CASES` asks for a longer search.
-fn cases() -> u32 {
-    std::env::var("CONFORMANCE_CASES").map_or(64, |cases| cases.parse().unwrap())
-}
-
 #[test]
 fn every_backend_conforms() {
     let failures: Vec<String> = registry()

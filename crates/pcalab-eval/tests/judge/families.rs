@@ -4,6 +4,7 @@ use pcalab::backends::{ExactKernel, Nystrom, Robust};
 use pcalab::kernel::{KernelOptions, Kind};
 use pcalab::{Mat, Model, Pca};
 use pcalab_data::{Planted, Spectrum};
+use pcalab_eval::Judge;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -78,4 +79,23 @@ fn small_kernel_components_of_f32_data_are_held_to_their_own_size() {
     let model = pca.fit_source(&Nystrom { kernel, landmarks: 500 }, data.source()).unwrap();
     let last = model.explained_variance()[39];
     assert!((last / 1e-8 - 1.0).abs() < 64.0 * 1e4 * f64::from(f32::EPSILON), "{last}");
+}
+
+/// The last variances are far under the ε·λ₁ of `f32`, where its bounds say nothing.
+#[test]
+fn small_kernel_components_of_f32_data_are_right_or_are_called_off() {
+    let planted = Planted::new(150, 30, &Spectrum::Geometric.variances(30, 1e5), 0).unwrap();
+    let data = pcalab::Stored::rounded(planted.data, pcalab::Precision::F32);
+    let pca = Pca::new().components(100);
+    let assess = |landmarks: usize| {
+        let backend = Nystrom { landmarks, ..Nystrom::default() };
+        let model = pca.fit_source(&backend, data.source()).unwrap();
+        let kernel = &model.kernel_map().unwrap().kernel;
+        Judge::of_kernel(data.source(), &pca, kernel, 100).unwrap().assess(&model).unwrap()
+    };
+    let enough = assess(500);
+    assert_eq!(enough.verdict(), "PC1 to PC100 are right");
+    assert!(enough.grades[99].degrees() < 0.01);
+    let last = assess(102).grades[99];
+    assert!(last.degrees() > 1.0 && !last.is_right(), "{last:?}");
 }

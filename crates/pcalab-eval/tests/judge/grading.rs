@@ -77,7 +77,7 @@ fn wrong_axes_with_right_variances_are_caught_and_named() {
 fn the_same_turn_between_tied_variances_is_no_fault() {
     let turned = Tampered(|found, _| turn(found, (3, 4), 27.0));
     let (assessment, undetermined) = assess(&[9.0, 7.0, 5.0, 3.0, 3.0, 3.0], 5, &turned);
-    assert_eq!(assessment.verdict(), "PC1 to PC5 are right");
+    assert_eq!(assessment.verdict(), "PC1 to PC3 are right; PC4 and PC5 are undetermined");
     assert!(assessment.grades[3].sine < 1e-13 && assessment.subspace_error < 1e-13);
     assert!(undetermined[0].starts_with("PC4 and PC5 are tied"));
 }
@@ -102,6 +102,6 @@ fn the_subspace_error_is_the_sine_of_the_largest_angle() {
 #[test]
 fn lost_and_null_components_are_told_apart() {
     let (assessment, undetermined) = assess(&[1.0, 1e-20], 3, &pcalab::backends::Covariance);
-    assert_eq!(assessment.verdict(), "PC1 and PC3 are right; PC2 is lost to rounding");
+    assert_eq!(assessment.verdict(), "PC1 is right; PC3 is undetermined; PC2 is lost to rounding");
     assert!(undetermined[0].starts_with("PC3 is without variance"));
 }

@@ -2,15 +2,22 @@
 
 mod comparison;
 mod conformance;
+mod contract;
 mod diagnoses;
 mod families;
 mod gate;
 mod grading;
 mod pipeline;
+mod planted_faults;
 mod published;
 
 use pcalab::backends::Svd;
 use pcalab::{Backend, Cost, Data, Decomposition, Description, Job, Request, Result};
+
+/// How many seeded problems to try. `CONFORMANCE_CASES` asks for a longer search.
+fn cases() -> u32 {
+    std::env::var("CONFORMANCE_CASES").map_or(64, |cases| cases.parse().unwrap())
+}
 
 /// `svd` with something done to its answer afterwards. It keeps the residuals that `svd` reported,
 /// so only an independent check can catch it.

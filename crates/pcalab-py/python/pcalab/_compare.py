@@ -93,7 +93,7 @@ def compare(
         Your own solvers by name, judged by the same rules. An estimator is cloned, given
         n_components=k and fitted. A function is called as f(X, k), with a copy of X that it must
         centre; it returns a fitted estimator, or the k × d components and their k variances.
-        Variances divide by n − 1.
+        Variances divide by n − 1, and the largest comes first. Every run is graded.
     settings : dict or None
         Settings of the backends, such as {"randomized.iterations": 2}.
     time_limit : float or None

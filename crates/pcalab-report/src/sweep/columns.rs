@@ -24,6 +24,7 @@ fn meaning(column: &str) -> (&str, Option<Scale>) {
         "passes" => ("passes over the data", None),
         "value_error" => ("worst relative error in a variance", Some(Log)),
         "subspace_error" => ("sine of the angle to the true subspace", Some(Log)),
+        "axis_error" => ("sine of the worst angle of an axis", Some(Log)),
         "residual" => ("worst residual ‖Cv − λv‖/λ₁", Some(Log)),
         "orthogonality_loss" => ("loss of orthogonality, max |VᵀV − I|", Some(Log)),
         "excess" => ("worst error ÷ tolerance", Some(Log)),

@@ -99,7 +99,12 @@ fn plan(job: &Job) -> Plan {
 /// Scores err by the residual over the gap, so the residuals go well below the tolerance.
 fn goal(job: &Job, noise: f64) -> Goal {
     let accuracy = Goal::new(0.01 * job.tolerance.relative, f64::EPSILON / 2.0);
-    Goal { absolute: noise + f64::EPSILON / 2.0, products: MOST_PRODUCTS, ..accuracy }
+    Goal {
+        absolute: noise + f64::EPSILON / 2.0,
+        tolerance: Some(job.tolerance),
+        products: MOST_PRODUCTS,
+        ..accuracy
+    }
 }
 
 impl Backend for ExactKernel {

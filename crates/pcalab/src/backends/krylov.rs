@@ -1,8 +1,10 @@
+use pcalab_linalg::dense::orthonormalize;
+
 use crate::solvers::krylov::{FIRST_LOOK, Goal, Plan};
-use crate::solvers::ritz;
+use crate::solvers::{Deflated, Operator, ritz};
 use crate::{
-    Access, Accuracy, Backend, Cost, Data, Decomposition, Description, Error, Family, Job, Request,
-    Result, Setting,
+    Access, Accuracy, Backend, Cost, Data, Decomposition, Description, Error, Family, Job, Mat,
+    Request, Result, Setting,
 };
 
 /// Randomized block Krylov iteration, run until the residuals meet the tolerance.
@@ -15,7 +17,7 @@ use crate::{
 /// about 2.5·k + 12·`block` vectors of length min(n, d).
 ///
 /// **Accuracy.** Meets the tolerance or says that it did not. Small variances are refined by an SVD
-/// within the basis. Those under 32·ε·λ₁ are reported as zero.
+/// within the basis and, if that is not enough, sought again without the large ones. Those under 32·ε·λ₁ are reported as zero.
 ///
 /// ```
 /// use pcalab::{Mat, Pca, backends::Krylov};
@@ -49,13 +51,83 @@ impl Krylov {
 
     fn goal(&self, job: &Job) -> Goal {
         let accuracy = Goal::new(0.5 * job.tolerance.relative, job.precision.epsilon());
-        Goal { products: self.iterations, rival: self.rival, ..accuracy }
+        Goal {
+            tolerance: Some(job.tolerance),
+            products: self.iterations,
+            rival: self.rival,
+            ..accuracy
+        }
     }
 
     /// What it spends before it can tell how long it will take.
     pub(super) fn cost_of_a_look(&self, job: &Job) -> Cost {
         job.moments().then(self.plan(job).cost_of(FIRST_LOOK as f64))
     }
+
+    /// The pairs of `operator` that `job` asks for, then some less accurate ones.
+    fn search(
+        &self,
+        operator: &dyn Operator,
+        job: &Job,
+        data: Data<'_>,
+        seed: u64,
+    ) -> Result<Decomposition> {
+        let outcome = self.plan(job).solve(operator, &self.goal(job), seed)?;
+        data.count_iterations(outcome.products);
+        if outcome.eigen.vectors.ncols() == 0 {
+            let reason = format!(
+                "after {} passes, the rest looked dearer than a direct method",
+                outcome.products
+            );
+            return Err(Error::Unsuited { backend: "krylov", reason });
+        }
+        let shortfall = outcome.shortfall();
+        let found = Decomposition::from_eigen(outcome.eigen, job.precision, Decomposition::squared);
+        Ok(Decomposition { shortfall, ..found })
+    }
+
+    /// Makes good the pairs after the first `trusted`, which squaring may have spoilt.
+    fn resolve(
+        &self,
+        found: &mut Decomposition,
+        trusted: usize,
+        tall: Data<'_>,
+        request: &Request,
+    ) -> Result<()> {
+        let order = tall.shape().1;
+        let unresolved = |found: &Decomposition| {
+            ritz::first_unresolved(found, 0..request.count, order, request.tolerance)
+        };
+        ritz::refine(found, tall, 0)?;
+        if unresolved(found).is_some_and(|index| index > 0) {
+            let known = trusted.max(1);
+            let operator = Deflated { data: tall, known: found.axes.subcols(0, known) };
+            let job = Job { components: request.count - known, ..request.job(tall) };
+            let rest = self.search(&operator, &job, tall, request.seed)?;
+            replace_from(found, known, rest);
+            ritz::refine(found, tall, 0)?;
+        }
+        let doubt = unresolved(found).map(|index| {
+            let precision = tall.precision();
+            format!("PC{} is too small beside PC1 for it to resolve in {precision}", index + 1)
+        });
+        found.shortfall = found.shortfall.take().or(doubt);
+        Ok(())
+    }
+}
+
+/// Puts the axes and residuals of `rest` in the place of those from `first` on.
+fn replace_from(found: &mut Decomposition, first: usize, rest: Decomposition) {
+    let order = found.axes.nrows();
+    let width = order.min(first + rest.axes.ncols());
+    found.axes = Mat::from_fn(order, width, |i, j| {
+        if j < first { found.axes[(i, j)] } else { rest.axes[(i, j - first)] }
+    });
+    orthonormalize(found.axes.as_mut(), first);
+    if let Some(residuals) = &mut found.residuals {
+        residuals.splice(first.., rest.residuals.into_iter().flatten().take(width - first));
+    }
+    found.shortfall = rest.shortfall;
 }
 
 impl Backend for Krylov {
@@ -91,32 +163,12 @@ impl Backend for Krylov {
     }
 
     fn decompose(&self, data: Data<'_>, request: &Request) -> Result<Decomposition> {
-        let (count, tolerance, precision) = (request.count, request.tolerance, data.precision());
-        let job = request.job(data);
+        let count = request.count;
         Decomposition::on_short_side(data, request, |tall| {
-            let outcome = self.plan(&job).solve(&tall, &self.goal(&job), request.seed)?;
-            data.count_iterations(outcome.products);
-            if outcome.eigen.vectors.ncols() == 0 {
-                let reason = format!(
-                    "after {} passes, the rest looked dearer than a direct method",
-                    outcome.products
-                );
-                return Err(Error::Unsuited { backend: "krylov", reason });
-            }
-            let shortfall = outcome.shortfall();
-            let mut found =
-                Decomposition::from_eigen(outcome.eigen, precision, Decomposition::squared);
-            if shortfall.is_some() {
-                found.shortfall = shortfall;
-            } else if found.trusted(tolerance) < count {
-                ritz::refine(&mut found, tall, 0)?;
-                found.shortfall =
-                    ritz::first_unresolved(&found, 0..count, tolerance).map(|index| {
-                        format!(
-                            "PC{} is too small beside PC1 for it to resolve in {precision}",
-                            index + 1
-                        )
-                    });
+            let mut found = self.search(&tall, &request.job(data), data, request.seed)?;
+            let trusted = found.trusted(request.tolerance);
+            if found.shortfall.is_none() && trusted < count {
+                self.resolve(&mut found, trusted, tall, request)?;
             }
             found.keep(count);
             found.values.truncate(count);

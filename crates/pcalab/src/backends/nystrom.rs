@@ -53,24 +53,30 @@ impl Nystrom {
     /// Adds landmarks until what is left out is within the tolerance of the last eigenvalue wanted.
     fn grow(pivoting: &mut Pivoting<'_>, request: &Request, center: bool) -> Result<()> {
         // The k-th eigenvalue is at most 1/k of the trace, and is worked out only once that would do.
-        let (mut last, mut largest) =
-            (pivoting.traces().0 / request.count as f64, pivoting.traces().0);
+        let trace = pivoting.traces().0;
+        let mut allowed = request.tolerance.kernel_value_bound(trace / request.count as f64, trace);
         // Rows outside the sample fit a little worse than those in it.
-        let is_enough = |left: f64, last: f64, largest: f64| {
-            left <= 0.25 * request.tolerance.kernel_value_bound(last, largest)
-        };
+        let is_enough = |left: f64, allowed: f64| left <= 0.25 * allowed;
         while pivoting.grow() {
-            if is_enough(pivoting.traces().1, last, largest) && pivoting.features().ncols() > 0 {
-                let values = spectrum(&Summary::of_sample(pivoting, center).scatter, 0)?.0;
-                (last, largest) =
-                    (values.get(request.count - 1).copied().unwrap_or(0.0), values[0]);
-                if is_enough(pivoting.traces().1, last, largest) {
+            if is_enough(pivoting.traces().1, allowed) && pivoting.features().ncols() > 0 {
+                let mut values = spectrum(&Summary::of_sample(pivoting, center).scatter, 0)?.0;
+                values.resize(request.count, 0.0);
+                allowed = (0..request.count)
+                    .map(|j| allowed_bound(request.tolerance, &values, j))
+                    .fold(f64::INFINITY, f64::min);
+                if is_enough(pivoting.traces().1, allowed) {
                     break;
                 }
             }
         }
         Ok(())
     }
+}
+
+/// How much the landmarks may leave out, for component `index` of `values` to meet the tolerance.
+fn allowed_bound(tolerance: Tolerance, values: &[f64], index: usize) -> f64 {
+    let relative = (tolerance.relative * values[index]).min(tolerance.invisible(values, index));
+    relative.max(0.0) + tolerance.kernel_value_bound(0.0, values[0])
 }
 
 /// Every eigenvalue of `scatter`, and `count` eigenvectors, padded with zeros.
@@ -184,9 +190,10 @@ impl Backend for Nystrom {
             kernel,
         };
         let (bound, largest) = (summary.left_out, values[0]);
-        let misses = largest > 0.0
-            && bound > request.tolerance.kernel_value_bound(values[count - 1], largest);
-        let shortfall = (misses && request.share.is_none()).then(|| {
+        let all = total - usize::from(center);
+        let kept = request.needed_of(&values, trace, all).unwrap_or(count).min(count);
+        let misses = (0..kept).any(|j| bound > allowed_bound(request.tolerance, &values, j));
+        let shortfall = (largest > 0.0 && misses).then(|| {
             let (landmarks, share) = (lower.nrows(), bound / largest);
             format!(
                 "with {landmarks} landmarks its error bound, {share:.1e} of the largest variance, is over the tolerance; the true error is often far smaller"

@@ -113,6 +113,11 @@ impl Backend for Randomized {
         let mut found = Decomposition::from_eigen(eigen, data.precision(), Decomposition::squared);
         if found.trusted(request.tolerance) < request.count {
             ritz::refine(&mut found, data, 0)?;
+            let order = request.job(data).short_side();
+            found.shortfall =
+                ritz::first_unresolved(&found, 0..request.count, order, request.tolerance).map(
+                    |index| format!("PC{} is the first that may miss the tolerance", index + 1),
+                );
         }
         // The oversampled pairs are too rough to count towards a share of the variance.
         found.keep(request.count);

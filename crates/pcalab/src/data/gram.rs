@@ -13,16 +13,21 @@ pub struct Gram {
     /// pixels do. The diagonal shows it, being summed in `f64` too: if no sum of squares was rounded
     /// then, by Cauchy and Schwarz, no sum of products had more digits than it could hold.
     pub rounding: f64,
+    /// The largest relative error on its diagonal. The other entries are summed in the same way, so
+    /// this estimates the error that `rounding` bounds.
+    pub(crate) seen: f64,
 }
 
 impl Gram {
     /// `squares` is the diagonal, as summed in `f64`.
     pub(super) fn new(matrix: Mat<f64>, squares: &[f64], precision: Precision) -> Self {
-        let is_exact = || squares.iter().enumerate().all(|(j, &sum)| matrix[(j, j)] == sum);
+        let error =
+            |j: usize| (matrix[(j, j)] - squares[j]).abs() / squares[j].max(f64::MIN_POSITIVE);
+        let seen = (0..squares.len()).map(error).fold(0.0, f64::max);
         let rounding = match precision {
-            Precision::F32 if is_exact() => precision.epsilon(),
+            Precision::F32 if seen == 0.0 => precision.epsilon(),
             _ => Tolerance::rounding(precision),
         };
-        Self { matrix, rounding }
+        Self { matrix, rounding, seen: seen.min(rounding) }
     }
 }

@@ -4,11 +4,12 @@
 //! rough centre and size, the pass sums the differences, and the small remainder is corrected
 //! afterwards. The sums show whether the guess was good enough; if not, the pass is repeated.
 
+use pcalab_linalg::faer::ColRef;
 use pcalab_linalg::{ColumnSums, Frame, Shifted, power_of_two_near, sort_lanes};
 use rayon::prelude::*;
 
 use super::{Data, Gram, check_finite};
-use crate::{Error, Preprocessing, Result, Source, Summary};
+use crate::{Error, Precision, Preprocessing, Result, Source, Summary};
 
 /// The first two moments of each column, and the frame that turns the data into A.
 #[derive(Clone, Debug)]
@@ -107,6 +108,26 @@ impl Moments {
                 "inside it; change its units",
             )),
         }
+    }
+
+    /// An entry x is stored to within ε·|x|. This is the sum of the squares of that along `axis`, in
+    /// the units of A.
+    pub(crate) fn rounding_along(
+        &self,
+        axis: ColRef<'_, f64>,
+        precision: Precision,
+        rows: usize,
+    ) -> f64 {
+        let size = |j: usize| self.mean[j].hypot(self.deviation[j]) * self.frame.scale[j];
+        let squares: f64 = (0..axis.nrows()).map(|j| (axis[j] * size(j)).powi(2)).sum();
+        precision.epsilon().powi(2) * squares * rows as f64
+    }
+
+    /// The least variance of a column of A that is not constant.
+    pub(crate) fn least_variance(&self) -> f64 {
+        let deviations =
+            self.deviation.iter().zip(&self.frame.scale).map(|(own, scale)| own * scale);
+        deviations.filter(|&deviation| deviation > 0.0).fold(f64::INFINITY, f64::min).powi(2)
     }
 
     /// The same, for rows that are centred already.

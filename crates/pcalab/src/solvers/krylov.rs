@@ -4,7 +4,7 @@ use pcalab_linalg::factor::Eigen;
 
 use super::Operator;
 use super::lanczos::Lanczos;
-use crate::{Cost, Decay, Job, Result};
+use crate::{Cost, Decay, Job, Result, Tolerance};
 
 /// The first few products cannot yet tell a leading value from a flat crowd just under it.
 pub const FIRST_LOOK: usize = 3;
@@ -33,6 +33,8 @@ pub struct Goal {
     pub relative: f64,
     pub of_largest: f64,
     pub absolute: f64,
+    /// With this, `relative` is tightened for a pair that it would leave visibly off.
+    pub tolerance: Option<Tolerance>,
     /// It gives up after so many products, once it has enough vectors.
     pub products: usize,
     /// It gives up at once, with no vectors, if the rest of it looks like taking longer than these seconds.
@@ -50,11 +52,26 @@ pub struct Outcome {
 impl Goal {
     /// For eigenvalues that have no scale of their own, and with no limit on the work.
     pub fn new(relative: f64, of_largest: f64) -> Self {
-        Self { relative, of_largest, absolute: 0.0, products: usize::MAX, rival: f64::INFINITY }
+        Self {
+            relative,
+            of_largest,
+            absolute: 0.0,
+            tolerance: None,
+            products: usize::MAX,
+            rival: f64::INFINITY,
+        }
     }
 
     fn residual(&self, value: f64, largest: f64) -> f64 {
         self.relative * value.max(0.0) + self.of_largest * largest.max(0.0) + self.absolute
+    }
+
+    /// The residual wanted of pair `index` among the Ritz `values`.
+    fn target(&self, values: &[f64], index: usize) -> f64 {
+        let usual = self.residual(values[index], values[0]);
+        let Some(tolerance) = self.tolerance else { return usual };
+        // Half, since the gaps between Ritz values can be wider than the true ones.
+        usual.min(0.5 * tolerance.invisible(values, index) + self.residual(0.0, values[0]))
     }
 }
 
@@ -233,7 +250,7 @@ impl Plan {
             }
             last_look = products;
             let mut eigen = lanczos.ritz_pairs(keep)?;
-            let target = |j: usize| goal.residual(eigen.values[j], eigen.values[0]);
+            let target = |j: usize| goal.target(&eigen.values, j);
             let converged = (0..count).all(|j| eigen.residuals[j] <= target(j));
             let excess = (0..count).map(|j| eigen.residuals[j] / target(j)).fold(1.0, f64::max);
             forecast.note(done, excess.ln());

@@ -4,7 +4,7 @@ pub mod krylov;
 mod lanczos;
 pub mod ritz;
 
-use pcalab_linalg::dense::product;
+use pcalab_linalg::dense::{add_product, product};
 
 use crate::{Data, Mat, MatRef, Result};
 
@@ -17,6 +17,27 @@ pub trait Operator {
 impl Operator for Data<'_> {
     fn apply(&self, vectors: MatRef<'_, f64>) -> Result<Mat<f64>> {
         self.gram_times(vectors)
+    }
+}
+
+/// AᵀA without some `known` axes. Its products err by ε times the largest of the other eigenvalues.
+pub struct Deflated<'a> {
+    pub data: Data<'a>,
+    pub known: MatRef<'a, f64>,
+}
+
+impl Deflated<'_> {
+    fn project(&self, mut vectors: Mat<f64>) -> Mat<f64> {
+        let overlaps = product(self.known.transpose(), vectors.as_ref());
+        add_product(vectors.as_mut(), -1.0, self.known, overlaps.as_ref());
+        vectors
+    }
+}
+
+impl Operator for Deflated<'_> {
+    fn apply(&self, vectors: MatRef<'_, f64>) -> Result<Mat<f64>> {
+        let images = self.data.gram_times(self.project(vectors.to_owned()).as_ref())?;
+        Ok(self.project(images))
     }
 }
 

@@ -35,24 +35,44 @@ pub fn cost(job: &Job, count: usize) -> Cost {
         + job.product(job.columns, count, count)
 }
 
-/// The first of the `wanted` values above the floor that may miss the tolerance, once those from the
-/// first of them on are refined. A Ritz value with residual r errs by at most r, and by about r²/gap,
-/// with the gap to the eigenvalues outside the subspace.
+/// The first of the `wanted` pairs above the floor that may miss the tolerance, once those from the
+/// first of them on are refined. The data has `order` singular values.
+///
+/// A Ritz value with residual r errs by at most r, and by about r²/gap, with the gap to the
+/// eigenvalues outside the subspace. Its axis leans towards theirs by r/gap (Davis and Kahan).
 pub fn first_unresolved(
     found: &Decomposition,
     mut wanted: Range<usize>,
+    order: usize,
     tolerance: Tolerance,
 ) -> Option<usize> {
-    let (values, residuals) = (&found.values, found.residuals.as_ref()?);
+    let values = &found.values;
+    let residuals = found.residuals.as_ref()?;
+    let largest = values[0];
     let above = wanted.start.checked_sub(1).map_or(f64::INFINITY, |last| values[last]);
-    let below = if values.len() < found.axes.nrows() {
-        values[values.len() - 1]
-    } else {
-        f64::NEG_INFINITY
-    };
-    wanted.find(|&j| {
+    let below = if values.len() < order { values[values.len() - 1] } else { f64::NEG_INFINITY };
+    let is_resolved = |j: usize| {
+        let residual = residuals[j];
+        let bound = tolerance.value_bound(values[j], largest);
+        if residual <= bound.min(tolerance.invisible(values, j)) {
+            return true;
+        }
         let gap = (above - values[j]).min(values[j] - below).max(0.0);
-        let error = residuals[j].min(residuals[j].powi(2) / gap);
-        values[j] > found.floor * values[0] && error > tolerance.value_bound(values[j], values[0])
-    })
+        let value_error = residual.min(residual.powi(2) / gap);
+        // Those above were resolved as they stood, so the axis cannot lean far towards them.
+        let sine = residual / (values[j] - below).max(0.0);
+        value_error <= bound && sine <= allowed_sine(values, j, tolerance)
+    };
+    wanted.find(|&j| values[j] > found.floor * largest && !is_resolved(j))
+}
+
+/// How far axis `index` may lean out of the span of those that are tied with it.
+fn allowed_sine(values: &[f64], index: usize, tolerance: Tolerance) -> f64 {
+    let value = values[index];
+    let tie = tolerance.tie(value, values[0]);
+    let is_apart = |other: &&f64| (*other - value).abs() > tie;
+    let above = values[..index].iter().rfind(is_apart);
+    let below = values[index..].iter().find(is_apart).unwrap_or(&0.0);
+    let bound = |neighbour: &f64| tolerance.axis_bound(value, neighbour.max(0.0), values[0]);
+    above.map_or(0.0, bound).max(bound(below)).min(Tolerance::VISIBLE_SINE)
 }

@@ -1,4 +1,5 @@
 mod choice;
+mod noise;
 mod refined;
 
 use self::choice::{Choice, Method, Sketch};
@@ -15,7 +16,7 @@ use crate::{
 /// **Method.** The model assumes the [usual](crate::Decay::USUAL) spectrum, unless the call is close enough to
 /// be worth a few steps on a sample. `f32` data is computed in `f32` where that pays. `krylov` watches
 /// its own convergence, and gives way once the rest looks dearer than a direct method. An answer is
-/// kept only if its residuals are small and rounding cannot have spoilt its smallest variance;
+/// kept only if its residuals are small and rounding cannot have spoilt a variance or an axis;
 /// `covariance` may take one more pass to see to that. `svd` in `f64` is the last resort. The model
 /// records the [choice](crate::Run::choice), and each change of method.
 ///
@@ -146,9 +147,10 @@ impl Backend for Auto {
                 Err(error) => return Err(error),
                 Ok(mut found) => {
                     let (trusted, count) = (found.trusted(request.tolerance), found.axes.ncols());
-                    if attempt.method == Method::Svd
-                        || (found.shortfall.is_none() && trusted == count)
-                    {
+                    let is_sound = found.shortfall.is_none()
+                        && (trusted == count
+                            || noise::settle(&mut found, trusted, data, request.tolerance)?);
+                    if is_sound || attempt.method == Method::Svd {
                         notes.append(&mut found.notes);
                         let (delegate, choice) =
                             (Some(attempt.method.name()), Some(choice.reason()));

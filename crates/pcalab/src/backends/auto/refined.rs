@@ -1,15 +1,21 @@
 //! `covariance` as `auto` runs it.
 //!
 //! Squaring moves each value by up to r = 32·ε·λ₁, but leaves the span of the small components
-//! good. One more pass takes the SVD of the data within that span, whose values err by only r²/gap.
+//! good. One more pass takes the SVD of the data within that span, whose values err by only r²/gap,
+//! and whose axes lean out of it by r/gap.
 
 use std::sync::OnceLock;
 
 use pcalab_linalg::factor::is_few;
 
+use super::noise;
 use crate::backends::Covariance;
 use crate::solvers::ritz;
 use crate::{Backend, Cost, Data, Decomposition, Description, Error, Job, Request, Result};
+
+/// How many times the tolerance squaring may err by, and usually leave the axes within their bound.
+/// Its error is seldom a tenth of the worst, and the span ends several gaps past the last axis.
+const LEEWAY: f64 = 64.0;
 
 pub struct Refined {
     /// The pass is left out if it would take longer than these seconds.
@@ -43,7 +49,9 @@ impl Refined {
     pub fn can_meet(job: &Job) -> bool {
         let (error, tolerance) = (job.squaring_error(), job.tolerance.relative);
         let is_complete = width(job.short_side(), job.components) == job.short_side();
-        error <= tolerance.max(0.5 * if is_complete { 1.0 } else { tolerance.sqrt() })
+        let refinable =
+            if is_complete { 0.5 } else { (0.5 * tolerance.sqrt()).min(LEEWAY * tolerance) };
+        error <= tolerance.max(refinable)
     }
 }
 
@@ -77,13 +85,14 @@ impl Backend for Refined {
             let found = pairs(request.count_for_direct_method(data))?;
             let count = request.needed(&found.values, data)?.unwrap_or(found.axes.ncols());
             let (trusted, floor) = (found.trusted(tolerance), found.floor * found.values[0]);
-            if trusted >= count {
+            if trusted >= count || noise::may_follow(&found, trusted, tall, tolerance) {
                 return Ok(found);
             }
             // Those up to `first` stay as they are, and stand well clear of any that squaring may have spoilt.
             let (end, error) = (width(order, count), found.squaring_error * found.values[0]);
             let first = found.values[..count]
-                .partition_point(|value| tolerance.relative * value >= 2.0 * error);
+                .partition_point(|value| tolerance.relative * value >= 2.0 * error)
+                .min(trusted);
             if found.values[count - 1] <= floor
                 || ritz::cost(&request.job(tall), end - first).seconds > self.rival
             {
@@ -92,20 +101,18 @@ impl Backend for Refined {
             let mut found = if found.axes.ncols() < end { pairs(end)? } else { found };
             found.keep(end);
             found.values.truncate(end);
-            found
-                .residuals
-                .iter_mut()
-                .flatten()
-                .skip(first)
-                .for_each(|residual| *residual += error);
-            if ritz::first_unresolved(&found, first..count, tolerance).is_some() {
+            for residual in found.residuals.iter_mut().flatten().skip(first) {
+                *residual += gram.seen * found.values[0];
+            }
+            if ritz::first_unresolved(&found, first..count, order, tolerance).is_some() {
                 return self.refuse(&found, count, trusted);
             }
             ritz::refine(&mut found, tall, first)?;
             // The refined values may take one more to exceed a share.
             let needed = request.needed(&found.values, data)?;
-            let is_resolved =
-                |&count: &usize| ritz::first_unresolved(&found, first..count, tolerance).is_none();
+            let is_resolved = |&count: &usize| {
+                ritz::first_unresolved(&found, first..count, order, tolerance).is_none()
+            };
             let Some(count) = needed.filter(is_resolved) else {
                 return self.refuse(&found, count, trusted);
             };

@@ -1,0 +1,169 @@
+//! The usual mistakes of a PCA solver, and how each shows in its answer.
+
+use std::fmt;
+
+use pcalab::{Mat, MatRef, Tolerance};
+use pcalab_linalg::dense::product;
+
+use crate::{Grade, Judge, text};
+
+/// The share of an axis's squared length that may go astray while it still counts as another axis.
+const STRAY: f64 = 0.01;
+
+/// A mistake that explains an answer. Components count from 0.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Cause {
+    /// The components are not in descending order of variance.
+    Order,
+    /// These variances are negative.
+    Negative(Vec<usize>),
+    /// The sums of squares are divided by n less the first number, and should be by n less the second.
+    Divisor(usize, usize),
+    /// The variances are this many times the true ones.
+    Scale(f64),
+    /// The variances are in proportion to the roots of the true ones.
+    Roots,
+    /// The axis of the second component is that of the first.
+    Repeated(usize, usize),
+    /// These true axes are missing from the answer.
+    Skipped(Vec<usize>),
+    /// These axes are turned within their true span.
+    Turned(Vec<usize>),
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let divisor = |ddof: usize| if ddof == 0 { "n".into() } else { format!("n − {ddof}") };
+        match self {
+            Self::Order => write!(f, "its components are not in descending order of variance"),
+            Self::Negative(indices) => {
+                write!(f, "it gives {} a negative variance", text::components(indices))
+            }
+            Self::Divisor(used, wanted) => {
+                write!(
+                    f,
+                    "its variances have the divisor {}, not {}",
+                    divisor(*used),
+                    divisor(*wanted)
+                )
+            }
+            Self::Scale(factor) => {
+                write!(
+                    f,
+                    "its variances are on the wrong scale, {} times the true ones",
+                    text::significant(*factor, 4)
+                )
+            }
+            Self::Roots => {
+                write!(f, "it gives standard deviations or singular values in place of variances")
+            }
+            Self::Repeated(first, second) => {
+                write!(f, "PC{} repeats the axis of PC{}", second + 1, first + 1)
+            }
+            Self::Skipped(indices) => write!(f, "it skips the true {}", text::components(indices)),
+            Self::Turned(indices) => {
+                write!(f, "{} are turned into one another", text::components(indices))
+            }
+        }
+    }
+}
+
+/// An answer that is not right.
+pub(crate) struct Evidence<'a> {
+    pub judge: &'a Judge<'a>,
+    pub grades: &'a [Grade],
+    /// Of length 1.
+    pub axes: MatRef<'a, f64>,
+    pub rows: usize,
+    pub ddof: usize,
+}
+
+impl Evidence<'_> {
+    pub fn causes(&self) -> Vec<Cause> {
+        // Entry (i, j) is the cosine between true axis i and the answer's axis j.
+        let cosines = product(self.judge.reference().axes.transpose(), self.axes);
+        let of_axes = (self.repeated())
+            .or_else(|| self.order(&cosines))
+            .or_else(|| self.skipped(&cosines))
+            .or_else(|| self.turned(&cosines));
+        // On a geometric spectrum, a skip also scales every variance by one factor.
+        let is_skip = matches!(of_axes, Some(Cause::Skipped(_)));
+        let of_variances = self.negative().or_else(|| self.scale().filter(|_| !is_skip));
+        of_axes.into_iter().chain(of_variances).collect()
+    }
+
+    /// The components that are wrong, and that `keep` accepts.
+    fn wrong(&self, keep: impl Fn(usize) -> bool) -> Vec<usize> {
+        (0..self.grades.len()).filter(|&j| !self.grades[j].is_right() && keep(j)).collect()
+    }
+
+    fn negative(&self) -> Option<Cause> {
+        let negative = self.wrong(|j| self.grades[j].variance < 0.0);
+        (!negative.is_empty()).then_some(Cause::Negative(negative))
+    }
+
+    fn scale(&self) -> Option<Cause> {
+        // Whether the variances are within their bounds once each has gone through `mend`.
+        let explains = |mend: &dyn Fn(f64) -> f64| {
+            let mut numbered = self.grades.iter().enumerate();
+            numbered.all(|(j, grade)| self.judge.value_excess(j, mend(grade.variance)) <= 1.0)
+        };
+        let first = self.grades[0];
+        let factor = first.variance / first.expected;
+        if !factor.is_normal() || explains(&|variance| variance) {
+            return None;
+        }
+        let other = usize::from(self.ddof == 0);
+        let ratio = (self.rows - other) as f64 / (self.rows - self.ddof) as f64;
+        if explains(&|variance| variance * ratio) {
+            Some(Cause::Divisor(other, self.ddof))
+        } else if self.grades.len() == 1 {
+            // Any one number is a multiple of any other.
+            None
+        } else if explains(&|variance| variance / factor) {
+            Some(Cause::Scale(factor))
+        } else {
+            explains(&|root| (root / first.variance).powi(2) * first.expected)
+                .then_some(Cause::Roots)
+        }
+    }
+
+    fn repeated(&self) -> Option<Cause> {
+        let cosines = product(self.axes.transpose(), self.axes);
+        let mut pairs = (0..cosines.ncols()).flat_map(|j| (0..j).map(move |i| (i, j)));
+        let (first, second) = pairs.find(|&pair| cosines[pair].powi(2) > 1.0 - STRAY)?;
+        Some(Cause::Repeated(first, second))
+    }
+
+    /// Whether the wrong components have rising variances, or are true axes in another order.
+    fn order(&self, cosines: &Mat<f64>) -> Option<Cause> {
+        let wrong = self.wrong(|_| true);
+        let sizes = wrong.iter().map(|&j| self.grades[j].variance.abs());
+        let true_place = |&j: &usize| {
+            let column = (j < cosines.ncols()).then(|| cosines.col(j))?;
+            column.iter().position(|cosine| cosine.powi(2) > 1.0 - STRAY)
+        };
+        let is_ordered =
+            sizes.is_sorted_by(|a, b| a >= b) && wrong.iter().filter_map(true_place).is_sorted();
+        (!is_ordered).then_some(Cause::Order)
+    }
+
+    fn skipped(&self, cosines: &Mat<f64>) -> Option<Cause> {
+        let is_absent = |j: usize| j < cosines.nrows() && cosines.row(j).squared_norm_l2() < STRAY;
+        let skipped = self.wrong(|j| {
+            is_absent(j) && self.judge.ties(j).len() == 1 && !self.grades[j].is_dropped()
+        });
+        (!skipped.is_empty()).then_some(Cause::Skipped(skipped))
+    }
+
+    fn turned(&self, cosines: &Mat<f64>) -> Option<Cause> {
+        let known = cosines.nrows().min(cosines.ncols());
+        let turned = self.wrong(|j| j < known && self.grades[j].sine > Tolerance::VISIBLE_SINE);
+        let stays_within = |&j: &usize| {
+            let inside: f64 = turned.iter().map(|&i| cosines[(i, j)].powi(2)).sum();
+            1.0 - inside < STRAY * self.grades[j].sine.powi(2)
+        };
+        (turned.len() > 1 && turned.iter().all(stays_within)).then_some(Cause::Turned(turned))
+    }
+}
