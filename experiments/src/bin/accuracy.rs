@@ -89,7 +89,7 @@ fn run(page: &mut Experiment) -> Result {
          such axes, so the lines for steep decay in `f32` drop at the end.",
     );
 
-    page.say(&format!("## Components that meet the tolerance\n\nOut of {K}, on every seed. The tolerance allows for what rounding the data can do, so the smallest variances may be given as zero."));
+    page.say(&format!("## Components that meet the tolerance\n\nOut of {K}, on every seed. A variance may be given as zero only if rounding the data would move it by over 1%."));
     let right = |rows: &Rows<'_>| {
         let is_right = |component: &&Rows<'_>| component.most("component_excess") <= 1.0;
         rows.groups(&["component"]).iter().filter(is_right).count().to_string()

@@ -99,15 +99,19 @@ impl Krylov {
             ritz::first_unresolved(found, 0..request.count, order, request.tolerance)
         };
         ritz::refine(found, tall, 0)?;
-        if unresolved(found).is_some_and(|index| index > 0) {
+        let Some(doubted) = unresolved(found) else { return Ok(()) };
+        // The residuals so far allow for the worst that rounding can do.
+        let mut miss = unresolved(&ritz::measured(found, tall, doubted..request.count)?);
+        if miss.is_some_and(|index| index > 0) {
             let known = trusted.max(1);
             let operator = Deflated { data: tall, known: found.axes.subcols(0, known) };
             let job = Job { components: request.count - known, ..request.job(tall) };
             let rest = self.search(&operator, &job, tall, request.seed)?;
             replace_from(found, known, rest);
             ritz::refine(found, tall, 0)?;
+            miss = unresolved(found);
         }
-        let doubt = unresolved(found).map(|index| {
+        let doubt = miss.map(|index| {
             let precision = tall.precision();
             format!("PC{} is too small beside PC1 for it to resolve in {precision}", index + 1)
         });
@@ -153,11 +157,11 @@ impl Backend for Krylov {
     }
 
     fn error(&self, job: &Job) -> Option<f64> {
-        // Refining leaves the square of what squaring did, over a gap of about a quarter.
+        // Refining leaves the square of what squaring did, over a gap of most of the value.
         Some(
             job.tolerance
                 .relative
-                .max(4.0 * job.squaring_error().powi(2))
+                .max(1.5 * job.squaring_error().powi(2))
                 .max(super::Svd.error(job)?),
         )
     }

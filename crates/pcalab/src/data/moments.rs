@@ -123,11 +123,10 @@ impl Moments {
         precision.epsilon().powi(2) * squares * rows as f64
     }
 
-    /// The least variance of a column of A that is not constant.
-    pub(crate) fn least_variance(&self) -> f64 {
-        let deviations =
-            self.deviation.iter().zip(&self.frame.scale).map(|(own, scale)| own * scale);
-        deviations.filter(|&deviation| deviation > 0.0).fold(f64::INFINITY, f64::min).powi(2)
+    /// The standard deviations of the columns of A that are not constant.
+    pub(crate) fn varying_deviations(&self) -> impl Iterator<Item = f64> {
+        let columns = self.deviation.iter().zip(&self.frame.scale);
+        columns.map(|(deviation, scale)| deviation * scale).filter(|&deviation| deviation > 0.0)
     }
 
     /// The same, for rows that are centred already.

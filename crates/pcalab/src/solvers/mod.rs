@@ -26,18 +26,10 @@ pub struct Deflated<'a> {
     pub known: MatRef<'a, f64>,
 }
 
-impl Deflated<'_> {
-    fn project(&self, mut vectors: Mat<f64>) -> Mat<f64> {
-        let overlaps = product(self.known.transpose(), vectors.as_ref());
-        add_product(vectors.as_mut(), -1.0, self.known, overlaps.as_ref());
-        vectors
-    }
-}
-
 impl Operator for Deflated<'_> {
     fn apply(&self, vectors: MatRef<'_, f64>) -> Result<Mat<f64>> {
-        let images = self.data.gram_times(self.project(vectors.to_owned()).as_ref())?;
-        Ok(self.project(images))
+        let images = self.data.gram_times(without(self.known, vectors.to_owned()).as_ref())?;
+        Ok(without(self.known, images))
     }
 }
 
@@ -45,4 +37,11 @@ impl Operator for Mat<f64> {
     fn apply(&self, vectors: MatRef<'_, f64>) -> Result<Mat<f64>> {
         Ok(product(self.as_ref(), vectors))
     }
+}
+
+/// The part of `vectors` outside the span of the orthonormal `axes`.
+fn without(axes: MatRef<'_, f64>, mut vectors: Mat<f64>) -> Mat<f64> {
+    let overlaps = product(axes.transpose(), vectors.as_ref());
+    add_product(vectors.as_mut(), -1.0, axes, overlaps.as_ref());
+    vectors
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use pcalab_linalg::dense::{column_norms, product};
 use pcalab_linalg::factor::eigen_by_svd;
 
+use super::without;
 use crate::{Cost, Data, Decomposition, Job, Mat, Result, Tolerance};
 
 /// Replaces the Ritz pairs from `first` on, taken from VᵀAᵀAV and so with values that err by ε·λ₁,
@@ -22,6 +23,22 @@ pub fn refine(found: &mut Decomposition, data: Data<'_>, first: usize) -> Result
         residuals.splice(first.., column_norms(mixed.as_ref()));
     }
     Ok(())
+}
+
+/// `found`, with the `wanted` residuals replaced by their parts outside its span, which are all that
+/// can turn an axis once it is refined. It takes one pass, and sees far below ε·λ₁.
+pub fn measured(
+    found: &Decomposition,
+    data: Data<'_>,
+    wanted: Range<usize>,
+) -> Result<Decomposition> {
+    let images = data.gram_times(found.axes.get(.., wanted.clone()))?;
+    let outside = column_norms(without(found.axes.as_ref(), images).as_ref());
+    let mut measured = found.clone();
+    if let Some(residuals) = &mut measured.residuals {
+        residuals[wanted].copy_from_slice(&outside);
+    }
+    Ok(measured)
 }
 
 /// What it takes to [`refine`] `count` pairs.

@@ -85,7 +85,8 @@ impl Backend for Refined {
             let found = pairs(request.count_for_direct_method(data))?;
             let count = request.needed(&found.values, data)?.unwrap_or(found.axes.ncols());
             let (trusted, floor) = (found.trusted(tolerance), found.floor * found.values[0]);
-            if trusted >= count || noise::may_follow(&found, trusted, tall, tolerance) {
+            let varying = count.min(noise::possible_rank(data)?);
+            if trusted >= varying || noise::may_follow(&found, trusted, tall, tolerance) {
                 return Ok(found);
             }
             // Those up to `first` stay as they are, and stand well clear of any that squaring may have spoilt.
@@ -93,7 +94,7 @@ impl Backend for Refined {
             let first = found.values[..count]
                 .partition_point(|value| tolerance.relative * value >= 2.0 * error)
                 .min(trusted);
-            if found.values[count - 1] <= floor
+            if found.values[varying - 1] <= floor
                 || ritz::cost(&request.job(tall), end - first).seconds > self.rival
             {
                 return self.refuse(&found, count, trusted);
