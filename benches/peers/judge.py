@@ -1,4 +1,4 @@
-"""Holds every answer to pcalab's tolerance, in NumPy's f64 and with none of pcalab's code."""
+"""Holds every answer to the bounds on residuals and variances, with none of pcalab's code."""
 
 from typing import Any, NamedTuple
 
@@ -6,8 +6,9 @@ import numpy as np
 from problems import Problem, low_rank
 from sklearn.metrics.pairwise import rbf_kernel
 
-# c in the tolerance's bounds.
-CONSTANT = 64
+# The multiples of ε in the tolerance's bounds on a residual and on a variance.
+SQUARING = 64
+STABLE = 16
 # The relative error allowed in a low-rank part.
 RECOVERED = 1e-6
 
@@ -62,10 +63,12 @@ class Judge:
             ritz = np.linalg.svd(self.scores(basis), compute_uv=False) ** 2
         truth = self.least_values = np.maximum(self.least_values, ritz)
         residuals = np.linalg.norm(self.times(axes) - axes * values, axis=0)
-        relative, rounding = self.tolerance * truth, CONSTANT * self.epsilon
+        relative = self.tolerance * truth
+        floor = (SQUARING / 2 * self.epsilon) ** 2 * truth[0]
+        rounding = STABLE * self.epsilon * np.sqrt(truth[0] * truth) + floor
         excess = np.maximum(
-            residuals / (relative + rounding * truth[0]),
-            np.abs(values - truth) / (relative + rounding * np.sqrt(truth[0] * truth)),
+            residuals / (relative + SQUARING * self.epsilon * truth[0]),
+            np.abs(values - truth) / (relative + rounding),
         )
         return Grade(float(residuals.max() / truth[0]), float(excess.max()))
 
