@@ -66,7 +66,7 @@ def test_mixed_small_axes_fail_where_lapack_and_arpack_pass():
 def test_an_incremental_fit_of_f32_spectra_is_off_where_svd_is_right():
     random = np.random.default_rng(0)
     axes = np.linalg.qr(random.normal(size=(60, 60)))[0]
-    deviations = np.r_[1, 1e-4 * 0.97 ** np.arange(59)]
+    deviations = np.r_[1, 2e-5 * 0.97 ** np.arange(59)]
     X = ((random.normal(size=(300, 60)) * deviations) @ axes).astype("float32")
     extra = {"batches": decomposition.IncrementalPCA(batch_size=50)}
     svd, batches = pcalab.compare(X, 10, backends=["svd"], extra=extra)

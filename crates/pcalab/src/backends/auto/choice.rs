@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::refined::Refined;
 use crate::backends::{Covariance, Krylov, Svd};
-use crate::{Backend, Cost, Decay, Job, Precision, pilot};
+use crate::{Backend, Cost, Decay, Job, Precision, Tolerance, pilot};
 
 /// Up to this order, a direct method is as quick as an iterative one can be.
 const SMALL_ORDER: usize = 128;
@@ -203,9 +203,16 @@ impl Choice {
         self.grounds = "once `krylov` had proved slow";
     }
 
-    /// After squaring in `precision` has failed on variances that span this `range`.
-    pub fn drop_squaring(&mut self, precision: Precision, range: f64) {
-        self.open.retain(|attempt| attempt.method == Method::Svd || attempt.precision != precision);
+    /// After the `failed` attempt has squared variances that span too wide a `range`.
+    pub fn drop_squaring(&mut self, failed: Attempt, range: f64) {
+        // Down to its floor, `krylov` can resolve axes that `covariance` cannot.
+        let spares_krylov = failed.method == Method::Covariance
+            && (1.0..Tolerance::rounding(failed.precision).recip()).contains(&range);
+        self.open.retain(|attempt| match attempt.method {
+            Method::Svd => true,
+            Method::Krylov if spares_krylov => true,
+            _ => attempt.precision != failed.precision,
+        });
         self.job.decay.range = if range >= 1.0 { range.min(1e32) } else { 1e32 };
         self.grounds = "once a quicker attempt had fallen short";
         self.rank();

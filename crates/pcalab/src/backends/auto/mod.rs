@@ -86,7 +86,7 @@ impl Backend for Auto {
                 choice.drop_krylov();
             } else if !attempt.method.can_meet(&real) {
                 total = total.then(Cost { seconds: cost.seconds - real.axes().seconds, ..cost });
-                choice.drop_squaring(attempt.precision, job.decay.range);
+                choice.drop_squaring(attempt, job.decay.range);
             } else {
                 // In a close call, it may well end up using the rival's memory.
                 let is_close =
@@ -139,8 +139,9 @@ impl Backend for Auto {
                 Err(Error::Unsuited { reason, .. }) if attempt.method != Method::Svd => {
                     match (attempt.method, refined.range.get()) {
                         (Method::Krylov, _) => choice.drop_krylov(),
-                        (_, range) => choice
-                            .drop_squaring(attempt.precision, range.copied().unwrap_or(f64::NAN)),
+                        (_, range) => {
+                            choice.drop_squaring(attempt, range.copied().unwrap_or(f64::NAN))
+                        }
                     }
                     reason
                 }
@@ -156,10 +157,7 @@ impl Backend for Auto {
                             (Some(attempt.method.name()), Some(choice.reason()));
                         return Ok(Decomposition { notes, delegate, choice, ..found });
                     }
-                    choice.drop_squaring(
-                        attempt.precision,
-                        found.values[0] / found.values[count - 1],
-                    );
+                    choice.drop_squaring(attempt, found.values[0] / found.values[count - 1]);
                     found.shortfall.unwrap_or_else(|| too_small(trusted))
                 }
             };
