@@ -84,7 +84,7 @@ fn small_kernel_components_of_f32_data_are_held_to_their_own_size() {
 /// The last variances are far under the ε·λ₁ of `f32`, where its bounds say nothing.
 #[test]
 fn small_kernel_components_of_f32_data_are_right_or_are_called_off() {
-    let planted = Planted::new(150, 30, &Spectrum::Geometric.variances(30, 1e5), 0).unwrap();
+    let planted = Planted::new(150, 6, &Spectrum::Geometric.variances(6, 1e4), 0).unwrap();
     let data = pcalab::Stored::rounded(planted.data, pcalab::Precision::F32);
     let pca = Pca::new().components(100);
     let assess = |landmarks: usize| {

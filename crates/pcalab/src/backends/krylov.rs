@@ -17,7 +17,8 @@ use crate::{
 /// about 2.5·k + 12·`block` vectors of length min(n, d).
 ///
 /// **Accuracy.** Meets the tolerance or says that it did not. Small variances are refined by an SVD
-/// within the basis and, if that is not enough, sought again without the large ones. Those under 32·ε·λ₁ are reported as zero.
+/// within the basis and, if that is not enough, sought again without the large ones.
+/// Those under 32·ε·λ₁ are reported as zero.
 ///
 /// ```
 /// use pcalab::{Mat, Pca, backends::Krylov};
