@@ -85,6 +85,9 @@ pub enum Error {
     #[error("cannot {action} {}: {cause}", path.display())]
     Io { action: &'static str, path: PathBuf, cause: std::io::Error },
 
+    #[error("cannot write {} as a .{ending} file; {remedy}", path.display())]
+    Ending { path: PathBuf, ending: String, remedy: String },
+
     #[error("{} is not a usable pcalab model: {reason}", path.display())]
     ModelFile { path: PathBuf, reason: String },
 }
@@ -100,13 +103,18 @@ impl Error {
     }
 
     /// The same error, for rows that came after `count` others.
-    pub fn after_rows(mut self, count: usize) -> Self {
+    pub fn after_rows(self, count: usize) -> Self {
+        self.renumbered(|row| row + count)
+    }
+
+    /// The same error, with any row that it names moved to its new `place`.
+    pub fn renumbered(mut self, place: impl FnOnce(usize) -> usize) -> Self {
         if let Self::NotFinite { row, .. }
         | Self::OutOfRange { row, .. }
         | Self::Overflow { row, .. }
         | Self::Empty { is_row: true, index: row } = &mut self
         {
-            *row += count;
+            *row = place(*row);
         }
         self
     }

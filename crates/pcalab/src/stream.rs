@@ -1,7 +1,7 @@
 //! Fitting rows that are never all in memory.
 
 use crate::data::{Ledger, Moments};
-use crate::{Backend, Components, Data, Error, Model, Pca, Result, Source, Summary};
+use crate::{Backend, Components, Data, Error, Model, Pca, Rates, Result, Source, Summary};
 
 /// Rows that come a block at a time.
 pub trait Stream: Sync {
@@ -10,6 +10,12 @@ pub trait Stream: Sync {
 
     /// Whether [`for_each`](Self::for_each) can be called more than once.
     fn can_repeat(&self) -> bool;
+
+    /// About how long it takes to read a cell, which decides how much arithmetic a pass is worth.
+    /// By default, that of an `f64` from a good disk.
+    fn seconds_a_cell(&self) -> f64 {
+        size_of::<f64>() as f64 / Rates::DISK
+    }
 
     /// Hands `visit` every block, in the same order each time.
     fn for_each(&self, visit: &mut dyn FnMut(Source<'_>) -> Result<()>) -> Result<()>;
@@ -31,7 +37,8 @@ impl Pca {
     }
 
     /// Fits a `stream` in the memory allowed. That takes one pass where a [`Summary`] fits, or where the
-    /// backend makes only one; and otherwise several, each of which reads the whole stream.
+    /// backend makes only one; and otherwise several, each of which reads the whole stream, and
+    /// [`Auto`](crate::backends::Auto) counts that reading in its choice.
     pub fn fit_stream(&self, backend: &dyn Backend, stream: &dyn Stream) -> Result<Model> {
         check_access(backend)?;
         if self.impute.is_some() {
@@ -61,6 +68,7 @@ impl Pca {
         let summary = summarize(Summary::sketch(columns, 0, false))?;
         let job =
             self.job_of(summary.shape(), summary.precision, 1.0, backend.describe().family)?;
+        let job = job.streamed(stream.seconds_a_cell());
         let ledger = Ledger::knowing(Moments::of_summary(&summary, self.preprocessing)?, 1);
         self.fit_data(backend, Data::streamed(stream, &summary, self.preprocessing, &ledger), job)
     }

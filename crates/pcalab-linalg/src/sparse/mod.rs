@@ -110,6 +110,12 @@ impl Sparse {
         Self { by_row: by_row.unwrap_or_else(|| by_column.transposed(rows)), by_column, precision }
     }
 
+    /// The memory that one of this shape takes, with so many `entries`: an index and a value for
+    /// each, and the start of each line, both by rows and by columns.
+    pub fn bytes((rows, columns): (usize, usize), entries: f64) -> f64 {
+        24.0 * entries + 8.0 * (rows as f64 + columns as f64)
+    }
+
     /// A view of all of it.
     pub fn view(&self) -> SparseRef<'_> {
         let window = [(0, self.by_row.count() as u32), (0, self.by_column.count() as u32)];

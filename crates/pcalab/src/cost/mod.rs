@@ -71,6 +71,16 @@ impl Job {
         Self { rows: self.long_side(), columns: self.short_side(), ..*self }
     }
 
+    /// The same job on a stream, which every pass reads at so many `seconds_a_cell`.
+    ///
+    /// A stream is computed in `f64`. It cannot be transposed, so it passes for tall, as if rows of
+    /// zeros followed it; those take no reading.
+    pub fn streamed(&self, seconds_a_cell: f64) -> Self {
+        let share_read = self.rows as f64 / self.long_side() as f64;
+        let rates = Rates { seconds_a_cell: seconds_a_cell * share_read, ..self.rates };
+        Self { rows: self.long_side(), precision: Precision::F64, rates, ..*self }
+    }
+
     /// Whether this relative `error` in the last variance is within the tolerance.
     pub fn allows(&self, error: f64) -> bool {
         error <= self.tolerance.value_bound(1.0, self.decay.range) && error < 1.0

@@ -41,6 +41,10 @@ pub struct Rates {
     pub memory_scaling: f64,
     /// Whether long rows meet a few vectors with no packing, which takes the widest vectors.
     pub reads_in_place: bool,
+    /// The seconds that each pass spends on reading a cell: 0 unless the data is a
+    /// [`Stream`](crate::Stream). It belongs to the data and not to the machine, so it is not stored.
+    #[serde(skip)]
+    pub seconds_a_cell: f64,
 }
 
 impl Default for Rates {
@@ -54,11 +58,15 @@ impl Default for Rates {
             arithmetic_scaling: 0.97,
             memory_scaling: 0.85,
             reads_in_place: true,
+            seconds_a_cell: 0.0,
         }
     }
 }
 
 impl Rates {
+    /// The bytes a second that a good disk gives.
+    pub const DISK: f64 = 1e9;
+
     /// The rate for a `kind` of work.
     pub fn of(&mut self, kind: Work) -> &mut f64 {
         match kind {

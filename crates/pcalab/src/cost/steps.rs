@@ -37,6 +37,10 @@ impl Job {
         self.density < 1.0
     }
 
+    fn is_streamed(&self) -> bool {
+        self.rates.seconds_a_cell > 0.0
+    }
+
     /// n, d, and the entries that are stored.
     fn sizes(&self) -> (f64, f64, f64) {
         let (rows, columns) = (self.rows as f64, self.columns as f64);
@@ -61,6 +65,7 @@ impl Job {
             + self.scalar(500.0 + 0.7 * rows)
             + Cost {
                 passes: 1.0,
+                seconds: rows * columns * self.rates.seconds_a_cell,
                 ..Cost::numbers(TILE.min(130.0 * (columns + 16.0)) * threads as f64)
             }
     }
@@ -91,7 +96,9 @@ impl Job {
     pub fn bookkeeping(&self) -> Cost {
         let (columns, sample) = (self.columns as f64, (self.rows / 512).clamp(16, 128) as f64);
         let each = sample * (1.5 + sample / 25.0) + 30.0 + 2.0 * self.components as f64;
-        let held = 16.0 + 3.0 * self.partial_sums(3, self.threads_for(0)) + self.components as f64;
+        // A sparse pass gives each thread its own columns, so it has no partial sums.
+        let sums = if self.is_sparse() { 0.0 } else { self.partial_sums(3, self.threads_for(0)) };
+        let held = 16.0 + 3.0 * sums + self.components as f64;
         self.scalar(6e3 + columns * each) + Cost::numbers(1e3 + columns * held)
     }
 
@@ -150,6 +157,13 @@ impl Job {
                 + self.work(Work::Scalar, steps, self.threads)
                 + filling
                 + Cost::numbers(2.0 * square);
+        }
+        if self.is_streamed() {
+            // The means take a pass of their own. Each block is then copied, and added to one square.
+            return self.moments()
+                + self.dense_pass(4.0, 1.3 * columns, threads)
+                + filling
+                + Cost::numbers(square);
         }
         let affordable = affordable_grams((self.rows, self.columns));
         let is_shared = affordable < threads;

@@ -17,6 +17,7 @@ mod released;
 mod robust;
 mod robust_trust;
 mod sparse;
+mod stream;
 mod summary;
 mod whitening;
 
