@@ -1,13 +1,16 @@
 //! The `pcalab` command: arguments and printing.
 
 mod commands;
+mod guard;
 mod options;
 mod output;
 
 use std::ffi::OsString;
 use std::io;
+use std::process;
 
 use clap::Parser;
+use pcalab_eval::CountingAllocator;
 
 use crate::commands::{
     advise, apply, backends, calibrate, choose, compare, evaluate, fit, gate, sweep,
@@ -50,10 +53,20 @@ enum Command {
     Gate(gate::Arguments),
 }
 
+/// The last resort, where an estimate has proved too low.
+fn out_of_memory() -> ! {
+    let remedy = "raise the limit on memory, give a lower --memory, or ask for fewer components";
+    output::tell("error", &format_args!("the system refused more memory; {remedy}"));
+    process::exit(1)
+}
+
 /// Runs the command line `arguments`, the program's name first, and returns the exit status.
 ///
-/// It is the whole of a process: it starts rayon's global pool, and exits on bad usage or `--help`.
+/// It is the whole of a process: it starts rayon's global pool, and exits on bad usage, on `--help`, or
+/// when memory runs out.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    pcalab_eval::spare_address_space();
+    CountingAllocator::on_failure(out_of_memory);
     let outcome = match Command::parse_from(arguments) {
         Command::Compare(arguments) => compare::run(&arguments),
         Command::Advise(arguments) => advise::run(&arguments),

@@ -87,8 +87,10 @@ pub struct Memory {
 }
 
 impl Memory {
+    /// No option lifts a limit that the system has set.
     pub fn bytes(&self) -> Option<u64> {
-        self.memory.map(|size| size.0).or_else(pcalab_eval::available_memory)
+        let Some(ByteSize(asked)) = self.memory else { return pcalab_eval::available_memory() };
+        Some(pcalab_eval::allowed_memory().map_or(asked, |allowed| allowed.min(asked)))
     }
 }
 
@@ -101,9 +103,8 @@ pub struct Threads {
 
 impl Threads {
     pub fn start(&self) -> Result<()> {
-        Ok(rayon::ThreadPoolBuilder::new()
-            .num_threads(self.threads.map_or(0, usize::from))
-            .build_global()?)
+        let count = self.threads.map(usize::from).or_else(pcalab_eval::affordable_threads);
+        Ok(rayon::ThreadPoolBuilder::new().num_threads(count.unwrap_or(0)).build_global()?)
     }
 }
 

@@ -2,13 +2,14 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::Args;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use pcalab::MatRef;
+use serde::{Serialize, Serializer};
 
-use crate::Result;
+pub use crate::guard::check_outputs;
 
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
@@ -58,40 +59,18 @@ pub fn print(text: &dyn Display) -> io::Result<()> {
     out.flush()
 }
 
-pub fn print_json(value: &serde_json::Value) -> io::Result<()> {
-    print(&format_args!("{value}\n"))
+pub fn print_json(value: &impl Serialize) -> io::Result<()> {
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    serde_json::to_writer(&mut out, value)?;
+    writeln!(out)?;
+    out.flush()
 }
 
-/// Refuses, before any work is done, outputs that have nowhere to go or would replace an input or
-/// each other.
-pub fn check_outputs<'a>(
-    inputs: &[&Path],
-    outputs: impl IntoIterator<Item = &'a PathBuf>,
-) -> Result<()> {
-    let mut taken = Vec::new();
-    for output in outputs {
-        let name = output.file_name().filter(|name| *name != "-" && !output.is_dir());
-        let name = name.ok_or_else(|| {
-            format!("{} cannot be an output file; give it a file's name", output.display())
-        })?;
-        let directory =
-            output.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."));
-        let place =
-            directory.canonicalize().map_err(pcalab::Error::io("write", output))?.join(name);
-        // Opening a named pipe to compare it would block.
-        let is_input = |input: &&Path| {
-            input.is_file()
-                && place.is_file()
-                && same_file::is_same_file(input, &place).unwrap_or(false)
-        };
-        if inputs.iter().any(is_input) || taken.contains(&place) {
-            return Err(format!(
-                "{} is also an input or another output; choose another name",
-                output.display()
-            )
-            .into());
-        }
-        taken.push(place);
+/// A matrix, as a list of its rows. It is written as it is read, with no copy.
+pub struct JsonRows<'a>(pub MatRef<'a, f64>);
+
+impl Serialize for JsonRows<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.row_iter().map(|row| Vec::from_iter(row.iter().copied())))
     }
-    Ok(())
 }

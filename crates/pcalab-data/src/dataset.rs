@@ -11,11 +11,14 @@ use crate::formats::{self, Block, Blocks, Opened, Rows};
 use crate::matrix::Matrix;
 use crate::missing::{self, Means, Tally};
 use crate::origin::Origin;
+use crate::rows::Numbering;
 use crate::table::Names;
 use crate::{Error, Missing, ReadOptions, Result, Table};
 
 /// The most that is handed on at a time from a file that does not fit.
 const BLOCK_BYTES: usize = 16 << 20;
+/// About how long it takes to unpack a cell, which one thread does alone.
+const SECONDS_TO_UNPACK: f64 = 4e-8;
 
 /// How the rows will be used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,6 +36,7 @@ pub struct Dataset {
     /// With no rows, unless it `is_whole`.
     table: Table,
     is_whole: bool,
+    seconds_a_cell: f64,
     origin: Origin,
     options: ReadOptions,
     begun: Mutex<Begun>,
@@ -85,23 +89,22 @@ impl Pass {
                     self.blocks
                         .notes()
                         .into_iter()
-                        .chain(self.tally.conclude(&self.missing)?)
+                        .chain(self.tally.conclude(&self.missing, self.columns.len())?)
                         .collect(),
                 );
                 break;
             };
-            self.tally
-                .treat(&mut block, &self.missing, self.columns.len(), |j| self.columns.name(j));
+            self.tally.treat(&mut block, &self.missing, &self.columns);
             // Past a gap that is refused, the rest is read only to count the others.
             if !self.tally.is_refused(&self.missing) {
                 held += block.bytes();
-                rows.append(block);
+                rows.append(block, self.columns.len());
             }
         }
         Ok(rows)
     }
 
-    fn table(&self, name: &str, Block { values, labels, .. }: Block) -> Step<Table> {
+    fn table(&self, name: &str, Block { values, labels, numbering, .. }: Block) -> Step<Table> {
         let matrix = Matrix::of_rows(values, self.columns.len(), self.precision)?;
         let notes = self.notes.clone().unwrap_or_else(|| self.blocks.notes());
         Ok(Table {
@@ -112,6 +115,7 @@ impl Pass {
             columns: self.columns.clone(),
             label: self.blocks.label(),
             categories: vec![],
+            numbering,
         })
     }
 
@@ -123,7 +127,7 @@ impl Pass {
         mut visit: impl FnMut(&Self, Block) -> Result<(), E>,
     ) -> Result<(), E> {
         loop {
-            if !first.values.is_empty() {
+            if !first.is_empty() {
                 visit(self, first)?;
             }
             if self.notes.is_some() {
@@ -161,51 +165,36 @@ impl Dataset {
         options: &ReadOptions,
         need: Need,
     ) -> Result<Self> {
-        let mut options = options.clone();
-        let (table, is_whole, begun) =
-            Self::begin(name, &origin, &mut options, need).map_err(Error::content(name))?;
-        Ok(Self {
-            notes: table.notes.clone().into(),
-            table,
-            is_whole,
-            origin,
-            options,
-            begun: begun.into(),
-        })
+        Self::begin(name, origin, options.clone(), need).map_err(Error::content(name))
     }
 
-    /// Reads as much as may be held. If means are to fill the gaps, it puts them in `options`.
-    fn begin(
-        name: &str,
-        origin: &Origin,
-        options: &mut ReadOptions,
-        need: Need,
-    ) -> Step<(Table, bool, Begun)> {
-        let Opened { columns, categorical, rows } = formats::open(origin.content()?, options)?;
+    /// Reads as much as may be held. If means are to fill the gaps, it finds them too.
+    fn begin(name: &str, origin: Origin, mut options: ReadOptions, need: Need) -> Step<Self> {
+        let content = origin.content()?;
+        let unpacking = if content.is_packed { SECONDS_TO_UNPACK } else { 0.0 };
+        let Opened { columns, categorical, rows } = formats::open(content, &options)?;
         let need = if categorical > 0 { Need::Whole } else { need };
         let mut pass = match rows {
-            Rows::Blocks(blocks, precision) => Pass::new(blocks, columns, precision, options)?,
+            Rows::Blocks(blocks, precision) => Pass::new(blocks, columns, precision, &options)?,
             Rows::Ready(matrix) => {
                 options.missing = Missing::Refuse;
-                return Ok((
-                    Table {
-                        name: name.into(),
-                        labels: vec![],
-                        notes: vec![],
-                        matrix,
-                        columns,
-                        label: None,
-                        categories: vec![],
-                    },
-                    true,
-                    None,
-                ));
+                let table = Table {
+                    name: name.into(),
+                    labels: vec![],
+                    notes: vec![],
+                    matrix,
+                    columns,
+                    label: None,
+                    categories: vec![],
+                    numbering: Numbering::default(),
+                };
+                return Ok(Self::holding(table, origin, options));
             }
         };
         let room = options.room() / if need == Need::Whole { 1 } else { 2 };
         let mut first = pass.read(room)?;
         let is_whole = pass.notes.is_some();
-        if first.values.is_empty() && is_whole {
+        if is_whole && first.values.is_empty() && first.numbering.empty_rows(0).next().is_none() {
             return Err("it has no rows of numbers".into());
         }
         if need == Need::Whole && !is_whole {
@@ -215,7 +204,7 @@ impl Dataset {
             ));
         }
         let encoded =
-            (categorical > 0).then(|| encode(&mut first, &mut pass.columns, categorical, options));
+            (categorical > 0).then(|| encode(&mut first, &mut pass.columns, categorical, &options));
         let categories = encoded.transpose()?.unwrap_or_default();
         if options.missing == Missing::Mean {
             let mut means = Means::new(pass.columns.len());
@@ -234,14 +223,30 @@ impl Dataset {
             missing::fill(&mut first.values, &means);
             options.missing = Missing::Fill(means);
         }
-        Ok(match is_whole {
-            true => (Table { categories, ..pass.table(name, first)? }, true, None),
-            false => (
-                pass.table(name, Block::default())?,
-                false,
-                pass.notes.is_none().then_some((first, pass)),
-            ),
+        if is_whole {
+            let table = Table { categories, ..pass.table(name, first)? };
+            return Ok(Self::holding(table, origin, options));
+        }
+        let table = pass.table(name, Block::default())?;
+        Ok(Self {
+            is_whole: false,
+            seconds_a_cell: pass.blocks.seconds_a_cell() + unpacking,
+            begun: pass.notes.is_none().then_some((first, pass)).into(),
+            ..Self::holding(table, origin, options)
         })
+    }
+
+    /// One whose rows are all in its `table`.
+    fn holding(table: Table, origin: Origin, options: ReadOptions) -> Self {
+        Self {
+            notes: table.notes.clone().into(),
+            table,
+            is_whole: true,
+            seconds_a_cell: 0.0,
+            origin,
+            options,
+            begun: None.into(),
+        }
     }
 
     /// All of it if it [is whole](Self::is_whole), and otherwise its name and columns with no rows.
@@ -304,10 +309,17 @@ impl Stream for Dataset {
         self.is_whole || matches!(self.origin, Origin::File(_))
     }
 
+    fn seconds_a_cell(&self) -> f64 {
+        self.seconds_a_cell
+    }
+
     fn for_each(
         &self,
         visit: &mut dyn FnMut(Source<'_>) -> pcalab::Result<()>,
     ) -> pcalab::Result<()> {
-        self.for_each_table(|table| visit(table.source()))
+        self.for_each_table(|table| match table.source() {
+            rows if rows.shape().0 == 0 => Ok(()),
+            rows => visit(rows),
+        })
     }
 }

@@ -25,7 +25,8 @@ pub struct Matrix {
 
 impl Matrix {
     /// `values`, which are rows of `width`, in `precision`.
-    pub fn of_rows(values: Vec<f64>, width: usize, precision: Precision) -> Step<Self> {
+    pub fn of_rows(mut values: Vec<f64>, width: usize, precision: Precision) -> Step<Self> {
+        values.shrink_to_fit();
         let shape = (values.len() / width, width);
         let storage = match precision {
             Precision::F64 => Storage::F64(values),
@@ -41,6 +42,30 @@ impl Matrix {
             }
         };
         Ok(Self { storage, shape, column_major: false })
+    }
+
+    /// The memory that it owns.
+    pub fn bytes(&self) -> usize {
+        match &self.storage {
+            Storage::F32(values) => size_of_val(&values[..]),
+            Storage::F64(values) => size_of_val(&values[..]),
+            Storage::Mapped(..) => 0,
+            Storage::Sparse(matrix) => {
+                let (rows, columns) = self.shape;
+                let entries = matrix.view().density() * rows as f64 * columns as f64;
+                Sparse::bytes(self.shape, entries) as usize
+            }
+        }
+    }
+
+    /// Whether any of its entries is NaN.
+    pub fn has_gaps(&self) -> bool {
+        let source = if self.column_major { self.source().transposed() } else { self.source() };
+        match source {
+            Source::F32(matrix) => matrix.transpose().has_nan(),
+            Source::F64(matrix) => matrix.transpose().has_nan(),
+            Source::Sparse(_) => false,
+        }
     }
 
     pub fn source(&self) -> Source<'_> {

@@ -1,15 +1,21 @@
 //! What is done about missing values.
 
-use crate::Label;
 use crate::error::{Step, quoted};
 use crate::formats::Block;
+use crate::table::Names;
+use crate::{Label, RowName};
 
 /// What to do with a row that has a gap in a column that is used.
+///
+/// Nothing can be told from an *empty row*, which has no values at all. Unless it is refused or dropped,
+/// it is never filled: it is left out of the table's numbers, and its [results](crate::Table::pour) are missing.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Missing {
     /// Give an error that says how many there are, and where the first is.
     #[default]
     Refuse,
+    /// The same, unless the row is empty.
+    EmptyRows,
     /// Read it as NaN.
     Keep,
     /// Leave the row out.
@@ -18,6 +24,12 @@ pub enum Missing {
     Mean,
     /// Fill it with its column's entry here.
     Fill(Vec<f64>),
+}
+
+impl Missing {
+    pub(crate) fn allows_empty_rows(&self) -> bool {
+        !matches!(self, Self::Refuse | Self::Drop)
+    }
 }
 
 /// The message for `count` gaps, the first of them at `place`.
@@ -35,52 +47,49 @@ pub fn gaps_refused(count: usize, place: &str) -> String {
 /// The gaps met so far in one pass.
 #[derive(Default)]
 pub(crate) struct Tally {
+    /// The file's rows, with those that were skipped.
+    passed: usize,
+    /// Those that were neither skipped nor set aside as empty.
     rows: usize,
+    empty: usize,
     dropped: usize,
     gaps: usize,
     first: Option<String>,
 }
 
+fn count_gaps(values: &[f64]) -> usize {
+    values.iter().filter(|value| value.is_nan()).count()
+}
+
 impl Tally {
-    /// Counts the gaps in `block`, whose columns have `names`, and treats them.
-    pub fn treat(
-        &mut self,
-        block: &mut Block,
-        missing: &Missing,
-        width: usize,
-        name: impl Fn(usize) -> String,
-    ) {
-        let (before, gaps) =
-            (self.rows, block.values.iter().filter(|value| value.is_nan()).count());
-        (self.rows, self.gaps) = (before + block.values.len() / width, self.gaps + gaps);
+    /// Numbers the rows of `block`, counts its gaps, and treats them.
+    pub fn treat(&mut self, block: &mut Block, missing: &Missing, columns: &Names) {
+        let width = columns.len();
+        block.numbering.before = self.passed;
+        self.passed += block.values.len() / width + block.numbering.omitted.len();
+
+        let mut gaps = count_gaps(&block.values);
+        if gaps > 0 && missing.allows_empty_rows() {
+            let empty = block.omit(width, |row| count_gaps(row) == width, true);
+            gaps -= empty * width;
+            block.first_gap.take_if(|_| empty > 0);
+        }
+        let height = block.values.len() / width;
+        self.rows += height;
+        self.empty += block.numbering.empty_rows(0).count();
+        self.gaps += gaps;
         if self.first.is_none() && gaps > 0 {
-            let at = block.values.iter().position(|value| value.is_nan()).unwrap_or(0);
-            let place =
-                || format!("row {}, column {}", before + at / width + 1, quoted(&name(at % width)));
-            self.first = Some(block.first_gap.take().unwrap_or_else(place));
+            self.first = block.first_gap.take().or_else(|| first_gap(block, columns));
         }
         match missing {
             Missing::Fill(means) if gaps > 0 => fill(&mut block.values, means),
             Missing::Drop => {
                 // With rows gone, the output needs some way to say which are left.
                 if block.labels.is_empty() {
-                    block.labels.push(Label {
-                        name: "row".into(),
-                        cells: (before + 1..=self.rows).map(|row| row.to_string()).collect(),
-                    });
+                    let cells = (0..height).map(|row| block.numbering.number(row).to_string());
+                    block.labels.push(Label { name: "row".into(), cells: cells.collect() });
                 }
-                let is_whole: Vec<bool> = block
-                    .values
-                    .chunks(width)
-                    .map(|row| !row.iter().any(|value| value.is_nan()))
-                    .collect();
-                self.dropped += is_whole.iter().filter(|&&is_whole| !is_whole).count();
-                let mut cells = 0..;
-                block.values.retain(|_| is_whole[cells.next().unwrap_or(0) / width]);
-                for label in &mut block.labels {
-                    let mut rows = is_whole.iter();
-                    label.cells.retain(|_| rows.next() == Some(&true));
-                }
+                self.dropped += block.omit(width, |row| count_gaps(row) > 0, false);
             }
             _ => {}
         }
@@ -88,22 +97,38 @@ impl Tally {
 
     /// Whether the pass is bound to end in an error.
     pub fn is_refused(&self, missing: &Missing) -> bool {
-        *missing == Missing::Refuse && self.gaps > 0
+        matches!(missing, Missing::Refuse | Missing::EmptyRows) && self.gaps > 0
     }
 
-    /// At the end of the pass, what the user should be told.
-    pub fn conclude(&self, missing: &Missing) -> Step<Option<String>> {
-        let (Self { rows, dropped, gaps, .. }, Some(first)) = (self, &self.first) else {
-            return Ok(None);
-        };
-        match missing {
-            Missing::Refuse => Err(gaps_refused(*gaps, first)),
-            Missing::Keep => Ok(Some(format!("missing values left for the model to fill: {gaps}"))),
-            Missing::Drop if dropped == rows => Err("every row has a missing value; give --missing ppca or mean, or leave out the emptiest columns with --exclude".into()),
-            Missing::Drop => Ok(Some(format!("left out {dropped} of {rows} rows for their missing values"))),
-            Missing::Mean | Missing::Fill(_) => Ok(Some(format!("missing values filled with their columns' means: {gaps}"))),
+    /// At the end of the pass over rows of `width`, what the user should be told.
+    pub fn conclude(&self, missing: &Missing, width: usize) -> Step<Vec<String>> {
+        let Self { rows, empty, dropped, gaps, .. } = *self;
+        let mut notes = Vec::new();
+        if empty > 0 {
+            notes.push(format!("rows with no values, whose results are missing: {empty}"));
         }
+        let Some(first) = &self.first else { return Ok(notes) };
+        let cells = format!("{gaps} of {} cells", rows * width);
+        notes.push(match missing {
+            Missing::Refuse | Missing::EmptyRows => return Err(gaps_refused(gaps, first)),
+            Missing::Drop if dropped == rows => return Err("every row has a missing value; give --missing ppca or mean, or leave out the emptiest columns with --exclude".into()),
+            Missing::Drop => format!("left out {dropped} of {rows} rows for their missing values"),
+            Missing::Keep => format!("missing values filled by the model: {cells}"),
+            Missing::Mean | Missing::Fill(_) => {
+                format!("missing values filled with their columns' means: {cells}")
+            }
+        });
+        Ok(notes)
     }
+}
+
+/// Its row and column.
+fn first_gap(block: &Block, columns: &Names) -> Option<String> {
+    let at = block.values.iter().position(|value| value.is_nan())?;
+    let row = at / columns.len();
+    let label = block.labels.first().map(|label| label.cells[row].clone());
+    let name = RowName { number: block.numbering.number(row), label };
+    Some(name.cell(&columns.name(at % columns.len())))
 }
 
 pub(crate) fn fill(values: &mut [f64], means: &[f64]) {

@@ -80,7 +80,7 @@ impl ReadOptions {
         let limit = shown_bytes(self.room());
         let fault = || {
             format!(
-                "{thing} would take over the memory limit of {limit}; check the file, or raise --memory"
+                "{thing} would take over the memory limit of {limit}; check the file, or raise --memory and any limit of the system's"
             )
         };
         (bytes <= self.room()).then_some(()).ok_or_else(fault)

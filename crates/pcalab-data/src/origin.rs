@@ -28,6 +28,8 @@ pub struct Content {
     /// Its first few bytes, by which its format is known.
     pub start: Vec<u8>,
     pub bytes: Bytes,
+    /// Whether they are unpacked as they are read.
+    pub is_packed: bool,
     /// The same bytes, if they are a whole file.
     file: Option<File>,
 }
@@ -103,7 +105,8 @@ impl Origin {
             return Ok(content);
         }
         let decoder = MultiGzDecoder::new(BufReader::new(content.bytes.take(u64::MAX)));
-        Content::new(Box::new(Unpacking { decoder, unpacked: 0 }), None).map_err(unreadable)
+        let content = Content::new(Box::new(Unpacking { decoder, unpacked: 0 }), None);
+        Ok(Content { is_packed: true, ..content.map_err(unreadable)? })
     }
 }
 
@@ -111,7 +114,8 @@ impl Content {
     fn new(mut bytes: Bytes, file: Option<File>) -> io::Result<Self> {
         let mut start = Vec::new();
         bytes.by_ref().take(32).read_to_end(&mut start)?;
-        Ok(Self { bytes: Box::new(Cursor::new(start.clone()).chain(bytes)), start, file })
+        let bytes = Box::new(Cursor::new(start.clone()).chain(bytes));
+        Ok(Self { start, bytes, is_packed: false, file })
     }
 
     /// For the formats that are not read from front to back.

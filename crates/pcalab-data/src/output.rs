@@ -1,19 +1,23 @@
-//! Writing numbers, as CSV or `.npy`.
+//! Writing numbers, as delimited text or `.npy`.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::fmt::Write as _;
 use std::io::{self, BufWriter, Seek, Write};
 use std::ops::Range;
 use std::path::Path;
 
-use pcalab::{Precision, Source, write_atomically};
+use pcalab::{Format, Precision, Source, Stored, write_atomically};
 use rayon::prelude::*;
 
 use crate::formats::npy;
-use crate::{Label, Result};
+use crate::{Label, Result, Table};
 
 /// The cells that a thread turns into text at a time.
 const SHARE_CELLS: usize = 1 << 14;
+
+/// What a table of numbers can be saved as.
+pub const TABLE_FORMATS: [Format; 3] = [Format::Csv, Format::Tsv, Format::Npy];
 
 /// Numbers to be written.
 #[derive(Clone, Copy, Debug)]
@@ -42,12 +46,25 @@ impl Output<'_> {
         save_blocks(path, |sink| sink(*self))
     }
 
-    fn csv(&self, rows: Range<usize>, with_header: bool) -> io::Result<Vec<u8>> {
-        let (mut writer, mut number) = (csv::Writer::from_writer(Vec::new()), String::new());
-        if with_header {
-            let names = self.labels.iter().map(|label| &label.name).chain(self.names);
-            writer.write_record(names.map(|name| as_text(name).into_owned()))?;
+    /// The names of all its columns. A label that has the name of a column of numbers gives way,
+    /// so that the numbers can be found by name when the file is read back.
+    fn header(&self) -> Vec<String> {
+        let numeric: HashSet<&str> = self.names.iter().map(|name| name.trim()).collect();
+        let mut header: Vec<String> = self.labels.iter().map(|label| label.name.clone()).collect();
+        for place in 0..header.len() {
+            let mut name = header[place].clone();
+            while numeric.contains(name.trim()) || header[..place].contains(&name) {
+                name += "_label";
+            }
+            header[place] = name;
         }
+        header.extend_from_slice(self.names);
+        header
+    }
+
+    fn text(&self, rows: Range<usize>, separator: u8) -> io::Result<Vec<u8>> {
+        let mut writer = csv::WriterBuilder::new().delimiter(separator).from_writer(Vec::new());
+        let mut number = String::new();
         for row in rows {
             for label in self.labels {
                 writer.write_field(&*as_text(&label.cells[row]))?;
@@ -67,22 +84,71 @@ impl Output<'_> {
     }
 }
 
+impl Table {
+    /// Hands `sink` the `results` for some of its `rows`, with their labels. Each
+    /// [empty row](crate::Missing) among them gets NaN, in its own place.
+    pub fn pour(
+        &self,
+        rows: Range<usize>,
+        names: &[String],
+        results: Source<'_>,
+        sink: Sink<'_>,
+    ) -> io::Result<()> {
+        let pour_run = |run: Range<usize>, sink: Sink<'_>| {
+            let part = |label: &Label| Label {
+                name: label.name.clone(),
+                cells: label.cells[run.clone()].into(),
+            };
+            let labels: Vec<Label> = self.labels.iter().map(part).collect();
+            let values = results.rows(run.start - rows.start..run.end - rows.start);
+            sink(Output { labels: &labels, names, values })
+        };
+        let is_last = rows.end == self.source().shape().0;
+        let mut done = rows.start;
+        for (place, cells) in self.numbering.empty_rows(rows.start) {
+            if place >= rows.end && !is_last {
+                break;
+            }
+            pour_run(done..place, sink)?;
+            done = place;
+            let own = |(label, cell): (&Label, &String)| Label {
+                name: label.name.clone(),
+                cells: vec![cell.clone()],
+            };
+            let labels: Vec<Label> = self.labels.iter().zip(cells).map(own).collect();
+            let missing = Stored::from_fn(results.precision(), (1, names.len()), |_, _| f64::NAN);
+            sink(Output { labels: &labels, names, values: missing.source() })?;
+        }
+        pour_run(done..rows.end, sink)
+    }
+}
+
 /// Writes the blocks that `produce` gives as CSV. Numbers have the fewest digits that read back to the same bits.
 pub fn write_csv(
     out: &mut dyn Write,
     produce: impl FnOnce(Sink<'_>) -> io::Result<()>,
 ) -> io::Result<()> {
+    write_text(out, b',', produce)
+}
+
+fn write_text(
+    out: &mut dyn Write,
+    separator: u8,
+    produce: impl FnOnce(Sink<'_>) -> io::Result<()>,
+) -> io::Result<()> {
     let mut is_first = true;
     produce(&mut |block| {
         if std::mem::take(&mut is_first) {
-            out.write_all(&block.csv(0..0, true)?)?;
+            let mut writer = csv::WriterBuilder::new().delimiter(separator).from_writer(vec![]);
+            writer.write_record(block.header().iter().map(|name| as_text(name).into_owned()))?;
+            out.write_all(&writer.into_inner().map_err(|error| error.into_error())?)?;
         }
         let (rows, height) = (block.values.shape().0, SHARE_CELLS.div_ceil(block.names.len()));
         let firsts: Vec<usize> = (0..rows).step_by(height).collect();
         firsts.chunks(64).try_for_each(|firsts| {
             let texts: Vec<_> = firsts
                 .par_iter()
-                .map(|&first| block.csv(first..rows.min(first + height), false))
+                .map(|&first| block.text(first..rows.min(first + height), separator))
                 .collect();
             texts.into_iter().try_for_each(|text| out.write_all(&text?))
         })
@@ -112,16 +178,13 @@ fn write_npy(
     npy::write(shape, precision, entries, out)
 }
 
-/// Writes the blocks that `produce` gives to a file, whole or not at all: the numbers alone if its name
-/// ends in `.npy`, and otherwise CSV.
+/// Writes the blocks that `produce` gives to a file, whole or not at all. It has whichever of the
+/// [`TABLE_FORMATS`] its name promises, and by default is CSV. An `.npy` file gets the numbers alone.
 pub fn save_blocks(path: &Path, produce: impl FnOnce(Sink<'_>) -> io::Result<()>) -> Result<()> {
-    let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
-    if ["gz", "xlsx", "parquet", "npz", "mtx"].iter().any(|other| ending == *other) {
-        return Err(
-            pcalab::Error::invalid("the output", path.display(), "a CSV or an .npy file").into()
-        );
-    }
-    Ok(write_atomically(path, |out| {
-        if ending == "npy" { write_npy(out, produce) } else { write_csv(out, produce) }
+    let format = Format::promised_by(path, &TABLE_FORMATS)?;
+    Ok(write_atomically(path, |out| match format {
+        Some(Format::Npy) => write_npy(out, produce),
+        Some(Format::Tsv) => write_text(out, b'\t', produce),
+        _ => write_csv(out, produce),
     })?)
 }

@@ -8,7 +8,8 @@ use pcalab::{Categorical, Source};
 use crate::matrix::Matrix;
 use crate::options::default_name;
 use crate::origin::Origin;
-use crate::{Dataset, Need, ReadOptions, Result};
+use crate::rows::Numbering;
+use crate::{Dataset, Need, ReadOptions, Result, RowName};
 
 /// A column that is not analysed, but is carried along with the rows.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,6 +18,15 @@ pub struct Label {
     pub name: String,
     /// One for each row.
     pub cells: Vec<String>,
+}
+
+impl Label {
+    /// About how much memory its cells take.
+    pub(crate) fn bytes(&self) -> usize {
+        /// A string's own fields, and the allocator's least block.
+        const EACH: usize = 48;
+        self.cells.iter().map(|cell| EACH + cell.len()).sum()
+    }
 }
 
 /// Data that has been read.
@@ -33,6 +43,7 @@ pub struct Table {
     pub(crate) matrix: Matrix,
     pub(crate) columns: Names,
     pub(crate) label: Option<String>,
+    pub(crate) numbering: Numbering,
 }
 
 /// What the chosen columns are called.
@@ -84,6 +95,19 @@ impl Table {
     /// The n × d numbers.
     pub fn source(&self) -> Source<'_> {
         self.matrix.source()
+    }
+
+    /// What the file calls the `row` at this place among the numbers.
+    pub fn row_name(&self, row: usize) -> RowName {
+        // A target says which class a row is in, and not which row it is.
+        let naming = self.labels.iter().find(|label| Some(&label.name) != self.label.as_ref());
+        let label = naming.and_then(|label| label.cells.get(row));
+        RowName { number: self.numbering.number(row), label: label.cloned() }
+    }
+
+    /// About how much memory it holds. A mapped file holds none, since the system can drop its pages.
+    pub fn bytes(&self) -> usize {
+        self.matrix.bytes() + self.labels.iter().map(Label::bytes).sum::<usize>()
     }
 
     /// How many of its columns are those of [`categories`](Self::categories), for [`Pca::mixed`](pcalab::Pca::mixed).

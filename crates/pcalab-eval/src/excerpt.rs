@@ -1,9 +1,16 @@
-//! A random sample of rows that come a block at a time.
+//! A random sample of the rows, in a memory that does not grow with them.
 
 use std::sync::{Mutex, PoisonError};
 
-use pcalab::{MatRef, Model, Result, Source, Stream};
+use pcalab::{Error, Mat, Model, Result, Source, Sparse, Stored, Stream};
+use pcalab_data::{Dataset, RowName, Table};
 use pcalab_linalg::random::Gaussian;
+
+/// The numbers in 32 MB, which is the budget for a copy of some rows.
+pub(crate) const BUDGET_CELLS: usize = 1 << 22;
+const MOST_ROWS: usize = 10_000;
+/// Fewer would say too little about the spread of the rows to set limits by.
+const FEWEST_ROWS: usize = 30;
 
 /// Keeps each of a run of items with the same chance (Vitter's Algorithm R).
 #[derive(Clone, Debug)]
@@ -30,101 +37,218 @@ impl Reservoir {
     }
 }
 
-/// Up to 10,000 rows, and fewer if they would take over 32 MB.
-#[derive(Clone, Debug)]
-pub struct Excerpt {
-    reservoir: Reservoir,
-    columns: usize,
-    cells: Vec<f64>,
-    numbers: Vec<usize>,
-    is_sparse: bool,
+/// Whether a `row` has no values at all.
+pub(crate) fn is_empty_row(rows: Source<'_>, row: usize) -> bool {
+    (0..rows.shape().1).all(|column| rows.get(row, column).is_nan())
 }
 
-impl Excerpt {
-    /// For rows of d `columns`.
-    pub fn new(columns: usize) -> Self {
-        let size = ((1 << 22) / columns.max(1)).clamp(30, 10_000);
+/// How many rows of so many `bytes` are kept.
+fn rows_to_keep(bytes: f64) -> usize {
+    let budget = (BUDGET_CELLS * size_of::<f64>()) as f64;
+    ((budget / bytes) as usize).clamp(FEWEST_ROWS, MOST_ROWS)
+}
+
+fn dense_row_bytes(columns: usize) -> f64 {
+    size_of::<f64>() as f64 * columns as f64
+}
+
+/// Up to 10,000 rows that have values, and fewer if a copy of them would take over 32 MB. Sparse
+/// rows stay sparse.
+///
+/// Where not even 30 rows would fit, it borrows all of them. Only if they are streamed, or are over
+/// 10,000, does it copy 30 regardless.
+#[derive(Clone, Debug)]
+pub struct Excerpt<'a> {
+    rows: Rows<'a>,
+    numbers: Vec<usize>,
+    origins: Vec<Origin>,
+}
+
+#[derive(Clone, Debug)]
+enum Rows<'a> {
+    Borrowed(Source<'a>),
+    Copied(Stored),
+}
+
+/// What a row's file says of it.
+#[derive(Clone, Debug)]
+struct Origin {
+    name: RowName,
+    target: Option<String>,
+}
+
+impl Origin {
+    fn of(table: &Table, row: usize) -> Self {
         Self {
-            reservoir: Reservoir::new(size),
-            columns,
-            cells: vec![],
-            numbers: vec![],
-            is_sparse: false,
+            name: table.row_name(row),
+            target: table.label().map(|label| label.cells[row].clone()),
         }
     }
+}
 
+impl<'a> Excerpt<'a> {
     /// That of `rows`.
-    pub fn of(rows: Source<'_>) -> Self {
-        let mut excerpt = Self::new(rows.shape().1);
-        excerpt.add(rows);
-        excerpt
-    }
-
-    /// Takes in more `rows`.
-    pub fn add(&mut self, rows: Source<'_>) {
-        let first = self.reservoir.seen;
-        self.is_sparse = rows.density().is_some();
-        for number in first..first + rows.shape().0 {
-            match self.reservoir.place() {
-                Some(place) if place < self.numbers.len() => self.numbers[place] = number,
-                place => self.numbers.extend(place.map(|_| number)),
+    pub fn of(rows: Source<'a>) -> Self {
+        let (count, columns) = rows.shape();
+        let size = rows_to_keep(match rows.density() {
+            Some(density) => Sparse::bytes((1, 0), density * columns as f64),
+            None => dense_row_bytes(columns),
+        });
+        let is_too_wide = size == FEWEST_ROWS && count <= MOST_ROWS;
+        let has_empty_rows = || (0..count).any(|row| is_empty_row(rows, row));
+        if (count <= size || is_too_wide) && !has_empty_rows() {
+            return Self::unnamed(Rows::Borrowed(rows), (0..count).collect());
+        }
+        let mut reservoir = Reservoir::new(size);
+        let mut numbers = vec![0; size.min(count)];
+        for number in 0..count {
+            if let Some(place) = reservoir.place() {
+                numbers[place] = number;
             }
         }
-        self.cells.resize(self.numbers.len() * self.columns, 0.0);
-        let places = self.cells.chunks_mut(self.columns.max(1)).zip(&self.numbers);
-        for (cells, number) in places.filter(|(_, number)| **number >= first) {
-            cells.iter_mut().enumerate().for_each(|(j, cell)| *cell = rows.get(number - first, j));
-        }
+        numbers.retain(|&row| !is_empty_row(rows, row));
+        Self::unnamed(Rows::Copied(rows.pick(&numbers)), numbers)
+    }
+
+    fn unnamed(rows: Rows<'a>, numbers: Vec<usize>) -> Self {
+        let origin = |&row: &usize| Origin { name: RowName::at(row), target: None };
+        Self { rows, origins: numbers.iter().map(origin).collect(), numbers }
+    }
+
+    /// That of a `table`, which knows its rows as their file does.
+    pub fn of_table(table: &'a Table) -> Self {
+        let excerpt = Self::of(table.source());
+        let origins = excerpt.numbers.iter().map(|&row| Origin::of(table, row)).collect();
+        Self { origins, ..excerpt }
+    }
+
+    /// Runs `work` on `data` as a stream, and samples the rows of its first pass. An error about a
+    /// row names it as the file does.
+    pub fn during<T>(data: &Dataset, work: impl FnOnce(&dyn Stream) -> T) -> (T, Self) {
+        let size = rows_to_keep(dense_row_bytes(data.columns()));
+        let sample = Sample {
+            reservoir: Reservoir::new(size),
+            rows: Mat::with_capacity(size, data.columns()),
+            numbers: vec![],
+            origins: vec![],
+        };
+        let tap = Tap { data, sample: Mutex::new(sample) };
+        let result = work(&tap);
+        let sample = tap.sample.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let Sample { rows, numbers, origins, .. } = sample;
+        (result, Self { rows: Rows::Copied(Stored::F64(rows)), numbers, origins })
+    }
+
+    /// What that of a stream with d `columns` takes beyond the budget, for a fit to leave room for.
+    pub fn excess_bytes(columns: usize) -> usize {
+        (FEWEST_ROWS * columns).saturating_sub(BUDGET_CELLS) * size_of::<f64>()
     }
 
     /// The rows that are kept.
     pub fn rows(&self) -> Source<'_> {
-        Source::F64(MatRef::from_row_major_slice(&self.cells, self.numbers.len(), self.columns))
+        match &self.rows {
+            Rows::Borrowed(rows) => *rows,
+            Rows::Copied(rows) => rows.source(),
+        }
     }
 
-    /// Their places among all the rows, from 0.
+    /// Their places among the rows that it was given, from 0.
     pub fn numbers(&self) -> &[usize] {
         &self.numbers
     }
 
+    /// What their file calls the one at this place in [`rows`](Self::rows).
+    pub fn name(&self, row: usize) -> &RowName {
+        &self.origins[row].name
+    }
+
+    /// Their cells in the table's [label](Table::label), if it has one.
+    pub fn targets(&self) -> Option<Vec<String>> {
+        self.origins.iter().map(|origin| origin.target.clone()).collect()
+    }
+
     pub(crate) fn is_sparse(&self) -> bool {
-        self.is_sparse
+        self.rows().density().is_some()
     }
 
     /// `model` with [limits](Model::fit_limits) from these, its training rows.
     pub fn limit(&self, model: Model, level: f64) -> Result<Model> {
         model.fit_limits(self.rows(), level)
     }
+}
 
-    /// Runs `work` on `stream`, and samples the rows of its first pass.
-    pub fn during<T>(stream: &dyn Stream, work: impl FnOnce(&dyn Stream) -> T) -> (T, Self) {
-        let tap = Tap { stream, excerpt: Mutex::new(Self::new(stream.columns())) };
-        (work(&tap), tap.excerpt.into_inner().unwrap_or_else(PoisonError::into_inner))
+/// An excerpt that is being taken from a stream.
+struct Sample {
+    reservoir: Reservoir,
+    rows: Mat<f64>,
+    numbers: Vec<usize>,
+    origins: Vec<Origin>,
+}
+
+impl Sample {
+    fn add(&mut self, table: &Table) {
+        let source = table.source();
+        let (count, columns) = source.shape();
+        let first = self.reservoir.seen;
+        for row in 0..count {
+            match self.reservoir.place() {
+                Some(place) if place < self.numbers.len() => {
+                    self.numbers[place] = first + row;
+                    self.origins[place] = Origin::of(table, row);
+                }
+                Some(_) => {
+                    self.numbers.push(first + row);
+                    self.origins.push(Origin::of(table, row));
+                }
+                None => {}
+            }
+        }
+        self.rows.resize_with(self.numbers.len(), columns, |_, _| 0.0);
+        for (place, number) in self.numbers.iter().enumerate() {
+            let Some(row) = number.checked_sub(first) else { continue };
+            for column in 0..columns {
+                self.rows[(place, column)] = source.get(row, column);
+            }
+        }
     }
 }
 
 struct Tap<'a> {
-    stream: &'a dyn Stream,
-    excerpt: Mutex<Excerpt>,
+    data: &'a Dataset,
+    sample: Mutex<Sample>,
 }
 
 impl Stream for Tap<'_> {
     fn columns(&self) -> usize {
-        self.stream.columns()
+        self.data.columns()
     }
 
     fn can_repeat(&self) -> bool {
-        self.stream.can_repeat()
+        self.data.can_repeat()
+    }
+
+    fn seconds_a_cell(&self) -> f64 {
+        self.data.seconds_a_cell()
     }
 
     fn for_each(&self, visit: &mut dyn FnMut(Source<'_>) -> Result<()>) -> Result<()> {
-        let mut excerpt = self.excerpt.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_first = excerpt.numbers.is_empty();
-        self.stream.for_each(&mut |rows| {
-            if is_first {
-                excerpt.add(rows);
+        let mut sample = self.sample.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_first = sample.numbers.is_empty();
+        let mut done = 0;
+        self.data.for_each_table(|table| {
+            let count = table.source().shape().0;
+            if count == 0 {
+                return Ok(());
             }
-            visit(rows)
+            if is_first {
+                sample.add(table);
+            }
+            visit(table.source()).map_err(|error| {
+                let within_table = error.renumbered(|row| row.saturating_sub(done));
+                Error::Stream(table.explain(within_table).into())
+            })?;
+            done += count;
+            Ok(())
         })
     }
 }

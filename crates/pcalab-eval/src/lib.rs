@@ -18,6 +18,7 @@
 //! ```
 
 pub mod advice;
+mod allowance;
 mod calibration;
 mod cause;
 mod centred;
@@ -44,6 +45,7 @@ pub mod sweep;
 pub mod text;
 mod verdict;
 
+pub use allowance::{affordable_threads, allowed_memory, available_memory, spare_address_space};
 pub use calibration::Calibration;
 pub use cause::Cause;
 pub use compare::fit::{Spent, TimedFit, timed_fit};
@@ -52,7 +54,7 @@ pub use excerpt::Excerpt;
 pub use fidelity::Fidelity;
 pub use grade::{Assessment, Grade};
 pub use judge::Judge;
-pub use machine::{Machine, available_memory};
+pub use machine::Machine;
 pub use memory::CountingAllocator;
 pub use outside::Outside;
 pub use overview::{Overview, Spot};

@@ -1,7 +1,7 @@
 //! What the measurements were taken on.
 
 use serde::Serialize;
-use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
+use sysinfo::{CpuRefreshKind, RefreshKind, System};
 
 /// The machine and the program.
 #[derive(Clone, Debug, Serialize)]
@@ -26,16 +26,4 @@ impl Machine {
             version: env!("CARGO_PKG_VERSION"),
         }
     }
-}
-
-/// Four fifths of the memory that is free, within any container's limit; `None` if that is unknown.
-pub fn available_memory() -> Option<u64> {
-    let system = System::new_with_specifics(
-        RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()),
-    )
-    .ok()?;
-    let contained = system
-        .cgroup_limits()
-        .map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
-    Some(system.available_memory().min(contained) / 5 * 4).filter(|&bytes| bytes > 0)
 }

@@ -1,10 +1,12 @@
 //! Peak heap use, counted at the allocator.
 
 use std::alloc::{GlobalAlloc, Layout, System};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 static LIVE: AtomicUsize = AtomicUsize::new(0);
 static PEAK: AtomicUsize = AtomicUsize::new(0);
+static ON_FAILURE: OnceLock<fn() -> !> = OnceLock::new();
 
 /// The system allocator, with a count of live bytes. Comparisons report memory only in a program
 /// that installs it, and they count all of its threads.
@@ -16,10 +18,20 @@ static PEAK: AtomicUsize = AtomicUsize::new(0);
 #[derive(Clone, Copy, Debug)]
 pub struct CountingAllocator;
 
+impl CountingAllocator {
+    /// Has `exit` end the program when the system refuses memory, where Rust would abort it. It must
+    /// neither allocate nor unwind.
+    pub fn on_failure(exit: fn() -> !) {
+        ON_FAILURE.get_or_init(|| exit);
+    }
+}
+
 fn counted(pointer: *mut u8, freed: usize, taken: usize) -> *mut u8 {
     if !pointer.is_null() {
         let change = taken.wrapping_sub(freed);
         PEAK.fetch_max(LIVE.fetch_add(change, Relaxed).wrapping_add(change), Relaxed);
+    } else if let Some(exit) = ON_FAILURE.get() {
+        exit();
     }
     pointer
 }

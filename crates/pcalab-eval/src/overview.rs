@@ -1,10 +1,12 @@
 //! What a report shows of the rows, in a size that does not grow with them.
 
+use std::borrow::Cow;
+
 use pcalab::robust::Distance;
 use pcalab::{Mat, Model, Result, Rotation, Source};
-use pcalab_data::Label;
+use pcalab_data::{Label, Table};
 
-use crate::excerpt::Reservoir;
+use crate::excerpt::{Reservoir, is_empty_row};
 
 const SAMPLE: usize = 1500;
 const WORST: usize = 10;
@@ -14,7 +16,7 @@ const BLOCK_CELLS: usize = 1 << 21;
 /// One row.
 #[derive(Clone, Debug)]
 pub struct Spot {
-    /// Its place, from 0.
+    /// Its place in its file, from 0.
     pub row: usize,
     /// Its cell in each column of labels.
     pub labels: Vec<String>,
@@ -22,14 +24,17 @@ pub struct Spot {
     pub scores: Vec<f64>,
     /// Where it lies, if the model has limits.
     pub distance: Option<Distance>,
-    /// The larger of its two distances, each over its limit; 0 with no limits.
+    /// The larger of its two distances, each over its limit; 0 with no limits. It is above 1 just if
+    /// the row is an outlier.
     pub excess: f64,
 }
 
-/// A sample of the rows, and the furthest out of all of them.
+/// A sample of the rows, and the furthest out of all of them. Rows with no values are left out.
 #[derive(Clone, Debug)]
-pub struct Overview {
-    model: Model,
+pub struct Overview<'a> {
+    model: Cow<'a, Model>,
+    /// The rows so far, with the empty ones.
+    given: usize,
     reservoir: Reservoir,
     /// The names of the columns of labels.
     pub label_names: Vec<String>,
@@ -41,13 +46,19 @@ pub struct Overview {
     pub flagged: usize,
 }
 
-impl Overview {
+impl<'a> Overview<'a> {
     /// With no rows yet.
-    pub fn new(model: &Model) -> Result<Self> {
+    pub fn new(model: &'a Model) -> Result<Self> {
         let whitening = model.whitening().filter(|how| how.rotation == Rotation::Varimax);
+        let model = if whitening == model.whitening() {
+            Cow::Borrowed(model)
+        } else {
+            Cow::Owned(model.clone().with_whitening(whitening)?)
+        };
         let (label_names, sample, worst, flagged) = Default::default();
         Ok(Self {
-            model: model.clone().with_whitening(whitening)?,
+            model,
+            given: 0,
             reservoir: Reservoir::new(SAMPLE),
             label_names,
             sample,
@@ -56,7 +67,7 @@ impl Overview {
         })
     }
 
-    /// How many rows it has been given.
+    /// How many rows with values it has been given.
     pub fn rows(&self) -> usize {
         self.reservoir.seen
     }
@@ -68,21 +79,40 @@ impl Overview {
 
     /// Takes in more `rows`. Each of `labels` has a cell for each.
     pub fn add(&mut self, rows: Source<'_>, labels: &[Label]) -> Result<()> {
+        let done = self.given;
+        self.add_numbered(rows, labels, |row| done + row).map_err(|error| error.after_rows(done))
+    }
+
+    /// Takes in the rows of a `table`, under their file's own numbers. An error counts rows within the table.
+    pub fn add_table(&mut self, table: &Table) -> Result<()> {
+        self.add_numbered(table.source(), &table.labels, |row| table.row_name(row).number - 1)
+    }
+
+    fn add_numbered(
+        &mut self,
+        rows: Source<'_>,
+        labels: &[Label],
+        place_in_file: impl Fn(usize) -> usize,
+    ) -> Result<()> {
+        self.given += rows.shape().0;
         self.label_names = labels.iter().map(|label| label.name.clone()).collect();
         let (count, height) = (rows.shape().0, BLOCK_CELLS.div_ceil(self.model.n_components()));
         for first in (0..count).step_by(height) {
-            let (block, done) = (rows.rows(first..count.min(first + height)), self.rows());
-            let scores: Mat<f64> =
-                self.model.transform_source(block).map_err(|error| error.after_rows(done))?;
-            let limits = self.model.limits().copied();
-            let distances = limits.map(|_| self.model.distances_source(block)).transpose()?;
-            for i in 0..scores.nrows() {
+            let block = rows.rows(first..count.min(first + height));
+            let located = |error: pcalab::Error| error.after_rows(first);
+            let scores: Mat<f64> = self.model.transform_source(block).map_err(located)?;
+            let limits = self.model.limits();
+            let distances =
+                limits.map(|_| self.model.distances_source(block)).transpose().map_err(located)?;
+            for i in (0..scores.nrows()).filter(|&i| !is_empty_row(block, i)) {
                 let distance = distances.as_ref().map(|all| all[i]);
                 let excess = distance.zip(limits).map_or(0.0, |(row, limits)| {
-                    (row.score / limits.score_cutoff).max(row.orthogonal / limits.orthogonal_cutoff)
+                    let ratio = (row.score / limits.score_cutoff)
+                        .max(row.orthogonal / limits.orthogonal_cutoff);
+                    if limits.flags(&row) { ratio.max(1.0 + f64::EPSILON) } else { ratio.min(1.0) }
                 });
                 let spot = || Spot {
-                    row: done + i,
+                    row: place_in_file(first + i),
                     labels: labels.iter().map(|label| label.cells[first + i].clone()).collect(),
                     scores: scores.row(i).iter().take(2).copied().collect(),
                     distance,

@@ -16,7 +16,7 @@ pub fn advice_summary(advice: &Advice) -> String {
             each.family.to_string(),
             text::seconds(each.seconds),
             format!("{} to {}", text::seconds(low), text::seconds(high)),
-            text::bytes(each.peak_bytes),
+            text::bytes(each.total_bytes),
             if each.family == Family::Classical && each.passes > 0.0 {
                 each.passes.to_string()
             } else {

@@ -2,18 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use pcalab::{Precision, Stored};
+use pcalab::{Precision, Stored, Stream};
 use pcalab_data::{Dataset, Need};
+use pcalab_eval::Excerpt;
 use pcalab_eval::advice::{Advice, Advisor, Shape};
 use pcalab_report::advice_summary;
 
 use super::{in_table, prepared};
 use crate::Result;
 use crate::options::{Input, Solving};
-use crate::output::{DONE, Printing, print, print_json};
-
-/// The most cells that are kept of a file too large to hold.
-const SAMPLE_CELLS: usize = 1 << 23;
+use crate::output::{DONE, Printing, check_outputs, print, print_json};
 
 /// The options that mean nothing without a file.
 const OF_A_FILE: [&str; 8] =
@@ -72,6 +70,7 @@ fn for_file(
     file: &Path,
     Arguments { input, solving, printing, .. }: &Arguments,
 ) -> Result<Advice> {
+    check_outputs(&[file], [])?;
     let progress = printing.progress("reading");
     let mut options = input.options();
     options.memory = solving.memory.bytes();
@@ -81,23 +80,30 @@ fn for_file(
         if input.ppca().is_some() { Need::Whole } else { Need::OnePass },
     )?;
     let filled = prepared(data.table(), &mut advisor.pca, input.ppca())?;
-    let (mut first, mut rows) = (None, 0);
-    if !data.is_whole() {
-        // Only the first rows are sketched; the others are counted.
-        data.for_each_table(|table| -> Result<()> {
-            rows += table.source().shape().0;
-            first.get_or_insert_with(|| {
-                let (source, (height, columns)) = (table.source(), table.source().shape());
-                let shape = (height.min(SAMPLE_CELLS.div_ceil(columns)), columns);
-                Stored::from_fn(source.precision(), shape, |i, j| source.get(i, j))
-            });
-            Ok(())
-        })?;
-    }
-    progress.suspend(|| printing.notes(data.notes()));
-    let advice = match &first {
-        Some(block) => advisor.for_stream(block.source(), rows),
-        None => advisor.for_data(filled.as_ref().map_or(data.table().source(), Stored::source)),
+    let advice = if data.is_whole() {
+        advisor.for_data(filled.as_ref().map_or(data.table().source(), Stored::source))
+    } else {
+        for_stream(advisor, &data)
     };
+    progress.suspend(|| printing.notes(data.notes()));
     Ok(advice.map_err(in_table(data.table()))?)
+}
+
+/// A random sample of the rows is sketched, and the others are counted.
+fn for_stream(advisor: &mut Advisor, data: &Dataset) -> pcalab::Result<Advice> {
+    let mut count = 0;
+    let mut precision = Precision::F64;
+    let (read, excerpt) = Excerpt::during(data, |stream| {
+        stream.for_each(&mut |rows| {
+            count += rows.shape().0;
+            precision = rows.precision();
+            Ok(())
+        })
+    });
+    read?;
+    let rows = excerpt.rows();
+    let sample = Stored::from_fn(precision, rows.shape(), |i, j| rows.get(i, j));
+    advisor.pca.rates.seconds_a_cell = data.seconds_a_cell();
+    let in_file = |row: usize| excerpt.name(row).number - 1;
+    advisor.for_stream(sample.source(), count).map_err(|error| error.renumbered(in_file))
 }

@@ -3,17 +3,16 @@
 use std::io;
 use std::path::PathBuf;
 
-use pcalab::{Gaps, Mat, Model, Precision, Source, Stored};
-use pcalab_data::{
-    Dataset, Label, Missing, Need, Output, ReadOptions, Sink, save_blocks, write_csv,
-};
-use serde_json::{Value, json};
+use pcalab::{Gaps, Mat, MatRef, Model, Precision, Source, Stored};
+use pcalab_data::{Dataset, Missing, Need, Output, ReadOptions, Sink, save_blocks, write_csv};
+use serde::Serialize;
+use serde_json::Value;
 
+use super::check_table_name;
 use super::extras::Extras;
-use super::in_table;
 use crate::Result;
 use crate::options::{Input, Memory, Threads};
-use crate::output::{DONE, Printing, check_outputs, print_json};
+use crate::output::{DONE, JsonRows, Printing, check_outputs, print_json};
 
 /// The results that are held at a time.
 const BLOCK_CELLS: usize = 1 << 21;
@@ -24,7 +23,7 @@ pub struct Arguments {
     model: PathBuf,
     /// A CSV, .xlsx, Parquet, .npy, .npz or Matrix Market file, or - for standard input
     file: PathBuf,
-    /// Write here, as .npy if the name ends so and otherwise as CSV [default: standard output]
+    /// Write here, as .npy or .tsv if the name ends so and otherwise as CSV [default: standard output]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
     #[command(flatten)]
@@ -76,9 +75,12 @@ impl Product {
             (Self::Filled, _) => model.impute_source(source),
             (Self::Distances, _) => {
                 let rows = model.distances_source(source)?;
-                let flag = |i: usize| model.limits().is_some_and(|limits| limits.flags(&rows[i]));
+                let flag = |i: usize| match model.limits() {
+                    Some(limits) if !rows[i].score.is_nan() => limits.flags(&rows[i]).into(),
+                    _ => f64::NAN,
+                };
                 Ok(Stored::F64(Mat::from_fn(rows.len(), 3, |i, j| {
-                    [rows[i].score, rows[i].orthogonal, flag(i).into()][j]
+                    [rows[i].score, rows[i].orthogonal, flag(i)][j]
                 })))
             }
         }
@@ -86,21 +88,16 @@ impl Product {
 
     /// Hands `sink` the model's results for all of `data`, in its precision and with its labels.
     pub fn pour(self, model: &Model, data: &Dataset, sink: Sink<'_>) -> io::Result<()> {
-        let (names, mut done) = (&self.output_names(model), 0);
+        let names = &self.output_names(model);
         let height = BLOCK_CELLS.div_ceil(names.len());
         let poured = data.for_each_table(|table| -> Result<()> {
             let count = table.source().shape().0;
-            for rows in (0..count).step_by(height).map(|first| first..count.min(first + height)) {
-                let source = table.source().rows(rows.clone());
-                let values = self.apply(model, source);
-                let values = values.map_err(|error| in_table(table)(error.after_rows(done)))?;
-                let part = |label: &Label| Label {
-                    name: label.name.clone(),
-                    cells: label.cells[rows.clone()].into(),
-                };
-                let labels: Vec<Label> = table.labels.iter().map(part).collect();
-                sink(Output { labels: &labels, names, values: values.source() })?;
-                done += rows.len();
+            // A table of nothing but empty rows still has results.
+            for first in (0..count.max(1)).step_by(height) {
+                let rows = first..count.min(first + height);
+                let results = self.apply(model, table.source().rows(rows.clone()));
+                let results = results.map_err(|error| table.explain(error.after_rows(first)))?;
+                table.pour(rows, names, results.source(), sink)?;
             }
             Ok(())
         });
@@ -135,10 +132,9 @@ fn run(
     extras: Option<&Extras>,
 ) -> Result {
     let out = out.as_ref().filter(|path| path.as_os_str() != "-");
-    check_outputs(
-        &[model, file],
-        out.into_iter().chain(extras.into_iter().flat_map(Extras::paths)),
-    )?;
+    let outputs = || out.into_iter().chain(extras.into_iter().flat_map(Extras::paths));
+    check_outputs(&[model, file], outputs())?;
+    outputs().try_for_each(|path| check_table_name(path))?;
     threads.start()?;
     let mut model = Model::load(model)?;
     if extras.is_some() && input.options().missing == Missing::Mean && !model.fills_gaps() {
@@ -156,6 +152,9 @@ fn run(
             );
         }
         options = as_in_training(options, &model);
+    } else if options.missing == Missing::Refuse {
+        // Such are the scores of a row that had no values.
+        options.missing = Missing::EmptyRows;
     }
     let need = match extras.filter(|extras| extras.paths().next().is_some()) {
         _ if printing.json => Need::Whole,
@@ -176,21 +175,35 @@ fn run(
     }
     printing.notes(data.notes().iter().filter(|note| !told.contains(note)));
     if printing.json {
-        let mut rows = Vec::new();
-        pour(&mut |Output { values, .. }| {
-            let (count, columns) = values.shape();
-            rows.extend(
-                (0..count).map(|i| (0..columns).map(|j| values.get(i, j)).collect::<Value>()),
-            );
-            Ok(())
-        })?;
-        let labels: Value =
-            data.table().labels.iter().map(|label| (&label.name, label.cells.clone())).collect();
-        print_json(
-            &json!({ "labels": labels, "columns": product.output_names(&model), "rows": rows }),
-        )?;
+        print_as_json(product, &model, &data)?;
     }
     Ok(DONE)
+}
+
+/// The object that `--json` prints.
+#[derive(Serialize)]
+struct Json<'a> {
+    labels: Value,
+    columns: Vec<String>,
+    rows: JsonRows<'a>,
+    notes: Vec<String>,
+}
+
+fn print_as_json(product: Product, model: &Model, data: &Dataset) -> io::Result<()> {
+    let mut numbers = Vec::new();
+    let mut cells = vec![Vec::new(); data.table().labels.len()];
+    product.pour(model, data, &mut |Output { labels, values, .. }| {
+        let (count, width) = values.shape();
+        numbers.extend((0..count).flat_map(|i| (0..width).map(move |j| values.get(i, j))));
+        for (cells, label) in cells.iter_mut().zip(labels) {
+            cells.extend_from_slice(&label.cells);
+        }
+        Ok(())
+    })?;
+    let columns = product.output_names(model);
+    let rows = MatRef::from_row_major_slice(&numbers, numbers.len() / columns.len(), columns.len());
+    let labels = data.table().labels.iter().map(|label| &label.name).zip(cells).collect();
+    print_json(&Json { labels, columns, rows: JsonRows(rows), notes: data.notes() })
 }
 
 /// Treats gaps as the model's own file did, unless the user says otherwise. Means are always the model's.

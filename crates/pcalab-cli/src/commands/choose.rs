@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use pcalab::{Effort, write_atomically};
+use pcalab::{Effort, Format, write_atomically};
 use pcalab_report::{rule_table, scree_figure};
 
 use super::fitting::Fitting;
@@ -24,6 +24,7 @@ pub struct Arguments {
 
 pub fn run(Arguments { variance, out, fitting }: &Arguments) -> Result {
     check_outputs(&[&fitting.file], out)?;
+    out.iter().try_for_each(|path| Format::Svg.check(path))?;
     let (backend, printing) = (fitting.backend()?, &fitting.printing);
     let pca = fitting.pca().scree(Effort::Full);
     // A share can ask for thousands of components, and only its count is wanted here.

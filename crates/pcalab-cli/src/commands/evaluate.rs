@@ -1,15 +1,15 @@
 //! `pcalab evaluate`.
 
-use pcalab::{Categorical, Impute, Stored};
+use pcalab::{Categorical, Error, Impute, Stored};
 use pcalab_data::{Missing, ReadOptions, Table};
 use pcalab_eval::pipeline::{Classes, Pipeline, Task};
 use pcalab_eval::text;
 use pcalab_report::evaluation_summary;
 
 use super::fitting::Fitting;
-use super::in_table;
+use super::still_allowed;
 use crate::Result;
-use crate::output::{DONE, print, print_json};
+use crate::output::{DONE, check_outputs, print, print_json};
 
 #[derive(clap::Args)]
 #[command(mut_arg("components", |k| k.help("The most components to try [default: 50, or as many as the data has]")))]
@@ -29,6 +29,7 @@ pub struct Arguments {
 
 pub fn run(Arguments { target, clusters, folds, mut fitting }: Arguments) -> Result {
     fitting.label = target;
+    check_outputs(&[&fitting.file], [])?;
     let (backend, printing) = (fitting.backend()?, &fitting.printing);
     let (mut pca, mut options) = (fitting.pca(), fitting.options());
     // Means taken as the file is read would include the held-out rows.
@@ -38,8 +39,9 @@ pub fn run(Arguments { target, clusters, folds, mut fitting }: Arguments) -> Res
     let progress = printing.progress("reading");
     let table = Table::read(&fitting.file, &options)?;
     progress.suspend(|| printing.notes(&table.notes));
+    pca.memory = still_allowed(pca.memory);
     let mut targets = table.label().map(|label| label.cells.clone());
-    let kept = targets.as_mut().map(|targets| known_rows(targets, &options)).transpose();
+    let kept = targets.as_mut().map(|targets| known_rows(targets, &table, &options)).transpose();
     let kept = kept
         .map_err(|error| format!("{}: {error}", table.name))?
         .filter(|rows| rows.len() < table.source().shape().0);
@@ -51,7 +53,10 @@ pub fn run(Arguments { target, clusters, folds, mut fitting }: Arguments) -> Res
             )
         }))
     });
-    let picked = kept.map(|rows| table.source().pick(&rows));
+    let picked = kept.as_ref().map(|rows| table.source().pick(rows));
+    let explained = |error: Error| {
+        table.explain(error.renumbered(|row| kept.as_ref().map_or(row, |rows| rows[row])))
+    };
     let classes = targets
         .as_deref()
         .map(Classes::new)
@@ -63,7 +68,7 @@ pub fn run(Arguments { target, clusters, folds, mut fitting }: Arguments) -> Res
     progress.set_message("cross-validating");
     let evaluation = Pipeline { pca: pca.mixed(table.indicators()), backend: &*backend }
         .evaluate(picked.as_ref().map_or(table.source(), Stored::source), task, folds)
-        .map_err(in_table(&table))?;
+        .map_err(explained)?;
     drop(progress);
     match printing.json {
         true => print_json(&serde_json::to_value(&evaluation)?)?,
@@ -74,7 +79,11 @@ pub fn run(Arguments { target, clusters, folds, mut fitting }: Arguments) -> Res
 
 /// Removes the missing `targets`, and returns the rows of the others. A class cannot be filled in, so any
 /// way of treating gaps leaves those rows out.
-fn known_rows(targets: &mut Vec<String>, options: &ReadOptions) -> Result<Vec<usize>> {
+fn known_rows(
+    targets: &mut Vec<String>,
+    table: &Table,
+    options: &ReadOptions,
+) -> Result<Vec<usize>> {
     let codes: Vec<String> = options.codes.iter().map(|code| Categorical::level(code)).collect();
     let is_known =
         |cell: &String| !Classes::is_missing(cell) && !codes.contains(&Categorical::level(cell));
@@ -85,7 +94,7 @@ fn known_rows(targets: &mut Vec<String>, options: &ReadOptions) -> Result<Vec<us
     {
         return Err(format!(
             "the target of row {} is missing; give --missing drop to leave out such rows",
-            row + 1
+            table.row_name(row)
         )
         .into());
     }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use pcalab::Model;
-use pcalab_data::{Dataset, Output, save_blocks};
+use pcalab_data::{Dataset, save_blocks};
 
 use super::apply::Product;
 use super::in_table;
@@ -71,7 +71,8 @@ impl Extras {
             );
             for (path, part) in [(&self.low_rank, parts.low_rank), (&self.sparse, parts.sparse)] {
                 path.iter().try_for_each(|path| {
-                    Output { labels: &table.labels, names, values: part.source() }.save(path)
+                    let rows = 0..table.source().shape().0;
+                    save_blocks(path, |sink| table.pour(rows, names, part.source(), sink))
                 })?;
             }
         }

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use pcalab::robust::Fence;
-use pcalab::{Effort, Family, Model, Rotation, Rule, Whitening, backends, write_atomically};
+use pcalab::{
+    Effort, Family, Format, Model, Rotation, Rule, Whitening, backends, write_atomically,
+};
 use pcalab_data::{Dataset, save_blocks};
 use pcalab_eval::diagnose::diagnose;
 use pcalab_eval::pipeline::Classes;
@@ -15,7 +17,7 @@ use super::apply::Product;
 use super::extras::Extras;
 use super::fitting::{Fit, Fitting};
 use super::summary::Summary;
-use super::{in_table, public_name};
+use super::{check_table_name, in_table, public_name};
 use crate::Result;
 use crate::output::{DONE, FELL_SHORT, check_outputs, print, print_json, tell};
 
@@ -30,7 +32,7 @@ pub struct Arguments {
     /// Save the model, for `transform` and `reconstruct`
     #[arg(long, value_name = "FILE")]
     model: Option<PathBuf>,
-    /// Save the scores, as .npy if the name ends so and otherwise as CSV
+    /// Save the scores, as .npy or .tsv if the name ends so and otherwise as CSV
     #[arg(long, value_name = "FILE")]
     scores: Option<PathBuf>,
     /// Save one page with the scree, scores, loadings and outliers
@@ -103,6 +105,9 @@ pub fn run(mut arguments: Arguments) -> Result {
     let Arguments { fitting, extras, scores, report, level, .. } = &arguments;
     let from_rows = || [scores, report].into_iter().flatten().chain(extras.paths());
     check_outputs(&[&fitting.file], arguments.model.iter().chain(from_rows()))?;
+    arguments.model.iter().try_for_each(|path| Format::Json.check(path))?;
+    report.iter().try_for_each(|path| Format::Html.check(path))?;
+    scores.iter().chain(extras.paths()).try_for_each(|path| check_table_name(path))?;
     let (mut backend, printing) = (fitting.backend()?, &fitting.printing);
     if let Some(level) = level {
         Fence::check_level(*level)?;
@@ -119,8 +124,9 @@ pub fn run(mut arguments: Arguments) -> Result {
         (arguments.scaling.whitening(), report.as_ref().map(|_| Effort::Quick));
     let pca = arguments.variance.map_or(pca, |share| pca.variance(share));
     let pca = arguments.choose.map_or(pca, |rule| pca.choose(rule));
-    let Fit { mut model, data, excerpt } =
-        fitting.fit(&*backend, pca, from_rows().next().is_some() || arguments.target.is_some())?;
+    let Fit { mut model, data, streamed } =
+        fitting.fit(&*backend, pca, from_rows().next().is_some())?;
+    let excerpt = streamed.unwrap_or_else(|| Excerpt::of_table(data.table()));
     let classes = arguments.target.as_ref().map(|_| classes(&data, &excerpt)).transpose()?;
 
     let progress = printing.progress("writing");
@@ -135,46 +141,36 @@ pub fn run(mut arguments: Arguments) -> Result {
     if let Some(path) = &arguments.model {
         model.save(path)?;
     }
-    let found = diagnose(&model, &excerpt, &data.table().column_names(), classes.as_deref())?;
-    let summary = Summary::new(&model, data.table(), data.notes(), &found)?;
+    let names = data.table().column_names();
+    let found = diagnose(&model, &excerpt, &names, classes.as_deref())?;
+    let summary = Summary::new(&model, data.table(), &names, data.notes(), &found)?;
     if let Some(path) = report {
         let (name, colour) = (
             public_name(Some(&fitting.file), data.table()),
             data.table().label_name().or(arguments.color.as_deref()),
         );
-        save_report(path, (&name, colour), &model, &data, &summary.remarks())?;
+        save_report(path, (&name, colour), &model, &data, &names, &summary.remarks())?;
     }
     drop(progress);
 
     printing.notes(summary.cautions().iter().map(|(_, message)| message).chain(&model.run().notes));
     let shortfall = summary.shortfall();
     shortfall.iter().for_each(|warning| tell("warning", warning));
-    match printing.json {
-        true => print_json(&summary.json())?,
-        false => print(&summary.text())?,
+    if printing.json {
+        print_json(&summary.json())?;
+    } else {
+        print(&summary.text())?;
     }
     Ok(if shortfall.is_some() { FELL_SHORT } else { DONE })
 }
 
 /// The classes of the excerpt's rows.
-fn classes(data: &Dataset, excerpt: &Excerpt) -> Result<Vec<usize>> {
-    let (mut cells, mut done) = (vec![String::new(); excerpt.numbers().len()], 0);
-    data.for_each_table(|block| -> Result<()> {
-        let labels = block.label().map_or(&[][..], |label| &label.cells);
-        for (cell, row) in cells.iter_mut().zip(excerpt.numbers()) {
-            row.checked_sub(done)
-                .and_then(|row| labels.get(row))
-                .into_iter()
-                .for_each(|label| cell.clone_from(label));
-        }
-        done += labels.len();
-        Ok(())
-    })?;
+fn classes(data: &Dataset, excerpt: &Excerpt<'_>) -> Result<Vec<usize>> {
+    let mut cells = excerpt.targets().unwrap_or_default();
     // Rows with no class are one more class, which nothing is likely to predict.
-    cells
-        .iter_mut()
-        .filter(|cell| Classes::is_missing(cell))
-        .for_each(|cell| *cell = "(none)".into());
+    for cell in cells.iter_mut().filter(|cell| Classes::is_missing(cell)) {
+        *cell = "(none)".into();
+    }
     Ok(Classes::new(&cells).map_err(|error| format!("{}: {error}", data.table().name))?.of_rows)
 }
 
@@ -183,13 +179,13 @@ fn save_report(
     (name, colour): (&str, Option<&str>),
     model: &Model,
     data: &Dataset,
+    columns: &[String],
     notes: &[String],
 ) -> Result<()> {
-    let (mut overview, table) = (Overview::new(model)?, data.table());
+    let mut overview = Overview::new(model)?;
     data.for_each_table(|block| -> Result<()> {
-        Ok(overview.add(block.source(), &block.labels).map_err(in_table(block))?)
+        Ok(overview.add_table(block).map_err(in_table(block))?)
     })?;
-    let columns = &table.column_names();
     let page = FitReport {
         name,
         model,

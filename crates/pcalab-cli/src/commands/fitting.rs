@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use pcalab::{Backend, Components, Model, Pca};
+use pcalab::{Backend, Components, Error, Model, Pca, Stream};
 use pcalab_data::{Dataset, Need, ReadOptions};
 use pcalab_eval::Excerpt;
 
-use super::in_table;
+use super::{in_table, still_allowed};
 use crate::Result;
 use crate::options::{Input, Solving};
 use crate::output::Printing;
@@ -34,7 +34,8 @@ pub struct Fitting {
 pub struct Fit {
     pub model: Model,
     pub data: Dataset,
-    pub excerpt: Excerpt,
+    /// What was sampled on the way, if the data is not held whole.
+    pub streamed: Option<Excerpt<'static>>,
 }
 
 impl Fitting {
@@ -79,11 +80,19 @@ impl Fitting {
         if pca.components == Components::Default && !table.categories.is_empty() {
             // A category's indicators add up to 1, which takes away a dimension.
             let (rows, columns) = table.source().shape();
-            pca = pca.components((rows - 1).min(columns - table.categories.len()).clamp(1, 10));
+            pca = pca.components(
+                rows.saturating_sub(1).min(columns - table.categories.len()).clamp(1, 10),
+            );
         }
-        let (fitted, excerpt) = match data.is_whole() {
-            true => (pca.fit_source(backend, table.source()), Excerpt::of(table.source())),
-            false => Excerpt::during(&data, |stream| pca.fit_stream(backend, stream)),
+        let (fitted, streamed) = if data.is_whole() {
+            let held = if need == Need::Whole { 0 } else { table.bytes() };
+            (fit_beside(held, pca, |pca| pca.fit_source(backend, table.source())), None)
+        } else {
+            let sampled = Excerpt::excess_bytes(data.columns());
+            let (fitted, excerpt) = Excerpt::during(&data, |stream| {
+                fit_beside(sampled, pca, |pca| pca.fit_stream(backend, stream))
+            });
+            (fitted, Some(excerpt))
         };
         let mut model = fitted
             .map_err(in_table(table))?
@@ -94,6 +103,23 @@ impl Fitting {
         }
         drop(progress);
         self.printing.notes(data.notes().iter().filter(|note| !told.contains(note)));
-        Ok(Fit { model, data, excerpt })
+        Ok(Fit { model, data, streamed })
     }
+}
+
+/// Runs `fit` in the memory that so many bytes `held` leave it. A refusal counts those too.
+fn fit_beside(
+    held: usize,
+    mut pca: Pca,
+    fit: impl FnOnce(Pca) -> pcalab::Result<Model>,
+) -> pcalab::Result<Model> {
+    let whole = pca.memory.map_or(f64::INFINITY, |bytes| bytes as f64);
+    pca.memory = still_allowed(pca.memory.map(|bytes| bytes.saturating_sub(held as u64)));
+    fit(pca).map_err(|error| match error {
+        Error::Memory { backend, needed, limit } => {
+            let held = held as f64;
+            Error::Memory { backend, needed: needed + held, limit: whole.min(limit + held) }
+        }
+        other => other,
+    })
 }

@@ -17,8 +17,8 @@ pub mod sweep;
 
 use std::path::Path;
 
-use pcalab::{Error, Impute, Pca, Stored};
-use pcalab_data::Table;
+use pcalab::{Error, Format, Impute, Pca, Stored};
+use pcalab_data::{TABLE_FORMATS, Table};
 
 /// What a page calls the data. It gets passed around, and the directories above a file are private.
 fn public_name(file: Option<&Path>, table: &Table) -> String {
@@ -51,36 +51,18 @@ fn prepared(
     })))
 }
 
-/// Adds the file's name, and any column's, to an error about its numbers.
+/// Puts an error about a table's numbers in the terms of its file.
 fn in_table(table: &Table) -> impl Fn(Error) -> String {
-    let place = |row: usize, column: usize| {
-        format!("{}: row {}, column `{}`", table.name, row + 1, table.column_names()[column])
-    };
-    move |error| match error {
-        // A mapped file is not searched for gaps until a fit meets one.
-        Error::NotFinite { row, column, value } if value.is_nan() => {
-            let (source, (rows, columns)) = (table.source(), table.source().shape());
-            let count = (0..rows)
-                .map(|i| (0..columns).filter(|&j| source.get(i, j).is_nan()).count())
-                .sum::<usize>();
-            let place = format!("row {}, column `{}`", row + 1, table.column_names()[column]);
-            format!("{}: {}", table.name, pcalab_data::gaps_refused(count.max(1), &place))
-        }
-        Error::NotFinite { row, column, value } => {
-            format!("{} is {value}; fill it in or remove the row", place(row, column))
-        }
-        Error::OutOfRange { row, column, value } => format!(
-            "{} is {value:e}, and the column's variance is outside the range of f64; change its units",
-            place(row, column)
-        ),
-        Error::Empty { is_row: false, index } => format!(
-            "{}: column `{}` has no values; leave it out with --exclude",
-            table.name,
-            table.column_names()[index]
-        ),
-        Error::TooLittleData { .. } | Error::Empty { .. } | Error::Overflow { .. } => {
-            format!("{}: {error}", table.name)
-        }
-        _ => error.to_string(),
-    }
+    |error| table.explain(error)
+}
+
+/// `memory`, or less if the system's limits leave less now that a file has been read. Even a mapped
+/// file counts against a limit on the address space.
+fn still_allowed(memory: Option<u64>) -> Option<u64> {
+    memory.into_iter().chain(pcalab_eval::allowed_memory()).min()
+}
+
+/// Refuses the name of a table of numbers, if it promises a format that cannot be written.
+fn check_table_name(path: &Path) -> pcalab::Result<()> {
+    Format::promised_by(path, &TABLE_FORMATS).map(drop)
 }

@@ -1,25 +1,41 @@
 //! What `pcalab fit` prints of a model.
 
-use pcalab::{Family, MatRef, Model};
-use pcalab_data::Table;
+use pcalab::{Family, Model};
+use pcalab_data::{RowName, Table};
 use pcalab_eval::diagnose::Diagnosis;
 use pcalab_eval::{Status, text};
 use pcalab_report::{component_table, rotated_table};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::remedy::explained;
 use crate::Result;
+use crate::output::JsonRows;
 
 pub struct Summary<'a> {
     model: &'a Model,
     table: &'a Table,
-    names: Vec<String>,
+    names: &'a [String],
     /// Those on reading the table.
     notes: Vec<String>,
-    /// The rows beyond the model's fence, counting from 1.
-    outliers: Vec<usize>,
+    /// The rows beyond the model's fence.
+    outliers: Vec<RowName>,
     /// The signs that PCA is the wrong tool, as kinds and messages.
     diagnoses: Vec<(String, String)>,
+}
+
+/// The object that `--json` prints. What grows with the columns is borrowed, since a copy of it as
+/// JSON values would take many times the model's own memory.
+#[derive(Serialize)]
+struct Json<'a> {
+    #[serde(flatten)]
+    run: Value,
+    feature_names: &'a [String],
+    mean: &'a [f64],
+    scale: Option<&'a [f64]>,
+    components: Option<JsonRows<'a>>,
+    #[serde(flatten)]
+    findings: Value,
 }
 
 /// The most rows or columns that are named.
@@ -29,19 +45,21 @@ impl<'a> Summary<'a> {
     pub fn new(
         model: &'a Model,
         table: &'a Table,
+        names: &'a [String],
         notes: Vec<String>,
         found: &[Diagnosis],
     ) -> Result<Self> {
         let mut outliers = Vec::new();
         if let Some(fence) = model.fence() {
             let rows = model.distances_source(table.source())?;
-            outliers.extend((1..=rows.len()).filter(|number| fence.flags(&rows[number - 1])));
+            let flagged = (0..rows.len()).filter(|&row| fence.flags(&rows[row]));
+            outliers.extend(flagged.map(|row| table.row_name(row)));
         }
         let diagnoses = found
             .iter()
             .map(|each| (each.kind.to_string(), explained(each, table.label_name())))
             .collect();
-        Ok(Self { model, table, names: table.column_names(), notes, outliers, diagnoses })
+        Ok(Self { model, table, names, notes, outliers, diagnoses })
     }
 
     /// What is odd about the result itself, as kinds and messages.
@@ -98,7 +116,7 @@ impl<'a> Summary<'a> {
     pub fn text(&self) -> String {
         let (model, run) = (self.model, self.model.run());
         let rule = run.rule.map(|rule| format!(", with k chosen by {rule}")).unwrap_or_default();
-        let rotated = rotated_table(model, &self.names).map(|table| format!("\n{table}"));
+        let rotated = rotated_table(model, self.names).map(|table| format!("\n{table}"));
         let diagnoses: String = self
             .diagnoses
             .iter()
@@ -114,7 +132,7 @@ impl<'a> Summary<'a> {
             run.precision,
             run.backend,
             self.findings().unwrap_or_default(),
-            component_table(model, &self.names, 11),
+            component_table(model, self.names, 11),
             rotated.unwrap_or_default()
         )
     }
@@ -141,7 +159,7 @@ impl<'a> Summary<'a> {
             let rows = if self.outliers.is_empty() {
                 "none".into()
             } else {
-                text::some_of(self.outliers.iter().map(usize::to_string), LISTED)
+                text::some_of(self.outliers.iter().map(RowName::to_string), LISTED)
             };
             return Some(format!(
                 "Cut-offs at level {}: score distance {score}, orthogonal distance {orthogonal}.\nOutlying rows: {rows}.\n",
@@ -159,16 +177,13 @@ impl<'a> Summary<'a> {
         Some(format!("With the {}{}.\n", map.kernel, bound.unwrap_or_default()))
     }
 
-    pub fn json(&self) -> Value {
+    pub fn json(&self) -> impl Serialize {
         let (model, run) = (self.model, self.model.run());
         let found = self.diagnoses.iter().map(|(kind, message)| (kind.as_str(), message.clone()));
         let diagnoses = found
             .chain(self.cautions())
             .map(|(kind, message)| json!({ "kind": kind, "message": message }));
-        let rows = |matrix: MatRef<'_, f64>| {
-            matrix.row_iter().map(|row| row.iter().copied().collect::<Value>()).collect::<Value>()
-        };
-        let mut object = json!({
+        let about_run = json!({
             "backend": run.backend,
             "choice": run.choice,
             "rule": run.rule,
@@ -182,10 +197,8 @@ impl<'a> Summary<'a> {
             "n_samples": model.n_samples(),
             "n_features": model.n_features(),
             "rank": model.rank(),
-            "feature_names": self.names,
-            "mean": model.mean(),
-            "scale": model.scale(),
-            "components": model.components().map(rows),
+        });
+        let mut object = json!({
             "explained_variance": model.explained_variance(),
             "explained_variance_ratio": Some(model.explained_variance_ratio()).filter(|ratios| !ratios.is_empty()),
             "total_variance": model.total_variance(),
@@ -194,14 +207,16 @@ impl<'a> Summary<'a> {
             "notes": self.notes.iter().chain(&run.notes).collect::<Vec<_>>(),
         });
         if let Some(loadings) = model.rotated_loadings() {
-            object["rotated_loadings"] = rows(loadings.as_ref());
+            object["rotated_loadings"] = json!(JsonRows(loadings.as_ref()));
         }
         if let Some(subspace) = model.subspace() {
             object["split"] = json!({ "method": subspace.method, "rank": subspace.rank(), "corrupt_share": subspace.corrupt_share, "noise_share": subspace.noise_share });
         }
         if let Some(fence) = model.fence() {
             object["outliers"] = json!(fence);
-            object["outliers"]["rows"] = json!(self.outliers);
+            object["outliers"]["rows"] = self.outliers.iter().map(|row| row.number).collect();
+            object["outliers"]["labels"] =
+                self.outliers.iter().map(|row| row.label.as_deref()).collect();
         }
         if let Some(map) = model.kernel_map() {
             object["kernel"] = json!({
@@ -215,6 +230,13 @@ impl<'a> Summary<'a> {
                 "error_bound": map.error_bound,
             });
         }
-        object
+        Json {
+            run: about_run,
+            feature_names: self.names,
+            mean: model.mean(),
+            scale: model.scale(),
+            components: model.components().map(JsonRows),
+            findings: object,
+        }
     }
 }

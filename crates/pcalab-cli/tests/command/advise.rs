@@ -57,6 +57,38 @@ fn it_says_what_is_ruled_out_and_what_would_change_the_answer() {
 }
 
 #[test]
+fn every_reading_of_a_stream_is_counted() {
+    let advice = for_shape("--rows 2e6 --cols 5000 -k 20");
+    assert_eq!([&advice["recommended"], &advice["placement"]], ["covariance", "stream"]);
+    assert_eq!(candidate(&advice, "covariance")["passes"], 2.0);
+    for name in ["covariance", "krylov", "randomized", "incremental"] {
+        let [seconds, passes] =
+            ["seconds", "passes"].map(|key| candidate(&advice, name)[key].as_f64().unwrap());
+        // Each pass reads 80 GB at 1 GB/s, and the passes are rounded.
+        assert!(seconds > 80.0 * (passes - 0.5), "{name}");
+    }
+}
+
+#[test]
+fn the_memory_includes_any_data_that_is_held() {
+    let shape = "advise --rows 1.3e6 --cols 28000 --density 0.07 --threads 2";
+    let data = 24.0 * 1.3e6 * 28e3 * 0.07 + 8.0 * (1.3e6 + 28e3);
+    for memory in ["16GB", "256GB"] {
+        let line = format!("{shape} --memory {memory}");
+        let advice = Desk::new().json(&line, 0);
+        let [total, beyond] = ["total_bytes", "peak_bytes"]
+            .map(|key| candidate(&advice, "krylov")[key].as_f64().unwrap());
+        assert_near(&[total - beyond, advice["data_bytes"].as_f64().unwrap()].into(), &[data; 2]);
+        let table = Desk::new().run(&line, 0).0;
+        assert!(table.lines().any(|row| row.starts_with("krylov") && row.contains("61.6 GB")));
+    }
+    // The data fits, but nothing fits beside it.
+    assert!(Desk::new().json(&format!("{shape} --memory 61.2GB"), 0)["recommended"].is_null());
+    let streamed = for_shape("--rows 1e8 --cols 100 -k 5");
+    assert!(candidate(&streamed, "covariance")["total_bytes"].as_f64() < Some(1e8));
+}
+
+#[test]
 fn a_pilot_sees_what_the_shape_cannot() {
     let desk = Desk::new();
     let rows = (0..64).map(|i| {

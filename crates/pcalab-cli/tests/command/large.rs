@@ -102,8 +102,10 @@ fn gaps_are_dropped_or_filled_after_the_columns_are_chosen() {
     assert_near(&fit("--missing drop --scores s.csv")["mean"], &[3.0, 6.0]);
     assert!(desk.read("s.csv").starts_with("row,PC1\n1,") && desk.read("s.csv").contains("\n3,"));
     assert_eq!(fit("--missing mean")["n_samples"], 4);
-    desk.write("new.csv", "b,a\n,-999\n");
+    desk.write("new.csv", "b,a\n6,-999\n");
     assert_eq!(desk.run("transform m.json new.csv", 0).0, "PC1,PC2\n0.0,0.0\n");
+    desk.write("new.csv", "b,a\n,-999\n");
+    assert_eq!(desk.run("transform m.json new.csv", 0).0, "PC1,PC2\nNaN,NaN\n");
 }
 
 #[test]

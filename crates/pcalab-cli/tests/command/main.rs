@@ -6,6 +6,10 @@ mod families;
 mod fit;
 mod gate;
 mod large;
+#[cfg(target_os = "linux")]
+mod memory;
+mod outputs;
+mod rows;
 mod sweep;
 mod using;
 mod wrong_tool;

@@ -127,6 +127,7 @@ fn scipy(archive: &mut Archive, options: &ReadOptions) -> Step<Opened> {
         return Err(damaged(".npz", "its indices do not fit its data"));
     }
     let entries: Vec<_> = (0..values.len()).map(|at| (down[at], across[at], values[at])).collect();
+    drop((down, across, values));
     sparse::open((rows, columns), &entries, precision, options)
 }
 
@@ -246,7 +247,9 @@ fn as_csv(mut cells: Vec<((u32, u32), String)>, options: &ReadOptions) -> Step<V
     )?;
     let (mut csv, mut line) = (Vec::new(), 0);
     for row in rows() {
-        csv.resize(csv.len() + row[0].0.0 as usize - line, b'\n');
+        // An empty row within the table is still a row, and one above it is only a line.
+        let empty: &[u8] = if csv.is_empty() { b"\n" } else { b",\n" };
+        csv.extend(empty.repeat(row[0].0.0 as usize - line));
         line = row[0].0.0 as usize + 1;
         let mut record = vec![String::new(); right - left + 1];
         row.iter().for_each(|((_, column), text)| {

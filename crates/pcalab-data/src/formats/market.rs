@@ -89,7 +89,9 @@ pub fn open(bytes: Bytes, options: &ReadOptions) -> Step<Opened> {
             "its shape is {rows} × {columns}, but must have rows and columns, and as many of each if it is symmetric"
         ));
     }
-    let count = if is_listed { listed } else { rows.saturating_mul(columns) };
+    let copies = if mirror.is_some() { 2 } else { 1 };
+    let count =
+        if is_listed { listed.saturating_mul(copies) } else { rows.saturating_mul(columns) };
     sparse::check_room((rows, columns), count, options)?;
 
     // An array runs down each column: from the diagonal if it is symmetric, and from under it if skew.
@@ -98,7 +100,7 @@ pub fn open(bytes: Bytes, options: &ReadOptions) -> Step<Opened> {
         (0..columns).flat_map(|column| (top(column)..rows).map(move |row| (row, column)));
     let promised =
         if is_listed { listed } else { (0..columns).map(|column| rows - top(column)).sum() };
-    let mut entries = Vec::new();
+    let mut entries = Vec::with_capacity(count);
     for found in 0..promised {
         if !lines.advance()? {
             return Err(format!(

@@ -154,24 +154,24 @@ pub fn open(file: File, options: &ReadOptions) -> Step<Opened> {
         && options.precision.is_none_or(|wanted| wanted == precision)
         && options.codes.is_empty()
         && categorical == 0
-        && matches!(options.missing, Missing::Refuse | Missing::Keep);
-    let rows = if is_untouched
-        && array.is_native_float()
-        && options.memory.is_none_or(|memory| bytes as u64 <= memory)
-    {
+        && matches!(options.missing, Missing::Refuse | Missing::EmptyRows | Missing::Keep);
+    let fits = options.memory.is_none_or(|memory| bytes as u64 <= memory);
+    if is_untouched && array.is_native_float() && fits {
         // SAFETY: the map is only read, and every bit pattern is a valid float. As with any mapped
         // file, another program must not shorten it meanwhile.
         let map = unsafe { Mmap::map(&array.file) }.map_err(unreadable)?;
         let storage =
             Storage::Mapped(map, array.start as usize..array.start as usize + bytes, precision);
-        Rows::Ready(Matrix { storage, shape: (rows, columns), column_major: array.column_major })
-    } else {
-        let codes = options.numeric_codes().map(|code| precision.round(code)).collect();
-        Rows::Blocks(
-            Box::new(Reading { array, shape: (rows, columns), used: used.clone(), codes, done: 0 }),
-            precision,
-        )
-    };
+        let matrix = Matrix { storage, shape: (rows, columns), column_major: array.column_major };
+        // Gaps that are allowed must be counted, and empty rows set aside, as in any other file.
+        if options.missing == Missing::Refuse || !matrix.has_gaps() {
+            let columns = Names::Positions(used);
+            return Ok(Opened { columns, categorical, rows: Rows::Ready(matrix) });
+        }
+    }
+    let codes = options.numeric_codes().map(|code| precision.round(code)).collect();
+    let reading = Reading { array, shape: (rows, columns), used: used.clone(), codes, done: 0 };
+    let rows = Rows::Blocks(Box::new(reading), precision);
     Ok(Opened { columns: Names::Positions(used), categorical, rows })
 }
 

@@ -148,7 +148,7 @@ pub fn open(file: File, options: &ReadOptions) -> Step<Opened> {
     };
     let columns = Names::Header(choice.used.iter().map(|&j| names[j].clone()).collect());
     if options.transpose {
-        return turn(columns, reading, options);
+        return turn(columns, vec![], reading, options);
     }
     Ok(Opened {
         categorical: choice.categorical,
@@ -209,7 +209,7 @@ impl Reading {
         self.rows_left -= count;
         let labels =
             self.labels.iter().map(|name| Label { name: name.clone(), cells: vec![] }).collect();
-        let mut block = Block { values: vec![0.0; count * width], labels, first_gap: None };
+        let mut block = Block { values: vec![0.0; count * width], labels, ..Block::default() };
         for (column, &(_, place)) in self.columns.iter_mut().zip(&self.plain) {
             let cells = match column {
                 ColumnReader::DoubleColumnReader(column) => batch(column, count, |&value| value),

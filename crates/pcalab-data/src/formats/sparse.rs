@@ -11,13 +11,16 @@ use crate::{Missing, ReadOptions};
 /// (row, column, value).
 pub type Entry = (usize, usize, f64);
 
+/// The most memory that reading a sparse file takes, for each entry, row and column.
+pub const SPARSE_READING_BYTES: f64 = 64.0;
+
 /// Refuses a matrix whose header says that it would not fit.
 pub fn check_room(
     (rows, columns): (usize, usize),
     entries: usize,
     options: &ReadOptions,
 ) -> Step<()> {
-    let bytes = 64.0 * (rows as f64 + columns as f64 + entries as f64);
+    let bytes = SPARSE_READING_BYTES * (rows as f64 + columns as f64 + entries as f64);
     options.check_room(
         bytes as usize,
         &format!("its {rows} × {columns} matrix with {entries} entries"),

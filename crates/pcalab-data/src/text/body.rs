@@ -6,6 +6,7 @@ use super::plain;
 use crate::Label;
 use crate::error::{Step, quoted};
 use crate::formats::Block;
+use crate::rows::Omitted;
 
 const SUMMARIES: [&str; 7] =
     ["total", "totals", "grand total", "sum", "mean", "average", "subtotal"];
@@ -22,6 +23,8 @@ pub struct Layout {
     pub worded: Vec<usize>,
     /// Left out, on condition that they stay empty.
     pub empty: Vec<usize>,
+    /// Whether a row of empty cells is a sample with no values, and not a spacer.
+    pub hollow_is_sample: bool,
 }
 
 /// Some whole rows of a text.
@@ -37,8 +40,6 @@ pub struct Content {
     pub remark: Option<(usize, String)>,
     /// The fault if its last row is the last of all.
     pub summary: Option<String>,
-    /// The rows of empty cells among the data.
-    pub hollow: usize,
 }
 
 impl Body<'_> {
@@ -55,7 +56,7 @@ impl Body<'_> {
         let Layout { used, carried, .. } = self.layout;
         let (mut rows, mut row, mut last) =
             (self.dialect().rows(self.text), Row::default(), Row::default());
-        let (mut remark, mut hollow) = (None, 0);
+        let mut remark = None;
         while rows.read(&mut row) {
             self.check_quotes(&row)?;
             if self.is_remark(&row) && (remark.is_some() || !self.may_be_a_sample(&row, &last)) {
@@ -69,21 +70,26 @@ impl Body<'_> {
                 return Err(fault);
             }
             self.check_shape(&row)?;
+            self.omit_hollow(&mut block, rows.hollow);
             for &position in used {
                 block.values.push(self.number(&row, position, &mut block.first_gap)?);
             }
             for (label, &position) in block.labels.iter_mut().zip(carried) {
                 label.cells.push(row.get(position).into());
             }
-            hollow = rows.hollow;
             std::mem::swap(&mut row, &mut last);
         }
-        Ok(Content {
-            summary: self.check_not_a_summary(&last, &block.labels).err(),
-            block,
-            remark,
-            hollow,
-        })
+        if remark.is_none() {
+            self.omit_hollow(&mut block, rows.hollow);
+        }
+        Ok(Content { summary: self.check_not_a_summary(&last, &block.labels).err(), block, remark })
+    }
+
+    /// Records the latest rows of empty cells, of which there have been `count` in all.
+    fn omit_hollow(&self, block: &mut Block, count: usize) {
+        let place = block.values.len() / self.layout.used.len();
+        let labels = self.layout.hollow_is_sample.then(Vec::new);
+        block.numbering.omitted.resize(count, Omitted { place, labels });
     }
 
     fn dialect(&self) -> Dialect<'_> {

@@ -27,6 +27,8 @@ pub struct Row {
     record: StringRecord,
     /// Where the reader stood before it.
     pub offset: usize,
+    /// Where it stood before any rows of empty cells that lie just above.
+    pub after_previous: usize,
 }
 
 pub struct Rows<'a> {
@@ -126,6 +128,7 @@ fn decimal_mark(head: &[Row], separator: u8) -> Option<Decimal> {
 impl Rows<'_> {
     /// Reads the next row that is not blank, if there is one.
     pub fn read(&mut self, row: &mut Row) -> bool {
+        row.after_previous = self.reader.position().byte() as usize;
         loop {
             row.offset = self.reader.position().byte() as usize;
             // The text is valid UTF-8 in memory and rows may differ in length, so this cannot fail.

@@ -54,7 +54,9 @@ pub fn open(bytes: Bytes, options: &ReadOptions, known: Known) -> Step<Opened> {
         ..options.clone()
     };
     let (samples, _, reading) = lay_out(bytes, &every_sample, known)?;
-    turn(samples, reading, options)
+    let empty =
+        reading.empty_samples(samples.header().is_some(), options.missing.allows_empty_rows());
+    turn(samples, empty, reading, options)
 }
 
 /// The columns, how many of them hold categories, and the rows.
@@ -92,7 +94,9 @@ fn lay_out(bytes: Bytes, options: &ReadOptions, known: Known) -> Step<(Names, us
     if head.len() <= first_data {
         return Err("it has no rows of numbers".into());
     }
-    pieces.take(head[first_data].offset);
+    // Rows of empty cells count among the rows, unless they only part a title from the table.
+    let first = &head[first_data];
+    pieces.take(if header || titles == 0 { first.after_previous } else { first.offset });
     let Columns { names, mut kinds } = Columns::find(
         header.then(|| &head[titles]),
         &head[first_data..],
@@ -156,6 +160,10 @@ fn lay_out(bytes: Bytes, options: &ReadOptions, known: Known) -> Step<(Names, us
     let label = choice.label.map(|position| names[position].clone());
     let mut carried = [carried, worded.clone()].concat();
     carried.sort_unstable();
-    let layout = Layout { dialect, codes, names, used: choice.used, carried, worded, empty };
+    // Where rows have labels, a sample would have one. Where they have none, only their places tell them apart.
+    let hollow_is_sample =
+        carried.is_empty() && options.missing.allows_empty_rows() && !options.transpose;
+    let used = choice.used;
+    let layout = Layout { dialect, codes, names, used, carried, worded, empty, hollow_is_sample };
     Ok((columns, choice.categorical, Reading::new(pieces, layout, notes, label)))
 }

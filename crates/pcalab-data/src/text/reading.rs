@@ -8,6 +8,12 @@ use super::body::{Body, Content, Layout};
 use super::pieces::{Piece, Pieces};
 use crate::error::Step;
 use crate::formats::{Block, Blocks};
+use crate::rows::Omitted;
+
+/// About how long one thread takes to parse a number of a dozen digits.
+const SECONDS_A_CELL: f64 = 3e-8;
+/// One thread cuts the text into pieces, and keeps about this many others busy.
+const MOST_PARSERS: usize = 4;
 
 pub struct Reading {
     pieces: Pieces,
@@ -21,7 +27,10 @@ pub struct Reading {
     remark: Option<(usize, String)>,
     /// The fault if the last row so far is the last of all.
     summary: Option<String>,
+    /// The rows of empty cells that were skipped among the data.
     hollow: usize,
+    /// Those since its last row so far, which need no note if it ends there.
+    trailing: usize,
 }
 
 impl Reading {
@@ -36,7 +45,32 @@ impl Reading {
             remark: None,
             summary: None,
             hollow: 0,
+            trailing: 0,
         }
+    }
+
+    /// For a table that is to be transposed, its samples that were left out as empty. They may
+    /// `get_results`, under their names in any `header`. A column with no name there is only a
+    /// spacer, and so is one before the first sample of a table with no header.
+    pub fn empty_samples(&self, header: bool, get_results: bool) -> Vec<Omitted> {
+        let Layout { names, used, empty, .. } = &self.layout;
+        let is_sample =
+            |&&j: &&usize| if header { names[j] != crate::default_name(j) } else { j > used[0] };
+        let omitted = |&j: &usize| Omitted {
+            place: used.partition_point(|&kept| kept < j),
+            labels: get_results.then(|| Vec::from_iter(header.then(|| names[j].clone()))),
+        };
+        empty.iter().filter(is_sample).map(omitted).collect()
+    }
+
+    fn count_hollow(&mut self, block: &Block) {
+        let height = block.values.len() / self.layout.used.len();
+        let omitted = &block.numbering.omitted;
+        let among = omitted.partition_point(|row| row.place < height);
+        if height > 0 {
+            self.hollow += std::mem::take(&mut self.trailing) + among;
+        }
+        self.trailing += omitted.len() - among;
     }
 
     /// Reads the pieces that wait, while the next are cut.
@@ -59,6 +93,10 @@ impl Reading {
 }
 
 impl Blocks for Reading {
+    fn seconds_a_cell(&self) -> f64 {
+        SECONDS_A_CELL / rayon::current_num_threads().min(MOST_PARSERS) as f64
+    }
+
     fn label(&self) -> Option<String> {
         self.label.clone()
     }
@@ -67,8 +105,7 @@ impl Blocks for Reading {
         if self.ready.is_empty() {
             self.advance()?;
         }
-        let Some(Content { block, remark, summary, hollow }) =
-            self.ready.pop_front().transpose()?
+        let Some(Content { mut block, remark, summary }) = self.ready.pop_front().transpose()?
         else {
             return self.summary.take().map_or(Ok(None), Err);
         };
@@ -76,7 +113,14 @@ impl Blocks for Reading {
             self.remark.take().map_or(Ok(()), |(_, fault)| Err(fault))?;
             self.summary = summary;
         }
-        (self.remark, self.hollow) = (self.remark.take().or(remark), self.hollow + hollow);
+        if self.remark.is_some() {
+            block.numbering.omitted.clear();
+        } else {
+            self.remark = remark;
+        }
+        if !self.layout.hollow_is_sample {
+            self.count_hollow(&block);
+        }
         Ok(Some(block))
     }
 

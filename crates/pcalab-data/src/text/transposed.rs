@@ -6,6 +6,7 @@ use super::columns::distinct;
 use crate::error::Step;
 use crate::formats::{Block, Blocks, Opened, Rows};
 use crate::options::Choice;
+use crate::rows::{Numbering, Omitted};
 use crate::table::Names;
 use crate::{Label, ReadOptions};
 
@@ -22,11 +23,17 @@ impl Blocks for Once {
 }
 
 /// The header becomes a column of labels, and the first column of labels becomes the header.
-pub fn turn(samples: Names, mut blocks: impl Blocks, options: &ReadOptions) -> Step<Opened> {
+/// The `omitted` samples are columns of the file that are not among the `blocks`.
+pub fn turn(
+    samples: Names,
+    omitted: Vec<Omitted>,
+    mut blocks: impl Blocks,
+    options: &ReadOptions,
+) -> Step<Opened> {
     let (mut all, mut held) = (Block::default(), 0);
     while let Some(block) = blocks.next()? {
         held += block.bytes();
-        all.append(block);
+        all.append(block, samples.len());
         options.check_room(2 * held, "a table that is to be transposed")?;
     }
     let (rows, columns) = (samples.len(), all.values.len() / samples.len());
@@ -49,6 +56,7 @@ pub fn turn(samples: Names, mut blocks: impl Blocks, options: &ReadOptions) -> S
             .into_iter()
             .collect(),
         first_gap: all.first_gap.filter(|_| used.len() == columns),
+        numbering: Numbering { before: 0, omitted },
     };
     let columns = names.map_or(Names::Positions(used.clone()), |names| {
         Names::Header(used.iter().map(|&j| names[j].clone()).collect())

@@ -1,7 +1,7 @@
 //! One backend's prospects.
 
 use pcalab::backends::Robust;
-use pcalab::{Access, Accuracy, Backend, Family, Job, Rates};
+use pcalab::{Accuracy, Backend, Family, Job, Rates};
 use serde::Serialize;
 
 use super::{Placement, placement};
@@ -20,12 +20,14 @@ pub struct Candidate {
     pub status: Status,
     /// Why it is ruled out.
     pub reason: Option<String>,
-    /// The likeliest time for a fit, without reading the data from a file.
+    /// The likeliest time for a fit. It includes each reading of a stream, but not the loading of data that is held.
     pub seconds: f64,
     /// The least and the most to expect.
     pub seconds_range: (f64, f64),
     /// Memory beyond the data. It leans high.
     pub peak_bytes: u64,
+    /// The whole memory: the same, and the data too unless that is streamed.
+    pub total_bytes: u64,
     /// Times that it reads the data.
     pub passes: f64,
     /// Floating-point operations.
@@ -42,10 +44,9 @@ impl Candidate {
             .error(job)
             .filter(|_| about.family == Family::Classical)
             .map(|error| error.min(1.0));
-        let needs_all = !about.can_stream()
-            || (job.density < 1.0
-                && !placement::is_summarized(job)
-                && about.access != Access::OnePass);
+        let needs_all = !placement::can_stream(backend, job);
+        let is_held = placement == Placement::Memory || needs_all;
+        let data_bytes = if is_held { placement::data_bytes(job) } else { 0.0 };
         let is_narrow = about.name == "robust" && job.short_side() < Robust::NARROWEST;
         let skipped = (backend.refusal(job))
             .or_else(|| {
@@ -79,7 +80,7 @@ impl Candidate {
         let is_modelled =
             about.family == Family::Classical && about.accuracy != Accuracy::Unverified;
         let doubt = if is_modelled { 1.5 } else { 3.0 };
-        let slower = if job.rates == Rates::default() { 2.0 } else { 1.0 };
+        let slower = if placement::held(job).rates == Rates::default() { 2.0 } else { 1.0 };
         Self {
             backend: about.name,
             family: about.family,
@@ -88,6 +89,7 @@ impl Candidate {
             seconds: cost.seconds,
             seconds_range: (cost.seconds / doubt, cost.seconds * doubt * slower),
             peak_bytes: cost.bytes as u64,
+            total_bytes: (cost.bytes + data_bytes) as u64,
             passes: cost.passes.round(),
             operations: cost.operations,
             // A variance of zero has no relative error.
@@ -105,5 +107,6 @@ impl Candidate {
         let ((low, high), theirs) = (self.seconds_range, other.seconds_range);
         self.seconds_range = (low.min(theirs.0), high.max(theirs.1));
         self.peak_bytes = self.peak_bytes.max(other.peak_bytes);
+        self.total_bytes = self.total_bytes.max(other.total_bytes);
     }
 }

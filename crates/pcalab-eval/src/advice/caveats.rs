@@ -70,8 +70,8 @@ pub fn all(advisor: &Advisor, job: &Job, placement: Placement, is_measured: bool
     if placement == Placement::Memory {
         caveats.extend(rival(Job { memory: f64::INFINITY, ..*job }).map(|other| {
             format!(
-                "With {} of memory to spare, `{}` would win.",
-                text::bytes(other.peak_bytes),
+                "With {} of memory, `{}` would win.",
+                text::bytes(other.total_bytes),
                 other.backend
             )
         }));

@@ -59,6 +59,8 @@ pub struct Advice {
     pub caveats: Vec<String>,
     /// Where the data should be while it is fitted.
     pub placement: Placement,
+    /// The memory that the data takes when it is all held.
+    pub data_bytes: u64,
     /// On that, on the other families, and on the data.
     pub notes: Vec<String>,
     /// The problem, and what is known or assumed of it, in words.
@@ -78,16 +80,21 @@ impl Advisor {
     /// Advice from the `shape` alone, at once.
     pub fn for_shape(&self, shape: Shape) -> Result<Advice> {
         let job = self.job(shape)?;
-        Ok(self.advise(&job, Placement::of(&job), None))
+        let placement = Placement::of(&job);
+        let job = if placement == Placement::Memory { beside_its_data(&job) } else { job };
+        Ok(self.advise(&job, placement, None))
     }
 
     /// Advice for data in memory, after a [pilot](Pca::pilot) sketch of its spectrum.
     pub fn for_data(&self, source: Source<'_>) -> Result<Advice> {
         let pilot = self.pca()?.pilot(source)?;
-        Ok(self.advise(&pilot.job, Placement::Memory, Some(pilot.offset)))
+        // What is free now already leaves the data out.
+        let job = if self.pca.memory.is_some() { beside_its_data(&pilot.job) } else { pilot.job };
+        Ok(self.advise(&job, Placement::Memory, Some(pilot.offset)))
     }
 
-    /// The same for a stream of so many `rows`, from a `sample` of them.
+    /// The same for a stream of so many `rows`, from a `sample` of them. It is read at the
+    /// [`seconds_a_cell`](Rates::seconds_a_cell) of the options, or by default as from a good disk.
     pub fn for_stream(&self, sample: Source<'_>, rows: usize) -> Result<Advice> {
         let (sampled, columns) = sample.shape();
         let job = self.job(Shape { precision: sample.precision(), ..Shape::new(rows, columns) })?;
@@ -95,7 +102,9 @@ impl Advisor {
         if sampled <= 2 * job.components {
             return Ok(self.advise(&job, placement, None));
         }
-        let pilot = self.pca.components(job.components).pilot(sample)?;
+        let mut pca = self.pca.components(job.components);
+        pca.rates = placement::held(&job).rates;
+        let pilot = pca.pilot(sample)?;
         Ok(self.advise(&Job { decay: pilot.job.decay, ..job }, placement, Some(pilot.offset)))
     }
 
@@ -155,7 +164,7 @@ impl Advisor {
             }
         }
         let winner = candidates.first().filter(|first| first.serves());
-        let mut notes = Vec::from_iter(placement.note(job, winner.map(|winner| winner.passes)));
+        let mut notes = Vec::from_iter(placement.note(job, winner.is_some()));
         notes.extend(caveats::kernel(&candidates));
         notes.extend(offset.and_then(|offset| caveats::offset(job, offset)));
         Advice {
@@ -164,12 +173,23 @@ impl Advisor {
             caveats: caveats::all(self, job, placement, is_measured),
             candidates,
             placement,
+            data_bytes: placement::data_bytes(job) as u64,
             notes,
-            basis: basis(job, is_measured, placement),
+            basis: basis(job, is_measured),
             variance_range: offset.map(|_| job.decay.range),
             offset,
         }
     }
+}
+
+/// The same job, with only the memory that holding its data leaves.
+fn beside_its_data(job: &Job) -> Job {
+    let mut bytes = placement::data_bytes(job);
+    // Dense data that takes over half of the memory is a mapped file, whose pages can be dropped.
+    if job.density >= 1.0 {
+        bytes = bytes.min(job.memory / 2.0);
+    }
+    Job { memory: (job.memory - bytes).max(0.0), ..*job }
 }
 
 fn reason(candidates: &[Candidate]) -> String {
@@ -200,21 +220,20 @@ fn is_null(job: &Job) -> bool {
     job.decay.range * Tolerance::rounding(Precision::F64).powi(2) >= 1.0
 }
 
-fn basis(job: &Job, is_measured: bool, placement: Placement) -> String {
+fn basis(job: &Job, is_measured: bool) -> String {
     let (Job { rows, columns, components, .. }, precision) = (job, job.tolerance.precision);
     let sparse = if job.density < 1.0 {
         format!(", {} filled", text::percent(job.density))
     } else {
         String::new()
     };
-    let rates = if job.rates == Rates::default() {
+    let rates = if placement::held(job).rates == Rates::default() {
         "built-in rates (`pcalab calibrate` measures this machine)"
     } else {
         "measured rates"
     };
     let spectrum = match is_measured {
         true => {
-            let sample = if placement == Placement::Memory { "a sample" } else { "the first rows" };
             let own = (*components > 1).then(|| {
                 format!(
                     "PC{components} has {} of the variance of PC1",
@@ -230,12 +249,12 @@ fn basis(job: &Job, is_measured: bool, placement: Placement) -> String {
             });
             match (is_null(job), Vec::from_iter(own.into_iter().chain(later))) {
                 (true, _) => format!(
-                    "In a sketch of {sample}, PC{components} has no variance: the rank is under {components}."
+                    "In a sketch of a sample, PC{components} has no variance: the rank is under {components}."
                 ),
                 (_, facts) if facts.is_empty() => {
-                    format!("The spectrum is from a sketch of {sample}.")
+                    "The spectrum is from a sketch of a sample.".into()
                 }
-                (_, facts) => format!("In a sketch of {sample}, {}.", text::list(&facts)),
+                (_, facts) => format!("In a sketch of a sample, {}.", text::list(&facts)),
             }
         }
         false => {

@@ -1,14 +1,13 @@
 //! Whether to hold the data, stream it or spread it over machines.
 
-use pcalab::{Access, Backend, Cost, Family, Job, Precision, Summary};
+use pcalab::{Access, Backend, Cost, Job, Rates, Sparse, Summary};
+use pcalab_data::SPARSE_READING_BYTES;
 use serde::Serialize;
 
 use crate::text;
 
 /// One pass that takes longer than this is worth spreading over machines.
 const LONG_SECONDS: f64 = 3600.0;
-/// The bytes a second that a good disk gives.
-const DISK: f64 = 1e9;
 
 /// Where the data is during a fit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -22,26 +21,55 @@ pub enum Placement {
     Dask,
 }
 
-fn data_bytes(job: &Job) -> f64 {
-    let each =
-        if job.density < 1.0 { 24.0 * job.density } else { job.tolerance.precision.bytes() as f64 };
-    each * job.rows as f64 * job.columns as f64
+fn cells(job: &Job) -> f64 {
+    job.rows as f64 * job.columns as f64
+}
+
+/// The memory that the data takes when it is all held.
+pub(super) fn data_bytes(job: &Job) -> f64 {
+    if job.density < 1.0 {
+        return Sparse::bytes((job.rows, job.columns), job.density * cells(job));
+    }
+    job.tolerance.precision.bytes() as f64 * cells(job)
+}
+
+/// The time to read the data once: as its file does, if that is known, and otherwise from a good disk.
+fn reading_seconds(job: &Job) -> f64 {
+    if job.rates.seconds_a_cell > 0.0 {
+        job.rates.seconds_a_cell * cells(job)
+    } else {
+        data_bytes(job) / Rates::DISK
+    }
+}
+
+/// The job with its reading left out.
+pub(super) fn held(job: &Job) -> Job {
+    Job { rates: Rates { seconds_a_cell: 0.0, ..job.rates }, ..*job }
+}
+
+/// The `work` on some rows, done in a single reading of them.
+fn read_once(job: &Job, work: Cost) -> Cost {
+    Cost { seconds: work.seconds + reading_seconds(job), passes: 1.0, ..work }
 }
 
 /// Whether one pass can sum up a stream exactly.
-pub(super) fn is_summarized(job: &Job) -> bool {
+fn is_summarized(job: &Job) -> bool {
     job.columns <= Summary::WIDEST && Summary::bytes(job.columns) <= job.memory
-}
-
-/// A stream is computed in `f64`, and cannot be transposed.
-fn streamed(job: &Job) -> Job {
-    Job { rows: job.long_side(), precision: Precision::F64, ..*job }
 }
 
 /// The pass that makes a summary, whose blocks are first scanned for their means.
 fn summarizing(job: &Job) -> Cost {
-    let seconds = (streamed(job).moments() + streamed(job).triangle()).seconds;
-    Cost { seconds, passes: 1.0, bytes: Summary::bytes(job.columns), ..streamed(job).triangle() }
+    let blocks = job.streamed(0.0);
+    let work = blocks.moments() + blocks.triangle();
+    read_once(job, Cost { bytes: Summary::bytes(job.columns), ..work })
+}
+
+/// Whether `backend` can do `job` without ever holding all the rows.
+pub(super) fn can_stream(backend: &dyn Backend, job: &Job) -> bool {
+    let about = backend.describe();
+    // A sparse file is not read in blocks, so its rows can come only once, in batches.
+    let takes_one_pass = is_summarized(job) || about.access == Access::OnePass;
+    about.can_stream() && (job.density >= 1.0 || takes_one_pass)
 }
 
 impl Placement {
@@ -49,61 +77,57 @@ impl Placement {
     pub(super) fn of(job: &Job) -> Self {
         if data_bytes(job) <= job.memory / if job.density < 1.0 { 1.0 } else { 2.0 } {
             Self::Memory
-        } else if is_summarized(job)
-            && summarizing(job).seconds + data_bytes(job) / DISK > LONG_SECONDS
-        {
+        } else if is_summarized(job) && summarizing(job).seconds > LONG_SECONDS {
             Self::Dask
         } else {
             Self::Stream
         }
     }
 
-    /// The cost of a fit on this machine, and the least memory that it can do with.
+    /// The cost of a fit on this machine, with any reading of a stream, and the least memory that it
+    /// can do with beyond the data.
     pub(super) fn cost(self, backend: &dyn Backend, job: &Job) -> (Cost, f64) {
-        let about = backend.describe();
-        if self == Self::Memory
-            || about.access != Access::Passes
-            || about.family != Family::Classical
-        {
-            (backend.cost(job), backend.least_memory(job))
+        let in_memory = held(job);
+        if self == Self::Memory || !can_stream(backend, job) {
+            (backend.cost(&in_memory), backend.least_memory(&in_memory))
+        } else if backend.describe().access == Access::OnePass {
+            (read_once(job, backend.cost(&in_memory)), backend.least_memory(&in_memory))
         } else if is_summarized(job) {
-            let small = backend.cost(&Job { rows: 2 * job.columns, density: 1.0, ..streamed(job) });
-            (summarizing(job).then(Cost { passes: 0.0, ..small }), summarizing(job).bytes)
+            let small = Job { rows: 2 * job.columns, density: 1.0, ..job.streamed(0.0) };
+            let summary = summarizing(job);
+            (summary.then(Cost { passes: 0.0, ..backend.cost(&small) }), summary.bytes)
         } else {
-            (backend.cost(&streamed(job)), backend.least_memory(&streamed(job)))
+            let streamed = job.streamed(reading_seconds(job) / cells(job));
+            (backend.cost(&streamed), backend.least_memory(&streamed))
         }
     }
 
-    /// What to do, if the `winner` makes so many passes.
-    pub(super) fn note(self, job: &Job, winner: Option<f64>) -> Option<String> {
-        let how = match (self, winner) {
-            (Self::Memory, _) => return None,
-            (_, None) => {
-                "It is too wide to be streamed exactly in that memory; `incremental`, or `IncrementalPCA` on batches, gives an approximate answer if it fits"
-            }
-            (Self::Dask, _) => {
-                "Go to Dask: on one machine a single pass would take over an hour, and `pcalab.dask.PCA` shares it among workers with the same answer"
-            }
-            _ if job.density < 1.0 => {
-                "Stream it in batches through `IncrementalPCA`, which sums it up exactly and picks the backend itself"
-            }
-            _ if is_summarized(job) => {
-                "Stream it: `pcalab fit` reads it once, a block at a time, and the answer is exact"
-            }
-            _ => {
-                "Stream it: `pcalab fit` reads the file again for each pass. It is too wide to be summed up in one, so Dask cannot help"
-            }
+    /// What to know of the data's size, and what to do about it if some backend `serves`.
+    pub(super) fn note(self, job: &Job, serves: bool) -> Option<String> {
+        let size = text::bytes(data_bytes(job) as u64);
+        let is_sparse = job.density < 1.0;
+        if self == Self::Memory {
+            let parts = job.density * cells(job) + job.rows as f64 + job.columns as f64;
+            let reading = text::bytes((SPARSE_READING_BYTES * parts) as u64);
+            return is_sparse.then(|| {
+                format!("The data takes {size}, and up to {reading} while it is read from a file.")
+            });
+        }
+        let how = if !serves {
+            "It is too wide to be streamed exactly in that memory; `incremental`, or `IncrementalPCA` on batches, gives an approximate answer if it fits"
+        } else if self == Self::Dask {
+            "Go to Dask: on one machine a single pass would take over an hour, and `pcalab.dask.PCA` shares it among workers with the same answer"
+        } else if is_sparse {
+            "Stream it in batches through `IncrementalPCA`, which sums it up exactly and picks the backend itself"
+        } else if is_summarized(job) {
+            "Stream it: `pcalab fit` reads it once, a block at a time, and the answer is exact"
+        } else {
+            "Stream it: `pcalab fit` reads the file again for each pass. It is too wide to be summed up in one, so Dask cannot help"
         };
-        let reading = winner.map(|passes| {
-            format!(
-                " Reading it adds {} to the time, at 1 GB/s.",
-                text::seconds(passes * data_bytes(job) / DISK)
-            )
-        });
-        let [size, memory] = [data_bytes(job), job.memory].map(|bytes| text::bytes(bytes as u64));
         Some(format!(
-            "The data takes {size}, too much to hold in {memory}. {how}.{}",
-            reading.unwrap_or_default()
+            "The data takes {size}, too much to hold in {}. {how}. The times include {} of reading for each pass of a stream.",
+            text::bytes(job.memory as u64),
+            text::seconds(reading_seconds(job))
         ))
     }
 }

@@ -1,6 +1,9 @@
 //! The checks on single columns.
 
+use pcalab_linalg::random::Gaussian;
+
 use super::{Case, Diagnosis, Kind};
+use crate::excerpt::BUDGET_CELLS;
 use crate::text;
 
 /// The most values in a column that counts as categories. The second applies unless most columns have
@@ -42,9 +45,12 @@ pub(super) fn categorical(case: &Case<'_>) -> Option<Diagnosis> {
     if rows.shape().0 < 4 * FEW.0 || case.excerpt.is_sparse() {
         return None;
     }
+    // An excerpt of very wide data holds all of its rows, and a few tell as much.
+    let picks =
+        Gaussian::new(0).subset(rows.shape().0, (BUDGET_CELLS / names.len()).max(6 * FEW.0));
     let count_values = |j: usize| {
         let mut values = Vec::new();
-        for cell in (0..rows.shape().0).map(|i| rows.get(i, j)).filter(|cell| !cell.is_nan()) {
+        for cell in picks.iter().map(|&i| rows.get(i, j)).filter(|cell| !cell.is_nan()) {
             values.extend((!values.contains(&cell)).then_some(cell));
             if values.len() > FEW.1 {
                 break;

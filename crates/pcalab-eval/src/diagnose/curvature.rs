@@ -54,8 +54,12 @@ fn points(rows: &Mat<f64>) -> Result<Mat<f64>> {
 }
 
 pub(super) fn check(case: &Case<'_>) -> Result<Option<Diagnosis>> {
-    let ((mut rows, _), mut random) = (case.some(*ROWS.end()), Gaussian::new(1));
-    if !ROWS.contains(&rows.nrows()) || rows.ncols() < 2 || case.excerpt.is_sparse() {
+    if case.excerpt.is_sparse() {
+        return Ok(None);
+    }
+    let (mut rows, _) = case.some(*ROWS.end());
+    let mut random = Gaussian::new(1);
+    if !ROWS.contains(&rows.nrows()) || rows.ncols() < 2 {
         return Ok(None);
     }
     let scores = points(&rows)?;

@@ -24,6 +24,7 @@ use pcalab_linalg::random::Gaussian;
 use serde::Serialize;
 
 use crate::Excerpt;
+use crate::excerpt::BUDGET_CELLS;
 
 /// An assumption of PCA that the data breaks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -64,7 +65,7 @@ pub struct Diagnosis {
 /// What every check looks at.
 struct Case<'a> {
     model: &'a Model,
-    excerpt: &'a Excerpt,
+    excerpt: &'a Excerpt<'a>,
     /// The excerpt, with any gaps filled.
     rows: Source<'a>,
     names: &'a [String],
@@ -72,7 +73,9 @@ struct Case<'a> {
 
 impl Case<'_> {
     /// Up to `count` of the rows, centred and scaled so that the model's total variance is 1; and which they are.
+    /// They are fewer if they would be over the budget, and of very wide data there may be none.
     fn some(&self, count: usize) -> (Mat<f64>, Vec<usize>) {
+        let count = count.min(BUDGET_CELLS / self.names.len());
         let (model, picks) = (self.model, Gaussian::new(0).subset(self.rows.shape().0, count));
         let unit =
             |j: usize| model.scale().map_or(1.0, |scale| scale[j]) * model.total_variance().sqrt();
@@ -88,6 +91,14 @@ impl Case<'_> {
     }
 }
 
+fn has_gaps(rows: Source<'_>) -> bool {
+    match rows {
+        Source::F32(matrix) => matrix.has_nan(),
+        Source::F64(matrix) => matrix.has_nan(),
+        Source::Sparse(_) => false,
+    }
+}
+
 fn finding(kind: Kind, evidence: String) -> Diagnosis {
     Diagnosis { kind, evidence, columns: vec![] }
 }
@@ -96,14 +107,15 @@ fn finding(kind: Kind, evidence: String) -> Diagnosis {
 /// no diagnosis. `names` are those of its columns, and `classes` those of the excerpt's rows.
 pub fn diagnose(
     model: &Model,
-    excerpt: &Excerpt,
+    excerpt: &Excerpt<'_>,
     names: &[String],
     classes: Option<&[usize]>,
 ) -> Result<Vec<Diagnosis>> {
     if model.family() != Family::Classical || model.rank() == 0 || !model.preprocessing().center {
         return Ok(vec![]);
     }
-    let filled = model.fills_gaps().then(|| model.impute_source(excerpt.rows())).transpose()?;
+    let is_to_fill = model.fills_gaps() && has_gaps(excerpt.rows());
+    let filled = is_to_fill.then(|| model.impute_source(excerpt.rows())).transpose()?;
     let case = Case {
         model,
         excerpt,
@@ -116,7 +128,7 @@ pub fn diagnose(
         // Each fault makes the data look as if it had the later ones too, so the first ends the search.
         let mut fault = columns::categorical(&case);
         if fault.is_none() {
-            fault = outliers::rows(&case)?.or_else(|| outliers::cells(&case));
+            fault = outliers::rows(&case).or_else(|| outliers::cells(&case));
         }
         if fault.is_none() && found.is_empty() {
             fault = curvature::check(&case)?.or_else(|| structure::check(&case));

@@ -1,6 +1,7 @@
 //! Whether a handful of rows, or some scattered cells, drive the components.
 
-use pcalab::{Mat, Result};
+use pcalab::{Mat, Precision};
+use pcalab_linalg::{Frame, Shifted};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use super::{Case, Diagnosis, Kind, finding};
@@ -18,12 +19,24 @@ fn middle(values: impl Iterator<Item = f64>) -> f64 {
     median(&values)
 }
 
-pub(super) fn rows(case: &Case<'_>) -> Result<Option<Diagnosis>> {
+/// The plain scores on the leading components. Those alone are computed, with no copy of the axes.
+fn leading_scores(Case { model, rows, .. }: &Case<'_>) -> Option<Mat<f64>> {
+    let weight = |j: usize| match model.scale() {
+        Some(scale) if scale[j] > 0.0 => scale[j].recip(),
+        Some(_) => 0.0,
+        None => 1.0,
+    };
+    let frame = Frame::new(model.mean().into(), (0..model.n_features()).map(weight).collect());
+    let axes = model.components()?.subrows(0, model.rank().min(LEADING));
+    Some(Shifted::new(*rows, &frame, Precision::F64).times(axes.transpose()))
+}
+
+pub(super) fn rows(case: &Case<'_>) -> Option<Diagnosis> {
     let (model, count) = (case.model, case.rows.shape().0);
     if count < 10 {
-        return Ok(None);
+        return None;
     }
-    let scores: Mat<f64> = model.clone().with_whitening(None)?.transform_source(case.rows)?;
+    let scores = leading_scores(case)?;
     // The median deviation is as uncertain as a standard deviation from 37% of the rows.
     let spread = StudentsT::new(0.0, 1.0, 0.37 * count as f64).expect("there are rows");
     let cutoff = -spread.inverse_cdf(FALSE_ALARM / (2 * LEADING * count) as f64);
@@ -42,8 +55,7 @@ pub(super) fn rows(case: &Case<'_>) -> Result<Option<Diagnosis>> {
         let (name, is_sampled) = (format!("PC{}", component + 1), count < model.n_samples());
         if share >= 0.25 && far.len() <= (count / 6).max(20).min(count / 4) {
             far.sort_by_key(|&i| case.excerpt.numbers()[i]);
-            let rows =
-                text::some_of(far.iter().map(|&i| (case.excerpt.numbers()[i] + 1).to_string()), 15);
+            let rows = text::some_of(far.iter().map(|&i| case.excerpt.name(i).to_string()), 15);
             let among = if is_sampled { format!("a sample of {count}") } else { count.to_string() };
             return Some(format!(
                 "{:.0}% of the variance of {name} comes from {} of {among}, over {cutoff:.0} robust standard deviations out: {rows}",
@@ -56,9 +68,7 @@ pub(super) fn rows(case: &Case<'_>) -> Result<Option<Diagnosis>> {
             format!("a sample of {count} rows shows only {:.0}% of the variance of {name}, so a few other rows hold the rest", 100.0 * seen)
         })
     };
-    Ok((0..model.rank().min(LEADING))
-        .find_map(on)
-        .map(|evidence| finding(Kind::OutlyingRows, evidence)))
+    (0..scores.ncols()).find_map(on).map(|evidence| finding(Kind::OutlyingRows, evidence))
 }
 
 /// Where most rows have a wild cell, none stands out from the others. But the cells do, in their columns.

@@ -6,6 +6,8 @@ use super::{Case, Diagnosis, Kind, finding};
 
 /// With fewer cells, the tests would miss an ordinary fall in the variances.
 const LEAST_CELLS: usize = 1000;
+/// The same goes for fewer rows in the sample, which very wide data leaves.
+const LEAST_SAMPLE: usize = 10;
 
 pub(super) fn check(case: &Case<'_>) -> Option<Diagnosis> {
     let model = case.model;
@@ -24,6 +26,9 @@ pub(super) fn check(case: &Case<'_>) -> Option<Diagnosis> {
     // John's statistic sees a gradual fall: n·d·(d·tr S²/(tr S)² − 1)/2 is χ² on d(d + 1)/2 − 1 degrees,
     // and the cube root of that is nearly normal. Noise passes 2.33 one time in 100.
     let (mut sample, _) = case.some(((1 << 20) / columns).max(300));
+    if sample.nrows() < LEAST_SAMPLE {
+        return None;
+    }
     center_columns(sample.as_mut());
     let tall = if sample.nrows() < sample.ncols() { sample.transpose() } else { sample.as_ref() };
     let spread = d * product(tall.transpose(), tall).squared_norm_l2()
@@ -34,6 +39,6 @@ pub(super) fn check(case: &Case<'_>) -> Option<Diagnosis> {
         (((sample.nrows() - 1) as f64 * d * spread / 2.0 / freedom).cbrt(), 2.0 / (9.0 * freedom));
     (root < 1.0 - variance + 2.33 * variance.sqrt()).then(|| {
         let [share, most] = [share, most].map(|share| crate::text::significant(100.0 * share, 3));
-        finding(Kind::NoStructure, format!("PC1 has {share}% of the variance, where unrelated columns give up to {most}%, so the components are those of chance"))
+        finding(Kind::NoStructure, format!("PC1 has {share}% of the variance, where unrelated columns give up to {most}%, so these rows cannot tell the components from those of chance"))
     })
 }

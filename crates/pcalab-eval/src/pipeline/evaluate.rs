@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use pcalab::{Components, Error, Family, Impute, Mat, Model, Result, Source};
+use pcalab::{Components, Error, Family, Impute, Mat, Model, Result, Source, Stored};
 use pcalab_linalg::dense::{column_means, column_norms, fill};
 use pcalab_linalg::random::Gaussian;
 use rayon::prelude::*;
@@ -82,15 +82,12 @@ impl Pipeline<'_> {
     /// The model of one `fold`. It is given a copy of the training rows, and nothing else.
     pub fn fit_fold(&self, source: Source<'_>, fold: &Fold) -> Result<Model> {
         let located = |error| match error {
-            Error::NotFinite { row, column, value } => {
-                Error::NotFinite { row: fold.training[row], column, value }
-            }
             Error::Empty { is_row: false, index } => Error::invalid(
                 format!("column {} (counting from 1)", index + 1),
                 "empty in a fold's training rows",
                 "fuller; leave it out",
             ),
-            error => error,
+            error => error.renumbered(|row| fold.training[row]),
         };
         self.decompose(source.pick(&fold.training).source()).map_err(located)
     }
@@ -205,7 +202,10 @@ impl Split {
     fn new(model: Model, source: Source<'_>, fold: &Fold) -> Result<Self> {
         let parts = [&fold.training, &fold.held_out].map(|rows| source.pick(rows));
         let both = |work: &dyn Fn(Source<'_>) -> Result<Mat<f64>>| {
-            Ok::<_, Error>([work(parts[0].source())?, work(parts[1].source())?])
+            let on = |part: &Stored, rows: &[usize]| {
+                work(part.source()).map_err(|error| error.renumbered(|row| rows[row]))
+            };
+            Ok::<_, Error>([on(&parts[0], &fold.training)?, on(&parts[1], &fold.held_out)?])
         };
         let typical = typical_deviation(&model);
         let columns = both(&|rows| {

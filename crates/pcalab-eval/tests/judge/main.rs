@@ -4,6 +4,7 @@ mod comparison;
 mod conformance;
 mod contract;
 mod diagnoses;
+mod excerpt;
 mod families;
 mod gate;
 mod grading;

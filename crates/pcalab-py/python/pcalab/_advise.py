@@ -23,11 +23,14 @@ class Advice:
     reason : str
         The grounds for that.
     candidates : list of dicts
-        For each backend: its status and any reason, seconds, seconds_range, peak_bytes and error.
+        For each backend: its status and any reason, seconds, seconds_range and error; its
+        peak_bytes beyond the data, and its total_bytes with any data that is held.
     caveats, notes : lists of str
         What would change the answer; and what to know of the data and the other kinds of PCA.
     placement : str
         "memory", "stream" or "dask".
+    data_bytes : int
+        The memory that the data takes when it is all held.
     """
 
     def __init__(self, content: str, text: str) -> None:
@@ -38,6 +41,7 @@ class Advice:
         self.caveats: list[str] = fields["caveats"]
         self.notes: list[str] = fields["notes"]
         self.placement: str = fields["placement"]
+        self.data_bytes: int = fields["data_bytes"]
 
     def __repr__(self) -> str:
         return self._text.rstrip()

@@ -60,7 +60,7 @@ pub struct FitReport<'a> {
     /// The names of its d columns.
     pub columns: &'a [String],
     /// Its rows.
-    pub overview: &'a Overview,
+    pub overview: &'a Overview<'a>,
     /// The column of labels to colour rows by. By default it is the first with a few different values.
     pub colour: Option<&'a str>,
     /// What the reader should know first.

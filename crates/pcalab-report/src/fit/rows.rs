@@ -276,7 +276,7 @@ impl FitReport<'_> {
             }
             div.figures {
                 (figure("Distances", compact(Axis::new("Hotelling's T²", scale()), y, panel), &caption)?)
-                @if !overview.worst.is_empty() { div { h3 { "The furthest rows" } (table.markup(&[])) p.quiet { "Rows count from 1, among those that were analysed." } } }
+                @if !overview.worst.is_empty() { div { h3 { "The furthest rows" } (table.markup(&[])) p.quiet { "Rows count from 1, as they lie in the data below any header." } } }
             }
         })
     }

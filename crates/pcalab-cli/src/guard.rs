@@ -1,0 +1,68 @@
+//! Keeps a command's outputs off its inputs, and off each other.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use pcalab::Destination;
+use same_file::Handle;
+
+use crate::Result;
+
+/// The file that is open, unless it is a terminal, a pipe or the like.
+fn regular(opened: io::Result<Handle>) -> Option<Handle> {
+    opened.ok().filter(|file| file.as_file().metadata().is_ok_and(|about| about.is_file()))
+}
+
+/// The file at `path`, whichever of its names or links that is.
+fn file_at(path: &Path) -> Option<Handle> {
+    // Opening a named pipe would block.
+    path.is_file().then(|| Handle::from_path(path).ok()).flatten()
+}
+
+fn input_at(path: &Path) -> Option<Handle> {
+    if path == Path::new("-") { regular(Handle::stdin()) } else { file_at(path) }
+}
+
+/// Refuses, before any work is done, outputs that cannot be written, or that would change an input or
+/// replace one another. Standard output is always among them.
+pub fn check_outputs<'a>(
+    inputs: &[&Path],
+    outputs: impl IntoIterator<Item = &'a PathBuf>,
+) -> Result<()> {
+    let inputs: Vec<Handle> = inputs.iter().copied().filter_map(input_at).collect();
+    let printed = regular(Handle::stdout());
+    if printed.as_ref().is_some_and(|file| inputs.contains(file)) {
+        return Err(
+            "standard output goes to a file that is also an input; send it elsewhere".into()
+        );
+    }
+    let clash = |output: &Path| {
+        let name = output.display();
+        Err(format!("{name} is also an input or another output; choose another name").into())
+    };
+    let mut appended = Vec::from_iter(printed.into_iter().chain(regular(Handle::stderr())));
+    let mut replaced: Vec<(&Path, PathBuf)> = Vec::new();
+    for output in outputs {
+        if output == Path::new("-") {
+            return Err("- cannot be an output file; give it a file's name".into());
+        }
+        let file = file_at(output);
+        if file.as_ref().is_some_and(|file| inputs.contains(file)) {
+            return clash(output);
+        }
+        match Destination::of(output)? {
+            Destination::Stream(_) => appended.extend(file),
+            Destination::File(place) if replaced.iter().any(|other| other.1 == place) => {
+                return clash(output);
+            }
+            Destination::File(place) => replaced.push((output, place)),
+        }
+    }
+    // Replacing a file would lose what a stream has put there, and all that it puts there later.
+    for (output, place) in replaced {
+        if file_at(&place).is_some_and(|file| appended.contains(&file)) {
+            return clash(output);
+        }
+    }
+    Ok(())
+}
