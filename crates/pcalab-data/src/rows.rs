@@ -50,13 +50,6 @@ pub(crate) struct Omitted {
     pub labels: Option<Vec<String>>,
 }
 
-impl Omitted {
-    /// One that gets no results.
-    pub fn skipped(place: usize) -> Self {
-        Self { place, labels: None }
-    }
-}
-
 /// Where a run of rows lies in its file.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Numbering {
