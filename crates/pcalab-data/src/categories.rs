@@ -33,7 +33,15 @@ pub fn encode(
             .map_err(|error| error.to_string())?;
         names.extend(column.indicator_names());
         options.check_room(rows.saturating_mul(16 * names.len()), "a column for each category")?;
-        coded.push(column.indicators(&cells).map_err(|error| error.to_string())?);
+        // The error counts rows, so it is raised again with each cell where the file has it.
+        let as_in_file = |error: pcalab::Error| {
+            let mut placed = vec![None; block.numbering.number(rows)];
+            for (row, cell) in cells.iter().enumerate() {
+                placed[block.numbering.number(row) - 1].clone_from(cell);
+            }
+            column.indicators(&placed).err().unwrap_or(error).to_string()
+        };
+        coded.push(column.indicators(&cells).map_err(as_in_file)?);
         categories.push(column);
     }
     let row = |i: usize| {

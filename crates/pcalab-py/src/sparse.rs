@@ -7,7 +7,7 @@ use pcalab::{Precision, Real, Source, SparseError};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
-use crate::errors::exception;
+use crate::errors::{check_room, exception};
 use crate::worker;
 
 /// It has the `shape`, `dtype` and length of an array, which is all that the estimators ask of one.
@@ -27,6 +27,10 @@ fn convert<I: Element + Copy + Sync + TryInto<usize> + TryInto<u32>, T: Real + E
         PyReadonlyArray1<'_, T>,
     ) = parts.extract().ok()?;
     let arrays = (pointers.as_slice().ok()?, indices.as_slice().ok()?, values.as_slice().ok()?);
+    let bytes = pcalab::Sparse::bytes(shape, arrays.2.len() as f64);
+    if let Err(refusal) = check_room(bytes as usize / 16) {
+        return Some(Err(refusal));
+    }
     let build = || pcalab::Sparse::from_compressed(shape, by_rows, arrays);
     let refusal = |error| match error {
         SparseError::NotFinite { row, column, value } => {

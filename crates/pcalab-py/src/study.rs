@@ -78,9 +78,10 @@ pub fn evaluate(
     })
 }
 
-/// Writes `text` to `path`, whole or not at all.
+/// Writes the `text` of a page to `path`, whole or not at all.
 #[pyfunction]
 pub fn write(path: std::path::PathBuf, text: &str) -> PyResult<()> {
+    pcalab::Format::Html.check(&path).map_err(exception)?;
     pcalab::write_atomically(&path, |out| out.write_all(text.as_bytes())).map_err(exception)
 }
 

@@ -51,3 +51,11 @@ def test_an_open_file_is_appended_to(X, tmp_path):
     with path.open("a") as log:
         pcalab.PCA(2).fit(X).save(f"/dev/fd/{log.fileno()}")
     assert path.read_text().startswith('before\n{"format":"pcalab-model"')
+
+
+def test_a_name_that_promises_another_format_is_refused(X, tmp_path):
+    fitted = pcalab.PCA(2).fit(X)
+    for result, name in [(fitted, "model.pkl"), (fitted.report(X), "report.pdf")]:
+        with pytest.raises(ValueError, match="end its name in"):
+            result.save(tmp_path / name)
+    assert not list(tmp_path.iterdir())

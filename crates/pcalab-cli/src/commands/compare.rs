@@ -45,6 +45,7 @@ pub fn run(arguments: &Arguments) -> Result {
     let Arguments { file, out, printing, .. } = arguments;
     let outputs: Vec<PathBuf> =
         out.iter().flat_map(|out| Report::FILES.map(|file| out.join(file))).collect();
+    out.iter().try_for_each(|folder| pcalab::Format::check_folder(folder))?;
     arguments.solving.threads.start()?;
     let backends = arguments.solving.backends(&arguments.backends)?;
     let table = read(arguments, backends.iter().all(|backend| backend.accepts_gaps()))?;

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::sweep::table_in;
 use crate::Result;
-use crate::output::{DONE, FELL_SHORT, Printing, print, print_json};
+use crate::output::{DONE, FELL_SHORT, Printing, check_outputs, print, print_json};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -29,6 +29,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result {
     let &Arguments { error_factor, memory_factor, .. } = arguments;
+    check_outputs(&[&table_in(&arguments.baseline), &table_in(&arguments.results)], [])?;
     let verdict = Gate { error_factor, memory_factor }
         .check(&table_in(&arguments.baseline), &table_in(&arguments.results))?;
     let passed = verdict.regressions.is_empty();

@@ -69,6 +69,7 @@ pub fn table_in(path: &Path) -> PathBuf {
 pub fn run(Arguments { spec: path, out, fresh, threads, printing }: &Arguments) -> Result {
     threads.start()?;
     let spec = Spec::read(path)?;
+    out.iter().try_for_each(|folder| pcalab::Format::check_folder(folder))?;
     let usual = || path.with_extension(if path.extension().is_some() { "" } else { "out" });
     let folder = out.clone().unwrap_or_else(usual);
     let tables = [RESULTS, MANIFEST].map(|file| folder.join(file));
@@ -118,6 +119,8 @@ pub fn run(Arguments { spec: path, out, fresh, threads, printing }: &Arguments) 
 
 pub fn plot(PlotArguments { results, spec, out, printing }: &PlotArguments) -> Result {
     let table = table_in(results);
+    out.iter().try_for_each(|folder| pcalab::Format::check_folder(folder))?;
+    check_outputs(&[&table], [])?;
     let results = Results::read(&table)?;
     if results.rows().with("trial", "").len() == results.rows().len() {
         return Err(format!(

@@ -42,6 +42,8 @@ fn an_input_is_never_written_by_any_route() {
         "$0 advise data.csv >> data.csv",
         "$0 evaluate data.csv >> hard.csv",
         "$0 compare data.csv >> soft.csv",
+        "$0 gate data.csv data.csv >> data.csv",
+        "$0 plot data.csv >> data.csv",
     ] {
         assert!(desk.shell(script, 1).contains("also an input"), "{script}");
         assert_eq!(desk.read("data.csv"), TABLE, "{script}");
@@ -107,6 +109,7 @@ fn a_name_gets_the_format_that_it_promises_or_is_refused() {
         assert!(desk.run(line, 1).1.contains(&format!("end its name in {remedy}")), "{line}");
         assert_eq!(desk.files(), ["data.csv"], "{line}");
     }
+    assert!(desk.run("compare data.csv --out x.html", 1).1.contains("it is a folder"));
     desk.run("fit data.csv --scores s.tsv --imputed rows.v2 --model m.bin --report r.HTM", 0);
     assert!(desk.read("s.tsv").starts_with("who\tPC1\tPC2\tPC3\np\t"));
     assert!(desk.read("rows.v2").starts_with("who,a,b,c\n"));

@@ -74,6 +74,15 @@ fn an_error_names_the_row_as_its_file_does() {
 }
 
 #[test]
+fn an_unknown_category_is_placed_as_in_its_file() {
+    let desk = Desk::new();
+    desk.write("kinds.csv", "a,kind\n1,x\n2,y\n4,x\n");
+    desk.run("fit kinds.csv --categorical kind --missing drop --model m", 0);
+    desk.write("new.csv", "a,kind\nNA,x\n2,y\n4,z\n");
+    assert!(desk.run("transform m new.csv", 1).1.contains("row 3"));
+}
+
+#[test]
 fn the_row_column_counts_every_row_that_was_skipped_or_dropped() {
     let desk = Desk::new();
     // The rows of commas fall at the start, and at the end of many a piece of the file.

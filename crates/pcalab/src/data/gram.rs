@@ -1,5 +1,7 @@
 //! AᵀA, and how far rounding has moved it.
 
+use pcalab_linalg::dense::add_product;
+
 use crate::{Mat, Precision, Tolerance};
 
 /// The product AᵀA.
@@ -18,7 +20,28 @@ pub struct Gram {
     pub(crate) seen: f64,
 }
 
+/// Adds BᵀB to the lower triangle of `sum`, a strip of columns at a time, for a `block` B of rows. A
+/// stream has many short blocks, and a square for each would cost more than its products.
+pub(super) fn add_lower(sum: &mut Mat<f64>, block: &Mat<f64>) {
+    const STRIP: usize = 256;
+    for first in (0..block.ncols()).step_by(STRIP) {
+        let strip = first..block.ncols().min(first + STRIP);
+        let below = block.get(.., first..).transpose();
+        add_product(sum.get_mut(first.., strip.clone()), 1.0, below, block.get(.., strip));
+    }
+}
+
 impl Gram {
+    /// From its lower triangle, as summed in `f64`.
+    pub(super) fn of_lower(mut matrix: Mat<f64>) -> Self {
+        for j in 0..matrix.ncols() {
+            for i in 0..j {
+                matrix[(i, j)] = matrix[(j, i)];
+            }
+        }
+        Self { matrix, rounding: Tolerance::rounding(Precision::F64) }
+    }
+
     /// `squares` is the diagonal, as summed in `f64`.
     pub(super) fn new(matrix: Mat<f64>, squares: &[f64], precision: Precision) -> Self {
         let error =

@@ -218,6 +218,11 @@ impl<'a> Data<'a> {
 
     /// AᵀA.
     pub fn gram(self) -> Result<Gram> {
+        if self.stream.is_some() && !self.transposed {
+            let mut lower = Mat::zeros(self.shape().1, self.shape().1);
+            self.fold(|block| gram::add_lower(&mut lower, &block.to_matrix()), |(), ()| ())?;
+            return Ok(Gram::of_lower(lower));
+        }
         if self.transposed || self.ledger.moments.get().is_some() {
             let with_squares = |matrix: Shifted<'_>| {
                 let (gram, sums) = matrix.gram();
@@ -285,7 +290,11 @@ impl<'a> Data<'a> {
     }
 
     /// One pass, which merges what `work` makes of each block.
-    fn fold<T>(self, work: impl Fn(Shifted<'_>) -> T, merge: impl Fn(T, T) -> T) -> Result<T> {
+    fn fold<T>(
+        self,
+        mut work: impl FnMut(Shifted<'_>) -> T,
+        merge: impl Fn(T, T) -> T,
+    ) -> Result<T> {
         let Some(stream) = self.stream.filter(|_| !self.transposed) else {
             return self.pass().map(work);
         };

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Model, Result, Rotation, write_atomically};
+use crate::{Error, Format, Model, Result, Rotation, write_atomically};
 
 const FORMAT: &str = "pcalab-model";
 const VERSION: u32 = 1;
@@ -19,6 +19,7 @@ struct Envelope<M> {
 impl Model {
     /// Writes the model to `path`, whole or not at all. Numbers survive bit for bit.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        Format::Json.check(path.as_ref())?;
         write_atomically(path.as_ref(), |out| self.write(out))
     }
 
