@@ -41,6 +41,7 @@ pub mod kernel;
 #[cfg(feature = "linfa")]
 pub mod linfa;
 mod model;
+mod outliers;
 mod packed;
 mod pilot;
 mod ppca;

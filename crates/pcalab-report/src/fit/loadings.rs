@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use pcalab::faer::RowRef;
-use pcalab::{Mat, MatRef, Model};
+use pcalab::{Family, Mat, MatRef, Model};
 use pcalab_eval::text;
 
 use super::FitReport;
@@ -63,6 +63,28 @@ fn chosen(loadings: MatRef<'_, f64>) -> Vec<usize> {
     columns
 }
 
+/// The correlation of each column with each component, if the model's k × d `loadings` give it.
+///
+/// They are covariances with scores of unit variance, so the columns must be centred and standardised.
+/// A ridge leaves whitened scores with unequal variances, which a rotation then mixes.
+fn correlations(model: &Model, loadings: &Mat<f64>) -> Option<Mat<f64>> {
+    let preprocessing = model.preprocessing();
+    let has_ridge = model.whitening().is_some_and(|whitening| whitening.ridge > 0.0);
+    if !preprocessing.center
+        || !preprocessing.standardize
+        || (has_ridge && model.rotated_loadings().is_some())
+    {
+        return None;
+    }
+    // The indicator of a level with a share p of the rows is left with the variance 1 − p.
+    let first_indicator = model.n_features() - preprocessing.indicators;
+    let variance =
+        |column: usize| if column < first_indicator { 1.0 } else { 1.0 - model.mean()[column] };
+    Some(Mat::from_fn(loadings.nrows(), loadings.ncols(), |j, column| {
+        if variance(column) > 0.0 { loadings[(j, column)] / variance(column).sqrt() } else { 0.0 }
+    }))
+}
+
 impl FitReport<'_> {
     /// k × d, rotated if the model is.
     pub(super) fn loadings(&self) -> Option<Mat<f64>> {
@@ -71,6 +93,8 @@ impl FitReport<'_> {
 
     pub(super) fn heat_map(&self) -> Markup {
         let Some(all) = self.loadings().filter(|_| self.model.rank() > 0) else { return html! {} };
+        let correlations = correlations(self.model, &all);
+        let all = correlations.as_ref().unwrap_or(&all);
         let loadings = all.subrows(0, self.model.rank().min(MOST.1));
         let (columns, names) = (chosen(loadings), self.overview.score_names());
         let scales: Vec<f64> = loadings
@@ -92,7 +116,12 @@ impl FitReport<'_> {
         html! {
             h2 { "Loadings" }
             p.quiet {
-                @if self.model.scale().is_some() { "Each is the correlation of a column with a component. " }
+                @if correlations.is_some() {
+                    "Each is the correlation of a column with a component"
+                    @if self.model.family() == Family::Robust { ", once the data is cleaned" }
+                    @else if self.model.fills_gaps() { ", once any gaps are filled" } ". "
+                }
+                @else if self.model.scale().is_some() { "Each is an axis's weight times its standard deviation. " }
                 @else { "Each is an axis's weight times its standard deviation, shaded within its component. " }
                 @if self.model.rotated_loadings().is_some() { "They are rotated by varimax. " }
                 @if columns.len() < self.columns.len() { "These are the " (columns.len()) " heaviest of " (self.columns.len()) " columns. " }

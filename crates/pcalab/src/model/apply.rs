@@ -4,6 +4,7 @@ use pcalab_linalg::dense::product;
 use pcalab_linalg::{Frame, Shifted};
 
 use super::Model;
+use super::gaps::{blank, empty_rows};
 use crate::data::{check_finite, check_gaps, first_not_finite};
 use crate::robust::{Distance, Parts};
 use crate::{
@@ -16,6 +17,7 @@ const FEW_ROWS: usize = 4;
 impl Model {
     /// The m × k scores of m × d `rows`, or under ZCA m × d. A model that was fitted with gaps
     /// [fills](Self::impute) theirs first, and one with a [`subspace`](Self::subspace) repairs each row.
+    /// A row with nothing but gaps has NaN for its scores.
     pub fn transform<M: AsMatrix + ?Sized>(&self, rows: &M) -> Result<Mat<M::Element>> {
         self.transform_source(M::Element::source(rows.as_matrix()))
     }
@@ -26,10 +28,20 @@ impl Model {
     }
 
     /// The same, into m × k `scores` that the caller holds, in any memory order.
-    pub fn transform_into<T: Real>(&self, rows: Source<'_>, scores: MatMut<'_, T>) -> Result<()> {
+    pub fn transform_into<T: Real>(
+        &self,
+        rows: Source<'_>,
+        mut scores: MatMut<'_, T>,
+    ) -> Result<()> {
         check_shape(&scores, rows, self.n_outputs())?;
-        let copy = self.without_gaps(rows)?;
-        let rows = copy.as_ref().map_or(rows, Stored::source);
+        let Some(whole) = self.without_gaps(rows)? else { return self.score(rows, scores) };
+        self.score(whole.source(), scores.as_mut())?;
+        blank(scores, &empty_rows(rows));
+        Ok(())
+    }
+
+    /// The scores of rows whose gaps have been filled.
+    fn score<T: Real>(&self, rows: Source<'_>, scores: MatMut<'_, T>) -> Result<()> {
         let Some(turn) = self.turn() else { return self.project(rows, scores) };
         let whitened = filled(rows, self.n_components(), |out| self.project(rows, out))?;
         combine(Source::F64(whitened.as_ref()), turn, &[], scores)
@@ -90,7 +102,8 @@ impl Model {
     }
 
     /// The m × d rows that m × k `scores` stand for, in the data's own units. Under a kernel other
-    /// than the linear one they are approximate pre-images.
+    /// than the linear one they are approximate pre-images. The missing scores of an empty row give an
+    /// empty row again.
     pub fn inverse_transform<M: AsMatrix + ?Sized>(&self, scores: &M) -> Result<Mat<M::Element>> {
         self.inverse_transform_source(M::Element::source(scores.as_matrix()))
     }
@@ -104,9 +117,18 @@ impl Model {
     pub fn inverse_transform_into<T: Real>(
         &self,
         scores: Source<'_>,
-        rows: MatMut<'_, T>,
+        mut rows: MatMut<'_, T>,
     ) -> Result<()> {
-        self.rebuild(scores, None, rows)
+        let empty = if self.fills_gaps() { empty_rows(scores) } else { Vec::new() };
+        if empty.is_empty() {
+            return self.rebuild(scores, None, rows);
+        }
+        let known = Stored::from_fn(scores.precision(), scores.shape(), |i, j| {
+            if empty.binary_search(&i).is_ok() { 0.0 } else { scores.get(i, j) }
+        });
+        self.rebuild(known.source(), None, rows.as_mut())?;
+        blank(rows, &empty);
+        Ok(())
     }
 
     /// m × d `rows` rebuilt from their scores. Under the RBF kernel each search for a pre-image starts from
@@ -180,8 +202,17 @@ impl Model {
 
     /// [`distances`](Self::distances) for rows whose precision is known only at run time.
     pub fn distances_source(&self, rows: Source<'_>) -> Result<Vec<Distance>> {
+        self.distances_given(rows, self.limits.as_ref().and_then(|limits| limits.residual_variance))
+    }
+
+    /// The same, with the residuals of rows that have gaps measured against this `variance`.
+    pub(super) fn distances_given(
+        &self,
+        rows: Source<'_>,
+        variance: Option<f64>,
+    ) -> Result<Vec<Distance>> {
         if self.has_gaps_to_fill(rows)? {
-            return self.distances_with_gaps(rows);
+            return self.distances_with_gaps(rows, variance);
         }
         check_finite(rows)?;
         Ok(self.distances_from(self.axes()?, rows, &[]))

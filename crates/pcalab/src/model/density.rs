@@ -45,7 +45,7 @@ impl Model {
             let outside = if others == 0 { 0.0 } else { row.orthogonal / noise.sqrt() };
             -0.5 * (constant + row.score * row.score + outside * outside)
         };
-        Ok(self.distances_source(rows)?.iter().map(density).collect())
+        Ok(self.distances_given(rows, None)?.iter().map(density).collect())
     }
 
     /// f(D)·(V·f(Λ)·Vᵀ + f(σ²)·(I − VVᵀ))·f(D), for f a power and D the columns' scales.

@@ -6,9 +6,10 @@ use super::Model;
 use super::apply::check_width;
 use crate::data::{check_finite, check_no_infinity};
 use crate::impute::filled_with;
+use crate::outliers::held_out;
 use crate::ppca::Ppca;
 use crate::robust::Distance;
-use crate::{AsMatrix, Mat, Real, Result, Source, Stored};
+use crate::{AsMatrix, Mat, MatMut, Precision, Real, Result, Source, Stored};
 
 impl Model {
     /// `rows` with each NaN filled as the training data's were: with a mean, or by probabilistic PCA.
@@ -25,7 +26,7 @@ impl Model {
     }
 
     /// Checks the width of `rows` too.
-    pub(super) fn has_gaps_to_fill(&self, rows: Source<'_>) -> Result<bool> {
+    pub(crate) fn has_gaps_to_fill(&self, rows: Source<'_>) -> Result<bool> {
         check_width(rows, self.n_features())?;
         if !self.fills_gaps() || check_finite(rows).is_ok() {
             return Ok(false);
@@ -45,30 +46,94 @@ impl Model {
         self.ppca.is_some() || self.gaps.fill.is_some()
     }
 
+    /// The distances of `rows` that have gaps. `variance` is that of a new row in each direction outside
+    /// the span, if it is known.
+    pub(crate) fn distances_with_gaps(
+        &self,
+        rows: Source<'_>,
+        variance: Option<f64>,
+    ) -> Result<Vec<Distance>> {
+        let filled = self.filled_from_axes(rows)?;
+        let distances = self.distances_from(self.axes()?, filled.source(), &[]);
+        Ok(self.as_if_whole(
+            &distances,
+            &gap_counts(rows),
+            variance.unwrap_or(self.variance_outside()),
+        ))
+    }
+
+    /// The [held-out](held_out) distances of fitted `rows` that have gaps, and that variance.
+    pub(crate) fn held_out_with_gaps(&self, rows: Source<'_>) -> Result<(Vec<Distance>, f64)> {
+        let filled = self.filled_from_axes(rows)?;
+        let distances = self.distances_from(self.axes()?, filled.source(), &[]);
+        let gaps = gap_counts(rows);
+        let missing = gaps.iter().sum::<usize>() as f64 / (gaps.len() * self.n_features()) as f64;
+        let held = held_out(self, filled.source(), &distances, 1.0 - missing)?;
+        let whole = self.n_features() - self.rank;
+        let stretched = |(row, &gaps): (&Distance, &usize)| {
+            let stretch = (gaps < whole).then(|| (whole as f64 / (whole - gaps) as f64).sqrt())?;
+            Some(Distance { orthogonal: row.orthogonal * stretch, ..*row })
+        };
+        let variance =
+            self.residual_variance(&Vec::from_iter(held.iter().zip(&gaps).filter_map(stretched)));
+        Ok((self.as_if_whole(&held, &gaps, variance), variance))
+    }
+
+    /// The variance of the training rows in each direction outside the span.
+    fn variance_outside(&self) -> f64 {
+        let left_out = self.total_variance - self.explained_variance.iter().sum::<f64>();
+        left_out.max(0.0) / (self.n_features() - self.rank).max(1) as f64
+    }
+
+    /// `rows` filled from the model's own axes. That is done in `f64`, so that it rounds nothing.
+    fn filled_from_axes(&self, rows: Source<'_>) -> Result<Stored> {
+        let widened = (rows.precision() == Precision::F32)
+            .then(|| Stored::from_fn(Precision::F64, rows.shape(), |i, j| rows.get(i, j)));
+        Ok(Ppca::of(self, self.variance_outside())?
+            .impute(widened.as_ref().map_or(rows, Stored::source)))
+    }
+
     /// Filled from the model itself, a gap adds nothing to its row's residual, which is then χ² on fewer
     /// degrees of freedom. It is moved to the same quantile of the χ² for a whole row, by way of their cube
     /// roots, which are nearly normal. So one limit serves every row.
-    pub(super) fn distances_with_gaps(&self, rows: Source<'_>) -> Result<Vec<Distance>> {
+    fn as_if_whole(&self, distances: &[Distance], gaps: &[usize], variance: f64) -> Vec<Distance> {
         let whole = (self.n_features() - self.rank) as f64;
-        let noise = (self.total_variance - self.explained_variance.iter().sum::<f64>()).max(0.0)
-            / whole.max(1.0);
-        let mut distances =
-            self.distances_from(self.axes()?, Ppca::of(self, noise)?.impute(rows).source(), &[]);
-        for (i, row) in distances.iter_mut().enumerate().filter(|_| noise > 0.0) {
-            let own =
-                whole - (0..rows.shape().1).filter(|&j| rows.get(i, j).is_nan()).count() as f64;
-            if own >= 1.0 && own < whole {
-                let [before, after] = [own, whole].map(|freedom| 2.0 / (9.0 * freedom));
-                let standard = ((row.orthogonal.powi(2) / (own * noise)).cbrt() - 1.0 + before)
-                    / before.sqrt();
-                row.orthogonal =
-                    (whole * noise * (1.0 - after + standard * after.sqrt()).max(0.0).powi(3))
-                        .sqrt();
-            } else if own < 1.0 && row.orthogonal.is_finite() {
-                // Its cells are too few to leave a residual, so it gets a typical one.
-                row.orthogonal = (whole * noise).sqrt();
+        let adjust = |(row, &gaps): (&Distance, &usize)| {
+            if gaps == self.n_features() {
+                return Distance::MISSING;
+            } else if gaps == 0 || variance == 0.0 || row.orthogonal.is_infinite() {
+                return *row;
             }
-        }
-        Ok(distances)
+            let own = whole - gaps as f64;
+            if own < 1.0 {
+                // Its cells are too few to leave a residual, so it gets a typical one.
+                return Distance { orthogonal: (whole * variance).sqrt(), ..*row };
+            }
+            let [before, after] = [own, whole].map(|freedom| 2.0 / (9.0 * freedom));
+            let standard =
+                ((row.orthogonal.powi(2) / (own * variance)).cbrt() - 1.0 + before) / before.sqrt();
+            let root = (1.0 - after + standard * after.sqrt()).max(0.0);
+            Distance { orthogonal: (whole * variance * root.powi(3)).sqrt(), ..*row }
+        };
+        distances.iter().zip(gaps).map(adjust).collect()
+    }
+}
+
+/// How many cells of each row are missing.
+fn gap_counts(rows: Source<'_>) -> Vec<usize> {
+    let (count, columns) = rows.shape();
+    (0..count).map(|i| (0..columns).filter(|&j| rows.get(i, j).is_nan()).count()).collect()
+}
+
+/// The rows whose cells are all missing.
+pub(super) fn empty_rows(rows: Source<'_>) -> Vec<usize> {
+    let (count, columns) = rows.shape();
+    (0..count).filter(|&i| (0..columns).all(|j| rows.get(i, j).is_nan())).collect()
+}
+
+/// Marks these `rows` of `results` as missing.
+pub(super) fn blank<T: Real>(mut results: MatMut<'_, T>, rows: &[usize]) {
+    for &row in rows {
+        results.as_mut().row_mut(row).fill(T::from_f64(f64::NAN));
     }
 }

@@ -4,7 +4,6 @@
 //! is left. It also keeps a [`Guard`], to treat new rows in the same way.
 
 mod audit;
-mod fence;
 mod low_rank;
 mod mixture;
 pub(crate) mod problem;
@@ -16,10 +15,10 @@ mod search;
 pub(crate) mod split;
 pub(crate) mod trimming;
 
-pub use fence::{Distance, Fence};
 pub use repair::{Method, Parts, Subspace};
 use serde::{Deserialize, Serialize};
 
+pub use crate::outliers::{Distance, Fence};
 use crate::{Components, Source, Stored};
 
 /// Data with what was bad in it removed.

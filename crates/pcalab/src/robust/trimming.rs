@@ -7,16 +7,33 @@ use std::hash::{DefaultHasher, Hasher};
 use pcalab_linalg::dense::{column_norms, fill, product};
 use rayon::prelude::*;
 
-use super::fence::Ellipsoid;
-use super::{Cleaned, Distance, Fence, Guard, column, middle_and_spread, ranked, typical_size};
+use super::{
+    Cleaned, Distance, Fence, Guard, column, median, middle_and_spread, ranked, typical_size,
+};
 use crate::backends::Auto;
-use crate::{Mat, Model, Pca, Result, Source, Stored};
+use crate::outliers::{Ellipsoid, Outliers, held_out};
+use crate::{Error, Mat, Model, Pca, Result, Source, Stored};
 
 const CONCENTRATION_STEPS: usize = 3;
 const MOST_GROWTH_STEPS: usize = 100;
+/// The least level at which the core grows. At a lower one it would lose so much of its tail that its
+/// spread would be too small.
+const GROWTH_LEVEL: f64 = 0.999;
+/// Rows that have lost their tail set a limit with a tail about a third larger, so less is asked for.
+const TRUNCATION: f64 = 0.75;
+/// The most tight clusters that are looked for, one after another.
+const MOST_CLUSTERS: usize = 3;
+/// The rows that give a cluster's direction, and so the fewest in one.
+const CLUSTER_SEEDS: usize = 3;
+/// The robust standard deviations by which a cluster stands out in that direction.
+const CLUSTER_DISTANCE: f64 = 3.0;
+/// The most that its typical distance from the span may be, as a share of the other rows'.
+const CLUSTER_TIGHTNESS: f64 = 0.8;
 
 /// PCA of some of the rows, and where all of them lie.
 struct Trial {
+    /// Ascending.
+    kept: Vec<usize>,
     rows: Stored,
     model: Model,
     distances: Vec<Distance>,
@@ -35,68 +52,166 @@ impl Trial {
         let ignored: Vec<usize> =
             model.constant_columns().into_iter().filter(is_discrete).collect();
         let distances = model.distances_from(model.axes()?, source, &ignored);
-        Ok(Self { rows, model, distances })
+        Ok(Self { kept: kept.to_vec(), rows, model, distances })
     }
+
+    /// Where each row would lie if it had no part in the fit.
+    fn held_out(&self) -> Result<Vec<Distance>> {
+        if !self.model.can_have_limits() {
+            return Err(Error::invalid(
+                "the number of components",
+                self.model.rank(),
+                "well under half the rows",
+            ));
+        }
+        let inside: Vec<Distance> = self.kept.iter().map(|&row| self.distances[row]).collect();
+        let mut all = self.distances.clone();
+        for (&row, distance) in
+            self.kept.iter().zip(held_out(&self.model, self.rows.source(), &inside, 1.0)?)
+        {
+            all[row] = distance;
+        }
+        Ok(all)
+    }
+
+    /// The fence that the `good` rows set, and the `candidates` that are within it when held out.
+    fn judge(
+        &self,
+        good: &[usize],
+        candidates: &[usize],
+        level: f64,
+    ) -> Result<(Fence, Vec<usize>)> {
+        let held = self.held_out()?;
+        let sample: Vec<Distance> = good.iter().map(|&row| held[row]).collect();
+        let lost = (1.0 - level).min(1.0 - GROWTH_LEVEL) * (1.0 - TRUNCATION);
+        let mut fence = Fence::around(&self.model, &sample, level + lost, Outliers::Removed);
+        fence.level = level;
+        let accepted = candidates.iter().copied().filter(|&row| !fence.flags(&held[row])).collect();
+        Ok((fence, accepted))
+    }
+
+    /// The `candidates` without a tight cluster that has taken a component for itself, if one has.
+    ///
+    /// In many dimensions such a cluster need be no further from the centre than the good rows are. But
+    /// its rows are the closest to the span, and in their own direction they stand far from all others.
+    fn without_tight_cluster(
+        &self,
+        source: Source<'_>,
+        candidates: &[usize],
+    ) -> Result<Option<Vec<usize>>> {
+        let rank = self.model.rank();
+        if rank == 0 || self.model.noise_variance() == 0.0 {
+            return Ok(None);
+        }
+        let scores: Mat<f64> = self.model.transform_source(source)?;
+        let orthogonal = |row: usize| self.distances[row].orthogonal;
+        let mut closest = self.kept.clone();
+        closest.sort_by(|&a, &b| orthogonal(a).total_cmp(&orthogonal(b)));
+        closest.truncate(CLUSTER_SEEDS);
+        let direction = Mat::from_fn(rank, 1, |j, _| {
+            closest.iter().map(|&row| scores[(row, j)]).sum::<f64>()
+                / self.model.explained_variance()[j]
+        });
+        let places = product(scores.subcols(0, rank), direction.as_ref());
+        let (middle, spread) = middle_and_spread(candidates.iter().map(|&row| places[(row, 0)]));
+        let (cluster, others): (Vec<usize>, Vec<usize>) = candidates
+            .iter()
+            .partition(|&&row| places[(row, 0)] - middle > CLUSTER_DISTANCE * spread);
+        let typical =
+            |rows: &[usize]| median(&mut Vec::from_iter(rows.iter().map(|&row| orthogonal(row))));
+        let is_cluster = closest.iter().all(|row| cluster.binary_search(row).is_ok())
+            && typical(&cluster) < CLUSTER_TIGHTNESS * typical(&others);
+        Ok(is_cluster.then_some(others))
+    }
+}
+
+/// The good rows, and how they were reached.
+struct Growth {
+    trial: Trial,
+    steps: usize,
+    is_unfinished: bool,
+}
+
+/// The core of the `candidates`, with every other candidate that it comes to accept.
+///
+/// The core's spread is too small, so its fence lets in only some good rows. Each refit widens it,
+/// until it meets the gap before the outliers or the tail of the good rows.
+fn grow(
+    source: Source<'_>,
+    candidates: &[usize],
+    pca: &Pca,
+    count: usize,
+    level: f64,
+) -> Result<Growth> {
+    let mut trial = Trial::new(source, &core(source, candidates, pca, count)?, pca)?;
+    let least = trial.kept.len();
+    for steps in 1..=MOST_GROWTH_STEPS {
+        let (_, accepted) = trial.judge(&trial.kept, candidates, level.max(GROWTH_LEVEL))?;
+        // Once it has stopped growing, rows at the fence may go in and out for ever.
+        let is_last = accepted.len() <= trial.kept.len() + candidates.len() / 1000;
+        if accepted != trial.kept && accepted.len() >= least {
+            trial = Trial::new(source, &accepted, pca)?;
+        }
+        if is_last {
+            return Ok(Growth { trial, steps, is_unfinished: false });
+        }
+    }
+    Ok(Growth { trial, steps: MOST_GROWTH_STEPS, is_unfinished: true })
 }
 
 /// `source` must be finite, with at least 2·(`count` + 2) rows.
 pub(crate) fn trim(source: Source<'_>, pca: &Pca, count: usize, level: f64) -> Result<Cleaned> {
     let rows = source.shape().0;
-    let mut kept = core(source, pca, count)?;
-    let least = kept.len();
-    // The core's spread is too small, so its fence lets in only some good rows. Each refit widens it,
-    // until it meets the gap before the outliers or the tail of the good rows.
-    let mut is_last = false;
-    for step in 1.. {
-        let Trial { rows: good, model, distances } = Trial::new(source, &kept, pca)?;
-        let inside: Vec<Distance> = kept.iter().map(|&row| distances[row]).collect();
-        if inside.len() < model.rank() + 2 {
-            return Err(crate::Error::invalid(
-                "the number of components",
-                model.rank(),
-                "well under half the rows",
-            ));
+    let mut candidates: Vec<usize> = (0..rows).collect();
+    let mut growth = grow(source, &candidates, pca, count, level)?;
+    let mut iterations = CONCENTRATION_STEPS + growth.steps;
+    for _ in 0..MOST_CLUSTERS {
+        let Some(others) = growth.trial.without_tight_cluster(source, &candidates)? else { break };
+        if others.len() < (rows / 2).max(2 * (count + 2)) {
+            break;
         }
-        let mut fence = Fence::around(&model, &inside, level);
-        let accepted: Vec<usize> = (0..rows).filter(|&row| !fence.flags(&distances[row])).collect();
-        if is_last || accepted == kept || accepted.len() < least || step == MOST_GROWTH_STEPS {
-            fence.flagged = rows - accepted.len();
-            let iterations = CONCENTRATION_STEPS + step;
-            return Ok(Cleaned {
-                rows: good, sparse: None,
-                components: pca.components,
-                guard: Guard::Rows(fence),
-                passes: 3 + 3 * iterations,
-                iterations,
-                note: (5 * fence.flagged > rows).then(|| {
-                    "over a fifth of the rows are flagged, so they may be a group of their own, or the data may be far from normal".into()
-                }),
-                shortfall: (step == MOST_GROWTH_STEPS && !is_last).then(|| {
-                    format!("the good rows were still growing in number after {step} refits")
-                }),
-            });
-        }
-        // Once it has stopped growing, rows at the fence may go in and out for ever.
-        is_last = accepted.len() <= kept.len() + rows / 1000;
-        kept = accepted;
+        candidates = others;
+        growth = grow(source, &candidates, pca, count, level)?;
+        iterations += CONCENTRATION_STEPS + growth.steps;
     }
-    unreachable!("the loop ends at MOST_GROWTH_STEPS")
+    let Growth { mut trial, steps, is_unfinished } = growth;
+    let good = trial.kept.clone();
+    let (mut fence, accepted) = trial.judge(&good, &candidates, level)?;
+    if level < GROWTH_LEVEL && 2 * accepted.len() > good.len() {
+        trial = Trial::new(source, &accepted, pca)?;
+        fence = trial.judge(&good, &candidates, level)?.0;
+    }
+    let fence = fence.knowing(&trial.distances, |row| trial.kept.binary_search(&row).is_err());
+    Ok(Cleaned {
+        rows: trial.rows,
+        sparse: None,
+        components: pca.components,
+        passes: 3 + 3 * iterations,
+        iterations,
+        note: (5 * fence.flagged > rows).then(|| {
+            "over a fifth of the rows are flagged, so they may be a group of their own, or the data may be far from normal".into()
+        }),
+        shortfall: is_unfinished.then(|| format!("the good rows were still growing in number after {steps} refits")),
+        guard: Guard::Rows(fence),
+    })
 }
 
-/// The half of the rows that lie closest together. Repeated rows count once here, or they would be
+/// The half of the `candidates` that lie closest together. Repeated rows count once here, or they would be
 /// the core by themselves.
-fn core(source: Source<'_>, pca: &Pca, count: usize) -> Result<Vec<usize>> {
-    let ((rows, columns), mut seen) = (source.shape(), HashSet::new());
+fn core(source: Source<'_>, candidates: &[usize], pca: &Pca, count: usize) -> Result<Vec<usize>> {
+    let (rows, columns) = source.shape();
+    let mut seen = HashSet::new();
     let fingerprint = |row: usize| {
         let mut hasher = DefaultHasher::new();
         (0..columns).for_each(|j| hasher.write_u64(source.get(row, j).to_bits()));
         hasher.finish()
     };
     let prints: Vec<u64> = (0..rows).into_par_iter().map(fingerprint).collect();
-    let mut distinct: Vec<usize> = (0..rows).filter(|&row| seen.insert(prints[row])).collect();
+    let mut distinct: Vec<usize> =
+        candidates.iter().copied().filter(|&row| seen.insert(prints[row])).collect();
     // With few patterns, as in a table of categories, the repeats are the data.
     if distinct.len() < (2 * (count + 2)).max(rows / 4) {
-        distinct = (0..rows).collect();
+        distinct = candidates.to_vec();
     }
     let copy = (distinct.len() < rows).then(|| source.pick(&distinct));
     let (source, size) =

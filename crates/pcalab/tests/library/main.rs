@@ -8,6 +8,7 @@ mod gaps;
 mod inputs;
 mod kernel;
 mod levels;
+mod limits;
 #[cfg(feature = "linfa")]
 mod linfa;
 mod model;

@@ -1,0 +1,151 @@
+//! The two distances of a row from a model.
+
+use pcalab_linalg::dense::{add_product, product};
+use pcalab_linalg::{Frame, Shifted};
+use rayon::prelude::*;
+
+use crate::{Mat, MatRef, Model, Precision, Source, SparseRef};
+
+/// The cells that a thread holds at a time.
+const BLOCK_CELLS: usize = 1 << 15;
+/// A difference of squares that is under this share of them has lost too many digits.
+const CANCELLATION: f64 = 1e-6;
+
+/// Where a row lies. Both distances are NaN for a row whose cells are all missing.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Distance {
+    /// From the centre within the span of the axes, in standard deviations: √Σ(scoreⱼ²/λⱼ).
+    /// Its square is Hotelling's T².
+    pub score: f64,
+    /// From that span, in the units of the (standardised) data. Its square is the residual Q.
+    pub orthogonal: f64,
+}
+
+impl Distance {
+    /// That of a row whose cells are all missing.
+    pub const MISSING: Self = Self { score: f64::NAN, orthogonal: f64::NAN };
+
+    /// Whether the row had no cells to measure.
+    pub fn is_missing(&self) -> bool {
+        self.score.is_nan()
+    }
+}
+
+/// A centre with axes and a standard deviation along each.
+pub(crate) struct Ellipsoid<'a> {
+    pub center: &'a [f64],
+    /// Multiplies each column after centring.
+    pub weights: Vec<f64>,
+    /// d × k.
+    pub axes: MatRef<'a, f64>,
+    pub deviations: Vec<f64>,
+}
+
+impl Ellipsoid<'_> {
+    /// The distances of finite `rows`.
+    pub fn distances(&self, rows: Source<'_>) -> Vec<Distance> {
+        if let Source::Sparse(matrix) = rows {
+            return self.sparse_distances(matrix);
+        }
+        let (count, columns) = rows.shape();
+        let height = (BLOCK_CELLS / columns).max(16);
+        let block = |first: usize| {
+            let height = height.min(count - first);
+            self.measure(Mat::from_fn(columns, height, |j, i| {
+                self.entry(j, rows.get(first + i, j))
+            }))
+        };
+        (0..count).into_par_iter().step_by(height).flat_map_iter(block).collect()
+    }
+
+    /// A `cell` of a `column`, centred and weighted.
+    pub fn entry(&self, column: usize, cell: f64) -> f64 {
+        (cell - self.center[column]) * self.weights[column]
+    }
+
+    /// The same, for whole passes.
+    pub fn frame(&self) -> Frame {
+        Frame::new(self.center.to_vec(), self.weights.clone())
+    }
+
+    /// `points` has a centred and weighted row in each column.
+    fn measure(&self, mut points: Mat<f64>) -> Vec<Distance> {
+        let scores = product(self.axes.transpose(), points.as_ref());
+        add_product(points.as_mut(), -1.0, self.axes, scores.as_ref());
+        let distance = |i: usize| self.distance(scores.col(i).iter(), points.col(i).norm_l2());
+        (0..points.ncols()).map(distance).collect()
+    }
+
+    /// By Pythagoras, so that the work is in proportion to the stored entries.
+    fn sparse_distances(&self, matrix: SparseRef<'_>) -> Vec<Distance> {
+        let (count, columns) = matrix.shape();
+        let frame = self.frame();
+        let scores = Shifted::new(Source::Sparse(matrix), &frame, Precision::F64).times(self.axes);
+        let square = |column: usize, cell: f64| self.entry(column, cell).powi(2);
+        let of_zeros: f64 = (0..columns).map(|j| square(j, 0.0)).sum();
+        let distance = |i: usize| {
+            let change: f64 = matrix.row(i).map(|(j, cell)| square(j, cell) - square(j, 0.0)).sum();
+            let outside = of_zeros + change - scores.row(i).squared_norm_l2();
+            if outside > CANCELLATION * (of_zeros + change.abs()) {
+                return self.distance(scores.row(i).iter(), outside.sqrt());
+            }
+            let mut point = Mat::from_fn(columns, 1, |j, _| self.entry(j, 0.0));
+            for (j, cell) in matrix.row(i) {
+                point[(j, 0)] = self.entry(j, cell);
+            }
+            self.measure(point)[0]
+        };
+        (0..count).into_par_iter().map(distance).collect()
+    }
+
+    fn distance<'s>(&self, scores: impl Iterator<Item = &'s f64>, orthogonal: f64) -> Distance {
+        let standard = scores.zip(&self.deviations).map(|(score, deviation)| score / deviation);
+        let t_squared = standard.fold(0.0, |sum, score| sum + score * score);
+        // From a finite row, a NaN can only come by overflow.
+        let or_infinite = |size: f64| if size.is_nan() { f64::INFINITY } else { size };
+        Distance { score: or_infinite(t_squared.sqrt()), orthogonal: or_infinite(orthogonal) }
+    }
+}
+
+impl Model {
+    /// Its ellipsoid, given its `axes`. Those with no variance count as orthogonal.
+    pub(super) fn ellipsoid<'a>(&'a self, axes: MatRef<'a, f64>) -> Ellipsoid<'a> {
+        let variances = &self.explained_variance()[..self.rank()];
+        Ellipsoid {
+            center: self.mean(),
+            weights: self.column_weights(),
+            axes: axes.subcols(0, self.rank()),
+            deviations: variances.iter().map(|variance| variance.sqrt()).collect(),
+        }
+    }
+
+    /// The distances of finite rows from a model with these `axes`, leaving out the `ignored` columns.
+    pub(crate) fn distances_from(
+        &self,
+        axes: MatRef<'_, f64>,
+        rows: Source<'_>,
+        ignored: &[usize],
+    ) -> Vec<Distance> {
+        let mut ellipsoid = self.ellipsoid(axes);
+        // In standard deviations, any departure from a constant column is infinite.
+        let mut is_rigid: Vec<bool> =
+            ellipsoid.weights.iter().map(|&weight| weight == 0.0).collect();
+        for &j in ignored {
+            ellipsoid.weights[j] = 0.0;
+            is_rigid[j] = false;
+        }
+        let departs = |column: usize, cell: f64| is_rigid[column] && cell != self.mean()[column];
+        // A sparse row can depart from a column of zeros only by an entry that it stores.
+        let needs_look_up =
+            |&j: &usize| is_rigid[j] && (rows.density().is_none() || departs(j, 0.0));
+        let looked_up: Vec<usize> = (0..is_rigid.len()).filter(needs_look_up).collect();
+        let mut distances = ellipsoid.distances(rows);
+        for (i, distance) in distances.iter_mut().enumerate() {
+            let stores_departure = matches!(rows, Source::Sparse(matrix) if matrix.row(i).any(|(j, cell)| departs(j, cell)));
+            if stores_departure || looked_up.iter().any(|&j| departs(j, rows.get(i, j))) {
+                distance.orthogonal = f64::INFINITY;
+            }
+        }
+        distances
+    }
+}

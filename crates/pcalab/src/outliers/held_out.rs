@@ -1,0 +1,338 @@
+//! The distances that fitted rows would have had, each left out of the fit in turn.
+//!
+//! **Method.** The [downdate](super::downdate) needs the whole spectrum, and a model holds only its
+//! top. The rest comes from the residuals of a probe of a few hundred rows. If those are all the
+//! rows, nothing is estimated. Otherwise the probe's eigenvalues are shifted and stretched to have
+//! the moments that all the rows' would have, and each other row grows as the row of the probe
+//! does that has the same rank in distance.
+//!
+//! **Cost.** One Gram matrix of the probe, and its eigenvectors.
+
+use pcalab_linalg::Shifted;
+use pcalab_linalg::dense::{add_product, fill, product};
+use pcalab_linalg::factor::{Eigen, symmetric_eigen};
+use pcalab_linalg::random::Gaussian;
+use rayon::prelude::*;
+
+use super::downdate::{Growth, Spectrum};
+use super::{Distance, Ellipsoid};
+use crate::{Mat, Model, Precision, Result, Source};
+
+/// The rows in the probe, unless there are more components than that.
+const PROBE_ROWS: usize = 300;
+/// The columns of the probe that are held at a time.
+const STRIP: usize = 1024;
+/// The eigenvalues that stand for a spectrum of which only the mean is known.
+const GUESSED_VALUES: usize = 16;
+
+/// The held-out distances of finite `rows`, which `model` was fitted to and which lie at `distances`.
+/// If they had gaps, they have been filled, and `observed` is the share of cells that were there.
+pub(crate) fn held_out(
+    model: &Model,
+    rows: Source<'_>,
+    distances: &[Distance],
+    observed: f64,
+) -> Result<Vec<Distance>> {
+    if model.rank() == 0 {
+        return Ok(distances.to_vec());
+    }
+    let members = Gaussian::new(0).subset(distances.len(), PROBE_ROWS.max(model.rank()));
+    let probe = Probe::new(model, rows, &members, observed)?;
+    let growths = probe.growths(distances)?;
+    let scores = grown(distances, &members, |row| row.score, |i| growths[i].t_squared);
+    let orthogonals = grown(distances, &members, |row| row.orthogonal, |i| growths[i].residual);
+    Ok(scores
+        .into_iter()
+        .zip(orthogonals)
+        .map(|(score, orthogonal)| Distance { score, orthogonal })
+        .collect())
+}
+
+/// The `size` of each row after growing. The square of the `i`th of `members` grows by `growth(i)`.
+fn grown(
+    rows: &[Distance],
+    members: &[usize],
+    size: fn(&Distance) -> f64,
+    growth: impl Fn(usize) -> f64,
+) -> Vec<f64> {
+    let mut ranked: Vec<(f64, f64)> =
+        members.iter().enumerate().map(|(i, &row)| (size(&rows[row]), growth(i))).collect();
+    ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let grow = |row: &Distance| {
+        let rank = ranked.partition_point(|member| member.0 < size(row));
+        times_root(size(row), ranked[rank.min(ranked.len() - 1)].1)
+    };
+    rows.iter().map(grow).collect()
+}
+
+/// A growth is NaN where there is nothing to grow, as with no directions outside the span.
+fn times_root(size: f64, growth: f64) -> f64 {
+    if growth.is_nan() || size == 0.0 { size } else { size * growth.sqrt() }
+}
+
+/// A rougher [`held_out`], from the distances alone. A row is taken to lie equally along all axes,
+/// and the spectrum that was left out to be that of noise of one size.
+pub(super) fn held_out_by_guess(model: &Model, distances: &[Distance]) -> Vec<Distance> {
+    let count = model.rank();
+    if count == 0 {
+        return distances.to_vec();
+    }
+    let rows = model.n_samples() as f64;
+    let unit = model.explained_variance()[count - 1];
+    let kept: Vec<f64> = scatter(model, rows);
+    // The residuals are as a matrix of noise with these sides (Marchenko and Pastur).
+    let sides =
+        [model.n_samples() - 1 - count, model.n_features() - count].map(|side| side.max(1) as f64);
+    let aspect = sides[0].min(sides[1]) / sides[0].max(sides[1]);
+    let average = model.noise_variance() / unit * (rows - 1.0);
+    let middle = (average * (1.0 + aspect)).min((average + kept[count - 1]) / 2.0);
+    let reach = (average * (3.0 * aspect).sqrt()).min(kept[count - 1] - middle);
+    let value = |j: usize| middle + reach * (1.0 - (2 * j + 1) as f64 / GUESSED_VALUES as f64);
+    let rest: Vec<f64> = (0..GUESSED_VALUES).map(value).collect();
+    let spectrum = Spectrum::new(&kept, &rest, rows, model.preprocessing().center);
+    let hold_out = |row: &Distance| {
+        let growth = spectrum.growth(|j| match model.explained_variance()[..count].get(j) {
+            Some(variance) => variance / unit * row.score.powi(2) / count as f64,
+            None => row.orthogonal.powi(2) / unit / GUESSED_VALUES as f64,
+        });
+        Distance {
+            score: times_root(row.score, growth.t_squared),
+            orthogonal: times_root(row.orthogonal, growth.residual),
+        }
+    };
+    distances.par_iter().map(hold_out).collect()
+}
+
+/// The model's eigenvalues in the scatter matrix of so many `rows`, with its last variance as the unit.
+fn scatter(model: &Model, rows: f64) -> Vec<f64> {
+    let variances = &model.explained_variance()[..model.rank()];
+    let divisor = (rows - model.preprocessing().ddof as f64).max(1.0);
+    variances.iter().map(|variance| variance / variances[variances.len() - 1] * divisor).collect()
+}
+
+/// Some of the fitted rows.
+struct Probe<'a> {
+    model: &'a Model,
+    /// The model's, with its last standard deviation as the unit.
+    ellipsoid: Ellipsoid<'a>,
+    rows: Source<'a>,
+    members: &'a [usize],
+    observed: f64,
+}
+
+impl<'a> Probe<'a> {
+    fn new(
+        model: &'a Model,
+        rows: Source<'a>,
+        members: &'a [usize],
+        observed: f64,
+    ) -> Result<Self> {
+        let mut ellipsoid = model.ellipsoid(model.axes()?);
+        let unit = ellipsoid.deviations[model.rank() - 1];
+        for weight in &mut ellipsoid.weights {
+            *weight /= unit;
+        }
+        Ok(Self { model, ellipsoid, rows, members, observed })
+    }
+
+    /// With gaps, a column's loadings rest on this many rows, not on n.
+    fn fitted_rows(&self) -> f64 {
+        (self.model.n_samples() as f64 * self.observed).max(self.model.rank() as f64 + 2.0)
+    }
+
+    /// The growth of each member, given the `distances` of all the rows.
+    fn growths(&self, distances: &[Distance]) -> Result<Vec<Growth>> {
+        let count = self.model.rank();
+        let (scores, mut rest) = self.decompose()?;
+        rest.scale(self.observed.recip());
+        let mut kept = scatter(self.model, self.fitted_rows());
+        if self.model.gaps().fill.is_some() {
+            // Filling with means has shrunk the variances.
+            for value in &mut kept {
+                *value /= self.observed * self.observed;
+            }
+        }
+        let values = rest.values_among(self.fitted_rows());
+        let spectrum =
+            Spectrum::new(&kept, &values, self.fitted_rows(), self.model.preprocessing().center);
+        let unexplained = self.unexplained_shares();
+        let growth = |i: usize| {
+            let mass = |j: usize| {
+                if j < count { scores[(i, j)].powi(2) } else { rest.masses[(i, j - count)] }
+            };
+            let mut growth = spectrum.growth(mass);
+            if let Some(shares) = &unexplained {
+                let residual = distances[self.members[i]].orthogonal.powi(2) * growth.residual;
+                growth.residual *= self.rescaling(self.members[i], shares, residual);
+            }
+            growth
+        };
+        Ok((0..self.members.len()).into_par_iter().map(growth).collect())
+    }
+
+    /// The members' scores, and the spectrum of their residuals.
+    fn decompose(&self) -> Result<(Mat<f64>, Residuals)> {
+        let axes = self.ellipsoid.axes;
+        let (height, columns) = (self.members.len(), axes.nrows());
+        if self.rows.density().is_some() && columns > height {
+            let rows = self.rows.pick(self.members);
+            let frame = self.ellipsoid.frame();
+            let rows = Shifted::new(rows.source(), &frame, Precision::F64);
+            let scores = rows.times(axes);
+            let (mut gram, _) = rows.transposed().gram();
+            add_product(gram.as_mut(), -1.0, scores.as_ref(), scores.transpose());
+            return Ok((scores, Residuals::of_gram(&gram)?));
+        }
+        let strips =
+            || (0..columns).step_by(STRIP).map(|first| (first, STRIP.min(columns - first)));
+        let cells = |first: usize, width: usize| -> Mat<f64> {
+            fill(height, width, |i, j| {
+                self.ellipsoid.entry(first + j, self.rows.get(self.members[i], first + j))
+            })
+        };
+        let mut scores = Mat::zeros(height, axes.ncols());
+        for (first, width) in strips() {
+            add_product(
+                scores.as_mut(),
+                1.0,
+                cells(first, width).as_ref(),
+                axes.subrows(first, width),
+            );
+        }
+        let residuals = |first: usize, width: usize| {
+            let mut strip = cells(first, width);
+            add_product(
+                strip.as_mut(),
+                -1.0,
+                scores.as_ref(),
+                axes.subrows(first, width).transpose(),
+            );
+            strip
+        };
+        let rest = if columns <= height {
+            Residuals::of_rows(&residuals(0, columns))?
+        } else {
+            let mut gram = Mat::zeros(height, height);
+            for (first, width) in strips() {
+                let strip = residuals(first, width);
+                add_product(gram.as_mut(), 1.0, strip.as_ref(), strip.transpose());
+            }
+            Residuals::of_gram(&gram)?
+        };
+        Ok((scores, rest))
+    }
+
+    /// Each column's share of the variance outside the span, if the columns are standardised.
+    fn unexplained_shares(&self) -> Option<Vec<f64>> {
+        self.model.scale()?;
+        let Ellipsoid { axes, deviations, weights, .. } = &self.ellipsoid;
+        let mut shares: Vec<f64> = weights.iter().map(|&weight| f64::from(weight > 0.0)).collect();
+        for (axis, deviation) in axes.col_iter().zip(deviations) {
+            for (share, weight) in shares.iter_mut().zip(axis.iter()) {
+                *share = (*share - (weight * deviation).powi(2)).max(0.0);
+            }
+        }
+        let total = shares.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+        Some(shares.into_iter().map(|share| share / total).collect())
+    }
+
+    /// How much more the held-out `residual` Q of a `row` grows because the columns' standard
+    /// deviations were found without it too.
+    fn rescaling(&self, row: usize, shares: &[f64], residual: f64) -> f64 {
+        let rows = self.fitted_rows();
+        let unit = self.ellipsoid.deviations[self.model.rank() - 1];
+        let mut before = 0.0;
+        let mut after = 0.0;
+        let mut add = |column: usize, cell: f64| {
+            let square = (self.ellipsoid.entry(column, cell) * unit).powi(2);
+            let variance_without = (rows - 1.0 - square * rows / (rows - 1.0)) / (rows - 2.0);
+            // If a share q of a cell x is residual, the square of that is about (qx)² + q(1 − q).
+            let share = (shares[column] * residual).min(1.0);
+            let expected = share * share * square + share * (1.0 - share);
+            // A column that varies only in this row has no scale without it.
+            if variance_without > f64::EPSILON.sqrt() {
+                before += expected;
+                after += expected / variance_without;
+            }
+        };
+        if let Source::Sparse(matrix) = self.rows {
+            for (column, cell) in matrix.row(row) {
+                add(column, cell);
+            }
+        } else {
+            for column in 0..shares.len() {
+                add(column, self.rows.get(row, column));
+            }
+        }
+        if before > 0.0 { after / before } else { 1.0 }
+    }
+}
+
+/// The spectrum of the residuals of m rows.
+struct Residuals {
+    /// The eigenvalues of their scatter matrix, descending.
+    values: Vec<f64>,
+    /// Each row's squared score on each eigenvector.
+    masses: Mat<f64>,
+}
+
+impl Residuals {
+    fn of_rows(rows: &Mat<f64>) -> Result<Self> {
+        let scatter = product(rows.transpose(), rows.as_ref());
+        let Eigen { values, vectors, .. } = symmetric_eigen(scatter.as_ref(), scatter.nrows())?;
+        let scores = product(rows.as_ref(), vectors.as_ref());
+        let masses = Mat::from_fn(rows.nrows(), values.len(), |i, j| scores[(i, j)].powi(2));
+        Ok(Self { values, masses })
+    }
+
+    fn of_gram(gram: &Mat<f64>) -> Result<Self> {
+        let Eigen { values, vectors, .. } = symmetric_eigen(gram.as_ref(), gram.nrows())?;
+        let mass = |i: usize, j: usize| vectors[(i, j)].powi(2) * values[j].max(0.0);
+        let masses = Mat::from_fn(gram.nrows(), values.len(), mass);
+        Ok(Self { values, masses })
+    }
+
+    fn scale(&mut self, factor: f64) {
+        self.masses *= factor;
+        for value in &mut self.values {
+            *value *= factor;
+        }
+    }
+
+    /// The eigenvalues as they would be among so many `rows`, of which these are a sample.
+    ///
+    /// With G the rows' Gram matrix, tr G² and tr G³ are sums over single rows, pairs and triples. Each
+    /// kind is scaled up by how many more of them there are. That gives the mean and the variance of
+    /// the eigenvalues, each weighted by its size.
+    fn values_among(&self, rows: f64) -> Vec<f64> {
+        let trace = |power: i32| self.values.iter().map(|value| value.powi(power)).sum::<f64>();
+        let mut diagonal_squares = 0.0;
+        let mut diagonal_cubes = 0.0;
+        let mut pair_cubes = 0.0;
+        for masses in self.masses.row_iter() {
+            let diagonal = masses.sum();
+            let squares: f64 =
+                masses.iter().zip(&self.values).map(|(mass, value)| mass * value).sum();
+            diagonal_squares += diagonal.powi(2);
+            diagonal_cubes += diagonal.powi(3);
+            pair_cubes += 3.0 * diagonal * (squares - diagonal.powi(2));
+        }
+        let sample = self.masses.nrows() as f64;
+        let pairs = (rows - 1.0) / (sample - 1.0);
+        let triples = pairs * (rows - 2.0) / (sample - 2.0).max(1.0);
+        let squares = diagonal_squares + pairs * (trace(2) - diagonal_squares);
+        let cubes = diagonal_cubes
+            + pairs * pair_cubes
+            + triples * (trace(3) - diagonal_cubes - pair_cubes);
+
+        let mean_and_deviation = |squares: f64, cubes: f64| {
+            let mean = squares / trace(1);
+            (mean, (cubes / trace(1) - mean * mean).max(0.0).sqrt())
+        };
+        let (own_mean, own_deviation) = mean_and_deviation(trace(2), trace(3));
+        let (mean, deviation) = mean_and_deviation(squares, cubes);
+        let stretch = if own_deviation > 0.0 { deviation / own_deviation } else { 1.0 };
+        // With no residuals at all the means are NaN, and `max` makes each value zero.
+        self.values.iter().map(|value| (mean + stretch * (value - own_mean)).max(0.0)).collect()
+    }
+}

@@ -1,0 +1,212 @@
+//! Setting a model's limits from its training rows.
+
+use pcalab_linalg::random::Gaussian;
+
+use super::held_out::held_out_by_guess;
+use super::quantile::{Moments, hotelling};
+use super::{Distance, Fence, held_out};
+use crate::{Error, Model, Result, Source, Stored};
+
+/// The most rows that are held out. More would hardly move the limits.
+const MOST_ROWS: usize = 10_000;
+/// The chance that a normal row is taken for a wild one, and so has no say in the limits.
+const WILD_CHANCE: f64 = 1e-5;
+/// How far the mean of held-out T² may be from Hotelling's, as a share of it, for his limit to be used.
+const HOTELLING_SLACK: f64 = 0.03;
+/// The rounding in an orthogonal distance, in ε times the length of a typical centred row.
+const ROUNDING: f64 = 64.0;
+
+/// Whether some distances may include those of outliers.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Outliers {
+    Possible,
+    Removed,
+}
+
+impl Model {
+    /// The same model with limits for the [distances](Self::distances) of new rows, each of which a normal
+    /// row stays within at the chance `level`. `rows` are its training rows, or a random sample of them.
+    pub fn fit_limits(self, rows: Source<'_>, level: f64) -> Result<Self> {
+        let model = Self { limits: None, ..self };
+        let mut distances = model.distances_source(rows)?;
+        let sample = model.sample_for_limits(&distances, level)?;
+        let has_gaps = model.has_gaps_to_fill(rows)?;
+        let copy = (sample.len() < distances.len()).then(|| rows.pick(&sample));
+        let sampled = copy.as_ref().map_or(rows, Stored::source);
+        let (held, variance) = if has_gaps {
+            model.held_out_with_gaps(sampled)?
+        } else {
+            let held = held_out(&model, sampled, &picked(&distances, &sample), 1.0)?;
+            let variance = model.residual_variance(&held);
+            (held, variance)
+        };
+        if has_gaps {
+            distances = model.distances_with_gaps(rows, Some(variance))?;
+        }
+        let mut fence = Fence::around(&model, &held, level, Outliers::Possible);
+        fence.residual_variance = Some(variance);
+        let fence = fence.with_fitted_rows(&model, &distances, &sample);
+        Ok(Self { limits: Some(fence), ..model })
+    }
+
+    /// A rougher [`fit_limits`](Self::fit_limits), for when only the `distances` of some or all of the
+    /// training rows are at hand. It takes what the model left out to be noise of one size.
+    pub fn with_limits(self, distances: &[Distance], level: f64) -> Result<Self> {
+        let sample = self.sample_for_limits(distances, level)?;
+        let held = held_out_by_guess(&self, &picked(distances, &sample));
+        let mut fence = Fence::around(&self, &held, level, Outliers::Possible);
+        // A component that fitted noise adds little to a new row's T², so the mean counts the others.
+        let rows = self.n_samples() as f64;
+        let rank = self.rank().max(1) as f64;
+        let mean = Moments::of_sample(&squares(&held, |row| row.score, Outliers::Possible)).mean;
+        let real = (mean * (rows - 2.0) / (rows + mean)).clamp(f64::EPSILON, rank);
+        if real < (1.0 - HOTELLING_SLACK) * rank {
+            fence.score_cutoff = fence.score_cutoff.max(hotelling(real, rows, 1.0 - level).sqrt());
+        }
+        // The distances of rows with gaps were measured against this.
+        fence.residual_variance = self.limits.as_ref().and_then(|limits| limits.residual_variance);
+        Ok(Self { limits: Some(fence.with_fitted_rows(&self, distances, &sample)), ..self })
+    }
+
+    /// Whether it was fitted to enough rows to have limits.
+    pub fn can_have_limits(&self) -> bool {
+        self.n_samples() >= self.rank().max(1) + 2
+    }
+
+    /// The limits that it was given, or else its [`fence`](Self::fence).
+    pub fn limits(&self) -> Option<&Fence> {
+        self.limits.as_ref().or(self.fence())
+    }
+
+    /// The same model with limits for its own training rows, in place of those for new rows. It
+    /// judges all of them rightly, even if the limits were set from a sample.
+    pub fn for_training_rows(mut self) -> Self {
+        if let Some(limits) = &mut self.limits
+            && let Some(cutoffs) = limits.fitted_cutoffs
+        {
+            let mut own = Fence::new(limits.level, cutoffs);
+            own.flagged = limits.flagged;
+            own.residual_variance = limits.residual_variance;
+            *limits = own;
+        }
+        self
+    }
+
+    /// The variance in each direction outside the span, among rows at these `distances`.
+    pub(crate) fn residual_variance(&self, distances: &[Distance]) -> f64 {
+        let residuals = squares(distances, |row| row.orthogonal, Outliers::Possible);
+        Moments::of_sample(&residuals).mean / (self.n_features() - self.rank()).max(1) as f64
+    }
+
+    /// The rows to hold out, among those at `distances`.
+    fn sample_for_limits(&self, distances: &[Distance], level: f64) -> Result<Vec<usize>> {
+        Fence::check_level(level)?;
+        let present: Vec<usize> =
+            (0..distances.len()).filter(|&i| !distances[i].is_missing()).collect();
+        if !self.can_have_limits() || present.len() < 2 {
+            let allowed = "at least k + 2 for limits on outliers; keep fewer components";
+            return Err(Error::invalid(
+                "the number of rows",
+                self.n_samples().min(present.len()),
+                allowed,
+            ));
+        }
+        Ok(picked(&present, &Gaussian::new(0).subset(present.len(), MOST_ROWS)))
+    }
+}
+
+impl Fence {
+    /// Limits for a new row, given the `held` out distances of rows like it. The model must have had
+    /// two rows more than its rank.
+    pub(crate) fn around(model: &Model, held: &[Distance], level: f64, outliers: Outliers) -> Self {
+        let tail = 1.0 - level;
+        let t_squares = squares(held, |row| row.score, outliers);
+        let residuals = Moments::of_sample(&squares(held, |row| row.orthogonal, outliers));
+        let t_limit = textbook_limit(model, &t_squares, tail).unwrap_or_else(|| {
+            let least = least_limit(model, residuals.mean, tail);
+            Moments::of_sample(&t_squares).limit(tail).max(least)
+        });
+        Self::new(level, [t_limit.sqrt(), residuals.limit(tail).sqrt().max(rounding(model))])
+    }
+
+    /// The same fence, which judges the training rows at `distances` against a `sample` of themselves.
+    fn with_fitted_rows(mut self, model: &Model, distances: &[Distance], sample: &[usize]) -> Self {
+        let sample = picked(distances, sample);
+        let cutoff = |size| {
+            Moments::of_sample(&squares(&sample, size, Outliers::Possible))
+                .limit(1.0 - self.level)
+                .sqrt()
+        };
+        // Fitted rows lie no nearer along the axes than new ones, and no further from their span.
+        let score = cutoff(|row| row.score).max(self.score_cutoff);
+        let orthogonal =
+            cutoff(|row| row.orthogonal).max(rounding(model)).min(self.orthogonal_cutoff);
+        self.fitted_cutoffs = Some([score, orthogonal]);
+        self.knowing(distances, |i| {
+            distances[i].score > score || distances[i].orthogonal > orthogonal
+        })
+    }
+}
+
+fn picked<T: Copy>(items: &[T], indices: &[usize]) -> Vec<T> {
+    indices.iter().map(|&i| items[i]).collect()
+}
+
+/// The square of each row's `size`, without any wild ones.
+///
+/// This is a forward search: from the smaller three quarters, it takes in every value that those
+/// so far make plausible. So a long tail is followed to its end, but no gap is crossed.
+fn squares(rows: &[Distance], size: fn(&Distance) -> f64, outliers: Outliers) -> Vec<f64> {
+    let mut squares: Vec<f64> =
+        rows.iter().map(|row| size(row).powi(2)).filter(|square| square.is_finite()).collect();
+    if outliers == Outliers::Removed {
+        return squares;
+    }
+    squares.sort_by(f64::total_cmp);
+    let mut count = (3 * squares.len()).div_ceil(4);
+    while count < squares.len() {
+        let moments = Moments::of_sample(&squares[..count]);
+        // Values that are all alike, as those of repeated rows are, say nothing of the next.
+        let is_flat = squares[0] >= (1.0 - f64::EPSILON.sqrt()) * squares[count - 1];
+        let limit = if is_flat { squares[count] } else { moments.limit(WILD_CHANCE) };
+        match squares[count..].partition_point(|&square| square <= limit) {
+            0 => break,
+            more => count += more,
+        }
+    }
+    squares.truncate(count);
+    squares
+}
+
+/// Hotelling's limit on T², if the held-out `t_squares` bear it out. It has no sampling error, and is
+/// right for normal rows if the components stand clear of those that were left out.
+fn textbook_limit(model: &Model, t_squares: &[f64], tail: f64) -> Option<f64> {
+    let rows = model.n_samples() as f64;
+    let rank = model.rank().max(1) as f64;
+    let sample = t_squares.len() as f64;
+    let divisors = (rows - model.preprocessing().ddof as f64) / (rows - 1.0);
+    let limit = divisors * hotelling(rank, rows, tail);
+    let mean = divisors * rank * (rows - rows.recip()) / (rows - rank - 2.0).max(1.0);
+    let found = Moments::of_sample(t_squares);
+    // Each is allowed about three standard errors. Over all the rows, the mean has next to none.
+    let mean_error = (2.0 / rank * (sample.recip() - rows.recip()).max(0.0)).sqrt();
+    let has_mean = (found.mean / mean - 1.0).abs() <= HOTELLING_SLACK + 3.0 * mean_error;
+    let has_tail = found.limit(tail) - limit <= 3.0 * (limit - mean).abs() / sample.sqrt();
+    (model.rank() == 0 || (has_mean && has_tail)).then_some(limit)
+}
+
+/// The limit on T² if no component were real. A new row then varies along each axis as it does in
+/// any direction outside the span, given a mean Q of `residual`.
+fn least_limit(model: &Model, residual: f64, tail: f64) -> f64 {
+    let noise = residual / (model.n_features() - model.rank()).max(1) as f64;
+    let variances = &model.explained_variance()[..model.rank()];
+    let weights: Vec<f64> = variances.iter().map(|variance| (noise / variance).min(1.0)).collect();
+    Moments::of_weighted_squares(&weights).limit(tail)
+}
+
+/// The orthogonal distance that rounding could give a row which lies in the span.
+fn rounding(model: &Model) -> f64 {
+    let means = model.mean().iter().zip(model.column_weights());
+    let origin = means.fold(0.0, |norm: f64, (mean, weight)| norm.hypot(mean * weight));
+    model.run().precision.epsilon() * (ROUNDING * model.total_variance().sqrt() + origin)
+}

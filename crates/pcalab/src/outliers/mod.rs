@@ -1,0 +1,18 @@
+//! How far rows lie from a model, and how far is too far.
+//!
+//! A model leans towards the rows that it was fitted to, so they lie further along its axes, and
+//! closer to their span, than new rows will. Limits for new rows therefore come from the distances
+//! that the fitted rows would have had if each had been left out of the fit.
+
+mod distance;
+mod downdate;
+mod fence;
+mod held_out;
+mod limits;
+mod quantile;
+
+pub use distance::Distance;
+pub(crate) use distance::Ellipsoid;
+pub use fence::Fence;
+pub(crate) use held_out::held_out;
+pub(crate) use limits::Outliers;
