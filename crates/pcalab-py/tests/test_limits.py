@@ -39,10 +39,9 @@ def table():
     return pd.DataFrame(numbers, columns=list("abcd")).assign(g=np.array(list("xyz"))[group])
 
 
-def heat_map(model, X, tmp_path):
+def heat_map(model, X):
     """The page's loadings by column, and whether it calls them correlations."""
-    model.report(X).save(tmp_path / "report.html")
-    page = (tmp_path / "report.html").read_text(encoding="utf-8").replace("\N{MINUS SIGN}", "-")
+    page = model.report(X).html.replace("\N{MINUS SIGN}", "-")
     rows = re.findall(r'<th title="([^"]+)">(.*?)</tr>', page)
     cells = {name: re.findall(r">([^<>]+)</td>", row) for name, row in rows}
     return pd.DataFrame(cells).astype(float), "is the correlation" in page
@@ -52,10 +51,10 @@ def heat_map(model, X, tmp_path):
     "model",
     [MixedPCA(2), PCA(2, standardize=True), PCA(2, standardize=True, whiten="varimax")],
 )
-def test_loadings_that_are_called_correlations_are_correlations(model, tmp_path):
+def test_loadings_that_are_called_correlations_are_correlations(model):
     X = table() if isinstance(model, MixedPCA) else table().drop(columns="g")
     scores = np.asarray(model.fit(X).transform(X))
-    shown, is_called_so = heat_map(model, X, tmp_path)
+    shown, is_called_so = heat_map(model, X)
     columns = pd.get_dummies(X, prefix_sep="=", dtype=float)
     assert is_called_so and set(shown) == set(columns)
     for name in columns:
@@ -63,7 +62,6 @@ def test_loadings_that_are_called_correlations_are_correlations(model, tmp_path)
         assert_allclose(shown[name], np.corrcoef(columns[name], scores.T)[0, 1:], atol=0.0051)
 
 
-@pytest.mark.parametrize("model", [PCA(2), PCA(2, standardize=True, center=False)])
-def test_other_loadings_are_not_called_correlations(model, tmp_path):
+def test_loadings_in_the_columns_own_units_are_not_called_correlations():
     X = table().drop(columns="g")
-    assert not heat_map(model.fit(X), X, tmp_path)[1]
+    assert not heat_map(PCA(2).fit(X), X)[1]

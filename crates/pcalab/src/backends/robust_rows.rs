@@ -11,7 +11,7 @@ use crate::{
 /// **Method.** Spherical PCA gives a start that outliers cannot drag far. The half of the rows
 /// nearest to it is refitted and chosen again, three times. That core then takes in every row within
 /// its [`Fence`](crate::robust::Fence), and is refitted, until it stops growing. Each row is
-/// judged as if it had been left out of the fit. If a tight cluster has taken a component for itself,
+/// judged as if it had been left out of the fit. If the rows that it keeps hold a tight cluster,
 /// all this is done again without it.
 ///
 /// **Cost.** About ten classical fits, and two copies of the data.

@@ -6,7 +6,7 @@ use super::Model;
 use super::apply::check_width;
 use crate::data::{check_finite, check_no_infinity};
 use crate::impute::filled_with;
-use crate::outliers::held_out;
+use crate::outliers::{HeldOut, held_out};
 use crate::ppca::Ppca;
 use crate::robust::Distance;
 use crate::{AsMatrix, Mat, MatMut, Precision, Real, Result, Source, Stored};
@@ -63,20 +63,25 @@ impl Model {
     }
 
     /// The [held-out](held_out) distances of fitted `rows` that have gaps, and that variance.
-    pub(crate) fn held_out_with_gaps(&self, rows: Source<'_>) -> Result<(Vec<Distance>, f64)> {
+    pub(crate) fn held_out_with_gaps(&self, rows: Source<'_>) -> Result<(HeldOut, f64)> {
         let filled = self.filled_from_axes(rows)?;
         let distances = self.distances_from(self.axes()?, filled.source(), &[]);
         let gaps = gap_counts(rows);
         let missing = gaps.iter().sum::<usize>() as f64 / (gaps.len() * self.n_features()) as f64;
-        let held = held_out(self, filled.source(), &distances, 1.0 - missing)?;
+        let all: Vec<usize> = (0..gaps.len()).collect();
+        let held = held_out(self, filled.source(), &distances, &all, 1.0 - missing)?;
         let whole = self.n_features() - self.rank;
         let stretched = |(row, &gaps): (&Distance, &usize)| {
             let stretch = (gaps < whole).then(|| (whole as f64 / (whole - gaps) as f64).sqrt())?;
             Some(Distance { orthogonal: row.orthogonal * stretch, ..*row })
         };
-        let variance =
-            self.residual_variance(&Vec::from_iter(held.iter().zip(&gaps).filter_map(stretched)));
-        Ok((self.as_if_whole(&held, &gaps, variance), variance))
+        let stretched: Vec<Distance> =
+            held.distances.iter().zip(&gaps).filter_map(stretched).collect();
+        let variance = self.residual_variance(&stretched);
+        Ok((
+            HeldOut { distances: self.as_if_whole(&held.distances, &gaps, variance), ..held },
+            variance,
+        ))
     }
 
     /// The variance of the training rows in each direction outside the span.

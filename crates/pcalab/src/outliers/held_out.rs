@@ -9,13 +9,13 @@
 //! **Cost.** One Gram matrix of the probe, and its eigenvectors.
 
 use pcalab_linalg::Shifted;
-use pcalab_linalg::dense::{add_product, fill, product};
-use pcalab_linalg::factor::{Eigen, symmetric_eigen};
+use pcalab_linalg::dense::{add_product, fill};
 use pcalab_linalg::random::Gaussian;
 use rayon::prelude::*;
 
 use super::downdate::{Growth, Spectrum};
-use super::{Distance, Ellipsoid};
+use super::residuals::Residuals;
+use super::{Distance, Ellipsoid, picked};
 use crate::{Mat, Model, Precision, Result, Source};
 
 /// The rows in the probe, unless there are more components than that.
@@ -25,27 +25,37 @@ const STRIP: usize = 1024;
 /// The eigenvalues that stand for a spectrum of which only the mean is known.
 const GUESSED_VALUES: usize = 16;
 
-/// The held-out distances of finite `rows`, which `model` was fitted to and which lie at `distances`.
-/// If they had gaps, they have been filled, and `observed` is the share of cells that were there.
+/// Where some fitted rows would lie.
+pub(crate) struct HeldOut {
+    pub distances: Vec<Distance>,
+    /// The largest variance in any direction outside the span.
+    pub largest_residual: f64,
+}
+
+/// Holds out a `sample` of finite `rows`, all of which lie at `distances` from `model`. If they had
+/// gaps, they have been filled, and `observed` is the share of cells that were there.
 pub(crate) fn held_out(
     model: &Model,
     rows: Source<'_>,
     distances: &[Distance],
+    sample: &[usize],
     observed: f64,
-) -> Result<Vec<Distance>> {
+) -> Result<HeldOut> {
+    let fitted = picked(distances, sample);
     if model.rank() == 0 {
-        return Ok(distances.to_vec());
+        return Ok(HeldOut { distances: fitted, largest_residual: 0.0 });
     }
-    let members = Gaussian::new(0).subset(distances.len(), PROBE_ROWS.max(model.rank()));
-    let probe = Probe::new(model, rows, &members, observed)?;
-    let growths = probe.growths(distances)?;
-    let scores = grown(distances, &members, |row| row.score, |i| growths[i].t_squared);
-    let orthogonals = grown(distances, &members, |row| row.orthogonal, |i| growths[i].residual);
-    Ok(scores
-        .into_iter()
-        .zip(orthogonals)
-        .map(|(score, orthogonal)| Distance { score, orthogonal })
-        .collect())
+    let places = Gaussian::new(0).subset(sample.len(), PROBE_ROWS.max(model.rank()));
+    let members = picked(sample, &places);
+    let (growths, largest_residual) =
+        Probe::new(model, rows, &members, observed)?.growths(distances)?;
+    let scores = grown(&fitted, &places, |row| row.score, |i| growths[i].t_squared);
+    let orthogonals = grown(&fitted, &places, |row| row.orthogonal, |i| growths[i].residual);
+    let distance = |(score, orthogonal)| Distance { score, orthogonal };
+    Ok(HeldOut {
+        distances: scores.into_iter().zip(orthogonals).map(distance).collect(),
+        largest_residual,
+    })
 }
 
 /// The `size` of each row after growing. The square of the `i`th of `members` grows by `growth(i)`.
@@ -140,8 +150,9 @@ impl<'a> Probe<'a> {
         (self.model.n_samples() as f64 * self.observed).max(self.model.rank() as f64 + 2.0)
     }
 
-    /// The growth of each member, given the `distances` of all the rows.
-    fn growths(&self, distances: &[Distance]) -> Result<Vec<Growth>> {
+    /// The growth of each member, given the `distances` of all the rows; and the largest variance
+    /// outside the span.
+    fn growths(&self, distances: &[Distance]) -> Result<(Vec<Growth>, f64)> {
         let count = self.model.rank();
         let (scores, mut rest) = self.decompose()?;
         rest.scale(self.observed.recip());
@@ -167,7 +178,9 @@ impl<'a> Probe<'a> {
             }
             growth
         };
-        Ok((0..self.members.len()).into_par_iter().map(growth).collect())
+        let largest =
+            values[0] / (self.fitted_rows() - 1.0) * self.model.explained_variance()[count - 1];
+        Ok(((0..self.members.len()).into_par_iter().map(growth).collect(), largest))
     }
 
     /// The members' scores, and the spectrum of their residuals.
@@ -265,74 +278,5 @@ impl<'a> Probe<'a> {
             }
         }
         if before > 0.0 { after / before } else { 1.0 }
-    }
-}
-
-/// The spectrum of the residuals of m rows.
-struct Residuals {
-    /// The eigenvalues of their scatter matrix, descending.
-    values: Vec<f64>,
-    /// Each row's squared score on each eigenvector.
-    masses: Mat<f64>,
-}
-
-impl Residuals {
-    fn of_rows(rows: &Mat<f64>) -> Result<Self> {
-        let scatter = product(rows.transpose(), rows.as_ref());
-        let Eigen { values, vectors, .. } = symmetric_eigen(scatter.as_ref(), scatter.nrows())?;
-        let scores = product(rows.as_ref(), vectors.as_ref());
-        let masses = Mat::from_fn(rows.nrows(), values.len(), |i, j| scores[(i, j)].powi(2));
-        Ok(Self { values, masses })
-    }
-
-    fn of_gram(gram: &Mat<f64>) -> Result<Self> {
-        let Eigen { values, vectors, .. } = symmetric_eigen(gram.as_ref(), gram.nrows())?;
-        let mass = |i: usize, j: usize| vectors[(i, j)].powi(2) * values[j].max(0.0);
-        let masses = Mat::from_fn(gram.nrows(), values.len(), mass);
-        Ok(Self { values, masses })
-    }
-
-    fn scale(&mut self, factor: f64) {
-        self.masses *= factor;
-        for value in &mut self.values {
-            *value *= factor;
-        }
-    }
-
-    /// The eigenvalues as they would be among so many `rows`, of which these are a sample.
-    ///
-    /// With G the rows' Gram matrix, tr G² and tr G³ are sums over single rows, pairs and triples. Each
-    /// kind is scaled up by how many more of them there are. That gives the mean and the variance of
-    /// the eigenvalues, each weighted by its size.
-    fn values_among(&self, rows: f64) -> Vec<f64> {
-        let trace = |power: i32| self.values.iter().map(|value| value.powi(power)).sum::<f64>();
-        let mut diagonal_squares = 0.0;
-        let mut diagonal_cubes = 0.0;
-        let mut pair_cubes = 0.0;
-        for masses in self.masses.row_iter() {
-            let diagonal = masses.sum();
-            let squares: f64 =
-                masses.iter().zip(&self.values).map(|(mass, value)| mass * value).sum();
-            diagonal_squares += diagonal.powi(2);
-            diagonal_cubes += diagonal.powi(3);
-            pair_cubes += 3.0 * diagonal * (squares - diagonal.powi(2));
-        }
-        let sample = self.masses.nrows() as f64;
-        let pairs = (rows - 1.0) / (sample - 1.0);
-        let triples = pairs * (rows - 2.0) / (sample - 2.0).max(1.0);
-        let squares = diagonal_squares + pairs * (trace(2) - diagonal_squares);
-        let cubes = diagonal_cubes
-            + pairs * pair_cubes
-            + triples * (trace(3) - diagonal_cubes - pair_cubes);
-
-        let mean_and_deviation = |squares: f64, cubes: f64| {
-            let mean = squares / trace(1);
-            (mean, (cubes / trace(1) - mean * mean).max(0.0).sqrt())
-        };
-        let (own_mean, own_deviation) = mean_and_deviation(trace(2), trace(3));
-        let (mean, deviation) = mean_and_deviation(squares, cubes);
-        let stretch = if own_deviation > 0.0 { deviation / own_deviation } else { 1.0 };
-        // With no residuals at all the means are NaN, and `max` makes each value zero.
-        self.values.iter().map(|value| (mean + stretch * (value - own_mean)).max(0.0)).collect()
     }
 }

@@ -4,8 +4,8 @@ use pcalab_linalg::random::Gaussian;
 
 use super::held_out::held_out_by_guess;
 use super::quantile::{Moments, hotelling};
-use super::{Distance, Fence, held_out};
-use crate::{Error, Model, Result, Source, Stored};
+use super::{Distance, Fence, held_out, picked};
+use crate::{Error, Model, Result, Source};
 
 /// The most rows that are held out. More would hardly move the limits.
 const MOST_ROWS: usize = 10_000;
@@ -16,11 +16,14 @@ const HOTELLING_SLACK: f64 = 0.03;
 /// The rounding in an orthogonal distance, in ε times the length of a typical centred row.
 const ROUNDING: f64 = 64.0;
 
-/// Whether some distances may include those of outliers.
+/// How long the tails of the distances are taken to be.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Outliers {
-    Possible,
-    Removed,
+pub(crate) enum Tails {
+    /// As long as they are found to be, so that limits keep their level on data that is not normal.
+    AsFound,
+    /// No longer than those of normal rows, given the largest variance in a direction outside the
+    /// span. Anything further out is then an outlier.
+    Normal { largest_residual: f64 },
 }
 
 impl Model {
@@ -30,22 +33,19 @@ impl Model {
         let model = Self { limits: None, ..self };
         let mut distances = model.distances_source(rows)?;
         let sample = model.sample_for_limits(&distances, level)?;
-        let has_gaps = model.has_gaps_to_fill(rows)?;
-        let copy = (sample.len() < distances.len()).then(|| rows.pick(&sample));
-        let sampled = copy.as_ref().map_or(rows, Stored::source);
-        let (held, variance) = if has_gaps {
-            model.held_out_with_gaps(sampled)?
+        let (held, variance) = if model.has_gaps_to_fill(rows)? {
+            let (held, variance) = model.held_out_with_gaps(rows.pick(&sample).source())?;
+            distances = model.distances_with_gaps(rows, Some(variance))?;
+            (held, variance)
         } else {
-            let held = held_out(&model, sampled, &picked(&distances, &sample), 1.0)?;
-            let variance = model.residual_variance(&held);
+            let held = held_out(&model, rows, &distances, &sample, 1.0)?;
+            let variance = model.residual_variance(&held.distances);
             (held, variance)
         };
-        if has_gaps {
-            distances = model.distances_with_gaps(rows, Some(variance))?;
-        }
-        let mut fence = Fence::around(&model, &held, level, Outliers::Possible);
+        let mut fence = Fence::around(&model, &held.distances, level, Tails::AsFound);
         fence.residual_variance = Some(variance);
-        let fence = fence.with_fitted_rows(&model, &distances, &sample);
+        let tails = Tails::Normal { largest_residual: held.largest_residual };
+        let fence = fence.with_fitted_rows(&model, &distances, &sample, tails);
         Ok(Self { limits: Some(fence), ..model })
     }
 
@@ -54,18 +54,19 @@ impl Model {
     pub fn with_limits(self, distances: &[Distance], level: f64) -> Result<Self> {
         let sample = self.sample_for_limits(distances, level)?;
         let held = held_out_by_guess(&self, &picked(distances, &sample));
-        let mut fence = Fence::around(&self, &held, level, Outliers::Possible);
+        let mut fence = Fence::around(&self, &held, level, Tails::AsFound);
         // A component that fitted noise adds little to a new row's T², so the mean counts the others.
         let rows = self.n_samples() as f64;
         let rank = self.rank().max(1) as f64;
-        let mean = Moments::of_sample(&squares(&held, |row| row.score, Outliers::Possible)).mean;
+        let mean = moments(&held, |row| row.score, f64::INFINITY).mean;
         let real = (mean * (rows - 2.0) / (rows + mean)).clamp(f64::EPSILON, rank);
         if real < (1.0 - HOTELLING_SLACK) * rank {
             fence.score_cutoff = fence.score_cutoff.max(hotelling(real, rows, 1.0 - level).sqrt());
         }
         // The distances of rows with gaps were measured against this.
         fence.residual_variance = self.limits.as_ref().and_then(|limits| limits.residual_variance);
-        Ok(Self { limits: Some(fence.with_fitted_rows(&self, distances, &sample)), ..self })
+        let fence = fence.with_fitted_rows(&self, distances, &sample, Tails::AsFound);
+        Ok(Self { limits: Some(fence), ..self })
     }
 
     /// Whether it was fitted to enough rows to have limits.
@@ -94,8 +95,8 @@ impl Model {
 
     /// The variance in each direction outside the span, among rows at these `distances`.
     pub(crate) fn residual_variance(&self, distances: &[Distance]) -> f64 {
-        let residuals = squares(distances, |row| row.orthogonal, Outliers::Possible);
-        Moments::of_sample(&residuals).mean / (self.n_features() - self.rank()).max(1) as f64
+        let residual = moments(distances, |row| row.orthogonal, f64::INFINITY).mean;
+        residual / (self.n_features() - self.rank()).max(1) as f64
     }
 
     /// The rows to hold out, among those at `distances`.
@@ -116,82 +117,75 @@ impl Model {
 }
 
 impl Fence {
-    /// Limits for a new row, given the `held` out distances of rows like it. The model must have had
-    /// two rows more than its rank.
-    pub(crate) fn around(model: &Model, held: &[Distance], level: f64, outliers: Outliers) -> Self {
+    /// Limits for one more row like those at `distances`. The model must have had two rows more than
+    /// its rank.
+    pub(crate) fn around(model: &Model, distances: &[Distance], level: f64, tails: Tails) -> Self {
         let tail = 1.0 - level;
-        let t_squares = squares(held, |row| row.score, outliers);
-        let residuals = Moments::of_sample(&squares(held, |row| row.orthogonal, outliers));
-        let t_limit = textbook_limit(model, &t_squares, tail).unwrap_or_else(|| {
-            let least = least_limit(model, residuals.mean, tail);
-            Moments::of_sample(&t_squares).limit(tail).max(least)
-        });
+        let rows = model.n_samples() as f64;
+        let [along, outside] = match tails {
+            Tails::AsFound => [f64::INFINITY; 2],
+            Tails::Normal { largest_residual } => {
+                [rows / (rows - model.rank() as f64), largest_residual]
+            }
+        };
+        let t_squares = moments(distances, |row| row.score, along);
+        let residuals = moments(distances, |row| row.orthogonal, outside);
+        let t_limit = textbook_limit(model, &t_squares, tail, tails)
+            .unwrap_or_else(|| t_squares.limit(tail).max(least_limit(model, residuals.mean, tail)));
         Self::new(level, [t_limit.sqrt(), residuals.limit(tail).sqrt().max(rounding(model))])
     }
 
     /// The same fence, which judges the training rows at `distances` against a `sample` of themselves.
-    fn with_fitted_rows(mut self, model: &Model, distances: &[Distance], sample: &[usize]) -> Self {
-        let sample = picked(distances, sample);
-        let cutoff = |size| {
-            Moments::of_sample(&squares(&sample, size, Outliers::Possible))
-                .limit(1.0 - self.level)
-                .sqrt()
-        };
-        // Fitted rows lie no nearer along the axes than new ones, and no further from their span.
-        let score = cutoff(|row| row.score).max(self.score_cutoff);
-        let orthogonal =
-            cutoff(|row| row.orthogonal).max(rounding(model)).min(self.orthogonal_cutoff);
-        self.fitted_cutoffs = Some([score, orthogonal]);
-        self.knowing(distances, |i| {
-            distances[i].score > score || distances[i].orthogonal > orthogonal
-        })
+    fn with_fitted_rows(
+        mut self,
+        model: &Model,
+        distances: &[Distance],
+        sample: &[usize],
+        tails: Tails,
+    ) -> Self {
+        let own = Self::around(model, &picked(distances, sample), self.level, tails);
+        self.fitted_cutoffs = Some([own.score_cutoff, own.orthogonal_cutoff]);
+        self.knowing(distances, |i| own.flags(&distances[i]))
     }
 }
 
-fn picked<T: Copy>(items: &[T], indices: &[usize]) -> Vec<T> {
-    indices.iter().map(|&i| items[i]).collect()
-}
-
-/// The square of each row's `size`, without any wild ones.
+/// Those of the square of each row's `size`, without any wild ones.
 ///
 /// This is a forward search: from the smaller three quarters, it takes in every value that those
 /// so far make plausible. So a long tail is followed to its end, but no gap is crossed.
-fn squares(rows: &[Distance], size: fn(&Distance) -> f64, outliers: Outliers) -> Vec<f64> {
+fn moments(rows: &[Distance], size: fn(&Distance) -> f64, largest_weight: f64) -> Moments {
     let mut squares: Vec<f64> =
         rows.iter().map(|row| size(row).powi(2)).filter(|square| square.is_finite()).collect();
-    if outliers == Outliers::Removed {
-        return squares;
-    }
     squares.sort_by(f64::total_cmp);
     let mut count = (3 * squares.len()).div_ceil(4);
-    while count < squares.len() {
-        let moments = Moments::of_sample(&squares[..count]);
+    loop {
+        let found = Moments::of_sample(&squares[..count], largest_weight);
+        if count == squares.len() {
+            return found;
+        }
         // Values that are all alike, as those of repeated rows are, say nothing of the next.
         let is_flat = squares[0] >= (1.0 - f64::EPSILON.sqrt()) * squares[count - 1];
-        let limit = if is_flat { squares[count] } else { moments.limit(WILD_CHANCE) };
+        let limit = if is_flat { squares[count] } else { found.limit(WILD_CHANCE) };
         match squares[count..].partition_point(|&square| square <= limit) {
-            0 => break,
+            0 => return found,
             more => count += more,
         }
     }
-    squares.truncate(count);
-    squares
 }
 
-/// Hotelling's limit on T², if the held-out `t_squares` bear it out. It has no sampling error, and is
-/// right for normal rows if the components stand clear of those that were left out.
-fn textbook_limit(model: &Model, t_squares: &[f64], tail: f64) -> Option<f64> {
+/// Hotelling's limit on T², if the moments that were `found` bear it out. It has no sampling error,
+/// and is right for normal rows if the components stand clear of those that were left out.
+fn textbook_limit(model: &Model, found: &Moments, tail: f64, tails: Tails) -> Option<f64> {
     let rows = model.n_samples() as f64;
     let rank = model.rank().max(1) as f64;
-    let sample = t_squares.len() as f64;
     let divisors = (rows - model.preprocessing().ddof as f64) / (rows - 1.0);
     let limit = divisors * hotelling(rank, rows, tail);
     let mean = divisors * rank * (rows - rows.recip()) / (rows - rank - 2.0).max(1.0);
-    let found = Moments::of_sample(t_squares);
     // Each is allowed about three standard errors. Over all the rows, the mean has next to none.
-    let mean_error = (2.0 / rank * (sample.recip() - rows.recip()).max(0.0)).sqrt();
+    let mean_error = (2.0 / rank * (found.count.recip() - rows.recip()).max(0.0)).sqrt();
     let has_mean = (found.mean / mean - 1.0).abs() <= HOTELLING_SLACK + 3.0 * mean_error;
-    let has_tail = found.limit(tail) - limit <= 3.0 * (limit - mean).abs() / sample.sqrt();
+    let has_tail = tails != Tails::AsFound
+        || found.limit(tail) - limit <= 3.0 * (limit - mean).abs() / found.count.sqrt();
     (model.rank() == 0 || (has_mean && has_tail)).then_some(limit)
 }
 

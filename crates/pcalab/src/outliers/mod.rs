@@ -10,9 +10,15 @@ mod fence;
 mod held_out;
 mod limits;
 mod quantile;
+mod residuals;
 
 pub use distance::Distance;
 pub(crate) use distance::Ellipsoid;
 pub use fence::Fence;
-pub(crate) use held_out::held_out;
-pub(crate) use limits::Outliers;
+pub(crate) use held_out::{HeldOut, held_out};
+pub(crate) use limits::Tails;
+
+/// The `items` at these `indices`.
+pub(crate) fn picked<T: Copy>(items: &[T], indices: &[usize]) -> Vec<T> {
+    indices.iter().map(|&i| items[i]).collect()
+}

@@ -53,7 +53,7 @@ pub(super) struct Moments {
     deviation: f64,
     skewness: f64,
     /// How many values they were estimated from.
-    count: f64,
+    pub count: f64,
 }
 
 impl Moments {
@@ -69,20 +69,32 @@ impl Moments {
         }
     }
 
-    /// Estimated from some `squares`.
-    pub fn of_sample(squares: &[f64]) -> Self {
+    /// Estimated from some `squares`. If they are Σ wⱼ·zⱼ², the `largest_weight` bounds their variance
+    /// and skewness, so outliers cannot pass for a long tail. It is infinite if they may be anything.
+    pub fn of_sample(squares: &[f64], largest_weight: f64) -> Self {
         // Fewer than three values have no skewness, and are counted as three.
         let count = squares.len().max(3) as f64;
         let mean = squares.iter().sum::<f64>() / squares.len().max(1) as f64;
         let sum = |power: i32| {
             squares.iter().map(|square| (square / mean - 1.0).powi(power)).sum::<f64>()
         };
-        let variation = (sum(2) / (count - 1.0)).sqrt();
-        let skewness = sum(3) / variation.powi(3) * count / ((count - 1.0) * (count - 2.0));
-        // A short sample seldom holds the long tail, so its skewness is too low. And no sum of normal
-        // squares has less than twice its coefficient of variation.
-        let skewness = (skewness * (1.0 + 6.0 / count)).max(2.0 * variation);
-        Self { mean, deviation: mean * variation, skewness: skewness.min(MOST_SKEWNESS), count }
+        let mut variation = (sum(2) / (count - 1.0)).sqrt();
+        // A short sample seldom holds the long tail, so its skewness is too low.
+        let skewness = sum(3) / variation.powi(3) * (count + 6.0) / ((count - 1.0) * (count - 2.0));
+
+        let most_variation = (2.0 * largest_weight / mean).sqrt();
+        if variation > most_variation {
+            // The rows are not normal. The spread of their cube roots is less swayed by a few of them.
+            let roots: Vec<f64> = squares.iter().map(|square| (square / mean).cbrt()).collect();
+            let middle = roots.iter().sum::<f64>() / roots.len() as f64;
+            let variance =
+                roots.iter().map(|root| (root - middle).powi(2)).sum::<f64>() / (count - 1.0);
+            variation = variation.min(most_variation.max(3.0 * variance.sqrt()));
+        }
+        let deviation = mean * variation;
+        // No sum of normal squares has a skewness under twice its coefficient of variation.
+        let skewness = skewness.min(4.0 * largest_weight / deviation).max(2.0 * variation);
+        Self { mean, deviation, skewness: skewness.min(MOST_SKEWNESS), count }
     }
 
     /// The limit that a new value exceeds at the chance `tail`.

@@ -11,7 +11,7 @@ use super::{
     Cleaned, Distance, Fence, Guard, column, median, middle_and_spread, ranked, typical_size,
 };
 use crate::backends::Auto;
-use crate::outliers::{Ellipsoid, Outliers, held_out};
+use crate::outliers::{Ellipsoid, Tails, held_out, picked};
 use crate::{Error, Mat, Model, Pca, Result, Source, Stored};
 
 const CONCENTRATION_STEPS: usize = 3;
@@ -24,11 +24,11 @@ const TRUNCATION: f64 = 0.75;
 /// The most tight clusters that are looked for, one after another.
 const MOST_CLUSTERS: usize = 3;
 /// The rows that give a cluster's direction, and so the fewest in one.
-const CLUSTER_SEEDS: usize = 3;
+const CLUSTER_SEEDS: usize = 5;
 /// The robust standard deviations by which a cluster stands out in that direction.
 const CLUSTER_DISTANCE: f64 = 3.0;
 /// The most that its typical distance from the span may be, as a share of the other rows'.
-const CLUSTER_TIGHTNESS: f64 = 0.8;
+const CLUSTER_TIGHTNESS: f64 = 0.7;
 
 /// PCA of some of the rows, and where all of them lie.
 struct Trial {
@@ -55,8 +55,15 @@ impl Trial {
         Ok(Self { kept: kept.to_vec(), rows, model, distances })
     }
 
-    /// Where each row would lie if it had no part in the fit.
-    fn held_out(&self) -> Result<Vec<Distance>> {
+    /// The fence that the `good` rows set, and the `candidates` that are within it. Each row is put
+    /// where it would lie if it had no part in the fit.
+    fn judge(
+        &self,
+        source: Source<'_>,
+        good: &[usize],
+        candidates: &[usize],
+        level: f64,
+    ) -> Result<(Fence, Vec<usize>)> {
         if !self.model.can_have_limits() {
             return Err(Error::invalid(
                 "the number of components",
@@ -64,55 +71,49 @@ impl Trial {
                 "well under half the rows",
             ));
         }
-        let inside: Vec<Distance> = self.kept.iter().map(|&row| self.distances[row]).collect();
-        let mut all = self.distances.clone();
-        for (&row, distance) in
-            self.kept.iter().zip(held_out(&self.model, self.rows.source(), &inside, 1.0)?)
-        {
-            all[row] = distance;
+        let held = held_out(&self.model, source, &self.distances, &self.kept, 1.0)?;
+        let mut distances = self.distances.clone();
+        for (&row, distance) in self.kept.iter().zip(held.distances) {
+            distances[row] = distance;
         }
-        Ok(all)
-    }
-
-    /// The fence that the `good` rows set, and the `candidates` that are within it when held out.
-    fn judge(
-        &self,
-        good: &[usize],
-        candidates: &[usize],
-        level: f64,
-    ) -> Result<(Fence, Vec<usize>)> {
-        let held = self.held_out()?;
-        let sample: Vec<Distance> = good.iter().map(|&row| held[row]).collect();
         let lost = (1.0 - level).min(1.0 - GROWTH_LEVEL) * (1.0 - TRUNCATION);
-        let mut fence = Fence::around(&self.model, &sample, level + lost, Outliers::Removed);
+        let tails = Tails::Normal { largest_residual: held.largest_residual };
+        let mut fence = Fence::around(&self.model, &picked(&distances, good), level + lost, tails);
         fence.level = level;
-        let accepted = candidates.iter().copied().filter(|&row| !fence.flags(&held[row])).collect();
+        let accepted =
+            candidates.iter().copied().filter(|&row| !fence.flags(&distances[row])).collect();
         Ok((fence, accepted))
     }
 
-    /// The `candidates` without a tight cluster that has taken a component for itself, if one has.
+    /// The `candidates` without a tight cluster among the kept rows, if there is one.
     ///
     /// In many dimensions such a cluster need be no further from the centre than the good rows are. But
-    /// its rows are the closest to the span, and in their own direction they stand far from all others.
+    /// given a few spare components it takes one for itself. Its rows are then the closest to the span,
+    /// and in their own direction they stand far from all others.
     fn without_tight_cluster(
         &self,
         source: Source<'_>,
         candidates: &[usize],
+        pca: &Pca,
     ) -> Result<Option<Vec<usize>>> {
-        let rank = self.model.rank();
-        if rank == 0 || self.model.noise_variance() == 0.0 {
+        let room = source.shape().1.min(self.kept.len()) / 2;
+        let count = (self.model.rank() + MOST_CLUSTERS).min(room);
+        if count == 0 {
             return Ok(None);
         }
-        let scores: Mat<f64> = self.model.transform_source(source)?;
-        let orthogonal = |row: usize| self.distances[row].orthogonal;
+        let Self { model, distances, .. } = Self::new(source, &self.kept, &pca.components(count))?;
+        if model.rank() < count || model.noise_variance() == 0.0 {
+            return Ok(None);
+        }
+        let scores: Mat<f64> = model.transform_source(source)?;
+        let orthogonal = |row: usize| distances[row].orthogonal;
         let mut closest = self.kept.clone();
         closest.sort_by(|&a, &b| orthogonal(a).total_cmp(&orthogonal(b)));
         closest.truncate(CLUSTER_SEEDS);
-        let direction = Mat::from_fn(rank, 1, |j, _| {
-            closest.iter().map(|&row| scores[(row, j)]).sum::<f64>()
-                / self.model.explained_variance()[j]
+        let direction = Mat::from_fn(count, 1, |j, _| {
+            closest.iter().map(|&row| scores[(row, j)]).sum::<f64>() / model.explained_variance()[j]
         });
-        let places = product(scores.subcols(0, rank), direction.as_ref());
+        let places = product(scores.as_ref(), direction.as_ref());
         let (middle, spread) = middle_and_spread(candidates.iter().map(|&row| places[(row, 0)]));
         let (cluster, others): (Vec<usize>, Vec<usize>) = candidates
             .iter()
@@ -146,7 +147,8 @@ fn grow(
     let mut trial = Trial::new(source, &core(source, candidates, pca, count)?, pca)?;
     let least = trial.kept.len();
     for steps in 1..=MOST_GROWTH_STEPS {
-        let (_, accepted) = trial.judge(&trial.kept, candidates, level.max(GROWTH_LEVEL))?;
+        let (_, accepted) =
+            trial.judge(source, &trial.kept, candidates, level.max(GROWTH_LEVEL))?;
         // Once it has stopped growing, rows at the fence may go in and out for ever.
         let is_last = accepted.len() <= trial.kept.len() + candidates.len() / 1000;
         if accepted != trial.kept && accepted.len() >= least {
@@ -166,7 +168,9 @@ pub(crate) fn trim(source: Source<'_>, pca: &Pca, count: usize, level: f64) -> R
     let mut growth = grow(source, &candidates, pca, count, level)?;
     let mut iterations = CONCENTRATION_STEPS + growth.steps;
     for _ in 0..MOST_CLUSTERS {
-        let Some(others) = growth.trial.without_tight_cluster(source, &candidates)? else { break };
+        let Some(others) = growth.trial.without_tight_cluster(source, &candidates, pca)? else {
+            break;
+        };
         if others.len() < (rows / 2).max(2 * (count + 2)) {
             break;
         }
@@ -176,10 +180,10 @@ pub(crate) fn trim(source: Source<'_>, pca: &Pca, count: usize, level: f64) -> R
     }
     let Growth { mut trial, steps, is_unfinished } = growth;
     let good = trial.kept.clone();
-    let (mut fence, accepted) = trial.judge(&good, &candidates, level)?;
+    let (mut fence, accepted) = trial.judge(source, &good, &candidates, level)?;
     if level < GROWTH_LEVEL && 2 * accepted.len() > good.len() {
         trial = Trial::new(source, &accepted, pca)?;
-        fence = trial.judge(&good, &candidates, level)?.0;
+        fence = trial.judge(source, &good, &candidates, level)?.0;
     }
     let fence = fence.knowing(&trial.distances, |row| trial.kept.binary_search(&row).is_err());
     Ok(Cleaned {

@@ -228,6 +228,16 @@ fn robust_rows_finds_a_tight_cluster_no_further_out_than_good_rows() {
 }
 
 #[test]
+fn robust_rows_does_not_take_nearby_outliers_for_a_long_tail() {
+    let mut rows = normal((1000, 20), &[20.0, 10.0], &mut Gaussian::new(9));
+    let mut noisy = rows.get_mut(..200, 2..);
+    noisy *= 2.0;
+    let model = Pca::new().components(2).fit_with(&RobustRows::default(), &rows).unwrap();
+    // Their Q is four times a χ² on 18 degrees of freedom, which is beyond the true limit 91 times in 100.
+    assert!(share_flagged(&model, &rows.subrows(0, 200)) > 0.7);
+}
+
+#[test]
 fn an_empty_row_has_no_scores_distances_or_verdict() {
     let mut rows = planted((60, 6), 2, 0.3);
     rows.row_mut(7).fill(f64::NAN);
