@@ -90,11 +90,7 @@ pub(super) fn held_out_by_guess(model: &Model, distances: &[Distance]) -> Vec<Di
     let rows = model.n_samples() as f64;
     let unit = model.explained_variance()[count - 1];
     let kept: Vec<f64> = scatter(model, rows);
-    // The residuals are as a matrix of noise with these sides (Marchenko and Pastur).
-    let sides =
-        [model.n_samples() - 1 - count, model.n_features() - count].map(|side| side.max(1) as f64);
-    let aspect = sides[0].min(sides[1]) / sides[0].max(sides[1]);
-    let average = model.noise_variance() / unit * (rows - 1.0);
+    let (average, aspect) = noise_bulk(model, rows);
     let middle = (average * (1.0 + aspect)).min((average + kept[count - 1]) / 2.0);
     let reach = (average * (3.0 * aspect).sqrt()).min(kept[count - 1] - middle);
     let value = |j: usize| middle + reach * (1.0 - (2 * j + 1) as f64 / GUESSED_VALUES as f64);
@@ -118,6 +114,15 @@ fn scatter(model: &Model, rows: f64) -> Vec<f64> {
     let variances = &model.explained_variance()[..model.rank()];
     let divisor = (rows - model.preprocessing().ddof as f64).max(1.0);
     variances.iter().map(|variance| variance / variances[variances.len() - 1] * divisor).collect()
+}
+
+/// The mean of the eigenvalues that were left out, in the same terms; and the ratio of the shorter side
+/// to the longer for a matrix of noise that would have them (Marchenko and Pastur).
+fn noise_bulk(model: &Model, rows: f64) -> (f64, f64) {
+    let height = (model.n_samples() - 1 - model.rank()).max(1) as f64;
+    let width = (model.n_features() - model.rank()).max(1) as f64;
+    let unit = model.explained_variance()[model.rank() - 1];
+    (model.noise_variance() / unit * (rows - 1.0), height.min(width) / height.max(width))
 }
 
 /// Some of the fitted rows.
@@ -157,13 +162,15 @@ impl<'a> Probe<'a> {
         let (scores, mut rest) = self.decompose()?;
         rest.scale(self.observed.recip());
         let mut kept = scatter(self.model, self.fitted_rows());
-        if self.model.gaps().fill.is_some() {
-            // Filling with means has shrunk the variances.
+        let values = rest.values_among(self.fitted_rows(), kept[count - 1]);
+        if self.observed < 1.0 && self.model.gaps().fill.is_some() {
+            // Filling a share 1 − p of the cells with means adds noise, and leaves p² of what stands above it.
+            let (average, aspect) = noise_bulk(self.model, self.fitted_rows());
+            let edge = (average * (1.0 + aspect.sqrt()).powi(2)).min(kept[count - 1]);
             for value in &mut kept {
-                *value /= self.observed * self.observed;
+                *value = values[0] + (*value - edge) / (self.observed * self.observed);
             }
         }
-        let values = rest.values_among(self.fitted_rows());
         let spectrum =
             Spectrum::new(&kept, &values, self.fitted_rows(), self.model.preprocessing().center);
         let unexplained = self.unexplained_shares();

@@ -43,8 +43,13 @@ impl Residuals {
     ///
     /// With G the rows' Gram matrix, tr G² and tr G³ are sums over single rows, pairs and triples. Each
     /// kind is scaled up by how many more of them there are. That gives the mean and the variance of
-    /// the eigenvalues, each weighted by its size.
-    pub fn values_among(&self, rows: f64) -> Vec<f64> {
+    /// the eigenvalues, each weighted by its size. They stay under the `ceiling`, which is the last
+    /// eigenvalue of the model.
+    pub fn values_among(&self, rows: f64, ceiling: f64) -> Vec<f64> {
+        let sample = self.masses.nrows() as f64;
+        if sample == rows {
+            return self.values.clone();
+        }
         let trace = |power: i32| self.values.iter().map(|value| value.powi(power)).sum::<f64>();
         let mut diagonal_squares = 0.0;
         let mut diagonal_cubes = 0.0;
@@ -57,7 +62,6 @@ impl Residuals {
             diagonal_cubes += diagonal.powi(3);
             pair_cubes += 3.0 * diagonal * (squares - diagonal.powi(2));
         }
-        let sample = self.masses.nrows() as f64;
         let pairs = (rows - 1.0) / (sample - 1.0);
         let triples = pairs * (rows - 2.0) / (sample - 2.0).max(1.0);
         let squares = diagonal_squares + pairs * (trace(2) - diagonal_squares);
@@ -71,7 +75,14 @@ impl Residuals {
         };
         let (own_mean, own_deviation) = mean_and_deviation(trace(2), trace(3));
         let (mean, deviation) = mean_and_deviation(squares, cubes);
-        let stretch = if own_deviation > 0.0 { deviation / own_deviation } else { 1.0 };
+        // The largest must be about one spacing under the ceiling, or the two would seem to be tied.
+        let count = self.values.len() as f64;
+        let room = (ceiling - mean).max(0.0) * count / (count + 2.0);
+        let stretch = if own_deviation > 0.0 {
+            (deviation / own_deviation).min(room / (self.values[0] - own_mean).abs())
+        } else {
+            1.0
+        };
         // With no residuals at all the means are NaN, and `max` makes each value zero.
         self.values.iter().map(|value| (mean + stretch * (value - own_mean)).max(0.0)).collect()
     }
