@@ -10,6 +10,7 @@ use pcalab_experiments::{Experiment, Result, mean, record};
 use pcalab_linalg::dense::add_product;
 use pcalab_linalg::random::Gaussian;
 use pcalab_report::figure::{Axis, Figure, Panel, Point, Series, Style};
+use rayon::prelude::*;
 use serde_json::json;
 
 const LEVEL: f64 = 0.99;
@@ -64,9 +65,18 @@ impl Case {
         }
     }
 
-    fn store(self, rows: Mat<f64>, random: &mut Gaussian) -> Result<Stored> {
+    /// How many training sets are drawn. The cases beyond the main grid get a third as many.
+    fn sets(self, size: Size) -> u64 {
+        if matches!(self, Self::Plain(_) | Self::Sample) {
+            size.sets
+        } else {
+            size.sets.div_ceil(3).max(2)
+        }
+    }
+
+    fn store(self, rows: Mat<f64>, random: &mut Gaussian) -> Stored {
         let shape = rows.shape();
-        Ok(match self {
+        match self {
             Self::Plain(precision) => Stored::rounded(rows, precision),
             Self::Gaps(_) => Stored::F64(Mat::from_fn(shape.0, shape.1, |i, j| {
                 if random.uniform() < GAPS { f64::NAN } else { rows[(i, j)] }
@@ -75,10 +85,11 @@ impl Case {
                 let cells = (0..shape.0).flat_map(|i| (0..shape.1).map(move |j| (i, j)));
                 let stored = cells.filter(|_| random.uniform() < DENSITY);
                 let entries: Vec<_> = stored.map(|(i, j)| (i, j, rows[(i, j)])).collect();
-                Stored::Sparse(Sparse::from_entries(shape, entries.into_iter(), Precision::F64)?)
+                let sparse = Sparse::from_entries(shape, entries.into_iter(), Precision::F64);
+                Stored::Sparse(sparse.expect("the entries are finite, and within the shape"))
             }
             _ => Stored::F64(rows),
-        })
+        }
     }
 
     fn fit(self, components: &str, rows: Source<'_>) -> pcalab::Result<Model> {
@@ -163,27 +174,29 @@ fn measure(
     model: &Model,
     training: &Stored,
     new: &Stored,
-    faulty: &[Stored],
-) -> Result<Vec<Rates>> {
-    let fence = model.limits().ok_or("the model has no limits")?;
+    faulty: &[Stored; 2],
+) -> pcalab::Result<[Rates; 2]> {
+    let fence = model.limits().expect("each case sets limits");
     let own = model.distances_source(training.source())?;
     let training =
         100.0 * own.iter().filter(|row| fence.flags(row)).count() as f64 / own.len() as f64;
     let new = model.distances_source(new.source())?;
-    let mut rates = Vec::new();
-    for (limit, cutoff) in [fence.score_cutoff, fence.orthogonal_cutoff].into_iter().enumerate() {
-        let sizes = |rows: &[Distance]| {
-            Vec::from_iter(rows.iter().map(|row| [row.score, row.orthogonal][limit]))
+    let rates =
+        |size: fn(&Distance) -> f64, cutoff: f64, faulty: &Stored| -> pcalab::Result<Rates> {
+            let new: Vec<f64> = new.iter().map(size).collect();
+            let faulty: Vec<f64> =
+                model.distances_source(faulty.source())?.iter().map(size).collect();
+            Ok(Rates {
+                false_alarms: percent_beyond(&new, cutoff),
+                power: percent_beyond(&faulty, cutoff),
+                best_power: percent_beyond(&faulty, quantile(new, fence.level)),
+                training,
+            })
         };
-        let faulty = sizes(&model.distances_source(faulty[limit].source())?);
-        rates.push(Rates {
-            false_alarms: percent_beyond(&sizes(&new), cutoff),
-            power: percent_beyond(&faulty, cutoff),
-            best_power: percent_beyond(&faulty, quantile(sizes(&new), fence.level)),
-            training,
-        });
-    }
-    Ok(rates)
+    Ok([
+        rates(|row| row.score, fence.score_cutoff, &faulty[0])?,
+        rates(|row| row.orthogonal, fence.orthogonal_cutoff, &faulty[1])?,
+    ])
 }
 
 fn summary(fits: &[Rates]) -> serde_json::Value {
@@ -214,25 +227,17 @@ struct Size {
     new_rows: usize,
 }
 
-/// The rates of each of the `case`'s choices of k and each limit, for each training set.
-fn cell(size: Size, residuals: &str, case: Case) -> Result<Vec<[Vec<Rates>; 2]>> {
-    let mut found = vec![[Vec::new(), Vec::new()]; case.components().len()];
-    for seed in 0..size.sets {
-        let mut random = Gaussian::new(seed);
-        let population = Population::new(size.columns, residuals, &mut random);
-        let mut draw =
-            |count, fault| case.store(population.draw(count, fault, &mut random), &mut random);
-        let training = draw(size.rows, (1.0, 1.0))?;
-        let new = draw(size.new_rows, (1.0, 1.0))?;
-        let faulty = [draw(size.new_rows / 10, FAULTS[0])?, draw(size.new_rows / 10, FAULTS[1])?];
-        for (components, limits) in case.components().iter().zip(&mut found) {
-            let model = case.fit(components, training.source())?;
-            for (fits, rates) in limits.iter_mut().zip(measure(&model, &training, &new, &faulty)?) {
-                fits.push(rates);
-            }
-        }
-    }
-    Ok(found)
+/// The rates of both limits for each of the `case`'s choices of k, on one training set.
+fn trial(size: Size, residuals: &str, case: Case, seed: u64) -> pcalab::Result<Vec<[Rates; 2]>> {
+    let mut random = Gaussian::new(seed);
+    let population = Population::new(size.columns, residuals, &mut random);
+    let mut draw =
+        |count, fault| case.store(population.draw(count, fault, &mut random), &mut random);
+    let training = draw(size.rows, (1.0, 1.0));
+    let new = draw(size.new_rows, (1.0, 1.0));
+    let faulty = FAULTS.map(|fault| draw(size.new_rows / 10, fault));
+    let rates = |k: &&str| measure(&case.fit(k, training.source())?, &training, &new, &faulty);
+    case.components().iter().map(rates).collect()
 }
 
 fn table(sizes: &[Size], residuals: &[&str]) -> Result<Results> {
@@ -242,8 +247,14 @@ fn table(sizes: &[Size], residuals: &[&str]) -> Result<Results> {
         for &size in sizes {
             let data = format!("{} × {}", size.rows, size.columns);
             for &residuals in residuals {
-                for (k, limits) in case.components().iter().zip(cell(size, residuals, case)?) {
-                    for (limit, fits) in LIMITS.iter().zip(limits) {
+                let seeds = (0..case.sets(size)).into_par_iter();
+                let trials: Vec<_> = seeds
+                    .map(|seed| trial(size, residuals, case, seed))
+                    .collect::<pcalab::Result<_>>()?;
+                for (place, k) in case.components().iter().enumerate() {
+                    for (side, limit) in LIMITS.iter().enumerate() {
+                        let fits: Vec<Rates> =
+                            trials.iter().map(|trial| trial[place][side]).collect();
                         let factors = json!({ "case": name, "data": data, "residuals": residuals, "components": k, "limit": limit });
                         results.push(record(factors, summary(&fits)));
                     }
@@ -334,12 +345,12 @@ fn case_row(case: &Rows<'_>) -> Vec<String> {
 fn run(page: &mut Experiment) -> Result {
     let size = |rows, columns, sets, new_rows| Size { rows, columns, sets, new_rows };
     let full = vec![
-        size(10_000, 50, 10, 10_000),
+        size(10_000, 50, 12, 10_000),
         size(200, 50, 100, 2000),
         size(50, 20, 200, 2000),
         size(100, 100, 100, 1000),
-        size(500, 500, 20, 2000),
-        size(50, 2000, 100, 500),
+        size(500, 500, 18, 2000),
+        size(50, 2000, 150, 300),
     ];
     let sizes = page.size(full, vec![size(40, 12, 2, 100)]);
     let residuals = page.size(&RESIDUALS[..], &RESIDUALS[..1]);
@@ -352,7 +363,8 @@ fn run(page: &mut Experiment) -> Result {
         "A row is three normal factors plus normal noise. The noise is equal in all columns, or one column has a large part of it, \
          or the variance of column j decays as 1/j. So k = 2 leaves a factor out, and k = 10 or a 95% share fits noise.\n\n\
          Each training set gets its own model and limits, at the level {LEVEL}, and its own new rows. A cell's rate is the mean over \
-         its training sets of the share of new rows beyond the limit. The numbers of sets are {}.",
+         its training sets of the share of new rows beyond the limit. The numbers of sets are {}. \
+         The table at the end uses a third as many, but for `f64`, `f32` and the sample of rows.",
         text::list(&sets)
     ));
 

@@ -67,10 +67,11 @@ impl Model {
         let filled = self.filled_from_axes(rows)?;
         let distances = self.distances_from(self.axes()?, filled.source(), &[]);
         let gaps = gap_counts(rows);
-        let missing = gaps.iter().sum::<usize>() as f64 / (gaps.len() * self.n_features()) as f64;
-        let all: Vec<usize> = (0..gaps.len()).collect();
-        let held = held_out(self, filled.source(), &distances, &all, 1.0 - missing)?;
         let whole = self.n_features() - self.rank;
+        let spare: usize = gaps.iter().map(|&gaps| whole.saturating_sub(gaps).max(1)).sum();
+        let observed = spare as f64 / (gaps.len() * whole.max(1)) as f64;
+        let all: Vec<usize> = (0..gaps.len()).collect();
+        let held = held_out(self, filled.source(), &distances, &all, observed)?;
         let stretched = |(row, &gaps): (&Distance, &usize)| {
             let stretch = (gaps < whole).then(|| (whole as f64 / (whole - gaps) as f64).sqrt())?;
             Some(Distance { orthogonal: row.orthogonal * stretch, ..*row })

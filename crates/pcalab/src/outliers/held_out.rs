@@ -33,7 +33,8 @@ pub(crate) struct HeldOut {
 }
 
 /// Holds out a `sample` of finite `rows`, all of which lie at `distances` from `model`. If they had
-/// gaps, they have been filled, and `observed` is the share of cells that were there.
+/// gaps, they have been filled, and `observed` is the share of their residuals' degrees of freedom
+/// that the gaps left.
 pub(crate) fn held_out(
     model: &Model,
     rows: Source<'_>,
