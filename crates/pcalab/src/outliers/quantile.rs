@@ -8,6 +8,8 @@ use statrs::function::beta::beta_reg;
 const MOST_FREEDOM: f64 = 1e7;
 /// The skewness at which the cube root of Wilson and Hilferty stops being of use.
 const MOST_SKEWNESS: f64 = 4.0;
+/// Weights count as equal if the largest is within this factor of a typical one.
+const NEARLY_EQUAL: f64 = 1.6;
 
 /// The point between `low` and `high` where `is_below` turns false, found by halving the logarithm
 /// of their ratio so many `times`.
@@ -46,6 +48,16 @@ pub(super) fn hotelling(count: f64, rows: f64, tail: f64) -> f64 {
     count * (rows - rows.recip()) / (rows - count) * fisher(count, rows - count, tail)
 }
 
+fn average(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len().max(1) as f64
+}
+
+/// The sum of this `power` of the values' differences from their mean.
+fn central_sum(values: &[f64], power: i32) -> f64 {
+    let mean = average(values);
+    values.iter().map(|value| (value - mean).powi(power)).sum()
+}
+
 /// The first three moments of a sum of squares. A shifted and scaled χ² with the same moments stands
 /// for it (Pearson, Biometrika 46, 1959).
 pub(super) struct Moments {
@@ -54,6 +66,8 @@ pub(super) struct Moments {
     skewness: f64,
     /// How many values they were estimated from.
     pub count: f64,
+    /// The degrees of freedom of the deviation.
+    freedom: f64,
 }
 
 impl Moments {
@@ -66,35 +80,40 @@ impl Moments {
             deviation,
             skewness: 8.0 * sum(3) / deviation.powi(3),
             count: f64::INFINITY,
+            freedom: f64::INFINITY,
         }
     }
 
-    /// Estimated from some `squares`. If they are Σ wⱼ·zⱼ², the `largest_weight` bounds their variance
-    /// and skewness, so outliers cannot pass for a long tail. It is infinite if they may be anything.
+    /// Estimated from some `squares`. If they are Σ wⱼ·zⱼ², the `largest_weight` bounds their skewness,
+    /// so outliers cannot pass for a long tail. It is infinite if they may be anything.
     pub fn of_sample(squares: &[f64], largest_weight: f64) -> Self {
         // Fewer than three values have no skewness, and are counted as three.
         let count = squares.len().max(3) as f64;
-        let mean = squares.iter().sum::<f64>() / squares.len().max(1) as f64;
-        let sum = |power: i32| {
-            squares.iter().map(|square| (square / mean - 1.0).powi(power)).sum::<f64>()
-        };
-        let mut variation = (sum(2) / (count - 1.0)).sqrt();
-        // A short sample seldom holds the long tail, so its skewness is too low.
-        let skewness = sum(3) / variation.powi(3) * (count + 6.0) / ((count - 1.0) * (count - 2.0));
-
-        let most_variation = (2.0 * largest_weight / mean).sqrt();
-        if variation > most_variation {
-            // The rows are not normal. The spread of their cube roots is less swayed by a few of them.
-            let roots: Vec<f64> = squares.iter().map(|square| (square / mean).cbrt()).collect();
-            let middle = roots.iter().sum::<f64>() / roots.len() as f64;
-            let variance =
-                roots.iter().map(|root| (root - middle).powi(2)).sum::<f64>() / (count - 1.0);
-            variation = variation.min(most_variation.max(3.0 * variance.sqrt()));
-        }
-        let deviation = mean * variation;
+        let mean = average(squares);
+        let ratios: Vec<f64> = squares.iter().map(|square| square / mean).collect();
+        let variation = (central_sum(&ratios, 2) / (count - 1.0)).sqrt();
+        let most_skewness = 4.0 * largest_weight / (mean * variation);
         // No sum of normal squares has a skewness under twice its coefficient of variation.
-        let skewness = skewness.min(4.0 * largest_weight / deviation).max(2.0 * variation);
-        Self { mean, deviation, skewness: skewness.min(MOST_SKEWNESS), count }
+        if most_skewness < NEARLY_EQUAL * 2.0 * variation {
+            // The weights are alike, so it is a χ². The spread of its cube root is less swayed by outliers.
+            let roots: Vec<f64> = ratios.iter().map(|ratio| ratio.cbrt()).collect();
+            let variation = 3.0 * (central_sum(&roots, 2) / (count - 1.0)).sqrt();
+            let skewness = (2.0 * variation).min(MOST_SKEWNESS);
+            return Self {
+                mean,
+                deviation: mean * variation,
+                skewness,
+                count,
+                freedom: count - 1.0,
+            };
+        }
+        // A short sample seldom holds the long tail, so its skewness is raised by 6/n.
+        let found = central_sum(&ratios, 3) / variation.powi(3) * (count + 6.0)
+            / ((count - 1.0) * (count - 2.0));
+        let skewness = found.min(most_skewness).max(2.0 * variation).min(MOST_SKEWNESS);
+        // The variance of a skewed sample is less certain than a normal one's.
+        let freedom = ((count - 1.0) / (1.0 + skewness * skewness / 2.0)).max(1.0);
+        Self { mean, deviation: mean * variation, skewness, count, freedom }
     }
 
     /// The limit that a new value exceeds at the chance `tail`.
@@ -102,11 +121,9 @@ impl Moments {
         if self.deviation == 0.0 || self.deviation.is_nan() {
             return self.mean;
         }
-        // Student's t allows for the error in the moments. The variance of a skewed sample is less
-        // certain than a normal one's, so it has fewer degrees of freedom.
+        // Student's t allows for the error in the moments.
+        let normal = student(self.freedom, tail) * (1.0 + self.count.recip()).sqrt();
         let skewness = self.skewness;
-        let freedom = ((self.count - 1.0) / (1.0 + skewness * skewness / 2.0)).max(1.0);
-        let normal = student(freedom, tail) * (1.0 + self.count.recip()).sqrt();
         // The cube root of a χ² is nearly normal (Wilson and Hilferty).
         let root = 1.0 + skewness * normal / 6.0 - skewness * skewness / 36.0;
         self.mean + self.deviation * 2.0 / skewness * (root.powi(3) - 1.0)

@@ -229,12 +229,18 @@ fn robust_rows_finds_a_tight_cluster_no_further_out_than_good_rows() {
 
 #[test]
 fn robust_rows_does_not_take_nearby_outliers_for_a_long_tail() {
-    let mut rows = normal((1000, 20), &[20.0, 10.0], &mut Gaussian::new(9));
-    let mut noisy = rows.get_mut(..200, 2..);
-    noisy *= 2.0;
-    let model = Pca::new().components(2).fit_with(&RobustRows::default(), &rows).unwrap();
-    // Their Q is four times a χ² on 18 degrees of freedom, which is beyond the true limit 91 times in 100.
-    assert!(share_flagged(&model, &rows.subrows(0, 200)) > 0.7);
+    let mut random = Gaussian::new(9);
+    let mut caught = 0.0;
+    for _ in 0..10 {
+        let mut rows = normal((200, 8), &[20.0, 10.0], &mut random);
+        for row in 0..20 {
+            rows[(row, 4)] += 6.0;
+        }
+        let model = Pca::new().components(2).fit_with(&RobustRows::default(), &rows).unwrap();
+        caught += share_flagged(&model, &rows.subrows(0, 20)) / 10.0;
+    }
+    // Their Q is a noncentral χ²₆(36), which is beyond the true limit 96 times in 100.
+    assert!(caught > 0.75, "{caught}");
 }
 
 #[test]
