@@ -152,8 +152,8 @@ impl Dataset {
         } else {
             path.display().to_string()
         };
-        let repeats =
-            need == Need::Passes || (need == Need::OnePass && options.missing == Missing::Mean);
+        let needs_means = matches!(options.missing, Missing::Mean | Missing::MeanIfStreamed);
+        let repeats = need == Need::Passes || (need == Need::OnePass && needs_means);
         let origin = Origin::open(path)
             .and_then(|origin| if repeats { origin.repeatable() } else { Ok(origin) });
         Self::of(&name, origin.map_err(pcalab::Error::io("read", path))?, options, need)
@@ -206,7 +206,9 @@ impl Dataset {
         let encoded =
             (categorical > 0).then(|| encode(&mut first, &mut pass.columns, categorical, &options));
         let categories = encoded.transpose()?.unwrap_or_default();
-        if options.missing == Missing::Mean {
+        if options.missing == Missing::Mean
+            || (options.missing == Missing::MeanIfStreamed && !is_whole)
+        {
             let mut means = Means::new(pass.columns.len());
             match is_whole {
                 true => means.add(&first.values),

@@ -22,6 +22,8 @@ pub enum Missing {
     Drop,
     /// Fill it with the mean of the rest of its column.
     Mean,
+    /// The same, but only in a file that is read in blocks. In a table that is held whole, read it as NaN.
+    MeanIfStreamed,
     /// Fill it with its column's entry here.
     Fill(Vec<f64>),
 }
@@ -114,7 +116,7 @@ impl Tally {
             Missing::Drop if dropped == rows => return Err("every row has a missing value; give --missing ppca or mean, or leave out the emptiest columns with --exclude".into()),
             Missing::Drop => format!("left out {dropped} of {rows} rows for their missing values"),
             Missing::Keep => format!("missing values filled by the model: {cells}"),
-            Missing::Mean | Missing::Fill(_) => {
+            Missing::Mean | Missing::MeanIfStreamed | Missing::Fill(_) => {
                 format!("missing values filled with their columns' means: {cells}")
             }
         });

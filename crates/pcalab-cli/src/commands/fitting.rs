@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use pcalab::{Backend, Components, Error, Model, Pca, Stream};
-use pcalab_data::{Dataset, Need, ReadOptions};
+use pcalab::{Backend, Components, Effort, Error, Gaps, Impute, Model, Pca, Stream};
+use pcalab_data::{Dataset, Missing, Need, ReadOptions};
 use pcalab_eval::Excerpt;
 
 use super::{in_table, still_allowed};
@@ -58,12 +58,24 @@ impl Fitting {
     /// The rows can be read again afterwards only if they are to be `reread`.
     pub fn fit(&self, backend: &dyn Backend, pca: Pca, reread: bool) -> Result<Fit> {
         let progress = self.printing.progress("reading");
-        let need = match !backend.describe().can_stream() || pca.impute.is_some() {
-            true => Need::Whole,
-            false if reread => Need::Passes,
-            false => Need::OnePass,
-        };
         let mut options = self.options().keeping_gaps(backend.accepts_gaps());
+        // The rules for k must see the gaps, and can only in a table that is held whole.
+        let needs_rules =
+            matches!(pca.components, Components::Rule(_)) || pca.scree == Some(Effort::Full);
+        let fills_late = options.missing == Missing::Mean && (needs_rules || pca.scree.is_some());
+        if fills_late {
+            options.missing = Missing::MeanIfStreamed;
+        }
+        let need = if !backend.describe().can_stream()
+            || pca.impute.is_some()
+            || (fills_late && needs_rules)
+        {
+            Need::Whole
+        } else if reread {
+            Need::Passes
+        } else {
+            Need::OnePass
+        };
         // A backend that cannot stream has the limit to itself, beyond the data.
         if need != Need::Whole {
             options.memory = pca.memory;
@@ -77,6 +89,11 @@ impl Fitting {
             "reading and fitting, a block at a time"
         });
         let mut pca = pca.mixed(table.indicators());
+        if fills_late && data.is_whole() {
+            pca.impute = Some(Impute::Mean);
+        } else if fills_late {
+            pca.scree = None;
+        }
         if pca.components == Components::Default && !table.categories.is_empty() {
             // A category's indicators add up to 1, which takes away a dimension.
             let (rows, columns) = table.source().shape();
@@ -94,10 +111,11 @@ impl Fitting {
             });
             (fitted, Some(excerpt))
         };
-        let mut model = fitted
-            .map_err(in_table(table))?
-            .with_gaps(data.gaps())
-            .with_categories(table.categories.clone())?;
+        let model = fitted.map_err(in_table(table))?;
+        let gaps = data.gaps();
+        let fill = gaps.fill.or(model.gaps().fill.clone());
+        let mut model =
+            model.with_gaps(Gaps { fill, ..gaps }).with_categories(table.categories.clone())?;
         if let Some(names) = table.header() {
             model = model.with_feature_names(names.into())?;
         }

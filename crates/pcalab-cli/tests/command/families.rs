@@ -114,3 +114,11 @@ fn compare_keeps_the_families_apart() {
         "kernel"
     );
 }
+
+#[test]
+fn digits_are_not_low_rank_plus_sparse() {
+    let desk = Desk::new();
+    desk.write("digits.csv", include_str!("../../../pcalab-data/samples/digits.csv"));
+    let warning = desk.run("fit digits.csv --columns 1:64 --backend robust", 3).1;
+    assert!(warning.contains("the data is not low rank plus sparse"), "{warning}");
+}

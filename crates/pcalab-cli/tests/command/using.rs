@@ -119,3 +119,25 @@ fn the_report_is_one_inert_page_and_its_limits_serve_new_rows() {
         desk.run(&format!("fit two.csv --report r.html {flags}"), 0);
     }
 }
+
+#[test]
+fn rules_see_through_gaps_however_those_are_filled() {
+    let desk = Desk::new();
+    let wave = |i: usize, j: usize| ((i * i * (j + 3) + j) as f64).sin();
+    let cell = |i: usize, j: usize| {
+        let signal = wave(i, 30) * wave(j, 31) + wave(i, 32) * wave(j, 33);
+        if wave(i, 40 + j) > 0.8 { "NA".into() } else { (signal + 0.05 * wave(i, j)).to_string() }
+    };
+    let row = |i: usize| Vec::from_iter((0..20).map(|j| cell(i, j))).join(",") + "\n";
+    desk.write("gaps.csv", &(1..300).map(row).collect::<String>());
+    for how in ["mean", "ppca"] {
+        let picks = desk.json(&format!("choose gaps.csv --missing {how}"), 0)["picks"].take();
+        let minka = picks.as_array().unwrap().iter().find(|pick| pick["rule"] == "minka");
+        assert_eq!(minka.unwrap()["k"], 2, "{picks}");
+        let line =
+            format!("fit gaps.csv --missing {how} --choose minka --model m.json --scores s.csv");
+        desk.run(&format!("{line} --report r.html"), 0);
+        assert!(desk.read("s.csv").starts_with("PC1,PC2\n"));
+        assert_eq!(desk.run("transform m.json gaps.csv", 0).0, desk.read("s.csv"));
+    }
+}

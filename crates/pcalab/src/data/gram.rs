@@ -39,7 +39,9 @@ impl Gram {
                 matrix[(i, j)] = matrix[(j, i)];
             }
         }
-        Self { matrix, rounding: Tolerance::rounding(Precision::F64) }
+        // There is no more exact diagonal to hold it to.
+        let rounding = Tolerance::rounding(Precision::F64);
+        Self { matrix, rounding, seen: Precision::F64.epsilon() }
     }
 
     /// `squares` is the diagonal, as summed in `f64`.
