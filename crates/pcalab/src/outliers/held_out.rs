@@ -175,6 +175,8 @@ impl<'a> Probe<'a> {
         let spectrum =
             Spectrum::new(&kept, &values, self.fitted_rows(), self.model.preprocessing().center);
         let unexplained = self.unexplained_shares();
+        let variances = &self.model.explained_variance()[..count];
+        let usual_signal = variances.iter().sum::<f64>() / variances[count - 1];
         let growth = |i: usize| {
             let mass = |j: usize| {
                 if j < count { scores[(i, j)].powi(2) } else { rest.masses[(i, j - count)] }
@@ -182,7 +184,8 @@ impl<'a> Probe<'a> {
             let mut growth = spectrum.growth(mass);
             if let Some(shares) = &unexplained {
                 let residual = distances[self.members[i]].orthogonal.powi(2) * growth.residual;
-                growth.residual *= self.rescaling(self.members[i], shares, residual);
+                let signal = scores.row(i).squared_norm_l2() / usual_signal;
+                growth.residual *= self.rescaling(self.members[i], shares, residual, signal);
             }
             growth
         };
@@ -258,8 +261,8 @@ impl<'a> Probe<'a> {
     }
 
     /// How much more the held-out `residual` Q of a `row` grows because the columns' standard
-    /// deviations were found without it too.
-    fn rescaling(&self, row: usize, shares: &[f64], residual: f64) -> f64 {
+    /// deviations were found without it too. `signal` is its squared scores over a usual row's.
+    fn rescaling(&self, row: usize, shares: &[f64], residual: f64, signal: f64) -> f64 {
         let rows = self.fitted_rows();
         let unit = self.ellipsoid.deviations[self.model.rank() - 1];
         let mut before = 0.0;
@@ -267,9 +270,10 @@ impl<'a> Probe<'a> {
         let mut add = |column: usize, cell: f64| {
             let square = (self.ellipsoid.entry(column, cell) * unit).powi(2);
             let variance_without = (rows - 1.0 - square * rows / (rows - 1.0)) / (rows - 2.0);
-            // If a share q of a cell x is residual, the square of that is about (qx)² + q(1 − q).
-            let share = (shares[column] * residual).min(1.0);
-            let expected = share * share * square + share * (1.0 - share);
+            // A residual of variance q has the slope b on its cell x, so its square is about (bx)² + q(1 − b).
+            let variance = (shares[column] * residual).min(1.0);
+            let slope = variance / (variance + (1.0 - variance) * signal).max(f64::MIN_POSITIVE);
+            let expected = slope * slope * square + variance * (1.0 - slope);
             // A column that varies only in this row has no scale without it.
             if variance_without > f64::EPSILON.sqrt() {
                 before += expected;
