@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use pcalab::{Gaps, Precision, Source, Stream};
+use pcalab::{Gaps, Precision, Source, Stored, Stream};
 
 use crate::categories::encode;
 use crate::error::{Step, shown_bytes};
@@ -36,6 +36,9 @@ pub struct Dataset {
     /// With no rows, unless it `is_whole`.
     table: Table,
     is_whole: bool,
+    /// What fills its gaps, if those are the means of its columns.
+    means: Option<Vec<f64>>,
+    has_gaps: bool,
     seconds_a_cell: f64,
     origin: Origin,
     options: ReadOptions,
@@ -152,7 +155,7 @@ impl Dataset {
         } else {
             path.display().to_string()
         };
-        let needs_means = matches!(options.missing, Missing::Mean | Missing::MeanIfStreamed);
+        let needs_means = matches!(options.missing, Missing::Mean | Missing::MeanInFit);
         let repeats = need == Need::Passes || (need == Need::OnePass && needs_means);
         let origin = Origin::open(path)
             .and_then(|origin| if repeats { origin.repeatable() } else { Ok(origin) });
@@ -191,7 +194,9 @@ impl Dataset {
                 return Ok(Self::holding(table, origin, options));
             }
         };
-        let room = options.room() / if need == Need::Whole { 1 } else { 2 };
+        // The fit needs as much again, and a filled copy if the gaps are kept.
+        let copies = 2 + usize::from(options.missing == Missing::MeanInFit);
+        let room = options.room() / if need == Need::Whole { 1 } else { copies };
         let mut first = pass.read(room)?;
         let is_whole = pass.notes.is_some();
         if is_whole && first.values.is_empty() && first.numbering.empty_rows(0).next().is_none() {
@@ -206,9 +211,8 @@ impl Dataset {
         let encoded =
             (categorical > 0).then(|| encode(&mut first, &mut pass.columns, categorical, &options));
         let categories = encoded.transpose()?.unwrap_or_default();
-        if options.missing == Missing::Mean
-            || (options.missing == Missing::MeanIfStreamed && !is_whole)
-        {
+        let mut found_means = None;
+        if matches!(options.missing, Missing::Mean | Missing::MeanInFit) {
             let mut means = Means::new(pass.columns.len());
             match is_whole {
                 true => means.add(&first.values),
@@ -222,16 +226,26 @@ impl Dataset {
                 )?,
             }
             let means = means.finish(|j| pass.columns.name(j))?;
-            missing::fill(&mut first.values, &means);
-            options.missing = Missing::Fill(means);
+            if options.missing == Missing::Mean {
+                missing::fill(&mut first.values, &means);
+                options.missing = Missing::Fill(means.clone());
+            }
+            found_means = Some(means);
         }
+        let has_gaps = pass.tally.has_gaps();
         if is_whole {
             let table = Table { categories, ..pass.table(name, first)? };
-            return Ok(Self::holding(table, origin, options));
+            return Ok(Self {
+                means: found_means,
+                has_gaps,
+                ..Self::holding(table, origin, options)
+            });
         }
         let table = pass.table(name, Block::default())?;
         Ok(Self {
             is_whole: false,
+            means: found_means,
+            has_gaps,
             seconds_a_cell: pass.blocks.seconds_a_cell() + unpacking,
             begun: pass.notes.is_none().then_some((first, pass)).into(),
             ..Self::holding(table, origin, options)
@@ -244,6 +258,8 @@ impl Dataset {
             notes: table.notes.clone().into(),
             table,
             is_whole: true,
+            means: None,
+            has_gaps: false,
             seconds_a_cell: 0.0,
             origin,
             options,
@@ -265,6 +281,17 @@ impl Dataset {
         self.is_whole
     }
 
+    /// Whether it has gaps that the means of its columns are to fill.
+    pub fn has_gaps_for_means(&self) -> bool {
+        self.means.is_some() && self.has_gaps
+    }
+
+    /// A copy of some of its `rows` with those means in the gaps, if they have any.
+    pub fn filled(&self, rows: Source<'_>) -> Option<Stored> {
+        let means = self.means.as_ref().filter(|_| rows.has_gaps())?;
+        Some(pcalab::filled_with(means, rows))
+    }
+
     /// What was left out or taken for granted. The list is complete after a pass.
     pub fn notes(&self) -> Vec<String> {
         lock(&self.notes).clone()
@@ -273,7 +300,11 @@ impl Dataset {
     /// How its missing values are treated, for a model to keep.
     pub fn gaps(&self) -> Gaps {
         let ReadOptions { codes, missing, .. } = &self.options;
-        let fill = if let Missing::Fill(means) = missing { Some(means.clone()) } else { None };
+        let fill = if let Missing::Fill(means) = missing {
+            Some(means.clone())
+        } else {
+            self.means.clone()
+        };
         Gaps { codes: codes.clone(), drop: *missing == Missing::Drop, fill }
     }
 
@@ -321,7 +352,7 @@ impl Stream for Dataset {
     ) -> pcalab::Result<()> {
         self.for_each_table(|table| match table.source() {
             rows if rows.shape().0 == 0 => Ok(()),
-            rows => visit(rows),
+            rows => visit(self.filled(rows).as_ref().map_or(rows, Stored::source)),
         })
     }
 }

@@ -58,16 +58,6 @@ impl Matrix {
         }
     }
 
-    /// Whether any of its entries is NaN.
-    pub fn has_gaps(&self) -> bool {
-        let source = if self.column_major { self.source().transposed() } else { self.source() };
-        match source {
-            Source::F32(matrix) => matrix.transpose().has_nan(),
-            Source::F64(matrix) => matrix.transpose().has_nan(),
-            Source::Sparse(_) => false,
-        }
-    }
-
     pub fn source(&self) -> Source<'_> {
         match &self.storage {
             Storage::F32(values) => self.view(values),

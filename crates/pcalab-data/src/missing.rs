@@ -22,8 +22,9 @@ pub enum Missing {
     Drop,
     /// Fill it with the mean of the rest of its column.
     Mean,
-    /// The same, but only in a file that is read in blocks. In a table that is held whole, read it as NaN.
-    MeanIfStreamed,
+    /// Find those means, but read it as NaN, so that a model can tell it from a value. The rows are
+    /// [filled](crate::Dataset::filled) only as a stream.
+    MeanInFit,
     /// Fill it with its column's entry here.
     Fill(Vec<f64>),
 }
@@ -97,6 +98,10 @@ impl Tally {
         }
     }
 
+    pub fn has_gaps(&self) -> bool {
+        self.gaps > 0
+    }
+
     /// Whether the pass is bound to end in an error.
     pub fn is_refused(&self, missing: &Missing) -> bool {
         matches!(missing, Missing::Refuse | Missing::EmptyRows) && self.gaps > 0
@@ -116,7 +121,7 @@ impl Tally {
             Missing::Drop if dropped == rows => return Err("every row has a missing value; give --missing ppca or mean, or leave out the emptiest columns with --exclude".into()),
             Missing::Drop => format!("left out {dropped} of {rows} rows for their missing values"),
             Missing::Keep => format!("missing values filled by the model: {cells}"),
-            Missing::Mean | Missing::MeanIfStreamed | Missing::Fill(_) => {
+            Missing::Mean | Missing::MeanInFit | Missing::Fill(_) => {
                 format!("missing values filled with their columns' means: {cells}")
             }
         });

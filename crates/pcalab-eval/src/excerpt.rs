@@ -37,11 +37,6 @@ impl Reservoir {
     }
 }
 
-/// Whether a `row` has no values at all.
-pub(crate) fn is_empty_row(rows: Source<'_>, row: usize) -> bool {
-    (0..rows.shape().1).all(|column| rows.get(row, column).is_nan())
-}
-
 /// How many rows of so many `bytes` are kept.
 fn rows_to_keep(bytes: f64) -> usize {
     let budget = (BUDGET_CELLS * size_of::<f64>()) as f64;
@@ -60,6 +55,8 @@ fn dense_row_bytes(columns: usize) -> f64 {
 #[derive(Clone, Debug)]
 pub struct Excerpt<'a> {
     rows: Rows<'a>,
+    /// All the rows, if they are at hand and few enough for limits, though too wide to copy.
+    all: Option<Source<'a>>,
     numbers: Vec<usize>,
     origins: Vec<Origin>,
 }
@@ -95,7 +92,7 @@ impl<'a> Excerpt<'a> {
             None => dense_row_bytes(columns),
         });
         let is_too_wide = size == FEWEST_ROWS && count <= MOST_ROWS;
-        let has_empty_rows = || (0..count).any(|row| is_empty_row(rows, row));
+        let has_empty_rows = || (0..count).any(|row| rows.is_empty_row(row));
         if (count <= size || is_too_wide) && !has_empty_rows() {
             return Self::unnamed(Rows::Borrowed(rows), (0..count).collect());
         }
@@ -106,13 +103,14 @@ impl<'a> Excerpt<'a> {
                 numbers[place] = number;
             }
         }
-        numbers.retain(|&row| !is_empty_row(rows, row));
-        Self::unnamed(Rows::Copied(rows.pick(&numbers)), numbers)
+        numbers.retain(|&row| !rows.is_empty_row(row));
+        let all = (count <= MOST_ROWS).then_some(rows);
+        Self { all, ..Self::unnamed(Rows::Copied(rows.pick(&numbers)), numbers) }
     }
 
     fn unnamed(rows: Rows<'a>, numbers: Vec<usize>) -> Self {
         let origin = |&row: &usize| Origin { name: RowName::at(row), target: None };
-        Self { rows, origins: numbers.iter().map(origin).collect(), numbers }
+        Self { rows, all: None, origins: numbers.iter().map(origin).collect(), numbers }
     }
 
     /// That of a `table`, which knows its rows as their file does.
@@ -136,7 +134,7 @@ impl<'a> Excerpt<'a> {
         let result = work(&tap);
         let sample = tap.sample.into_inner().unwrap_or_else(PoisonError::into_inner);
         let Sample { rows, numbers, origins, .. } = sample;
-        (result, Self { rows: Rows::Copied(Stored::F64(rows)), numbers, origins })
+        (result, Self { rows: Rows::Copied(Stored::F64(rows)), all: None, numbers, origins })
     }
 
     /// What that of a stream with d `columns` takes beyond the budget, for a fit to leave room for.
@@ -173,7 +171,12 @@ impl<'a> Excerpt<'a> {
 
     /// `model` with [limits](Model::fit_limits) from these, its training rows.
     pub fn limit(&self, model: Model, level: f64) -> Result<Model> {
-        model.fit_limits(self.rows(), level)
+        model.fit_limits(self.rows_for_limits(), level)
+    }
+
+    /// The rows that [`limit`](Self::limit) takes.
+    pub fn rows_for_limits(&self) -> Source<'_> {
+        self.all.unwrap_or(self.rows())
     }
 }
 
@@ -243,7 +246,8 @@ impl Stream for Tap<'_> {
             if is_first {
                 sample.add(table);
             }
-            visit(table.source()).map_err(|error| {
+            let filled = self.data.filled(table.source());
+            visit(filled.as_ref().map_or(table.source(), Stored::source)).map_err(|error| {
                 let within_table = error.renumbered(|row| row.saturating_sub(done));
                 Error::Stream(table.explain(within_table).into())
             })?;

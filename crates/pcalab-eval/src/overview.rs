@@ -6,7 +6,7 @@ use pcalab::robust::Distance;
 use pcalab::{Mat, Model, Result, Rotation, Source};
 use pcalab_data::{Label, Table};
 
-use crate::excerpt::{Reservoir, is_empty_row};
+use crate::excerpt::Reservoir;
 
 const SAMPLE: usize = 1500;
 const WORST: usize = 10;
@@ -104,7 +104,7 @@ impl<'a> Overview<'a> {
             let limits = self.model.limits();
             let distances =
                 limits.map(|_| self.model.distances_source(block)).transpose().map_err(located)?;
-            for i in (0..scores.nrows()).filter(|&i| !is_empty_row(block, i)) {
+            for i in (0..scores.nrows()).filter(|&i| !block.is_empty_row(i)) {
                 let distance = distances.as_ref().map(|all| all[i]);
                 let excess = distance.zip(limits).map_or(0.0, |(row, limits)| {
                     let ratio = (row.score / limits.score_cutoff)

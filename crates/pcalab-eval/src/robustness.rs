@@ -65,7 +65,7 @@ impl Robustness {
     /// The measures in words.
     pub fn verdict(&self) -> String {
         let clauses = [
-            self.low_rank.map(|(method, rank)| format!("rank {rank} by {method} pursuit")),
+            self.low_rank.map(|(method, rank)| format!("rank {rank} by the {method} method")),
             self.corrupt_share
                 .map(|share| format!("{} of cells are corrupt", text::percent(share))),
             self.unexplained.map(|share| {

@@ -110,6 +110,23 @@ impl Source<'_> {
         }
     }
 
+    /// Whether any entry is NaN.
+    pub fn has_gaps(&self) -> bool {
+        // faer reads down columns, so a matrix that is stored by rows is transposed first.
+        match self {
+            Self::F32(matrix) if matrix.col_stride() == 1 => matrix.transpose().has_nan(),
+            Self::F64(matrix) if matrix.col_stride() == 1 => matrix.transpose().has_nan(),
+            Self::F32(matrix) => matrix.has_nan(),
+            Self::F64(matrix) => matrix.has_nan(),
+            Self::Sparse(_) => false,
+        }
+    }
+
+    /// Whether every entry of a `row` is NaN.
+    pub fn is_empty_row(&self, row: usize) -> bool {
+        (0..self.shape().1).all(|column| self.get(row, column).is_nan())
+    }
+
     /// A block of consecutive rows.
     pub fn rows(self, rows: Range<usize>) -> Self {
         match self {

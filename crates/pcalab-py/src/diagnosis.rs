@@ -38,7 +38,7 @@ pub fn report(
 ) -> pcalab::Result<std::io::Result<(String, String)>> {
     let mut model = model.clone();
     if model.limits().is_none() && model.family() == Family::Classical && model.can_have_limits() {
-        model = Excerpt::of(rows).limit(model, 0.99)?;
+        model = Excerpt::of(rows).limit(model, 0.99)?.for_training_rows();
     }
     let labels = Vec::from_iter(labels.map(|cells| Label { name: "label".into(), cells }));
     let mut overview = Overview::new(&model)?;

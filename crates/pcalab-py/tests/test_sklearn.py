@@ -235,7 +235,7 @@ def test_grid_search_over_a_pipeline(kind):
     assert search.best_params_ == {key: 4} and search.best_score_ > 0.85
 
 
-@pytest.mark.filterwarnings("ignore:the low-rank part has rank")
+@pytest.mark.filterwarnings("ignore:.*the data is not low rank plus sparse")
 @pytest.mark.parametrize("kind", CLASSES)
 def test_a_pickle_keeps_every_bit_and_the_names(X, kind):
     frame = pd.DataFrame(X).add_prefix("c")

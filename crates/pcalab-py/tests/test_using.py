@@ -102,3 +102,12 @@ def test_limits_carry_over_to_new_rows_and_the_report_lists_the_furthest(tmp_pat
     pca.report(new, labels=["<b>", "c"] * 1500).save(tmp_path / "r.html")
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert ">1235<" in page and "&lt;b&gt;" in page and "<b>" not in page
+
+
+def test_an_empty_row_has_no_flag_and_no_part_in_an_evaluation(X):
+    y = X[:, 0] > np.median(X[:, 0])
+    gappy = np.vstack([np.full((1, 30), np.nan), X])
+    flagged = PPCA(3).fit(gappy).fit_limits(gappy).outliers(gappy).flagged
+    assert np.flatnonzero(flagged.mask).tolist() == [0]
+    found = pcalab.evaluate(gappy, np.r_[True, y], PPCA(3))
+    assert found.verdict == pcalab.evaluate(X, y, PPCA(3)).verdict

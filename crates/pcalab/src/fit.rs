@@ -2,7 +2,7 @@
 
 use crate::backend::density_of;
 use crate::backends::Auto;
-use crate::choose::{check_share, survey};
+use crate::choose::{check_share, nothing_stands_out, survey};
 use crate::data::Ledger;
 use crate::decomposition::check_memory;
 use crate::finish::finish;
@@ -259,10 +259,9 @@ impl Pca {
         }
         if let Components::Rule(rule) = self.components {
             model.run.rule = Some(rule);
-            let is_empty = chosen == Some(0);
-            model.run.notes.extend(
-                is_empty.then(|| format!("no component stands out by `{rule}`; the first is kept")),
-            );
+            if chosen == Some(0) {
+                model.run.notes.push(nothing_stands_out(rule));
+            }
         }
         Model { scree, ..model }.with_whitening(self.whitening)
     }

@@ -3,8 +3,9 @@
 use rayon::prelude::*;
 
 use crate::backends::Auto;
-use crate::choose::count_for_share;
+use crate::choose::{count_for_share, nothing_stands_out};
 use crate::data::check_no_infinity;
+use crate::gap_pattern;
 use crate::ppca::Ppca;
 use crate::{
     Backend, Components, Effort, Error, Model, Pca, Preprocessing, Result, Source, Stored, ppca,
@@ -40,9 +41,9 @@ impl Impute {
 }
 
 const MOST_STEPS: usize = 2000;
-/// The model from which gaps are drawn for the rules for k needs few digits, and few steps.
-const DRAW_TOLERANCE: f64 = 1e-4;
-const DRAW_STEPS: usize = 100;
+/// The model from which gaps are drawn for the rules for k needs few steps, and stops at this gain for each cell.
+const DRAW_GAIN: f64 = 2e-5;
+const DRAW_STEPS: usize = 60;
 /// Its most components, in general and for a quick scree.
 const DRAW_RANK: usize = 64;
 const QUICK_DRAW_RANK: usize = 16;
@@ -83,7 +84,8 @@ impl Observed {
     }
 }
 
-pub(crate) fn filled_with(values: &[f64], rows: Source<'_>) -> Stored {
+/// A copy of `rows` in which each NaN has the entry of `values` for its column.
+pub fn filled_with(values: &[f64], rows: Source<'_>) -> Stored {
     Stored::from_fn(rows.precision(), rows.shape(), |i, j| {
         Some(rows.get(i, j)).filter(|cell| !cell.is_nan()).unwrap_or(values[j])
     })
@@ -133,6 +135,7 @@ impl Pca {
             model.run.notes.extend((observed.gaps > 0).then(|| {
                 "filled cells hold no noise, so the small variances are too low; `auto` allows for that".into()
             }));
+            model.run.shortfall = gap_pattern::disconnection(source).or(model.run.shortfall);
             return Ok(Model { ppca: guide.ppca, ..model });
         }
         let unturned = Self { whitening: None, ..complete };
@@ -169,8 +172,18 @@ impl Pca {
     ) -> Result<Model> {
         let has_rule = matches!(self.components, Components::Rule(_));
         let is_quick = !has_rule && self.scree == Some(Effort::Quick);
-        let drawn =
-            self.draw_gaps(source, observed, if is_quick { QUICK_DRAW_RANK } else { DRAW_RANK })?;
+        let drawn = match self.draw_gaps(source, observed, is_quick) {
+            Err(error) if is_quick => {
+                let mut model =
+                    Self { scree: None, ..*self }.fit_with_gaps(how, backend, source)?;
+                model
+                    .run
+                    .notes
+                    .push(format!("there is no scree, since the gaps cannot be drawn: {error}"));
+                return Ok(model);
+            }
+            drawn => drawn?,
+        };
         let complete = Self { impute: None, whitening: None, ..*self };
         let survey = if has_rule { complete } else { complete.components(1) };
         let survey = survey.fit_source(backend, drawn.source())?;
@@ -181,9 +194,8 @@ impl Pca {
         let mut model =
             Self { components, scree: None, ..*self }.fit_with_gaps(how, backend, source)?;
         model.run.rule = survey.run.rule;
-        let new_notes =
-            survey.run.notes.into_iter().filter(|note| note.starts_with("no component"));
-        model.run.notes.extend(new_notes);
+        let verdict = survey.run.rule.map(nothing_stands_out);
+        model.run.notes.extend(verdict.filter(|note| survey.run.notes.contains(note)));
         model.scree = match (survey.scree, self.components) {
             (Some(scree), Components::Share(share)) => Some(scree.with_share(share)?),
             (scree, _) => scree,
@@ -191,18 +203,20 @@ impl Pca {
         Ok(model)
     }
 
-    /// `source` with its gaps drawn from probabilistic PCA of up to `most` components.
-    fn draw_gaps(&self, source: Source<'_>, observed: &Observed, most: usize) -> Result<Stored> {
+    /// `source` with its gaps drawn from probabilistic PCA.
+    fn draw_gaps(&self, source: Source<'_>, observed: &Observed, is_quick: bool) -> Result<Stored> {
         let (rows, columns) = source.shape();
         let filled = filled_with(&observed.mean, source);
+        let gain = (DRAW_GAIN * columns as f64).min(0.5);
+        let most = if is_quick { QUICK_DRAW_RANK } else { DRAW_RANK };
         let fit = |rank: usize| {
-            let options = self.plain().center(true).components(rank).tolerance(DRAW_TOLERANCE);
+            let options = self.plain().center(true).components(rank).tolerance(gain);
             let start = options.fit_source(&Auto, filled.source())?;
             let model = ppca::fit(&options, source, observed, start, DRAW_STEPS)?;
             Ok(model.ppca.expect("probabilistic PCA gives its distribution"))
         };
-        // Wide data needs only two cells of a column for each component, to show what the rank is.
-        let most = most.min(5 * observed.supported(rows) / 2).min(rows - 1).min(columns - 1).max(1);
-        Ok(Ppca::of_best_rank(source, most, fit)?.draw(source, self.seed))
+        let cells = rows * columns - observed.gaps;
+        let most = most.min(rows - 1).min(columns - 1).max(1);
+        Ok(Ppca::of_best_rank(source, cells, most, fit)?.draw(source, self.seed))
     }
 }

@@ -35,6 +35,7 @@ mod error;
 mod finish;
 mod fit;
 mod format;
+mod gap_pattern;
 mod impute;
 mod input;
 pub mod kernel;
@@ -63,7 +64,7 @@ pub use destination::Destination;
 pub use error::{Error, Result};
 pub use fit::{Components, Pca};
 pub use format::Format;
-pub use impute::Impute;
+pub use impute::{Impute, filled_with};
 pub use input::{AsMatrix, column_major, row_major};
 pub use model::{Gaps, Model, Rotation, Run, Whitening, component_names};
 pub use pcalab_linalg::{

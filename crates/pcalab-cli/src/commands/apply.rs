@@ -75,9 +75,11 @@ impl Product {
             (Self::Filled, _) => model.impute_source(source),
             (Self::Distances, _) => {
                 let rows = model.distances_source(source)?;
-                let flag = |i: usize| match model.limits() {
-                    Some(limits) if !rows[i].score.is_nan() => limits.flags(&rows[i]).into(),
-                    _ => f64::NAN,
+                let flag = |i: usize| {
+                    model
+                        .limits()
+                        .and_then(|limits| limits.verdict(&rows[i]))
+                        .map_or(f64::NAN, f64::from)
                 };
                 Ok(Stored::F64(Mat::from_fn(rows.len(), 3, |i, j| {
                     [rows[i].score, rows[i].orthogonal, flag(i)][j]

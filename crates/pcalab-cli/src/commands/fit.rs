@@ -134,7 +134,11 @@ pub fn run(mut arguments: Arguments) -> Result {
     if has_use && model.family() == Family::Classical && model.can_have_limits() {
         model = excerpt.limit(model, level.unwrap_or(0.99))?;
     }
-    extras.save(&model, &data)?;
+    // Limits from a sample know only those rows, and would take the others for new ones.
+    let is_sampled = excerpt.rows_for_limits().shape().0 < model.n_samples();
+    let own_limits = (has_use && is_sampled).then(|| model.clone().for_training_rows());
+    let for_these_rows = own_limits.as_ref().unwrap_or(&model);
+    extras.save(for_these_rows, &data)?;
     if let Some(path) = scores {
         save_blocks(path, |sink| Product::Scores.pour(&model, &data, sink))?;
     }
@@ -149,7 +153,7 @@ pub fn run(mut arguments: Arguments) -> Result {
             public_name(Some(&fitting.file), data.table()),
             data.table().label_name().or(arguments.color.as_deref()),
         );
-        save_report(path, (&name, colour), &model, &data, &names, &summary.remarks())?;
+        save_report(path, (&name, colour), for_these_rows, &data, &names, &summary.remarks())?;
     }
     drop(progress);
 

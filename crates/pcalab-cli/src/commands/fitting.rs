@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use pcalab::{Backend, Components, Effort, Error, Gaps, Impute, Model, Pca, Stream};
+use pcalab::{Backend, Components, Effort, Error, Impute, Model, Pca, Stream};
 use pcalab_data::{Dataset, Missing, Need, ReadOptions};
 use pcalab_eval::Excerpt;
 
@@ -59,17 +59,11 @@ impl Fitting {
     pub fn fit(&self, backend: &dyn Backend, pca: Pca, reread: bool) -> Result<Fit> {
         let progress = self.printing.progress("reading");
         let mut options = self.options().keeping_gaps(backend.accepts_gaps());
-        // The rules for k must see the gaps, and can only in a table that is held whole.
-        let needs_rules =
-            matches!(pca.components, Components::Rule(_)) || pca.scree == Some(Effort::Full);
-        let fills_late = options.missing == Missing::Mean && (needs_rules || pca.scree.is_some());
-        if fills_late {
-            options.missing = Missing::MeanIfStreamed;
+        // The rules for k and the limits on outliers must see where the gaps are.
+        if options.missing == Missing::Mean {
+            options.missing = Missing::MeanInFit;
         }
-        let need = if !backend.describe().can_stream()
-            || pca.impute.is_some()
-            || (fills_late && needs_rules)
-        {
+        let need = if !backend.describe().can_stream() || pca.impute.is_some() {
             Need::Whole
         } else if reread {
             Need::Passes
@@ -89,9 +83,22 @@ impl Fitting {
             "reading and fitting, a block at a time"
         });
         let mut pca = pca.mixed(table.indicators());
-        if fills_late && data.is_whole() {
+        let needs_rules =
+            matches!(pca.components, Components::Rule(_)) || pca.scree == Some(Effort::Full);
+        if data.has_gaps_for_means() && data.is_whole() {
             pca.impute = Some(Impute::Mean);
-        } else if fills_late {
+        } else if data.has_gaps_for_means() && (needs_rules || pca.scree.is_some()) {
+            let problem = "the rules for k would be misled by the filled gaps of a file that is read in blocks";
+            if needs_rules {
+                return Err(format!(
+                    "{}: {problem}; raise --memory, or give -k or --variance",
+                    table.name
+                )
+                .into());
+            }
+            progress.suspend(|| {
+                self.printing.notes([format!("the report has no scree, since {problem}")])
+            });
             pca.scree = None;
         }
         if pca.components == Components::Default && !table.categories.is_empty() {
@@ -111,11 +118,10 @@ impl Fitting {
             });
             (fitted, Some(excerpt))
         };
-        let model = fitted.map_err(in_table(table))?;
-        let gaps = data.gaps();
-        let fill = gaps.fill.or(model.gaps().fill.clone());
-        let mut model =
-            model.with_gaps(Gaps { fill, ..gaps }).with_categories(table.categories.clone())?;
+        let mut model = fitted
+            .map_err(in_table(table))?
+            .with_gaps(data.gaps())
+            .with_categories(table.categories.clone())?;
         if let Some(names) = table.header() {
             model = model.with_feature_names(names.into())?;
         }

@@ -96,11 +96,13 @@ impl<'a> Summary<'a> {
     /// The warning, if the model fell short.
     pub fn shortfall(&self) -> Option<String> {
         let run = self.model.run();
-        let remedy = match self.model.family() == Family::Classical && !self.model.fills_by_ppca() {
-            true => "try --backend auto",
-            false => "change its settings, or loosen --tol",
+        let remedy = match self.model.family() {
+            Family::Classical if !self.model.fills_by_ppca() => "; try --backend auto",
+            // Their reasons come with a remedy.
+            Family::Robust | Family::Classical => "",
+            _ => "; change its settings, or loosen --tol",
         };
-        Some(format!("`{}` did not converge: {}; {remedy}", run.backend, run.shortfall.as_ref()?))
+        Some(format!("`{}` did not converge: {}{remedy}", run.backend, run.shortfall.as_ref()?))
     }
 
     /// All that a page should say before its figures.
@@ -150,7 +152,7 @@ impl<'a> Summary<'a> {
                 false => String::new(),
             };
             return Some(format!(
-                "The low-rank part has rank {rank}, by {method} pursuit, and {share} of the cells are corrupt.\n{noise}"
+                "The low-rank part has rank {rank}, by the {method} method, and {share} of the cells are corrupt.\n{noise}"
             ));
         }
         if let Some(fence) = self.model.fence() {
@@ -213,7 +215,12 @@ impl<'a> Summary<'a> {
             object["split"] = json!({ "method": subspace.method, "rank": subspace.rank(), "corrupt_share": subspace.corrupt_share, "noise_share": subspace.noise_share });
         }
         if let Some(fence) = model.fence() {
-            object["outliers"] = json!(fence);
+            object["outliers"] = json!({
+                "level": fence.level,
+                "score_cutoff": fence.score_cutoff,
+                "orthogonal_cutoff": fence.orthogonal_cutoff,
+                "flagged": fence.flagged,
+            });
             object["outliers"]["rows"] = self.outliers.iter().map(|row| row.number).collect();
             object["outliers"]["labels"] =
                 self.outliers.iter().map(|row| row.label.as_deref()).collect();

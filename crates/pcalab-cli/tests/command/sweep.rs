@@ -82,7 +82,7 @@ fn a_robust_fit_that_misses_the_planted_signal_is_inaccurate() {
         generator = "low-rank"
         shape = "80x80"
         rank = 8
-        corrupt_cells = [0.02, 0.6]
+        corrupt_cells = [0.02, 0.45]
         backends = "robust"
         [[data]]
         generator = "spectrum"

@@ -141,3 +141,49 @@ fn rules_see_through_gaps_however_those_are_filled() {
         assert_eq!(desk.run("transform m.json gaps.csv", 0).0, desk.read("s.csv"));
     }
 }
+
+#[test]
+fn wide_training_rows_are_not_flagged_for_being_fitted() {
+    let desk = Desk::new();
+    let mut random = pcalab_linalg::random::Gaussian::new(1);
+    let mut row =
+        |_| Vec::from_iter((0..30_000).map(|_| format!("{:.1}", random.sample()))).join(",") + "\n";
+    desk.write("wide.csv", &(0..200).map(&mut row).collect::<String>());
+    desk.run("fit wide.csv -k 10 --model m.json --outliers fit.csv", 0);
+    desk.run("transform m.json wide.csv --out s.csv --outliers transform.csv", 0);
+    for name in ["fit.csv", "transform.csv"] {
+        // About 4 are expected, and 14 would be five standard deviations more.
+        let flagged = desk
+            .read(name)
+            .lines()
+            .filter(|line| line.ends_with(",1") || line.ends_with(",1.0"))
+            .count();
+        assert!(flagged < 14, "{name}: {flagged}");
+    }
+}
+
+#[test]
+fn limits_keep_their_level_when_means_fill_the_gaps() {
+    let desk = Desk::new();
+    let mut random = pcalab_linalg::random::Gaussian::new(2);
+    let loadings = random.matrix(3, 24) * 2.0;
+    for name in ["train.csv", "new.csv"] {
+        let rows = random.matrix(3000, 3) * &loadings + random.matrix(3000, 24) * 0.5;
+        let mut cell =
+            |value: &f64| if random.uniform() < 0.3 { "NA".into() } else { value.to_string() };
+        let lines =
+            rows.row_iter().map(|row| Vec::from_iter(row.iter().map(&mut cell)).join(",") + "\n");
+        desk.write(name, &lines.collect::<String>());
+    }
+    for memory in ["1GB", "1MB"] {
+        desk.run(&format!("fit train.csv -k 3 --missing mean --model m.json --memory {memory}"), 0);
+        desk.run("transform m.json new.csv --out s.csv --outliers f.csv", 0);
+        // Each of two limits may flag from 0.4% to 1.8%.
+        let flagged = desk
+            .read("f.csv")
+            .lines()
+            .filter(|line| line.ends_with(",1") || line.ends_with(",1.0"))
+            .count();
+        assert!((24..=108).contains(&flagged), "{memory}: {flagged}");
+    }
+}

@@ -164,7 +164,7 @@ pub fn open(file: File, options: &ReadOptions) -> Step<Opened> {
             Storage::Mapped(map, array.start as usize..array.start as usize + bytes, precision);
         let matrix = Matrix { storage, shape: (rows, columns), column_major: array.column_major };
         // Gaps that are allowed must be counted, and empty rows set aside, as in any other file.
-        if options.missing == Missing::Refuse || !matrix.has_gaps() {
+        if options.missing == Missing::Refuse || !matrix.source().has_gaps() {
             let columns = Names::Positions(used);
             return Ok(Opened { columns, categorical, rows: Rows::Ready(matrix) });
         }

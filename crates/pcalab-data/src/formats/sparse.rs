@@ -34,7 +34,7 @@ pub fn open(
     options: &ReadOptions,
 ) -> Step<Opened> {
     if !options.codes.is_empty()
-        || matches!(options.missing, Missing::Drop | Missing::Mean)
+        || matches!(options.missing, Missing::Drop | Missing::Mean | Missing::MeanInFit)
             && entries.iter().any(|entry| entry.2.is_nan())
     {
         return Err("a sparse file cannot have missing values, since what it leaves out is zero; save it as a dense one".into());

@@ -91,14 +91,6 @@ impl Case<'_> {
     }
 }
 
-fn has_gaps(rows: Source<'_>) -> bool {
-    match rows {
-        Source::F32(matrix) => matrix.has_nan(),
-        Source::F64(matrix) => matrix.has_nan(),
-        Source::Sparse(_) => false,
-    }
-}
-
 fn finding(kind: Kind, evidence: String) -> Diagnosis {
     Diagnosis { kind, evidence, columns: vec![] }
 }
@@ -114,7 +106,7 @@ pub fn diagnose(
     if model.family() != Family::Classical || model.rank() == 0 || !model.preprocessing().center {
         return Ok(vec![]);
     }
-    let is_to_fill = model.fills_gaps() && has_gaps(excerpt.rows());
+    let is_to_fill = model.fills_gaps() && excerpt.rows().has_gaps();
     let filled = is_to_fill.then(|| model.impute_source(excerpt.rows())).transpose()?;
     let case = Case {
         model,

@@ -107,6 +107,14 @@ impl Pipeline<'_> {
         if strata.len() != rows {
             return Err(Error::invalid("the number of targets", strata.len(), rows));
         }
+        // An empty row has no scores to learn from, or to judge.
+        let present = Vec::from_iter((0..rows).filter(|&row| !source.is_empty_row(row)));
+        if self.pca.impute.is_some() && present.len() < rows {
+            let classes = Vec::from_iter(present.iter().map(|&row| strata[row]));
+            let task = if let Task::Classify(_) = task { Task::Classify(&classes) } else { task };
+            let evaluation = self.evaluate(source.pick(&present).source(), task, folds);
+            return evaluation.map_err(|error| error.renumbered(|row| present[row]));
+        }
         let (folds, needed) =
             (Fold::stratified(&strata, folds, self.pca.seed)?, 40.0 * rows as f64 * columns as f64);
         if let Some(limit) =

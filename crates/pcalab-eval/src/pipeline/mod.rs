@@ -83,7 +83,11 @@ impl Fitted {
 
 /// The scores, in units in which the learner's penalty does not depend on those of the data.
 fn features(model: &Model, rows: Source<'_>) -> Result<Mat<f64>> {
-    let scores: Mat<f64> = model.transform_source(rows)?;
+    // A learner must answer even for an empty row, which has no scores until it is filled.
+    let is_to_fill = model.fills_gaps() && rows.has_gaps();
+    let filled = is_to_fill.then(|| model.impute_source(rows)).transpose()?;
+    let scores: Mat<f64> =
+        model.transform_source(filled.as_ref().map_or(rows, |rows| rows.source()))?;
     Ok(match (model.whitening(), model.kernel_map(), model.scale()) {
         (None, Some(_), _) if model.rank() > 0 => scores / model.explained_variance()[0].sqrt(),
         (None, None, None) => scores / typical_deviation(model),

@@ -57,7 +57,10 @@ class Plan(NamedTuple):
 
 
 class Outliers(NamedTuple):
-    """For each row: Hotelling's T², the squared residual Q, and whether either is over its limit."""
+    """For each row: Hotelling's T², the squared residual Q, and whether either is over its limit.
+
+    A row with no values has NaN for both, and its flag is masked.
+    """
 
     t_squared: Array
     residual: Array
@@ -262,7 +265,10 @@ class EstimatorWithAxes(Estimator):
     def outliers(self, X: ArrayLike) -> Outliers:
         """How far each row of X lies from the model, and whether that is beyond its limits."""
         found = _gaps.row_by_row(self._distances, self._new_rows(X), self._model)
-        return Outliers(found[:, 0], found[:, 1], found[:, 2] > 0)
+        flagged = found[:, 2] > 0
+        if (is_missing := np.isnan(found[:, 0])).any():
+            flagged = np.ma.masked_array(flagged, mask=is_missing)
+        return Outliers(found[:, 0], found[:, 1], flagged)
 
     def _distances(self, rows: Array) -> Array:
         found = self._fitted.outliers(rows, self._threads)

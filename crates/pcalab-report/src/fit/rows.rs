@@ -272,7 +272,7 @@ impl FitReport<'_> {
                 (text::significant(t_limit, 3)) ". "
                 @if has_residual { "Q is its squared distance from them, with a limit of " (text::significant(q_limit, 3)) ". " }
                 "Of " (overview.rows()) " rows, " strong { (overview.flagged) } " lie beyond, where normal data would have about "
-                (text::significant(expected, 2)) ". The limits are saved with the model, and hold for new rows."
+                (text::significant(expected, 2)) "."
             }
             div.figures {
                 (figure("Distances", compact(Axis::new("Hotelling's T²", scale()), y, panel), &caption)?)

@@ -3,10 +3,10 @@ use crate::data::check_gaps;
 use crate::robust::problem::Problem;
 use crate::robust::pursuit::Solution;
 use crate::robust::split::Split;
-use crate::robust::{Cleaned, Guard, Method};
+use crate::robust::{Cleaned, Guard, Method, without_repeats};
 use crate::{
     Access, Accuracy, Backend, Components, Cost, Data, Decomposition, Description, Error, Family,
-    Job, Pca, Precision, Request, Result, Setting, Source, Work,
+    Job, Pca, Precision, Request, Result, Setting, Source, Stored, Work, gap_pattern,
 };
 
 /// An exact split that takes more numbers than this, for each one observed, is only fitting noise.
@@ -116,17 +116,23 @@ impl Robust {
     }
 
     fn split(&self, source: Source<'_>, pca: &Pca) -> Result<Split> {
-        let problem = Problem::new(source, pca, self.lambda);
+        // A repeated row is predicted by its twin, corrupt cells and all. So the plane is found without it.
+        let rows = Vec::from_iter(0..source.shape().0);
+        let distinct = without_repeats(source, &rows, Self::NARROWEST);
+        let copy = (distinct.len() < rows.len()).then(|| source.pick(&distinct));
+        let distinct = copy.as_ref().map_or(source, Stored::source);
+        let problem = Problem::new(distinct, pca, self.lambda);
+        let has_blocks = gap_pattern::has_blocks(source);
         let mut exact = None;
-        if let Some(solution) = self.pursue(&problem, source)? {
+        if let Some(solution) = self.pursue(&problem, distinct)? {
             let split = Split::by_pursuit(source, &problem, &solution)?;
-            let is_final = split.is_clean || (split.is_exact() && !split.is_odd);
+            let is_final = split.is_clean || (split.is_exact() && !split.is_odd && !has_blocks);
             if is_final || !self.allows_mixture() {
                 return Ok(split);
             }
             exact = split.is_exact().then_some(split);
         }
-        let split = Split::by_mixture(source, problem, self.rank)?;
+        let split = Split::by_mixture(source, distinct, problem, self.rank)?;
         // Of two exact splits, the simpler is the true one.
         Ok(exact
             .filter(|exact| !split.is_exact() || exact.freedom() <= split.freedom())
@@ -192,7 +198,7 @@ impl Backend for Robust {
             note: None,
             passes: 3 * steps + 2,
             iterations: steps,
-            shortfall: doubt,
+            shortfall: gap_pattern::disconnection(source).or(doubt),
         }))
     }
 

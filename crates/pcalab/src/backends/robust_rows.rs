@@ -14,7 +14,7 @@ use crate::{
 /// judged as if it had been left out of the fit. If the rows that it keeps hold a tight cluster,
 /// all this is done again without it.
 ///
-/// **Cost.** About ten classical fits, and two copies of the data.
+/// **Cost.** About twenty classical fits, and two copies of the data.
 ///
 /// **Accuracy.** It withstands about a third of the rows being outliers, if they stand clear.
 /// The cut-offs assume one roughly normal cloud: a separate cluster or a long tail is flagged too.
@@ -53,7 +53,7 @@ impl Backend for RobustRows {
 
     fn cost(&self, job: &Job) -> Cost {
         let copy = job.scalar(4.0 * job.rows as f64 * job.columns as f64);
-        (Auto.cost(job) + copy + job.pass(100 + 4 * job.components)) * 11.0
+        (Auto.cost(job) + copy + job.pass(100 + 4 * job.components)) * 20.0
             + Cost::matrix(job.rows, 2 * job.columns)
     }
 

@@ -120,6 +120,10 @@ impl Pick {
     }
 }
 
+pub(crate) fn nothing_stands_out(rule: Rule) -> String {
+    format!("no component stands out by `{rule}`; the first is kept")
+}
+
 fn too_many(tried: usize) -> String {
     format!("it would keep more than the {tried} components that it looks at")
 }

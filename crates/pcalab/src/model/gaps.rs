@@ -133,8 +133,7 @@ fn gap_counts(rows: Source<'_>) -> Vec<usize> {
 
 /// The rows whose cells are all missing.
 pub(super) fn empty_rows(rows: Source<'_>) -> Vec<usize> {
-    let (count, columns) = rows.shape();
-    (0..count).filter(|&i| (0..columns).all(|j| rows.get(i, j).is_nan())).collect()
+    (0..rows.shape().0).filter(|&row| rows.is_empty_row(row)).collect()
 }
 
 /// Marks these `rows` of `results` as missing.

@@ -13,6 +13,8 @@ const MOST_ROWS: usize = 10_000;
 const WILD_CHANCE: f64 = 1e-5;
 /// How far the mean of held-out T² may be from Hotelling's, as a share of it, for his limit to be used.
 const HOTELLING_SLACK: f64 = 0.03;
+/// If limits for normal rows flag this share of the training rows beyond their level, the rows are not normal.
+const MOST_OUTLIERS: f64 = 0.1;
 /// The rounding in an orthogonal distance, in ε times the length of a typical centred row.
 const ROUNDING: f64 = 64.0;
 
@@ -143,7 +145,12 @@ impl Fence {
         sample: &[usize],
         tails: Tails,
     ) -> Self {
-        let own = Self::around(model, &picked(distances, sample), self.level, tails);
+        let sample = picked(distances, sample);
+        let mut own = Self::around(model, &sample, self.level, tails);
+        let beyond = sample.iter().filter(|row| own.flags(row)).count() as f64;
+        if beyond > (MOST_OUTLIERS + 2.0 * (1.0 - self.level)) * sample.len() as f64 + 3.0 {
+            own = Self::around(model, &sample, self.level, Tails::AsFound);
+        }
         self.fitted_cutoffs = Some([own.score_cutoff, own.orthogonal_cutoff]);
         self.knowing(distances, |i| own.flags(&distances[i]))
     }
@@ -151,13 +158,17 @@ impl Fence {
 
 /// Those of the square of each row's `size`, without any wild ones.
 ///
-/// This is a forward search: from the smaller three quarters, it takes in every value that those
+/// This is a forward search: from all but the largest, it takes in every value that those
 /// so far make plausible. So a long tail is followed to its end, but no gap is crossed.
 fn moments(rows: &[Distance], size: fn(&Distance) -> f64, largest_weight: f64) -> Moments {
     let mut squares: Vec<f64> =
         rows.iter().map(|row| size(row).powi(2)).filter(|square| square.is_finite()).collect();
     squares.sort_by(f64::total_cmp);
-    let mut count = (3 * squares.len()).div_ceil(4);
+    // Where the tail may be of any length, rare values that are quite usual must not pass for wild.
+    let is_normal = largest_weight.is_finite();
+    let quarter = squares.len() / 4;
+    let suspects = if is_normal { quarter } else { quarter.min(squares.len() / 32 + 3) };
+    let mut count = squares.len() - suspects;
     loop {
         let found = Moments::of_sample(&squares[..count], largest_weight);
         if count == squares.len() {

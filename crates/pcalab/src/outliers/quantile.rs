@@ -10,8 +10,8 @@ const MOST_FREEDOM: f64 = 1e7;
 const MOST_SKEWNESS: f64 = 4.0;
 /// Weights count as equal if the largest is within this factor of a typical one.
 const NEARLY_EQUAL: f64 = 1.6;
-/// With fewer weights than this, one large one among small ones would pass that test.
-const SEVERAL: f64 = 3.0;
+/// A weight with this share of their sum is itself typical, however small the others are.
+const DOMINANT: f64 = 0.45;
 
 /// The point between `low` and `high` where `is_below` turns false, found by halving the logarithm
 /// of their ratio so many `times`.
@@ -96,7 +96,7 @@ impl Moments {
         let variation = (central_sum(&ratios, 2) / (count - 1.0)).sqrt();
         let most_skewness = 4.0 * largest_weight / (mean * variation);
         // No sum of normal squares has a skewness under twice its coefficient of variation.
-        if most_skewness < NEARLY_EQUAL * 2.0 * variation && SEVERAL * largest_weight < mean {
+        if most_skewness < NEARLY_EQUAL * 2.0 * variation && largest_weight < DOMINANT * mean {
             // Several weights are alike, so it is a χ². The spread of its cube root is less swayed by outliers.
             let roots: Vec<f64> = ratios.iter().map(|ratio| ratio.cbrt()).collect();
             let variation = 3.0 * (central_sum(&roots, 2) / (count - 1.0)).sqrt();

@@ -8,24 +8,32 @@ use pcalab_linalg::dense::product;
 use pcalab_linalg::random::Gaussian;
 
 use super::posterior::{BLOCK, Posterior};
-use super::{Ppca, principal};
+use super::{FLOOR, Ppca, principal};
 use crate::{Mat, Result, Source, Stored};
 
 /// The rank that is tried first. It is doubled while every component proves useful.
 const FIRST_RANK: usize = 8;
+/// No rank is tried that could match more than this share of the cells.
+const MOST_FREEDOM: f64 = 0.85;
 
 impl Ppca {
-    /// The model of `source` with the best rank up to `most`. `fit` gives that of any rank.
+    /// The model of `source` with the best rank up to `most`, given so many `cells`. `fit` gives that of any rank.
     pub fn of_best_rank(
         source: Source<'_>,
+        cells: usize,
         most: usize,
         fit: impl Fn(usize) -> Result<Self>,
     ) -> Result<Self> {
         let (rows, columns) = source.shape();
+        // The loadings and the scores together can match this share of the cells, whatever they are.
+        let freedom = |rank: usize| (rank * (rows + columns - rank)) as f64 / cells as f64;
+        let most = (2..=most).take_while(|&rank| freedom(rank) <= MOST_FREEDOM).count() + 1;
         let criterion = |model: &Self, rank: usize| {
             let parameters = rank * columns - rank * rank.saturating_sub(1) / 2;
             let log_likelihood: f64 = model.log_likelihood(source).iter().sum();
-            log_likelihood - 0.5 * parameters as f64 * (rows as f64).ln()
+            // With few cells to spare, a component gains more from noise than it would in a large table.
+            let small_sample = (1.0 - freedom(rank).min(MOST_FREEDOM)).sqrt().recip();
+            log_likelihood - 0.5 * parameters as f64 * (rows as f64).ln() * small_sample
         };
         let mut tried = FIRST_RANK.min(most);
         loop {
@@ -75,6 +83,10 @@ impl Ppca {
         for j in 0..columns {
             let column = cells.col_as_slice_mut(j);
             column.iter_mut().for_each(|cell| *cell = self.mean[j] + self.units[j] * *cell);
+            // Data of exact low rank is taken from the model whole, or the model's own error would be its noise.
+            if self.noise <= 2.0 * FLOOR {
+                continue;
+            }
             let residuals = (0..count).map(|i| (rows.get(i, j) - column[i]) / self.units[j]);
             let squares = Vec::from_iter(
                 residuals.filter(|residual| !residual.is_nan()).map(|residual| residual * residual),

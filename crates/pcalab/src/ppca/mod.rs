@@ -24,8 +24,8 @@ use self::posterior::{BLOCK, Inference, Posterior};
 use crate::finish::orient;
 use crate::impute::Observed;
 use crate::model::{Map, columns};
-use crate::packed;
 use crate::{Error, Mat, Model, Pca, Precision, Result, Run, Source, Stored};
+use crate::{gap_pattern, packed};
 
 /// The least σ², as a share of the total variance.
 const FLOOR: f64 = 1e-24;
@@ -169,6 +169,7 @@ pub(crate) fn fit(
             let last = estimate.history.iter().rev().take(2).fold(0.0, |later, level| level - later);
             format!("after {} steps of EM, the last still added {:.1e} to each row's log-likelihood; fewer components converge sooner", estimate.steps, last.abs() / rows as f64)
         });
+        run.shortfall = gap_pattern::disconnection(source).or(run.shortfall);
         (run.passes, run.iterations, run.residuals) =
             (run.passes + estimate.steps, Some(estimate.steps), vec![]);
         found = estimate.parameters;

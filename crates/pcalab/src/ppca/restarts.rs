@@ -4,15 +4,12 @@
 //! - Where blocks of columns are seldom seen together, the components can be joined wrongly across the
 //!   blocks, at a local maximum. A model with components to spare has room to undo that.
 
-use pcalab_linalg::dense::product;
 use pcalab_linalg::random::Gaussian;
 
 use super::em::{Em, Estimate, Parameters};
 use super::principal;
-use crate::{Mat, Result};
+use crate::{Mat, Result, Source, gap_pattern};
 
-/// The columns that are looked at for blocks of gaps.
-const SAMPLED_COLUMNS: usize = 64;
 /// The gain for each row at which the model with spare components is good enough for a start.
 const ROUGH_GAIN: f64 = 1e-4;
 /// How often collapsed components are revived.
@@ -25,7 +22,8 @@ impl Em<'_> {
         let order = start.order();
         let wider = (2 * order + 1).min(columns - 1).min(rows - 1);
         let mut random = Gaussian::new(seed);
-        let has_blocks = order > 0 && wider > order && self.has_blocks_of_gaps(&mut random);
+        let has_blocks =
+            order > 0 && wider > order && gap_pattern::has_blocks(Source::F64(self.cells.as_ref()));
         let mut best =
             self.maximize(start.clone(), gain, if has_blocks { most / 4 } else { most })?;
         if has_blocks {
@@ -74,23 +72,6 @@ impl Em<'_> {
         let best =
             if other.log_likelihood() > known.log_likelihood() + gain { other } else { known };
         Ok(Estimate { steps, ..best })
-    }
-
-    /// Whether some two columns are seen together far less often than they would be by chance.
-    fn has_blocks_of_gaps(&self, random: &mut Gaussian) -> bool {
-        let rows = self.cells.nrows();
-        let sample = random.subset(self.cells.ncols(), SAMPLED_COLUMNS);
-        let mask = Mat::from_fn(rows, sample.len(), |i, j| {
-            f64::from(!self.cells[(i, sample[j])].is_nan())
-        });
-        let together = product(mask.transpose(), mask.as_ref());
-        let is_apart = |a: usize, b: usize| {
-            let [first, second] = [a, b].map(|j| together[(j, j)] / rows as f64);
-            let expected = rows as f64 * first * second;
-            let deviation = (expected * (1.0 - first) * (1.0 - second)).sqrt();
-            together[(a, b)] < (0.8 * expected).min(expected - 4.5 * deviation)
-        };
-        (0..sample.len()).any(|a| (0..a).any(|b| is_apart(a, b)))
     }
 }
 

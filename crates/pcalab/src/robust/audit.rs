@@ -85,11 +85,20 @@ impl Audit {
         // taking them out has changed the data and not repaired it.
         let taken_out: f64 = corrupt_cells.iter().map(|(.., size)| size * size).sum();
         let matters = corrupt_share > TAIL_CELLS && taken_out > TAIL_SQUARES * signal;
+        let is_rejected = |j: &usize| 3 * columns[*j].corrupt > 2 * columns[*j].observed;
+        let rejected = Vec::from_iter((0..width).filter(is_rejected));
         let doubt = if matters && 2 * in_the_tail > corrupt_cells.len() {
             Some(format!(
                 "the data is not low rank plus sparse: the {:.1}% of cells that count as corrupt are \
                  mostly the tail of the noise; {OTHER_METHODS}",
                 100.0 * corrupt_share
+            ))
+        } else if let Some(first) = rejected.first().filter(|_| 100 * rejected.len() >= width) {
+            Some(format!(
+                "most cells count as corrupt in {} of the columns, the first of them column {}; \
+                 leave those out, or {OTHER_METHODS}",
+                rejected.len(),
+                first + 1
             ))
         } else {
             let errors = [Errors::of(&rows, width, rank), Errors::of(&columns, height, rank + 1)];

@@ -15,6 +15,10 @@ mod search;
 pub(crate) mod split;
 pub(crate) mod trimming;
 
+use std::collections::HashSet;
+use std::hash::{DefaultHasher, Hasher};
+
+use rayon::prelude::*;
 pub use repair::{Method, Parts, Subspace};
 use serde::{Deserialize, Serialize};
 
@@ -95,8 +99,28 @@ fn crowded_lines(counts: &[(usize, usize)], deviations: f64) -> Vec<usize> {
     let shares = counts.iter().map(|&(corrupt, observed)| corrupt as f64 / observed as f64);
     let usual = median(&mut Vec::from_iter(shares));
     let is_crowded = |&line: &usize| {
-        let expected = usual * counts[line].1 as f64;
+        let expected = (usual * counts[line].1 as f64).max(1.0);
         counts[line].0 as f64 > expected + deviations * expected.sqrt() + 1.0
     };
     (0..counts.len()).filter(is_crowded).collect()
+}
+
+/// The first of each set of equal rows among `candidates`. If that leaves under `least` rows, or under a
+/// quarter, as in a table of categories, the repeats are the data and all are kept.
+pub(crate) fn without_repeats(
+    source: Source<'_>,
+    candidates: &[usize],
+    least: usize,
+) -> Vec<usize> {
+    let (rows, columns) = source.shape();
+    let fingerprint = |row: usize| {
+        let mut hasher = DefaultHasher::new();
+        (0..columns).for_each(|j| hasher.write_u64(source.get(row, j).to_bits()));
+        hasher.finish()
+    };
+    let prints: Vec<u64> = (0..rows).into_par_iter().map(fingerprint).collect();
+    let mut seen = HashSet::new();
+    let distinct =
+        Vec::from_iter(candidates.iter().copied().filter(|&row| seen.insert(prints[row])));
+    if distinct.len() < least.max(rows / 4) { candidates.to_vec() } else { distinct }
 }

@@ -14,6 +14,8 @@ use crate::{Mat, MatRef, packed};
 const CORRUPT_SHARE: f64 = 0.15;
 /// The scale of the Cauchy distribution of corruption, in standard deviations of a sound cell.
 const CORRUPT_SIZE: f64 = 3.0;
+/// The standard deviations beyond which no cell is sound.
+const FURTHEST: f64 = 12.0;
 /// Past this many coefficients, a full normal matrix for each line would take too long.
 const MOST_FULL_ORDER: usize = 40;
 /// Added to the diagonal of a normal matrix, as a share of it, so that rounding cannot make it singular.
@@ -21,7 +23,8 @@ const RIDGE: f64 = 1e-12;
 
 /// Whether a few corrupt cells can mislead the fit of so many `coefficients` to so many `cells`.
 pub(super) fn is_short(cells: usize, coefficients: usize) -> bool {
-    cells < 24 + 6 * coefficients
+    // In longer lines the corrupt share varies too little to be far above that of the whole table.
+    cells < (24 + 6 * coefficients).min(128)
 }
 
 /// Whether many can.
@@ -128,7 +131,8 @@ impl<'a> Design<'a> {
         }
         let mut step = zip!(gradient, &*diagonal).map(|unzip!(slope, inverse)| slope * inverse);
         let mut moves = product(step.as_ref(), self.basis.transpose());
-        zip!(&mut moves, weights).for_each(|unzip!(change, weight)| *change *= *change * *weight);
+        zip!(&mut moves, weights)
+            .for_each(|unzip!(change, weight)| *change = change.powi(2) * *weight);
         let ones = Mat::ones(moves.ncols(), 1);
         let curvatures = product(moves.as_ref(), ones.as_ref());
         for (line, mut direction) in step.row_iter_mut().enumerate() {
@@ -170,11 +174,9 @@ impl HeldOut {
         let total = noise + self.variance;
         let deviation = total.sqrt();
         let deviations = self.residual / deviation;
-        let sound = if deviations.abs() < 12.0 {
-            log_sound_density(deviations, 0.0).exp() / deviation
-        } else {
-            0.0
-        };
+        // Further out the density is as good as zero, and `exp` is slow where it underflows.
+        let density = log_sound_density(deviations.abs().min(FURTHEST), 0.0).exp() / deviation;
+        let sound = if deviations.abs() < FURTHEST { density } else { 0.0 };
         let density = sound + corrupt_density(self.residual, size.max(deviation));
         let soundness = sound / density;
         let noise_share = noise / total;

@@ -96,7 +96,7 @@ impl Subspace {
     pub(crate) fn fits(&self, columns: usize) -> bool {
         [self.shift.len(), self.scale.len(), self.basis.ncols()] == [columns; 3]
             && self.reach.len() == self.rank()
-            && self.noise.is_none_or(|noise| noise > 0.0)
+            && self.noise.is_none_or(|noise| noise >= 0.0)
     }
 
     /// Fits each row of `source`, in which NaN is a missing cell.

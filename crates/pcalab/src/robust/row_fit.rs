@@ -13,6 +13,9 @@ const LEFT_OUT: f64 = 3.0;
 const CORRUPT: f64 = 4.0;
 /// A bound on the rounding in one cell of a fit, in units of ε times a typical cell.
 const ROUNDING: f64 = 1000.0;
+/// Shares of a direction of the plane, under which the sound cells of a row hold too little of it.
+const MOSTLY_LOST: f64 = 0.45;
+const LOST: f64 = 0.3;
 const MOST_STEPS: usize = 20;
 const REWEIGHTINGS: usize = 10;
 
@@ -106,7 +109,6 @@ impl Row<'_> {
     /// Refits to the cells within a few spreads, until they stay the same. On exact data the spread
     /// falls to the floor.
     fn concentrate(&self, mut fit: Fit) -> Option<Fit> {
-        let (basis, rank) = (&self.subspace.basis, self.subspace.rank());
         let (mut left_out, mut last_spread) = (Vec::new(), f64::INFINITY);
         for _ in 0..MOST_STEPS {
             let agrees = |j: usize| fit.residuals[j].abs() <= LEFT_OUT * fit.spread;
@@ -115,22 +117,52 @@ impl Row<'_> {
                 break;
             }
             (left_out, last_spread) = (disagreeing, fit.spread);
-            // The basis is orthonormal, so the normal matrix is I less the part left out.
-            let unused = Mat::from_fn(rank, left_out.len(), |i, j| basis[(i, left_out[j])]);
-            let mut normal = Mat::identity(rank, rank);
-            add_product(normal.as_mut(), -1.0, unused.as_ref(), unused.transpose());
+            let normal = self.normal_matrix(&left_out);
             left_out.iter().for_each(|&j| fit.residuals[j] = 0.0);
             fit = self.step(fit, normal)?;
         }
         Some(fit)
     }
 
-    /// In a short row, corrupt cells can mask one another. Unless most cells agree with `fit` to within
-    /// the noise, a likelier set of sound cells is searched for.
-    fn searched(&self, fit: Fit) -> Fit {
+    /// Whether the cells that `fit` keeps hold under this `share` of some direction of the plane. A component
+    /// in a few columns can be lost so: one corrupt cell among them makes the others seem corrupt.
+    fn keeps_less_than(&self, share: f64, fit: &Fit) -> bool {
+        let is_left_out = |j: &usize| fit.residuals[*j].abs() > LEFT_OUT * fit.spread;
+        let left_out = Vec::from_iter((0..self.cells.len()).filter(is_left_out));
         let rank = self.subspace.rank();
+        let mut margin = self.normal_matrix(&left_out);
+        (0..rank).for_each(|a| margin[(a, a)] -= share);
+        solve_positive(margin, Mat::zeros(rank, 0).as_mut()).is_none()
+    }
+
+    /// `fit`, or a new start from it that more cells agree with.
+    fn regained(&self, fit: Fit) -> Fit {
+        let spread = fit.spread;
+        let agreeing = |fit: &Fit| {
+            fit.residuals.iter().filter(|residual| residual.abs() <= LEFT_OUT * spread).count()
+        };
+        let start = self.least_absolute(self.fit(fit.coordinates.clone()));
+        let rival = start.and_then(|start| self.concentrate(start));
+        rival.filter(|rival| agreeing(rival) > agreeing(&fit)).unwrap_or(fit)
+    }
+
+    /// That of least squares without the cells `left_out`. The basis is orthonormal, so it is I less their part.
+    fn normal_matrix(&self, left_out: &[usize]) -> Mat<f64> {
+        let (basis, rank) = (&self.subspace.basis, self.subspace.rank());
+        let unused = Mat::from_fn(rank, left_out.len(), |i, j| basis[(i, left_out[j])]);
+        let mut normal = Mat::identity(rank, rank);
+        add_product(normal.as_mut(), -1.0, unused.as_ref(), unused.transpose());
+        normal
+    }
+
+    /// In a short row, corrupt cells can mask one another. Unless most cells agree with `fit` to within
+    /// the noise, and in every direction, a likelier set of sound cells is searched for.
+    fn searched(&self, mut fit: Fit) -> Fit {
+        if self.keeps_less_than(MOSTLY_LOST, &fit) {
+            fit = self.regained(fit);
+        }
         let observed = count_observed(self.cells);
-        if !is_modest(observed, rank) {
+        if !is_modest(observed, self.subspace.rank()) {
             return fit;
         }
         let unit = self.floor;
@@ -144,7 +176,9 @@ impl Row<'_> {
                 .collect(),
             noise: (spread / unit).powi(2),
         };
-        if !consensus(unit).is_doubtful(&cells) {
+        // With few cells for each coordinate, leaving out any of them takes much of some direction.
+        let spare = 1.0 - 3.0 * self.subspace.rank() as f64 / observed as f64;
+        if !consensus(unit).is_doubtful(&cells) && !self.keeps_less_than(LOST * spare, &fit) {
             return fit;
         }
         let precision = |reach: &f64| (unit / (reach * self.stretch)).powi(2);

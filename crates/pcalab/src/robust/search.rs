@@ -12,7 +12,7 @@ use crate::Mat;
 
 /// The trials that run side by side.
 const TRIALS: usize = 8;
-/// More are run, up to this many times, while the best fit leaves room for a better one.
+/// For a short line more are run, up to this many times, while the best fit leaves room for a better one.
 const ROUNDS: usize = 5;
 /// A line with this many times the usual noise variance may be hiding corrupt cells in it.
 const TOO_NOISY: f64 = 4.0;
@@ -74,7 +74,8 @@ struct Trials<'a> {
 pub(super) fn search(design: &Design<'_>, cells: &[f64], known: &Consensus) -> Consensus {
     let mut random = Gaussian::new(0);
     let mut best = known.clone();
-    for _ in 0..ROUNDS {
+    let rounds = if is_short(count_observed(cells), known.coefficients.len()) { ROUNDS } else { 1 };
+    for _ in 0..rounds {
         let mut trials = Trials::new(design, cells, &mut random);
         for _ in 0..COOLING_STEPS {
             trials.step(false);

@@ -1,5 +1,8 @@
 //! The split of the training data by a plane, and whether it can be trusted.
 
+use pcalab_linalg::dense::product;
+use pcalab_linalg::factor::eigenvalues;
+
 use super::audit::{Audit, no_low_rank};
 use super::problem::Problem;
 use super::pursuit::Solution;
@@ -25,7 +28,7 @@ pub(crate) struct Split {
 }
 
 impl Split {
-    /// By the plane of a `solution` to the `problem` that was made from `source`.
+    /// By the plane of a `solution` to the `problem` that was made from the distinct rows of `source`.
     pub fn by_pursuit(source: Source<'_>, problem: &Problem, solution: &Solution) -> Result<Self> {
         let subspace = problem.subspace(solution)?;
         let mut split =
@@ -33,7 +36,9 @@ impl Split {
         let Solution { method, steps, .. } = *solution;
         let freedom = problem.freedom_of(solution);
         if !solution.converged {
-            split.doubt = Some(format!("{method} pursuit had not settled after {steps} steps"));
+            split.doubt = Some(format!(
+                "{method} pursuit had not settled after {steps} steps; loosen the tolerance, or try robust.method=mixture"
+            ));
         } else if method == Method::Exact && solution.is_clean() {
             split.is_clean = true;
             split.doubt = None;
@@ -43,22 +48,28 @@ impl Split {
                  too corrupt for it; try robust.method=mixture"
             ));
         }
-        let reach = &split.subspace.reach;
-        split.is_odd |=
-            solution.has_a_wild_direction() || reach.iter().any(|size| *size < FAINT * reach[0]);
+        split.is_odd |= solution.has_a_wild_direction();
         Ok(split)
     }
 
-    /// By the mixture method, at this `rank` or at the one that it finds.
-    pub fn by_mixture(source: Source<'_>, problem: Problem, rank: Option<usize>) -> Result<Self> {
+    /// By the mixture method, at this `rank` or at the one that it finds in the `distinct` rows.
+    pub fn by_mixture(
+        source: Source<'_>,
+        distinct: Source<'_>,
+        problem: Problem,
+        rank: Option<usize>,
+    ) -> Result<Self> {
         let Problem { cells, scale, tolerance, seed, .. } = problem;
         drop(cells);
-        let found = mixture::fit(source, &scale, rank, tolerance, seed)?;
+        let found = mixture::fit(distinct, &scale, rank, tolerance, seed)?;
         let mut split = Self::new(source, found.subspace, &scale, tolerance, found.steps)?;
         if found.has_no_end {
             split.doubt = Some(no_low_rank(split.subspace.rank()));
         } else if !found.is_settled {
-            split.doubt = Some(format!("the mixture had not settled after {} steps", found.steps));
+            split.doubt = Some(format!(
+                "the mixture had not settled after {} steps; give robust.rank",
+                found.steps
+            ));
         }
         Ok(split)
     }
@@ -82,11 +93,28 @@ impl Split {
         tolerance: f64,
         steps: usize,
     ) -> Result<Self> {
-        let parts = subspace.repair(source)?.parts();
+        let repairs = subspace.repair(source)?;
+        let parts = repairs.parts();
+        let coordinates = repairs.coordinates();
+        // One wild row must not make the squares overflow.
+        let coordinates = &coordinates / coordinates.norm_max().max(f64::MIN_POSITIVE);
+        let is_faint = subspace.rank() > 1 && {
+            let squares =
+                eigenvalues(product(coordinates.transpose(), coordinates.as_ref()).as_ref())?;
+            squares[squares.len() - 1] < FAINT * FAINT * squares[0]
+        };
         let Audit { corrupt_share, noise_share, is_crowded, doubt } =
             Audit::new(source, &parts, subspace.rank(), scale);
         subspace.corrupt_share = corrupt_share;
         subspace.noise_share = noise_share;
-        Ok(Self { subspace, parts, steps, is_clean: false, is_odd: is_crowded, tolerance, doubt })
+        Ok(Self {
+            subspace,
+            parts,
+            steps,
+            is_clean: false,
+            is_odd: is_crowded || is_faint,
+            tolerance,
+            doubt,
+        })
     }
 }

@@ -1,14 +1,12 @@
 //! Finds the good rows: a start that outliers cannot drag, a core of half the rows, and then every
 //! row that the core accepts.
 
-use std::collections::HashSet;
-use std::hash::{DefaultHasher, Hasher};
-
 use pcalab_linalg::dense::{column_norms, fill, product};
 use rayon::prelude::*;
 
 use super::{
     Cleaned, Distance, Fence, Guard, column, median, middle_and_spread, ranked, typical_size,
+    without_repeats,
 };
 use crate::backends::Auto;
 use crate::outliers::{Ellipsoid, Tails, held_out, picked};
@@ -21,6 +19,8 @@ const MOST_GROWTH_STEPS: usize = 100;
 const GROWTH_LEVEL: f64 = 0.999;
 /// Rows that have lost their tail set a limit with a tail about a third larger, so less is asked for.
 const TRUNCATION: f64 = 0.75;
+/// With this many rows, the tail is twice as large again. The `outlier-limits` experiment set the figure.
+const SHORT_TABLE: f64 = 10.0;
 /// The most tight clusters that are looked for, one after another.
 const MOST_CLUSTERS: usize = 3;
 /// The rows that give a cluster's direction, and so the fewest in one.
@@ -78,7 +78,16 @@ impl Trial {
         }
         let lost = (1.0 - level).min(1.0 - GROWTH_LEVEL) * (1.0 - TRUNCATION);
         let tails = Tails::Normal { largest_residual: held.largest_residual };
-        let mut fence = Fence::around(&self.model, &picked(&distances, good), level + lost, tails);
+        let good = picked(&distances, good);
+        let mut fence = Fence::around(&self.model, &good, level + lost, tails);
+        if level < GROWTH_LEVEL {
+            // The limit on Q rests on the rows' own moments, so the lost tail tells on it at any level.
+            // In a short table, a single good row that was lost is a large part of that tail.
+            let rows = good.len() as f64;
+            let tail = (1.0 - level) * TRUNCATION * rows / (rows + SHORT_TABLE);
+            fence.orthogonal_cutoff =
+                Fence::around(&self.model, &good, 1.0 - tail, tails).orthogonal_cutoff;
+        }
         fence.level = level;
         let accepted =
             candidates.iter().copied().filter(|&row| !fence.flags(&distances[row])).collect();
@@ -203,20 +212,8 @@ pub(crate) fn trim(source: Source<'_>, pca: &Pca, count: usize, level: f64) -> R
 /// The half of the `candidates` that lie closest together. Repeated rows count once here, or they would be
 /// the core by themselves.
 fn core(source: Source<'_>, candidates: &[usize], pca: &Pca, count: usize) -> Result<Vec<usize>> {
-    let (rows, columns) = source.shape();
-    let mut seen = HashSet::new();
-    let fingerprint = |row: usize| {
-        let mut hasher = DefaultHasher::new();
-        (0..columns).for_each(|j| hasher.write_u64(source.get(row, j).to_bits()));
-        hasher.finish()
-    };
-    let prints: Vec<u64> = (0..rows).into_par_iter().map(fingerprint).collect();
-    let mut distinct: Vec<usize> =
-        candidates.iter().copied().filter(|&row| seen.insert(prints[row])).collect();
-    // With few patterns, as in a table of categories, the repeats are the data.
-    if distinct.len() < (2 * (count + 2)).max(rows / 4) {
-        distinct = candidates.to_vec();
-    }
+    let rows = source.shape().0;
+    let distinct = without_repeats(source, candidates, 2 * (count + 2));
     let copy = (distinct.len() < rows).then(|| source.pick(&distinct));
     let (source, size) =
         (copy.as_ref().map_or(source, Stored::source), (distinct.len() + count + 2) / 2);

@@ -125,7 +125,7 @@ fn odd_tables_give_a_finite_model_or_name_the_fault() {
 }
 
 /// The first half of the rows lack the first third of the columns, and the others the last third.
-fn with_blocks_of_gaps(data: &Mat<f64>) -> Mat<f64> {
+pub fn with_blocks_of_gaps(data: &Mat<f64>) -> Mat<f64> {
     let (rows, columns) = data.shape();
     let is_gap = |i: usize, j: usize| 3 * j / columns == if 2 * i < rows { 0 } else { 2 };
     Mat::from_fn(rows, columns, |i, j| if is_gap(i, j) { f64::NAN } else { data[(i, j)] })
@@ -171,5 +171,27 @@ fn rules_for_k_find_the_rank_of_the_complete_data() {
                 assert_eq!((model.n_components(), model.run().rule), (rank, Some(rule)));
             }
         }
+    }
+}
+
+#[test]
+fn small_and_exact_tables_with_gaps_keep_their_rank() {
+    for (shape, rank, noise) in [((60, 30), 10, 0.1), ((200, 20), 4, 0.0)] {
+        let gappy = with_gaps(&planted(shape, rank, noise));
+        let model = Pca::new().choose(Rule::Minka).impute(Impute::PPCA).fit(&gappy).unwrap();
+        assert_eq!(model.n_components(), rank);
+    }
+}
+
+#[test]
+fn columns_that_are_never_seen_together_are_a_shortfall() {
+    let whole = planted((100, 40), 3, 0.1);
+    let apart =
+        Mat::from_fn(100, 40, |i, j| if (i < 50) == (j < 20) { f64::NAN } else { whole[(i, j)] });
+    let by_ppca = Pca::new().components(3).impute(Impute::PPCA).fit(&apart);
+    for model in [by_ppca, Pca::new().fit_with(&pcalab::backends::Robust::default(), &apart)] {
+        assert!(
+            model.unwrap().run().shortfall.as_ref().unwrap().contains("column 1 with column 21")
+        );
     }
 }

@@ -265,3 +265,16 @@ fn an_empty_row_has_no_scores_distances_or_verdict() {
         }
     }
 }
+
+#[test]
+fn rare_ones_among_zeros_do_not_collapse_the_limits() {
+    let mut random = pcalab_linalg::random::Gaussian::new(5);
+    let mut draw = || Mat::from_fn(2000, 20, |_, _| f64::from(random.uniform() < 0.01));
+    let (training, new) = (draw(), draw());
+    let model = Pca::new().components(2).fit(&training).unwrap();
+    let model = model.fit_limits(pcalab::Source::F64(training.as_ref()), 0.99).unwrap();
+    let limits = model.limits().unwrap();
+    let flagged = model.distances(&new).unwrap().iter().filter(|row| limits.flags(row)).count();
+    // Of the rows, 18% have a one somewhere. Those are usual, so most of them must pass.
+    assert!(flagged < 180, "{flagged}");
+}

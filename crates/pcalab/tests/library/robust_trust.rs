@@ -161,6 +161,53 @@ fn clusters_of_rows_are_not_taken_for_corruption() {
 }
 
 #[test]
+fn a_component_may_live_in_a_few_columns() {
+    for (columns, few) in [(40, 8), (300, 10)] {
+        let mut random = Gaussian::new(12);
+        let mut planted = Planted::new(&mut random, 300, 2, (0.03, raised), &vec![0.05; columns]);
+        let local =
+            random.matrix(300, 1) * Mat::from_fn(1, columns, |_, j| 5.0 * f64::from(j < few));
+        planted.data += &local;
+        planted.low_rank += local;
+        planted.rank = 3;
+        let error = planted.fit(Robust::default()).unwrap().1;
+        assert!(error <= planted.allowed_error(), "{columns}: {error}");
+    }
+}
+
+#[test]
+fn a_few_noisy_columns_among_constant_ones_are_not_corruption() {
+    let mut planted = Planted::new(&mut Gaussian::new(13), 200, 2, (0.0, raised), &[0.1; 30]);
+    planted.data.subcols_mut(8, 22).fill(0.0);
+    planted.low_rank.subcols_mut(8, 22).fill(0.0);
+    let (model, error) = planted.fit(Robust::default()).unwrap();
+    // The noise is under a tenth of the signal.
+    assert!(error < 0.1 && model.subspace().unwrap().corrupt_share < 1e-3, "{error}");
+}
+
+#[test]
+fn blocks_of_gaps_get_no_components_of_their_own() {
+    for (noise, corrupt) in [(0.0, 0.05), (0.01, 0.0), (0.01, 0.05)] {
+        let mut planted =
+            Planted::new(&mut Gaussian::new(14), 200, 3, (corrupt, raised), &[noise; 30]);
+        planted.data = gaps::with_blocks_of_gaps(&planted.data);
+        let (model, error) = planted.fit(Robust::default()).unwrap();
+        assert!(model.n_components() == 3 && error <= planted.allowed_error(), "{noise}: {error}");
+    }
+}
+
+#[test]
+fn repeated_rows_change_nothing() {
+    let planted = Planted::new(&mut Gaussian::new(15), 30, 3, (0.05, either_way), &[0.1; 100]);
+    let twice = Mat::from_fn(60, 100, |i, j| planted.data[(i % 30, j)]);
+    let with_zeros = Mat::from_fn(40, 100, |i, j| if i < 30 { planted.data[(i, j)] } else { 0.0 });
+    for data in [twice, with_zeros] {
+        let model = Pca::new().fit_with(&Robust::default(), &data).unwrap();
+        assert_eq!((model.n_components(), &model.run().shortfall), (3, &None));
+    }
+}
+
+#[test]
 fn a_split_that_cannot_be_found_is_doubted() {
     let mut random = Gaussian::new(9);
     let hopeless = Planted::new(&mut random, 30, 12, (0.35, raised), &[0.0; 30]);

@@ -17,12 +17,15 @@ use self::noise::{Column, Noise};
 use self::rank::Found;
 use super::regression::{Design, HeldOut};
 use super::{Method, Subspace, column, count_observed, median};
-use crate::{Mat, MatMut, Result, Source};
+use crate::{Mat, MatMut, Result, Source, gap_pattern};
 
 /// Cells are cut off at this many spreads, so that their squares are finite.
 const WILDEST: f64 = 1e100;
 /// The most steps at one rank.
 const MOST_STEPS: usize = 100;
+/// Blocks of gaps slow the fit. The noise variance then falls to no less than this share in a step, or
+/// the cells that lag behind would seem corrupt.
+const SLOW_COOLING: f64 = 0.5;
 /// A component is dropped once it is under this share of what noise alone would give.
 const VANISHED: f64 = 0.1;
 
@@ -54,6 +57,7 @@ struct Mixture {
     /// n × d, less each column's median and over its spread, with NaN in the gaps.
     cells: Mat<f64>,
     observed: usize,
+    has_blocks_of_gaps: bool,
     /// n × d. A cell that is surely sound has one over its column's noise variance.
     weights: Mat<f64>,
     /// n × d: the variance of each fitted value that is owed to its column's loadings.
@@ -72,7 +76,19 @@ pub(super) fn fit(
     seed: u64,
 ) -> Result<Outcome> {
     let mut mixture = Mixture::new(source, scale, tolerance);
-    let Found { factors: best, has_no_end } = mixture.find_rank(rank, seed)?;
+    let mut found = mixture.find_rank(rank, seed)?;
+    // Each block of gaps can end up with components of its own, so lower ranks are tried afresh.
+    if rank.is_none() && mixture.has_blocks_of_gaps {
+        for lower in found.factors.rank().div_ceil(3).max(1)..found.factors.rank() {
+            mixture = Mixture { steps: mixture.steps, ..Mixture::new(source, scale, tolerance) };
+            let other = mixture.find_rank(Some(lower), seed)?;
+            if mixture.merit(&other.factors) > mixture.merit(&found.factors) {
+                found = other;
+                break;
+            }
+        }
+    }
+    let Found { factors: best, has_no_end } = found;
     let subspace = best.subspace(&mixture.columns);
     Ok(Outcome { subspace, steps: mixture.steps, is_settled: best.is_settled, has_no_end })
 }
@@ -97,6 +113,7 @@ impl Mixture {
         let present = |j: usize| count_observed(cells.col_as_slice(j));
         Self {
             observed: (0..width).map(present).sum(),
+            has_blocks_of_gaps: gap_pattern::has_blocks(source),
             weights: fill(rows, width, |i, j| f64::from(cells[(i, j)].abs() < 3.0)),
             column_variances: Mat::zeros(rows, width),
             factors: Factors {
@@ -135,9 +152,15 @@ impl Mixture {
         self.factors.rebalance()
     }
 
+    /// The cells in a typical one of so many `lines`. Blocks of gaps leave normal matrices far from
+    /// diagonal, so lines then count as short.
+    fn line_length(&self, lines: usize) -> usize {
+        if self.has_blocks_of_gaps { 0 } else { self.observed / lines }
+    }
+
     fn fit_columns(&mut self) {
         let (basis, precisions) = self.factors.column_design();
-        let design = Design::new(basis.as_ref(), precisions, self.observed / self.cells.ncols());
+        let design = Design::new(basis.as_ref(), precisions, self.line_length(self.cells.ncols()));
         let size = block_size(self.cells.nrows());
         let loadings = self.factors.loadings.par_row_chunks_mut(size);
         let blocks = loadings.zip(self.column_variances.par_col_chunks_mut(size));
@@ -154,10 +177,11 @@ impl Mixture {
 
     fn fit_rows_and_reweigh(&mut self) {
         let (rows, width) = self.cells.shape();
+        let length = self.line_length(rows);
         let Factors { scores, loadings, noise, .. } = &mut self.factors;
         let rank = scores.ncols();
         let means = loadings.col_as_slice(rank);
-        let design = Design::new(loadings.subcols(0, rank), vec![1.0; rank], self.observed / rows);
+        let design = Design::new(loadings.subcols(0, rank), vec![1.0; rank], length);
         let size = block_size(width);
         let fit_block =
             |(index, (mut scores, mut weights)): (usize, (MatMut<f64>, MatMut<f64>))| {
@@ -204,7 +228,12 @@ impl Mixture {
         let tallies: Vec<Tally> = blocks.enumerate().map(fit_block).collect();
         let total = tallies.iter().fold(Tally::new(width), Tally::plus);
 
-        let fresh = Noise::estimate(&self.columns, &total.squares, &total.freedom);
+        let mut fresh = Noise::estimate(&self.columns, &total.squares, &total.freedom);
+        if self.has_blocks_of_gaps {
+            for (variance, before) in fresh.variances.iter_mut().zip(&noise.variances) {
+                *variance = variance.max(SLOW_COOLING * before);
+            }
+        }
         for (j, mut weights) in self.weights.col_iter_mut().enumerate() {
             weights *= noise.variances[j] / fresh.variances[j];
         }

@@ -88,7 +88,7 @@ impl Mixture {
         0.25 * (self.cells.nrows() + self.cells.ncols()) as f64 / self.observed as f64
     }
 
-    fn merit(&self, factors: &Factors) -> f64 {
+    pub(super) fn merit(&self, factors: &Factors) -> f64 {
         factors.score - self.price() * factors.rank() as f64
     }
 
