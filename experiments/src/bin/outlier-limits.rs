@@ -67,7 +67,7 @@ impl Case {
 
     /// How many training sets are drawn. The cases beyond the main grid get a third as many.
     fn sets(self, size: Size) -> u64 {
-        if matches!(self, Self::Plain(_) | Self::Sample) {
+        if matches!(self, Self::Plain(_) | Self::Sample | Self::Robust(LEVEL)) {
             size.sets
         } else {
             size.sets.div_ceil(3).max(2)
@@ -364,7 +364,7 @@ fn run(page: &mut Experiment) -> Result {
          or the variance of column j decays as 1/j. So k = 2 leaves a factor out, and k = 10 or a 95% share fits noise.\n\n\
          Each training set gets its own model and limits, at the level {LEVEL}, and its own new rows. A cell's rate is the mean over \
          its training sets of the share of new rows beyond the limit. The numbers of sets are {}. \
-         The table at the end uses a third as many, but for `f64`, `f32` and the sample of rows.",
+         The table at the end uses a third as many, but for `f64`, `f32`, the sample of rows and `robust-rows` at 0.99.",
         text::list(&sets)
     ));
 

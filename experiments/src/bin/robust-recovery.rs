@@ -42,7 +42,9 @@ fn run(page: &mut Experiment) -> Result {
     let shares: Vec<f64> = steps().map(|percent| percent as f64 / 100.0).collect();
     spec += &(data("phase", side)
         + &format!("rank = {ranks:?}\ncorrupt_cells = {shares:?}\nseeds = {trials}\n"));
-    let results = page.sweep(&spec, &|_| Ok(vec![]))?;
+    let results = page.sweep(&spec, &|fitted| {
+        Ok(vec![("doubted", f64::from(fitted.model.run().shortfall.is_some()))])
+    })?;
     page.say(
         "The problems are those of Candès, Li, Ma and Wright (JACM 58(3), 2011): M = L + S is n × n, L = XYᵀ with entries of X and Y \
          drawn from N(0, 1/n), S is ±1 on a random support, and λ = 1/√n. `robust` runs with a tolerance of 1e-7, and is told neither the rank nor \
@@ -161,10 +163,11 @@ fn phase(page: &mut Experiment, results: &Results) -> Result {
     let lost =
         rows.such_that(|row| row.number("recovery_error").is_none_or(|error| error > SUCCESS));
     page.say(&format!(
-        "Of the {} trials that did not recover L, {} found no exact split that explains the data, changed to square-root pursuit and report \
-         noise. The paper has 10 trials a cell; `just report robust-recovery --paper` runs 10 on a grid of 25 × 25, up to 0.5 on both axes.",
+        "`robust` turns to its mixture method where pursuit finds no exact split, and so recovers more than pursuit alone does. Of the {} trials \
+         that did not recover L, {} were refused or said that their split cannot be trusted. The paper has 10 trials a cell; \
+         `just report robust-recovery --paper` runs 10 on a grid of 25 × 25, up to 0.5 on both axes.",
         lost.len(),
-        lost.such_that(|row| row.text("reason").contains("square-root")).len()
+        lost.such_that(|row| row.number("doubted") != Some(0.0)).len()
     ));
     Ok(())
 }
