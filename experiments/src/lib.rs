@@ -1,6 +1,8 @@
 //! What the experiments share. Each is a sweep, some figures of its table, and findings whose numbers
 //! are read from that table.
 
+#![forbid(unsafe_code)]
+
 mod gallery;
 pub mod hard_data;
 pub mod random_problem;

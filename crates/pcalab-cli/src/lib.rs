@@ -1,5 +1,7 @@
 //! The `pcalab` command: arguments and printing.
 
+#![forbid(unsafe_code)]
+
 mod commands;
 mod guard;
 mod options;

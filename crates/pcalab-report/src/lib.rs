@@ -1,6 +1,8 @@
 //! Results as tables, figures and pages: a [`Report`] of a comparison, a [`SweepReport`] of a sweep,
 //! a [`FitReport`] of a model, and the summaries of a gate, advice and an evaluation.
 
+#![forbid(unsafe_code)]
+
 mod advice;
 mod compare;
 mod evaluation;
