@@ -31,6 +31,14 @@ pub struct Judge<'a> {
 impl<'a> Judge<'a> {
     /// A judge of classical fits of `source` with the options `pca`. It computes the reference unless it is `known`.
     pub fn new(source: Source<'a>, pca: &Pca, known: Option<Reference>) -> Result<Self> {
+        if pca.preprocessing.indicators > 0 || (pca.impute.is_some() && source.has_gaps()) {
+            let allowed = "plain numbers; `Compare` fills and weights them first";
+            return Err(Error::invalid(
+                "the judge's data",
+                "with categories or missing values",
+                allowed,
+            ));
+        }
         let count = match pca.components {
             Components::Share(_) | Components::Rule(_) => {
                 pca.fit_source(&pcalab::backends::Auto, source)?.n_components()

@@ -23,8 +23,10 @@ mod calibration;
 mod cause;
 mod centred;
 mod compare;
+#[cfg(feature = "conformance")]
 pub mod conformance;
 pub mod diagnose;
+mod encoded;
 mod excerpt;
 mod fidelity;
 mod files;

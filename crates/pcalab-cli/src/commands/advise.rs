@@ -8,7 +8,7 @@ use pcalab_eval::Excerpt;
 use pcalab_eval::advice::{Advice, Advisor, Shape};
 use pcalab_report::advice_summary;
 
-use super::{in_table, prepared};
+use super::in_table;
 use crate::Result;
 use crate::options::{Input, Solving};
 use crate::output::{DONE, Printing, check_outputs, print, print_json};
@@ -79,9 +79,10 @@ fn for_file(
         &options,
         if input.ppca().is_some() { Need::Whole } else { Need::OnePass },
     )?;
-    let filled = prepared(data.table(), &mut advisor.pca, input.ppca())?;
+    advisor.pca = advisor.pca.mixed(data.table().indicators());
+    advisor.pca.impute = input.ppca();
     let advice = if data.is_whole() {
-        advisor.for_data(filled.as_ref().map_or(data.table().source(), Stored::source))
+        advisor.for_data(data.table().source())
     } else {
         for_stream(advisor, &data)
     };

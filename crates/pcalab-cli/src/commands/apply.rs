@@ -141,7 +141,7 @@ fn run(
     let mut model = Model::load(model)?;
     if extras.is_some() && input.options().missing == Missing::Mean && !model.fills_gaps() {
         let gaps = Gaps { fill: Some(model.mean().into()), ..model.gaps().clone() };
-        model = model.with_gaps(gaps);
+        model = model.with_gaps(gaps)?;
     }
     let (width, names) = product.input(&model);
     extras.map(|extras| extras.check(&model.run().backend)).transpose()?;

@@ -8,11 +8,10 @@ use pcalab_data::{SAMPLES, Sample, Table};
 use pcalab_eval::{Compare, Comparison, Progress};
 use pcalab_report::Report;
 
-use super::{in_table, prepared, public_name};
+use super::{in_table, public_name};
 use crate::Result;
 use crate::options::{Input, Solving};
 use crate::output::{DONE, Printing, check_outputs, print, print_json};
-use pcalab::Stored;
 
 /// Seconds after which a log, which cannot show a live line, gets a line for each step.
 const LONG: u64 = 3;
@@ -88,7 +87,8 @@ fn compare(
     table: &Table,
     backends: Vec<Box<dyn Backend>>,
 ) -> Result<Comparison> {
-    let mut compare = Compare::new(solving.pca(printing));
+    let mut compare = Compare::new(solving.pca(printing).mixed(table.indicators()));
+    compare.pca.impute = input.ppca();
     compare.time_limit = time_limit.or((!named.is_empty()).then_some(f64::INFINITY));
     let bar = printing.progress("starting");
     let observe = |progress: Progress| {
@@ -102,8 +102,5 @@ fn compare(
         }
         bar.set_message(step);
     };
-    let filled = prepared(table, &mut compare.pca, input.ppca())?;
-    Ok(compare
-        .run(filled.as_ref().map_or(table.source(), Stored::source), backends, &observe)
-        .map_err(in_table(table))?)
+    Ok(compare.run(table.source(), backends, &observe).map_err(in_table(table))?)
 }

@@ -120,7 +120,7 @@ impl Fitting {
         };
         let mut model = fitted
             .map_err(in_table(table))?
-            .with_gaps(data.gaps())
+            .with_gaps(data.gaps())?
             .with_categories(table.categories.clone())?;
         if let Some(names) = table.header() {
             model = model.with_feature_names(names.into())?;

@@ -12,6 +12,7 @@ use pcalab::{
 pub use placement::Placement;
 use serde::Serialize;
 
+use crate::encoded::Encoded;
 use crate::{Status, available_memory, text};
 
 /// The most rows, or columns, that advice is given for.
@@ -87,7 +88,8 @@ impl Advisor {
 
     /// Advice for data in memory, after a [pilot](Pca::pilot) sketch of its spectrum.
     pub fn for_data(&self, source: Source<'_>) -> Result<Advice> {
-        let pilot = self.pca()?.pilot(source)?;
+        let encoded = Encoded::new(source, self.pca()?)?;
+        let pilot = encoded.pca.pilot(encoded.source())?;
         // What is free now already leaves the data out.
         let job = if self.pca.memory.is_some() { beside_its_data(&pilot.job) } else { pilot.job };
         Ok(self.advise(&job, Placement::Memory, Some(pilot.offset)))

@@ -13,6 +13,7 @@ pub use timing::Timing;
 use self::fit::{timed_fit, too_costly};
 use self::panel::Panel;
 use self::series::Series;
+use crate::encoded::Encoded;
 use crate::{Judge, Machine, Reference, available_memory};
 
 /// The options of a comparison.
@@ -48,8 +49,19 @@ impl Compare {
         Self { pca, time_limit: None, reference: None }
     }
 
-    /// Fails only if the data or the options are bad: a backend that fails is an entry.
+    /// Fails only if the data or the options are bad: a backend that fails is an entry. Any missing values
+    /// are filled and any categories weighted once, beforehand, and that is not timed.
     pub fn run(
+        &self,
+        source: Source<'_>,
+        backends: Vec<Box<dyn Backend>>,
+        observe: &dyn Fn(Progress),
+    ) -> Result<Comparison> {
+        let encoded = Encoded::new(source, self.pca)?;
+        Self { pca: encoded.pca, ..self.clone() }.run_encoded(encoded.source(), backends, observe)
+    }
+
+    fn run_encoded(
         &self,
         source: Source<'_>,
         mut backends: Vec<Box<dyn Backend>>,

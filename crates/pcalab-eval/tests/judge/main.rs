@@ -8,6 +8,7 @@ mod excerpt;
 mod families;
 mod gate;
 mod grading;
+mod pairs;
 mod pipeline;
 mod planted_faults;
 mod published;

@@ -153,8 +153,19 @@ impl Model {
     }
 
     /// Records how missing values were treated.
-    pub fn with_gaps(self, gaps: Gaps) -> Self {
-        Self { gaps, ..self }
+    pub fn with_gaps(self, gaps: Gaps) -> Result<Self> {
+        let fill = gaps.fill.as_deref();
+        if let Some(count) = fill.map(<[f64]>::len).filter(|&count| count != self.n_features()) {
+            return Err(Error::invalid(
+                "the number of values to fill with",
+                count,
+                self.n_features(),
+            ));
+        }
+        if let Some(value) = fill.into_iter().flatten().find(|value| !value.is_finite()) {
+            return Err(Error::invalid("a value to fill with", value, "finite"));
+        }
+        Ok(Self { gaps, ..self })
     }
 
     /// The d values subtracted from each row; zeros without centring.
@@ -235,10 +246,12 @@ impl Model {
         &self.explained_variance_ratio
     }
 
-    /// The k singular values of the centred (and standardised) data. Under a kernel, their squares are
-    /// the centred kernel matrix's eigenvalues.
+    /// The k singular values of the centred (and standardised) data, without any rows that a robust
+    /// backend left out. Under a kernel, their squares are the centred kernel matrix's eigenvalues.
     pub fn singular_values(&self) -> Vec<f64> {
-        let root = ((self.n_samples - self.preprocessing.ddof) as f64).sqrt();
+        let left_out = self.fence().map_or(0, |fence| fence.flagged);
+        let root =
+            (self.n_samples.saturating_sub(left_out + self.preprocessing.ddof) as f64).sqrt();
         self.explained_variance.iter().map(|variance| variance.sqrt() * root).collect()
     }
 

@@ -195,3 +195,14 @@ fn columns_that_are_never_seen_together_are_a_shortfall() {
         );
     }
 }
+
+#[test]
+fn a_model_takes_only_one_finite_value_to_fill_each_column_with() {
+    let model = Pca::new().fit(&b(8, [0.0; 3])).unwrap();
+    for (fill, is_right) in
+        [(vec![0.0; 3], true), (vec![0.0; 2], false), (vec![f64::NAN; 3], false)]
+    {
+        let gaps = pcalab::Gaps { fill: Some(fill), ..Default::default() };
+        assert_eq!(model.clone().with_gaps(gaps).is_ok(), is_right);
+    }
+}

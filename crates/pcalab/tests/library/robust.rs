@@ -284,6 +284,7 @@ fn a_cluster_of_bad_rows_is_flagged_and_left_out() {
             .fit(&Mat::from_fn(good.len(), 8, |i, j| data[(good[i], j)]))
             .unwrap();
         assert_near(&model, model.explained_variance(), plain.explained_variance());
+        assert_near(&model, &model.singular_values(), &plain.singular_values());
     }
 }
 
