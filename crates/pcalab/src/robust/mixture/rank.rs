@@ -19,6 +19,8 @@ const OF_RESIDUALS_TOGETHER: f64 = 0.35;
 const STRUCTURED: f64 = 1.25;
 /// With over this share of the variance left as noise, components may hide in it, so more are tried.
 const MUCH_NOISE: f64 = 0.05;
+/// With over this share, all that rise above the edge are tried. Many of one size make a high edge.
+const MOSTLY_NOISE: f64 = 0.25;
 /// In a table of up to this many cells they hide more easily, in as little as this share.
 const SMALL: usize = 5000;
 const SOME_NOISE: f64 = 0.01;
@@ -112,9 +114,11 @@ impl Mixture {
                 break;
             }
             let found = self.candidates(room, seed)?;
+            let noise_share = self.noise_share(&self.factors);
             let (count, least_gain) = match found.clear {
                 0 if given.is_some() => (room, 0.0),
-                0 if self.noise_share(&self.factors) > much_noise => (2, GAIN_OF_A_TRY),
+                0 if noise_share > MOSTLY_NOISE => (room, GAIN_OF_A_TRY),
+                0 if noise_share > much_noise => (2, GAIN_OF_A_TRY),
                 clear => (clear, 0.0),
             };
             let count = count.min(found.components.rank());
