@@ -2,9 +2,9 @@
 
 use pcalab::{Mat, Pca, Source};
 use pcalab_data::{Generator, Recipe, default_name};
-use pcalab_eval::Excerpt;
+use pcalab_eval::RowSample;
 use pcalab_eval::diagnose::{Kind, diagnose};
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 
 use crate::Result;
 
@@ -19,12 +19,12 @@ pub const KINDS: [Kind; 6] = [
 ];
 
 /// A source of random problems.
-pub struct Draws(Gaussian);
+pub struct Draws(Random);
 
 impl Draws {
     /// Those for `seed`.
     pub fn new(seed: u64) -> Self {
-        Self(Gaussian::new(seed))
+        Self(Random::new(seed))
     }
 
     /// Evenly in its logarithm.
@@ -126,7 +126,7 @@ impl Draws {
                 )
             }
         }
-        let excerpt = Excerpt::of(Source::F64(data.as_ref()));
+        let excerpt = RowSample::of(Source::F64(data.as_ref()));
         let classes =
             classes.map(|count| Vec::from_iter(excerpt.numbers().iter().map(|row| row % count)));
         let names: Vec<String> = (0..columns).map(default_name).collect();

@@ -1,7 +1,7 @@
 //! Problems drawn at random, over all the sizes and spectra that the cost model is meant for.
 
 use pcalab::{Mat, Precision, Source, Sparse, Stored};
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 
 use crate::Result;
 
@@ -53,13 +53,13 @@ impl Matrix {
     }
 }
 
-fn log_uniform(random: &mut Gaussian, (least, most): (f64, f64)) -> f64 {
+fn log_uniform(random: &mut Random, (least, most): (f64, f64)) -> f64 {
     least * (most / least).powf(random.uniform())
 }
 
 impl Problem {
     /// The next problem with at most `cells` dense entries, or a sixth as many sparse ones.
-    pub fn draw(random: &mut Gaussian, cells: f64) -> Self {
+    pub fn draw(random: &mut Random, cells: f64) -> Self {
         let is_sparse = random.uniform() < 0.25;
         loop {
             let [rows, columns] = [(); 2].map(|()| log_uniform(random, SIDES) as usize);
@@ -110,7 +110,7 @@ impl Problem {
     /// Independent normal numbers, scaled along the shorter side. Dense data is then turned, so that
     /// no axis lies along a column.
     pub fn generate(&self) -> Result<Matrix> {
-        let (mut random, is_wide) = (Gaussian::new(self.seed), self.rows < self.columns);
+        let (mut random, is_wide) = (Random::new(self.seed), self.rows < self.columns);
         let (long, short) = (self.rows.max(self.columns), self.rows.min(self.columns));
         let deviations: Vec<f64> = (0..short).map(|index| self.deviation(index)).collect();
         if self.density < 1.0 {

@@ -6,22 +6,23 @@
 use pcalab::{Model, Precision, Source, Tolerance};
 use pcalab_linalg::dense::{orthogonality_loss, residual_norms};
 use pcalab_linalg::factor::eigen_by_svd;
-use pcalab_linalg::{Frame, Shifted};
+use pcalab_linalg::{ColumnTransform, Shifted};
 
 use crate::Result;
 
 /// The worst error of each of `models` of `source`, as a multiple of its bound in the tolerance.
 pub fn excesses(source: Source<'_>, models: &[&Model]) -> Result<Vec<f64>> {
     let ((rows, columns), tolerance) = (source.shape(), Tolerance::new(None, source.precision()));
-    let sums = Shifted::new(source, &Frame::identity(columns), Precision::F64).column_sums();
+    let sums =
+        Shifted::new(source, &ColumnTransform::identity(columns), Precision::F64).column_sums();
     let means = sums.values.iter().map(|sum| sum / rows as f64).collect();
-    let frame = Frame::new(means, vec![((rows - 1) as f64).sqrt().recip(); columns]);
+    let frame = ColumnTransform::new(means, vec![((rows - 1) as f64).sqrt().recip(); columns]);
     let centred = Shifted::new(source, &frame, Precision::F64);
 
     let (mut truth, mut evidence) = (vec![0.0; models[0].n_components()], Vec::new());
     for model in models {
         let axes = model.components().ok_or("a classical model has axes")?.transpose();
-        let along = eigen_by_svd(centred.triangle(Some(axes)).as_ref(), 0)?.values;
+        let along = eigen_by_svd(centred.r_factor(Some(axes)).as_ref(), 0)?.values;
         truth.iter_mut().zip(along).for_each(|(truth, value)| *truth = value.max(*truth));
         let residuals = residual_norms(centred.gram_times(axes), axes, model.explained_variance());
         evidence.push((model.explained_variance(), residuals, orthogonality_loss(axes)));

@@ -7,7 +7,7 @@ use pcalab::{
 };
 use pcalab_linalg::dense::{orthonormalize, product};
 use pcalab_linalg::factor::{eigen_by_svd, symmetric_eigen};
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 
 /// The built-in backends, and these.
 pub fn registry() -> Vec<Box<dyn Backend>> {
@@ -79,7 +79,7 @@ impl Backend for RangeFinder {
     }
 
     fn decompose(&self, data: Data<'_>, request: &Request) -> Result<Decomposition> {
-        let sketch = Gaussian::new(request.seed).matrix(data.shape().0, request.count);
+        let sketch = Random::new(request.seed).matrix(data.shape().0, request.count);
         let mut basis = data.transposed().times(sketch.as_ref())?;
         orthonormalize(basis.as_mut(), 0);
         for _ in 0..self.iterations {

@@ -2,7 +2,7 @@
 
 use pcalab::Mat;
 use pcalab_linalg::dense::{orthonormalize, product};
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 use serde::Deserialize;
 
 /// How standard deviations fall from 1 to 1/κ, after the spectra in LAPACK's tests.
@@ -36,7 +36,7 @@ impl Spectrum {
 
     /// `count` descending variances, the last of them 1/κ² of the first, for κ = `condition`.
     pub fn variances(self, count: usize, condition: f64) -> Vec<f64> {
-        let mut random = Gaussian::new(count as u64);
+        let mut random = Random::new(count as u64);
         let mut deviation = |index: usize| {
             let along = index as f64 / (count - 1).max(1) as f64;
             match self {
@@ -86,7 +86,7 @@ impl Planted {
         let mut variances = variances.to_vec();
         variances.sort_by(|a, b| b.total_cmp(a));
 
-        let mut random = Gaussian::new(seed);
+        let mut random = Random::new(seed);
         let mut left = random.matrix(rows, rank + 1);
         left.col_mut(0).fill(1.0);
         orthonormalize(left.as_mut(), 0);

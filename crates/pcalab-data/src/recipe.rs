@@ -4,7 +4,7 @@ use std::f64::consts::{PI, TAU};
 
 use pcalab::{Error, Mat, Result};
 use pcalab_linalg::dense::{orthonormalize, product};
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 use serde::Deserialize;
 
 use crate::{Planted, Spectrum};
@@ -143,7 +143,7 @@ impl Recipe {
     pub fn generate(&self, seed: u64) -> Result<Generated> {
         self.check()?;
         // A backend given the same seed must not draw the numbers that made the answer.
-        let mut random = Gaussian::new(seed ^ 0xDA7A << 48);
+        let mut random = Random::new(seed ^ 0xDA7A << 48);
         let Generated { mut data, mut truth } = self.signal(&mut random)?;
         let (rows, columns, size) = (self.rows, self.columns, self.corruption.unwrap_or(10.0));
         truth.clean = (!self.is_pure())
@@ -169,7 +169,7 @@ impl Recipe {
         Ok(Generated { data, truth })
     }
 
-    fn signal(&self, random: &mut Gaussian) -> Result<Generated> {
+    fn signal(&self, random: &mut Random) -> Result<Generated> {
         let (rows, columns) = (self.rows, self.columns);
         let at_most = |name: &str, count: usize, most: usize| match (1..=most).contains(&count) {
             true => Ok(count),

@@ -5,7 +5,7 @@ use std::panic::catch_unwind;
 
 use pcalab::{Model, Summary};
 use pcalab_data::{Missing, ReadOptions, Table};
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 
 const TEXTS: [&str; 7] = [
     "Title\r\n\r\nid,name,a,b\r\n1,\"x\r\ny\",1.5,-2\r\n2,z,NA,\"4,000.25\"\r\n3,w,0.5,6\r\nSource: us\r\n",
@@ -132,7 +132,7 @@ fn no_damage_causes_a_panic() {
         .collect();
     let mut readable = 0;
     for case in 0..count {
-        let mut random = Gaussian::new(case);
+        let mut random = Random::new(case);
         let below = &mut |end: usize| ((random.uniform() * end as f64) as usize).min(end - 1);
         let bytes = match samples.get(below(samples.len() + 1)) {
             Some(sample) => {

@@ -4,7 +4,7 @@ use std::sync::{Mutex, PoisonError};
 
 use pcalab::{Error, Mat, Model, Result, Source, Sparse, Stored, Stream};
 use pcalab_data::{Dataset, RowName, Table};
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 
 /// The numbers in 32 MB, which is the budget for a copy of some rows.
 pub(crate) const BUDGET_CELLS: usize = 1 << 22;
@@ -17,12 +17,12 @@ const FEWEST_ROWS: usize = 30;
 pub(crate) struct Reservoir {
     size: usize,
     pub seen: usize,
-    random: Gaussian,
+    random: Random,
 }
 
 impl Reservoir {
     pub fn new(size: usize) -> Self {
-        Self { size, seen: 0, random: Gaussian::new(0) }
+        Self { size, seen: 0, random: Random::new(0) }
     }
 
     /// Where the next item goes, if it is kept. The places are first filled in order.
@@ -53,7 +53,7 @@ fn dense_row_bytes(columns: usize) -> f64 {
 /// Where not even 30 rows would fit, it borrows all of them. Only if they are streamed, or are over
 /// 10,000, does it copy 30 regardless.
 #[derive(Clone, Debug)]
-pub struct Excerpt<'a> {
+pub struct RowSample<'a> {
     rows: Rows<'a>,
     /// All the rows, if they are at hand and few enough for limits, though too wide to copy.
     all: Option<Source<'a>>,
@@ -83,7 +83,7 @@ impl Origin {
     }
 }
 
-impl<'a> Excerpt<'a> {
+impl<'a> RowSample<'a> {
     /// That of `rows`.
     pub fn of(rows: Source<'a>) -> Self {
         let (count, columns) = rows.shape();

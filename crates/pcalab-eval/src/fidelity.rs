@@ -3,7 +3,7 @@
 use pcalab::{Error, Mat, MatRef, Result, Source};
 use pcalab_linalg::dense::center_columns;
 use pcalab_linalg::pairwise::sum_of_differences;
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 use serde::Serialize;
 
 use crate::pipeline::separable;
@@ -63,7 +63,7 @@ impl Fidelity {
                 format!("over {}", 2 * NEIGHBOURS),
             ));
         }
-        let rows = Gaussian::new(0).subset(count, MOST);
+        let rows = Random::new(0).subset(count, MOST);
         let (found, real, count) =
             (distances(embedding, &rows)?, distances(truth, &rows)?, rows.len());
         let mut intrusion = 0;

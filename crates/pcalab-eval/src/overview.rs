@@ -15,7 +15,7 @@ const BLOCK_CELLS: usize = 1 << 21;
 
 /// One row.
 #[derive(Clone, Debug)]
-pub struct Spot {
+pub struct SampledRow {
     /// Its place in its file, from 0.
     pub row: usize,
     /// Its cell in each column of labels.
@@ -39,9 +39,9 @@ pub struct Overview<'a> {
     /// The names of the columns of labels.
     pub label_names: Vec<String>,
     /// Up to 1,500 rows, at random.
-    pub sample: Vec<Spot>,
+    pub sample: Vec<SampledRow>,
     /// Up to ten rows beyond the limits, the furthest first.
-    pub worst: Vec<Spot>,
+    pub worst: Vec<SampledRow>,
     /// How many are beyond them in all.
     pub flagged: usize,
 }
@@ -72,7 +72,7 @@ impl<'a> Overview<'a> {
         self.reservoir.seen
     }
 
-    /// The names of the [scores](Spot::scores).
+    /// The names of the [scores](SampledRow::scores).
     pub fn score_names(&self) -> Vec<String> {
         self.model.output_names()
     }
@@ -111,7 +111,7 @@ impl<'a> Overview<'a> {
                         .max(row.orthogonal / limits.orthogonal_cutoff);
                     if limits.flags(&row) { ratio.max(1.0 + f64::EPSILON) } else { ratio.min(1.0) }
                 });
-                let spot = || Spot {
+                let spot = || SampledRow {
                     row: place_in_file(first + i),
                     labels: labels.iter().map(|label| label.cells[first + i].clone()).collect(),
                     scores: scores.row(i).iter().take(2).copied().collect(),

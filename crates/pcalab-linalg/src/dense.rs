@@ -8,7 +8,7 @@ use faer::{Accum, Mat, MatMut, MatRef, Par};
 use rayon::prelude::*;
 
 use crate::Real;
-use crate::random::Gaussian;
+use crate::random::Random;
 
 /// Columns orthonormalised together.
 const GROUP: usize = if cfg!(test) { 3 } else { 16 };
@@ -153,7 +153,7 @@ pub fn orthogonality_loss(vectors: MatRef<'_, f64>) -> f64 {
 pub fn orthonormalize(mut basis: MatMut<'_, f64>, first: usize) {
     const ROUNDS: usize = 5;
     assert!(basis.ncols() <= basis.nrows());
-    let (total, mut random) = (basis.ncols(), Gaussian::new(!(first as u64)));
+    let (total, mut random) = (basis.ncols(), Random::new(!(first as u64)));
     let mut round = |columns: Range<usize>, noise: f64| {
         let (done, rest) = basis.as_mut().split_at_col_mut(columns.start);
         gram_schmidt_round(done.as_ref(), rest.subcols_mut(0, columns.len()), noise, &mut random)
@@ -178,7 +178,7 @@ fn gram_schmidt_round(
     done: MatRef<'_, f64>,
     mut group: MatMut<'_, f64>,
     noise: f64,
-    random: &mut Gaussian,
+    random: &mut Random,
 ) -> bool {
     let lengths = column_norms(group.as_ref());
     let overlaps = product(done.transpose(), group.as_ref());
@@ -207,7 +207,7 @@ mod tests {
 
     #[test]
     fn orthonormalize_keeps_the_span_of_dependent_and_graded_columns() {
-        let mut random = Gaussian::new(0);
+        let mut random = Random::new(0);
         let directions = random.matrix(12, 12);
         let graded = Mat::from_fn(12, 12, |i, j| {
             directions[(i, 0)] + 0.03f64.powi(j as i32) * directions[(i, j)]

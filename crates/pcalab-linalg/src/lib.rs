@@ -27,9 +27,9 @@ pub use interrupt::Interrupt;
 pub use kernels::sort::sort_lanes;
 pub use kernels::sums::ColumnSums;
 pub use pages::large_zeros;
-pub use passes::{affordable_grams, triangle_of};
+pub use passes::{affordable_grams, r_factor_of};
 pub use real::{Precision, Real, Source, Stored, Target};
-pub use shifted::{Frame, Shifted, power_of_two_near};
+pub use shifted::{ColumnTransform, Shifted, power_of_two_near};
 pub use sparse::{Sparse, SparseError, SparseRef};
 
 /// Runs an `#[inline(always)]` closure, compiled for the widest vectors that this processor has.

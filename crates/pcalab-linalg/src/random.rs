@@ -8,9 +8,9 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 /// A reproducible stream of random numbers, standard normal unless a method says otherwise.
 #[derive(Clone, Debug)]
-pub struct Gaussian(Xoshiro256PlusPlus);
+pub struct Random(Xoshiro256PlusPlus);
 
-impl Gaussian {
+impl Random {
     /// The stream for `seed`.
     pub fn new(seed: u64) -> Self {
         Self(Xoshiro256PlusPlus::seed_from_u64(seed))

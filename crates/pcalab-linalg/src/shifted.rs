@@ -10,7 +10,7 @@ use crate::real::{Precision, Source};
 /// `shift` is a number in the data's own precision, so the subtraction is exact for data far from
 /// the origin. `offset` removes the part of the mean that `shift` is too coarse to hold.
 #[derive(Clone, Debug)]
-pub struct Frame {
+pub struct ColumnTransform {
     /// Subtracted first.
     pub shift: Vec<f64>,
     /// Multiplies the difference.
@@ -19,7 +19,7 @@ pub struct Frame {
     pub offset: Vec<f64>,
 }
 
-impl Frame {
+impl ColumnTransform {
     /// The frame with no offset.
     pub fn new(shift: Vec<f64>, scale: Vec<f64>) -> Self {
         Self { offset: vec![0.0; shift.len()], shift, scale }
@@ -41,13 +41,13 @@ pub fn power_of_two_near(size: f64) -> f64 {
     }
 }
 
-/// The matrix A that results from putting a [`Source`] through a [`Frame`], or its transpose.
+/// The matrix A that results from putting a [`Source`] through a [`ColumnTransform`], or its transpose.
 ///
 /// A is never stored. Results depend on the number of threads, but not on their timing.
 #[derive(Clone, Copy, Debug)]
 pub struct Shifted<'a> {
     pub(crate) source: Source<'a>,
-    pub(crate) frame: &'a Frame,
+    pub(crate) frame: &'a ColumnTransform,
     pub(crate) transposed: bool,
     /// A walk takes one block of rows in so many.
     pub(crate) every: usize,
@@ -57,7 +57,7 @@ pub struct Shifted<'a> {
 
 impl<'a> Shifted<'a> {
     /// Products are formed in `precision`, or in `f64` if the source or the frame needs it.
-    pub fn new(source: Source<'a>, frame: &'a Frame, precision: Precision) -> Self {
+    pub fn new(source: Source<'a>, frame: &'a ColumnTransform, precision: Precision) -> Self {
         let columns = source.shape().1;
         assert!(
             [&frame.shift, &frame.scale, &frame.offset].iter().all(|part| part.len() == columns)
@@ -91,7 +91,7 @@ impl<'a> Shifted<'a> {
     /// One entry of A.
     #[inline]
     pub fn get(&self, row: usize, column: usize) -> f64 {
-        let (Frame { shift, scale, offset }, j) =
+        let (ColumnTransform { shift, scale, offset }, j) =
             (self.frame, if self.transposed { row } else { column });
         (self.source.get(row, column) - shift[j]) * scale[j] + offset[j]
     }

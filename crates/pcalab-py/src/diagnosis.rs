@@ -4,7 +4,7 @@ use pcalab::{Categorical, Family, Model, Source};
 use pcalab_data::{Label, default_name};
 use pcalab_eval::diagnose::{Diagnosis, diagnose};
 use pcalab_eval::pipeline::Classes;
-use pcalab_eval::{Excerpt, Overview};
+use pcalab_eval::{Overview, RowSample};
 use pcalab_report::FitReport;
 use pyo3::prelude::*;
 
@@ -22,7 +22,8 @@ pub fn diagnoses(
     rows: Source<'_>,
     targets: Option<Vec<String>>,
 ) -> pcalab::Result<Vec<Diagnosis>> {
-    let (excerpt, classes) = (Excerpt::of(rows), targets.as_deref().map(Classes::new).transpose()?);
+    let (excerpt, classes) =
+        (RowSample::of(rows), targets.as_deref().map(Classes::new).transpose()?);
     let classes = classes
         .map(|classes| Vec::from_iter(excerpt.numbers().iter().map(|&row| classes.of_rows[row])));
     diagnose(model, &excerpt, &names(model), classes.as_deref())
@@ -38,7 +39,7 @@ pub fn report(
 ) -> pcalab::Result<std::io::Result<(String, String)>> {
     let mut model = model.clone();
     if model.limits().is_none() && model.family() == Family::Classical && model.can_have_limits() {
-        model = Excerpt::of(rows).limit(model, 0.99)?.for_training_rows();
+        model = RowSample::of(rows).limit(model, 0.99)?.for_training_rows();
     }
     let labels = Vec::from_iter(labels.map(|cells| Label { name: "label".into(), cells }));
     let mut overview = Overview::new(&model)?;

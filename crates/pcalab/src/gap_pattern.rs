@@ -1,7 +1,7 @@
 //! What the pattern of the gaps does to a fit, whatever the values are.
 
 use pcalab_linalg::dense::product;
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 
 use crate::{Mat, Source};
 
@@ -15,7 +15,7 @@ pub(crate) fn has_blocks(cells: Source<'_>) -> bool {
         return false;
     }
     let (rows, columns) = cells.shape();
-    let sample = Gaussian::new(0).subset(columns, SAMPLED_COLUMNS);
+    let sample = Random::new(0).subset(columns, SAMPLED_COLUMNS);
     let mask =
         Mat::from_fn(rows, sample.len(), |i, j| f64::from(!cells.get(i, sample[j]).is_nan()));
     let together = product(mask.transpose(), mask.as_ref());

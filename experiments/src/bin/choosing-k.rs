@@ -5,7 +5,7 @@ use pcalab_eval::results::{Results, Rows};
 use pcalab_eval::sweep::{Plot, Scale};
 use pcalab_eval::text;
 use pcalab_experiments::{Experiment, Result, mean, record};
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 use pcalab_report::figure::Figure;
 use serde_json::json;
 
@@ -18,7 +18,7 @@ fn main() -> std::process::ExitCode {
 
 /// The signal has a variance of 1 in the average column. The columns' noise spans a factor of `spread`.
 fn draw((rows, columns): (usize, usize), noise: f64, spread: f64, seed: u64) -> Mat<f64> {
-    let mut random = Gaussian::new(seed);
+    let mut random = Random::new(seed);
     let (axes, sizes) =
         (random.orthonormal(columns, RANK), |j: usize| (RANK - j) as f64 * columns as f64 / 15.0);
     let signal = random.matrix(rows, RANK)

@@ -6,7 +6,7 @@ use pcalab_data::Sample;
 use pcalab_eval::results::Results;
 use pcalab_eval::sweep::{Plot, Scale};
 use pcalab_experiments::{Experiment, Result, record};
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 use pcalab_report::figure::{Axis, Colour, Figure, Panel, Series, Style, Tile};
 use serde_json::json;
 
@@ -74,7 +74,7 @@ fn mosaic(digits: Source<'_>) -> Result<Figure> {
 }
 
 fn run(page: &mut Experiment) -> Result {
-    let mut random = Gaussian::new(0);
+    let mut random = Random::new(0);
     let mut mixed = |weights: Mat<f64>| random.matrix(150, weights.nrows()) * weights;
     let line = mixed(pcalab::faer::mat![[1.0, 2.0], [0.0, 0.3]]);
     let cloud = mixed(Mat::<f64>::identity(2, 2) * 1.5);

@@ -7,7 +7,7 @@ use pcalab_eval::results::{Results, Rows, VERSION, cells, median};
 use pcalab_eval::sweep::{Fitted, Measures, Plot, Scale};
 use pcalab_eval::text::{self, error};
 use pcalab_experiments::{Experiment, Result};
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 use pcalab_report::figure::{Axis, Figure, Panel, Series, Style};
 use serde_json::json;
 
@@ -32,7 +32,7 @@ fn measures(&Fitted { trial, truth, model, .. }: &Fitted<'_>) -> pcalab::Result<
         && let Some(centres) = truth.and_then(|truth| truth.clean.as_ref())
     {
         let centres = centres.subrows(0, TEST_ROWS);
-        let noisy = centres + Gaussian::new(!trial.seed).matrix(TEST_ROWS, *columns) * *noise;
+        let noisy = centres + Random::new(!trial.seed).matrix(TEST_ROWS, *columns) * *noise;
         let error = |rebuilt: Mat<f64>| (rebuilt - centres).squared_norm_l2() / TEST_ROWS as f64;
         measures.push(("denoising_error", error(model.denoise(&noisy)?)));
         measures.push((

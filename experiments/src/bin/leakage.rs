@@ -7,7 +7,7 @@ use pcalab_eval::results::Results;
 use pcalab_eval::sweep::{Plot, Scale};
 use pcalab_eval::text;
 use pcalab_experiments::{Experiment, Result, mean, record};
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 use pcalab_report::figure::Figure;
 use serde_json::json;
 
@@ -21,7 +21,7 @@ fn main() -> std::process::ExitCode {
 
 /// 64 rows in eight classes, whose means differ by `signal` times the noise.
 fn wide(columns: usize, signal: f64, seed: u64) -> (Mat<f64>, Vec<usize>) {
-    let (mut random, classes) = (Gaussian::new(seed), Vec::from_iter((0..64).map(|row| row % 8)));
+    let (mut random, classes) = (Random::new(seed), Vec::from_iter((0..64).map(|row| row % 8)));
     let means = random.matrix(8, columns) * signal;
     (Mat::from_fn(64, columns, |i, j| means[(classes[i], j)] + random.sample()), classes)
 }

@@ -8,7 +8,7 @@ use pcalab_eval::sweep::Scale;
 use pcalab_eval::text;
 use pcalab_experiments::{Experiment, Result, mean, record};
 use pcalab_linalg::dense::add_product;
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 use pcalab_report::figure::{Axis, Figure, Panel, Point, Series, Style};
 use rayon::prelude::*;
 use serde_json::json;
@@ -74,7 +74,7 @@ impl Case {
         }
     }
 
-    fn store(self, rows: Mat<f64>, random: &mut Gaussian) -> Stored {
+    fn store(self, rows: Mat<f64>, random: &mut Random) -> Stored {
         let shape = rows.shape();
         match self {
             Self::Plain(precision) => Stored::rounded(rows, precision),
@@ -120,7 +120,7 @@ struct Population {
 }
 
 impl Population {
-    fn new(columns: usize, residuals: &str, random: &mut Gaussian) -> Self {
+    fn new(columns: usize, residuals: &str, random: &mut Random) -> Self {
         let axes = random.orthonormal(columns, FACTORS.len());
         let size = (columns as f64).sqrt();
         let harmonic: f64 = (1..=columns).map(|j| 1.0 / j as f64).sum();
@@ -136,7 +136,7 @@ impl Population {
         }
     }
 
-    fn draw(&self, count: usize, (signal, noise): (f64, f64), random: &mut Gaussian) -> Mat<f64> {
+    fn draw(&self, count: usize, (signal, noise): (f64, f64), random: &mut Random) -> Mat<f64> {
         let mut rows =
             Mat::from_fn(count, self.noise.len(), |_, j| noise * self.noise[j] * random.sample());
         add_product(
@@ -229,7 +229,7 @@ struct Size {
 
 /// The rates of both limits for each of the `case`'s choices of k, on one training set.
 fn trial(size: Size, residuals: &str, case: Case, seed: u64) -> pcalab::Result<Vec<[Rates; 2]>> {
-    let mut random = Gaussian::new(seed);
+    let mut random = Random::new(seed);
     let population = Population::new(size.columns, residuals, &mut random);
     let mut draw =
         |count, fault| case.store(population.draw(count, fault, &mut random), &mut random);

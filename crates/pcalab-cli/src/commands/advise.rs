@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use pcalab::{Precision, Stored, Stream};
 use pcalab_data::{Dataset, Need};
-use pcalab_eval::Excerpt;
+use pcalab_eval::RowSample;
 use pcalab_eval::advice::{Advice, Advisor, Shape};
 use pcalab_report::advice_summary;
 
@@ -94,7 +94,7 @@ fn for_file(
 fn for_stream(advisor: &mut Advisor, data: &Dataset) -> pcalab::Result<Advice> {
     let mut count = 0;
     let mut precision = Precision::F64;
-    let (read, excerpt) = Excerpt::during(data, |stream| {
+    let (read, excerpt) = RowSample::during(data, |stream| {
         stream.for_each(&mut |rows| {
             count += rows.shape().0;
             precision = rows.precision();

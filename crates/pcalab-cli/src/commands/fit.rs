@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use pcalab::robust::Fence;
+use pcalab::robust::ControlLimits;
 use pcalab::{
     Effort, Family, Format, Model, Rotation, Rule, Whitening, backends, write_atomically,
 };
 use pcalab_data::{Dataset, save_blocks};
 use pcalab_eval::diagnose::diagnose;
 use pcalab_eval::pipeline::Classes;
-use pcalab_eval::{Excerpt, Overview};
+use pcalab_eval::{Overview, RowSample};
 use pcalab_report::FitReport;
 
 use super::apply::Product;
@@ -110,7 +110,7 @@ pub fn run(mut arguments: Arguments) -> Result {
     scores.iter().chain(extras.paths()).try_for_each(|path| check_table_name(path))?;
     let (mut backend, printing) = (fitting.backend()?, &fitting.printing);
     if let Some(level) = level {
-        Fence::check_level(*level)?;
+        ControlLimits::check_level(*level)?;
         if backend.describe().family != Family::Classical {
             backends::configure(std::slice::from_mut(&mut backend), &format!("level={level}"))?;
         }
@@ -126,7 +126,7 @@ pub fn run(mut arguments: Arguments) -> Result {
     let pca = arguments.choose.map_or(pca, |rule| pca.choose(rule));
     let Fit { mut model, data, streamed } =
         fitting.fit(&*backend, pca, from_rows().next().is_some())?;
-    let excerpt = streamed.unwrap_or_else(|| Excerpt::of_table(data.table()));
+    let excerpt = streamed.unwrap_or_else(|| RowSample::of_table(data.table()));
     let classes = arguments.target.as_ref().map(|_| classes(&data, &excerpt)).transpose()?;
 
     let progress = printing.progress("writing");
@@ -169,7 +169,7 @@ pub fn run(mut arguments: Arguments) -> Result {
 }
 
 /// The classes of the excerpt's rows.
-fn classes(data: &Dataset, excerpt: &Excerpt<'_>) -> Result<Vec<usize>> {
+fn classes(data: &Dataset, excerpt: &RowSample<'_>) -> Result<Vec<usize>> {
     let mut cells = excerpt.targets().unwrap_or_default();
     // Rows with no class are one more class, which nothing is likely to predict.
     for cell in cells.iter_mut().filter(|cell| Classes::is_missing(cell)) {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use pcalab::{Backend, Components, Effort, Error, Impute, Model, Pca, Stream};
 use pcalab_data::{Dataset, Missing, Need, ReadOptions};
-use pcalab_eval::Excerpt;
+use pcalab_eval::RowSample;
 
 use super::{in_table, still_allowed};
 use crate::Result;
@@ -35,7 +35,7 @@ pub struct Fit {
     pub model: Model,
     pub data: Dataset,
     /// What was sampled on the way, if the data is not held whole.
-    pub streamed: Option<Excerpt<'static>>,
+    pub streamed: Option<RowSample<'static>>,
 }
 
 impl Fitting {
@@ -112,8 +112,8 @@ impl Fitting {
             let held = if need == Need::Whole { 0 } else { table.bytes() };
             (fit_beside(held, pca, |pca| pca.fit_source(backend, table.source())), None)
         } else {
-            let sampled = Excerpt::excess_bytes(data.columns());
-            let (fitted, excerpt) = Excerpt::during(&data, |stream| {
+            let sampled = RowSample::excess_bytes(data.columns());
+            let (fitted, excerpt) = RowSample::during(&data, |stream| {
                 fit_beside(sampled, pca, |pca| pca.fit_stream(backend, stream))
             });
             (fitted, Some(excerpt))

@@ -145,7 +145,7 @@ fn rules_see_through_gaps_however_those_are_filled() {
 #[test]
 fn wide_training_rows_are_not_flagged_for_being_fitted() {
     let desk = Desk::new();
-    let mut random = pcalab_linalg::random::Gaussian::new(1);
+    let mut random = pcalab_linalg::random::Random::new(1);
     let mut row =
         |_| Vec::from_iter((0..30_000).map(|_| format!("{:.1}", random.sample()))).join(",") + "\n";
     desk.write("wide.csv", &(0..200).map(&mut row).collect::<String>());
@@ -165,7 +165,7 @@ fn wide_training_rows_are_not_flagged_for_being_fitted() {
 #[test]
 fn limits_keep_their_level_when_means_fill_the_gaps() {
     let desk = Desk::new();
-    let mut random = pcalab_linalg::random::Gaussian::new(2);
+    let mut random = pcalab_linalg::random::Random::new(2);
     let loadings = random.matrix(3, 24) * 2.0;
     for name in ["train.csv", "new.csv"] {
         let rows = random.matrix(3000, 3) * &loadings + random.matrix(3000, 24) * 0.5;

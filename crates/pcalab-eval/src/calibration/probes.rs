@@ -6,8 +6,8 @@ use std::time::Instant;
 use pcalab::{Cost, Error, Job, Mat, Precision, Rates, Result, Source, Sparse, Work};
 use pcalab_linalg::dense::{fill, product};
 use pcalab_linalg::factor::symmetric_eigen;
-use pcalab_linalg::random::Gaussian;
-use pcalab_linalg::{Frame, Shifted};
+use pcalab_linalg::random::Random;
+use pcalab_linalg::{ColumnTransform, Shifted};
 use rayon::ThreadPoolBuilder;
 
 use crate::results::median;
@@ -53,7 +53,7 @@ impl Probe<'_> {
 }
 
 pub fn rates() -> Result<Rates> {
-    let mut random = Gaussian::new(0);
+    let mut random = Random::new(0);
     // It is too large for any cache, and its rows are long enough to be cut into tiles.
     let large: Mat<f64> = fill(4000, 8000, |i, j| ((i * 31 + j * 17) % 101) as f64 / 50.3 - 1.0);
     let (tall, vectors) = (large.transpose().get(.., ..500), random.matrix(10_000, 8));
@@ -68,7 +68,8 @@ pub fn rates() -> Result<Rates> {
 
     let on = |kind, source, cost, run: fn(Shifted<'_>, &Mat<f64>)| {
         let (source, vectors): (Source<'_>, _) = (source, &vectors);
-        let (frame, density) = (Frame::identity(source.shape().1), source.density().unwrap_or(1.0));
+        let (frame, density) =
+            (ColumnTransform::identity(source.shape().1), source.density().unwrap_or(1.0));
         let run = Box::new(move || run(Shifted::new(source, &frame, Precision::F64), vectors));
         Probe {
             kind,

@@ -5,7 +5,7 @@ use pcalab::backends::Svd;
 use pcalab::{Backend, Error, Mat, Precision, Source, Tolerance};
 use pcalab_data::Planted;
 use pcalab_linalg::dense::product;
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 
 use super::bounds::fit_and_check;
 use super::{Problem, Property, Verdict, require};
@@ -80,7 +80,7 @@ fn follows_a_scale(backend: &dyn Backend, problem: &Problem) -> Verdict {
 }
 
 fn follows_a_rotation(backend: &dyn Backend, problem: &Problem) -> Verdict {
-    let rotation = Gaussian::new(!problem.seed).orthonormal(problem.columns, problem.columns);
+    let rotation = Random::new(!problem.seed).orthonormal(problem.columns, problem.columns);
     let Planted { data, variances, axes } = problem.planted()?;
     let (data, axes) =
         (product(data.as_ref(), rotation.as_ref()), product(rotation.transpose(), axes.as_ref()));

@@ -2,7 +2,7 @@
 
 use pcalab::{Backend, Error, Mat, Model, Source, Tolerance};
 use pcalab_linalg::dense::{add_product, product};
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 
 use super::{Problem, Property, Verdict, require};
 use crate::Judge;
@@ -82,7 +82,7 @@ fn finds_span<const WILD: usize>(backend: &dyn Backend, problem: &Problem) -> Ve
         ..*problem
     };
     let mut planted = problem.planted()?;
-    let mut random = Gaussian::new(problem.seed);
+    let mut random = Random::new(problem.seed);
     for (i, j) in
         random.subset(problem.rows, WILD).into_iter().zip(random.subset(problem.columns, WILD))
     {
@@ -103,7 +103,7 @@ fn finds_span<const WILD: usize>(backend: &dyn Backend, problem: &Problem) -> Ve
 
 /// Every n, d and k from 0 to 3 is either solved or refused.
 pub(super) fn tiny_sizes(backend: &dyn Backend, problem: &Problem) -> Verdict {
-    let data = Gaussian::new(0).matrix(problem.rows, problem.columns);
+    let data = Random::new(0).matrix(problem.rows, problem.columns);
     problem.with_source(&data, |source| match problem.pca().fit_source(backend, source) {
         Ok(model) => {
             require(model.transform_source::<f64>(source)?.ncols() == problem.components, || {

@@ -1,6 +1,6 @@
 //! The checks on single columns.
 
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 
 use super::{Case, Diagnosis, Kind};
 use crate::excerpt::BUDGET_CELLS;
@@ -46,8 +46,7 @@ pub(super) fn categorical(case: &Case<'_>) -> Option<Diagnosis> {
         return None;
     }
     // An excerpt of very wide data holds all of its rows, and a few tell as much.
-    let picks =
-        Gaussian::new(0).subset(rows.shape().0, (BUDGET_CELLS / names.len()).max(6 * FEW.0));
+    let picks = Random::new(0).subset(rows.shape().0, (BUDGET_CELLS / names.len()).max(6 * FEW.0));
     let count_values = |j: usize| {
         let mut values = Vec::new();
         for cell in picks.iter().map(|&i| rows.get(i, j)).filter(|cell| !cell.is_nan()) {

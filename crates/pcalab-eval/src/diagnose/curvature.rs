@@ -10,7 +10,7 @@ use pcalab::backends::Auto;
 use pcalab::{Mat, MatRef, Pca, Result};
 use pcalab_linalg::dense::column_norms;
 use pcalab_linalg::pairwise::nearest;
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 
 use super::{Case, Diagnosis, Kind, finding};
 
@@ -58,7 +58,7 @@ pub(super) fn check(case: &Case<'_>) -> Result<Option<Diagnosis>> {
         return Ok(None);
     }
     let (mut rows, _) = case.some(*ROWS.end());
-    let mut random = Gaussian::new(1);
+    let mut random = Random::new(1);
     if !ROWS.contains(&rows.nrows()) || rows.ncols() < 2 {
         return Ok(None);
     }

@@ -2,12 +2,12 @@
 //!
 //! ```
 //! use pcalab_data::Sample;
-//! use pcalab_eval::Excerpt;
+//! use pcalab_eval::RowSample;
 //! use pcalab_eval::diagnose::{Kind, diagnose};
 //!
 //! let wine = Sample::by_name("wine")?.read(&Default::default())?;
 //! let model = pcalab::Pca::new().fit_source(&pcalab::backends::Auto, wine.source())?;
-//! let found = diagnose(&model, &Excerpt::of(wine.source()), &wine.column_names(), None)?;
+//! let found = diagnose(&model, &RowSample::of(wine.source()), &wine.column_names(), None)?;
 //! assert_eq!(found[0].kind, Kind::OneColumn);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -20,10 +20,10 @@ mod target;
 
 use pcalab::{Family, Mat, Model, Result, Source};
 use pcalab_linalg::dense::fill;
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 use serde::Serialize;
 
-use crate::Excerpt;
+use crate::RowSample;
 use crate::excerpt::BUDGET_CELLS;
 
 /// An assumption of PCA that the data breaks.
@@ -65,7 +65,7 @@ pub struct Diagnosis {
 /// What every check looks at.
 struct Case<'a> {
     model: &'a Model,
-    excerpt: &'a Excerpt<'a>,
+    excerpt: &'a RowSample<'a>,
     /// The excerpt, with any gaps filled.
     rows: Source<'a>,
     names: &'a [String],
@@ -76,7 +76,7 @@ impl Case<'_> {
     /// They are fewer if they would be over the budget, and of very wide data there may be none.
     fn some(&self, count: usize) -> (Mat<f64>, Vec<usize>) {
         let count = count.min(BUDGET_CELLS / self.names.len());
-        let (model, picks) = (self.model, Gaussian::new(0).subset(self.rows.shape().0, count));
+        let (model, picks) = (self.model, Random::new(0).subset(self.rows.shape().0, count));
         let unit =
             |j: usize| model.scale().map_or(1.0, |scale| scale[j]) * model.total_variance().sqrt();
         let weights: Vec<f64> = (0..model.n_features())
@@ -99,7 +99,7 @@ fn finding(kind: Kind, evidence: String) -> Diagnosis {
 /// no diagnosis. `names` are those of its columns, and `classes` those of the excerpt's rows.
 pub fn diagnose(
     model: &Model,
-    excerpt: &Excerpt<'_>,
+    excerpt: &RowSample<'_>,
     names: &[String],
     classes: Option<&[usize]>,
 ) -> Result<Vec<Diagnosis>> {

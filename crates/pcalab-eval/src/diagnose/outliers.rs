@@ -1,7 +1,7 @@
 //! Whether a handful of rows, or some scattered cells, drive the components.
 
 use pcalab::{Mat, Precision};
-use pcalab_linalg::{Frame, Shifted};
+use pcalab_linalg::{ColumnTransform, Shifted};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use super::{Case, Diagnosis, Kind, finding};
@@ -26,7 +26,8 @@ fn leading_scores(Case { model, rows, .. }: &Case<'_>) -> Option<Mat<f64>> {
         Some(_) => 0.0,
         None => 1.0,
     };
-    let frame = Frame::new(model.mean().into(), (0..model.n_features()).map(weight).collect());
+    let frame =
+        ColumnTransform::new(model.mean().into(), (0..model.n_features()).map(weight).collect());
     let axes = model.components()?.subrows(0, model.rank().min(LEADING));
     Some(Shifted::new(*rows, &frame, Precision::F64).times(axes.transpose()))
 }

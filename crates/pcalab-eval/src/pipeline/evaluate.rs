@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use pcalab::{Components, Error, Family, Impute, Mat, Model, Result, Source, Stored};
 use pcalab_linalg::dense::{column_means, column_norms, fill};
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -152,7 +152,7 @@ impl Pipeline<'_> {
         for fold in &folds {
             let most = if let Task::Classify(_) = task { LEARNT.0 } else { LEARNT.1 };
             let some = |rows: &[usize]| {
-                Gaussian::new(0).subset(rows.len(), most).into_iter().map(|i| rows[i]).collect()
+                Random::new(0).subset(rows.len(), most).into_iter().map(|i| rows[i]).collect()
             };
             let (model, fold) = (
                 pipeline.fit_fold(source, fold)?,

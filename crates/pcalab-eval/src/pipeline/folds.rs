@@ -1,7 +1,7 @@
 //! Classes, and folds that keep their proportions.
 
 use pcalab::{Categorical, Error, Result};
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 
 /// A column of labels, as numbers from 0.
 #[derive(Clone, Debug)]
@@ -78,7 +78,7 @@ impl Fold {
                 format!("from 2 to {}", rows.min(100)),
             ));
         }
-        let (mut order, mut folds) = (Gaussian::new(seed).shuffled(rows), vec![0; rows]);
+        let (mut order, mut folds) = (Random::new(seed).shuffled(rows), vec![0; rows]);
         order.sort_by_key(|&row| classes[row]);
         order.iter().enumerate().for_each(|(turn, &row)| folds[row] = turn % count);
         let fold = |fold: usize| {

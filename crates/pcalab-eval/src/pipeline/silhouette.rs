@@ -2,7 +2,7 @@
 
 use pcalab::{Mat, MatRef};
 use pcalab_linalg::pairwise::sum_of_differences;
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 
 /// The most rows that are scored.
 const MOST: usize = 1000;
@@ -15,7 +15,7 @@ pub struct Silhouette {
 
 impl Silhouette {
     pub fn among(features: MatRef<'_, f64>) -> Self {
-        let rows = Gaussian::new(0).subset(features.nrows(), MOST);
+        let rows = Random::new(0).subset(features.nrows(), MOST);
         let points = Mat::from_fn(features.ncols(), rows.len(), |j, i| features[(rows[i], j)]);
         let squares = sum_of_differences(points.as_ref(), points.as_ref(), |x| x * x);
         Self {

@@ -4,7 +4,7 @@ use pcalab::backends::{Auto, Krylov};
 use pcalab::{Mat, Model, Pca, Precision, Rates, Source, Sparse, Stored, Stream};
 use pcalab_data::{Planted, Spectrum};
 use pcalab_eval::Judge;
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
@@ -99,7 +99,7 @@ fn krylov_resolves_small_axes_that_lie_in_a_crowd() {
 
 #[test]
 fn auto_tells_the_noise_of_f32_data_from_a_small_column() {
-    let mut random = Gaussian::new(0);
+    let mut random = Random::new(0);
     let signal = random.matrix(500, 3) * random.matrix(3, 8);
     let small = random.matrix(500, 2);
     for (size, backend) in [(0.0, "covariance"), (1e-10, "svd")] {

@@ -4,14 +4,14 @@ use pcalab::backends::{Auto, ExactKernel};
 use pcalab::{Mat, Model, Pca, Source};
 use pcalab_data::{Generator, Recipe};
 use pcalab_eval::diagnose::{Kind, diagnose};
-use pcalab_eval::{Compare, Excerpt, Fidelity, Status};
-use pcalab_linalg::random::Gaussian;
+use pcalab_eval::{Compare, Fidelity, RowSample, Status};
+use pcalab_linalg::random::Random;
 
 fn kinds(data: &Mat<f64>) -> Vec<Kind> {
     let (source, names) = (Source::F64(data.as_ref()), vec![String::new(); data.ncols()]);
     let found = diagnose(
         &Pca::new().fit_source(&Auto, source).unwrap(),
-        &Excerpt::of(source),
+        &RowSample::of(source),
         &names,
         None,
     );
@@ -20,17 +20,17 @@ fn kinds(data: &Mat<f64>) -> Vec<Kind> {
 
 #[test]
 fn a_wild_row_is_noticed_even_if_the_sample_misses_it() {
-    let mut data = Gaussian::new(0).matrix(200_000, 3)
+    let mut data = Random::new(0).matrix(200_000, 3)
         * Mat::from_fn(3, 3, |i, j| (i + j * j) as f64 + f64::from(i == j));
     assert_eq!(kinds(&data), []);
-    let excerpt = Excerpt::of(Source::F64(data.as_ref()));
+    let excerpt = RowSample::of(Source::F64(data.as_ref()));
     data.row_mut((0..).find(|row| !excerpt.numbers().contains(row)).unwrap()).fill(1e4);
     assert_eq!(kinds(&data), [Kind::OutlyingRows]);
 }
 
 #[test]
 fn tiny_repeated_and_scaled_data_is_diagnosed_without_a_fault() {
-    let mut random = Gaussian::new(0);
+    let mut random = Random::new(0);
     for (rows, columns) in [(2, 1), (3, 5), (12, 1), (150, 1), (150, 2)] {
         assert!(!kinds(&random.matrix(rows, columns)).contains(&Kind::Curved));
         assert_eq!(kinds(&Mat::full(rows, columns, 3.0)), []);
@@ -45,7 +45,7 @@ fn tiny_repeated_and_scaled_data_is_diagnosed_without_a_fault() {
 
 #[test]
 fn one_fault_is_not_taken_for_another() {
-    let mut random = Gaussian::new(1);
+    let mut random = Random::new(1);
     let sound = random.matrix(500, 3) * random.matrix(3, 50) + random.matrix(500, 50);
     let corrupt = Mat::from_fn(500, 50, |i, j| {
         sound[(i, j)] + if random.uniform() < 0.1 { 60.0 * random.sample() } else { 0.0 }
@@ -68,12 +68,12 @@ fn one_fault_is_not_taken_for_another() {
 #[test]
 fn discriminants_see_a_small_direction_with_few_rows_a_column() {
     let (mut random, classes) =
-        (Gaussian::new(2), Vec::from_iter((0..300).map(|row| usize::from(row % 10 == 0))));
+        (Random::new(2), Vec::from_iter((0..300).map(|row| usize::from(row % 10 == 0))));
     let hidden = Mat::from_fn(300, 70, |i, j| {
         if j == 0 { 0.01 * (random.sample() + 8.0 * classes[i] as f64) } else { random.sample() }
     });
     let data = hidden * random.orthonormal(70, 70);
-    let excerpt = Excerpt::of(Source::F64(data.as_ref()));
+    let excerpt = RowSample::of(Source::F64(data.as_ref()));
     let found = diagnose(
         &Pca::new().fit(&data).unwrap(),
         &excerpt,

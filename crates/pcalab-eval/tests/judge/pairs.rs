@@ -7,7 +7,7 @@ use pcalab::{
     Result, Source, Sparse, Stored, Stream,
 };
 use pcalab_eval::{Compare, Judge, Status};
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 
 const ROWS: usize = 60;
 const COLUMNS: usize = 24;
@@ -54,7 +54,7 @@ impl Feature {
     }
 
     fn data(self) -> Mat<f64> {
-        let mut random = Gaussian::new(1);
+        let mut random = Random::new(1);
         let factors = Mat::from_fn(ROWS, COMPONENTS, |_, a| random.sample() * [4.0, 2.5, 1.5][a]);
         let signal = factors * random.matrix(COMPONENTS, COLUMNS);
         Mat::from_fn(ROWS, COLUMNS, |i, j| match self {

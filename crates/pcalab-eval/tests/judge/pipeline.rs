@@ -3,11 +3,11 @@
 use pcalab::backends::Auto;
 use pcalab::{Impute, Mat, Pca, Source};
 use pcalab_eval::pipeline::{Classes, Features, Fold, Pipeline, Task};
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 
 /// Three classes whose means lie `apart`, among columns of unit noise.
 fn classes((rows, columns): (usize, usize), apart: f64) -> (Mat<f64>, Vec<usize>) {
-    let (mut random, classes) = (Gaussian::new(0), Vec::from_iter((0..rows).map(|row| row % 3)));
+    let (mut random, classes) = (Random::new(0), Vec::from_iter((0..rows).map(|row| row % 3)));
     let means = random.orthonormal(columns, 3) * apart;
     (Mat::from_fn(rows, columns, |i, j| means[(j, classes[i])] + random.sample()), classes)
 }
@@ -80,7 +80,7 @@ fn the_verdict_follows_the_data() {
         if j == 0 {
             0.01 * f64::from(labels[i] == 0)
         } else {
-            Gaussian::new((6 * i + j) as u64).sample()
+            Random::new((6 * i + j) as u64).sample()
         }
     });
     let first: Vec<usize> = labels.iter().map(|&label| label.min(1)).collect();

@@ -3,7 +3,7 @@
 use pcalab::{Mat, Pca, Precision, Stored};
 use pcalab_data::{Planted, Spectrum};
 use pcalab_eval::{Answer, Assessment, Cause, Judge};
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
@@ -110,7 +110,7 @@ proptest! {
 
 /// Columns of noise in `f32`, with these standard deviations and this mean.
 fn columns_of(deviations: &[f64], mean: f64) -> Stored {
-    let noise = Gaussian::new(0).matrix(400, deviations.len());
+    let noise = Random::new(0).matrix(400, deviations.len());
     Stored::from_fn(Precision::F32, noise.shape(), |i, j| mean + deviations[j] * noise[(i, j)])
 }
 

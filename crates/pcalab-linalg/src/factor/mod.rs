@@ -222,7 +222,7 @@ mod tests {
         ];
         for (order, count) in [(16, 1), (50, 8), (61, 19), (150, 11)] {
             let turns = [
-                crate::random::Gaussian::new(0).orthonormal(order, order),
+                crate::random::Random::new(0).orthonormal(order, order),
                 Mat::identity(order, order),
             ];
             for (turn, spectrum) in turns.iter().flat_map(|turn| spectra.map(|each| (turn, each))) {

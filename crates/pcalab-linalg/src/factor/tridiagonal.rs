@@ -5,7 +5,7 @@
 
 use faer::Mat;
 
-use crate::random::Gaussian;
+use crate::random::Random;
 use crate::vectorized;
 
 /// Values sought together, as the lanes of a vector.
@@ -39,7 +39,7 @@ impl Tridiagonal {
         vectorized(
             #[inline(always)]
             || {
-                let (mut values, mut random) = (Vec::new(), Gaussian::new(0));
+                let (mut values, mut random) = (Vec::new(), Random::new(0));
                 let mut vectors = Mat::zeros(self.diagonal.len(), count);
                 for first in (0..count).step_by(LANES) {
                     let found = self.values_from(first);
@@ -84,7 +84,7 @@ impl Tridiagonal {
         values: [f64; LANES],
         vectors: &mut Mat<f64>,
         first: usize,
-        random: &mut Gaussian,
+        random: &mut Random,
     ) {
         let (order, count) = (vectors.nrows(), LANES.min(vectors.ncols() - first));
         let factors = self.factor(values);

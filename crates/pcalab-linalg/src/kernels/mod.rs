@@ -9,10 +9,10 @@ pub mod pack;
 pub mod panels;
 mod partial;
 pub mod products;
+pub mod r_factor;
 pub mod runs;
 pub mod sort;
 pub mod sums;
-pub mod triangle;
 pub mod unpack;
 
 /// What a thread brings to a kernel.

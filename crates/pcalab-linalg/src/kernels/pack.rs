@@ -10,12 +10,12 @@ use super::panels::PanelsMut;
 use super::partial::{self, WIDEST};
 use super::runs::Runs;
 use crate::real::{Lanes, Real, Source};
-use crate::shifted::Frame;
+use crate::shifted::ColumnTransform;
 
 /// Rows packed together, which memory can serve as that many sequential streams.
 const STREAMS: usize = if cfg!(test) { 3 } else { 32 };
 
-/// A [`Frame`] in the working precision, padded to whole lines.
+/// A [`ColumnTransform`] in the working precision, padded to whole lines.
 pub struct Packer<W> {
     shift: Vec<W>,
     scale: Vec<W>,
@@ -25,7 +25,7 @@ pub struct Packer<W> {
 }
 
 impl<W: Lanes> Packer<W> {
-    pub fn new(frame: &Frame, by_row: bool) -> Self {
+    pub fn new(frame: &ColumnTransform, by_row: bool) -> Self {
         let padded = |values: &[f64]| {
             let mut padded: Vec<W> = values.iter().map(|&value| W::from_f64(value)).collect();
             padded.resize(values.len().next_multiple_of(W::LINE), W::zeroed());

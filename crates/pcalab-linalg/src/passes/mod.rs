@@ -13,11 +13,11 @@ use crate::dense::fill;
 use crate::kernels::Core;
 use crate::kernels::panels::Panels;
 use crate::kernels::products::{Part, add_cross_product, add_product};
+use crate::kernels::r_factor::RFactor;
 use crate::kernels::sums::ColumnSums;
-use crate::kernels::triangle::Triangle;
 use crate::kernels::unpack::unpack;
 use crate::real::{Lanes, Precision, Real, Source, Target};
-use crate::shifted::{Frame, Shifted};
+use crate::shifted::{ColumnTransform, Shifted};
 use crate::walk::{DEEP, Place, Walk};
 
 /// Calls a method that is generic over the working precision.
@@ -52,10 +52,10 @@ impl Shifted<'_> {
 
     /// The square upper triangle R in A = QR, or in A·`vectors` = QR. Entries of the matrix being
     /// factored should be of order 1 at most, and some of them not far below.
-    pub fn triangle(&self, vectors: Option<MatRef<'_, f64>>) -> Mat<f64> {
+    pub fn r_factor(&self, vectors: Option<MatRef<'_, f64>>) -> Mat<f64> {
         match vectors.and_then(|vectors| self.if_sparse(|matrix| matrix.times(vectors))) {
-            Some(product) => triangle_of(&[product]),
-            None => in_working_precision!(self.triangle_in(vectors)),
+            Some(product) => r_factor_of(&[product]),
+            None => in_working_precision!(self.r_factor_in(vectors)),
         }
     }
 
@@ -211,12 +211,12 @@ impl Shifted<'_> {
         walk.reduce(self.threads(4 * count), count, summarize, Panels::plus).to_transposed(columns)
     }
 
-    fn triangle_in<W: Lanes>(&self, vectors: Option<MatRef<'_, f64>>) -> Mat<f64> {
+    fn r_factor_in<W: Lanes>(&self, vectors: Option<MatRef<'_, f64>>) -> Mat<f64> {
         let columns = vectors.map_or(self.shape().1, |vectors| vectors.ncols());
         let walk = if vectors.is_some() { Walk::by_tiles(*self) } else { Walk::by_rows(*self) };
         let vectors = vectors.map(Panels::<W>::from_matrix);
         let summarize = |rows| {
-            let mut triangle = Triangle::<W>::zeros(columns);
+            let mut triangle = RFactor::<W>::zeros(columns);
             let mut image = vectors.as_ref().map(|vectors| Image::new(&walk, vectors));
             walk.for_each(rows, 1, |core, tile, place| {
                 let block = match &mut image {
@@ -227,7 +227,7 @@ impl Shifted<'_> {
             });
             triangle.to_matrix()
         };
-        let merge = |first, second| triangle_of(&[first, second]);
+        let merge = |first, second| r_factor_of(&[first, second]);
         walk.reduce(self.threads(2 * columns), 2 * columns, summarize, merge)
     }
 
@@ -284,9 +284,10 @@ pub fn affordable_grams((rows, columns): (usize, usize)) -> usize {
 }
 
 /// The square upper triangle R in the QR factorisation of `parts`, stacked.
-pub fn triangle_of(parts: &[Mat<f64>]) -> Mat<f64> {
+pub fn r_factor_of(parts: &[Mat<f64>]) -> Mat<f64> {
     let columns = parts[0].ncols();
-    let (mut triangle, frame) = (Triangle::<f64>::zeros(columns), Frame::identity(columns));
+    let (mut triangle, frame) =
+        (RFactor::<f64>::zeros(columns), ColumnTransform::identity(columns));
     for part in parts {
         let rows = Shifted::new(Source::F64(part.as_ref()), &frame, Precision::F64);
         Walk::by_rows(rows)

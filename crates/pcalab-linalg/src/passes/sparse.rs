@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use crate::interrupt::checkpoint;
 use crate::kernels::gather::{LANES, Line, gather};
 use crate::kernels::sums::ColumnSums;
-use crate::{Frame, Real, SparseRef};
+use crate::{ColumnTransform, Real, SparseRef};
 
 /// Terms added one after another before they join the total, which bounds the rounding in long sums.
 const RUN: usize = if cfg!(test) { 3 } else { 512 };
@@ -40,7 +40,7 @@ pub(super) struct Centred<'a> {
 
 impl Terms {
     /// For a `matrix` with one sample a row.
-    pub fn new(matrix: SparseRef<'_>, frame: &Frame) -> Self {
+    pub fn new(matrix: SparseRef<'_>, frame: &ColumnTransform) -> Self {
         let (rows, columns) = matrix.shape();
         let is_whole = |j: usize| matrix.transposed().row(j).len() == rows;
         let shift: Vec<f64> =

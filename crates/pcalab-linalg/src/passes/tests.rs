@@ -4,8 +4,8 @@
 use faer::{Mat, MatRef};
 use pulp::Arch;
 
-use crate::random::Gaussian;
-use crate::{Frame, Precision, Real, Shifted, Source, Sparse};
+use crate::random::Random;
+use crate::{ColumnTransform, Precision, Real, Shifted, Source, Sparse};
 
 fn instruction_sets() -> Vec<Arch> {
     let mut sets = vec![Arch::Scalar, Arch::new()];
@@ -22,7 +22,7 @@ fn plain_product(a: MatRef<'_, f64>, b: MatRef<'_, f64>) -> Mat<f64> {
 fn check_passes(matrix: Shifted<'_>, case: &str) {
     let (rows, columns) = matrix.shape();
     let plain = matrix.to_matrix();
-    let vectors = Gaussian::new(1).matrix(columns, 1 + (rows + columns) % 29);
+    let vectors = Random::new(1).matrix(columns, 1 + (rows + columns) % 29);
     let image = plain_product(plain.as_ref(), vectors.as_ref());
     let gram = plain_product(plain.transpose(), plain.as_ref());
     let square = |r: Mat<f64>| plain_product(r.transpose(), r.as_ref());
@@ -36,7 +36,7 @@ fn check_passes(matrix: Shifted<'_>, case: &str) {
     };
     let (a, v) = (plain.norm_l2(), vectors.norm_l2());
     check("gram", matrix.gram().0, &gram, a * a);
-    check("triangle", square(matrix.triangle(None)), &gram, a * a);
+    check("triangle", square(matrix.r_factor(None)), &gram, a * a);
     check("times", matrix.times(vectors.as_ref()), &image, a * v);
     let mut by_rows = Mat::<f64>::zeros(vectors.ncols(), rows);
     assert!(matrix.times_into(
@@ -51,10 +51,10 @@ fn check_passes(matrix: Shifted<'_>, case: &str) {
         let (few, twice) = (vectors.subcols(0, count), twice.subcols(0, count).to_owned());
         check("gram_times, of few", matrix.gram_times(few), &twice, a * a * few.norm_l2());
     }
-    let projected = square(matrix.triangle(Some(vectors.as_ref())));
+    let projected = square(matrix.r_factor(Some(vectors.as_ref())));
     check("projected triangle", projected, &square(image), a * a * v * v);
 
-    let axes = Gaussian::new(2).orthonormal(columns, columns / 3 + 1);
+    let axes = Random::new(2).orthonormal(columns, columns / 3 + 1);
     let inside =
         plain_product(plain_product(plain.as_ref(), axes.as_ref()).as_ref(), axes.transpose());
     let outside = Mat::full(1, 1, (&plain - inside).squared_norm_l2());
@@ -77,7 +77,7 @@ fn check_passes(matrix: Shifted<'_>, case: &str) {
 }
 
 fn check_layouts<T: Real>(working: Precision) {
-    let mut random = Gaussian::new(0);
+    let mut random = Random::new(0);
     for (rows, columns) in [
         (1, 1),
         (3, 2),
@@ -92,7 +92,7 @@ fn check_layouts<T: Real>(working: Precision) {
     ] {
         let by_column = Mat::from_fn(rows, columns, |_, _| T::from_f64(100.0 + random.sample()));
         let by_row = Mat::from_fn(columns, rows, |j, i| by_column[(i, j)]);
-        let frame = Frame {
+        let frame = ColumnTransform {
             shift: (0..columns).map(|j| 99.0 + (j % 3) as f64).collect(),
             scale: (0..columns).map(|j| 0.5 + (j % 4) as f64).collect(),
             offset: (0..columns).map(|j| 0.125 * (j % 2) as f64).collect(),
@@ -125,7 +125,7 @@ fn passes_match_plain_loops() {
 
 #[test]
 fn sparse_passes_match_plain_loops() {
-    let mut random = Gaussian::new(0);
+    let mut random = Random::new(0);
     for (rows, columns) in [(1, 1), (9, 4), (40, 23), (7, 60)] {
         // Every third column is over half full, and so is stored whole.
         let mut is_stored = |&(_, j): &(usize, usize)| random.uniform() < [0.2, 0.8, 0.0][j % 3];
@@ -137,7 +137,8 @@ fn sparse_passes_match_plain_loops() {
         let values: Vec<f64> = lines.iter().zip(&indices).map(|(&i, &j)| value(i, j)).collect();
         let sparse =
             Sparse::from_compressed((rows, columns), true, (&pointers, &indices, &values)).unwrap();
-        let (source, mut frame) = (Source::Sparse(sparse.view()), Frame::identity(columns));
+        let (source, mut frame) =
+            (Source::Sparse(sparse.view()), ColumnTransform::identity(columns));
         assert!(
             lines.iter().zip(&indices).all(|(&i, &j)| source.transposed().get(j, i) == value(i, j))
         );
@@ -160,7 +161,7 @@ fn triangle_keeps_a_nearly_dependent_column_of_tall_data() {
     let (rows, delta) = (1 << 14, 2f64.powi(-40));
     let sign = |bit: usize| if bit == 0 { 1.0 } else { -1.0 };
     let data = Mat::from_fn(rows, 2, |i, j| sign(i & 1) + j as f64 * delta * sign(i & 2));
-    let frame = Frame::identity(2);
-    let r = Shifted::new(f64::source(data.as_ref()), &frame, Precision::F64).triangle(None);
+    let frame = ColumnTransform::identity(2);
+    let r = Shifted::new(f64::source(data.as_ref()), &frame, Precision::F64).r_factor(None);
     assert!((r[(1, 1)].abs() / 128.0 - delta).abs() <= 8.0 * f64::EPSILON);
 }

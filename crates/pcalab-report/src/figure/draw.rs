@@ -17,14 +17,14 @@ const TITLE: Type = Type { size: 14.0, is_bold: true, ..LEFT };
 const NOTE: Type = Type { size: 11.0, colour: Colour::QUIET, ..LEFT };
 
 /// The frame of one panel.
-struct Frame<'a> {
+struct ColumnTransform<'a> {
     corner: Place,
     size: Place,
     x: &'a Ruler,
     y: &'a Ruler,
 }
 
-impl Frame<'_> {
+impl ColumnTransform<'_> {
     /// The place that lies these shares of the way across and up.
     fn at(&self, across: f64, up: f64) -> Place {
         (self.corner.0 + across * self.size.0, self.corner.1 + (1.0 - up) * self.size.1)
@@ -138,7 +138,7 @@ impl Figure {
                     left + pitch.0 * (index % columns) as f64 + y_text + 10.0,
                     top + pitch.1 * (index / columns) as f64 + above,
                 );
-                let frame = Frame { corner, size, x: &x, y: &y };
+                let frame = ColumnTransform { corner, size, x: &x, y: &y };
                 lines(
                     canvas,
                     heading,
@@ -152,7 +152,12 @@ impl Figure {
         })
     }
 
-    fn draw_panel(&self, canvas: &Canvas<'_>, frame: &Frame<'_>, panel: &Panel) -> io::Result<()> {
+    fn draw_panel(
+        &self,
+        canvas: &Canvas<'_>,
+        frame: &ColumnTransform<'_>,
+        panel: &Panel,
+    ) -> io::Result<()> {
         let cell = (
             frame.size.0 / self.x.categories.len() as f64,
             frame.size.1 / self.y.categories.len() as f64,
@@ -178,7 +183,11 @@ impl Figure {
 }
 
 /// Each name goes just past its tip, or as near to that as is clear of the earlier names.
-fn draw_arrows(canvas: &Canvas<'_>, frame: &Frame<'_>, arrows: &[Arrow]) -> io::Result<()> {
+fn draw_arrows(
+    canvas: &Canvas<'_>,
+    frame: &ColumnTransform<'_>,
+    arrows: &[Arrow],
+) -> io::Result<()> {
     let (origin, colour, mut taken) =
         (frame.place(0.0, 0.0), Style::group(1).colour, Vec::<(Place, f64)>::new());
     for Arrow { tip, text } in arrows {
@@ -217,7 +226,7 @@ fn draw_arrows(canvas: &Canvas<'_>, frame: &Frame<'_>, arrows: &[Arrow]) -> io::
 
 fn draw_axes(
     canvas: &Canvas<'_>,
-    frame: &Frame<'_>,
+    frame: &ColumnTransform<'_>,
     has_grid: bool,
     is_crowded: bool,
 ) -> io::Result<()> {
@@ -249,7 +258,7 @@ fn draw_axes(
 
 fn draw_series(
     canvas: &Canvas<'_>,
-    frame: &Frame<'_>,
+    frame: &ColumnTransform<'_>,
     series: &Series,
     shift: f64,
 ) -> io::Result<()> {

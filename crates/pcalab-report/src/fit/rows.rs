@@ -5,7 +5,7 @@ use std::io;
 
 use maud::{Markup, html};
 use pcalab_eval::sweep::Scale::{Linear, Log};
-use pcalab_eval::{Spot, text};
+use pcalab_eval::{SampledRow, text};
 
 use super::loadings::largest;
 use super::{FitReport, figure};
@@ -17,14 +17,14 @@ use crate::figure::{Arrow, Axis, Colour, Figure, Panel, Series, Style};
 const GROUPS: usize = 11;
 const ARROWS: usize = 10;
 
-type Group<'a> = (String, Style, Vec<&'a Spot>);
+type Group<'a> = (String, Style, Vec<&'a SampledRow>);
 
 fn compact(x: Axis, y: Axis, panel: Panel) -> Figure {
     Figure { x, y, panels: vec![panel], is_compact: true, ..Figure::default() }
 }
 
 /// Five groups of about one size, from light to dark, if all the labels are numbers.
-fn by_size<'a>(groups: &[(&str, Vec<&'a Spot>)]) -> Option<Vec<Group<'a>>> {
+fn by_size<'a>(groups: &[(&str, Vec<&'a SampledRow>)]) -> Option<Vec<Group<'a>>> {
     let parsed = groups
         .iter()
         .filter(|group| !group.0.is_empty())
@@ -32,7 +32,7 @@ fn by_size<'a>(groups: &[(&str, Vec<&'a Spot>)]) -> Option<Vec<Group<'a>>> {
     let mut numbered = parsed.collect::<Option<Vec<_>>>()?;
     numbered.sort_by(|a, b| a.0.total_cmp(&b.0));
     let (total, mut done) = (numbered.iter().map(|group| group.1.len()).sum::<usize>(), 0);
-    let mut fifths = BTreeMap::<usize, (f64, f64, Vec<&Spot>)>::new();
+    let mut fifths = BTreeMap::<usize, (f64, f64, Vec<&SampledRow>)>::new();
     for (number, spots) in numbered {
         let fifth = fifths.entry(5 * done / total).or_insert((number, number, vec![]));
         (fifth.1, done) = (number, done + spots.len());
@@ -62,7 +62,7 @@ impl FitReport<'_> {
     fn groups(&self) -> (Option<&str>, Vec<Group<'_>>) {
         let (sample, names) = (&self.overview.sample, &self.overview.label_names);
         let by = |column: usize| {
-            let mut groups = BTreeMap::<&str, Vec<&Spot>>::new();
+            let mut groups = BTreeMap::<&str, Vec<&SampledRow>>::new();
             sample
                 .iter()
                 .for_each(|spot| groups.entry(&spot.labels[column]).or_default().push(spot));
@@ -115,7 +115,7 @@ impl FitReport<'_> {
 
     pub(super) fn scores(&self) -> io::Result<Markup> {
         let ((label, groups), is_flat) = (self.groups(), self.model.n_components() == 1);
-        let place = |spot: &Spot| {
+        let place = |spot: &SampledRow| {
             if is_flat {
                 ((spot.row + 1) as f64, spot.scores[0])
             } else {
@@ -205,11 +205,11 @@ impl FitReport<'_> {
         };
         let [t_limit, q_limit] =
             [limits.score_cutoff, limits.orthogonal_cutoff].map(|limit| limit * limit);
-        let squares = |spot: &Spot| {
+        let squares = |spot: &SampledRow| {
             spot.distance.map_or((0.0, 0.0), |row| (row.score.powi(2), row.orthogonal.powi(2)))
         };
         let has_residual = self.model.noise_variance() > 0.0;
-        let place = |spot: &Spot| {
+        let place = |spot: &SampledRow| {
             if has_residual { squares(spot) } else { (squares(spot).0, (spot.row + 1) as f64) }
         };
         let unlisted = overview
@@ -250,7 +250,7 @@ impl FitReport<'_> {
             self.coverage(),
             if overview.sample.len() < overview.rows() { ", and the furthest of all" } else { "" }
         );
-        let row = |spot: &Spot| {
+        let row = |spot: &SampledRow| {
             let (t, q) = squares(spot);
             vec![
                 (spot.row + 1).to_string(),

@@ -1,7 +1,7 @@
 use pcalab_linalg::dense::{add_product, product, solve_lower_transposed};
 use pcalab_linalg::factor::symmetric_eigen;
 use pcalab_linalg::power_of_two_near;
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 
 use crate::kernel::nystrom::{Pivoting, Summary};
 use crate::kernel::{Embedding, Kernel, KernelOptions};
@@ -130,7 +130,7 @@ impl Backend for Nystrom {
             );
             return Err(Error::Unsuited { backend: NAME, reason });
         }
-        let (total, mut random) = (source.shape().0, Gaussian::new(request.seed));
+        let (total, mut random) = (source.shape().0, Random::new(request.seed));
         let rows = random.subset(total, self.sample_size(total));
         let mut pivoting =
             Pivoting::new(&kernel, kernel.points(source, &rows), self.landmarks, random);

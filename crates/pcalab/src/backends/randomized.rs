@@ -1,6 +1,6 @@
 use pcalab_linalg::dense::{orthonormalize, product, residual_norms};
 use pcalab_linalg::factor::symmetric_eigen;
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 
 use crate::solvers::ritz;
 use crate::{
@@ -92,7 +92,7 @@ impl Backend for Randomized {
 
     fn decompose(&self, data: Data<'_>, request: &Request) -> Result<Decomposition> {
         let width = self.width(&request.job(data));
-        let mut basis: Mat<f64> = Gaussian::new(request.seed).matrix(data.shape().1, width);
+        let mut basis: Mat<f64> = Random::new(request.seed).matrix(data.shape().1, width);
         for _ in 0..=self.iterations {
             basis = data.gram_times(basis.as_ref())?;
             // Without this, every column would drift towards the first axis.

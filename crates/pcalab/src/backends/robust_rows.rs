@@ -10,7 +10,7 @@ use crate::{
 ///
 /// **Method.** Spherical PCA gives a start that outliers cannot drag far. The half of the rows
 /// nearest to it is refitted and chosen again, three times. That core then takes in every row within
-/// its [`Fence`](crate::robust::Fence), and is refitted, until it stops growing. Each row is
+/// its [`ControlLimits`](crate::robust::ControlLimits), and is refitted, until it stops growing. Each row is
 /// judged as if it had been left out of the fit. If the rows that it keeps hold a tight cluster,
 /// all this is done again without it.
 ///

@@ -3,8 +3,8 @@
 use std::f64::consts::PI;
 
 use pcalab_linalg::factor::eigenvalues;
-use pcalab_linalg::random::Gaussian;
-use pcalab_linalg::{Frame, Shifted};
+use pcalab_linalg::random::Random;
+use pcalab_linalg::{ColumnTransform, Shifted};
 use rayon::prelude::*;
 
 use super::spectrum::{Spectrum, work};
@@ -19,7 +19,7 @@ use crate::{Mat, Precision, Result, Source};
 pub(super) fn simulated(spectrum: &Spectrum, seed: u64) -> Result<Vec<f64>> {
     let Spectrum { all, freedom, squares, .. } = spectrum;
     let draw = |number: u64| {
-        let mut random = Gaussian::new(!seed.wrapping_mul(1 << 10).wrapping_add(number));
+        let mut random = Random::new(!seed.wrapping_mul(1 << 10).wrapping_add(number));
         let mut triangle = Mat::zeros(*all, squares.len());
         for (j, sum) in squares.iter().enumerate() {
             let column = triangle.col_as_slice_mut(j);
@@ -28,7 +28,7 @@ pub(super) fn simulated(spectrum: &Spectrum, seed: u64) -> Result<Vec<f64>> {
             let stretch = (sum / column.iter().map(|entry| entry * entry).sum::<f64>()).sqrt();
             column.iter_mut().for_each(|entry| *entry *= stretch);
         }
-        let frame = Frame::identity(*all);
+        let frame = ColumnTransform::identity(*all);
         let tall = Shifted::new(Source::F64(triangle.transpose()), &frame, Precision::F64);
         eigenvalues(tall.gram().0.as_ref())
     };

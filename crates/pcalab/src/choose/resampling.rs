@@ -1,8 +1,8 @@
 //! The rules that refit parts of the rows.
 
 use pcalab_linalg::dense::{product, solve_positive};
-use pcalab_linalg::random::Gaussian;
-use pcalab_linalg::{Frame, Shifted};
+use pcalab_linalg::random::Random;
+use pcalab_linalg::{ColumnTransform, Shifted};
 
 use super::spectrum::Spectrum;
 use super::{Answer, too_many};
@@ -36,7 +36,7 @@ fn within(count: usize, reach: usize, spectrum: &Spectrum) -> Answer {
 /// The largest k for which, in most random splits, the halves' spans are within 45° of each other.
 /// It is the largest and not the first to fail, since tied components are unstable one by one.
 pub(super) fn stable(pca: &Pca, source: Source<'_>, spectrum: &Spectrum) -> Result<Answer> {
-    let (rows, mut random) = (source.shape().0, Gaussian::new(pca.seed));
+    let (rows, mut random) = (source.shape().0, Random::new(pca.seed));
     // Spans of over half the dimensions must overlap, and agree whenever the last few axes do.
     let reach = reach(rows / 2, spectrum).min(spectrum.squares.len().div_ceil(2));
     let mut votes = vec![0; reach + 1];
@@ -68,13 +68,13 @@ pub(super) fn stable(pca: &Pca, source: Source<'_>, spectrum: &Spectrum) -> Resu
 pub(super) fn predictive(pca: &Pca, source: Source<'_>, spectrum: &Spectrum) -> Result<Answer> {
     let (rows, columns) = source.shape();
     let reach = reach(rows - rows.div_ceil(FOLDS), spectrum);
-    let (order, mut errors) = (Gaussian::new(pca.seed).shuffled(rows), vec![0.0; reach + 1]);
+    let (order, mut errors) = (Random::new(pca.seed).shuffled(rows), vec![0.0; reach + 1]);
     let unit = spectrum.variance(spectrum.total).sqrt();
     for fold in 0..FOLDS {
         let (held, kept): (Vec<_>, Vec<_>) = (0..rows).partition(|&row| order[row] % FOLDS == fold);
         let (model, held) = (refit(pca, source, &kept, reach)?, source.pick(&held));
         let weights = model.column_weights().iter().map(|weight| weight / unit).collect();
-        let (frame, axes) = (Frame::new(model.mean.clone(), weights), model.axes()?);
+        let (frame, axes) = (ColumnTransform::new(model.mean.clone(), weights), model.axes()?);
         let held = Shifted::new(held.source(), &frame, Precision::F64);
         // With G the held-out Gram matrix, column j's residuals have the sum of squares
         // Gⱼⱼ − 2·Σ vⱼₐ(GV)ⱼₐ + Σ vⱼₐvⱼᵦ(VᵀGV)ₐᵦ.

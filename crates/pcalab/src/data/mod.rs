@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 pub(crate) use entries::{check_finite, check_gaps, check_no_infinity, first_not_finite};
 pub use gram::Gram;
 pub(crate) use moments::Moments;
-use pcalab_linalg::{Shifted, triangle_of};
+use pcalab_linalg::{Shifted, r_factor_of};
 use serde::{Deserialize, Serialize};
 
 use crate::{Access, Description, Error, Mat, MatRef, Precision, Result, Source, Stream, Summary};
@@ -248,7 +248,7 @@ impl<'a> Data<'a> {
 
     /// The square triangle R in A = QR, or with `vectors` in A·`vectors` = QR.
     pub fn triangle(self, vectors: Option<MatRef<'_, f64>>) -> Result<Mat<f64>> {
-        self.fold(|matrix| matrix.triangle(vectors), |a, b| triangle_of(&[a, b]))
+        self.fold(|matrix| matrix.r_factor(vectors), |a, b| r_factor_of(&[a, b]))
     }
 
     /// The entry of A at each row and column, for a backend with [`Access::Dense`] to copy.

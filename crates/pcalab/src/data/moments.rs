@@ -5,7 +5,7 @@
 //! afterwards. The sums show whether the guess was good enough; if not, the pass is repeated.
 
 use pcalab_linalg::faer::ColRef;
-use pcalab_linalg::{ColumnSums, Frame, Shifted, power_of_two_near, sort_lanes};
+use pcalab_linalg::{ColumnSums, ColumnTransform, Shifted, power_of_two_near, sort_lanes};
 use rayon::prelude::*;
 
 use super::{Data, Gram, check_finite};
@@ -18,7 +18,7 @@ pub(crate) struct Moments {
     pub mean: Vec<f64>,
     /// Exactly zero for a constant column.
     pub deviation: Vec<f64>,
-    pub frame: Frame,
+    pub frame: ColumnTransform,
     /// What one unit of A is in the model's units.
     pub unit: f64,
     /// ‖A‖² in the Frobenius norm.
@@ -27,7 +27,7 @@ pub(crate) struct Moments {
 
 /// A pass whose frame proved good enough.
 struct Survey {
-    frame: Frame,
+    frame: ColumnTransform,
     squares: Vec<f64>,
     /// The mean that remained in the frame, or zero without centring.
     drift: Vec<f64>,
@@ -98,7 +98,7 @@ impl Moments {
             (high, scale, (norm * scale).powi(2) + rows * drift * drift, drift)
         };
         let (shift, scale, squares, drift) = (0..mean.len()).map(column).collect();
-        let survey = Survey { frame: Frame::new(shift, scale), squares, drift };
+        let survey = Survey { frame: ColumnTransform::new(shift, scale), squares, drift };
         let moments = Self::new(summary.count, preprocessing, &survey);
         match moments.unrepresentable(preprocessing, &survey) {
             None => Ok(moments),
@@ -131,7 +131,7 @@ impl Moments {
 
     /// The same, for rows that are centred already.
     pub(crate) fn in_place(self) -> Self {
-        Self { frame: Frame::new(vec![0.0; self.mean.len()], self.frame.scale), ..self }
+        Self { frame: ColumnTransform::new(vec![0.0; self.mean.len()], self.frame.scale), ..self }
     }
 
     fn of_rows(data: Data<'_>, survey: &Survey) -> Result<Self> {
@@ -154,7 +154,8 @@ impl Moments {
 
     fn new(rows: usize, preprocessing: Preprocessing, survey: &Survey) -> Self {
         let columns = survey.squares.len();
-        let Survey { frame: Frame { shift, scale: rough_scale, .. }, squares, drift } = survey;
+        let Survey { frame: ColumnTransform { shift, scale: rough_scale, .. }, squares, drift } =
+            survey;
         let divisor = (rows - preprocessing.ddof) as f64;
         let each = |entry: &dyn Fn(usize) -> f64| (0..columns).map(entry).collect::<Vec<f64>>();
 
@@ -175,7 +176,13 @@ impl Moments {
         });
         let offset = each(&|j| -drift[j] * (scale[j] / rough_scale[j]));
         let total = (0..columns).map(|j| spread(j) * (scale[j] / rough_scale[j]).powi(2)).sum();
-        Self { mean, deviation, frame: Frame { shift: shift.clone(), scale, offset }, unit, total }
+        Self {
+            mean,
+            deviation,
+            frame: ColumnTransform { shift: shift.clone(), scale, offset },
+            unit,
+            total,
+        }
     }
 }
 
@@ -216,7 +223,7 @@ fn survey<T>(data: Data<'_>, pass: impl Fn(Shifted<'_>) -> (T, ColumnSums)) -> R
 
 /// Centres on the interquartile mean of evenly spaced rows, which a rare spike does not move and
 /// which is exact for a constant column. A column of mostly zeros is near enough its mean already.
-fn frame_from_sample(source: Source<'_>, center: bool) -> Frame {
+fn frame_from_sample(source: Source<'_>, center: bool) -> ColumnTransform {
     /// Columns sorted together, as the lanes of vectors.
     const LANES: usize = 16;
     let (rows, columns) = source.shape();
@@ -259,11 +266,11 @@ fn frame_from_sample(source: Source<'_>, center: bool) -> Frame {
     };
     let groups = (0..columns).into_par_iter().step_by(LANES).with_min_len(256);
     let (shift, scale) = groups.flat_map_iter(group).unzip();
-    Frame::new(shift, scale)
+    ColumnTransform::new(shift, scale)
 }
 
 /// Reads every entry, so that nothing can overflow, or finds the entry that is not a number.
-fn frame_from_extremes(source: Source<'_>, center: bool) -> Result<Frame> {
+fn frame_from_extremes(source: Source<'_>, center: bool) -> Result<ColumnTransform> {
     let (rows, columns) = source.shape();
     check_finite(source)?;
     let mut extremes = vec![(f64::INFINITY, f64::NEG_INFINITY); columns];
@@ -276,7 +283,7 @@ fn frame_from_extremes(source: Source<'_>, center: bool) -> Result<Frame> {
         column_frame(source, if center { low.midpoint(high) } else { 0.0 }, low, high)
     };
     let (shift, scale) = extremes.into_iter().map(column).unzip();
-    Ok(Frame::new(shift, scale))
+    Ok(ColumnTransform::new(shift, scale))
 }
 
 /// The shift and scale that bring `low..=high` to about ±1.

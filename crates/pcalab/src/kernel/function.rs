@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use pcalab_linalg::dense::{fill, product};
 use pcalab_linalg::pairwise::{decay, sum_of_differences};
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 use serde::{Deserialize, Serialize};
 
 use super::Graph;
@@ -152,7 +152,7 @@ impl Kernel {
         };
         // Where a shift changes nothing, it keeps data far from the origin from cancelling. Distances
         // take a median, since one wild cell would put the mean far from all the others.
-        let sample = Gaussian::new(0).subset(source.shape().0, SAMPLE);
+        let sample = Random::new(0).subset(source.shape().0, SAMPLE);
         let shift = |j: usize| match kind {
             _ if preprocessing.standardize => moments.mean[j],
             Kind::Linear => moments.mean[j],

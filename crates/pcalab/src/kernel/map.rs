@@ -1,7 +1,7 @@
 //! From rows to scores, through a kernel.
 
 use pcalab_linalg::dense::{add_product, product};
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -76,7 +76,7 @@ impl Embedding {
         // A precomputed kernel has no rows to keep, and a linear one needs no examples.
         let wanted =
             if matches!(self.kernel.kind, Kind::Precomputed | Kind::Linear) { 0 } else { EXAMPLES };
-        let picks = Gaussian::new(0).subset(self.rows.len(), wanted);
+        let picks = Random::new(0).subset(self.rows.len(), wanted);
         let rows: Vec<usize> = picks.iter().map(|&pick| self.rows[pick]).collect();
         let unless_empty = |matrix: Mat<f64>| if matrix.ncols() == 0 { Mat::new() } else { matrix };
         KernelMap {

@@ -2,8 +2,8 @@
 //! the landmarks. What it leaves out, K − ΦᵀΦ, is positive, so its trace bounds every error.
 
 use pcalab_linalg::dense::{add_product, column_means, solve_lower};
-use pcalab_linalg::random::Gaussian;
-use pcalab_linalg::{Frame, Precision, Shifted};
+use pcalab_linalg::random::Random;
+use pcalab_linalg::{ColumnTransform, Precision, Shifted};
 use rayon::prelude::*;
 
 use super::{Kernel, TILE};
@@ -25,11 +25,11 @@ pub(crate) struct Pivoting<'a> {
     landmarks: Vec<usize>,
     diagonal: Vec<f64>,
     left: Vec<f64>,
-    random: Gaussian,
+    random: Random,
 }
 
 impl<'a> Pivoting<'a> {
-    pub fn new(kernel: &'a Kernel, points: Mat<f64>, budget: usize, random: Gaussian) -> Self {
+    pub fn new(kernel: &'a Kernel, points: Mat<f64>, budget: usize, random: Random) -> Self {
         let (diagonal, features) = (
             kernel.diagonal(points.as_ref()),
             Mat::zeros(points.ncols(), budget.min(points.ncols())),
@@ -226,7 +226,12 @@ impl Summary {
         )
     }
 
-    fn new((mut scatter, sums, left_out): Sums, frame: Frame, rows: usize, center: bool) -> Self {
+    fn new(
+        (mut scatter, sums, left_out): Sums,
+        frame: ColumnTransform,
+        rows: usize,
+        center: bool,
+    ) -> Self {
         let mut mean = frame.shift;
         if center {
             let sums = MatRef::from_column_major_slice(&sums, sums.len(), 1);
@@ -243,7 +248,7 @@ impl Summary {
 type Sums = (Mat<f64>, Vec<f64>, f64);
 
 /// Subtracts the sample's mean, so that little cancels when the true one is.
-fn rough_frame(features: MatRef<'_, f64>, center: bool) -> Frame {
-    let plain = Frame::identity(features.ncols());
-    if center { Frame::new(column_means(features), plain.scale) } else { plain }
+fn rough_frame(features: MatRef<'_, f64>, center: bool) -> ColumnTransform {
+    let plain = ColumnTransform::identity(features.ncols());
+    if center { ColumnTransform::new(column_means(features), plain.scale) } else { plain }
 }

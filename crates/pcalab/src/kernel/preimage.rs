@@ -4,7 +4,7 @@
 use pcalab_linalg::dense::{add_product, product, solve_positive};
 use pcalab_linalg::factor::symmetric_eigen;
 use pcalab_linalg::pairwise::{decay, sum_of_differences};
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -166,7 +166,7 @@ impl Model {
                 return Err(Error::OtherModel { needs, backend: self.run.backend });
             }
         };
-        let sample = rows.pick(&Gaussian::new(0).subset(count, map.anchor_count().max(EXAMPLES)));
+        let sample = rows.pick(&Random::new(0).subset(count, map.anchor_count().max(EXAMPLES)));
         map.regression = Some(Box::new(Regression::fit(map, sample.source(), origin, alpha)?));
         Ok(self)
     }

@@ -1,7 +1,7 @@
 //! What a model does with rows.
 
 use pcalab_linalg::dense::product;
-use pcalab_linalg::{Frame, Shifted};
+use pcalab_linalg::{ColumnTransform, Shifted};
 
 use super::Model;
 use super::gaps::{blank, empty_rows};
@@ -70,7 +70,7 @@ impl Model {
             return store_whitened(product(centred.transpose(), axes), scores);
         }
         let weights = Mat::from_fn(axes.nrows(), axes.ncols(), |i, j| axes[(i, j)] * shrink[j]);
-        let mut frame = Frame::new(self.mean.clone(), self.column_weights());
+        let mut frame = ColumnTransform::new(self.mean.clone(), self.column_weights());
         let precision = if sound.precision() == Precision::F32 {
             self.precision_for_scores()
         } else {
@@ -270,7 +270,7 @@ fn combine<T: Real>(
     intercept: &[f64],
     out: MatMut<'_, T>,
 ) -> Result<()> {
-    let frame = Frame::identity(weights.nrows());
+    let frame = ColumnTransform::identity(weights.nrows());
     apply(Shifted::new(rows, &frame, Precision::F64), rows, weights, intercept, out)
 }
 

@@ -14,7 +14,7 @@ pub use whitening::{Rotation, Whitening};
 
 use crate::kernel::KernelMap;
 use crate::ppca::Ppca;
-use crate::robust::{Fence, Guard, Subspace};
+use crate::robust::{ControlLimits, Guard, Subspace};
 use crate::{
     Categorical, Error, Family, Mat, MatRef, Precision, Preprocessing, Result, Rule, Scree,
 };
@@ -31,7 +31,7 @@ pub struct Model {
     pub(crate) varimax: Option<Turn>,
     /// What fills the gaps in rows, if it is not [`Gaps::fill`].
     pub(crate) ppca: Option<Ppca>,
-    pub(crate) limits: Option<Fence>,
+    pub(crate) limits: Option<ControlLimits>,
     #[serde(skip)]
     pub(crate) scree: Option<Scree>,
     pub(crate) mean: Vec<f64>,
@@ -219,7 +219,7 @@ impl Model {
     }
 
     /// For a model that flags outlying rows, its cut-offs.
-    pub fn fence(&self) -> Option<&Fence> {
+    pub fn fence(&self) -> Option<&ControlLimits> {
         if let Map::Robust { guard: Guard::Rows(fence), .. } = &self.map {
             Some(fence)
         } else {

@@ -1,7 +1,7 @@
 //! The two distances of a row from a model.
 
 use pcalab_linalg::dense::{add_product, product};
-use pcalab_linalg::{Frame, Shifted};
+use pcalab_linalg::{ColumnTransform, Shifted};
 use rayon::prelude::*;
 
 use crate::{Mat, MatRef, Model, Precision, Source, SparseRef};
@@ -64,8 +64,8 @@ impl Ellipsoid<'_> {
     }
 
     /// The same, for whole passes.
-    pub fn frame(&self) -> Frame {
-        Frame::new(self.center.to_vec(), self.weights.clone())
+    pub fn frame(&self) -> ColumnTransform {
+        ColumnTransform::new(self.center.to_vec(), self.weights.clone())
     }
 
     /// `points` has a centred and weighted row in each column.

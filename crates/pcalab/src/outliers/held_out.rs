@@ -10,7 +10,7 @@
 
 use pcalab_linalg::Shifted;
 use pcalab_linalg::dense::{add_product, fill};
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 use rayon::prelude::*;
 
 use super::downdate::{Growth, Spectrum};
@@ -46,7 +46,7 @@ pub(crate) fn held_out(
     if model.rank() == 0 {
         return Ok(HeldOut { distances: fitted, largest_residual: 0.0 });
     }
-    let places = Gaussian::new(0).subset(sample.len(), PROBE_ROWS.max(model.rank()));
+    let places = Random::new(0).subset(sample.len(), PROBE_ROWS.max(model.rank()));
     let members = picked(sample, &places);
     let (growths, largest_residual) =
         Probe::new(model, rows, &members, observed)?.growths(distances)?;

@@ -1,10 +1,10 @@
 //! Setting a model's limits from its training rows.
 
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 
 use super::held_out::held_out_by_guess;
 use super::quantile::{Moments, hotelling};
-use super::{Distance, Fence, held_out, picked};
+use super::{ControlLimits, Distance, held_out, picked};
 use crate::{Error, Model, Result, Source};
 
 /// The most rows that are held out. More would hardly move the limits.
@@ -44,7 +44,7 @@ impl Model {
             let variance = model.residual_variance(&held.distances);
             (held, variance)
         };
-        let mut fence = Fence::around(&model, &held.distances, level, Tails::AsFound);
+        let mut fence = ControlLimits::around(&model, &held.distances, level, Tails::AsFound);
         fence.residual_variance = Some(variance);
         let tails = Tails::Normal { largest_residual: held.largest_residual };
         let fence = fence.with_fitted_rows(&model, &distances, &sample, tails);
@@ -56,7 +56,7 @@ impl Model {
     pub fn with_limits(self, distances: &[Distance], level: f64) -> Result<Self> {
         let sample = self.sample_for_limits(distances, level)?;
         let held = held_out_by_guess(&self, &picked(distances, &sample));
-        let mut fence = Fence::around(&self, &held, level, Tails::AsFound);
+        let mut fence = ControlLimits::around(&self, &held, level, Tails::AsFound);
         // A component that fitted noise adds little to a new row's T², so the mean counts the others.
         let rows = self.n_samples() as f64;
         let rank = self.rank().max(1) as f64;
@@ -77,7 +77,7 @@ impl Model {
     }
 
     /// The limits that it was given, or else its [`fence`](Self::fence).
-    pub fn limits(&self) -> Option<&Fence> {
+    pub fn limits(&self) -> Option<&ControlLimits> {
         self.limits.as_ref().or(self.fence())
     }
 
@@ -87,7 +87,7 @@ impl Model {
         if let Some(limits) = &mut self.limits
             && let Some(cutoffs) = limits.fitted_cutoffs
         {
-            let mut own = Fence::new(limits.level, cutoffs);
+            let mut own = ControlLimits::new(limits.level, cutoffs);
             own.flagged = limits.flagged;
             own.residual_variance = limits.residual_variance;
             *limits = own;
@@ -103,7 +103,7 @@ impl Model {
 
     /// The rows to hold out, among those at `distances`.
     fn sample_for_limits(&self, distances: &[Distance], level: f64) -> Result<Vec<usize>> {
-        Fence::check_level(level)?;
+        ControlLimits::check_level(level)?;
         let present: Vec<usize> =
             (0..distances.len()).filter(|&i| !distances[i].is_missing()).collect();
         if !self.can_have_limits() || present.len() < 2 {
@@ -114,11 +114,11 @@ impl Model {
                 allowed,
             ));
         }
-        Ok(picked(&present, &Gaussian::new(0).subset(present.len(), MOST_ROWS)))
+        Ok(picked(&present, &Random::new(0).subset(present.len(), MOST_ROWS)))
     }
 }
 
-impl Fence {
+impl ControlLimits {
     /// Limits for one more row like those at `distances`. The model must have had two rows more than
     /// its rank.
     pub(crate) fn around(model: &Model, distances: &[Distance], level: f64, tails: Tails) -> Self {

@@ -4,17 +4,17 @@
 //! closer to their span, than new rows will. Limits for new rows therefore come from the distances
 //! that the fitted rows would have had if each had been left out of the fit.
 
+mod control_limits;
 mod distance;
 mod downdate;
-mod fence;
 mod held_out;
 mod limits;
 mod quantile;
 mod residuals;
 
+pub use control_limits::ControlLimits;
 pub use distance::Distance;
 pub(crate) use distance::Ellipsoid;
-pub use fence::Fence;
 pub(crate) use held_out::{HeldOut, held_out};
 pub(crate) use limits::Tails;
 

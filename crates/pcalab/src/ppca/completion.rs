@@ -5,7 +5,7 @@
 //! model of the right rank does neither. That rank is chosen by the Bayesian information criterion.
 
 use pcalab_linalg::dense::product;
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 
 use super::posterior::{BLOCK, Posterior};
 use super::{FLOOR, Ppca, principal};
@@ -65,7 +65,7 @@ impl Ppca {
     /// is as large as that of its other cells.
     pub fn draw(&self, rows: Source<'_>, seed: u64) -> Stored {
         let (count, columns) = rows.shape();
-        let mut random = Gaussian::new(seed);
+        let mut random = Random::new(seed);
         // Let a second row be drawn whole. Its scores, less their mean given the same cells, vary as
         // this row's scores do about theirs.
         let scores = random.matrix(count, self.loadings.ncols());

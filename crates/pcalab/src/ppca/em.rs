@@ -230,14 +230,14 @@ impl Em<'_> {
 
 #[cfg(test)]
 mod tests {
-    use pcalab_linalg::random::Gaussian;
+    use pcalab_linalg::random::Random;
 
     use super::*;
     use crate::Pca;
 
     /// From a random start, on three strong components with this `share` of the cells missing.
     fn estimate(share: f64, order: usize) -> (Mat<f64>, Estimate) {
-        let mut random = Gaussian::new(1);
+        let mut random = Random::new(1);
         let data = random.matrix(300, 3) * random.matrix(3, 12) * 10.0 + random.matrix(300, 12);
         let cells =
             Mat::from_fn(

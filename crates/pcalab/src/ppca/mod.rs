@@ -15,7 +15,7 @@ mod restarts;
 
 use pcalab_linalg::dense::{fill, orthonormalize, product};
 use pcalab_linalg::factor::eigen_by_svd;
-use pcalab_linalg::{Frame, Shifted};
+use pcalab_linalg::{ColumnTransform, Shifted};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -240,9 +240,9 @@ pub(crate) fn fit(
 
 /// The eigenvectors and eigenvalues of WWᵀ, one for each column of W.
 fn principal(loadings: &Mat<f64>) -> Result<(Mat<f64>, Vec<f64>)> {
-    let frame = Frame::identity(loadings.ncols());
+    let frame = ColumnTransform::identity(loadings.ncols());
     let triangle =
-        Shifted::new(Source::F64(loadings.as_ref()), &frame, Precision::F64).triangle(None);
+        Shifted::new(Source::F64(loadings.as_ref()), &frame, Precision::F64).r_factor(None);
     let eigen = eigen_by_svd(triangle.as_ref(), loadings.ncols())?;
     let mut axes = product(loadings.as_ref(), eigen.vectors.as_ref());
     orthonormalize(axes.as_mut(), 0);

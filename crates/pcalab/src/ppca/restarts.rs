@@ -4,7 +4,7 @@
 //! - Where blocks of columns are seldom seen together, the components can be joined wrongly across the
 //!   blocks, at a local maximum. A model with components to spare has room to undo that.
 
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 
 use super::em::{Em, Estimate, Parameters};
 use super::principal;
@@ -21,7 +21,7 @@ impl Em<'_> {
         let (rows, columns) = self.cells.shape();
         let order = start.order();
         let wider = (2 * order + 1).min(columns - 1).min(rows - 1);
-        let mut random = Gaussian::new(seed);
+        let mut random = Random::new(seed);
         let has_blocks =
             order > 0 && wider > order && gap_pattern::has_blocks(Source::F64(self.cells.as_ref()));
         let mut best =
@@ -81,7 +81,7 @@ impl Parameters {
     }
 
     /// With random components of the size of the noise, up to this `order`.
-    fn widened(&self, order: usize, random: &mut Gaussian) -> Self {
+    fn widened(&self, order: usize, random: &mut Random) -> Self {
         let size = self.deviation / (self.weights.nrows() as f64).sqrt();
         let mut weights = random.matrix(self.weights.nrows(), order + 1) * size;
         weights.subcols_mut(0, self.order()).copy_from(self.weights.subcols(0, self.order()));

@@ -2,7 +2,7 @@
 
 use pcalab_linalg::dense::{center_columns, orthonormalize, product};
 use pcalab_linalg::factor::eigen_by_svd;
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 
 use crate::{Mat, MatRef, Result};
 
@@ -68,7 +68,7 @@ impl LowRank {
 /// one step of subspace iteration from the last answer, so the SVD converges along with the matrix.
 pub(super) struct Tracker {
     basis: Mat<f64>,
-    random: Gaussian,
+    random: Random,
     samples_are_rows: bool,
 }
 
@@ -77,7 +77,7 @@ impl Tracker {
     const MARGIN: usize = 8;
 
     pub fn new(rows: usize, samples_are_rows: bool, seed: u64) -> Self {
-        let mut random = Gaussian::new(seed);
+        let mut random = Random::new(seed);
         Self { basis: random.matrix(rows, rows.min(2 * Self::MARGIN)), random, samples_are_rows }
     }
 

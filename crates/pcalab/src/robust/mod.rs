@@ -22,7 +22,7 @@ use rayon::prelude::*;
 pub use repair::{Method, Parts, Subspace};
 use serde::{Deserialize, Serialize};
 
-pub use crate::outliers::{Distance, Fence};
+pub use crate::outliers::{ControlLimits, Distance};
 use crate::{Components, Source, Stored};
 
 /// Data with what was bad in it removed.
@@ -53,7 +53,7 @@ pub enum Guard {
     /// Repairs corrupt cells.
     Cells(Subspace),
     /// Flags outlying rows.
-    Rows(Fence),
+    Rows(ControlLimits),
 }
 
 /// The standard deviation of a normal variable over the median of its magnitude.

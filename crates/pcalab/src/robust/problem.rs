@@ -2,7 +2,7 @@
 
 use pcalab_linalg::dense::{fill, product};
 use pcalab_linalg::faer::ColMut;
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 use pcalab_linalg::{power_of_two_near, vectorized};
 use rayon::prelude::*;
 
@@ -67,7 +67,7 @@ impl Problem {
         if !pca.preprocessing.standardize {
             spreads.fill(1.0);
         }
-        let sample = Gaussian::new(0).subset(rows, 100_000usize.div_ceil(columns).max(30));
+        let sample = Random::new(0).subset(rows, 100_000usize.div_ceil(columns).max(30));
         let sizes = sample.iter().flat_map(|&i| (0..columns).map(move |j| (i, j)));
         let sizes = sizes
             .map(|(i, j)| (source.get(i, j) - shift[j]).abs() / spreads[j])

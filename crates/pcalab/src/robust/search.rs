@@ -4,7 +4,7 @@
 //! assumes is lowered (deterministic annealing). The trials run side by side, as the lines of one
 //! regression, and the set of cells with the greatest marginal likelihood wins.
 
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 
 use super::regression::{Design, HeldOut, corrupt_density, is_short, log_sound_density};
 use super::{count_observed, typical_size};
@@ -72,7 +72,7 @@ struct Trials<'a> {
 
 /// The likeliest fit to `cells`, in which NaN is a gap. It is no less likely than `known`.
 pub(super) fn search(design: &Design<'_>, cells: &[f64], known: &Consensus) -> Consensus {
-    let mut random = Gaussian::new(0);
+    let mut random = Random::new(0);
     let mut best = known.clone();
     let rounds = if is_short(count_observed(cells), known.coefficients.len()) { ROUNDS } else { 1 };
     for _ in 0..rounds {
@@ -94,7 +94,7 @@ pub(super) fn search(design: &Design<'_>, cells: &[f64], known: &Consensus) -> C
 }
 
 impl<'a> Trials<'a> {
-    fn new(design: &'a Design<'a>, cells: &'a [f64], random: &mut Gaussian) -> Self {
+    fn new(design: &'a Design<'a>, cells: &'a [f64], random: &mut Random) -> Self {
         let size = |j: usize| {
             let terms = design.basis.row(j).iter().zip(&design.precisions);
             (1.0 + terms.map(|(entry, precision)| entry * entry / precision).sum::<f64>()).sqrt()

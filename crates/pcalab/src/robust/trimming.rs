@@ -5,8 +5,8 @@ use pcalab_linalg::dense::{column_norms, fill, product};
 use rayon::prelude::*;
 
 use super::{
-    Cleaned, Distance, Fence, Guard, column, median, middle_and_spread, ranked, typical_size,
-    without_repeats,
+    Cleaned, ControlLimits, Distance, Guard, column, median, middle_and_spread, ranked,
+    typical_size, without_repeats,
 };
 use crate::backends::Auto;
 use crate::outliers::{Ellipsoid, Tails, held_out, picked};
@@ -63,7 +63,7 @@ impl Trial {
         good: &[usize],
         candidates: &[usize],
         level: f64,
-    ) -> Result<(Fence, Vec<usize>)> {
+    ) -> Result<(ControlLimits, Vec<usize>)> {
         if !self.model.can_have_limits() {
             return Err(Error::invalid(
                 "the number of components",
@@ -79,14 +79,14 @@ impl Trial {
         let lost = (1.0 - level).min(1.0 - GROWTH_LEVEL) * (1.0 - TRUNCATION);
         let tails = Tails::Normal { largest_residual: held.largest_residual };
         let good = picked(&distances, good);
-        let mut fence = Fence::around(&self.model, &good, level + lost, tails);
+        let mut fence = ControlLimits::around(&self.model, &good, level + lost, tails);
         if level < GROWTH_LEVEL {
             // The limit on Q rests on the rows' own moments, so the lost tail tells on it at any level.
             // In a short table, a single good row that was lost is a large part of that tail.
             let rows = good.len() as f64;
             let tail = (1.0 - level) * TRUNCATION * rows / (rows + SHORT_TABLE);
             fence.orthogonal_cutoff =
-                Fence::around(&self.model, &good, 1.0 - tail, tails).orthogonal_cutoff;
+                ControlLimits::around(&self.model, &good, 1.0 - tail, tails).orthogonal_cutoff;
         }
         fence.level = level;
         let accepted =

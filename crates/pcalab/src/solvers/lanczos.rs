@@ -7,7 +7,7 @@
 use pcalab_linalg::dense::{column_norms, orthonormalize, product};
 use pcalab_linalg::factor::{Eigen, symmetric_eigen};
 use pcalab_linalg::large_zeros;
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 
 use super::Operator;
 use crate::{Decay, Mat, Result};
@@ -29,7 +29,7 @@ pub struct Lanczos {
 impl Lanczos {
     pub fn new(dimension: usize, block: usize, capacity: usize, seed: u64) -> Self {
         let mut basis = large_zeros(dimension, dimension.min(capacity + block));
-        basis.subcols_mut(0, block).copy_from(Gaussian::new(seed).orthonormal(dimension, block));
+        basis.subcols_mut(0, block).copy_from(Random::new(seed).orthonormal(dimension, block));
         let (projected, onward) = (Mat::zeros(capacity, capacity), Mat::new());
         Self { basis, projected, onward, block, size: 0, recent: 0 }
     }

@@ -2,12 +2,12 @@
 
 use pcalab::backends::ExactKernel;
 use pcalab::{Impute, Rule};
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 
 use super::*;
 
 fn with_gaps(data: &Mat<f64>) -> Mat<f64> {
-    let mut random = Gaussian::new(9);
+    let mut random = Random::new(9);
     Mat::from_fn(data.nrows(), data.ncols(), |i, j| {
         if random.uniform() < 0.3 { f64::NAN } else { data[(i, j)] }
     })

@@ -2,7 +2,7 @@
 
 use pcalab::backends::{ExactKernel, Nystrom};
 use pcalab::kernel::{KernelOptions, Kind};
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 
 use super::*;
 
@@ -61,7 +61,7 @@ fn far_from_the_origin() {
 #[test]
 fn one_sentinel_does_not_blur_the_other_rows() {
     let with = |sentinel: f64| {
-        let mut data = Gaussian::new(0).matrix(100, 3);
+        let mut data = Random::new(0).matrix(100, 3);
         data[(5, 1)] = sentinel;
         both(Kind::Rbf, Pca::new().components(3), &data)
     };
@@ -84,7 +84,7 @@ fn an_indefinite_kernel_keeps_its_positive_part() {
 /// Each kernel, written out plainly and handed over as a matrix, gives what its name gives.
 #[test]
 fn named_kernels_match_their_formulas() {
-    let data = Gaussian::new(0).matrix(460, 5) + Mat::<f64>::full(460, 5, 0.5);
+    let data = Random::new(0).matrix(460, 5) + Mat::<f64>::full(460, 5, 0.5);
     let (training, new) = data.split_at_row(400);
     let formula = |kind, gamma: f64, x: usize, y: usize| {
         let (x, y) = (data.row(x), data.row(y));
@@ -123,7 +123,7 @@ fn named_kernels_match_their_formulas() {
 
 #[test]
 fn tiles_that_do_not_fit_in_memory_give_the_same_bits() {
-    let data = Gaussian::new(0).matrix(1000, 4);
+    let data = Random::new(0).matrix(1000, 4);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
     let fit = |pca: Pca| {
         pool.install(|| pca.components(3).fit_with(&ExactKernel::default(), &data).unwrap())
@@ -134,7 +134,7 @@ fn tiles_that_do_not_fit_in_memory_give_the_same_bits() {
 
 #[test]
 fn the_nystrom_bound_holds_and_shrinks() {
-    let (data, pca) = (Gaussian::new(0).matrix(1500, 4), Pca::new().components(5));
+    let (data, pca) = (Random::new(0).matrix(1500, 4), Pca::new().components(5));
     let exact = pca.fit_with(&ExactKernel::default(), &data).unwrap();
     let bound_with = |landmarks| {
         let model = pca.fit_with(&Nystrom { landmarks, ..Nystrom::default() }, &data).unwrap();
@@ -159,7 +159,7 @@ fn the_nystrom_bound_holds_and_shrinks() {
 /// Stacking a table leaves its kernel PCA as it is, and takes it past the size of the sample.
 #[test]
 fn nystrom_streams_the_rows_outside_its_sample() {
-    let (small, pca) = (Gaussian::new(0).matrix(50, 3), Pca::new().components(4).ddof(0));
+    let (small, pca) = (Random::new(0).matrix(50, 3), Pca::new().components(4).ddof(0));
     let kernel = KernelOptions { gamma: Some(0.3), ..KernelOptions::default() };
     let exact = pca.fit_with(&ExactKernel { kernel }, &small).unwrap();
     let streamed = pca
@@ -179,7 +179,7 @@ fn nystrom_streams_the_rows_outside_its_sample() {
 /// Mika and others' problem: eleven tight clusters, where linear PCA cannot find the centres.
 #[test]
 fn preimages_denoise() {
-    let mut random = Gaussian::new(0);
+    let mut random = Random::new(0);
     let centres = Mat::from_fn(11, 10, |_, _| 2.0 * random.uniform() - 1.0);
     let stacked = |rows| Mat::from_fn(rows, 10, |i, j| centres[(i % 11, j)]);
     let [training, test] = [1100, 110].map(|rows| stacked(rows) + random.matrix(rows, 10) * 0.1);
@@ -207,7 +207,7 @@ fn preimages_denoise() {
 /// A quadratic kernel on 3 columns has 9 features, which include the columns, so nothing is lost.
 #[test]
 fn the_learned_map_inverts_scores_that_lose_nothing() {
-    let data = Gaussian::new(0).matrix(330, 3) * 7.0;
+    let data = Random::new(0).matrix(330, 3) * 7.0;
     let (training, new) = data.split_at_row(300);
     let kernel = KernelOptions { degree: 2, ..Kind::Polynomial.into() };
     for model in both(kernel, Pca::new().components(9).standardize(true), &training) {

@@ -3,12 +3,12 @@
 use pcalab::backends::{Auto, RobustRows};
 use pcalab::robust::Distance;
 use pcalab::{Impute, Source, Sparse, Summary};
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 
 use super::*;
 
 /// Normal columns with these standard deviations, and then with 1.
-fn normal((rows, columns): (usize, usize), deviations: &[f64], random: &mut Gaussian) -> Mat<f64> {
+fn normal((rows, columns): (usize, usize), deviations: &[f64], random: &mut Random) -> Mat<f64> {
     Mat::from_fn(rows, columns, |_, j| deviations.get(j).unwrap_or(&1.0) * random.sample())
 }
 
@@ -34,8 +34,8 @@ fn shares_beyond(model: &Model, rows: &Mat<f64>) -> [f64; 2] {
 
 /// Asserts that over so many `sets`, each 1% limit flags from 0.4% to 1.8% of new rows.
 #[track_caller]
-fn assert_holds_level(sets: usize, fit: impl Fn(&mut Gaussian) -> Model, new: &Mat<f64>) {
-    let mut random = Gaussian::new(1);
+fn assert_holds_level(sets: usize, fit: impl Fn(&mut Random) -> Model, new: &Mat<f64>) {
+    let mut random = Random::new(1);
     let shares: Vec<[f64; 2]> = (0..sets).map(|_| shares_beyond(&fit(&mut random), new)).collect();
     let means =
         [0, 1].map(|limit| shares.iter().map(|share| share[limit]).sum::<f64>() / sets as f64);
@@ -46,7 +46,7 @@ const UNEQUAL: [f64; 4] = [30.0, 30.0, 30.0, 6.0];
 
 #[test]
 fn limits_are_set_for_sixteen_million_rows() {
-    let rows = normal((15_625, 3), &[3.0, 2.0], &mut Gaussian::new(0));
+    let rows = normal((15_625, 3), &[3.0, 2.0], &mut Random::new(0));
     let mut summary = Summary::new(3);
     summary.add(&rows).unwrap();
     for _ in 0..10 {
@@ -62,8 +62,8 @@ fn limits_are_set_for_sixteen_million_rows() {
 
 #[test]
 fn limits_hold_their_level_when_residual_variances_differ() {
-    let draw = |random: &mut Gaussian| normal((10_000, 50), &UNEQUAL, random);
-    let new = draw(&mut Gaussian::new(0));
+    let draw = |random: &mut Random| normal((10_000, 50), &UNEQUAL, random);
+    let new = draw(&mut Random::new(0));
     assert_holds_level(1, |random| limited(Pca::new().components(3), &draw(random)), &new);
 }
 
@@ -76,7 +76,7 @@ fn limits_hold_their_level_when_components_fit_noise() {
         ((50, 500), Pca::new().components(10).center(false)),
     ] {
         let factors = [1.2, 1.0, 0.7].map(|size| size * (shape.1 as f64).sqrt());
-        let new = normal((1000, shape.1), &factors, &mut Gaussian::new(0));
+        let new = normal((1000, shape.1), &factors, &mut Random::new(0));
         assert_holds_level(30, |random| limited(pca, &normal(shape, &factors, random)), &new);
     }
 }
@@ -85,7 +85,7 @@ fn limits_hold_their_level_when_components_fit_noise() {
 #[test]
 fn limits_rest_on_the_residuals_that_refits_leave() {
     for shape in [(30, 8), (30, 200)] {
-        let rows = normal(shape, &[9.0, 5.0], &mut Gaussian::new(2));
+        let rows = normal(shape, &[9.0, 5.0], &mut Random::new(2));
         let pca = Pca::new().components(5);
         let refitted = |left_out: usize| {
             let others = Mat::from_fn(shape.0 - 1, shape.1, |i, j| {
@@ -106,7 +106,7 @@ fn limits_rest_on_the_residuals_that_refits_leave() {
 
 #[test]
 fn training_rows_are_not_held_to_the_limits_of_new_rows() {
-    let rows = normal((200, 1000), &[], &mut Gaussian::new(3));
+    let rows = normal((200, 1000), &[], &mut Random::new(3));
     let mut file = Vec::new();
     limited(Pca::new(), &rows).write(&mut file).unwrap();
     let model = Model::from_bytes(&file, "file").unwrap();
@@ -118,7 +118,7 @@ fn training_rows_are_not_held_to_the_limits_of_new_rows() {
 
 #[test]
 fn a_wild_training_row_does_not_widen_the_limits() {
-    let mut rows = normal((300, 20), &UNEQUAL[..3], &mut Gaussian::new(4));
+    let mut rows = normal((300, 20), &UNEQUAL[..3], &mut Random::new(4));
     let cutoff = |rows: &Mat<f64>| {
         limited(Pca::new().components(3), rows).limits().unwrap().orthogonal_cutoff
     };
@@ -132,7 +132,7 @@ fn a_wild_training_row_does_not_widen_the_limits() {
 
 #[test]
 fn single_precision_catches_what_double_does() {
-    let mut random = Gaussian::new(5);
+    let mut random = Random::new(5);
     let axes = random.orthonormal(20, 2);
     let mut draw = |noise: f64| {
         random.matrix(1000, 2) * axes.transpose() * 100.0 + random.matrix(1000, 20) * noise
@@ -156,8 +156,8 @@ fn rounding_alone_makes_no_outliers_in_any_units() {
 #[test]
 fn the_smallest_and_flattest_tables_get_finite_limits() {
     for (rows, count) in [
-        (normal((3, 1), &[], &mut Gaussian::new(0)), 1),
-        (normal((4, 9), &[], &mut Gaussian::new(0)), 2),
+        (normal((3, 1), &[], &mut Random::new(0)), 1),
+        (normal((4, 9), &[], &mut Random::new(0)), 2),
         (Mat::full(5, 3, 7.0), 1),
         (b(8, [0.0; 3]), 2),
     ] {
@@ -176,7 +176,7 @@ fn the_smallest_and_flattest_tables_get_finite_limits() {
 #[test]
 fn sparse_rows_have_the_distances_and_limits_of_dense_ones() {
     for shape in [(400, 30), (40, 300)] {
-        let mut random = Gaussian::new(6);
+        let mut random = Random::new(6);
         let dense = Mat::from_fn(shape.0, shape.1, |_, _| {
             if random.uniform() < 0.2 { random.sample() } else { 0.0 }
         });
@@ -204,7 +204,7 @@ fn sparse_rows_have_the_distances_and_limits_of_dense_ones() {
 
 #[test]
 fn robust_rows_drops_good_rows_at_its_stated_level() {
-    let rows = normal((10_000, 50), &UNEQUAL, &mut Gaussian::new(7));
+    let rows = normal((10_000, 50), &UNEQUAL, &mut Random::new(7));
     for level in [0.999, 0.975] {
         let model = Pca::new().components(3).fit_with(&RobustRows { level }, &rows).unwrap();
         let ratio = share_flagged(&model, &rows) / (2.0 * (1.0 - level));
@@ -215,7 +215,7 @@ fn robust_rows_drops_good_rows_at_its_stated_level() {
 #[test]
 fn robust_rows_finds_a_tight_cluster_no_further_out_than_good_rows() {
     for (bad, count) in [(20, 2), (60, 2), (40, 10)] {
-        let mut rows = normal((200, 100), &[5.0, 4.0], &mut Gaussian::new(8));
+        let mut rows = normal((200, 100), &[5.0, 4.0], &mut Random::new(8));
         for i in 0..bad {
             for j in 0..100 {
                 rows[(i, j)] = 0.9 + 0.1 * rows[(i, j)];
@@ -229,7 +229,7 @@ fn robust_rows_finds_a_tight_cluster_no_further_out_than_good_rows() {
 
 #[test]
 fn robust_rows_does_not_take_nearby_outliers_for_a_long_tail() {
-    let mut random = Gaussian::new(9);
+    let mut random = Random::new(9);
     let mut caught = 0.0;
     for _ in 0..10 {
         let mut rows = normal((200, 8), &[20.0, 10.0], &mut random);
@@ -268,7 +268,7 @@ fn an_empty_row_has_no_scores_distances_or_verdict() {
 
 #[test]
 fn rare_ones_among_zeros_do_not_collapse_the_limits() {
-    let mut random = pcalab_linalg::random::Gaussian::new(5);
+    let mut random = pcalab_linalg::random::Random::new(5);
     let mut draw = || Mat::from_fn(2000, 20, |_, _| f64::from(random.uniform() < 0.01));
     let (training, new) = (draw(), draw());
     let model = Pca::new().components(2).fit(&training).unwrap();

@@ -39,7 +39,7 @@ fn b(rows: usize, shift: [f64; 3]) -> Mat<f64> {
 
 /// Normal scores on `rank` random axes, with a variance of about `rank` in each column, plus `noise`.
 fn planted((rows, columns): (usize, usize), rank: usize, noise: f64) -> Mat<f64> {
-    let mut random = pcalab_linalg::random::Gaussian::new(rows as u64);
+    let mut random = pcalab_linalg::random::Random::new(rows as u64);
     random.matrix(rows, rank) * random.matrix(rank, columns) + random.matrix(rows, columns) * noise
 }
 

@@ -3,7 +3,7 @@
 use pcalab::backends::{Robust, RobustRows};
 use pcalab::robust::Method;
 use pcalab::{Source, Stored};
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 
 use super::*;
 
@@ -14,7 +14,7 @@ fn dense(stored: &Stored) -> Mat<f64> {
 
 /// The problem of Candès, Li, Ma and Wright's Table I: L = XYᵀ with entries N(0, 1/n), and S = ±1.
 fn planted(rows: usize, columns: usize, rank: usize, corrupt: f64) -> (Mat<f64>, Mat<f64>) {
-    let mut random = Gaussian::new(1);
+    let mut random = Random::new(1);
     let low = random.matrix(rows, rank) * random.matrix(rank, columns) * (rows as f64).recip();
     let mut sparse = Mat::zeros(rows, columns);
     for cell in random.subset(rows * columns, (corrupt * (rows * columns) as f64) as usize) {
@@ -96,7 +96,7 @@ fn the_split_follows_the_units() {
 fn hard_cases_with_the_rank_found_or_given() {
     let (low, sparse) = planted(200, 160, 5, 0.05);
     let offset = Mat::from_fn(200, 160, |i, j| low[(i, j)] + 100.0);
-    let mut random = Gaussian::new(2);
+    let mut random = Random::new(2);
     let graded = Mat::from_fn(200, 5, |_, j| random.sample() * 0.2f64.powi(j as i32))
         * random.matrix(5, 160);
     let (tall, few) = (planted(1000, 30, 2, 0.05), planted(200, 160, 5, 1e-4).1);
@@ -117,7 +117,7 @@ fn hard_cases_with_the_rank_found_or_given() {
 fn noise_goes_into_neither_part() {
     let (low, sparse) = planted(200, 200, 5, 0.1);
     for level in [1e-5, 0.1] {
-        let noise = Gaussian::new(3).matrix(200, 200) * (level * low.norm_l2() / 200.0);
+        let noise = Random::new(3).matrix(200, 200) * (level * low.norm_l2() / 200.0);
         for (rank, method) in [
             (None, None),
             (Some(5), None),
@@ -144,7 +144,7 @@ fn noise_goes_into_neither_part() {
 fn missing_cells_are_filled_in() {
     let (low, mut sparse) = planted(200, 160, 5, 0.05);
     let mut data = &low + &sparse;
-    for cell in Gaussian::new(4).subset(200 * 160, 200 * 160 / 5) {
+    for cell in Random::new(4).subset(200 * 160, 200 * 160 / 5) {
         (data[(cell / 160, cell % 160)], sparse[(cell / 160, cell % 160)]) = (f64::NAN, 0.0);
     }
     let (_, error, wrong_cells) = recover(Robust::default(), &data, (&low, &sparse));
@@ -195,7 +195,7 @@ fn column_means_change_nothing_in_either_precision() {
         [(500, 20, 0.05), (300, 60, 1e-4), (40, 300, 0.05), (300, 60, 0.0)]
     {
         let (low, sparse) = planted(rows, columns, 2, 0.03);
-        let noise = Gaussian::new(3).matrix(rows, columns) * level;
+        let noise = Random::new(3).matrix(rows, columns) * level;
         let data = low * rows as f64 + sparse * 30.0 + noise;
         let plain = Pca::new().fit_with(&Robust::default(), &data).unwrap();
         for means in [[100.0; 2], [16384.0; 2], [2024.0, 0.0]] {
@@ -237,7 +237,7 @@ fn a_wild_cell_is_not_mistaken_for_one_more_component() {
 /// The corrupt cells are no larger than the sound ones, but 60 times the noise.
 #[test]
 fn corrupt_cells_of_ordinary_size_do_not_move_scores() {
-    let data = planted(400, 60, 3, 0.0).0 * 400.0 + Gaussian::new(3).matrix(400, 60) * 0.05;
+    let data = planted(400, 60, 3, 0.0).0 * 400.0 + Random::new(3).matrix(400, 60) * 0.05;
     let model = Pca::new().fit_with(&Robust::default(), &data.subrows(0, 300)).unwrap();
     let clean = data.subrows(300, 100);
     for damage in [|cell: f64| cell + 3.0, |_| 0.0] {
@@ -253,7 +253,7 @@ fn corrupt_cells_of_ordinary_size_do_not_move_scores() {
 }
 
 fn cloud(rows: usize, columns: usize, seed: u64) -> Mat<f64> {
-    let mut random = Gaussian::new(seed);
+    let mut random = Random::new(seed);
     Mat::from_fn(rows, columns, |_, j| {
         5.0 + random.sample() * if j < 2 { 10.0 / (j + 1) as f64 } else { 1.0 }
     })

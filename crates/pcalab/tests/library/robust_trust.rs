@@ -4,7 +4,7 @@ use pcalab::backends::Robust;
 use pcalab::robust::Method;
 use pcalab::{Source, Stored};
 use pcalab_linalg::dense::center_columns;
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 
 use super::*;
 
@@ -21,10 +21,10 @@ struct Planted {
 impl Planted {
     /// A share of the cells is raised by `damage`, and column j has noise of size `noise[j]`.
     fn new(
-        random: &mut Gaussian,
+        random: &mut Random,
         rows: usize,
         rank: usize,
-        (corrupt_share, damage): (f64, fn(&mut Gaussian) -> f64),
+        (corrupt_share, damage): (f64, fn(&mut Random) -> f64),
         noise: &[f64],
     ) -> Self {
         let low_rank = random.matrix(rows, rank) * random.matrix(rank, noise.len());
@@ -39,7 +39,7 @@ impl Planted {
     /// Short sides from 20 to 40, ranks up to a third of that, and up to 15% corrupt. Three in five have
     /// noise, whose size differs up to tenfold between columns.
     fn random(seed: u64) -> Self {
-        let mut random = Gaussian::new(seed);
+        let mut random = Random::new(seed);
         let mut pick = |count: usize| (random.uniform() * count as f64) as usize;
         let short = [20, 20, 25, 30, 40][pick(5)];
         let long = short * [1, 2, 4, 8][pick(4)];
@@ -75,15 +75,15 @@ impl Planted {
     }
 }
 
-fn raised(random: &mut Gaussian) -> f64 {
+fn raised(random: &mut Random) -> f64 {
     5.0 + 5.0 * random.uniform()
 }
 
-fn either_way(random: &mut Gaussian) -> f64 {
+fn either_way(random: &mut Random) -> f64 {
     3.0 * raised(random) * random.sample().signum()
 }
 
-fn any_size(random: &mut Gaussian) -> f64 {
+fn any_size(random: &mut Random) -> f64 {
     40.0 * random.uniform() - 20.0
 }
 
@@ -121,7 +121,7 @@ fn planted_splits_are_right_or_doubted() {
 fn short_columns_and_short_rows_are_recovered_exactly() {
     for (rows, columns, rank) in [(25, 300, 3), (300, 25, 3), (20, 100, 5), (120, 30, 8)] {
         let noise = vec![0.0; columns];
-        let planted = Planted::new(&mut Gaussian::new(7), rows, rank, (0.1, raised), &noise);
+        let planted = Planted::new(&mut Random::new(7), rows, rank, (0.1, raised), &noise);
         let (model, error) = planted.fit(Robust::default()).unwrap();
         assert_eq!((model.subspace().unwrap().rank(), &model.run().shortfall), (rank, &None));
         assert!(error < 1e-5, "{rows} × {columns}: {error:e}");
@@ -132,7 +132,7 @@ fn short_columns_and_short_rows_are_recovered_exactly() {
 fn noise_alone_is_neither_rank_nor_corruption() {
     let unequal = Vec::from_iter((0..40).map(|j| 0.05 * 10f64.powf(j as f64 / 39.0)));
     for (rows, rank, noise) in [(500, 2, unequal), (2000, 8, vec![0.5; 20])] {
-        let mut planted = Planted::new(&mut Gaussian::new(8), rows, rank, (0.0, raised), &noise);
+        let mut planted = Planted::new(&mut Random::new(8), rows, rank, (0.0, raised), &noise);
         for unit in [1.0, 10.0, 1e4f64] {
             for (j, mut column) in planted.data.col_iter_mut().enumerate() {
                 column *= unit.powf(j as f64 / noise.len() as f64);
@@ -149,7 +149,7 @@ fn noise_alone_is_neither_rank_nor_corruption() {
 #[test]
 fn clusters_of_rows_are_not_taken_for_corruption() {
     for (rows, columns, noise) in [(200, 25, 0.0), (80, 80, 0.0), (80, 80, 0.05), (300, 40, 0.05)] {
-        let mut random = Gaussian::new(11);
+        let mut random = Random::new(11);
         let mut planted =
             Planted::new(&mut random, rows, 3, (0.07, either_way), &vec![noise; columns]);
         let centres = Mat::from_fn(rows, columns, |i, j| planted.low_rank[(i % 4, j)]);
@@ -163,7 +163,7 @@ fn clusters_of_rows_are_not_taken_for_corruption() {
 #[test]
 fn a_component_may_live_in_a_few_columns() {
     for (columns, few) in [(40, 8), (300, 10)] {
-        let mut random = Gaussian::new(12);
+        let mut random = Random::new(12);
         let mut planted = Planted::new(&mut random, 300, 2, (0.03, raised), &vec![0.05; columns]);
         let local =
             random.matrix(300, 1) * Mat::from_fn(1, columns, |_, j| 5.0 * f64::from(j < few));
@@ -177,7 +177,7 @@ fn a_component_may_live_in_a_few_columns() {
 
 #[test]
 fn a_few_noisy_columns_among_constant_ones_are_not_corruption() {
-    let mut planted = Planted::new(&mut Gaussian::new(13), 200, 2, (0.0, raised), &[0.1; 30]);
+    let mut planted = Planted::new(&mut Random::new(13), 200, 2, (0.0, raised), &[0.1; 30]);
     planted.data.subcols_mut(8, 22).fill(0.0);
     planted.low_rank.subcols_mut(8, 22).fill(0.0);
     let (model, error) = planted.fit(Robust::default()).unwrap();
@@ -189,7 +189,7 @@ fn a_few_noisy_columns_among_constant_ones_are_not_corruption() {
 fn blocks_of_gaps_get_no_components_of_their_own() {
     for (noise, corrupt) in [(0.0, 0.05), (0.01, 0.0), (0.01, 0.05)] {
         let mut planted =
-            Planted::new(&mut Gaussian::new(14), 200, 3, (corrupt, raised), &[noise; 30]);
+            Planted::new(&mut Random::new(14), 200, 3, (corrupt, raised), &[noise; 30]);
         planted.data = gaps::with_blocks_of_gaps(&planted.data);
         let (model, error) = planted.fit(Robust::default()).unwrap();
         assert!(model.n_components() == 3 && error <= planted.allowed_error(), "{noise}: {error}");
@@ -198,7 +198,7 @@ fn blocks_of_gaps_get_no_components_of_their_own() {
 
 #[test]
 fn repeated_rows_change_nothing() {
-    let planted = Planted::new(&mut Gaussian::new(15), 30, 3, (0.05, either_way), &[0.1; 100]);
+    let planted = Planted::new(&mut Random::new(15), 30, 3, (0.05, either_way), &[0.1; 100]);
     let twice = Mat::from_fn(60, 100, |i, j| planted.data[(i % 30, j)]);
     let with_zeros = Mat::from_fn(40, 100, |i, j| if i < 30 { planted.data[(i, j)] } else { 0.0 });
     for data in [twice, with_zeros] {
@@ -209,7 +209,7 @@ fn repeated_rows_change_nothing() {
 
 #[test]
 fn a_split_that_cannot_be_found_is_doubted() {
-    let mut random = Gaussian::new(9);
+    let mut random = Random::new(9);
     let hopeless = Planted::new(&mut random, 30, 12, (0.35, raised), &[0.0; 30]);
     let mut lost_row = Planted::new(&mut random, 100, 3, (0.05, raised), &[0.01; 30]);
     lost_row.data.row_mut(41).copy_from(random.matrix(1, 30).row(0) * 10.0);
@@ -225,7 +225,7 @@ fn a_split_that_cannot_be_found_is_doubted() {
 #[test]
 fn a_saved_mixture_repairs_new_rows_with_gaps_as_the_fit_did() {
     let noise = Vec::from_iter((0..24).map(|j| 0.01 * (1 + j % 4) as f64));
-    let mut planted = Planted::new(&mut Gaussian::new(10), 400, 4, (0.1, raised), &noise);
+    let mut planted = Planted::new(&mut Random::new(10), 400, 4, (0.1, raised), &noise);
     for row in 0..400 {
         planted.data[(row, row % 24)] = f64::NAN;
     }

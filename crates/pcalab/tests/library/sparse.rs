@@ -1,7 +1,7 @@
 //! Sparse data gives the answers of dense data.
 
 use pcalab::{Access, Source, Sparse, SparseError};
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 
 use super::summary::assert_same;
 use super::*;
@@ -32,7 +32,7 @@ fn b_is_centred_whether_it_has_zeros_or_lies_far_away() {
 
 #[test]
 fn every_backend_agrees_with_the_dense_answer() {
-    let mut random = Gaussian::new(0);
+    let mut random = Random::new(0);
     for (rows, columns, standardize) in
         [(1500, 12, false), (1500, 12, true), (12, 700, false), (12, 700, true)]
     {

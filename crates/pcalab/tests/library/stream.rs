@@ -2,7 +2,7 @@
 
 use pcalab::backends::Auto;
 use pcalab::{Mat, Pca, Source, Stream, Summary};
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 
 use crate::summary::assert_same;
 
@@ -37,7 +37,7 @@ impl Stream for Slow {
 #[test]
 fn the_time_to_read_a_stream_decides_how_often_it_is_read() {
     let columns = 1200;
-    let normal = Gaussian::new(0).matrix(1500, columns);
+    let normal = Random::new(0).matrix(1500, columns);
     let rows = Mat::from_fn(1500, columns, |i, j| 1e6 + normal[(i, j)] / (1.0 + j as f64));
     let pca = Pca::new().components(3).memory(Summary::bytes(columns) as u64 / 2);
     let expected = pca.fit(&rows).unwrap();

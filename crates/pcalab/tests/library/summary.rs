@@ -2,7 +2,7 @@
 
 use pcalab::backends::{Auto, ExactKernel, Incremental, Krylov};
 use pcalab::{Source, Stream, Summary};
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -10,7 +10,7 @@ use super::*;
 
 /// Normal columns whose sizes fall by `decay` each, about `offset`.
 fn graded(rows: usize, columns: usize, decay: f64, offset: f64, seed: u64) -> Mat<f64> {
-    let normal = Gaussian::new(seed).matrix(rows, columns);
+    let normal = Random::new(seed).matrix(rows, columns);
     Mat::from_fn(rows, columns, |i, j| normal[(i, j)] * decay.powi(j as i32) + offset)
 }
 

@@ -6,7 +6,7 @@ use pcalab_eval::results::{Results, VERSION, cells};
 use pcalab_eval::{Calibration, Status, TimedFit, timed_fit};
 use pcalab_experiments::random_problem::Problem;
 use pcalab_experiments::{Result, residual_judge};
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 use serde_json::json;
 
 pub const BACKENDS: [&str; 5] = ["auto", "covariance", "svd", "krylov", "randomized"];
@@ -45,7 +45,7 @@ fn of<'a>(advice: &'a Advice, name: &str) -> &'a Candidate {
 }
 
 pub fn table(draw: Draw) -> Result<Results> {
-    let (mut random, mut results, mut number) = (Gaussian::new(draw.seed), Results::default(), 0);
+    let (mut random, mut results, mut number) = (Random::new(draw.seed), Results::default(), 0);
     let rates = Calibration::measure()?.rates;
     while number < draw.problems {
         let problem @ Problem { rows, columns, components, precision, density, .. } =

@@ -6,7 +6,7 @@ use pcalab::{Backend, Mat, Pca, Rotation, Whitening};
 use pcalab_data::{Generator, Recipe};
 use pcalab_eval::pipeline::Learner;
 use pcalab_experiments::Result;
-use pcalab_linalg::random::Gaussian;
+use pcalab_linalg::random::Random;
 
 type Method = Box<dyn Fn(&Mat<f64>) -> Result<Mat<f64>>>;
 
@@ -50,7 +50,7 @@ fn swiss_roll(rows: usize) -> Result<Problem> {
     })
 }
 
-fn circles(rows: usize, random: &mut Gaussian) -> Result<Problem> {
+fn circles(rows: usize, random: &mut Random) -> Result<Problem> {
     let truth = Recipe::new(rows, 2, Generator::Circles { inner: None }).generate(0)?.data;
     let data = Mat::from_fn(rows, 2, |i, j| truth[(i, j)] + 0.04 * random.sample());
     let kernel = Box::new(ExactKernel {
@@ -67,7 +67,7 @@ fn circles(rows: usize, random: &mut Gaussian) -> Result<Problem> {
 }
 
 /// Three overlapping groups in a plane, and the same among 40 columns with a little noise.
-fn groups(rows: usize, random: &mut Gaussian) -> (Mat<f64>, Mat<f64>, Vec<usize>) {
+fn groups(rows: usize, random: &mut Random) -> (Mat<f64>, Mat<f64>, Vec<usize>) {
     let centre = |i: usize, j: usize| {
         2.0 * (std::f64::consts::TAU * (i % 3) as f64 / 3.0 + 1.571 * j as f64).cos()
     };
@@ -76,7 +76,7 @@ fn groups(rows: usize, random: &mut Gaussian) -> (Mat<f64>, Mat<f64>, Vec<usize>
     (truth, data, (0..rows).map(|row| row % 3).collect())
 }
 
-fn outlying_rows(rows: usize, random: &mut Gaussian) -> Problem {
+fn outlying_rows(rows: usize, random: &mut Random) -> Problem {
     let ((truth, mut data, classes), outliers) = (groups(rows, random), rows / 25);
     data.subrows_mut(rows - outliers, outliers)
         .copy_from(random.matrix(outliers, 3) * random.matrix(3, 40) * 5.0);
@@ -90,7 +90,7 @@ fn outlying_rows(rows: usize, random: &mut Gaussian) -> Problem {
     }
 }
 
-fn corrupt_cells(rows: usize, random: &mut Gaussian) -> Result<Problem> {
+fn corrupt_cells(rows: usize, random: &mut Random) -> Result<Problem> {
     let (truth, clean, classes) = groups(rows, random);
     let data = Mat::from_fn(rows, 40, |i, j| {
         clean[(i, j)] + if random.uniform() < 0.05 { 10.0 * random.sample() } else { 0.0 }
@@ -106,7 +106,7 @@ fn corrupt_cells(rows: usize, random: &mut Gaussian) -> Result<Problem> {
 }
 
 /// Twelve questions, each answered by whichever of its five options lies nearest, and coded in no order.
-fn categorical(rows: usize, random: &mut Gaussian) -> Problem {
+fn categorical(rows: usize, random: &mut Random) -> Problem {
     let (truth, _, classes) = groups(rows, random);
     let options = random.matrix(60, 2) * 2.0;
     let data = Mat::from_fn(rows, 12, |i, j| {
@@ -132,7 +132,7 @@ fn categorical(rows: usize, random: &mut Gaussian) -> Problem {
 }
 
 /// Sums of two bumps, in amounts that are never negative.
-fn parts(rows: usize, random: &mut Gaussian) -> Problem {
+fn parts(rows: usize, random: &mut Random) -> Problem {
     let truth = Mat::from_fn(rows, 2, |_, _| -(1.0 - random.uniform()).ln());
     let bumps =
         Mat::from_fn(2, 30, |part, j| (-((j as f64 - [10.0, 19.0][part]) / 5.0).powi(2)).exp());
@@ -151,7 +151,7 @@ fn parts(rows: usize, random: &mut Gaussian) -> Problem {
 }
 
 /// The discriminants are learnt from the classes of other rows.
-fn small_direction(rows: usize, random: &mut Gaussian) -> Problem {
+fn small_direction(rows: usize, random: &mut Random) -> Problem {
     let axes = random.orthonormal(10, 10);
     let mut draw = || {
         let (truth, _, classes) = groups(rows, random);
@@ -179,7 +179,7 @@ fn small_direction(rows: usize, random: &mut Gaussian) -> Problem {
 }
 
 pub fn all(rows: usize) -> Result<Vec<Problem>> {
-    let random = &mut Gaussian::new(0);
+    let random = &mut Random::new(0);
     Ok(vec![
         swiss_roll(rows)?,
         circles(rows, random)?,

@@ -16,7 +16,7 @@ use super::{Core, vectorized};
 use crate::real::Lanes;
 
 /// R in `f64`, however the blocks are stored, since it sums over all of them.
-pub struct Triangle<W> {
+pub struct RFactor<W> {
     /// For each panel of a block, the matching rows of R from the diagonal on.
     bands: Vec<Panels<f64>>,
     columns: usize,
@@ -31,7 +31,7 @@ struct Reflectors {
     overlap: [[f64; WIDEST]; WIDEST],
 }
 
-impl<W: Lanes> Triangle<W> {
+impl<W: Lanes> RFactor<W> {
     pub fn zeros(columns: usize) -> Self {
         let band = |first| Panels::accumulator::<W>(W::LINE, columns - first);
         Self {

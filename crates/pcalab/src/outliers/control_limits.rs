@@ -15,7 +15,7 @@ const SAME_ORTHOGONAL: f64 = 0.05;
 /// They are for new rows. The model's own rows lie further along its axes and closer to their span,
 /// so the fence remembers those that the cut-offs would misjudge, and knows them by their distances.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Fence {
+pub struct ControlLimits {
     /// The chance that a good row, if rows are normal, stays within each cut-off.
     pub level: f64,
     /// The largest score distance.
@@ -35,7 +35,7 @@ pub struct Fence {
     pub(crate) residual_variance: Option<f64>,
 }
 
-impl Fence {
+impl ControlLimits {
     /// Refuses a `level` that is no sensible chance.
     pub fn check_level(level: f64) -> Result<()> {
         if (0.5..1.0).contains(&level) {
