@@ -54,8 +54,11 @@ pub fn attribute<'py>(py: Python<'py>, model: &Model, name: &str) -> PyResult<Bo
                     model.rank()
                 )
             });
-            PyTuple::new(py, run.notes.iter().cloned().chain(rank).collect::<Vec<_>>())?
-                .into_bound_py_any(py)
+            PyTuple::new(
+                py,
+                run.notes.iter().map(ToString::to_string).chain(rank).collect::<Vec<_>>(),
+            )?
+            .into_bound_py_any(py)
         }
         "rank_" => subspace.map_or(model.rank(), |found| found.rank()).into_bound_py_any(py),
         "residuals_" => (!run.residuals.is_empty())

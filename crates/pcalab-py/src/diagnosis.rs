@@ -44,7 +44,14 @@ pub fn report(
     let labels = Vec::from_iter(labels.map(|cells| Label { name: "label".into(), cells }));
     let mut overview = Overview::new(&model)?;
     overview.add(rows, &labels)?;
-    notes.extend(model.run().shortfall.iter().chain(&model.run().notes).map(|note| reworded(note)));
+    notes.extend(
+        model
+            .run()
+            .shortfall
+            .iter()
+            .chain(&model.run().notes)
+            .map(|note| reworded(&note.to_string())),
+    );
     let (scree, colour) = (Some(scree), labels.first().map(|label| label.name.as_str()));
     let report = FitReport {
         name: "the data",

@@ -283,7 +283,7 @@ impl Model {
 
     #[getter]
     fn shortfall(&self) -> Option<String> {
-        self.model.run().shortfall.as_deref().map(reworded)
+        self.model.run().shortfall.as_ref().map(|note| reworded(&note.to_string()))
     }
 
     fn transform(

@@ -6,7 +6,8 @@ use crate::choose::count_for_share;
 use crate::robust::Cleaned;
 use crate::setting::display_as_serialized;
 use crate::{
-    Cost, Data, Decomposition, Job, Mat, Pca, Rates, Result, Setting, Source, Summary, Tolerance,
+    Alternative, Cost, Data, Decomposition, Job, Mat, Message, Pca, Rates, Remedy, Result, Setting,
+    Source, Summary, Tolerance,
 };
 
 /// A way to map rows to k ordered scores, each with a variance.
@@ -44,7 +45,7 @@ pub trait Backend: Send + Sync {
     }
 
     /// Why it cannot take `job`, whatever the entries are.
-    fn refusal(&self, job: &Job) -> Option<String> {
+    fn refusal(&self, job: &Job) -> Option<Message> {
         refusal_of_sparse(self.describe(), job)
     }
 
@@ -91,10 +92,13 @@ pub struct Answer {
     pub seconds: f64,
 }
 
-pub(crate) fn refusal_of_sparse(about: Description, job: &Job) -> Option<String> {
-    let reason =
-        "it would have to make the sparse data dense; use `auto`, or convert the data yourself";
-    (job.density < 1.0 && about.access == Access::Dense).then(|| reason.into())
+pub(crate) fn refusal_of_sparse(about: Description, job: &Job) -> Option<Message> {
+    if job.density == 1.0 || about.access != Access::Dense {
+        return None;
+    }
+    let remedies =
+        [Remedy::Use(Alternative::Auto), Remedy::Other("convert the data yourself".into())];
+    Some(Message::new("it would have to make the sparse data dense", remedies))
 }
 
 /// A backend's declaration. The conformance suite takes its checks and bounds from this.

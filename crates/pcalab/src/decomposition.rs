@@ -5,7 +5,10 @@ use pcalab_linalg::factor::Eigen;
 
 use crate::data::Moments;
 use crate::kernel::Embedding;
-use crate::{Backend, Data, Error, Job, Mat, Precision, Request, Result, Tolerance};
+use crate::{
+    Backend, Data, Error, Job, Mat, Note, NoteKind, Parameter, Precision, Remedy, Request, Result,
+    Tolerance,
+};
 
 /// Leading eigenpairs of AᵀA or, with an [`embedding`](Self::embedding), of a kernel matrix.
 #[derive(Clone, Debug)]
@@ -21,9 +24,9 @@ pub struct Decomposition {
     /// The error that squaring may have left in any value, as a share of the largest.
     pub squaring_error: f64,
     /// Why the backend stopped short of the tolerance, if it did.
-    pub shortfall: Option<String>,
+    pub shortfall: Option<Note>,
     /// Changes of method and other things that the user should know.
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
     /// The backend that did the work, if it was another.
     pub delegate: Option<&'static str>,
     /// Why it was chosen.
@@ -80,9 +83,10 @@ impl Decomposition {
         let mut found = kind(eigen.values, eigen.vectors, precision);
         found.residuals = Some(eigen.residuals.iter().map(|residual| residual + unseen).collect());
         if eigen.fell_back {
-            found
-                .notes
-                .push("divide and conquer failed its check, so QR iteration was used".into());
+            found.notes.push(Note::new(
+                NoteKind::ChangedMethod,
+                "divide and conquer failed its check, so QR iteration was used",
+            ));
         }
         found
     }
@@ -138,8 +142,11 @@ impl Decomposition {
             self.residuals.iter_mut().flatten().for_each(|residual| *residual += dropped);
             self.values.truncate(self.axes.ncols());
             let caveat = |miss| {
-                format!(
-                    "{miss} at most; that bound is the variance dropped on the way, and the true error is often far smaller"
+                Note::new(
+                    NoteKind::MissedTolerance,
+                    format!(
+                        "{miss} at most; that bound is the variance dropped on the way, and the true error is often far smaller"
+                    ),
                 )
             };
             self.shortfall = self.first_miss(tolerance).map(caveat);
@@ -203,8 +210,9 @@ impl Decomposition {
             return Ok((data.total()?, data.largest_rank()));
         };
         if request.share.is_some() && embedding.negative.is_some() {
-            let reason = "the kernel has negative eigenvalues, so there is no total to take a share of; give k";
-            return Err(Error::Unsuited { backend, reason: reason.into() });
+            let reason =
+                "the kernel has negative eigenvalues, so there is no total to take a share of";
+            return Err(Error::unsuited(backend, reason, [Remedy::Give(Parameter::Components)]));
         }
         let rank = self.values.iter().position(|&value| value == 0.0);
         Ok((
@@ -256,12 +264,15 @@ impl Decomposition {
         self.residuals = Some(residual_norms(data.in_f64().gram_times(axes)?, axes, &self.values));
         let loss = orthogonality_loss(axes);
         if loss > tolerance.residual_bound(1.0, 1.0) {
-            self.shortfall = Some(format!("the axes are orthonormal only to {loss:.1e}"));
+            self.shortfall = Some(Note::new(
+                NoteKind::MissedTolerance,
+                format!("the axes are orthonormal only to {loss:.1e}"),
+            ));
         }
         Ok(())
     }
 
-    fn first_miss(&self, tolerance: Tolerance) -> Option<String> {
+    fn first_miss(&self, tolerance: Tolerance) -> Option<Note> {
         let (residuals, largest) = (self.residuals.as_ref()?, self.values[0]);
         // A kernel's rounding floor can be far above ε·λ₁, and what lies under it is zero.
         let is_null = |j: usize| {
@@ -274,11 +285,14 @@ impl Decomposition {
             is_null(*j) || residuals[*j] <= tolerance.residual_bound(self.values[*j], largest)
         };
         let miss = (0..residuals.len()).find(|j| !meets(j))?;
-        Some(format!(
-            "PC{} is the first to miss the tolerance of {:e}, with a residual of {:.1e} of the largest variance",
-            miss + 1,
-            tolerance.relative,
-            residuals[miss] / largest
+        Some(Note::new(
+            NoteKind::MissedTolerance,
+            format!(
+                "PC{} is the first to miss the tolerance of {:e}, with a residual of {:.1e} of the largest variance",
+                miss + 1,
+                tolerance.relative,
+                residuals[miss] / largest
+            ),
         ))
     }
 }

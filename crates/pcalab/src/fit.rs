@@ -9,9 +9,9 @@ use crate::finish::finish;
 use crate::model::Map;
 use crate::robust::Parts;
 use crate::{
-    Accuracy, AsMatrix, Backend, Data, Decomposition, Effort, Error, Family, Impute, Job, Mat,
-    Model, Precision, Preprocessing, Rates, Real, Request, Result, Rotation, Rule, Source,
-    Tolerance, Whitening,
+    Accuracy, Alternative, AsMatrix, Backend, Data, Decomposition, Effort, Error, Family, Impute,
+    Job, Mat, Model, Note, NoteKind, Precision, Preprocessing, Rates, Real, Remedy, Request,
+    Result, Rotation, Rule, Source, Tolerance, Whitening,
 };
 
 /// How many components to keep.
@@ -238,11 +238,14 @@ impl Pca {
         }
         let trusted = found.trusted(request.tolerance);
         if found.embedding.is_none() && trusted < found.axes.ncols() {
-            found.notes.push(format!(
-                "from PC{} on, the variances are small enough that `{}` may lose them to rounding; `auto` would not",
+            let text = format!(
+                "from PC{} on, the variances are small enough that `{}` may lose them to rounding",
                 trusted + 1,
                 description.name
-            ));
+            );
+            found.notes.push(
+                Note::new(NoteKind::LostToRounding, text).with([Remedy::Use(Alternative::Auto)]),
+            );
         }
         // The noise variance is the total less what was kept, unless an SVD has found every value.
         let (count, left_out) = (

@@ -3,7 +3,7 @@
 use pcalab_linalg::dense::product;
 use pcalab_linalg::random::Random;
 
-use crate::{Mat, Source};
+use crate::{Mat, Note, NoteKind, Remedy, Source};
 
 /// The columns that are looked at for blocks of gaps.
 const SAMPLED_COLUMNS: usize = 64;
@@ -29,7 +29,7 @@ pub(crate) fn has_blocks(cells: Source<'_>) -> bool {
 }
 
 /// Why the data cannot fix any axes, if some columns are joined to the first by no chain of rows.
-pub(crate) fn disconnection(cells: Source<'_>) -> Option<String> {
+pub(crate) fn disconnection(cells: Source<'_>) -> Option<Note> {
     let (rows, columns) = cells.shape();
     let mut is_row_reached = vec![false; rows];
     let mut unreached = Vec::from_iter(1..columns);
@@ -42,11 +42,10 @@ pub(crate) fn disconnection(cells: Source<'_>) -> Option<String> {
             }
         }
     }
-    unreached.first().map(|column| {
-        format!(
-            "no rows connect column 1 with column {}, so nothing shows how they vary together; \
-             fit each group of columns by itself",
-            column + 1
-        )
-    })
+    let column = unreached.first()? + 1;
+    let text = format!(
+        "no rows connect column 1 with column {column}, so nothing shows how they vary together"
+    );
+    let remedy = Remedy::Other("fit each group of columns by itself".into());
+    Some(Note::new(NoteKind::Disconnected, text).with([remedy]))
 }

@@ -8,7 +8,8 @@ use crate::data::check_no_infinity;
 use crate::gap_pattern;
 use crate::ppca::Ppca;
 use crate::{
-    Backend, Components, Effort, Error, Model, Pca, Preprocessing, Result, Source, Stored, ppca,
+    Alternative, Backend, Components, Effort, Error, Model, Note, NoteKind, Pca, Preprocessing,
+    Remedy, Result, Source, Stored, ppca,
 };
 
 /// What is done about cells that are NaN.
@@ -133,7 +134,11 @@ impl Pca {
             let guide = fit(complete.plain().components(count).tolerance(1e-5))?;
             let mut model = complete.fit_source(backend, guide.impute_source(source)?.source())?;
             model.run.notes.extend((observed.gaps > 0).then(|| {
-                "filled cells hold no noise, so the small variances are too low; `auto` allows for that".into()
+                Note::new(
+                    NoteKind::BiasedByMissingValues,
+                    "filled cells hold no noise, so the small variances are too low",
+                )
+                .with([Remedy::Use(Alternative::Auto)])
             }));
             model.run.shortfall = gap_pattern::disconnection(source).or(model.run.shortfall);
             return Ok(Model { ppca: guide.ppca, ..model });
@@ -155,9 +160,8 @@ impl Pca {
             _ => fit(unturned)?,
         };
         if observed.gaps > 0 && model.n_components() > supported {
-            model.run.notes.push(format!(
-                "a column has too few cells for more than {supported} components; with more, the later variances are too high and the gaps are filled less well"
-            ));
+            model.run.notes.push(Note::new(NoteKind::BiasedByMissingValues, format!(
+                "a column has too few cells for more than {supported} components; with more, the later variances are too high and the gaps are filled less well")));
         }
         model.with_whitening(self.whitening)
     }
@@ -176,10 +180,10 @@ impl Pca {
             Err(error) if is_quick => {
                 let mut model =
                     Self { scree: None, ..*self }.fit_with_gaps(how, backend, source)?;
-                model
-                    .run
-                    .notes
-                    .push(format!("there is no scree, since the gaps cannot be drawn: {error}"));
+                model.run.notes.push(Note::new(
+                    NoteKind::NoScree,
+                    format!("there is no scree, since the gaps cannot be drawn: {error}"),
+                ));
                 return Ok(model);
             }
             drawn => drawn?,

@@ -41,6 +41,7 @@ mod input;
 pub mod kernel;
 #[cfg(feature = "linfa")]
 pub mod linfa;
+mod message;
 mod model;
 mod outliers;
 mod packed;
@@ -66,6 +67,7 @@ pub use fit::{Components, Pca};
 pub use format::Format;
 pub use impute::{Impute, filled_with};
 pub use input::{AsMatrix, column_major, row_major};
+pub use message::{Alternative, Message, Note, NoteKind, Parameter, PlainWording, Remedy, Wording};
 pub use model::{Gaps, Model, Rotation, Run, Whitening, component_names};
 pub use pcalab_linalg::{
     Interrupt, Mat, MatMut, MatRef, Precision, Real, Source, Sparse, SparseError, SparseRef,

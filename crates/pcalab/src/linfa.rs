@@ -71,7 +71,7 @@ impl<F: Real + linfa::Float, D: Data<Elem = F>, T> Fit<ArrayBase<D, Ix2>, T, Err
 
     fn fit(&self, dataset: &DatasetBase<ArrayBase<D, Ix2>, T>) -> Result<Pca> {
         let model = self.options.fit_with(&*self.backend, &dataset.records)?;
-        if let Some(reason) = model.run().shortfall.clone() {
+        if let Some(reason) = model.run().shortfall.as_ref().map(ToString::to_string) {
             return Err(Error::Backend { backend: self.backend.describe().name, reason });
         }
         match dataset.feature_names() {

@@ -1,7 +1,10 @@
 //! Fitting rows that are never all in memory.
 
 use crate::data::{Ledger, Moments};
-use crate::{Backend, Components, Data, Error, Model, Pca, Rates, Result, Source, Summary};
+use crate::{
+    Alternative, Backend, Components, Data, Error, Model, Parameter, Pca, Rates, Remedy, Result,
+    Source, Summary,
+};
 
 /// Rows that come a block at a time.
 pub trait Stream: Sync {
@@ -42,8 +45,12 @@ impl Pca {
     pub fn fit_stream(&self, backend: &dyn Backend, stream: &dyn Stream) -> Result<Model> {
         check_access(backend)?;
         if self.impute.is_some() {
-            let reason = "filling gaps takes all the rows in memory; raise the memory limit".into();
-            return Err(Error::Unsuited { backend: backend.describe().name, reason });
+            let reason = "filling gaps takes all the rows in memory";
+            return Err(Error::unsuited(
+                backend.describe().name,
+                reason,
+                [Remedy::Raise(Parameter::Memory)],
+            ));
         }
         let columns = stream.columns();
         let summarize = |mut summary: Summary| {
@@ -60,10 +67,14 @@ impl Pca {
             return self.fit_summary(backend, &summarize(Summary::new(columns))?);
         } else if !stream.can_repeat() {
             let reason = format!(
-                "{columns} columns are too many for an exact answer from one pass in the memory allowed; \
-                 raise that, give a file that can be read again, or use `incremental`"
+                "{columns} columns are too many for an exact answer from one pass in the memory allowed"
             );
-            return Err(Error::Unsuited { backend: backend.describe().name, reason });
+            let remedies = [
+                Remedy::Raise(Parameter::Memory),
+                Remedy::Other("give a file that can be read again".into()),
+                Remedy::Use(Alternative::Incremental),
+            ];
+            return Err(Error::unsuited(backend.describe().name, reason, remedies));
         }
         let summary = summarize(Summary::sketch(columns, 0, false))?;
         let job =
@@ -80,7 +91,10 @@ impl Pca {
             Components::Count(count) => Ok(count),
             _ => Err(Error::Unsuited {
                 backend,
-                reason: "it must know k before it has seen the data; give k".into(),
+                reason: crate::Message::new(
+                    "it must know k before it has seen the data",
+                    [Remedy::Give(Parameter::Components)],
+                ),
             }),
         }
     }
@@ -88,9 +102,10 @@ impl Pca {
 
 fn check_access(backend: &dyn Backend) -> Result<()> {
     let about = backend.describe();
-    let reason = "it needs all the rows in memory; raise the memory limit, or use `auto`";
-    about
-        .can_stream()
-        .then_some(())
-        .ok_or(Error::Unsuited { backend: about.name, reason: reason.into() })
+    let reason = "it needs all the rows in memory";
+    about.can_stream().then_some(()).ok_or(Error::unsuited(
+        about.name,
+        reason,
+        [Remedy::Raise(Parameter::Memory), Remedy::Use(Alternative::Auto)],
+    ))
 }

@@ -157,7 +157,8 @@ pub fn run(mut arguments: Arguments) -> Result {
     }
     drop(progress);
 
-    printing.notes(summary.cautions().iter().map(|(_, message)| message).chain(&model.run().notes));
+    printing.notes(summary.cautions().iter().map(|(_, message)| message));
+    printing.notes(&model.run().notes);
     let shortfall = summary.shortfall();
     shortfall.iter().for_each(|warning| tell("warning", warning));
     if printing.json {

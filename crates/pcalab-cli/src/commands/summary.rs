@@ -112,7 +112,9 @@ impl<'a> Summary<'a> {
         let diagnoses = diagnoses.chain(self.cautions().into_iter().map(|(_, message)| message));
         let all =
             self.shortfall().into_iter().chain(diagnoses).chain(findings.lines().map(String::from));
-        all.chain(self.notes.iter().chain(&self.model.run().notes).cloned()).collect()
+        all.chain(self.notes.iter().cloned())
+            .chain(self.model.run().notes.iter().map(ToString::to_string))
+            .collect()
     }
 
     pub fn text(&self) -> String {
@@ -206,7 +208,7 @@ impl<'a> Summary<'a> {
             "total_variance": model.total_variance(),
             "noise_variance": model.noise_variance(),
             "diagnoses": diagnoses.collect::<Value>(),
-            "notes": self.notes.iter().chain(&run.notes).collect::<Vec<_>>(),
+            "notes": self.notes.iter().cloned().chain(run.notes.iter().map(ToString::to_string)).collect::<Vec<_>>(),
         });
         if let Some(loadings) = model.rotated_loadings() {
             object["rotated_loadings"] = json!(JsonRows(loadings.as_ref()));

@@ -48,7 +48,7 @@ impl Candidate {
         let is_held = placement == Placement::Memory || needs_all;
         let data_bytes = if is_held { placement::data_bytes(job) } else { 0.0 };
         let is_narrow = about.name == "robust" && job.short_side() < Robust::NARROWEST;
-        let skipped = (backend.refusal(job))
+        let skipped = (backend.refusal(job).map(|reason| reason.to_string()))
             .or_else(|| {
                 (placement != Placement::Memory && needs_all)
                     .then(|| "it needs all the rows in memory".into())

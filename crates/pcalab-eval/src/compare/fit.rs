@@ -17,11 +17,16 @@ pub fn too_costly(
     memory: Option<u64>,
 ) -> Option<String> {
     let cost = backend.cost(job);
-    backend.refusal(job).or_else(|| too_large(backend.least_memory(job), memory)).or_else(|| {
-        let (needed, limit) = (text::seconds(cost.seconds), text::seconds(seconds));
-        (cost.seconds > seconds)
-            .then(|| format!("one fit would take about {needed}, over the time limit of {limit}"))
-    })
+    backend
+        .refusal(job)
+        .map(|reason| reason.to_string())
+        .or_else(|| too_large(backend.least_memory(job), memory))
+        .or_else(|| {
+            let (needed, limit) = (text::seconds(cost.seconds), text::seconds(seconds));
+            (cost.seconds > seconds).then(|| {
+                format!("one fit would take about {needed}, over the time limit of {limit}")
+            })
+        })
 }
 
 /// The same for anything that takes `bytes`.

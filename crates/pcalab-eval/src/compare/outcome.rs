@@ -121,7 +121,9 @@ impl Entry {
     pub(crate) fn refused(backend: &dyn Backend, error: Error) -> Self {
         match error {
             Error::Memory { .. } => Self::unmeasured(backend, Status::Skipped, error.to_string()),
-            Error::Unsuited { reason, .. } => Self::unmeasured(backend, Status::Skipped, reason),
+            Error::Unsuited { reason, .. } => {
+                Self::unmeasured(backend, Status::Skipped, reason.to_string())
+            }
             Error::Backend { reason, .. } => Self::unmeasured(backend, Status::Failed, reason),
             _ => Self::unmeasured(backend, Status::Failed, error.to_string()),
         }

@@ -31,7 +31,10 @@ impl Panel<'_> {
         let unjudged = |verdict| Finding { assessment: None, robustness: None, verdict };
         if model.family() == Family::Robust {
             let robustness = Robustness::measure(model, self.source, self.classical.as_ref())?;
-            let verdict = [&[robustness.verdict()], &model.run().notes[..]].concat().join("; ");
+            let mut verdict = robustness.verdict();
+            for note in &model.run().notes {
+                verdict += &format!("; {note}");
+            }
             return Ok(Finding { robustness: Some(robustness), ..unjudged(verdict) });
         }
         let Some(map) = model.kernel_map() else {

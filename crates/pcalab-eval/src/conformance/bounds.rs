@@ -27,7 +27,7 @@ pub(super) fn fit_and_check(
         let may_be_skewed = accuracy == Accuracy::Unverified && model.run().shortfall.is_some();
         require(assessment.is_orthonormal || may_be_skewed, || assessment.verdict())?;
         if let Some(shortfall) = &model.run().shortfall {
-            return require(excused, || shortfall.clone()).map(|()| None);
+            return require(excused, || shortfall.to_string()).map(|()| None);
         }
         let largest = judge.reference().variance(0);
         for (index, grade) in assessment.grades.iter().enumerate() {

@@ -30,7 +30,7 @@ fn fit(backend: &dyn Backend, problem: &Problem, source: Source<'_>) -> Verdict<
         Some(_) if problem.excuses(backend.describe().accuracy) && model.kernel_map().is_some() => {
             Ok(None)
         }
-        Some(shortfall) => Err(shortfall.clone().into()),
+        Some(shortfall) => Err(shortfall.to_string().into()),
         None => Ok(Some(model)),
     }
 }

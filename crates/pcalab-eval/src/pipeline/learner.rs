@@ -22,7 +22,7 @@ pub struct Learner {
 }
 
 fn failure(learner: &'static str) -> impl Fn(&dyn std::fmt::Display) -> Error {
-    move |reason| Error::Unsuited { backend: learner, reason: reason.to_string() }
+    move |reason| Error::Unsuited { backend: learner, reason: reason.to_string().into() }
 }
 
 impl Learner {

@@ -67,7 +67,7 @@ impl Pipeline<'_> {
     /// A learner would not see a shortfall, so here it is an error.
     fn decompose(&self, rows: Source<'_>) -> Result<Model> {
         let model = self.pca.fit_source(self.backend, rows)?;
-        match model.run().shortfall.clone() {
+        match model.run().shortfall.as_ref().map(ToString::to_string) {
             Some(reason) => Err(Error::Backend { backend: self.backend.describe().name, reason }),
             None => Ok(model),
         }

@@ -115,5 +115,5 @@ fn isomap_joins_separate_pieces_and_says_so() {
     let model = Pca::new().components(1).fit_with(&ExactKernel::isomap(), &line).unwrap();
     let ratio =
         model.explained_variance()[0] / Pca::new().fit(&line).unwrap().explained_variance()[0];
-    assert!((ratio - 1.0).abs() < 1e-8 && model.run().notes[0].contains("3 pieces"));
+    assert!((ratio - 1.0).abs() < 1e-8 && model.run().notes[0].message.text.contains("3 pieces"));
 }

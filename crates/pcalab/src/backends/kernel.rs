@@ -6,8 +6,9 @@ use crate::kernel::{Embedding, Kernel, KernelMatrix, KernelOptions, Kind};
 use crate::solvers::Operator;
 use crate::solvers::krylov::{Goal, Outcome, Plan};
 use crate::{
-    Access, Accuracy, Backend, Cost, Data, Decay, Decomposition, Description, Error, Family, Job,
-    Mat, Precision, Request, Result, Setting, Tolerance, Work,
+    Access, Accuracy, Alternative, Backend, Cost, Data, Decay, Decomposition, Description, Family,
+    Job, Mat, Message, Note, NoteKind, Parameter, Precision, Remedy, Request, Result, Setting,
+    Tolerance, Work,
 };
 
 /// The bytes of tiles that are kept when no memory limit is given.
@@ -142,16 +143,12 @@ impl Backend for ExactKernel {
         solving_cost(job).bytes + table.bytes
     }
 
-    fn refusal(&self, job: &Job) -> Option<String> {
-        let too_many = || {
-            format!(
-                "{} rows is over its limit of {}; use `kernel-nystrom`",
-                job.rows,
-                Self::MOST_ROWS
-            )
-        };
+    fn refusal(&self, job: &Job) -> Option<Message> {
+        if job.density == 1.0 && job.rows > Self::MOST_ROWS {
+            let text = format!("{} rows is over its limit of {}", job.rows, Self::MOST_ROWS);
+            return Some(Message::new(text, [Remedy::Use(Alternative::Nystrom)]));
+        }
         refusal_of_sparse(self.describe(), job)
-            .or_else(|| (job.rows > Self::MOST_ROWS).then(too_many))
     }
 
     fn decompose(&self, data: Data<'_>, request: &Request) -> Result<Decomposition> {
@@ -165,7 +162,7 @@ impl Backend for ExactKernel {
         );
         let (unit, trace) = (matrix.unit, matrix.trace());
         if !trace.is_finite() {
-            return Err(Error::kernel_overflow("kernel"));
+            return Err(crate::kernel::overflow("kernel"));
         }
 
         let noise = f64::EPSILON * matrix.removed().abs() / unit;
@@ -216,14 +213,17 @@ impl Backend for ExactKernel {
             eigen.residuals[..count].iter().map(|residual| (residual + noise) * unit).collect();
         let mut found = Decomposition::embedded(values, coefficients, residuals, embedding);
         if is_identity {
-            found.notes.push(
-                "no two rows are near under this gamma, so the components are arbitrary; lower it"
-                    .into(),
-            );
+            let text = "no two rows are near under this gamma, so the components are arbitrary";
+            let remedy = Remedy::Lower(Parameter::Gamma);
+            found.notes.push(Note::new(NoteKind::DoubtfulFit, text).with([remedy]));
         }
-        found.notes.extend((pieces > 1).then(|| {
-            format!("near neighbours leave the rows in {pieces} pieces, which were joined where they come closest; raise neighbors to join more")
-        }));
+        if pieces > 1 {
+            let text = format!(
+                "near neighbours leave the rows in {pieces} pieces, which were joined where they come closest"
+            );
+            let remedy = Remedy::Raise(Parameter::Neighbors);
+            found.notes.push(Note::new(NoteKind::Disconnected, text).with([remedy]));
+        }
         found.shortfall = shortfall;
         Ok(found)
     }

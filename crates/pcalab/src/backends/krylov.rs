@@ -4,7 +4,7 @@ use crate::solvers::krylov::{FIRST_LOOK, Goal, Plan};
 use crate::solvers::{Deflated, Operator, ritz};
 use crate::{
     Access, Accuracy, Backend, Cost, Data, Decomposition, Description, Error, Family, Job, Mat,
-    Request, Result, Setting,
+    Note, NoteKind, Request, Result, Setting,
 };
 
 /// Randomized block Krylov iteration, run until the residuals meet the tolerance.
@@ -80,7 +80,7 @@ impl Krylov {
                 "after {} passes, the rest looked dearer than a direct method",
                 outcome.products
             );
-            return Err(Error::Unsuited { backend: "krylov", reason });
+            return Err(Error::Unsuited { backend: "krylov", reason: reason.into() });
         }
         let shortfall = outcome.shortfall();
         let found = Decomposition::from_eigen(outcome.eigen, job.precision, Decomposition::squared);
@@ -114,7 +114,9 @@ impl Krylov {
         }
         let doubt = miss.map(|index| {
             let precision = tall.precision();
-            format!("PC{} is too small beside PC1 for it to resolve in {precision}", index + 1)
+            let text =
+                format!("PC{} is too small beside PC1 for it to resolve in {precision}", index + 1);
+            Note::new(NoteKind::LostToRounding, text)
         });
         found.shortfall = found.shortfall.take().or(doubt);
         Ok(())

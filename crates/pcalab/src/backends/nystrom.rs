@@ -6,8 +6,9 @@ use pcalab_linalg::random::Random;
 use crate::kernel::nystrom::{Pivoting, Summary};
 use crate::kernel::{Embedding, Kernel, KernelOptions};
 use crate::{
-    Access, Accuracy, Backend, Cost, Data, Decomposition, Description, Error, Family, Job, Mat,
-    MatRef, Precision, Request, Result, Setting, Tolerance, Work,
+    Access, Accuracy, Alternative, Backend, Cost, Data, Decomposition, Description, Error, Family,
+    Job, Mat, MatRef, Note, NoteKind, Parameter, Precision, Remedy, Request, Result, Setting,
+    Tolerance, Work,
 };
 
 /// Kernel PCA on a low-rank approximation of the kernel, for more rows than the exact one can take.
@@ -117,8 +118,8 @@ impl Backend for Nystrom {
             request.count
         };
         if self.landmarks < request.count {
-            return Err(Error::invalid(
-                "kernel-nystrom.landmarks",
+            return Err(Error::setting(
+                Parameter::Landmarks,
                 self.landmarks,
                 format!("at least k, which is {}", request.count),
             ));
@@ -126,16 +127,16 @@ impl Backend for Nystrom {
         let kernel = Kernel::new(self.kernel, data)?;
         if !kernel.is_positive() {
             let reason = format!(
-                "the {kernel} may not be positive definite, so landmarks cannot bound its error; use `kernel`"
+                "the {kernel} may not be positive definite, so landmarks cannot bound its error"
             );
-            return Err(Error::Unsuited { backend: NAME, reason });
+            return Err(Error::unsuited(NAME, reason, [Remedy::Use(Alternative::ExactKernel)]));
         }
         let (total, mut random) = (source.shape().0, Random::new(request.seed));
         let rows = random.subset(total, self.sample_size(total));
         let mut pivoting =
             Pivoting::new(&kernel, kernel.points(source, &rows), self.landmarks, random);
         if !pivoting.traces().0.is_finite() {
-            return Err(Error::kernel_overflow(NAME));
+            return Err(crate::kernel::overflow(NAME));
         }
         Self::grow(&mut pivoting, request, center)?;
         let summary = if rows.len() == total {
@@ -144,7 +145,7 @@ impl Backend for Nystrom {
             Summary::streamed(&pivoting, source, center)
         };
         if !(summary.scatter.is_all_finite() && summary.left_out.is_finite()) {
-            return Err(Error::kernel_overflow(NAME));
+            return Err(crate::kernel::overflow(NAME));
         }
         data.count_passes(1);
 
@@ -156,10 +157,8 @@ impl Backend for Nystrom {
             .filter(|share| summary.left_out > (1.0 - share + request.tolerance.relative) * trace)
         {
             let held = 1.0 - summary.left_out / trace;
-            let reason = format!(
-                "its landmarks hold a share of {held:.4}, short of {share}; raise kernel-nystrom.landmarks"
-            );
-            return Err(Error::Unsuited { backend: NAME, reason });
+            let reason = format!("its landmarks hold a share of {held:.4}, short of {share}");
+            return Err(Error::unsuited(NAME, reason, [Remedy::Raise(Parameter::Landmarks)]));
         }
         let floor = Tolerance::rounding(Precision::F64)
             * (values[0] + total as f64 * mean.squared_norm_l2());
@@ -195,9 +194,9 @@ impl Backend for Nystrom {
         let misses = (0..kept).any(|j| bound > allowed_bound(request.tolerance, &values, j));
         let shortfall = (largest > 0.0 && misses).then(|| {
             let (landmarks, share) = (lower.nrows(), bound / largest);
-            format!(
-                "with {landmarks} landmarks its error bound, {share:.1e} of the largest variance, is over the tolerance; the true error is often far smaller"
-            )
+            let text = format!(
+"with {landmarks} landmarks its error bound, {share:.1e} of the largest variance, is over the tolerance; the true error is often far smaller");
+Note::new(NoteKind::MissedTolerance, text).with([Remedy::Raise(Parameter::Landmarks), Remedy::Raise(Parameter::Tolerance)])
         });
         Ok(Decomposition {
             shortfall,

@@ -4,8 +4,8 @@ use pcalab_linalg::random::Random;
 
 use crate::solvers::ritz;
 use crate::{
-    Access, Accuracy, Backend, Cost, Data, Decomposition, Description, Family, Job, Mat, Request,
-    Result, Setting,
+    Access, Accuracy, Backend, Cost, Data, Decomposition, Description, Family, Job, Mat, Note,
+    NoteKind, Request, Result, Setting,
 };
 
 /// Randomized subspace iteration, after Halko, Martinsson and Tropp (SIAM Review 53(2), 2011).
@@ -116,7 +116,12 @@ impl Backend for Randomized {
             let order = request.job(data).short_side();
             found.shortfall =
                 ritz::first_unresolved(&found, 0..request.count, order, request.tolerance).map(
-                    |index| format!("PC{} is the first that may miss the tolerance", index + 1),
+                    |index| {
+                        Note::new(
+                            NoteKind::MissedTolerance,
+                            format!("PC{} is the first that may miss the tolerance", index + 1),
+                        )
+                    },
                 );
         }
         // The oversampled pairs are too rough to count towards a share of the variance.

@@ -5,8 +5,9 @@ use crate::robust::pursuit::Solution;
 use crate::robust::split::Split;
 use crate::robust::{Cleaned, Guard, Method, without_repeats};
 use crate::{
-    Access, Accuracy, Backend, Components, Cost, Data, Decomposition, Description, Error, Family,
-    Job, Pca, Precision, Request, Result, Setting, Source, Stored, Work, gap_pattern,
+    Access, Accuracy, Alternative, Backend, Components, Cost, Data, Decomposition, Description,
+    Error, Family, Job, Parameter, Pca, Precision, Remedy, Request, Result, Setting, Source,
+    Stored, Work, gap_pattern,
 };
 
 /// An exact split that takes more numbers than this, for each one observed, is only fitting noise.
@@ -52,23 +53,23 @@ impl Robust {
 
     fn check_settings(&self, short: usize) -> Result<()> {
         if let Some(lambda) = self.lambda.filter(|lambda| !(1e-6..=1.0).contains(lambda)) {
-            return Err(Error::invalid("robust.lambda", lambda, "from 1e-6 to 1"));
+            return Err(Error::setting(Parameter::RobustLambda, lambda, "from 1e-6 to 1"));
         }
         if let Some(rank) = self.rank.filter(|rank| !(1..short).contains(rank)) {
             let allowed = format!("at least 1 and under {short}, the shorter side");
-            return Err(Error::invalid("robust.rank", rank, allowed));
+            return Err(Error::setting(Parameter::RobustRank, rank, allowed));
         }
         let allowed = match (self.method, self.rank) {
             (Some(Method::Mixture), _) if self.lambda.is_some() => {
-                "a kind of pursuit when robust.lambda is set"
+                "a kind of pursuit when the weight of the sparse part is given"
             }
             (Some(Method::Exact | Method::SquareRoot), Some(_)) => {
-                "fixed-rank or mixture when robust.rank is set"
+                "fixed-rank or mixture when the rank is given"
             }
-            (Some(Method::FixedRank), None) => "another unless robust.rank is set",
+            (Some(Method::FixedRank), None) => "another unless the rank is given",
             _ => return Ok(()),
         };
-        Err(Error::invalid("robust.method", self.method.unwrap_or_default(), allowed))
+        Err(Error::setting(Parameter::RobustMethod, self.method.unwrap_or_default(), allowed))
     }
 
     /// Whether the mixture method may take over. It has no λ, so giving one asks for pursuit.
@@ -83,11 +84,15 @@ impl Robust {
         if short < Self::NARROWEST {
             let reason = format!(
                 "a {rows} × {columns} table is too narrow to tell corrupt cells from real ones, \
-                 which takes {} rows and columns; use `robust-rows`",
+                 which takes {} rows and columns",
                 Self::NARROWEST
             );
             let clean = problem.already_low_rank(self.rank.unwrap_or(short - 1))?;
-            return clean.map(Some).ok_or(Error::Unsuited { backend: "robust", reason });
+            return clean.map(Some).ok_or(Error::unsuited(
+                "robust",
+                reason,
+                [Remedy::Use(Alternative::RobustRows)],
+            ));
         }
         let first = match (self.rank, self.method) {
             (_, Some(Method::SquareRoot | Method::Mixture)) => None,
@@ -181,8 +186,9 @@ impl Backend for Robust {
         }
         let Split { subspace, parts, steps, is_clean, doubt, .. } = self.split(source, pca)?;
         if subspace.rank() == 0 && !is_clean {
-            let reason = "no low-rank part stands out from the noise and the sparse part; give robust.rank, or use `auto`";
-            return Err(Error::Unsuited { backend: "robust", reason: reason.into() });
+            let reason = "no low-rank part stands out from the noise and the sparse part";
+            let remedies = [Remedy::Give(Parameter::RobustRank), Remedy::Use(Alternative::Auto)];
+            return Err(Error::unsuited("robust", reason, remedies));
         }
         Ok(Some(Cleaned {
             rows: parts.low_rank,

@@ -2,8 +2,8 @@ use super::Auto;
 use crate::data::check_finite;
 use crate::robust::{Cleaned, trimming};
 use crate::{
-    Access, Accuracy, Backend, Components, Cost, Data, Decomposition, Description, Error, Family,
-    Job, Pca, Request, Result, Setting, Source,
+    Access, Accuracy, Alternative, Backend, Components, Cost, Data, Decomposition, Description,
+    Error, Family, Job, Parameter, Pca, Remedy, Request, Result, Setting, Source,
 };
 
 /// Robust PCA for whole bad rows: classical PCA of the rows that are not outliers.
@@ -59,7 +59,7 @@ impl Backend for RobustRows {
 
     fn clean(&self, source: Source<'_>, pca: &Pca) -> Result<Option<Cleaned>> {
         if !(0.9..=0.999_999).contains(&self.level) {
-            return Err(Error::invalid("robust-rows.level", self.level, "from 0.9 to 0.999999"));
+            return Err(Error::setting(Parameter::RobustLevel, self.level, "from 0.9 to 0.999999"));
         }
         check_finite(source)?;
         let (rows, asked) = (source.shape().0, pca.job(source, Family::Robust)?.components);
@@ -69,10 +69,11 @@ impl Backend for RobustRows {
         };
         if rows < 2 * (count + 2) {
             let reason = format!(
-                "k = {count} takes at least {} rows, and there are {rows}; lower k, or use `auto`",
+                "k = {count} takes at least {} rows, and there are {rows}",
                 2 * (count + 2)
             );
-            return Err(Error::Unsuited { backend: "robust-rows", reason });
+            let remedies = [Remedy::Lower(Parameter::Components), Remedy::Use(Alternative::Auto)];
+            return Err(Error::unsuited("robust-rows", reason, remedies));
         }
         let pca = match pca.components {
             Components::Default | Components::All => pca.components(count),

@@ -11,7 +11,9 @@ use serde::{Deserialize, Serialize};
 
 use self::spectrum::Spectrum;
 use crate::setting::display_as_serialized;
-use crate::{Backend, Components, Data, Error, Pca, Precision, Request, Result, Tolerance};
+use crate::{
+    Backend, Components, Data, Error, Note, NoteKind, Pca, Precision, Request, Result, Tolerance,
+};
 
 /// A way to choose k from the data.
 ///
@@ -120,8 +122,9 @@ impl Pick {
     }
 }
 
-pub(crate) fn nothing_stands_out(rule: Rule) -> String {
-    format!("no component stands out by `{rule}`; the first is kept")
+pub(crate) fn nothing_stands_out(rule: Rule) -> Note {
+    let text = format!("no component stands out by `{rule}`; the first is kept");
+    Note::new(NoteKind::NothingStandsOut, text)
 }
 
 fn too_many(tried: usize) -> String {
@@ -189,7 +192,9 @@ pub(crate) fn survey(
             (_, Rule::Cv) => resampling::predictive(pca, data.source(), &spectrum)?,
         };
         if own == Some(rule) {
-            chosen = Some(answer.clone().map_err(|reason| Error::Rule { rule, reason })?);
+            chosen = Some(
+                answer.clone().map_err(|reason| Error::Rule { rule: rule.to_string(), reason })?,
+            );
         }
         picks.push(Pick::new(rule.to_string(), answer));
     }

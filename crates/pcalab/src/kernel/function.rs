@@ -306,7 +306,8 @@ pub(super) fn median_distance(points: MatRef<'_, f64>, term: impl Fn(f64) -> f64
 
 fn check_precomputed(source: Source<'_>, standardize: bool) -> Result<()> {
     let (rows, columns) = source.shape();
-    let unsuited = |reason: String| Err(Error::Unsuited { backend: "kernel", reason });
+    let unsuited =
+        |reason: String| Err(Error::Unsuited { backend: "kernel", reason: reason.into() });
     if rows != columns {
         return unsuited(format!("a precomputed kernel is square, but this is {rows} × {columns}"));
     } else if standardize {

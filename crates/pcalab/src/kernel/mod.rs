@@ -16,10 +16,19 @@ pub use geodesic::Graph;
 pub use map::{Embedding, KernelMap};
 pub use matrix::KernelMatrix;
 
+use crate::{Error, Parameter, Remedy};
+
 /// Points along a side of a tile, which then fits in a second-level cache.
 const TILE: usize = 192;
 
 /// The ranges that cut `0..length` into tiles.
 fn tiles(length: usize) -> impl Iterator<Item = std::ops::Range<usize>> + Clone {
     (0..length).step_by(TILE).map(move |first| first..length.min(first + TILE))
+}
+
+/// The error for a `backend` whose kernel has values beyond the range of `f64`.
+pub(crate) fn overflow(backend: &'static str) -> Error {
+    let remedies =
+        [Remedy::Standardize, Remedy::Lower(Parameter::Gamma), Remedy::Lower(Parameter::Degree)];
+    Error::unsuited(backend, "the kernel's values overflow", remedies)
 }

@@ -4,10 +4,12 @@ mod apply;
 mod density;
 mod file;
 mod gaps;
+mod run;
 mod varimax;
 mod whitening;
 
 pub(crate) use file::columns;
+pub use run::Run;
 use serde::{Deserialize, Serialize};
 use whitening::Turn;
 pub use whitening::{Rotation, Whitening};
@@ -15,9 +17,7 @@ pub use whitening::{Rotation, Whitening};
 use crate::kernel::KernelMap;
 use crate::ppca::Ppca;
 use crate::robust::{ControlLimits, Guard, Subspace};
-use crate::{
-    Categorical, Error, Family, Mat, MatRef, Precision, Preprocessing, Result, Rule, Scree,
-};
+use crate::{Categorical, Error, Family, Mat, MatRef, Preprocessing, Result, Scree};
 
 /// k principal components of data with d columns. Its numbers are `f64` whatever the data's were.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -71,32 +71,6 @@ pub struct Gaps {
     pub drop: bool,
     /// The d values that gaps were filled with, if they were.
     pub fill: Option<Vec<f64>>,
-}
-
-/// How a model was computed.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Run {
-    /// The backend that did the work; for `auto`, the one it chose.
-    pub backend: String,
-    /// Why `auto` chose it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub choice: Option<String>,
-    /// The rule that chose k, if one did.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub rule: Option<Rule>,
-    /// The precision of the data.
-    pub precision: Precision,
-    /// How many times the data was read.
-    pub passes: usize,
-    /// The steps of the iterative methods that ran, if any did; for a robust model, of its cleaning.
-    pub iterations: Option<usize>,
-    /// ‖Cv − λv‖/λ₁ for each component, as the backend reckons it. Empty after EM, since gaps leave no C.
-    pub residuals: Vec<f64>,
-    /// Why the tolerance was not met, if it was not.
-    pub shortfall: Option<String>,
-    /// Changes of method and cautions.
-    pub notes: Vec<String>,
 }
 
 /// `PC1` to `PC{count}`.

@@ -24,7 +24,10 @@ use self::posterior::{BLOCK, Inference, Posterior};
 use crate::finish::orient;
 use crate::impute::Observed;
 use crate::model::{Map, columns};
-use crate::{Error, Mat, Model, Pca, Precision, Result, Run, Source, Stored};
+use crate::{
+    Error, Mat, Model, Note, NoteKind, Parameter, Pca, Precision, Remedy, Result, Run, Source,
+    Stored,
+};
 use crate::{gap_pattern, packed};
 
 /// The least σ², as a share of the total variance.
@@ -167,7 +170,7 @@ pub(crate) fn fit(
             em.search(found, pca.tolerance.unwrap_or(GAIN) * rows as f64, most_steps, pca.seed)?;
         run.shortfall = (!estimate.is_converged).then(|| {
             let last = estimate.history.iter().rev().take(2).fold(0.0, |later, level| level - later);
-            format!("after {} steps of EM, the last still added {:.1e} to each row's log-likelihood; fewer components converge sooner", estimate.steps, last.abs() / rows as f64)
+            Note::new(NoteKind::OutOfSteps, format!("after {} steps of EM, the last still added {:.1e} to each row's log-likelihood", estimate.steps, last.abs() / rows as f64)).with([Remedy::Lower(Parameter::Components)])
         });
         run.shortfall = gap_pattern::disconnection(source).or(run.shortfall);
         (run.passes, run.iterations, run.residuals) =
@@ -217,8 +220,8 @@ pub(crate) fn fit(
         && !pca.preprocessing.standardize
         && observed.deviation.iter().any(is_swamped)
     {
-        let reason = "the columns differ too much in size for the small components to be found; standardise them".into();
-        return Err(Error::Unsuited { backend: "ppca", reason });
+        let reason = "the columns differ too much in size for the small components to be found";
+        return Err(Error::unsuited("ppca", reason, [Remedy::Standardize]));
     }
     let total_variance =
         explained_variance.iter().sum::<f64>() + (columns - count) as f64 * left_out(noise);

@@ -11,7 +11,7 @@ use statrs::function::factorial::ln_binomial;
 
 use super::regression::is_modest;
 use super::{Parts, crowded_lines, median};
-use crate::Source;
+use crate::{Alternative, Note, NoteKind, Remedy, Source};
 
 /// The relative error that noise may be expected to leave in the low-rank part.
 const MOST_ERROR: f64 = 0.25;
@@ -31,8 +31,6 @@ const CLEAR: f64 = 7.0;
 const TAIL_CELLS: f64 = 0.005;
 const TAIL_SQUARES: f64 = 0.02;
 
-const OTHER_METHODS: &str = "use `robust-rows`, or classical PCA";
-
 /// What a split leaves of the data.
 pub(super) struct Audit {
     /// The share of the observed cells that are corrupt.
@@ -42,7 +40,7 @@ pub(super) struct Audit {
     /// Whether one column in a hundred has far more corrupt cells than the others.
     pub is_crowded: bool,
     /// Why the split cannot be trusted, if it cannot.
-    pub doubt: Option<String>,
+    pub doubt: Option<Note>,
 }
 
 impl Audit {
@@ -88,18 +86,22 @@ impl Audit {
         let is_rejected = |j: &usize| 3 * columns[*j].corrupt > 2 * columns[*j].observed;
         let rejected = Vec::from_iter((0..width).filter(is_rejected));
         let doubt = if matters && 2 * in_the_tail > corrupt_cells.len() {
-            Some(format!(
-                "the data is not low rank plus sparse: the {:.1}% of cells that count as corrupt are \
-                 mostly the tail of the noise; {OTHER_METHODS}",
+            Some(not_low_rank_plus_sparse(format!(
+                "the {:.1}% of cells that count as corrupt are mostly the tail of the noise",
                 100.0 * corrupt_share
-            ))
+            )))
         } else if let Some(first) = rejected.first().filter(|_| 100 * rejected.len() >= width) {
-            Some(format!(
-                "most cells count as corrupt in {} of the columns, the first of them column {}; \
-                 leave those out, or {OTHER_METHODS}",
+            let text = format!(
+                "most cells count as corrupt in {} of the columns, the first of them column {}",
                 rejected.len(),
                 first + 1
-            ))
+            );
+            let remedies = [
+                Remedy::Other("leave those out".into()),
+                Remedy::Use(Alternative::RobustRows),
+                Remedy::Use(Alternative::Auto),
+            ];
+            Some(Note::new(NoteKind::DoubtfulFit, text).with(remedies))
         } else {
             let errors = [Errors::of(&rows, width, rank), Errors::of(&columns, height, rank + 1)];
             doubt(&errors, rank, signal)
@@ -111,21 +113,24 @@ impl Audit {
 }
 
 /// For data whose residuals still had components at this `rank`.
-pub(super) fn no_low_rank(rank: usize) -> String {
-    format!(
-        "the data is not low rank plus sparse: components are still left at rank {rank}; {OTHER_METHODS}"
-    )
+pub(super) fn no_low_rank(rank: usize) -> Note {
+    not_low_rank_plus_sparse(format!("components are still left at rank {rank}"))
+}
+
+fn not_low_rank_plus_sparse(evidence: String) -> Note {
+    let text = format!("the data is not low rank plus sparse: {evidence}");
+    let remedies = [Remedy::Use(Alternative::RobustRows), Remedy::Use(Alternative::Auto)];
+    Note::new(NoteKind::DoubtfulFit, text).with(remedies)
 }
 
 /// Whether the `errors` of the rows and of the columns are too large beside the `signal`.
-fn doubt(errors: &[Errors; 2], rank: usize, signal: f64) -> Option<String> {
+fn doubt(errors: &[Errors; 2], rank: usize, signal: f64) -> Option<Note> {
     let by_noise = errors[0].by_noise + errors[1].by_noise;
     if by_noise > MOST_ERROR.powi(2) * signal {
-        return Some(format!(
-            "the data is not low rank plus sparse: what is left at rank {rank} is so large that the \
-             low-rank part may be off by {:.0}%; {OTHER_METHODS}",
+        return Some(not_low_rank_plus_sparse(format!(
+            "what is left at rank {rank} is so large that the low-rank part may be off by {:.0}%",
             100.0 * (by_noise / signal).sqrt()
-        ));
+        )));
     }
     let limit = |most: f64| (most * most * signal).max(by_noise);
     let is_too_large = |side: &Errors| {
@@ -134,12 +139,14 @@ fn doubt(errors: &[Errors; 2], rank: usize, signal: f64) -> Option<String> {
     };
     let (side, kind) = errors.iter().zip(["row", "column"]).find(|(side, _)| is_too_large(side))?;
     let (_, worst) = side.suspects.iter().max_by(|a, b| a.0.total_cmp(&b.0))?;
-    Some(format!(
+    let text = format!(
         "the split cannot be trusted in {} of the {kind}s, above all in {kind} {} of those fitted, where \
-         too few cells agree at rank {rank}; leave it out, or for whole bad rows use `robust-rows`",
+         too few cells agree at rank {rank}",
         side.suspects.len(),
         worst + 1
-    ))
+    );
+    let remedies = [Remedy::Other("leave it out".into()), Remedy::Use(Alternative::RobustRows)];
+    Some(Note::new(NoteKind::DoubtfulFit, text).with(remedies))
 }
 
 /// Sums over the cells of one line, in units that all columns share.

@@ -23,7 +23,7 @@ pub use repair::{Method, Parts, Subspace};
 use serde::{Deserialize, Serialize};
 
 pub use crate::outliers::{ControlLimits, Distance};
-use crate::{Components, Source, Stored};
+use crate::{Components, Note, Source, Stored};
 
 /// Data with what was bad in it removed.
 #[derive(Clone, Debug)]
@@ -41,9 +41,9 @@ pub struct Cleaned {
     /// The steps that the cleaning took.
     pub iterations: usize,
     /// Anything that the user should know.
-    pub note: Option<String>,
+    pub note: Option<Note>,
     /// Why the cleaning stopped short, if it did.
-    pub shortfall: Option<String>,
+    pub shortfall: Option<Note>,
 }
 
 /// What a robust model knows beyond its axes.

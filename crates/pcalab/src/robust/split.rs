@@ -7,7 +7,7 @@ use super::audit::{Audit, no_low_rank};
 use super::problem::Problem;
 use super::pursuit::Solution;
 use super::{Method, Parts, Subspace, mixture};
-use crate::{Result, Source};
+use crate::{Alternative, Note, NoteKind, Parameter, Remedy, Result, Source};
 
 /// A split is exact if what it leaves as noise is under this many times the tolerance.
 const MOST_NOISE: f64 = 100.0;
@@ -24,7 +24,7 @@ pub(crate) struct Split {
     pub is_odd: bool,
     tolerance: f64,
     /// Why it cannot be trusted, if it cannot.
-    pub doubt: Option<String>,
+    pub doubt: Option<Note>,
 }
 
 impl Split {
@@ -36,17 +36,20 @@ impl Split {
         let Solution { method, steps, .. } = *solution;
         let freedom = problem.freedom_of(solution);
         if !solution.converged {
-            split.doubt = Some(format!(
-                "{method} pursuit had not settled after {steps} steps; loosen the tolerance, or try robust.method=mixture"
-            ));
+            let text = format!("{method} pursuit had not settled after {steps} steps");
+            let remedies =
+                [Remedy::Raise(Parameter::Tolerance), Remedy::Use(Alternative::RobustMixture)];
+            split.doubt = Some(Note::new(NoteKind::OutOfSteps, text).with(remedies));
         } else if method == Method::Exact && solution.is_clean() {
             split.is_clean = true;
             split.doubt = None;
         } else if method == Method::Exact && freedom > 1.0 {
-            split.doubt = Some(format!(
+            let text = format!(
                 "the exact split takes {freedom:.1} numbers for each cell, so the data is too noisy or \
-                 too corrupt for it; try robust.method=mixture"
-            ));
+                 too corrupt for it"
+            );
+            let remedy = Remedy::Use(Alternative::RobustMixture);
+            split.doubt = Some(Note::new(NoteKind::DoubtfulFit, text).with([remedy]));
         }
         split.is_odd |= solution.has_a_wild_direction();
         Ok(split)
@@ -66,10 +69,9 @@ impl Split {
         if found.has_no_end {
             split.doubt = Some(no_low_rank(split.subspace.rank()));
         } else if !found.is_settled {
-            split.doubt = Some(format!(
-                "the mixture had not settled after {} steps; give robust.rank",
-                found.steps
-            ));
+            let text = format!("the mixture had not settled after {} steps", found.steps);
+            let remedy = Remedy::Give(Parameter::RobustRank);
+            split.doubt = Some(Note::new(NoteKind::OutOfSteps, text).with([remedy]));
         }
         Ok(split)
     }

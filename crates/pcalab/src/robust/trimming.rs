@@ -10,7 +10,7 @@ use super::{
 };
 use crate::backends::Auto;
 use crate::outliers::{Ellipsoid, Tails, held_out, picked};
-use crate::{Error, Mat, Model, Pca, Result, Source, Stored};
+use crate::{Error, Mat, Model, Note, NoteKind, Pca, Result, Source, Stored};
 
 const CONCENTRATION_STEPS: usize = 3;
 const MOST_GROWTH_STEPS: usize = 100;
@@ -202,9 +202,9 @@ pub(crate) fn trim(source: Source<'_>, pca: &Pca, count: usize, level: f64) -> R
         passes: 3 + 3 * iterations,
         iterations,
         note: (5 * fence.flagged > rows).then(|| {
-            "over a fifth of the rows are flagged, so they may be a group of their own, or the data may be far from normal".into()
+            Note::new(NoteKind::DoubtfulFit, "over a fifth of the rows are flagged, so they may be a group of their own, or the data may be far from normal")
         }),
-        shortfall: is_unfinished.then(|| format!("the good rows were still growing in number after {steps} refits")),
+        shortfall: is_unfinished.then(|| Note::new(NoteKind::OutOfSteps, format!("the good rows were still growing in number after {steps} refits"))),
         guard: Guard::Rows(fence),
     })
 }

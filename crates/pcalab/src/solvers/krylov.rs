@@ -4,7 +4,7 @@ use pcalab_linalg::factor::Eigen;
 
 use super::Operator;
 use super::lanczos::Lanczos;
-use crate::{Cost, Decay, Job, Result, Tolerance};
+use crate::{Cost, Decay, Job, Note, NoteKind, Result, Tolerance};
 
 /// The first few products cannot yet tell a leading value from a flat crowd just under it.
 pub const FIRST_LOOK: usize = 3;
@@ -77,9 +77,12 @@ impl Goal {
 
 impl Outcome {
     /// Why the search stopped short, if it did.
-    pub fn shortfall(&self) -> Option<String> {
-        (!self.converged)
-            .then(|| format!("it had not converged after {} iterations", self.products))
+    pub fn shortfall(&self) -> Option<Note> {
+        if self.converged {
+            return None;
+        }
+        let text = format!("it had not converged after {} iterations", self.products);
+        Some(Note::new(NoteKind::OutOfSteps, text))
     }
 }
 

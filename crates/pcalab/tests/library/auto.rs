@@ -111,7 +111,7 @@ fn it_follows_the_rates_and_leaves_krylov_when_that_proves_slow() {
     let switched = fit(flat, 2e9);
     assert_eq!(switched.backend, "covariance");
     assert!(
-        switched.notes[0].contains("moved on from `krylov`") && switched.passes < 15,
+        switched.notes[0].message.text.contains("moved on from `krylov`") && switched.passes < 15,
         "{switched:?}"
     );
 }

@@ -192,7 +192,8 @@ fn nothing_is_quietly_approximate() {
     let unbound =
         Pca::new().components(1).fit_with(&Randomized::default(), &nearly_flat()).unwrap();
     assert!(
-        unbound.run().shortfall.is_none() && unbound.run().notes[0].contains("miss the tolerance")
+        unbound.run().shortfall.is_none()
+            && unbound.run().notes[0].kind == pcalab::NoteKind::MissedTolerance
     );
 }
 

@@ -56,7 +56,11 @@ fn noise_keeps_one_component_and_says_so() {
     let noise = planted((400, 30), 0, 1.0);
     for rule in [Rule::BrokenStick, Rule::GavishDonoho, Rule::Stability, Rule::Cv] {
         let model = Pca::new().choose(rule).fit(&noise).unwrap();
-        assert!(model.n_components() == 1 && model.run().notes[0].contains("stands out"), "{rule}");
+        assert!(
+            model.n_components() == 1
+                && model.run().notes[0].kind == pcalab::NoteKind::NothingStandsOut,
+            "{rule}"
+        );
     }
 }
 

@@ -191,7 +191,15 @@ fn columns_that_are_never_seen_together_are_a_shortfall() {
     let by_ppca = Pca::new().components(3).impute(Impute::PPCA).fit(&apart);
     for model in [by_ppca, Pca::new().fit_with(&pcalab::backends::Robust::default(), &apart)] {
         assert!(
-            model.unwrap().run().shortfall.as_ref().unwrap().contains("column 1 with column 21")
+            model
+                .unwrap()
+                .run()
+                .shortfall
+                .as_ref()
+                .unwrap()
+                .message
+                .text
+                .contains("column 1 with column 21")
         );
     }
 }

@@ -81,7 +81,17 @@ fn an_exact_split_beyond_that_limit_says_so() {
     let (low, sparse) = planted(80, 80, 20, 0.3);
     let model = Pca::new()
         .fit_with(&Robust { method: Some(Method::Exact), ..Robust::default() }, &(low + sparse));
-    assert!(model.unwrap().run().shortfall.as_ref().unwrap().contains("numbers for each cell"));
+    assert!(
+        model
+            .unwrap()
+            .run()
+            .shortfall
+            .as_ref()
+            .unwrap()
+            .message
+            .text
+            .contains("numbers for each cell")
+    );
 }
 
 #[test]

@@ -215,7 +215,7 @@ fn a_split_that_cannot_be_found_is_doubted() {
     lost_row.data.row_mut(41).copy_from(random.matrix(1, 30).row(0) * 10.0);
     for (planted, cause) in [(hopeless, "no low-rank part"), (lost_row, "row 42")] {
         let said = match planted.fit(Robust::default()) {
-            Ok((model, _)) => model.run().shortfall.clone().unwrap(),
+            Ok((model, _)) => model.run().shortfall.as_ref().unwrap().to_string(),
             Err(error) => error.to_string(),
         };
         assert!(said.contains(cause), "{said}");

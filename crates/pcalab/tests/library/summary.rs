@@ -215,5 +215,5 @@ fn a_sketch_bounds_its_own_error() {
             error > 0.0 && error <= sketched.run().residuals[j] * sketched.explained_variance()[0]
         );
     }
-    assert!(sketched.run().notes[0].contains("dropped on the way"));
+    assert!(sketched.run().notes[0].message.text.contains("dropped on the way"));
 }

@@ -6,8 +6,8 @@ use self::choice::{Choice, Method, Sketch};
 use self::refined::{Refined, too_small};
 use super::{Krylov, Svd};
 use crate::{
-    Access, Accuracy, Backend, Cost, Data, Decomposition, Description, Error, Family, Job,
-    Precision, Request, Result, pilot,
+    Access, Accuracy, Backend, Cost, Data, Decomposition, Description, Error, Family, Job, Note,
+    NoteKind, Precision, Request, Result, pilot,
 };
 
 /// Whichever of [`Covariance`](super::Covariance), [`Krylov`] and [`Svd`] the cost model expects to
@@ -143,7 +143,7 @@ impl Backend for Auto {
                             choice.drop_squaring(attempt, range.copied().unwrap_or(f64::NAN))
                         }
                     }
-                    reason
+                    reason.text
                 }
                 Err(error) => return Err(error),
                 Ok(mut found) => {
@@ -158,10 +158,13 @@ impl Backend for Auto {
                         return Ok(Decomposition { notes, delegate, choice, ..found });
                     }
                     choice.drop_squaring(attempt, found.values[0] / found.values[count - 1]);
-                    found.shortfall.unwrap_or_else(|| too_small(trusted))
+                    found.shortfall.map_or_else(|| too_small(trusted), |note| note.message.text)
                 }
             };
-            notes.push(format!("`auto` moved on from {attempt}: {fault}"));
+            notes.push(Note::new(
+                NoteKind::ChangedMethod,
+                format!("`auto` moved on from {attempt}: {fault}"),
+            ));
         }
     }
 }

@@ -43,7 +43,7 @@ impl Refined {
     /// Refusing at once saves forming the axes of wide data.
     fn refuse(&self, found: &Decomposition, count: usize, trusted: usize) -> Result<Decomposition> {
         self.range.get_or_init(|| found.values[0] / found.values[count - 1]);
-        Err(Error::Unsuited { backend: "covariance", reason: too_small(trusted) })
+        Err(Error::Unsuited { backend: "covariance", reason: too_small(trusted).into() })
     }
 
     pub fn can_meet(job: &Job) -> bool {
