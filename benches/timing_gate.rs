@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use clap::Parser;
+use pcalab::text;
 use pcalab_eval::results::{Results, median};
 use pcalab_eval::sweep::RESULTS;
-use pcalab_eval::text;
 use pcalab_report::Align::{Left, Right};
 use pcalab_report::TextTable;
 use statrs::distribution::{Binomial, DiscreteCDF};

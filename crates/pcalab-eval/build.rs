@@ -31,15 +31,17 @@ fn watch(path: &Path) {
     }
 }
 
+/// The commit that is checked out, marked if the [`CODE`] differs from it.
+///
+/// It stays true of that code through later commits, so git is not watched. Only a change to the code
+/// runs this again, and such a change rebuilds the crate in any case.
 fn commit() -> Option<String> {
     // A copy of this crate inside another repository must not take that one's commit.
     output("git", &["ls-files", "--error-unmatch", "../pcalab/src/lib.rs"])?;
-    watch(Path::new(&output("git", &["rev-parse", "--git-path", "logs/HEAD"])?));
-    let changes = output(
-        "git",
-        &[&["--no-optional-locks", "status", "--porcelain", "--"], &CODE[..]].concat(),
-    )?;
-    Some(output("git", &["rev-parse", "HEAD"])? + if changes.is_empty() { "" } else { "-modified" })
+    let head = output("git", &["rev-parse", "HEAD"])?;
+    let status = [&["--no-optional-locks", "status", "--porcelain", "--"], &CODE[..]].concat();
+    let changes = output("git", &status)?;
+    Some(if changes.is_empty() { head } else { head + "-modified" })
 }
 
 /// `NAME=VERSION` for each library in the lock file of the workspace being built, or else in ours.
@@ -59,7 +61,9 @@ fn libraries() -> Option<String> {
 }
 
 fn main() {
-    CODE.into_iter().for_each(|folder| watch(Path::new(folder)));
+    for folder in CODE {
+        watch(Path::new(folder));
+    }
     let compiler = env::var("RUSTC").ok().and_then(|rustc| output(&rustc, &["--version"]));
     let target = env::var("TARGET").ok();
     let profile = env::var("PROFILE").ok();

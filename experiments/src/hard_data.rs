@@ -3,19 +3,19 @@
 use pcalab::{Mat, Pca, Source};
 use pcalab_data::{Generator, Recipe, default_name};
 use pcalab_eval::RowSample;
-use pcalab_eval::diagnose::{Kind, diagnose};
+use pcalab_eval::diagnose::{DiagnosisKind, diagnose};
 use pcalab_linalg::random::Random;
 
 use crate::Result;
 
 /// Every diagnosis.
-pub const KINDS: [Kind; 6] = [
-    Kind::OneColumn,
-    Kind::OutlyingRows,
-    Kind::Curved,
-    Kind::Categorical,
-    Kind::NoStructure,
-    Kind::BlindToTarget,
+pub const KINDS: [DiagnosisKind; 6] = [
+    DiagnosisKind::OneColumn,
+    DiagnosisKind::OutlyingRows,
+    DiagnosisKind::Curved,
+    DiagnosisKind::Categorical,
+    DiagnosisKind::NoStructure,
+    DiagnosisKind::BlindToTarget,
 ];
 
 /// A source of random problems.
@@ -58,18 +58,18 @@ impl Draws {
     }
 
     /// The diagnoses of one problem with the `planted` fault, or of a sound one.
-    pub fn diagnoses(&mut self, planted: Option<Kind>) -> Result<Vec<Kind>> {
+    pub fn diagnoses(&mut self, planted: Option<DiagnosisKind>) -> Result<Vec<DiagnosisKind>> {
         let (rows, columns) = match planted {
             None => (self.count(20, 3000), self.count(2, 200)),
             Some(_) => (self.count(300, 3000), self.count(5, 60)),
         };
         let (mut data, mut pca, mut classes) = (self.decaying(rows, columns), Pca::new(), None);
         match planted {
-            Some(Kind::OneColumn) => {
+            Some(DiagnosisKind::OneColumn) => {
                 let stretch = self.between(10.0, 1000.0) * data.norm_l2() / data.col(1).norm_l2();
                 data.col_mut(1).iter_mut().for_each(|cell| *cell *= stretch);
             }
-            Some(Kind::OutlyingRows) => {
+            Some(DiagnosisKind::OutlyingRows) => {
                 let (count, reach) = (self.count(1, 15), self.between(1.0, 10.0));
                 let shift = self.0.orthonormal(columns, 1)
                     * (reach * (rows as f64 / count as f64).sqrt().max(10.0));
@@ -80,7 +80,7 @@ impl Draws {
                         .for_each(|(cell, shift)| *cell += shift);
                 }
             }
-            Some(Kind::Curved) => {
+            Some(DiagnosisKind::Curved) => {
                 let (generator, noise) = if self.0.uniform() < 0.5 {
                     (Generator::SwissRoll {}, 0.3)
                 } else {
@@ -94,7 +94,7 @@ impl Draws {
                         * (noise * self.0.uniform() / (columns as f64).sqrt());
                 pca = pca.components(self.count(1, 5));
             }
-            Some(Kind::Categorical) => {
+            Some(DiagnosisKind::Categorical) => {
                 let (levels, is_one_hot) = (self.count(3, 5), self.0.uniform() < 0.5);
                 data *= 0.3;
                 for i in 0..rows {
@@ -104,7 +104,7 @@ impl Draws {
                     });
                 }
             }
-            Some(Kind::NoStructure) => {
+            Some(DiagnosisKind::NoStructure) => {
                 (data, pca) =
                     (self.0.matrix(rows, columns), pca.standardize(self.0.uniform() < 0.5))
             }

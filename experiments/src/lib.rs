@@ -14,10 +14,9 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use clap::Parser;
-use pcalab::write_atomically;
+use pcalab::{text, write_atomically};
 use pcalab_eval::results::{Cells, Results, Rows, VERSION, cells};
 use pcalab_eval::sweep::{MANIFEST, Manifest, Measure, RESULTS, Spec, Sweep, Trial};
-use pcalab_eval::text;
 use pcalab_report::figure::Figure;
 use pcalab_report::{Align, TextTable};
 use serde_json::json;

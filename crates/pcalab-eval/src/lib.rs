@@ -18,51 +18,31 @@
 //! ```
 
 pub mod advice;
-mod allowance;
-mod calibration;
-mod cause;
-mod centred;
 mod compare;
 #[cfg(feature = "conformance")]
 pub mod conformance;
 pub mod diagnose;
-mod encoded;
-mod excerpt;
-mod fidelity;
-mod files;
-pub mod gate;
-mod grade;
 mod judge;
 mod machine;
-mod memory;
-mod outside;
-mod overview;
 pub mod pipeline;
-mod reference;
-mod resolution;
 pub mod results;
-mod robustness;
-mod subject;
+mod sample;
 pub mod sweep;
-pub mod text;
-mod verdict;
 
-pub use allowance::{affordable_threads, allowed_memory, available_memory, spare_address_space};
-pub use calibration::Calibration;
-pub use cause::Cause;
-pub use compare::fit::{Spent, TimedFit, timed_fit};
-pub use compare::{Compare, Comparison, Entry, Measured, Progress, Status, Timing};
-pub use excerpt::RowSample;
-pub use fidelity::Fidelity;
-pub use grade::{Assessment, Grade};
-pub use judge::Judge;
-pub use machine::Machine;
-pub use memory::CountingAllocator;
-pub use outside::Outside;
-pub use overview::{Overview, SampledRow};
+pub use advice::Calibration;
+pub use compare::{
+    Compare, Comparison, ComponentRow, Entry, Measured, Outside, Progress, ResultRow, Spent,
+    Status, TimedFit, Timing, timed_fit,
+};
+pub use judge::{Assessment, Cause, Grade, Judge, Reference, Robustness};
+pub use machine::{
+    CountingAllocator, Machine, affordable_threads, allowed_memory, available_memory,
+    spare_address_space,
+};
 pub use pcalab::Answer;
-pub use reference::Reference;
-pub use robustness::Robustness;
+pub use pipeline::Fidelity;
+pub use sample::{Reservoir, RowSample};
+pub use sweep::gate;
 
 /// Runs the manual's examples as tests.
 #[cfg(doctest)]

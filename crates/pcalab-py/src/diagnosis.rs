@@ -2,10 +2,10 @@
 
 use pcalab::{Categorical, Family, Model, Source};
 use pcalab_data::{Label, default_name};
+use pcalab_eval::RowSample;
 use pcalab_eval::diagnose::{Diagnosis, diagnose};
 use pcalab_eval::pipeline::Classes;
-use pcalab_eval::{Overview, RowSample};
-use pcalab_report::FitReport;
+use pcalab_report::{FitReport, Overview};
 use pyo3::prelude::*;
 
 use crate::array::Outgoing;

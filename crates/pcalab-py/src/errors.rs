@@ -53,7 +53,7 @@ pub fn check_room(cells: usize) -> Result<(), PyErr> {
     if bytes > SURELY_FREE
         && pcalab_eval::available_memory().is_some_and(|free| bytes > free as f64)
     {
-        let size = pcalab_eval::text::bytes(bytes as u64);
+        let size = pcalab::text::bytes(bytes as u64);
         return Err(PyMemoryError::new_err(format!(
             "the result would need {size}, which is more than is free; use fewer rows or columns at a time"
         )));

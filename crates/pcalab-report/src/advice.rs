@@ -1,8 +1,7 @@
 //! Advice as text.
 
-use pcalab::Family;
+use pcalab::{Family, text};
 use pcalab_eval::advice::{Advice, Candidate};
-use pcalab_eval::text;
 
 use crate::Align::{Left, Right};
 use crate::TextTable;

@@ -1,7 +1,7 @@
 //! A gate's verdict as Markdown.
 
+use pcalab::text;
 use pcalab_eval::gate::{Change, Verdict};
-use pcalab_eval::text;
 
 use crate::Align::{Left, Right};
 use crate::TextTable;
@@ -72,6 +72,6 @@ fn table(changes: &[Change]) -> String {
         TextTable { columns, rows: changes.iter().take(MOST_LISTED).map(row).collect() }.markdown();
     match changes.len().saturating_sub(MOST_LISTED) {
         0 => table,
-        more => format!("{table}\nAnd {more} more; `--json` lists them all.\n"),
+        more => format!("{table}\nAnd {more} more, which the verdict in JSON lists.\n"),
     }
 }

@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 
 use pcalab::{Pick, Scree};
-use pcalab_eval::sweep::Scale;
 
 use crate::Align::{Left, Right};
 use crate::TextTable;
-use crate::figure::{Axis, Figure, Panel, Series, Style};
+use crate::figure::{Axis, Figure, Panel, Scale, Series, Style};
 
 /// Each rule's k, and the share of the variance that it keeps.
 pub fn rule_table(scree: &Scree) -> TextTable {

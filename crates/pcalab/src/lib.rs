@@ -52,6 +52,7 @@ mod setting;
 mod solvers;
 mod stream;
 mod summary;
+pub mod text;
 mod tolerance;
 
 pub use atomic::write_atomically;

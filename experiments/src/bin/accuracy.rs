@@ -1,10 +1,9 @@
 //! How wrong is each component, by backend, spectral decay and precision?
 
+use pcalab::text::error;
 use pcalab_eval::results::Rows;
-use pcalab_eval::sweep::Plot;
-use pcalab_eval::text::error;
 use pcalab_experiments::{Experiment, Result};
-use pcalab_report::figure::Figure;
+use pcalab_report::Plot;
 
 const K: usize = 20;
 /// Each with its σ₁/σ₈₀.
@@ -65,7 +64,7 @@ fn run(page: &mut Experiment) -> Result {
     page.figure(
         "variances",
         "Error in each variance",
-        Figure::of(&plot("component_error"), &results)?,
+        plot("component_error").figure(&results)?,
         &finding,
     )?;
     page.say("An error of exactly 1 is a variance that the backend reported as zero, being under its rounding floor.");
@@ -78,12 +77,7 @@ fn run(page: &mut Experiment) -> Result {
         value(slow, "f64", "randomized"),
         sine("krylov")
     );
-    page.figure(
-        "axes",
-        "Error in each axis",
-        Figure::of(&plot("component_sine"), &results)?,
-        &finding,
-    )?;
+    page.figure("axes", "Error in each axis", plot("component_sine").figure(&results)?, &finding)?;
     page.say(
         "A variance too small for the precision to tell from zero fixes no single axis. Its angle is taken to the span of all \
          such axes, so the lines for steep decay in `f32` drop at the end.",

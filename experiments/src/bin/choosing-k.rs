@@ -1,12 +1,11 @@
 //! How often does each rule find a planted rank?
 
-use pcalab::{Effort, Mat, Pca, Rule};
+use pcalab::{Effort, Mat, Pca, Rule, text};
 use pcalab_eval::results::{Results, Rows};
-use pcalab_eval::sweep::{Plot, Scale};
-use pcalab_eval::text;
 use pcalab_experiments::{Experiment, Result, mean, record};
 use pcalab_linalg::random::Random;
-use pcalab_report::figure::Figure;
+use pcalab_report::Plot;
+use pcalab_report::figure::Scale;
 use serde_json::json;
 
 const RANK: usize = 5;
@@ -98,7 +97,7 @@ fn run(page: &mut Experiment) -> Result {
             "With {kind} noise, the planted rank is found by {} of the draws.",
             ranking(&rows)
         );
-        page.figure(kind, title, Figure::of(&plot, &results)?, &finding)?;
+        page.figure(kind, title, plot.figure(&results)?, &finding)?;
         let row = |rule: &Rows<'_>| {
             let shares =
                 ["under", "right", "over"].map(|side| format!("{:.0}%", 100.0 * mean(rule, side)));

@@ -4,10 +4,10 @@ use pcalab::backends::Auto;
 use pcalab::{Mat, Pca, Source};
 use pcalab_data::Sample;
 use pcalab_eval::results::Results;
-use pcalab_eval::sweep::{Plot, Scale};
 use pcalab_experiments::{Experiment, Result, record};
 use pcalab_linalg::random::Random;
-use pcalab_report::figure::{Axis, Colour, Figure, Panel, Series, Style, Tile};
+use pcalab_report::Plot;
+use pcalab_report::figure::{Axis, Colour, Figure, Panel, Scale, Series, Style, Tile};
 use serde_json::json;
 
 const COUNTS: [usize; 6] = [1, 2, 5, 10, 20, 40];
@@ -140,5 +140,5 @@ fn run(page: &mut Experiment) -> Result {
         y_scale: Some(Scale::Linear),
         ..Plot::new("k", "lost").only("data", &["digits"])
     };
-    page.figure("error", "Error against k, on digits", Figure::of(&plot, &results)?, &finding)
+    page.figure("error", "Error against k, on digits", plot.figure(&results)?, &finding)
 }

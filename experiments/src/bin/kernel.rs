@@ -1,14 +1,15 @@
 //! What does a kernel buy on circles and in denoising, and what do landmarks cost in accuracy?
 
 use pcalab::backends::{Auto, ExactKernel};
+use pcalab::text::{self, error};
 use pcalab::{Backend, Mat, Pca};
 use pcalab_data::{Generator, Recipe};
 use pcalab_eval::results::{Results, Rows, VERSION, cells, median};
-use pcalab_eval::sweep::{Fitted, Measures, Plot, Scale};
-use pcalab_eval::text::{self, error};
+use pcalab_eval::sweep::{Measures, TrialFit};
 use pcalab_experiments::{Experiment, Result};
 use pcalab_linalg::random::Random;
-use pcalab_report::figure::{Axis, Figure, Panel, Series, Style};
+use pcalab_report::Plot;
+use pcalab_report::figure::{Axis, Figure, Panel, Scale, Series, Style};
 use serde_json::json;
 
 const CLUSTERS: usize = 11;
@@ -22,7 +23,7 @@ fn main() -> std::process::ExitCode {
     Experiment::main("kernel", "Kernel PCA", run)
 }
 
-fn measures(&Fitted { trial, truth, model, .. }: &Fitted<'_>) -> pcalab::Result<Measures> {
+fn measures(&TrialFit { trial, truth, model, .. }: &TrialFit<'_>) -> pcalab::Result<Measures> {
     let bound = model.kernel_map().and_then(|map| map.error_bound);
     let mut measures = Measures::from_iter(bound.map(|bound| {
         ("value_bound", bound / model.explained_variance()[model.n_components() - 1])
@@ -164,7 +165,7 @@ fn circles(page: &mut Experiment, results: &Results) -> Result {
     page.figure(
         "separation",
         "Separation against the inner radius",
-        Figure::of(&plot, results)?,
+        plot.figure(results)?,
         &finding,
     )
 }
@@ -223,7 +224,7 @@ fn denoising(page: &mut Experiment, results: &Results) -> Result {
             format!("; {}", text::list(&differences))
         }
     );
-    page.figure("denoising", "Denoising eleven Gaussians", Figure::of(&plot, results)?, &finding)?;
+    page.figure("denoising", "Denoising eleven Gaussians", plot.figure(results)?, &finding)?;
     page.say(&format!(
         "After Table 1 of Mika, Schölkopf and others (NIPS 1998): {CLUSTERS} Gaussians in 10 dimensions with centres uniform in [−1, 1], {} training and \
          {TEST_ROWS} test points, and γ = 1/(20σ²). The table has linear PCA's error over kernel PCA's. The paper's is one draw. `Model::denoise` starts each \
@@ -255,8 +256,7 @@ fn nystrom(page: &mut Experiment, results: &Results) -> Result {
         ..Plot::new("set.landmarks", "value_error")
     }
     .only("backend", &["kernel-nystrom"]);
-    let (mut figure, rows, mut clauses) =
-        (Figure::of(&plot, results)?, plot.rows(results)?, Vec::new());
+    let (mut figure, rows, mut clauses) = (plot.figure(results)?, plot.rows(results)?, Vec::new());
     let most = rows.most("set.landmarks");
     for (panel, rows) in figure.panels.iter_mut().zip(rows.groups(&["data"])) {
         panel.guide(

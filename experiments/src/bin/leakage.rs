@@ -1,14 +1,13 @@
 //! What does it do to a held-out score if PCA sees the held-out rows?
 
-use pcalab::{Mat, Model, Pca, Source, backends::Auto};
+use pcalab::{Mat, Model, Pca, Source, backends::Auto, text};
 use pcalab_data::Sample;
 use pcalab_eval::pipeline::{Classes, Fold, Learner, Task};
 use pcalab_eval::results::Results;
-use pcalab_eval::sweep::{Plot, Scale};
-use pcalab_eval::text;
 use pcalab_experiments::{Experiment, Result, mean, record};
 use pcalab_linalg::random::Random;
-use pcalab_report::figure::Figure;
+use pcalab_report::Plot;
+use pcalab_report::figure::Scale;
 use serde_json::json;
 
 const WAYS: [&str; 3] = ["inside each fold", "before the split", "again on the test rows"];
@@ -120,7 +119,7 @@ fn run(page: &mut Experiment) -> Result {
                 .series(&["fitted"])
                 .panels(&["data"])
         };
-        page.figure(name, title, Figure::of(&plot, &results)?, &finding)?;
+        page.figure(name, title, plot.figure(&results)?, &finding)?;
     }
     Ok(())
 }

@@ -4,11 +4,11 @@ use std::panic::catch_unwind;
 use std::time::Instant;
 
 use linfa::traits::Fit;
+use pcalab::text::{self, error};
 use pcalab_eval::results::{Results, Rows, median};
-use pcalab_eval::sweep::{Fitted, Measures, Plot};
-use pcalab_eval::text::{self, error};
+use pcalab_eval::sweep::{Measures, TrialFit};
 use pcalab_experiments::{Experiment, Result, all_ok, power_law, times};
-use pcalab_report::figure::Figure;
+use pcalab_report::Plot;
 
 const PEERS: [&str; 2] = ["nalgebra", "linfa"];
 const OURS: [&str; 3] = ["auto", "covariance", "svd"];
@@ -38,7 +38,7 @@ fn timed<T>(call: impl Fn() -> T) -> (f64, T) {
 }
 
 /// Calls a peer as its own users would, on data already in its own type and with none of pcalab's checks.
-fn bare_call(&Fitted { source, model, .. }: &Fitted<'_>) -> pcalab::Result<Measures> {
+fn bare_call(&TrialFit { source, model, .. }: &TrialFit<'_>) -> pcalab::Result<Measures> {
     let (rows, columns) = source.shape();
     Ok(match model.run().backend.as_str() {
         "nalgebra" => {
@@ -127,8 +127,8 @@ fn speed(page: &mut Experiment, results: &Results) -> Result {
     let plot = |y: &str, backends: &[&str]| {
         Plot::new("data", y).only("data", &names).only("backend", backends)
     };
-    let mut figure = Figure::of(&plot("seconds", &OURS), results)?;
-    let peers = Figure::of(&plot("bare_seconds", &PEERS), results)?;
+    let mut figure = plot("seconds", &OURS).figure(results)?;
+    let peers = plot("bare_seconds", &PEERS).figure(results)?;
     if peers.x.categories != figure.x.categories {
         return Err("neither peer solved one of the problems".into());
     }
@@ -188,7 +188,7 @@ fn accuracy(page: &mut Experiment, results: &Results) -> Result {
     page.figure(
         "accuracy",
         "Error against the condition number, by library",
-        Figure::of(&plot, results)?,
+        plot.figure(results)?,
         &finding,
     )?;
     let line = |rows: &Rows<'_>| {

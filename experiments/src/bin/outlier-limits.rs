@@ -2,14 +2,12 @@
 
 use pcalab::backends::{Auto, RobustRows};
 use pcalab::robust::Distance;
-use pcalab::{Impute, Mat, Model, Pca, Precision, Source, Sparse, Stored};
+use pcalab::{Impute, Mat, Model, Pca, Precision, Source, Sparse, Stored, text};
 use pcalab_eval::results::{Results, Rows};
-use pcalab_eval::sweep::Scale;
-use pcalab_eval::text;
 use pcalab_experiments::{Experiment, Result, mean, record};
 use pcalab_linalg::dense::add_product;
 use pcalab_linalg::random::Random;
-use pcalab_report::figure::{Axis, Figure, Panel, Point, Series, Style};
+use pcalab_report::figure::{Axis, Figure, Panel, Point, Scale, Series, Style};
 use rayon::prelude::*;
 use serde_json::json;
 

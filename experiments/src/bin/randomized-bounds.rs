@@ -4,10 +4,11 @@ use std::f64::consts::E;
 
 use pcalab::Mat;
 use pcalab_eval::results::{Results, Rows};
-use pcalab_eval::sweep::{Fitted, Measures, Plot, Scale};
+use pcalab_eval::sweep::{Measures, TrialFit};
 use pcalab_experiments::{Experiment, Result, mean, power_law};
 use pcalab_linalg::factor::spectral_norm;
-use pcalab_report::figure::Figure;
+use pcalab_report::Plot;
+use pcalab_report::figure::{Figure, Scale};
 
 /// The rank whose best error the bounds are stated against.
 const K: usize = 10;
@@ -19,7 +20,7 @@ fn main() -> std::process::ExitCode {
 }
 
 /// The norms of E = A − AVVᵀ and their bounds, each over the least that rank `K` allows.
-fn errors(&Fitted { model, source, truth, trial }: &Fitted<'_>) -> pcalab::Result<Measures> {
+fn errors(&TrialFit { model, source, truth, trial }: &TrialFit<'_>) -> pcalab::Result<Measures> {
     let (rows, columns) = source.shape();
     let kept = model.inverse_transform(&model.transform_source::<f64>(source)?)?;
     let error = Mat::from_fn(rows, columns, |i, j| {
@@ -122,7 +123,7 @@ fn run(page: &mut Experiment) -> Result {
 
 fn with_bound(plot: Plot, results: &Results, norm: &str, label: &str) -> Result<Figure> {
     let plot = Plot { y_label: Some(label.into()), y_scale: Some(Scale::Log), ..plot };
-    let (mut figure, rows) = (Figure::of(&plot, results)?, plot.rows(results)?);
+    let (mut figure, rows) = (plot.figure(results)?, plot.rows(results)?);
     for (panel, rows) in figure.panels.iter_mut().zip(rows.groups(&["data"])) {
         let steps = rows.groups(&[&plot.x]);
         panel.guide(

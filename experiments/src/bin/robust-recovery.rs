@@ -1,10 +1,10 @@
 //! Does `robust` recover what Candès, Li, Ma and Wright (JACM 58(3), 2011) say that pursuit recovers?
 
+use pcalab::text::{self, error};
 use pcalab_eval::results::{Results, Rows};
-use pcalab_eval::sweep::Plot;
-use pcalab_eval::text::{self, error};
 use pcalab_experiments::{Experiment, Result};
-use pcalab_report::figure::{Figure, Series, Style};
+use pcalab_report::Plot;
+use pcalab_report::figure::{Series, Style};
 
 const SHARES: [f64; 2] = [0.05, 0.1];
 /// The paper's Table I: n, and for each share of corrupt cells the error in L and the number of SVDs.
@@ -60,7 +60,7 @@ fn table(page: &mut Experiment, results: &Results) -> Result {
         ..Plot::new("rows", "recovery_error")
     }
     .only("data", &["table"]);
-    let (mut figure, rows) = (Figure::of(&plot, results)?, plot.rows(results)?);
+    let (mut figure, rows) = (plot.figure(results)?, plot.rows(results)?);
     let published = |share: usize| {
         PUBLISHED
             .iter()
@@ -136,7 +136,7 @@ fn phase(page: &mut Experiment, results: &Results) -> Result {
         .only("data", &["phase"]);
     let successes =
         |cell: &Rows<'_>| cell.numbers("recovery_error").partition_point(|&error| error <= SUCCESS);
-    let mut figure = Figure::map(&plot, results, |cell| {
+    let mut figure = plot.map(results, |cell| {
         let share = successes(cell) as f64 / cell.len() as f64;
         (
             Style::backend("robust").colour.faded(0.92 * (1.0 - share)),

@@ -1,10 +1,11 @@
 //! How do time and memory grow with n, d and k, and which backend is fastest where?
 
+use pcalab::text;
+use pcalab_eval::Machine;
 use pcalab_eval::results::{Results, Rows};
-use pcalab_eval::sweep::{Plot, Scale};
-use pcalab_eval::{Machine, text};
 use pcalab_experiments::{Experiment, Result, all_ok, power_law, times};
-use pcalab_report::figure::{Figure, Panel, Series, Style};
+use pcalab_report::Plot;
+use pcalab_report::figure::{Figure, Panel, Scale, Series, Style};
 
 const DECAY: f64 = 0.5;
 /// The largest sizes, to which an exponent is fitted.
@@ -90,7 +91,7 @@ fn growth(page: &mut Experiment, results: &Results, factor: &str, symbol: &str) 
     ] {
         let plot =
             Plot { x_scale: Some(Scale::Log), ..Plot::new(factor, column) }.only("data", &[factor]);
-        let (mut figure, mut slopes) = (Figure::of(&plot, results)?, Vec::new());
+        let (mut figure, mut slopes) = (plot.figure(results)?, Vec::new());
         for series in &mut figure.panels[0].series {
             let slope = format!("{:.2}", (100.0 * exponent(series)).round() / 100.0 + 0.0);
             slopes.push(format!("{slope} for `{}`", series.name));
@@ -121,8 +122,7 @@ fn threads(page: &mut Experiment, results: &Results) -> Result {
         ..Plot::new("threads", "seconds")
     }
     .only("data", &["threads"]);
-    let (mut figure, rows, mut gains) =
-        (Figure::of(&plot, results)?, plot.rows(results)?, Vec::new());
+    let (mut figure, rows, mut gains) = (plot.figure(results)?, plot.rows(results)?, Vec::new());
     let panel: &mut Panel = &mut figure.panels[0];
     for series in &mut panel.series {
         let alone = series.points[0].y;
@@ -158,7 +158,7 @@ fn winner<'a>(cell: &Rows<'a>) -> (&'a str, f64) {
 
 fn winners(page: &mut Experiment, results: &Results) -> Result {
     let plot = Plot::new("k", "shape").only("data", &["map"]);
-    let figure = Figure::map(&plot, results, |cell| {
+    let figure = plot.map(results, |cell| {
         let (name, ratio) = winner(cell);
         (Style::backend(name).colour, name.into(), format!("auto {}", times(ratio)))
     })?;

@@ -1,11 +1,12 @@
 //! How does the error grow with the condition number and with the distance from the origin?
 
 use pcalab::Precision::{self, F32, F64};
+use pcalab::text::error;
 use pcalab_eval::results::{Results, Rows};
-use pcalab_eval::sweep::{Fitted, Measures, Plot};
-use pcalab_eval::text::error;
+use pcalab_eval::sweep::{Measures, TrialFit};
 use pcalab_experiments::{Experiment, Result, all_ok, power_law, times};
-use pcalab_report::figure::{Figure, Panel};
+use pcalab_report::Plot;
+use pcalab_report::figure::Panel;
 
 /// κ of the data that is moved from the origin. Its σ₁ is 1.
 const MILD: f64 = 10.0;
@@ -15,7 +16,7 @@ fn main() -> std::process::ExitCode {
 }
 
 /// The judge leaves out a variance that rounding could account for, and here that is the point.
-fn last_error(fitted: &Fitted<'_>) -> pcalab::Result<Measures> {
+fn last_error(fitted: &TrialFit<'_>) -> pcalab::Result<Measures> {
     let (found, planted) =
         (fitted.model.explained_variance(), fitted.truth.map_or(&[][..], |truth| &truth.variances));
     let last = found.len() - 1;
@@ -89,14 +90,12 @@ fn run(page: &mut Experiment) -> Result {
     page.figure(
         "orthogonality",
         "Loss of orthogonality",
-        Figure::of(&plot, &results)?
-            .with_level("ε", f64::EPSILON)
-            .with_level("64ε", 64.0 * f64::EPSILON),
+        plot.figure(&results)?.with_level("ε", f64::EPSILON).with_level("64ε", 64.0 * f64::EPSILON),
         &finding,
     )?;
 
     let mut figure =
-        Figure::of(&Plot::new("seed", "subspace_error").only("data", &["power law"]), &results)?;
+        Plot::new("seed", "subspace_error").only("data", &["power law"]).figure(&results)?;
     figure.panels[0].series.iter_mut().for_each(|series| series.style = series.style.unjoined());
     let spread = |backend: &str| {
         let rows = results.rows().with("data", "power law").with("backend", backend);
@@ -149,7 +148,7 @@ fn by_condition(page: &mut Experiment, results: &Results) -> Result {
         ..Plot::new("condition", "last_error")
     }
     .only("data", &["tall"]);
-    let (mut figure, rows) = (Figure::of(&plot, results)?, plot.rows(results)?);
+    let (mut figure, rows) = (plot.figure(results)?, plot.rows(results)?);
     for (panel, precision) in figure.panels.iter_mut().zip([F64, F32]) {
         theory(panel, "εκ", precision, (1.0, 1.0), 100.0);
         theory(panel, "εκ²", precision, (1.0, 2.0), 100.0);
@@ -184,7 +183,7 @@ fn by_offset(page: &mut Experiment, results: &Results) -> Result {
         ..Plot::new("offset", "value_error")
     }
     .only("data", &["shifted"]);
-    let (mut figure, rows) = (Figure::of(&plot, results)?, plot.rows(results)?);
+    let (mut figure, rows) = (plot.figure(results)?, plot.rows(results)?);
     for (panel, precision) in figure.panels.iter_mut().zip([F64, F32]) {
         theory(
             panel,

@@ -7,9 +7,9 @@ use pcalab::{Pca, Whitening};
 use pcalab_data::Sample;
 use pcalab_eval::pipeline::{Classes, Pipeline, Task};
 use pcalab_eval::results::Results;
-use pcalab_eval::sweep::{Plot, Scale};
 use pcalab_experiments::{Experiment, Result, record};
-use pcalab_report::figure::Figure;
+use pcalab_report::Plot;
+use pcalab_report::figure::Scale;
 use serde_json::json;
 
 const RIDGE: f64 = 1.0;
@@ -92,10 +92,5 @@ fn run(page: &mut Experiment) -> Result {
         y_scale: Some(Scale::Linear),
         ..Plot::new("k", "adjusted_rand").series(&["scores"]).panels(&["data"])
     };
-    page.figure(
-        "clusters",
-        "Clusters against the known classes",
-        Figure::of(&plot, &results)?,
-        &finding,
-    )
+    page.figure("clusters", "Clusters against the known classes", plot.figure(&results)?, &finding)
 }

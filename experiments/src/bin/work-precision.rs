@@ -1,10 +1,10 @@
 //! How much accuracy does each further pass, or second, buy?
 
+use pcalab::text;
 use pcalab_eval::results::Rows;
-use pcalab_eval::sweep::{Plot, Scale};
-use pcalab_eval::text;
 use pcalab_experiments::{Experiment, Result, power_law};
-use pcalab_report::figure::Figure;
+use pcalab_report::Plot;
+use pcalab_report::figure::Scale;
 
 /// The sine at which the methods' costs are compared.
 const TARGET: f64 = 1e-6;
@@ -48,7 +48,7 @@ fn run(page: &mut Experiment) -> Result {
         )
     };
     let figure = |x: &str| {
-        Figure::of(&Plot { x_scale: Some(Scale::Log), ..Plot::new(x, "subspace_error") }, &results)
+        Plot { x_scale: Some(Scale::Log), ..Plot::new(x, "subspace_error") }.figure(&results)
     };
 
     let passes = |decay, backend| cost(decay, backend, "passes", |passes| passes.to_string());

@@ -1,7 +1,7 @@
 //! `pcalab calibrate`.
 
-use pcalab::{Rates, Work};
-use pcalab_eval::{Calibration, text};
+use pcalab::{Rates, Work, text};
+use pcalab_eval::Calibration;
 use pcalab_report::Align::{Left, Right};
 use pcalab_report::TextTable;
 

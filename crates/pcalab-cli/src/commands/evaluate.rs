@@ -1,9 +1,8 @@
 //! `pcalab evaluate`.
 
-use pcalab::{Categorical, Error, Impute, Stored};
+use pcalab::{Categorical, Error, Impute, Stored, text};
 use pcalab_data::{Missing, ReadOptions, Table};
 use pcalab_eval::pipeline::{Classes, Pipeline, Task};
-use pcalab_eval::text;
 use pcalab_report::evaluation_summary;
 
 use super::fitting::Fitting;

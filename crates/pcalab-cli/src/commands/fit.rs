@@ -8,10 +8,10 @@ use pcalab::{
     Effort, Family, Format, Model, Rotation, Rule, Whitening, backends, write_atomically,
 };
 use pcalab_data::{Dataset, save_blocks};
+use pcalab_eval::RowSample;
 use pcalab_eval::diagnose::diagnose;
 use pcalab_eval::pipeline::Classes;
-use pcalab_eval::{Overview, RowSample};
-use pcalab_report::FitReport;
+use pcalab_report::{FitReport, Overview};
 
 use super::apply::Product;
 use super::extras::Extras;

@@ -1,6 +1,6 @@
 //! The command to try after each diagnosis.
 
-use pcalab_eval::diagnose::{Diagnosis, Kind};
+use pcalab_eval::diagnose::{Diagnosis, DiagnosisKind};
 
 /// The most columns that are spelt out in a command.
 const LISTED: usize = 12;
@@ -20,23 +20,23 @@ pub fn explained(
 ) -> String {
     let listed = if columns.len() <= LISTED { word(&columns.join(",")) } else { "COL,...".into() };
     let step = match kind {
-        Kind::OneColumn => "add `--standardize`, unless all the columns share one unit".into(),
-        Kind::OutlyingRows => {
+        DiagnosisKind::OneColumn => "add `--standardize`, unless all the columns share one unit".into(),
+        DiagnosisKind::OutlyingRows => {
             "add `--backend robust-rows`, or `--backend robust` if only scattered cells are wrong"
                 .into()
         }
-        Kind::Curved => {
+        DiagnosisKind::Curved => {
             "add `--backend isomap` to unroll it, or `--backend kernel -k 5` if it closes on itself, as rings do"
                 .into()
         }
-        Kind::Categorical => {
+        DiagnosisKind::Categorical => {
             format!("add `--categorical {listed}`, unless they are counts or ratings")
         }
-        Kind::BlindToTarget => format!(
+        DiagnosisKind::BlindToTarget => format!(
             "raise -k, or see how linear discriminants do with `pcalab evaluate FILE --target {}`",
             word(target.unwrap_or("COL"))
         ),
-        _ => "keep the columns as they are".into(),
+        DiagnosisKind::NoStructure => "keep the columns as they are".into(),
     };
     format!("{evidence}; {step}")
 }

@@ -1,9 +1,9 @@
 //! What `pcalab fit` prints of a model.
 
-use pcalab::{Family, Model};
+use pcalab::{Family, Model, text};
 use pcalab_data::{RowName, Table};
+use pcalab_eval::Status;
 use pcalab_eval::diagnose::Diagnosis;
-use pcalab_eval::{Status, text};
 use pcalab_report::{component_table, rotated_table};
 use serde::Serialize;
 use serde_json::{Value, json};

@@ -3,10 +3,10 @@
 use std::cell::Cell;
 use std::path::{Path, PathBuf};
 
+use pcalab::text;
 use pcalab_eval::results::Results;
-use pcalab_eval::sweep::{MANIFEST, Manifest, RESULTS, Spec, Sweep, Trial};
-use pcalab_eval::text;
-use pcalab_report::SweepReport;
+use pcalab_eval::sweep::{MANIFEST, Manifest, RESULTS, Spec, Sweep, SweepError, Trial};
+use pcalab_report::{Plot, SweepReport};
 use serde_json::json;
 
 use crate::Result;
@@ -69,6 +69,8 @@ pub fn table_in(path: &Path) -> PathBuf {
 pub fn run(Arguments { spec: path, out, fresh, threads, printing }: &Arguments) -> Result {
     threads.start()?;
     let spec = Spec::read(path)?;
+    // A mistake in a figure should show before the trials are run.
+    Plot::of_spec(&spec)?;
     out.iter().try_for_each(|folder| pcalab::Format::check_folder(folder))?;
     let usual = || path.with_extension(if path.extension().is_some() { "" } else { "out" });
     let folder = out.clone().unwrap_or_else(usual);
@@ -98,7 +100,16 @@ pub fn run(Arguments { spec: path, out, fresh, threads, printing }: &Arguments) 
         }
         bar.set_message(step);
     };
-    let results = Sweep { fresh: *fresh, observe: &observe, ..Sweep::new(&spec) }.run(&folder)?;
+    let sweep = Sweep { fresh: *fresh, observe: &observe, ..Sweep::new(&spec) };
+    let results = match sweep.run(&folder) {
+        Ok(results) => results,
+        Err(error @ SweepError::CannotResume { .. }) => {
+            return Err(
+                format!("{error}; replace them with --fresh, or choose another --out").into()
+            );
+        }
+        Err(SweepError::Other(error)) => return Err(error.into()),
+    };
     bar.finish_and_clear();
     if logged.get().is_none() {
         printing.notes([format!(
@@ -151,8 +162,8 @@ fn draw(
     printing: &Printing,
 ) -> Result {
     let title = spec.and_then(|spec| spec.title.as_deref()).unwrap_or("A sweep of PCA backends");
-    let report =
-        SweepReport { title, results, figures: spec.map_or(&[], |spec| &spec.figures), manifest };
+    let figures = spec.map(Plot::of_spec).transpose()?.unwrap_or_default();
+    let report = SweepReport { title, results, figures: &figures, manifest };
     let (files, trials) = (report.save(folder)?, report.trials());
     let statuses = trials
         .groups(&["status"])

@@ -1,7 +1,6 @@
 //! `compare`, and the files that it writes.
 
-use pcalab_eval::Status;
-use pcalab_eval::results::{ComponentRow, ResultRow};
+use pcalab_eval::{ComponentRow, ResultRow, Status};
 
 use super::*;
 

@@ -1,12 +1,12 @@
 //! One backend's prospects.
 
 use pcalab::backends::Robust;
-use pcalab::{Accuracy, Backend, Family, Job, Rates};
+use pcalab::{Accuracy, Backend, Family, Job, Rates, text};
 use serde::Serialize;
 
 use super::{Placement, placement};
+use crate::Status;
 use crate::compare::fit::too_large;
-use crate::{Status, text};
 
 /// What is predicted of a backend.
 #[derive(Clone, Debug, Serialize)]

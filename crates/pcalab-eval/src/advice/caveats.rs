@@ -2,10 +2,10 @@
 
 use std::iter::successors;
 
-use pcalab::{Decay, Family, Job};
+use pcalab::{Decay, Family, Job, text};
 
 use super::{Advisor, Candidate, Placement};
-use crate::{Status, text};
+use crate::Status;
 
 /// A smaller lead than this is no reason to change backend.
 const CLEAR_LEAD: f64 = 1.1;

@@ -1,19 +1,21 @@
 //! Which backend to use, from the cost model and without running them.
 
+mod calibration;
 mod candidate;
 mod caveats;
 mod placement;
 
+pub use calibration::Calibration;
 pub use candidate::Candidate;
 use pcalab::backends::registry;
 use pcalab::{
-    Backend, Components, Error, Family, Job, Pca, Precision, Rates, Result, Source, Tolerance,
+    Backend, Components, Error, Family, Job, Pca, Precision, Rates, Result, Source, Tolerance, text,
 };
 pub use placement::Placement;
 use serde::Serialize;
 
-use crate::encoded::Encoded;
-use crate::{Status, available_memory, text};
+use crate::compare::encoded::Encoded;
+use crate::{Status, available_memory};
 
 /// The most rows, or columns, that advice is given for.
 const LONGEST_SIDE: usize = usize::MAX >> 14;

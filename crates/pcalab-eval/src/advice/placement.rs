@@ -1,10 +1,8 @@
 //! Whether to hold the data, stream it or spread it over machines.
 
-use pcalab::{Access, Backend, Cost, Job, Rates, Sparse, Summary};
+use pcalab::{Access, Backend, Cost, Job, Rates, Sparse, Summary, text};
 use pcalab_data::SPARSE_READING_BYTES;
 use serde::Serialize;
-
-use crate::text;
 
 /// One pass that takes longer than this is worth spreading over machines.
 const LONG_SECONDS: f64 = 3600.0;

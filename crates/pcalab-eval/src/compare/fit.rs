@@ -4,10 +4,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
-use pcalab::{Answer, Backend, Error, Job, Model, Pca, Result, Source};
+use pcalab::{Answer, Backend, Error, Job, Model, Pca, Result, Source, text};
 
-use crate::memory::with_peak;
-use crate::text;
+use crate::machine::with_peak;
 
 /// Why `backend` should not be given `job`, if it cannot take it or its estimate is over either limit.
 pub fn too_costly(

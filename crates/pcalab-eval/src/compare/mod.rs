@@ -1,19 +1,26 @@
 //! Runs, times and grades a list of backends on one data set.
 
+pub(crate) mod encoded;
 pub(crate) mod fit;
+pub(crate) mod judges;
 mod outcome;
-pub(crate) mod panel;
-pub(crate) mod series;
+mod outside;
+mod rows;
+pub(crate) mod runs;
 mod timing;
 
-pub use outcome::{Comparison, Entry, Measured, Status};
 use pcalab::{Backend, Components, Error, Family, Job, Pca, Result, Source};
-pub use timing::Timing;
 
-use self::fit::{timed_fit, too_costly};
-use self::panel::Panel;
-use self::series::Series;
-use crate::encoded::Encoded;
+use self::encoded::Encoded;
+use self::fit::too_costly;
+pub use self::fit::{Spent, TimedFit, timed_fit};
+use self::judges::Judges;
+pub use self::outcome::{Comparison, Entry, Measured, Status};
+pub use self::outside::Outside;
+pub(crate) use self::rows::Setup;
+pub use self::rows::{ComponentRow, ResultRow};
+use self::runs::Runs;
+pub use self::timing::Timing;
 use crate::{Judge, Machine, Reference, available_memory};
 
 /// The options of a comparison.
@@ -73,18 +80,18 @@ impl Compare {
         let families = || backends.iter().map(|backend| backend.describe().family);
         let lead = families().min().unwrap_or(Family::Classical);
         // The limit is on the backends: the references may use whatever is free.
-        let mut panel = Panel { source, pca: self.pca, classical: None, kernel: None };
+        let mut judges = Judges { source, pca: self.pca, classical: None, kernel: None };
         let free = available_memory();
-        panel.pca.memory = free;
+        judges.pca.memory = free;
         if lead == Family::Classical {
             observe(Progress::Reference);
-            panel.classical = Some(Judge::new(source, &panel.pca, self.reference.clone())?);
+            judges.classical = Some(Judge::new(source, &judges.pca, self.reference.clone())?);
         }
         let options = |family: Family| {
             let mut pca = self.pca;
             pca.memory = pca.memory.or(free);
             // Rounding could take a share either way, so the classical backends are all given its k.
-            if let (Family::Classical, Some(judge)) = (family, &panel.classical) {
+            if let (Family::Classical, Some(judge)) = (family, &judges.classical) {
                 pca.components = Components::Count(judge.components());
             }
             pca
@@ -105,14 +112,14 @@ impl Compare {
             timed_fit(&plans[index].0, &*backends[index], source)
         };
         // Each is the runs of a backend so far, or the entry that says why it has none.
-        let mut contenders: Vec<Result<Series, Entry>> = Vec::new();
+        let mut contenders: Vec<Result<Runs, Entry>> = Vec::new();
         for (index, (pca, job)) in plans.iter().enumerate() {
             let backend = &*backends[index];
             if let Some(reason) = too_costly(backend, job, time_limit, pca.memory) {
                 contenders.push(Err(Entry::unmeasured(backend, Status::Skipped, reason)));
                 continue;
             }
-            match fit(index, 1).and_then(|first| Series::new(backend, &first, &mut panel)) {
+            match fit(index, 1).and_then(|first| Runs::new(backend, &first, &mut judges)) {
                 Ok(series) => contenders.push(Ok(series)),
                 Err(error @ (Error::NotFinite { .. } | Error::OutOfRange { .. })) => {
                     return Err(error);
@@ -133,7 +140,7 @@ impl Compare {
                 repeating = true;
                 let backend = &*backends[index];
                 let again = fit(index, series.timing().runs() + 1);
-                if let Err(error) = again.and_then(|again| series.add(backend, &again, &mut panel))
+                if let Err(error) = again.and_then(|again| series.add(backend, &again, &mut judges))
                 {
                     *contender = Err(Entry::refused(backend, error));
                 }
@@ -141,18 +148,18 @@ impl Compare {
         }
         let mut entries: Vec<Entry> = contenders
             .into_iter()
-            .map(|contender| contender.map_or_else(|entry| entry, Series::into_entry))
+            .map(|contender| contender.map_or_else(|entry| entry, Runs::into_entry))
             .collect();
         backends
             .iter_mut()
             .zip(&mut entries)
             .for_each(|(backend, entry)| entry.note_settings(&mut **backend));
-        let judges = [(Family::Classical, &panel.classical), (Family::Kernel, &panel.kernel)];
-        let undetermined = judges
+        let by_family = [(Family::Classical, &judges.classical), (Family::Kernel, &judges.kernel)];
+        let undetermined = by_family
             .into_iter()
             .filter_map(|(family, judge)| Some((family, judge.as_ref()?.undetermined())))
             .collect();
-        let judge = panel.classical.or(panel.kernel);
+        let judge = judges.classical.or(judges.kernel);
         let variances = |judge: &Judge<'_>| {
             (0..judge.components()).map(|j| judge.reference().variance(j)).collect()
         };

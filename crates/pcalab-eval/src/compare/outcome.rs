@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use pcalab::kernel::Kernel;
-use pcalab::{Accuracy, Backend, Description, Error, Family, Job, Preprocessing, Run, Tolerance};
+use pcalab::{
+    Accuracy, Backend, Description, Error, Family, Job, Preprocessing, Run, Tolerance, text,
+};
 use serde::{Deserialize, Serialize};
 
 use super::Timing;
 use super::fit::TimedFit;
-use super::panel::Finding;
-use crate::{Assessment, Grade, Machine, Robustness, text};
+use super::judges::Finding;
+use crate::{Assessment, Grade, Machine, Robustness};
 
 /// The results for one data set.
 #[derive(Clone, Debug)]

@@ -2,7 +2,7 @@
 
 use pcalab::{Accuracy, Backend, Error, Mat, Model, Precision, Tolerance};
 
-use super::{Problem, Verdict, require};
+use super::{Checked, Problem, require};
 use crate::{Grade, Judge, Reference};
 
 /// Fits `data` and checks the model against `truth`, or against a computed reference. Gives `None`
@@ -12,7 +12,7 @@ pub(super) fn fit_and_check(
     problem: &Problem,
     data: &Mat<f64>,
     truth: Option<Reference>,
-) -> Verdict<Option<Model>> {
+) -> Checked<Option<Model>> {
     let accuracy = backend.describe().accuracy;
     let excused = problem.excuses(accuracy);
     problem.with_source(data, |source| {

@@ -4,7 +4,7 @@ use pcalab::{Backend, Error, Mat, Model, Source, Tolerance};
 use pcalab_linalg::dense::{add_product, product};
 use pcalab_linalg::random::Random;
 
-use super::{Problem, Property, Verdict, require};
+use super::{Checked, Problem, Property, require};
 use crate::Judge;
 
 pub(super) const KERNEL: [(&str, Property); 2] = [
@@ -18,7 +18,7 @@ pub(super) const ROBUST: [(&str, Property); 2] = [
 ];
 
 /// `None` if the backend said that it fell short, and was entitled to.
-fn fit(backend: &dyn Backend, problem: &Problem, source: Source<'_>) -> Verdict<Option<Model>> {
+fn fit(backend: &dyn Backend, problem: &Problem, source: Source<'_>) -> Checked<Option<Model>> {
     let model = problem.pca().fit_source(backend, source)?;
     require(model == problem.pca().fit_source(backend, source)?, || {
         "two fits with one seed differ".into()
@@ -37,7 +37,7 @@ fn fit(backend: &dyn Backend, problem: &Problem, source: Source<'_>) -> Verdict<
 
 /// The judge takes its eigenvectors from `transform`, so this also shows that projecting the
 /// training rows gives the training scores.
-fn solves_the_eigenproblem(backend: &dyn Backend, problem: &Problem) -> Verdict {
+fn solves_the_eigenproblem(backend: &dyn Backend, problem: &Problem) -> Checked {
     problem.with_source(&problem.planted()?.data, |source| {
         let Some(model) = fit(backend, problem, source)? else { return Ok(()) };
         let kernel = &model.kernel_map().ok_or("its model has no kernel")?.kernel;
@@ -51,7 +51,7 @@ fn solves_the_eigenproblem(backend: &dyn Backend, problem: &Problem) -> Verdict 
     })
 }
 
-fn ignores_row_order(backend: &dyn Backend, problem: &Problem) -> Verdict {
+fn ignores_row_order(backend: &dyn Backend, problem: &Problem) -> Checked {
     let data = problem.planted()?.data;
     let [first, second] = [data.reverse_rows().to_owned(), data]
         .map(|data| problem.with_source(&data, |source| fit(backend, problem, source)));
@@ -60,7 +60,7 @@ fn ignores_row_order(backend: &dyn Backend, problem: &Problem) -> Verdict {
     })
 }
 
-fn same_variances(model: &Model, others: &[f64], problem: &Problem) -> Verdict {
+fn same_variances(model: &Model, others: &[f64], problem: &Problem) -> Checked {
     let (variances, tolerance) =
         (model.explained_variance(), Tolerance::new(None, problem.precision));
     let agree = variances
@@ -71,7 +71,7 @@ fn same_variances(model: &Model, others: &[f64], problem: &Problem) -> Verdict {
 }
 
 /// Both sides are at least 100, and the rank at most 5% of that.
-fn finds_span<const WILD: usize>(backend: &dyn Backend, problem: &Problem) -> Verdict {
+fn finds_span<const WILD: usize>(backend: &dyn Backend, problem: &Problem) -> Checked {
     let (rank, condition) = (1 + problem.rank % 5, problem.condition.min(10.0));
     let problem = Problem {
         rows: 100 + problem.rows % 50,
@@ -102,7 +102,7 @@ fn finds_span<const WILD: usize>(backend: &dyn Backend, problem: &Problem) -> Ve
 }
 
 /// Every n, d and k from 0 to 3 is either solved or refused.
-pub(super) fn tiny_sizes(backend: &dyn Backend, problem: &Problem) -> Verdict {
+pub(super) fn tiny_sizes(backend: &dyn Backend, problem: &Problem) -> Checked {
     let data = Random::new(0).matrix(problem.rows, problem.columns);
     problem.with_source(&data, |source| match problem.pca().fit_source(backend, source) {
         Ok(model) => {

@@ -41,11 +41,11 @@ impl fmt::Display for Failure {
 impl std::error::Error for Failure {}
 
 /// What went wrong, if anything.
-type Verdict<T = ()> = Result<T, Box<dyn std::error::Error>>;
+type Checked<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
-type Property = fn(&dyn Backend, &Problem) -> Verdict;
+type Property = fn(&dyn Backend, &Problem) -> Checked;
 
-fn require(holds: bool, fault: impl FnOnce() -> String) -> Verdict {
+fn require(holds: bool, fault: impl FnOnce() -> String) -> Checked {
     if holds { Ok(()) } else { Err(fault().into()) }
 }
 

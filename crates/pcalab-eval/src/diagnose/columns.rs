@@ -1,10 +1,10 @@
 //! The checks on single columns.
 
+use pcalab::text;
 use pcalab_linalg::random::Random;
 
-use super::{Case, Diagnosis, Kind};
-use crate::excerpt::BUDGET_CELLS;
-use crate::text;
+use super::{Case, Diagnosis, DiagnosisKind};
+use crate::sample::BUDGET_CELLS;
 
 /// The most values in a column that counts as categories. The second applies unless most columns have
 /// that few, as in a questionnaire whose scores are meant as numbers.
@@ -35,17 +35,17 @@ pub(super) fn one_column(Case { model, names, .. }: &Case<'_>) -> Option<Diagnos
         100.0 * held(count),
         text::significant(ratio(count).sqrt(), 2)
     );
-    Some(Diagnosis { kind: Kind::OneColumn, evidence, columns })
+    Some(Diagnosis { kind: DiagnosisKind::OneColumn, evidence, columns })
 }
 
 /// Columns with a few values make up over half of PC1, or of all the variance that is kept.
 pub(super) fn categorical(case: &Case<'_>) -> Option<Diagnosis> {
     // The cells as they were given, since a filled gap would be one more value.
-    let (Case { model, names, .. }, rows) = (case, case.excerpt.rows());
-    if rows.shape().0 < 4 * FEW.0 || case.excerpt.is_sparse() {
+    let (Case { model, names, .. }, rows) = (case, case.sample.rows());
+    if rows.shape().0 < 4 * FEW.0 || case.sample.is_sparse() {
         return None;
     }
-    // An excerpt of very wide data holds all of its rows, and a few tell as much.
+    // A sample of very wide data holds all of its rows, and a few tell as much.
     let picks = Random::new(0).subset(rows.shape().0, (BUDGET_CELLS / names.len()).max(6 * FEW.0));
     let count_values = |j: usize| {
         let mut values = Vec::new();
@@ -70,7 +70,7 @@ pub(super) fn categorical(case: &Case<'_>) -> Option<Diagnosis> {
         / shares.iter().sum::<f64>();
     let columns: Vec<String> = few.iter().map(|&j| names[j].clone()).collect();
     (weight(0).max(overall) > 0.5).then(|| Diagnosis {
-        kind: Kind::Categorical,
+        kind: DiagnosisKind::Categorical,
         evidence: format!(
             "columns with at most {most} values ({}) make up {:.0}% of PC1 and {:.0}% of the variance kept, and PCA takes their codes for amounts",
             text::some_of(columns.iter().map(|name| format!("`{name}`")), 5),

@@ -12,7 +12,7 @@ use pcalab_linalg::dense::column_norms;
 use pcalab_linalg::pairwise::nearest;
 use pcalab_linalg::random::Random;
 
-use super::{Case, Diagnosis, Kind, finding};
+use super::{Case, Diagnosis, DiagnosisKind, finding};
 
 const ROWS: std::ops::RangeInclusive<usize> = 100..=1200;
 /// The components in which distances are measured.
@@ -54,7 +54,7 @@ fn points(rows: &Mat<f64>) -> Result<Mat<f64>> {
 }
 
 pub(super) fn check(case: &Case<'_>) -> Result<Option<Diagnosis>> {
-    if case.excerpt.is_sparse() {
+    if case.sample.is_sparse() {
         return Ok(None);
     }
     let (mut rows, _) = case.some(*ROWS.end());
@@ -91,6 +91,6 @@ pub(super) fn check(case: &Case<'_>) -> Result<Option<Diagnosis>> {
         .min_by(|&a, &b| (own[a] / normal[a]).total_cmp(&(own[b] / normal[b])));
     Ok(clearest.map(|size| {
         let (own, normal) = (own[size], normal[size]);
-        finding(Kind::Curved, format!("close up the data has {own:.1} dimensions, where normal data with the same variances has {normal:.1}, so it is not flat"))
+        finding(DiagnosisKind::Curved, format!("close up the data has {own:.1} dimensions, where normal data with the same variances has {normal:.1}, so it is not flat"))
     }))
 }

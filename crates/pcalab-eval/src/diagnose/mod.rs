@@ -3,12 +3,12 @@
 //! ```
 //! use pcalab_data::Sample;
 //! use pcalab_eval::RowSample;
-//! use pcalab_eval::diagnose::{Kind, diagnose};
+//! use pcalab_eval::diagnose::{DiagnosisKind, diagnose};
 //!
 //! let wine = Sample::by_name("wine")?.read(&Default::default())?;
 //! let model = pcalab::Pca::new().fit_source(&pcalab::backends::Auto, wine.source())?;
 //! let found = diagnose(&model, &RowSample::of(wine.source()), &wine.column_names(), None)?;
-//! assert_eq!(found[0].kind, Kind::OneColumn);
+//! assert_eq!(found[0].kind, DiagnosisKind::OneColumn);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -24,13 +24,14 @@ use pcalab_linalg::random::Random;
 use serde::Serialize;
 
 use crate::RowSample;
-use crate::excerpt::BUDGET_CELLS;
+use crate::sample::BUDGET_CELLS;
 
 /// An assumption of PCA that the data breaks.
+///
+/// The list is closed, so that a front end's `match` shows when a new kind lacks its remedy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Kind {
+pub enum DiagnosisKind {
     /// A column's units give it nearly all the variance.
     OneColumn,
     /// A handful of rows drive a leading component.
@@ -45,7 +46,7 @@ pub enum Kind {
     BlindToTarget,
 }
 
-impl std::fmt::Display for Kind {
+impl std::fmt::Display for DiagnosisKind {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.serialize(f)
     }
@@ -55,7 +56,7 @@ impl std::fmt::Display for Kind {
 #[derive(Clone, Debug, Serialize)]
 pub struct Diagnosis {
     /// What is wrong.
-    pub kind: Kind,
+    pub kind: DiagnosisKind,
     /// What shows it.
     pub evidence: String,
     /// The columns at fault, if any are.
@@ -65,8 +66,8 @@ pub struct Diagnosis {
 /// What every check looks at.
 struct Case<'a> {
     model: &'a Model,
-    excerpt: &'a RowSample<'a>,
-    /// The excerpt, with any gaps filled.
+    sample: &'a RowSample<'a>,
+    /// The sample, with any gaps filled.
     rows: Source<'a>,
     names: &'a [String],
 }
@@ -91,27 +92,27 @@ impl Case<'_> {
     }
 }
 
-fn finding(kind: Kind, evidence: String) -> Diagnosis {
+fn finding(kind: DiagnosisKind, evidence: String) -> Diagnosis {
     Diagnosis { kind, evidence, columns: vec![] }
 }
 
-/// What is wrong with a classical `model` of the rows that `excerpt` was taken from; other families get
-/// no diagnosis. `names` are those of its columns, and `classes` those of the excerpt's rows.
+/// What is wrong with a classical `model` of the rows that `sample` was taken from; other families get
+/// no diagnosis. `names` are those of its columns, and `classes` those of the sample's rows.
 pub fn diagnose(
     model: &Model,
-    excerpt: &RowSample<'_>,
+    sample: &RowSample<'_>,
     names: &[String],
     classes: Option<&[usize]>,
 ) -> Result<Vec<Diagnosis>> {
     if model.family() != Family::Classical || model.rank() == 0 || !model.preprocessing().center {
         return Ok(vec![]);
     }
-    let is_to_fill = model.fills_gaps() && excerpt.rows().has_gaps();
-    let filled = is_to_fill.then(|| model.impute_source(excerpt.rows())).transpose()?;
+    let is_to_fill = model.fills_gaps() && sample.rows().has_gaps();
+    let filled = is_to_fill.then(|| model.impute_source(sample.rows())).transpose()?;
     let case = Case {
         model,
-        excerpt,
-        rows: filled.as_ref().map_or(excerpt.rows(), |rows| rows.source()),
+        sample,
+        rows: filled.as_ref().map_or(sample.rows(), |rows| rows.source()),
         names,
     };
     let mut found = Vec::from_iter(columns::one_column(&case));

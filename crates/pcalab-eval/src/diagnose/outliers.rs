@@ -1,12 +1,11 @@
 //! Whether a handful of rows, or some scattered cells, drive the components.
 
-use pcalab::{Mat, Precision};
+use pcalab::{Mat, Precision, text};
 use pcalab_linalg::{ColumnTransform, Shifted};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-use super::{Case, Diagnosis, Kind, finding};
+use super::{Case, Diagnosis, DiagnosisKind, finding};
 use crate::results::median;
-use crate::text;
 
 /// The components that are looked at.
 const LEADING: usize = 5;
@@ -55,8 +54,8 @@ pub(super) fn rows(case: &Case<'_>) -> Option<Diagnosis> {
         let share = squares(&mut far.iter().copied()) / squares(&mut (0..count));
         let (name, is_sampled) = (format!("PC{}", component + 1), count < model.n_samples());
         if share >= 0.25 && far.len() <= (count / 6).max(20).min(count / 4) {
-            far.sort_by_key(|&i| case.excerpt.numbers()[i]);
-            let rows = text::some_of(far.iter().map(|&i| case.excerpt.name(i).to_string()), 15);
+            far.sort_by_key(|&i| case.sample.numbers()[i]);
+            let rows = text::some_of(far.iter().map(|&i| case.sample.name(i).to_string()), 15);
             let among = if is_sampled { format!("a sample of {count}") } else { count.to_string() };
             return Some(format!(
                 "{:.0}% of the variance of {name} comes from {} of {among}, over {cutoff:.0} robust standard deviations out: {rows}",
@@ -69,7 +68,7 @@ pub(super) fn rows(case: &Case<'_>) -> Option<Diagnosis> {
             format!("a sample of {count} rows shows only {:.0}% of the variance of {name}, so a few other rows hold the rest", 100.0 * seen)
         })
     };
-    (0..scores.ncols()).find_map(on).map(|evidence| finding(Kind::OutlyingRows, evidence))
+    (0..scores.ncols()).find_map(on).map(|evidence| finding(DiagnosisKind::OutlyingRows, evidence))
 }
 
 /// Where most rows have a wild cell, none stands out from the others. But the cells do, in their columns.
@@ -90,6 +89,6 @@ pub(super) fn cells(case: &Case<'_>) -> Option<Diagnosis> {
     }
     (wild_squares > 0.5 * squares).then(|| {
         let share = text::percent(wild as f64 / (sample.nrows() * sample.ncols()) as f64);
-        finding(Kind::OutlyingRows, format!("{:.0}% of the variance comes from the {share} of the cells that are over 6 robust standard deviations out in their columns", 100.0 * wild_squares / squares))
+        finding(DiagnosisKind::OutlyingRows, format!("{:.0}% of the variance comes from the {share} of the cells that are over 6 robust standard deviations out in their columns", 100.0 * wild_squares / squares))
     })
 }

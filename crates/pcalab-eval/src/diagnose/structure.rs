@@ -1,8 +1,9 @@
 //! Whether the spectrum is that of noise of one size in every direction. It takes two tests to say so.
 
+use pcalab::text;
 use pcalab_linalg::dense::{center_columns, product};
 
-use super::{Case, Diagnosis, Kind, finding};
+use super::{Case, Diagnosis, DiagnosisKind, finding};
 
 /// With fewer cells, the tests would miss an ordinary fall in the variances.
 const LEAST_CELLS: usize = 1000;
@@ -38,7 +39,7 @@ pub(super) fn check(case: &Case<'_>) -> Option<Diagnosis> {
     let (root, variance) =
         (((sample.nrows() - 1) as f64 * d * spread / 2.0 / freedom).cbrt(), 2.0 / (9.0 * freedom));
     (root < 1.0 - variance + 2.33 * variance.sqrt()).then(|| {
-        let [share, most] = [share, most].map(|share| crate::text::significant(100.0 * share, 3));
-        finding(Kind::NoStructure, format!("PC1 has {share}% of the variance, where unrelated columns give up to {most}%, so these rows cannot tell the components from those of chance"))
+        let [share, most] = [share, most].map(|share| text::significant(100.0 * share, 3));
+        finding(DiagnosisKind::NoStructure, format!("PC1 has {share}% of the variance, where unrelated columns give up to {most}%, so these rows cannot tell the components from those of chance"))
     })
 }

@@ -2,11 +2,10 @@
 
 use std::collections::HashMap;
 
-use pcalab::{Error, Result};
+use pcalab::{Error, Result, text};
 
-use super::{Case, Diagnosis, Kind, finding};
+use super::{Case, Diagnosis, DiagnosisKind, finding};
 use crate::pipeline::separable;
-use crate::text;
 
 const ROWS: usize = 3000;
 
@@ -42,7 +41,7 @@ pub(super) fn check(case: &Case<'_>, classes: &[usize]) -> Result<Option<Diagnos
         let error = (0..picks.len()).filter(|&row| all[row] != kept[row]).map(|row| weight(row).powi(2)).sum::<f64>().sqrt();
         (whole - part > (3.5 * error).max(0.1)).then(|| {
             let (count, [whole, part]) = (text::count(axes.nrows(), "component"), [100.0 * whole, 100.0 * part]);
-            finding(Kind::BlindToTarget, format!(
+            finding(DiagnosisKind::BlindToTarget, format!(
                 "linear discriminants get {whole:.0}% of {rows} right from the columns, but {part:.0}% from the {count} kept, so the classes differ along a direction that was left out"
             ))
         })

@@ -1,6 +1,6 @@
 //! Classes, and folds that keep their proportions.
 
-use pcalab::{Categorical, Error, Result};
+use pcalab::{Categorical, Error, Result, text};
 use pcalab_linalg::random::Random;
 
 /// A column of labels, as numbers from 0.
@@ -40,7 +40,7 @@ impl Classes {
             );
             return Err(Error::invalid(
                 "the target",
-                crate::text::count(names.len(), "different value"),
+                text::count(names.len(), "different value"),
                 allowed,
             ));
         }

@@ -18,6 +18,7 @@
 
 mod discriminant;
 mod evaluate;
+mod fidelity;
 mod folds;
 mod learner;
 mod silhouette;
@@ -25,6 +26,7 @@ mod verdict;
 
 pub(crate) use discriminant::separable;
 pub use evaluate::{Evaluation, Features, Score};
+pub use fidelity::Fidelity;
 pub use folds::{Classes, Fold};
 pub use learner::Learner;
 use pcalab::{Backend, Error, Mat, Model, Pca, Result, Source};
@@ -49,7 +51,7 @@ pub struct Pipeline<'a> {
 
 /// All the steps, fitted to the same rows.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Fitted {
+pub struct FittedPipeline {
     /// From rows to scores.
     pub model: Model,
     /// From scores to classes or clusters.
@@ -58,10 +60,10 @@ pub struct Fitted {
 
 impl Pipeline<'_> {
     /// Fits every step to `rows`.
-    pub fn fit(&self, rows: Source<'_>, task: Task<'_>) -> Result<Fitted> {
+    pub fn fit(&self, rows: Source<'_>, task: Task<'_>) -> Result<FittedPipeline> {
         let model = self.decompose(rows)?;
         let learner = Learner::fit(features(&model, rows)?.as_ref(), task)?;
-        Ok(Fitted { model, learner })
+        Ok(FittedPipeline { model, learner })
     }
 
     /// A learner would not see a shortfall, so here it is an error.
@@ -74,7 +76,7 @@ impl Pipeline<'_> {
     }
 }
 
-impl Fitted {
+impl FittedPipeline {
     /// The class or cluster of each row.
     pub fn predict(&self, rows: Source<'_>) -> Result<Vec<usize>> {
         Ok(self.learner.predict(features(&self.model, rows)?.as_ref()))

@@ -1,7 +1,8 @@
 //! Whether PCA earns its place.
 
+use pcalab::text;
+
 use super::{Evaluation, Features, Score, Task};
-use crate::text;
 
 /// A loss this small is no loss.
 const MARGIN: f64 = 0.01;

@@ -1,19 +1,17 @@
 //! The flat table that every measurement ends in, and that figures, findings and gates start from.
 
-mod row;
+pub(crate) mod files;
 mod select;
 
 use std::path::Path;
 
 use pcalab::write_atomically;
 use pcalab_data::{Result, as_text};
-pub(crate) use row::Setup;
-pub use row::{ComponentRow, ResultRow};
 pub use select::{Row, Rows, median};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::files::{fault, read_text};
+use self::files::{fault, read_text};
 
 /// The version of the tables' format.
 pub const VERSION: u32 = 1;

@@ -58,6 +58,11 @@ pub fn text(value: &Value) -> String {
     }
 }
 
+/// The values that a key of a spec gives, alone or in a list, as they stand in the cells of results.
+pub fn listed_values(value: &Value) -> Vec<String> {
+    axis(value).iter().map(text).collect()
+}
+
 /// A point's keys and values.
 pub fn cells(point: &Table) -> Cells {
     point.iter().map(|(key, value)| (key.clone(), text(value))).collect()

@@ -10,10 +10,10 @@ use pcalab_data::Result;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::trial::Origin;
+use super::trial::DataOrigin;
 use super::{MANIFEST, RESULTS, Spec};
 use crate::Machine;
-use crate::files::{fault, read_text};
+use crate::results::files::{fault, read_text};
 
 const VERSION: u32 = 1;
 
@@ -41,7 +41,7 @@ impl Manifest {
     pub fn current(spec: &Spec) -> Result<Self> {
         let mut files = BTreeMap::new();
         for trial in &spec.trials {
-            if let Origin::File { written, path, .. } = &trial.data.origin
+            if let DataOrigin::File { written, path, .. } = &trial.data.origin
                 && !files.contains_key(written)
             {
                 if !path.is_file() {

@@ -16,9 +16,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod error;
+pub mod gate;
 mod grid;
 mod manifest;
-mod plot;
 mod recovery;
 mod run;
 mod spec;
@@ -28,15 +29,13 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::time::Instant;
 
+pub use error::SweepError;
+pub use grid::listed_values;
 pub use manifest::Manifest;
-use pcalab_data::Result;
-pub use plot::{Plot, Scale};
-pub use run::Fitted;
 pub use spec::Spec;
-pub use trial::{Registry, Trial};
+pub use trial::{Registry, Trial, TrialFit};
 
 use self::run::Runner;
-use crate::files::fault;
 use crate::results::{Results, Row};
 
 /// The table's name in a sweep's folder.
@@ -49,7 +48,7 @@ pub const CHECKSUM: &str = "data_sha256";
 /// Numbers for a trial's row, each with its column's name.
 pub type Measures = Vec<(&'static str, f64)>;
 /// A caller's own measures of a model.
-pub type Measure<'a> = &'a dyn Fn(&Fitted<'_>) -> pcalab::Result<Measures>;
+pub type Measure<'a> = &'a dyn Fn(&TrialFit<'_>) -> pcalab::Result<Measures>;
 
 /// The options of a sweep.
 #[derive(Clone, Copy)]
@@ -72,7 +71,7 @@ impl<'a> Sweep<'a> {
 
     /// Runs the trials that `folder` lacks, and keeps [`RESULTS`] and [`MANIFEST`] there up to date.
     /// A trial that fails is a row.
-    pub fn run(&self, folder: &Path) -> Result<Results> {
+    pub fn run(&self, folder: &Path) -> Result<Results, SweepError> {
         let (trials, table) = (&self.spec.trials, folder.join(RESULTS));
         let places: HashMap<&str, usize> =
             trials.iter().map(|trial| trial.name.as_str()).zip(0..).collect();
@@ -122,15 +121,8 @@ fn earlier_results(
     folder: &Path,
     manifest: &Manifest,
     is_wanted: impl Fn(Row<'_>) -> bool,
-) -> Result<Results> {
-    let refuse = |why: String| {
-        fault(
-            folder,
-            format!(
-                "cannot carry on from the results here: {why}; replace them with --fresh, or choose another --out"
-            ),
-        )
-    };
+) -> Result<Results, SweepError> {
+    let refuse = |reason: String| SweepError::CannotResume { folder: folder.into(), reason };
     let read = Manifest::read(&folder.join(MANIFEST))
         .and_then(|earlier| Ok((earlier, Results::read(&folder.join(RESULTS))?)));
     let (earlier, results) = read.map_err(|error| refuse(error.to_string()))?;

@@ -1,13 +1,12 @@
 //! How much of the planted signal a model got back from spoilt data.
 
 use pcalab::backends::Auto;
-use pcalab::{Family, Mat, MatRef, Model, Pca, Result, Source, Stored, Tolerance};
+use pcalab::{Family, Mat, MatRef, Model, Pca, Result, Source, Stored, Tolerance, text};
 use pcalab_data::Truth;
 use pcalab_linalg::dense::{add_product, center_columns, product};
 use pcalab_linalg::factor::spectral_norm;
 
-use super::{Fitted, Measures};
-use crate::text;
+use super::{Measures, TrialFit};
 
 /// A fit to noisy or trimmed rows may leave this many times the error that no fit could avoid.
 const LEEWAY: f64 = 1.1;
@@ -22,9 +21,11 @@ pub struct Recovery {
 }
 
 impl Recovery {
-    pub fn of(fitted: &Fitted<'_>) -> Result<Self> {
+    pub fn of(fitted: &TrialFit<'_>) -> Result<Self> {
         let mut recovery = Self::default();
-        let &Fitted { model, source, truth: Some(truth), .. } = fitted else { return Ok(recovery) };
+        let &TrialFit { model, source, truth: Some(truth), .. } = fitted else {
+            return Ok(recovery);
+        };
         if !truth.positions.is_empty() {
             let correlation = best_correlation(model.transform_source(source)?, &truth.positions);
             recovery.measures.push(("position_correlation", correlation));
@@ -71,7 +72,7 @@ impl Recovery {
 /// How a robust model missed the `signal`: by over a percent beyond what noise and the components
 /// left out explain or, where the signal can be had exactly, by over a degree.
 fn miss(
-    fitted: &Fitted<'_>,
+    fitted: &TrialFit<'_>,
     signal: &Mat<f64>,
     error: f64,
     sine: Option<f64>,

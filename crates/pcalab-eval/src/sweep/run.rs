@@ -4,33 +4,21 @@ use std::collections::hash_map::Entry as Slot;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use pcalab::{Backend, Error, Family, Mat, Model, Pca, Precision, Result, Source, Stored};
+use pcalab::{Backend, Error, Family, Mat, Pca, Precision, Result, Source, Stored};
 use pcalab_data::{Generated, ReadOptions, Table, Truth};
 use pcalab_linalg::dense::product;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use serde_json::json;
 
 use super::recovery::Recovery;
-use super::trial::{Options, Origin};
-use super::{CHECKSUM, Measure, Measures, Registry, Trial};
+use super::trial::{DataOrigin, TrialOptions};
+use super::{CHECKSUM, Measure, Measures, Registry, Trial, TrialFit};
+use crate::compare::Setup;
 use crate::compare::fit::{timed_fit, too_costly, too_large};
-use crate::compare::panel::Panel;
-use crate::compare::series::Series;
-use crate::results::{Cells, Setup, cells};
+use crate::compare::judges::Judges;
+use crate::compare::runs::Runs;
+use crate::results::{Cells, cells};
 use crate::{Entry, Judge, Machine, Reference, Status, available_memory};
-
-/// A model that a trial gave, with all that is known of its problem.
-#[derive(Clone, Copy, Debug)]
-pub struct Fitted<'a> {
-    /// The trial.
-    pub trial: &'a Trial,
-    /// Its data.
-    pub source: Source<'a>,
-    /// What went into that, if it was generated.
-    pub truth: Option<&'a Truth>,
-    /// The model.
-    pub model: &'a Model,
-}
 
 enum Loaded {
     Generated(Stored, Box<Truth>),
@@ -50,8 +38,8 @@ impl Loaded {
     }
 }
 
-/// The panel of the last trial, and what it was made for.
-type Judged<'a> = Option<((Family, Options, u64), Panel<'a>)>;
+/// The judges of the last trial, and what it was made for.
+type Judged<'a> = Option<((Family, TrialOptions, u64), Judges<'a>)>;
 
 pub(super) struct Runner<'a> {
     registry: Registry,
@@ -120,7 +108,7 @@ impl<'a> Runner<'a> {
             };
             let setup = Setup { data: &trial.data.name, shape, precision, pca, machine };
             let mut row = cells(&setup.row(&entry));
-            if let Origin::File { written, .. } = &trial.data.origin {
+            if let DataOrigin::File { written, .. } = &trial.data.origin {
                 row.push((CHECKSUM.into(), self.checksums[written].clone()));
             }
             finish(rows(trial, row, &entry, &measures))?;
@@ -149,20 +137,20 @@ impl<'a> Runner<'a> {
 
         let purpose = (family, trial.options, trial.seed);
         judged.take_if(|(made_for, _)| *made_for != purpose);
-        let (_, panel) = match judged {
+        let (_, judges) = match judged {
             Some(judged) => judged,
             None => {
                 let judge = || Judge::new(source, &pca, planted(trial, truth));
                 let classical = (family == Family::Classical).then(judge).transpose()?;
-                judged.insert((purpose, Panel { source, pca, classical, kernel: None }))
+                judged.insert((purpose, Judges { source, pca, classical, kernel: None }))
             }
         };
-        let mut series = Series::new(backend, &first, panel)?;
+        let mut series = Runs::new(backend, &first, judges)?;
         for _ in 1..trial.options.repeats() {
-            series.add(backend, &fit()?, panel)?;
+            series.add(backend, &fit()?, judges)?;
         }
         let mut entry = series.into_entry();
-        let fitted = Fitted { trial, source, truth, model: &first.model };
+        let fitted = TrialFit { trial, source, truth, model: &first.model };
         let recovery = Recovery::of(&fitted)?;
         if let Some(miss) = recovery.miss {
             entry.overrule(&miss);
@@ -204,9 +192,9 @@ fn load(trial: &Trial, gaps: bool) -> Result<Loaded, (Status, String)> {
         .keeping_gaps(gaps)
     };
     let table = match &trial.data.origin {
-        Origin::File { path, options, .. } => Table::read(path, &with(options)),
-        Origin::Sample(sample, options) => sample.read(&with(options)),
-        Origin::Generated(recipe) => {
+        DataOrigin::File { path, options, .. } => Table::read(path, &with(options)),
+        DataOrigin::Sample(sample, options) => sample.read(&with(options)),
+        DataOrigin::Generated(recipe) => {
             if let Some(reason) = too_large(recipe.bytes(), available_memory()) {
                 return Err((Status::Skipped, format!("to generate the data, {reason}")));
             }

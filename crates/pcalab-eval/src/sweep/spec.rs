@@ -1,7 +1,7 @@
 //! From the text of a spec to its list of trials. `docs/sweeps.md` describes the keys.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use pcalab::{Family, backends};
@@ -9,9 +9,9 @@ use pcalab_data::{ReadOptions, Recipe, Result, Sample};
 use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
-use super::trial::{Contender, Dataset, Options, Origin};
-use super::{Plot, Registry, Trial, grid};
-use crate::files::{fault, read_text};
+use super::trial::{Contender, DataOrigin, TrialData, TrialOptions};
+use super::{Registry, Trial, grid};
+use crate::results::files::{fault, read_text};
 
 const VERSION: i64 = 1;
 const MOST_BYTES: u64 = 1_000_000;
@@ -29,8 +29,9 @@ pub struct Spec {
     pub title: Option<String>,
     /// In the order of the results.
     pub trials: Vec<Trial>,
-    /// If there are none, figures are chosen from the results.
-    pub figures: Vec<Plot>,
+    /// What names it in messages.
+    path: PathBuf,
+    figures: Vec<Table>,
     pub(super) registry: Registry,
 }
 
@@ -43,10 +44,31 @@ impl Spec {
     /// Reads a spec for the backends in `registry`. `path` names it in messages, and data files are
     /// found from its folder.
     pub fn parse(text: &str, path: &Path, registry: Registry) -> Result<Self> {
-        let mut spec =
-            Self { text: text.into(), title: None, trials: vec![], figures: vec![], registry };
+        let mut spec = Self {
+            text: text.into(),
+            title: None,
+            trials: vec![],
+            path: path.into(),
+            figures: vec![],
+            registry,
+        };
         spec.fill(path.parent().unwrap_or(path)).map_err(|why| fault(path, why.trim_end()))?;
         Ok(spec)
+    }
+
+    /// Its `[[figures]]`, each read as a `T`. A sweep does nothing with them: they are for whatever
+    /// draws its results.
+    pub fn figures<T: DeserializeOwned>(&self) -> Result<Vec<T>> {
+        let read = |(figure, number): (&Table, usize)| {
+            typed(figure.clone())
+                .map_err(|why| self.fault(format!("[[figures]] number {number}: {why}")))
+        };
+        self.figures.iter().zip(1..).map(read).collect()
+    }
+
+    /// The error for a fault in this spec.
+    pub fn fault(&self, why: String) -> pcalab_data::Error {
+        fault(&self.path, why)
     }
 
     fn fill(&mut self, folder: &Path) -> Step<()> {
@@ -61,19 +83,7 @@ impl Spec {
             }
         }
         self.title = top.remove("title").as_ref().map(grid::text);
-        let mut names = HashSet::new();
-        for (figure, number) in tables(&mut top, "figures")?.into_iter().zip(1..) {
-            let plot: Plot =
-                typed(figure).map_err(|why| format!("[[figures]] number {number}: {why}"))?;
-            let name = plot.name();
-            let is_plain = name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
-            if !(is_plain && (1..=100).contains(&name.len()) && names.insert(name.to_lowercase())) {
-                return Err(format!(
-                    "[[figures]] number {number} is called `{name}`; give it a `name` of its own, of letters, digits and hyphens"
-                ));
-            }
-            self.figures.push(plot);
-        }
+        self.figures = tables(&mut top, "figures")?;
         let data = tables(&mut top, "data")?;
         let shared = grid::take(&mut top, &shared_keys());
         if let Some(key) = top.keys().next() {
@@ -122,7 +132,7 @@ impl Spec {
                 .chain([&options])
                 .any(|table| table.get(*key).is_some_and(Value::is_array))
         };
-        if let Some(key) = Options::EFFORT.into_iter().find(is_list) {
+        if let Some(key) = TrialOptions::EFFORT.into_iter().find(is_list) {
             return Err(format!(
                 "`{key}` changes no answer, so it must be one number and not a list"
             ));
@@ -176,21 +186,27 @@ impl Spec {
     }
 
     /// One point of a backend's table: its settings, its options, and those of them that name a trial.
-    fn run(&self, mut options: Table, mut point: Table) -> Step<(Arc<Contender>, Options, String)> {
+    fn run(
+        &self,
+        mut options: Table,
+        mut point: Table,
+    ) -> Step<(Arc<Contender>, TrialOptions, String)> {
         options.extend(grid::take(&mut point, &option_keys()));
         let name = point.remove("name").as_ref().map(grid::text).unwrap_or_default();
         let contender = Contender { name, settings: grid::cells(&point) };
         contender.backend(self.registry).map_err(|error| error.to_string())?;
-        let stated =
-            grid::assignments(&grid::cells(&grid::take(&mut options.clone(), &Options::NAMING)));
-        let options: Options = typed(options)?;
+        let stated = grid::assignments(&grid::cells(&grid::take(
+            &mut options.clone(),
+            &TrialOptions::NAMING,
+        )));
+        let options: TrialOptions = typed(options)?;
         options.check().map_err(|error| error.to_string())?;
         Ok((Arc::new(contender), options, stated))
     }
 }
 
 fn option_keys() -> Vec<&'static str> {
-    [&Options::NAMING[..], &Options::EFFORT].concat()
+    [&TrialOptions::NAMING[..], &TrialOptions::EFFORT].concat()
 }
 
 /// The keys that a `[[data]]` table inherits from the top.
@@ -224,7 +240,7 @@ fn seeds(given: Option<Value>) -> Step<Vec<u64>> {
 }
 
 /// One point of a `[[data]]` table. `read` holds the columns to pick from a file.
-fn dataset(mut point: Table, read: &Table, folder: &Path) -> Step<Dataset> {
+fn dataset(mut point: Table, read: &Table, folder: &Path) -> Step<TrialData> {
     let name = point.remove("name").as_ref().map(grid::text);
     let mut parameters = grid::cells(&point);
     parameters
@@ -237,13 +253,15 @@ fn dataset(mut point: Table, read: &Table, folder: &Path) -> Step<Dataset> {
         point.get("file").map(grid::text),
         point.get("sample").map(grid::text),
     ) {
-        _ if point.contains_key("generator") => ("generator", Origin::Generated(recipe(point)?)),
+        _ if point.contains_key("generator") => {
+            ("generator", DataOrigin::Generated(recipe(point)?))
+        }
         (1, Some(written), _) => {
-            ("file", Origin::File { path: folder.join(&written), written, options })
+            ("file", DataOrigin::File { path: folder.join(&written), written, options })
         }
         (1, _, Some(name)) => (
             "sample",
-            Origin::Sample(Sample::by_name(&name).map_err(|error| error.to_string())?, options),
+            DataOrigin::Sample(Sample::by_name(&name).map_err(|error| error.to_string())?, options),
         ),
         _ => {
             return Err(format!(
@@ -256,13 +274,13 @@ fn dataset(mut point: Table, read: &Table, folder: &Path) -> Step<Dataset> {
     // Without a name of its own, the data is called after its origin.
     let place = parameters.iter().position(|(other, _)| other == key).unwrap_or(0);
     let name = name.unwrap_or_else(|| parameters.remove(place).1);
-    Ok(Dataset { name: name.trim().into(), parameters, origin })
+    Ok(TrialData { name: name.trim().into(), parameters, origin })
 }
 
 fn items(list: &Value) -> Vec<String> {
     match list {
         Value::String(text) => text.split(',').map(String::from).collect(),
-        _ => grid::axis(list).iter().map(grid::text).collect(),
+        _ => grid::listed_values(list),
     }
 }
 

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use pcalab::{Backend, Error, Pca, Precision, Result, backends};
-use pcalab_data::{ReadOptions, Recipe, Sample};
+use pcalab::{Backend, Error, Model, Pca, Precision, Result, Source, backends};
+use pcalab_data::{ReadOptions, Recipe, Sample, Truth};
 use serde::Deserialize;
 
 use crate::results::Cells;
@@ -20,21 +20,34 @@ pub struct Trial {
     pub name: String,
     /// The seed of the data and of the backend.
     pub seed: u64,
-    pub(super) data: Arc<Dataset>,
-    pub(super) options: Options,
+    pub(super) data: Arc<TrialData>,
+    pub(super) options: TrialOptions,
     pub(super) contender: Arc<Contender>,
 }
 
-#[derive(Debug)]
-pub(super) struct Dataset {
-    pub name: String,
-    /// What the spec says of it besides.
-    pub parameters: Cells,
-    pub origin: Origin,
+/// A model that a trial gave, with all that is known of its problem.
+#[derive(Clone, Copy, Debug)]
+pub struct TrialFit<'a> {
+    /// The trial.
+    pub trial: &'a Trial,
+    /// Its data.
+    pub source: Source<'a>,
+    /// What went into that, if it was generated.
+    pub truth: Option<&'a Truth>,
+    /// The model.
+    pub model: &'a Model,
 }
 
 #[derive(Debug)]
-pub(super) enum Origin {
+pub(super) struct TrialData {
+    pub name: String,
+    /// What the spec says of it besides.
+    pub parameters: Cells,
+    pub origin: DataOrigin,
+}
+
+#[derive(Debug)]
+pub(super) enum DataOrigin {
     Generated(Recipe),
     File { written: String, path: PathBuf, options: ReadOptions },
     Sample(Sample, ReadOptions),
@@ -60,7 +73,7 @@ impl Contender {
 
 /// What can be set for the whole sweep, for some data or for one backend.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
-pub(super) struct Options {
+pub(super) struct TrialOptions {
     pub k: Option<Count>,
     pub dtype: Option<Precision>,
     #[serde(default)]
@@ -81,7 +94,7 @@ pub(super) enum Count {
     Exactly(usize),
 }
 
-impl Options {
+impl TrialOptions {
     /// The keys that can change an answer or its row, and so are part of a trial's name.
     pub const NAMING: [&str; 6] =
         ["k", "dtype", "standardize", "tolerance", "threads", "by_component"];
@@ -122,7 +135,7 @@ impl Options {
 impl Trial {
     /// The recipe of its data, if that is generated.
     pub fn recipe(&self) -> Option<&Recipe> {
-        if let Origin::Generated(recipe) = &self.data.origin { Some(recipe) } else { None }
+        if let DataOrigin::Generated(recipe) = &self.data.origin { Some(recipe) } else { None }
     }
 
     /// The value that the spec gives one of its backend's settings.
@@ -136,7 +149,7 @@ impl Trial {
 
     /// The file that it reads, if any.
     pub fn file(&self) -> Option<&std::path::Path> {
-        if let Origin::File { path, .. } = &self.data.origin { Some(path) } else { None }
+        if let DataOrigin::File { path, .. } = &self.data.origin { Some(path) } else { None }
     }
 
     /// The options of its fit, for data of `shape` if that is known.

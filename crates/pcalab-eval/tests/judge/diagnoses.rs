@@ -3,11 +3,11 @@
 use pcalab::backends::{Auto, ExactKernel};
 use pcalab::{Mat, Model, Pca, Source};
 use pcalab_data::{Generator, Recipe};
-use pcalab_eval::diagnose::{Kind, diagnose};
+use pcalab_eval::diagnose::{DiagnosisKind, diagnose};
 use pcalab_eval::{Compare, Fidelity, RowSample, Status};
 use pcalab_linalg::random::Random;
 
-fn kinds(data: &Mat<f64>) -> Vec<Kind> {
+fn kinds(data: &Mat<f64>) -> Vec<DiagnosisKind> {
     let (source, names) = (Source::F64(data.as_ref()), vec![String::new(); data.ncols()]);
     let found = diagnose(
         &Pca::new().fit_source(&Auto, source).unwrap(),
@@ -23,16 +23,16 @@ fn a_wild_row_is_noticed_even_if_the_sample_misses_it() {
     let mut data = Random::new(0).matrix(200_000, 3)
         * Mat::from_fn(3, 3, |i, j| (i + j * j) as f64 + f64::from(i == j));
     assert_eq!(kinds(&data), []);
-    let excerpt = RowSample::of(Source::F64(data.as_ref()));
-    data.row_mut((0..).find(|row| !excerpt.numbers().contains(row)).unwrap()).fill(1e4);
-    assert_eq!(kinds(&data), [Kind::OutlyingRows]);
+    let sample = RowSample::of(Source::F64(data.as_ref()));
+    data.row_mut((0..).find(|row| !sample.numbers().contains(row)).unwrap()).fill(1e4);
+    assert_eq!(kinds(&data), [DiagnosisKind::OutlyingRows]);
 }
 
 #[test]
 fn tiny_repeated_and_scaled_data_is_diagnosed_without_a_fault() {
     let mut random = Random::new(0);
     for (rows, columns) in [(2, 1), (3, 5), (12, 1), (150, 1), (150, 2)] {
-        assert!(!kinds(&random.matrix(rows, columns)).contains(&Kind::Curved));
+        assert!(!kinds(&random.matrix(rows, columns)).contains(&DiagnosisKind::Curved));
         assert_eq!(kinds(&Mat::full(rows, columns, 3.0)), []);
     }
     let (sound, roll) = (
@@ -40,7 +40,7 @@ fn tiny_repeated_and_scaled_data_is_diagnosed_without_a_fault() {
         Recipe::new(500, 3, Generator::SwissRoll {}).generate(0).unwrap().data,
     );
     assert_eq!(kinds(&Mat::from_fn(600, 4, |i, j| sound[(i / 3, j)])), []);
-    assert_eq!([1e-100, 1e100].map(|unit| kinds(&(&roll * unit))), [[Kind::Curved]; 2]);
+    assert_eq!([1e-100, 1e100].map(|unit| kinds(&(&roll * unit))), [[DiagnosisKind::Curved]; 2]);
 }
 
 #[test]
@@ -50,18 +50,18 @@ fn one_fault_is_not_taken_for_another() {
     let corrupt = Mat::from_fn(500, 50, |i, j| {
         sound[(i, j)] + if random.uniform() < 0.1 { 60.0 * random.sample() } else { 0.0 }
     });
-    assert_eq!(kinds(&corrupt), [Kind::OutlyingRows]);
+    assert_eq!(kinds(&corrupt), [DiagnosisKind::OutlyingRows]);
     assert_eq!(
         kinds(&Mat::from_fn(500, 50, |i, j| sound[(i, j)] * if j < 2 { 1e3 } else { 1.0 })),
-        [Kind::OneColumn]
+        [DiagnosisKind::OneColumn]
     );
     assert_eq!(
         kinds(&Recipe::new(800, 2, Generator::Circles { inner: None }).generate(0).unwrap().data),
-        [Kind::Curved]
+        [DiagnosisKind::Curved]
     );
     assert!(
         !kinds(&Mat::from_fn(500, 20, |_, j| random.uniform().ln() / (j + 5) as f64))
-            .contains(&Kind::Curved)
+            .contains(&DiagnosisKind::Curved)
     );
 }
 
@@ -73,15 +73,15 @@ fn discriminants_see_a_small_direction_with_few_rows_a_column() {
         if j == 0 { 0.01 * (random.sample() + 8.0 * classes[i] as f64) } else { random.sample() }
     });
     let data = hidden * random.orthonormal(70, 70);
-    let excerpt = RowSample::of(Source::F64(data.as_ref()));
+    let sample = RowSample::of(Source::F64(data.as_ref()));
     let found = diagnose(
         &Pca::new().fit(&data).unwrap(),
-        &excerpt,
+        &sample,
         &vec![String::new(); 70],
         Some(&classes),
     )
     .unwrap();
-    assert_eq!(found.last().map(|each| each.kind), Some(Kind::BlindToTarget));
+    assert_eq!(found.last().map(|each| each.kind), Some(DiagnosisKind::BlindToTarget));
 }
 
 #[test]

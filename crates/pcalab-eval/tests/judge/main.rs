@@ -4,7 +4,6 @@ mod comparison;
 mod conformance;
 mod contract;
 mod diagnoses;
-mod excerpt;
 mod families;
 mod gate;
 mod grading;
@@ -12,6 +11,7 @@ mod pairs;
 mod pipeline;
 mod planted_faults;
 mod published;
+mod row_sample;
 
 use pcalab::backends::Svd;
 use pcalab::{Backend, Cost, Data, Decomposition, Description, Job, Request, Result};

@@ -3,11 +3,11 @@
 use std::io;
 
 use maud::{Markup, PreEscaped, html};
-use pcalab_eval::sweep::Scale::{Linear, Log};
 use pcalab_eval::{Assessment, Grade, Timing};
 
 use super::Report;
 use super::summary::Section;
+use crate::figure::Scale::{Linear, Log};
 use crate::figure::{Axis, Figure, Panel, Series, Style};
 use crate::page::{document, fragment, with_code};
 

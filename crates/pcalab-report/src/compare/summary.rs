@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use pcalab::Family;
-use pcalab_eval::{Entry, Measured, Status, text};
+use pcalab::{Family, text};
+use pcalab_eval::{Entry, Measured, Status};
 
 use crate::Align::{Left, Right};
 use crate::{Report, TextTable};

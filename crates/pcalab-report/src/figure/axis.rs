@@ -1,6 +1,16 @@
 //! Where values lie along an axis, and its ticks.
 
-use pcalab_eval::sweep::Scale;
+use serde::Deserialize;
+
+/// How numbers are laid along an axis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Scale {
+    /// By equal steps.
+    Linear,
+    /// By equal factors.
+    Log,
+}
 
 /// An axis.
 #[derive(Clone, Debug, Default)]

@@ -7,24 +7,23 @@ use plotters::style::text_anchor::HPos;
 use super::axis::Ruler;
 use super::canvas::{Canvas, Place, Type, svg};
 use super::legend::Legend;
+use super::paragraph::{LEFT, LINE, lines, shortened, wrapped};
 use super::{Arrow, Colour, Figure, Panel, Point, Series, Style};
 
-pub const LINE: f64 = 18.0;
-pub const LEFT: Type = Type { anchor: HPos::Left, ..Type::PLAIN };
 const RIGHT: Type = Type { anchor: HPos::Right, ..Type::PLAIN };
 const LABEL: Type = Type { size: 13.0, ..Type::PLAIN };
 const TITLE: Type = Type { size: 14.0, is_bold: true, ..LEFT };
 const NOTE: Type = Type { size: 11.0, colour: Colour::QUIET, ..LEFT };
 
 /// The frame of one panel.
-struct ColumnTransform<'a> {
+struct PanelFrame<'a> {
     corner: Place,
     size: Place,
     x: &'a Ruler,
     y: &'a Ruler,
 }
 
-impl ColumnTransform<'_> {
+impl PanelFrame<'_> {
     /// The place that lies these shares of the way across and up.
     fn at(&self, across: f64, up: f64) -> Place {
         (self.corner.0 + across * self.size.0, self.corner.1 + (1.0 - up) * self.size.1)
@@ -33,33 +32,6 @@ impl ColumnTransform<'_> {
     fn place(&self, x: f64, y: f64) -> Place {
         self.at(self.x.share(x), self.y.share(y))
     }
-}
-
-/// `text` in lines of at most `width`, broken at spaces where it has any.
-pub fn wrapped(text: &str, set: Type, width: f64) -> Vec<String> {
-    let most = (width / set.width("n")) as usize;
-    let mut lines: Vec<String> = Vec::new();
-    for word in text.split_whitespace().map(|word| shortened(word, most)) {
-        match lines.last_mut().filter(|line| line.chars().count() + word.chars().count() < most) {
-            Some(line) => *line += &format!(" {word}"),
-            None => lines.push(word),
-        }
-    }
-    lines
-}
-
-pub fn shortened(text: &str, most: usize) -> String {
-    match text.chars().count() > most {
-        true => text.chars().take(most - 1).chain(['…']).collect(),
-        false => text.into(),
-    }
-}
-
-pub fn lines(canvas: &Canvas<'_>, lines: &[String], (x, y): Place, set: Type) -> io::Result<()> {
-    lines
-        .iter()
-        .zip(0..)
-        .try_for_each(|(line, index)| canvas.text(line, (x, y + LINE * f64::from(index)), set))
 }
 
 fn widest<'a>(texts: impl Iterator<Item = &'a str>) -> f64 {
@@ -138,7 +110,7 @@ impl Figure {
                     left + pitch.0 * (index % columns) as f64 + y_text + 10.0,
                     top + pitch.1 * (index / columns) as f64 + above,
                 );
-                let frame = ColumnTransform { corner, size, x: &x, y: &y };
+                let frame = PanelFrame { corner, size, x: &x, y: &y };
                 lines(
                     canvas,
                     heading,
@@ -155,7 +127,7 @@ impl Figure {
     fn draw_panel(
         &self,
         canvas: &Canvas<'_>,
-        frame: &ColumnTransform<'_>,
+        frame: &PanelFrame<'_>,
         panel: &Panel,
     ) -> io::Result<()> {
         let cell = (
@@ -183,11 +155,7 @@ impl Figure {
 }
 
 /// Each name goes just past its tip, or as near to that as is clear of the earlier names.
-fn draw_arrows(
-    canvas: &Canvas<'_>,
-    frame: &ColumnTransform<'_>,
-    arrows: &[Arrow],
-) -> io::Result<()> {
+fn draw_arrows(canvas: &Canvas<'_>, frame: &PanelFrame<'_>, arrows: &[Arrow]) -> io::Result<()> {
     let (origin, colour, mut taken) =
         (frame.place(0.0, 0.0), Style::group(1).colour, Vec::<(Place, f64)>::new());
     for Arrow { tip, text } in arrows {
@@ -226,7 +194,7 @@ fn draw_arrows(
 
 fn draw_axes(
     canvas: &Canvas<'_>,
-    frame: &ColumnTransform<'_>,
+    frame: &PanelFrame<'_>,
     has_grid: bool,
     is_crowded: bool,
 ) -> io::Result<()> {
@@ -258,7 +226,7 @@ fn draw_axes(
 
 fn draw_series(
     canvas: &Canvas<'_>,
-    frame: &ColumnTransform<'_>,
+    frame: &PanelFrame<'_>,
     series: &Series,
     shift: f64,
 ) -> io::Result<()> {

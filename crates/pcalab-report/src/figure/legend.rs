@@ -3,7 +3,7 @@
 use std::io;
 
 use super::canvas::{Canvas, Place, Type};
-use super::draw::{LEFT, LINE, lines, shortened, wrapped};
+use super::paragraph::{LEFT, LINE, lines, shortened, wrapped};
 use super::{Figure, Style};
 
 /// The room for a sample of the line.

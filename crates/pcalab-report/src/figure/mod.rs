@@ -4,10 +4,11 @@ mod axis;
 mod canvas;
 mod draw;
 mod legend;
+mod paragraph;
 mod sheet;
 mod style;
 
-pub use axis::Axis;
+pub use axis::{Axis, Scale};
 pub use sheet::{Picture, Sheet};
 pub use style::{Colour, Style};
 

@@ -2,8 +2,7 @@
 
 use maud::{Markup, html};
 use pcalab::faer::RowRef;
-use pcalab::{Family, Mat, MatRef, Model};
-use pcalab_eval::text;
+use pcalab::{Family, Mat, MatRef, Model, text};
 
 use super::FitReport;
 use crate::Align::{Left, Right};

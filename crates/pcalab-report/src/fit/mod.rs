@@ -1,16 +1,17 @@
 //! A fitted model, as a table and as one page.
 
 mod loadings;
+mod overview;
 mod rows;
 
 use std::io;
 
 use maud::{Markup, PreEscaped, html};
-use pcalab::{Model, component_names};
-use pcalab_eval::{Overview, text};
+use pcalab::{Model, component_names, text};
 
 use self::loadings::largest_weights;
 pub use self::loadings::rotated_table;
+pub use self::overview::{Overview, SampledRow};
 use crate::Align::{Left, Right};
 use crate::TextTable;
 use crate::figure::Figure;

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::io;
 
 use maud::{Markup, html};
-use pcalab_eval::sweep::Scale::{Linear, Log};
-use pcalab_eval::{SampledRow, text};
+use pcalab::text;
 
 use super::loadings::largest;
-use super::{FitReport, figure};
+use super::{FitReport, SampledRow, figure};
 use crate::Align::{Left, Right};
 use crate::TextTable;
+use crate::figure::Scale::{Linear, Log};
 use crate::figure::{Arrow, Axis, Colour, Figure, Panel, Series, Style};
 
 /// The most groups that get a colour of their own.

@@ -1,9 +1,10 @@
 //! What a column of results is called in a figure.
 
 use pcalab_eval::results::{Row, Rows};
-use pcalab_eval::sweep::Scale::{self, Linear, Log};
 
 use crate::figure::Axis;
+use crate::figure::Scale;
+use crate::figure::Scale::{Linear, Log};
 
 /// A column's label, and the scale that suits it whatever its values.
 fn meaning(column: &str) -> (&str, Option<Scale>) {

@@ -1,19 +1,19 @@
 //! A sweep's table as figures and a page.
 
 mod columns;
+mod figure;
 mod plot;
 
 use std::path::{Path, PathBuf};
 
 use maud::{Markup, PreEscaped, html};
-use pcalab::{Error, Result, write_atomically};
+use pcalab::{Error, Result, text, write_atomically};
 use pcalab_eval::results::{Results, Rows};
-use pcalab_eval::sweep::{Manifest, Plot};
-use pcalab_eval::text;
+use pcalab_eval::sweep::Manifest;
 
-use self::plot::splits;
+use self::figure::splits;
+pub use self::plot::Plot;
 use crate::Align::{Left, Right};
-use crate::figure::Figure;
 use crate::{TextTable, page};
 
 /// The trials listed on the page for falling short.
@@ -51,10 +51,7 @@ impl SweepReport<'_> {
                 ));
             }
             let path = folder.join(plot.name() + ".svg");
-            files.push((
-                Figure::of(plot, self.results)?.svg().map_err(Error::io("draw", &path))?,
-                path,
-            ));
+            files.push((plot.figure(self.results)?.svg().map_err(Error::io("draw", &path))?, path));
         }
         files.push((self.page(files.iter().map(|file| file.0.as_str())), folder.join(Self::PAGE)));
         std::fs::create_dir_all(folder).map_err(Error::io("create", folder))?;

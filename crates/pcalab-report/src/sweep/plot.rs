@@ -1,244 +1,122 @@
-//! From a table of results to a figure.
+//! A figure as a spec describes it: which columns of the results go where.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashSet};
 
-use pcalab::{Error, Result};
-use pcalab_eval::results::{Results, Row, Rows, median};
-use pcalab_eval::sweep::Plot;
-use pcalab_eval::text;
+use pcalab_eval::results::{Results, Rows};
+use pcalab_eval::sweep::{Spec, listed_values};
+use serde::{Deserialize, Deserializer};
+use toml::{Table, Value};
 
-use super::columns::{axis, describe, values};
-use crate::figure::{Axis, Colour, Figure, Panel, Point, Series, Style, Tile};
+use crate::figure::Scale;
 
-/// The most panels or lines that are split off unasked, and the most that can be asked for.
-const MOST: (usize, usize) = (12, 60);
+/// The most bytes in the name of a figure's file.
+const LONGEST_NAME: usize = 100;
 
-/// Whether `column` varies among rows that agree in `known`.
-pub(super) fn splits(rows: &Rows<'_>, known: &[&str], column: &str) -> bool {
-    rows.groups(known)
-        .iter()
-        .any(|group| group.iter().any(|row| row.text(column) != group.text(column)))
+/// One of a spec's `[[figures]]`.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Plot {
+    /// The name of its file, without `.svg`; by default `Y-by-X`.
+    pub name: Option<String>,
+    /// Its heading.
+    pub title: Option<String>,
+    /// The column across.
+    pub x: String,
+    /// The column up.
+    pub y: String,
+    /// The columns that tell lines apart; by default the backend and any of its settings that vary.
+    #[serde(default, deserialize_with = "one_or_more")]
+    pub series: Option<Vec<String>>,
+    /// The columns that tell panels apart; by default whatever else varies, but for the seed.
+    #[serde(default, deserialize_with = "one_or_more")]
+    pub panels: Option<Vec<String>>,
+    /// For some columns, the values that a row must have to be drawn.
+    #[serde(default, rename = "where", deserialize_with = "values_by_column")]
+    pub filter: BTreeMap<String, Vec<String>>,
+    /// By default logarithmic for errors, times and sizes, and for whatever spans a factor of 30.
+    pub x_scale: Option<Scale>,
+    /// The scale up, with the same default as the scale across.
+    pub y_scale: Option<Scale>,
+    /// By default what the column means, with its unit.
+    pub x_label: Option<String>,
+    /// The label up, with the same default as the label across.
+    pub y_label: Option<String>,
 }
 
-/// The columns that tell a figure's lines, panels and points apart, and those that its bands cover.
-struct Roles<'a> {
-    series: Vec<&'a str>,
-    panels: Vec<&'a str>,
-    points: Vec<&'a str>,
-    pooled: Vec<&'a str>,
+fn one_or_more<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<Vec<String>>, D::Error> {
+    Ok(Some(listed_values(&Value::deserialize(deserializer)?)))
 }
 
-impl<'a> Roles<'a> {
-    fn new(plot: &'a Plot, results: &'a Results, rows: &Rows<'_>) -> Result<Self> {
-        let given = |list: &'a Option<Vec<String>>| {
-            list.iter().flatten().map(String::as_str).collect::<Vec<_>>()
-        };
-        let is_setting = |column: &&str| column.starts_with("set.");
-        // Against a measurement such as time, a line runs through the settings that buy accuracy.
-        let points = match results.factors().any(|factor| factor == plot.x) {
-            true => vec![plot.x.as_str()],
-            false => vec!["set.iterations", "set.landmarks", "tolerance"],
-        };
-        let mut roles = Self {
-            series: given(&plot.series),
-            panels: given(&plot.panels),
-            points,
-            pooled: vec![],
-        };
-        if rows.groups(&roles.series).len().max(rows.groups(&roles.panels).len()) > MOST.1 {
-            let name = format!("the number of lines or panels in the figure `{}`", plot.name());
-            return Err(Error::invalid(
-                name,
-                "too large",
-                format!("at most {}; pick some rows with `where`", MOST.1),
+fn values_by_column<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<BTreeMap<String, Vec<String>>, D::Error> {
+    let table = Table::deserialize(deserializer)?;
+    Ok(table.into_iter().map(|(column, values)| (column, listed_values(&values))).collect())
+}
+
+impl Plot {
+    /// The figures that `spec` describes. Ask for them before running the sweep, so that a mistake in
+    /// one of them shows at once.
+    pub fn of_spec(spec: &Spec) -> pcalab_data::Result<Vec<Self>> {
+        let mut plots = Vec::new();
+        let mut names = HashSet::new();
+        for (plot, number) in spec.figures::<Self>()?.into_iter().zip(1..) {
+            let name = plot.name();
+            let is_plain = name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
+            let is_new = names.insert(name.to_lowercase());
+            if !(is_plain && is_new && (1..=LONGEST_NAME).contains(&name.len())) {
+                return Err(spec.fault(format!(
+                    "[[figures]] number {number} is called `{name}`; \
+                     give it a `name` of its own, of letters, digits and hyphens"
+                )));
+            }
+            plots.push(plot);
+        }
+        Ok(plots)
+    }
+
+    /// `y` against `x`, with everything else left to the results.
+    pub fn new(x: &str, y: &str) -> Self {
+        Self { x: x.into(), y: y.into(), ..Self::default() }
+    }
+
+    /// Draws only the rows with one of `values` in `column`.
+    pub fn only(mut self, column: &str, values: &[impl ToString]) -> Self {
+        self.filter.insert(column.into(), values.iter().map(ToString::to_string).collect());
+        self
+    }
+
+    /// Tells panels apart by `columns`.
+    pub fn panels(self, columns: &[&str]) -> Self {
+        Self { panels: Some(columns.iter().map(ToString::to_string).collect()), ..self }
+    }
+
+    /// Tells lines apart by `columns`.
+    pub fn series(self, columns: &[&str]) -> Self {
+        Self { series: Some(columns.iter().map(ToString::to_string).collect()), ..self }
+    }
+
+    /// The name of its file, without `.svg`.
+    pub fn name(&self) -> String {
+        self.name.clone().unwrap_or_else(|| format!("{}-by-{}", self.y, self.x))
+    }
+
+    /// The rows that it draws. Fails if it names a column that `results` lacks.
+    pub fn rows<'a>(&self, results: &'a Results) -> pcalab::Result<Rows<'a>> {
+        let lists = [&self.series, &self.panels].into_iter().flatten().flatten();
+        let mut named = [&self.x, &self.y].into_iter().chain(lists).chain(self.filter.keys());
+        if let Some(absent) = named.find(|name| !results.columns().contains(name)) {
+            return Err(pcalab::Error::invalid(
+                format!("a column of the figure `{}`", self.name()),
+                format!("`{absent}`"),
+                format!("one of {}", results.columns().join(", ")),
             ));
         }
-        let (methods, problems): (Vec<&str>, Vec<&str>) =
-            results.factors().partition(|factor| *factor == "backend" || is_setting(factor));
-        for factor in methods.iter().chain(&problems).copied().filter(|&factor| factor != "seed") {
-            let (is_method, placed) = (methods.contains(&factor), roles.placed());
-            // A line that ran from one backend or data set into another would mean nothing.
-            let is_needed = match factor {
-                "backend" | "data" => plot.x != factor && !placed.contains(&factor),
-                "dtype" if plot.x != "tolerance" => {
-                    splits(rows, &[&roles.series[..], &roles.panels].concat(), factor)
-                        && plot.x != factor
-                }
-                _ => splits(rows, &placed, factor),
-            };
-            let (list, is_open) = match is_method {
-                true => (&mut roles.series, plot.series.is_none()),
-                false => (&mut roles.panels, plot.panels.is_none()),
-            };
-            let count = rows.groups(&[&list[..], &[factor]].concat()).len();
-            if is_needed && is_open && (factor == "backend" || (2..=MOST.0).contains(&count)) {
-                list.push(factor);
-            }
-        }
-        for factor in results.factors() {
-            if splits(rows, &[roles.placed(), roles.pooled.clone()].concat(), factor) {
-                roles.pooled.push(factor);
-            }
-        }
-        Ok(roles)
-    }
-
-    fn placed(&self) -> Vec<&'a str> {
-        [&self.series[..], &self.panels, &self.points].concat()
-    }
-}
-
-/// Each line's style, by its name. A line of one backend has that backend's colour.
-fn styles(rows: &Rows<'_>, columns: &[&str]) -> HashMap<String, Style> {
-    let lines = rows.groups(columns);
-    let backend = |line: &Rows<'_>| {
-        Some(line.text("backend").to_string())
-            .filter(|name| !name.is_empty() && !splits(line, &[], "backend"))
-    };
-    let backends: Vec<Option<String>> = lines.iter().map(backend).collect();
-    let style = |index: usize| match &backends[index] {
-        Some(name) => {
-            let kin = |among: &[Option<String>]| {
-                among.iter().filter(|other| **other == backends[index]).count()
-            };
-            Style::backend(name).variant(kin(&backends[..index]), kin(&backends))
-        }
-        None if rows.text("backend").is_empty() => Style::group(index),
-        None => Style::other(index),
-    };
-    (0..lines.len()).map(|index| (describe(lines[index][0], columns), style(index))).collect()
-}
-
-/// The groups of `rows` that agree in `columns`, with the first column varying slowest.
-fn nested<'a>(rows: &Rows<'a>, columns: &[&str]) -> Vec<Rows<'a>> {
-    let whole = rows.grouped(|_| ());
-    columns.iter().fold(whole, |groups, column| {
-        groups.iter().flat_map(|group| group.groups(&[column])).collect()
-    })
-}
-
-/// Where each of `rows` lies along an axis, ascending.
-fn places(rows: &Rows<'_>, axis: &Axis, column: &str) -> Vec<f64> {
-    if axis.categories.is_empty() {
-        return rows.numbers(column);
-    }
-    vec![category(rows[0], axis, column) as f64]
-}
-
-fn category(row: Row<'_>, axis: &Axis, column: &str) -> usize {
-    axis.categories.iter().position(|name| name == row.text(column)).unwrap_or(0)
-}
-
-impl Figure {
-    /// Draws `plot`. Each point is the median of its rows, and its band their range.
-    pub fn of(plot: &Plot, results: &Results) -> Result<Self> {
-        let is_factor = results.factors().any(|factor| factor == plot.x);
-        let chosen =
-            plot.rows(results)?.such_that(|row| !is_factor || !row.text(&plot.x).is_empty());
-        let rows =
-            chosen.such_that(|row| row.number(&plot.y).is_some() && !row.text(&plot.x).is_empty());
-        let roles = Roles::new(plot, results, &rows)?;
-        let x = axis(&rows, &plot.x, plot.x_label.as_deref(), plot.x_scale);
-        let y = axis(&rows, &plot.y, plot.y_label.as_deref(), plot.y_scale);
-        let styles = styles(&rows, &roles.series);
-        let point = |rows: &Rows<'_>| {
-            let heights = rows.numbers(&plot.y);
-            Point {
-                x: median(&places(rows, &x, &plot.x)),
-                y: median(&heights),
-                low: heights[0],
-                high: heights[heights.len() - 1],
-            }
-        };
-        let series = |rows: &Rows<'_>| {
-            let (name, mut points) = (
-                describe(rows[0], &roles.series),
-                rows.groups(&roles.points).iter().map(point).collect::<Vec<_>>(),
-            );
-            points.sort_by(|a, b| a.x.total_cmp(&b.x));
-            let style =
-                if x.categories.is_empty() { styles[&name] } else { styles[&name].unjoined() };
-            Series { name, style, points }
-        };
-        let panel = |rows: &Rows<'_>| Panel {
-            arrows: vec![],
-            title: describe(rows[0], &roles.panels),
-            series: rows.groups(&roles.series).iter().map(series).collect(),
-            tiles: vec![],
-        };
-        let panels = nested(&rows, &roles.panels).iter().map(panel).collect();
-
-        let pooled: Vec<String> = roles
-            .pooled
-            .iter()
-            .map(|column| match *column {
-                "seed" => format!("{} seeds", values(&rows, "seed").len()),
-                other => format!("every {}", other.trim_start_matches("set.")),
-            })
-            .collect();
-        let lost = chosen
-            .such_that(|row| row.has("status", "failed") || row.has("status", "skipped"))
-            .len();
-        let notes = [
-            (!pooled.is_empty()).then(|| format!("Median and range over {}.", text::list(&pooled))),
-            (lost > 0).then(|| {
-                format!(
-                    "Not drawn: {} that failed or {} skipped.",
-                    text::count(lost, "trial"),
-                    if lost == 1 { "was" } else { "were" }
-                )
-            }),
-            rows.is_empty()
-                .then(|| format!("No row has both {} and a number for {}.", plot.x, plot.y)),
-        ];
-        let note = notes.into_iter().flatten().collect::<Vec<_>>().join(" ");
-        Ok(Self {
-            title: plot.title.clone().unwrap_or_default(),
-            note,
-            x,
-            y,
-            panels,
-            is_compact: false,
-        })
-    }
-
-    /// Draws `plot` as a map, with both its axes as categories. `tile` gives the colour, the meaning
-    /// and the text for the rows of one square.
-    pub fn map(
-        plot: &Plot,
-        results: &Results,
-        tile: impl Fn(&Rows<'_>) -> (Colour, String, String),
-    ) -> Result<Self> {
-        let rows = plot.rows(results)?;
-        let [x, y] =
-            [(&plot.x, &plot.x_label), (&plot.y, &plot.y_label)].map(|(column, label)| Axis {
-                categories: values(&rows, column),
-                ..axis(&rows, column, label.as_deref(), None)
-            });
-        let square = |rows: &Rows<'_>| {
-            let (colour, meaning, text) = tile(rows);
-            Tile {
-                place: (category(rows[0], &x, &plot.x), category(rows[0], &y, &plot.y)),
-                colour,
-                meaning,
-                text,
-            }
-        };
-        let columns = plot.panels.clone().unwrap_or_default();
-        let panel = |rows: &Rows<'_>| Panel {
-            arrows: vec![],
-            title: describe(rows[0], &columns),
-            series: vec![],
-            tiles: rows.groups(&[&plot.x, &plot.y]).iter().map(square).collect(),
-        };
-        let panels = rows.groups(&columns).iter().map(panel).collect();
-        Ok(Self {
-            is_compact: false,
-            title: plot.title.clone().unwrap_or_default(),
-            note: String::new(),
-            x,
-            y,
-            panels,
-        })
+        Ok(results.rows().such_that(|row| {
+            let mut conditions = self.filter.iter();
+            conditions.all(|(column, values)| values.iter().any(|value| row.has(column, value)))
+        }))
     }
 }

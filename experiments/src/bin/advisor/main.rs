@@ -2,11 +2,10 @@
 
 mod measure;
 
+use pcalab::text;
 use pcalab_eval::results::{Row, Rows, median};
-use pcalab_eval::sweep::Scale;
-use pcalab_eval::text;
 use pcalab_experiments::{Experiment, Result, times};
-use pcalab_report::figure::{Axis, Colour, Figure, Panel, Series, Style, Tile};
+use pcalab_report::figure::{Axis, Colour, Figure, Panel, Scale, Series, Style, Tile};
 
 use self::measure::{BACKENDS, Draw, HOPELESS};
 

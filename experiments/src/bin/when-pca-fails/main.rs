@@ -5,9 +5,9 @@ mod problems;
 
 use std::time::Instant;
 
-use pcalab::{Mat, Source};
+use pcalab::{Mat, Source, text};
+use pcalab_eval::Fidelity;
 use pcalab_eval::results::{Cells, Results, Row, Rows};
-use pcalab_eval::{Fidelity, text};
 use pcalab_experiments::hard_data::{Draws, KINDS};
 use pcalab_experiments::{Experiment, Result, record};
 use pcalab_report::figure::{Picture, Sheet};

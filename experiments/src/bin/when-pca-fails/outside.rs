@@ -3,12 +3,11 @@
 use std::ffi::OsStr;
 use std::process::{Command, Stdio};
 
-use pcalab::Mat;
+use pcalab::{Mat, text};
 use pcalab_eval::results::Results;
-use pcalab_eval::sweep::{Plot, Scale};
-use pcalab_eval::text;
 use pcalab_experiments::{Experiment, Result, record};
-use pcalab_report::figure::Figure;
+use pcalab_report::Plot;
+use pcalab_report::figure::Scale;
 use serde_json::{Value, json};
 
 use crate::problems::Problem;
@@ -78,7 +77,7 @@ pub fn autoencoder(page: &mut Experiment, table: &Results) -> Result {
     page.figure(
         "linear-autoencoder",
         "A linear autoencoder finds PCA's span",
-        Figure::of(&plot, table)?,
+        plot.figure(table)?,
         &finding,
     )
 }

@@ -3,7 +3,7 @@
 use pcalab::{Components, Family, Pca, Precision, Tolerance};
 use serde::{Deserialize, Serialize};
 
-use super::VERSION;
+use crate::results::VERSION;
 use crate::{Comparison, Entry, Grade, Machine, Status};
 
 /// One backend on one problem. The fields before `status` say what was run.

@@ -9,13 +9,13 @@ use pcalab_data::Result;
 use serde::de::IntoDeserializer;
 use serde::{Deserialize, Serialize};
 
+use super::{CHECKSUM, Manifest};
 use crate::Status;
-use crate::files::fault;
+use crate::results::files::fault;
 use crate::results::{Results, Row};
-use crate::sweep::{CHECKSUM, Manifest};
 
 #[derive(Clone, Copy)]
-enum Kind {
+enum MeasureKind {
     Error,
     Count,
     Bytes,
@@ -23,26 +23,26 @@ enum Kind {
     Fact,
 }
 
-const MEASURES: [(&str, Kind); 19] = [
-    ("value_error", Kind::Error),
-    ("subspace_error", Kind::Error),
-    ("axis_error", Kind::Error),
-    ("residual", Kind::Error),
-    ("orthogonality_loss", Kind::Error),
-    ("planted_sine", Kind::Error),
-    ("recovery_error", Kind::Error),
-    ("passes", Kind::Count),
-    ("iterations", Kind::Count),
-    ("misflagged", Kind::Count),
-    ("peak_bytes", Kind::Bytes),
-    ("rows", Kind::Fact),
-    ("columns", Kind::Fact),
-    ("k", Kind::Fact),
-    ("low_rank", Kind::Fact),
-    ("corrupt_share", Kind::Fact),
-    ("unexplained", Kind::Fact),
-    ("flagged_rows", Kind::Fact),
-    ("position_correlation", Kind::Fact),
+const MEASURES: [(&str, MeasureKind); 19] = [
+    ("value_error", MeasureKind::Error),
+    ("subspace_error", MeasureKind::Error),
+    ("axis_error", MeasureKind::Error),
+    ("residual", MeasureKind::Error),
+    ("orthogonality_loss", MeasureKind::Error),
+    ("planted_sine", MeasureKind::Error),
+    ("recovery_error", MeasureKind::Error),
+    ("passes", MeasureKind::Count),
+    ("iterations", MeasureKind::Count),
+    ("misflagged", MeasureKind::Count),
+    ("peak_bytes", MeasureKind::Bytes),
+    ("rows", MeasureKind::Fact),
+    ("columns", MeasureKind::Fact),
+    ("k", MeasureKind::Fact),
+    ("low_rank", MeasureKind::Fact),
+    ("corrupt_share", MeasureKind::Fact),
+    ("unexplained", MeasureKind::Fact),
+    ("flagged_rows", MeasureKind::Fact),
+    ("position_correlation", MeasureKind::Fact),
 ];
 
 /// How far a measure may rise. A count may not rise at all.
@@ -166,14 +166,14 @@ impl Gate {
         verdict.threaded += usize::from(threads > 1.0);
         for (name, kind) in MEASURES {
             let limit = |value: f64| match kind {
-                Kind::Error => self.error_limit(value) + rounding,
-                Kind::Fact => 1.01 * value + rounding,
-                Kind::Count => value,
-                Kind::Bytes => self.memory_factor * threads * value + Self::SPARE_BYTES,
+                MeasureKind::Error => self.error_limit(value) + rounding,
+                MeasureKind::Fact => 1.01 * value + rounding,
+                MeasureKind::Count => value,
+                MeasureKind::Bytes => self.memory_factor * threads * value + Self::SPARE_BYTES,
             };
             match (old.number(name), new.number(name)) {
                 (Some(before), Some(after)) if before > limit(after) => match kind {
-                    Kind::Fact => verdict.regressions.push(change(name, None)),
+                    MeasureKind::Fact => verdict.regressions.push(change(name, None)),
                     _ => verdict.improvements.push(change(name, None)),
                 },
                 (Some(before), Some(after)) if after <= limit(before) => {}

@@ -1,4 +1,4 @@
-//! Numbers and lists as people read them.
+//! Numbers and lists within a sentence, written alike in every message, verdict and report.
 
 /// `value` to about `digits` significant digits, with an exponent only if it is very large or small.
 pub fn significant(value: f64, digits: usize) -> String {
@@ -25,17 +25,21 @@ pub fn error(value: f64) -> String {
 
 /// A duration, in the unit that suits it.
 pub fn seconds(seconds: f64) -> String {
-    let units = [
-        (31_557_600.0, "years"),
-        (86_400.0, "days"),
-        (3600.0, "h"),
-        (120.0, "min"),
-        (1.0, "s"),
-        (1e-3, "ms"),
+    // Each unit's name, its length in seconds, and the shortest duration that is written in it.
+    const UNITS: [(&str, f64, f64); 6] = [
+        ("years", 31_557_600.0, 31_557_600.0),
+        ("days", 86_400.0, 86_400.0),
+        ("h", 3600.0, 3600.0),
+        ("min", 60.0, 120.0),
+        ("s", 1.0, 1.0),
+        ("ms", 1e-3, 1e-3),
     ];
-    let (size, unit) =
-        units.into_iter().find(|(least, _)| seconds >= *least).unwrap_or((1e-6, "µs"));
-    format!("{} {unit}", significant(seconds / if unit == "min" { 60.0 } else { size }, 3))
+    for (unit, length, shortest) in UNITS {
+        if seconds >= shortest {
+            return format!("{} {unit}", significant(seconds / length, 3));
+        }
+    }
+    format!("{} µs", significant(seconds / 1e-6, 3))
 }
 
 /// An amount of memory, in decimal units.
@@ -69,9 +73,12 @@ pub fn list(items: &[String]) -> String {
 
 /// A [`list`] of the first `most` of `items`, and how many more there are.
 pub fn some_of(items: impl ExactSizeIterator<Item = String>, most: usize) -> String {
-    let more =
-        items.len().checked_sub(most).filter(|&more| more > 0).map(|more| format!("{more} more"));
-    list(&items.take(most).chain(more).collect::<Vec<_>>())
+    let more = items.len().saturating_sub(most);
+    let mut shown: Vec<String> = items.take(most).collect();
+    if more > 0 {
+        shown.push(format!("{more} more"));
+    }
+    list(&shown)
 }
 
 /// "PC1 to PC3 and PC7", for ascending `indices` that count from 0.
@@ -83,7 +90,8 @@ pub fn components(indices: &[usize]) -> String {
         _ => run.iter().map(|index| format!("PC{}", index + 1)).collect(),
     };
     let mut items: Vec<String> = runs.iter().flat_map(name).collect();
-    if let (true, [.., last]) = (runs.len() > MOST_RUNS, indices) {
+    if runs.len() > MOST_RUNS {
+        let last = indices[indices.len() - 1];
         items = name(&runs[0]);
         items.push(format!("{} more up to PC{}", indices.len() - runs[0].len(), last + 1));
     }

@@ -5,8 +5,7 @@ use std::borrow::Cow;
 use pcalab::robust::Distance;
 use pcalab::{Mat, Model, Result, Rotation, Source};
 use pcalab_data::{Label, Table};
-
-use crate::excerpt::Reservoir;
+use pcalab_eval::Reservoir;
 
 const SAMPLE: usize = 1500;
 const WORST: usize = 10;
@@ -69,7 +68,7 @@ impl<'a> Overview<'a> {
 
     /// How many rows with values it has been given.
     pub fn rows(&self) -> usize {
-        self.reservoir.seen
+        self.reservoir.seen()
     }
 
     /// The names of the [scores](SampledRow::scores).

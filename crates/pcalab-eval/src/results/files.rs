@@ -5,9 +5,8 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use pcalab::text;
 use pcalab_data::{Error, Result};
-
-use crate::text;
 
 /// A fault in the content of the file at `path`.
 pub fn fault(path: &Path, fault: impl Display) -> Error {

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use pcalab::{Backend, Result};
 
-use super::panel::Panel;
+use super::judges::Judges;
 use super::{Entry, Status, Timing};
 use crate::{Assessment, TimedFit};
 
-pub(crate) struct Series {
+pub(crate) struct Runs {
     worst: Entry,
     timing: Timing,
     peak_bytes: Option<u64>,
@@ -17,9 +17,9 @@ pub(crate) struct Series {
     failed_runs: usize,
 }
 
-impl Series {
-    pub fn new(backend: &dyn Backend, first: &TimedFit, panel: &mut Panel<'_>) -> Result<Self> {
-        let worst = Entry::measured(backend, panel.examine(first)?, first);
+impl Runs {
+    pub fn new(backend: &dyn Backend, first: &TimedFit, judges: &mut Judges<'_>) -> Result<Self> {
+        let worst = Entry::measured(backend, judges.examine(first)?, first);
         Ok(Self {
             timing: Timing::new(first.cost.seconds),
             peak_bytes: first.cost.peak_bytes,
@@ -37,7 +37,7 @@ impl Series {
         &mut self,
         backend: &dyn Backend,
         fit: &TimedFit,
-        panel: &mut Panel<'_>,
+        judges: &mut Judges<'_>,
     ) -> Result<()> {
         self.timing.add(fit.cost.seconds);
         // The least peak leaves out buffers that a library allocates once and keeps.
@@ -46,7 +46,7 @@ impl Series {
         let status = match self.seen.get(&fingerprint) {
             Some(&status) => status,
             None => {
-                let entry = Entry::measured(backend, panel.examine(fit)?, fit);
+                let entry = Entry::measured(backend, judges.examine(fit)?, fit);
                 let status = entry.status;
                 if is_worse(&entry, &self.worst) {
                     self.worst = entry;

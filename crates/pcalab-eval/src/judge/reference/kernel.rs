@@ -8,7 +8,7 @@ use pcalab_linalg::factor::symmetric_eigen;
 use pcalab_linalg::power_of_two_near;
 
 use super::Reference;
-use crate::subject::unit_scores;
+use crate::judge::vectors::unit_scores;
 
 /// The most rows for which a full decomposition takes no more than a few seconds.
 const DIRECT_ROWS: usize = 2000;

@@ -2,9 +2,9 @@
 //! set aside and what difference that made.
 
 use pcalab::robust::{Method, Parts};
-use pcalab::{Model, Result, Source};
+use pcalab::{Model, Result, Source, text};
 
-use crate::{Judge, text};
+use super::Judge;
 
 /// What a robust model found in its data.
 #[derive(Clone, Copy, Debug, Default)]

@@ -1,15 +1,15 @@
 //! Picks the measures for each model, by its family.
 
 use pcalab::backends::ExactKernel;
-use pcalab::{Backend, Error, Family, Pca, Result, Source};
+use pcalab::{Backend, Error, Family, Pca, Result, Source, text};
 
-use crate::{Assessment, Judge, Robustness, TimedFit, text};
+use crate::{Assessment, Judge, Robustness, TimedFit};
 
 /// The seconds that the exact kernel may take, just to judge an approximate one that bounds its own error.
 const KERNEL_SECONDS: f64 = 10.0;
 
 /// The judges of one data set.
-pub(crate) struct Panel<'a> {
+pub(crate) struct Judges<'a> {
     pub source: Source<'a>,
     pub pca: Pca,
     pub classical: Option<Judge<'a>>,
@@ -17,7 +17,7 @@ pub(crate) struct Panel<'a> {
     pub kernel: Option<Judge<'a>>,
 }
 
-/// What the panel made of a model.
+/// What the judges made of a model.
 pub(crate) struct Finding {
     /// `None` if only the backend's own account can say whether it is right.
     pub assessment: Option<Assessment>,
@@ -25,7 +25,7 @@ pub(crate) struct Finding {
     pub verdict: String,
 }
 
-impl Panel<'_> {
+impl Judges<'_> {
     pub fn examine(&mut self, fit: &TimedFit) -> Result<Finding> {
         let model = &fit.model;
         let unjudged = |verdict| Finding { assessment: None, robustness: None, verdict };

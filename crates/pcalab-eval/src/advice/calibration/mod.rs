@@ -9,7 +9,7 @@ use pcalab::{Error, Rates, write_atomically};
 use serde::{Deserialize, Serialize};
 
 use crate::Machine;
-use crate::files::read_text;
+use crate::results::files::read_text;
 
 const FORMAT: (&str, u32) = ("pcalab-calibration", 1);
 /// No rate is taken to be further than this factor from the built-in one.
@@ -113,7 +113,7 @@ fn only_a_sound_file_from_this_machine_is_used() {
     assert_eq!(Calibration::stored_at(&path), (builtin, None));
 
     let fixture: Calibration =
-        serde_json::from_str(include_str!("../../tests/fixtures/calibration-v1.json")).unwrap();
+        serde_json::from_str(include_str!("../../../tests/fixtures/calibration-v1.json")).unwrap();
     let here = Calibration::of(fixture.rates);
     here.save(&path).unwrap();
     assert_eq!(Calibration::stored_at(&path), (fixture.rates, None));

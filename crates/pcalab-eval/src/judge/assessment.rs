@@ -1,6 +1,6 @@
 //! What the judge found of a model, and of each of its components.
 
-use crate::Cause;
+use super::Cause;
 
 /// How one component of a model compares with the reference.
 #[derive(Clone, Copy, Debug)]
@@ -29,6 +29,11 @@ impl Grade {
     /// Whether it meets the tolerance.
     pub fn is_right(&self) -> bool {
         self.excess <= 1.0
+    }
+
+    /// Whether a variance that exists was reported as zero.
+    pub(crate) fn is_dropped(&self) -> bool {
+        self.variance == 0.0 && self.value_error.is_some()
     }
 
     /// The angle whose sine is [`sine`](Self::sine).

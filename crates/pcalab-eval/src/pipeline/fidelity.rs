@@ -6,7 +6,7 @@ use pcalab_linalg::pairwise::sum_of_differences;
 use pcalab_linalg::random::Random;
 use serde::Serialize;
 
-use crate::pipeline::separable;
+use super::separable;
 
 /// The most rows that are scored.
 const MOST: usize = 2000;

@@ -1,5 +1,16 @@
 //! Grades a model, one component at a time.
 
+mod assessment;
+mod cause;
+mod centred;
+mod evidence;
+mod reference;
+mod resolution;
+mod robustness;
+mod subject;
+mod vectors;
+mod verdict;
+
 use std::ops::Range;
 
 use pcalab::backends::Randomized;
@@ -10,11 +21,15 @@ use pcalab::{
 use pcalab_linalg::dense::{add_product, orthonormalize, product, residual_norms};
 use pcalab_linalg::factor::{spectral_norm, symmetric_eigen};
 
-use crate::cause::Evidence;
-use crate::centred::Centred;
-use crate::resolution::{Blurred, Resolution};
-use crate::subject::{Subject, Vectors};
-use crate::{Assessment, Grade, Reference};
+pub use self::assessment::{Assessment, Grade};
+pub use self::cause::Cause;
+use self::centred::Centred;
+use self::evidence::Evidence;
+pub use self::reference::Reference;
+use self::resolution::{Blurred, Resolution};
+pub use self::robustness::Robustness;
+use self::subject::Subject;
+use self::vectors::Vectors;
 
 /// Holds the data and the right answer. It takes nothing on a backend's word.
 #[derive(Debug)]

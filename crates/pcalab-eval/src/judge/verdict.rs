@@ -1,20 +1,13 @@
 //! An assessment in words.
 
-use pcalab::{Precision, Tolerance};
+use pcalab::{Precision, Tolerance, text};
 
-use crate::{Assessment, Grade, Judge, text};
+use super::{Assessment, Grade, Judge};
 
 /// "PC1 is …" or "PC1 to PC3 are …", or nothing if there are none.
 fn clause(indices: &[usize], predicate: impl FnOnce() -> String) -> Option<String> {
     let verb = if indices.len() == 1 { "is" } else { "are" };
     (!indices.is_empty()).then(|| format!("{} {verb} {}", text::components(indices), predicate()))
-}
-
-impl Grade {
-    /// Whether a variance that exists was reported as zero.
-    pub(crate) fn is_dropped(&self) -> bool {
-        self.variance == 0.0 && self.value_error.is_some()
-    }
 }
 
 impl Assessment {

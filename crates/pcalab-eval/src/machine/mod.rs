@@ -1,7 +1,17 @@
-//! What the measurements were taken on.
+//! The machine that the measurements are taken on: its processor, the memory that this process may
+//! take, and the memory that it does take.
+
+mod allocator;
+mod allowance;
 
 use serde::Serialize;
 use sysinfo::{CpuRefreshKind, RefreshKind, System};
+
+pub use self::allocator::CountingAllocator;
+pub(crate) use self::allocator::with_peak;
+pub use self::allowance::{
+    affordable_threads, allowed_memory, available_memory, spare_address_space,
+};
 
 /// The machine and the program.
 #[derive(Clone, Debug, Serialize)]

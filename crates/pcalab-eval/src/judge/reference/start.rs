@@ -6,7 +6,7 @@ use pcalab_linalg::dense::{orthonormalize, product};
 use pcalab_linalg::factor::symmetric_eigen;
 
 use super::Reference;
-use crate::centred::Centred;
+use crate::judge::centred::Centred;
 
 /// A Gram matrix is trusted for the eigenvalues within this factor of its largest.
 const RANGE: f64 = 1e-4;

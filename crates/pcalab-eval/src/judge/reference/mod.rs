@@ -8,7 +8,7 @@ use pcalab::{Mat, Pca, Result, Source, Tolerance};
 use pcalab_data::Planted;
 use pcalab_linalg::dense::product;
 
-use crate::centred::Centred;
+use crate::judge::centred::Centred;
 
 /// The leading eigenpairs of the covariance, known better than any backend computes them.
 #[derive(Clone, Debug)]

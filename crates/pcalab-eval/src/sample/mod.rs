@@ -1,41 +1,19 @@
 //! A random sample of the rows, in a memory that does not grow with them.
 
+mod reservoir;
+
 use std::sync::{Mutex, PoisonError};
 
 use pcalab::{Error, Mat, Model, Result, Source, Sparse, Stored, Stream};
 use pcalab_data::{Dataset, RowName, Table};
-use pcalab_linalg::random::Random;
+
+pub use self::reservoir::Reservoir;
 
 /// The numbers in 32 MB, which is the budget for a copy of some rows.
 pub(crate) const BUDGET_CELLS: usize = 1 << 22;
 const MOST_ROWS: usize = 10_000;
 /// Fewer would say too little about the spread of the rows to set limits by.
 const FEWEST_ROWS: usize = 30;
-
-/// Keeps each of a run of items with the same chance (Vitter's Algorithm R).
-#[derive(Clone, Debug)]
-pub(crate) struct Reservoir {
-    size: usize,
-    pub seen: usize,
-    random: Random,
-}
-
-impl Reservoir {
-    pub fn new(size: usize) -> Self {
-        Self { size, seen: 0, random: Random::new(0) }
-    }
-
-    /// Where the next item goes, if it is kept. The places are first filled in order.
-    pub fn place(&mut self) -> Option<usize> {
-        self.seen += 1;
-        let place = if self.seen <= self.size {
-            self.seen - 1
-        } else {
-            (self.random.uniform() * self.seen as f64) as usize
-        };
-        (place < self.size).then_some(place)
-    }
-}
 
 /// How many rows of so many `bytes` are kept.
 fn rows_to_keep(bytes: f64) -> usize {
@@ -54,27 +32,27 @@ fn dense_row_bytes(columns: usize) -> f64 {
 /// 10,000, does it copy 30 regardless.
 #[derive(Clone, Debug)]
 pub struct RowSample<'a> {
-    rows: Rows<'a>,
+    rows: HeldRows<'a>,
     /// All the rows, if they are at hand and few enough for limits, though too wide to copy.
     all: Option<Source<'a>>,
     numbers: Vec<usize>,
-    origins: Vec<Origin>,
+    origins: Vec<RowOrigin>,
 }
 
 #[derive(Clone, Debug)]
-enum Rows<'a> {
+enum HeldRows<'a> {
     Borrowed(Source<'a>),
     Copied(Stored),
 }
 
 /// What a row's file says of it.
 #[derive(Clone, Debug)]
-struct Origin {
+struct RowOrigin {
     name: RowName,
     target: Option<String>,
 }
 
-impl Origin {
+impl RowOrigin {
     fn of(table: &Table, row: usize) -> Self {
         Self {
             name: table.row_name(row),
@@ -94,7 +72,7 @@ impl<'a> RowSample<'a> {
         let is_too_wide = size == FEWEST_ROWS && count <= MOST_ROWS;
         let has_empty_rows = || (0..count).any(|row| rows.is_empty_row(row));
         if (count <= size || is_too_wide) && !has_empty_rows() {
-            return Self::unnamed(Rows::Borrowed(rows), (0..count).collect());
+            return Self::unnamed(HeldRows::Borrowed(rows), (0..count).collect());
         }
         let mut reservoir = Reservoir::new(size);
         let mut numbers = vec![0; size.min(count)];
@@ -105,36 +83,36 @@ impl<'a> RowSample<'a> {
         }
         numbers.retain(|&row| !rows.is_empty_row(row));
         let all = (count <= MOST_ROWS).then_some(rows);
-        Self { all, ..Self::unnamed(Rows::Copied(rows.pick(&numbers)), numbers) }
+        Self { all, ..Self::unnamed(HeldRows::Copied(rows.pick(&numbers)), numbers) }
     }
 
-    fn unnamed(rows: Rows<'a>, numbers: Vec<usize>) -> Self {
-        let origin = |&row: &usize| Origin { name: RowName::at(row), target: None };
+    fn unnamed(rows: HeldRows<'a>, numbers: Vec<usize>) -> Self {
+        let origin = |&row: &usize| RowOrigin { name: RowName::at(row), target: None };
         Self { rows, all: None, origins: numbers.iter().map(origin).collect(), numbers }
     }
 
     /// That of a `table`, which knows its rows as their file does.
     pub fn of_table(table: &'a Table) -> Self {
-        let excerpt = Self::of(table.source());
-        let origins = excerpt.numbers.iter().map(|&row| Origin::of(table, row)).collect();
-        Self { origins, ..excerpt }
+        let sample = Self::of(table.source());
+        let origins = sample.numbers.iter().map(|&row| RowOrigin::of(table, row)).collect();
+        Self { origins, ..sample }
     }
 
     /// Runs `work` on `data` as a stream, and samples the rows of its first pass. An error about a
     /// row names it as the file does.
     pub fn during<T>(data: &Dataset, work: impl FnOnce(&dyn Stream) -> T) -> (T, Self) {
         let size = rows_to_keep(dense_row_bytes(data.columns()));
-        let sample = Sample {
+        let sample = GrowingSample {
             reservoir: Reservoir::new(size),
             rows: Mat::with_capacity(size, data.columns()),
             numbers: vec![],
             origins: vec![],
         };
-        let tap = Tap { data, sample: Mutex::new(sample) };
-        let result = work(&tap);
-        let sample = tap.sample.into_inner().unwrap_or_else(PoisonError::into_inner);
-        let Sample { rows, numbers, origins, .. } = sample;
-        (result, Self { rows: Rows::Copied(Stored::F64(rows)), all: None, numbers, origins })
+        let stream = SampledStream { data, sample: Mutex::new(sample) };
+        let result = work(&stream);
+        let sample = stream.sample.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let GrowingSample { rows, numbers, origins, .. } = sample;
+        (result, Self { rows: HeldRows::Copied(Stored::F64(rows)), all: None, numbers, origins })
     }
 
     /// What that of a stream with d `columns` takes beyond the budget, for a fit to leave room for.
@@ -145,8 +123,8 @@ impl<'a> RowSample<'a> {
     /// The rows that are kept.
     pub fn rows(&self) -> Source<'_> {
         match &self.rows {
-            Rows::Borrowed(rows) => *rows,
-            Rows::Copied(rows) => rows.source(),
+            HeldRows::Borrowed(rows) => *rows,
+            HeldRows::Copied(rows) => rows.source(),
         }
     }
 
@@ -180,28 +158,28 @@ impl<'a> RowSample<'a> {
     }
 }
 
-/// An excerpt that is being taken from a stream.
-struct Sample {
+/// A sample that is being taken from a stream.
+struct GrowingSample {
     reservoir: Reservoir,
     rows: Mat<f64>,
     numbers: Vec<usize>,
-    origins: Vec<Origin>,
+    origins: Vec<RowOrigin>,
 }
 
-impl Sample {
+impl GrowingSample {
     fn add(&mut self, table: &Table) {
         let source = table.source();
         let (count, columns) = source.shape();
-        let first = self.reservoir.seen;
+        let first = self.reservoir.seen();
         for row in 0..count {
             match self.reservoir.place() {
                 Some(place) if place < self.numbers.len() => {
                     self.numbers[place] = first + row;
-                    self.origins[place] = Origin::of(table, row);
+                    self.origins[place] = RowOrigin::of(table, row);
                 }
                 Some(_) => {
                     self.numbers.push(first + row);
-                    self.origins.push(Origin::of(table, row));
+                    self.origins.push(RowOrigin::of(table, row));
                 }
                 None => {}
             }
@@ -216,12 +194,12 @@ impl Sample {
     }
 }
 
-struct Tap<'a> {
+struct SampledStream<'a> {
     data: &'a Dataset,
-    sample: Mutex<Sample>,
+    sample: Mutex<GrowingSample>,
 }
 
-impl Stream for Tap<'_> {
+impl Stream for SampledStream<'_> {
     fn columns(&self) -> usize {
         self.data.columns()
     }

@@ -1,0 +1,40 @@
+//! The eigenvectors of an answer, made ready to be judged.
+
+use pcalab::{Mat, Model, Result, Source, Tolerance};
+use pcalab_linalg::dense::orthogonality_loss;
+
+/// Eigenvectors to be judged.
+pub(crate) struct Vectors {
+    /// Each of length 1.
+    pub columns: Mat<f64>,
+    /// How far they were from orthonormal.
+    pub loss: f64,
+    /// Whether that is within the tolerance.
+    pub is_orthonormal: bool,
+}
+
+impl Vectors {
+    pub fn of_axes(mut columns: Mat<f64>, tolerance: Tolerance) -> Self {
+        let loss = orthogonality_loss(columns.as_ref());
+        let is_orthonormal = loss <= tolerance.residual_bound(1.0, 1.0);
+        // A short axis would shrink its own residual and angle.
+        if !is_orthonormal {
+            normalize(&mut columns);
+        }
+        Self { columns, loss, is_orthonormal }
+    }
+}
+
+/// The training scores of the components that have a variance, each scaled to length 1.
+pub(crate) fn unit_scores(model: &Model, source: Source<'_>) -> Result<Mat<f64>> {
+    let mut scores: Mat<f64> = model.transform_source(source)?;
+    scores.truncate(scores.nrows(), model.rank());
+    normalize(&mut scores);
+    Ok(scores)
+}
+
+fn normalize(vectors: &mut Mat<f64>) {
+    for mut column in vectors.col_iter_mut() {
+        column *= column.norm_l2().max(f64::MIN_POSITIVE).recip();
+    }
+}
