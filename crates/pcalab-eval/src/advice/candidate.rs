@@ -1,12 +1,19 @@
 //! One backend's prospects.
 
 use pcalab::backends::Robust;
-use pcalab::{Accuracy, Backend, Family, Job, Rates, text};
+use pcalab::{Accuracy, Backend, Family, Job, text};
 use serde::Serialize;
 
 use super::{Placement, placement};
 use crate::Status;
 use crate::compare::fit::too_large;
+
+/// A time may be out by this factor either way, for a classical backend of our own.
+const MODELLED_DOUBT: f64 = 1.5;
+/// The factor for any other backend, whose work depends more on the data or is not known in detail.
+const ROUGH_DOUBT: f64 = 3.0;
+/// The built-in rates are those of a fast machine, and this one may be slower by this factor.
+const UNCALIBRATED_DOUBT: f64 = 2.0;
 
 /// What is predicted of a backend.
 #[derive(Clone, Debug, Serialize)]
@@ -26,7 +33,7 @@ pub struct Candidate {
     pub seconds_range: (f64, f64),
     /// Memory beyond the data. It leans high.
     pub peak_bytes: u64,
-    /// The whole memory: the same, and the data too unless that is streamed.
+    /// The whole memory: the peak, and the data too unless that is streamed.
     pub total_bytes: u64,
     /// Times that it reads the data.
     pub passes: f64,
@@ -34,53 +41,38 @@ pub struct Candidate {
     pub operations: f64,
     /// The relative error to expect in the last component of a classical fit, if there is any telling.
     pub error: Option<f64>,
+    /// Whether it runs to a budget, and so gives an approximate answer.
+    #[serde(skip)]
+    pub(super) is_approximate: bool,
+    /// Whether it hands the work to another backend.
+    #[serde(skip)]
+    pub(super) delegates: bool,
 }
 
 impl Candidate {
     pub(super) fn new(backend: &dyn Backend, job: &Job, placement: Placement) -> Self {
         let about = backend.describe();
         let (cost, least_memory) = placement.cost(backend, job);
-        let error = backend
-            .error(job)
-            .filter(|_| about.family == Family::Classical)
-            .map(|error| error.min(1.0));
-        let needs_all = !placement::can_stream(backend, job);
-        let is_held = placement == Placement::Memory || needs_all;
+        let is_classical = about.family == Family::Classical;
+        let error =
+            if is_classical { backend.error(job).map(|error| error.min(1.0)) } else { None };
+        let is_held = placement == Placement::Memory || !placement::can_stream(backend, job);
         let data_bytes = if is_held { placement::data_bytes(job) } else { 0.0 };
-        let is_narrow = about.name == "robust" && job.short_side() < Robust::NARROWEST;
-        let skipped = (backend.refusal(job).map(|reason| reason.to_string()))
-            .or_else(|| {
-                (placement != Placement::Memory && needs_all)
-                    .then(|| "it needs all the rows in memory".into())
-            })
-            .or_else(|| {
-                is_narrow.then(|| format!("it needs {} rows and columns", Robust::NARROWEST))
-            })
-            .or_else(|| {
-                too_large(least_memory, job.memory.is_finite().then_some(job.memory as u64))
-            });
 
-        let inaccurate = match error {
-            _ if about.family != Family::Classical || about.accuracy == Accuracy::Stable => None,
-            Some(error) if job.allows(error) => None,
-            Some(1.0) => Some(format!("PC{} may be lost altogether", job.components)),
-            Some(error) => Some(format!(
-                "PC{} may be off by {}, over the tolerance",
-                job.components,
-                text::error(error)
-            )),
-            None => Some("it promises no accuracy; only `compare` can tell".into()),
-        };
-        let (status, reason) = match (skipped, inaccurate) {
-            (Some(reason), _) => (Status::Skipped, Some(reason)),
-            (_, Some(reason)) => (Status::Inaccurate, Some(reason)),
-            _ => (Status::Ok, None),
-        };
-        // The other families' work depends more on the data, and the built-in rates are another machine's.
-        let is_modelled =
-            about.family == Family::Classical && about.accuracy != Accuracy::Unverified;
-        let doubt = if is_modelled { 1.5 } else { 3.0 };
-        let slower = if placement::held(job).rates == Rates::default() { 2.0 } else { 1.0 };
+        let mut status = Status::Ok;
+        let mut reason = obstacle(backend, job, placement, least_memory);
+        if reason.is_some() {
+            status = Status::Skipped;
+        } else if is_classical && about.accuracy != Accuracy::Stable {
+            reason = inaccuracy(error, job);
+            if reason.is_some() {
+                status = Status::Inaccurate;
+            }
+        }
+
+        let is_modelled = is_classical && about.accuracy != Accuracy::Unverified;
+        let doubt = if is_modelled { MODELLED_DOUBT } else { ROUGH_DOUBT };
+        let slower = if placement::is_calibrated(job) { 1.0 } else { UNCALIBRATED_DOUBT };
         Self {
             backend: about.name,
             family: about.family,
@@ -93,20 +85,55 @@ impl Candidate {
             passes: cost.passes.round(),
             operations: cost.operations,
             // A variance of zero has no relative error.
-            error: error.filter(|_| !super::is_null(job)),
+            error: if super::is_null(job) { None } else { error },
+            is_approximate: about.accuracy == Accuracy::Approximate,
+            delegates: about.name == "auto",
         }
     }
 
     /// Whether it is classical, and not ruled out.
     pub fn serves(&self) -> bool {
-        (self.family, self.status) == (Family::Classical, Status::Ok)
+        self.family == Family::Classical && self.status == Status::Ok
     }
 
-    /// Widens its ranges to cover the same backend on an`other` spectrum.
+    /// Widens its ranges to cover `other`, which is the same backend on another spectrum.
     pub(super) fn allow_for(&mut self, other: &Self) {
-        let ((low, high), theirs) = (self.seconds_range, other.seconds_range);
-        self.seconds_range = (low.min(theirs.0), high.max(theirs.1));
+        self.seconds_range.0 = self.seconds_range.0.min(other.seconds_range.0);
+        self.seconds_range.1 = self.seconds_range.1.max(other.seconds_range.1);
         self.peak_bytes = self.peak_bytes.max(other.peak_bytes);
         self.total_bytes = self.total_bytes.max(other.total_bytes);
+    }
+}
+
+/// Why `backend` cannot do `job` at all, if it cannot.
+fn obstacle(
+    backend: &dyn Backend,
+    job: &Job,
+    placement: Placement,
+    least_memory: f64,
+) -> Option<String> {
+    if let Some(reason) = backend.refusal(job) {
+        return Some(reason.to_string());
+    }
+    if placement != Placement::Memory && !placement::can_stream(backend, job) {
+        return Some("it needs all the rows in memory".into());
+    }
+    if backend.describe().name == "robust" && job.short_side() < Robust::NARROWEST {
+        return Some(format!("it needs {} rows and columns", Robust::NARROWEST));
+    }
+    let limit = if job.memory.is_finite() { Some(job.memory as u64) } else { None };
+    too_large(least_memory, limit)
+}
+
+/// Why the `error` to expect rules a backend out, if it does.
+fn inaccuracy(error: Option<f64>, job: &Job) -> Option<String> {
+    let last = job.components;
+    match error {
+        Some(error) if job.allows(error) => None,
+        Some(1.0) => Some(format!("PC{last} may be lost altogether")),
+        Some(error) => {
+            Some(format!("PC{last} may be off by {}, over the tolerance", text::error(error)))
+        }
+        None => Some("it promises no accuracy; only `compare` can tell".into()),
     }
 }

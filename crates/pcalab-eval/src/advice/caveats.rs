@@ -9,96 +9,132 @@ use crate::Status;
 
 /// A smaller lead than this is no reason to change backend.
 const CLEAR_LEAD: f64 = 1.1;
+/// The largest ratio λ₁/λₖ that is tried is ten to this power.
+const WIDEST_RANGE: i32 = 30;
+/// Exact kernel PCA is worth this many seconds, however quick the approximation would be.
+const PATIENCE: f64 = 60.0;
+/// Beyond that, it is worth this many times the time of the approximation.
+const WORTH_OF_EXACTNESS: f64 = 3.0;
 
+/// The question that was asked, and the backend that won.
+struct Question<'a> {
+    advisor: &'a Advisor,
+    job: &'a Job,
+    placement: Placement,
+    winner: Option<&'static str>,
+}
+
+/// The changes to `job` under which another backend would win. A spectrum that `is_measured` is not
+/// in doubt, and says nothing of another k.
 pub fn all(advisor: &Advisor, job: &Job, placement: Placement, is_measured: bool) -> Vec<String> {
-    let (ours, count) = (
-        advisor
-            .rank(job, placement)
-            .into_iter()
-            .find(Candidate::serves)
-            .map(|winner| winner.backend),
-        job.components,
-    );
-    let rival = |other: Job| {
-        let mut serving = advisor.rank(&other, placement).into_iter().filter(Candidate::serves);
-        let winner = serving.next().filter(|winner| Some(winner.backend) != ours)?;
-        let is_close = serving
-            .any(|each| Some(each.backend) == ours && each.seconds < CLEAR_LEAD * winner.seconds);
-        (!is_close).then_some(winner)
-    };
-    let with = |decay: Decay| rival(Job { decay, ..*job });
+    let winner = advisor.rank(job, placement).into_iter().find(Candidate::serves);
+    let question = Question { advisor, job, placement, winner: winner.map(|best| best.backend) };
     let mut caveats = Vec::new();
-    if let Some(ours) = ours.filter(|_| !is_measured) {
-        caveats.extend(with(job.decay.flattened(count)).map(|other| {
-            format!(
-                "`{ours}` wins unless the spectrum is flat past component {count}; then `{}` does.",
-                other.backend
-            )
-        }));
-        caveats.extend(with(job.decay.steepened(count)).map(|other| {
-            format!(
-                "`{}` would win if the variances fell steeply past component {count}.",
-                other.backend
-            )
-        }));
-        let ranges = (1..=30)
-            .map(|power| 10f64.powi(power))
-            .filter(|&range| count > 1 && range > job.decay.range);
-        let mut changes =
-            ranges.filter_map(|range| Some((range, with(job.decay.spanning(range))?)));
-        caveats.extend(changes.next().map(|(range, other)| {
-            format!(
-                "If PC{count} has {:.0e} of the variance of PC1 or less, use `{}`.",
-                range.recip(),
-                other.backend
-            )
-        }));
+    if !is_measured {
+        caveats.extend(question.on_other_spectra());
+        let doubled = successors(Some(job.components), |k| Some(2 * k));
+        let halved = successors(Some(job.components), |k| Some(k / 2));
+        caveats.extend(question.at_another_k(doubled.take_while(|&k| k <= job.short_side())));
+        caveats.extend(question.at_another_k(halved.take_while(|&k| k > 0)));
     }
-    let more = successors(Some(count), |k| Some(2 * k).filter(|&k| k <= job.short_side()));
-    let fewer = successors(Some(count), |k| Some(k / 2).filter(|&k| k > 0));
-    for counts in [more.collect::<Vec<_>>(), fewer.collect()].iter().filter(|_| !is_measured) {
-        let at = |&k: &usize| {
-            Some((k, rival(Job { components: k, decay: Decay::power(Decay::USUAL, k), ..*job })?))
-        };
-        caveats.extend(
-            counts
-                .iter()
-                .find_map(at)
-                .map(|(k, other)| format!("At k = {k}, `{}` would win.", other.backend)),
-        );
-    }
-    if placement == Placement::Memory {
-        caveats.extend(rival(Job { memory: f64::INFINITY, ..*job }).map(|other| {
-            format!(
-                "With {} of memory, `{}` would win.",
-                text::bytes(other.total_bytes),
-                other.backend
-            )
-        }));
+    if placement == Placement::Memory
+        && let Some(other) = question.new_winner(&Job { memory: f64::INFINITY, ..*job })
+    {
+        let memory = text::bytes(other.total_bytes);
+        caveats.push(format!("With {memory} of memory, `{}` would win.", other.backend));
     }
     caveats
 }
 
-/// The exact kernel, unless it is ruled out, or slow both in itself and beside the approximate one.
-pub fn kernel(candidates: &[Candidate]) -> Option<String> {
-    const PATIENCE: f64 = 60.0;
-    let named =
-        |name| candidates.iter().find(|each| each.backend == name && each.family == Family::Kernel);
-    let (exact, rough) = (named("kernel")?, named("kernel-nystrom")?);
-    let is_worth = exact.status == Status::Ok
-        && (rough.status != Status::Ok || exact.seconds <= PATIENCE.max(3.0 * rough.seconds));
-    match is_worth {
-        true => Some(format!("For kernel PCA use `kernel`, which is exact and should take about {}.", text::seconds(exact.seconds))),
-        false => (rough.status == Status::Ok).then(|| {
-            let (time, why) = (text::seconds(rough.seconds), exact.reason.as_ref().map_or(format!("would take about {}", text::seconds(exact.seconds)), |_| "is ruled out".into()));
-            format!("For kernel PCA use `kernel-nystrom`, which is approximate and should take about {time}; the exact `kernel` {why}.")
-        }),
+impl Question<'_> {
+    /// The backend that wins the `altered` job, if it is another one and has a clear lead.
+    fn new_winner(&self, altered: &Job) -> Option<Candidate> {
+        let ranked = self.advisor.rank(altered, self.placement);
+        let mut serving = ranked.into_iter().filter(Candidate::serves);
+        let best = serving.next()?;
+        let is_ours = |candidate: &Candidate| Some(candidate.backend) == self.winner;
+        let is_close =
+            serving.any(|each| is_ours(&each) && each.seconds < CLEAR_LEAD * best.seconds);
+        if is_ours(&best) || is_close { None } else { Some(best) }
     }
+
+    fn on_other_spectra(&self) -> Vec<String> {
+        let Some(ours) = self.winner else { return Vec::new() };
+        let Job { components: k, decay, .. } = *self.job;
+        let winner_with =
+            |decay: Decay| Some(self.new_winner(&Job { decay, ..*self.job })?.backend);
+        let mut caveats = Vec::new();
+        if let Some(other) = winner_with(decay.flattened(k)) {
+            caveats.push(format!(
+                "`{ours}` wins unless the spectrum is flat past component {k}; then `{other}` does."
+            ));
+        }
+        if let Some(other) = winner_with(decay.steepened(k)) {
+            caveats.push(format!(
+                "`{other}` would win if the variances fell steeply past component {k}."
+            ));
+        }
+        for range in (1..=WIDEST_RANGE).map(|power| 10f64.powi(power)) {
+            if k > 1
+                && range > decay.range
+                && let Some(other) = winner_with(decay.spanning(range))
+            {
+                let share = range.recip();
+                caveats.push(format!(
+                    "If PC{k} has {share:.0e} of the variance of PC1 or less, use `{other}`."
+                ));
+                break;
+            }
+        }
+        caveats
+    }
+
+    /// The caveat for the first of `counts` at which another backend would win.
+    fn at_another_k(&self, counts: impl Iterator<Item = usize>) -> Option<String> {
+        for k in counts {
+            let altered = Job { components: k, decay: Decay::power(Decay::USUAL, k), ..*self.job };
+            if let Some(other) = self.new_winner(&altered) {
+                return Some(format!("At k = {k}, `{}` would win.", other.backend));
+            }
+        }
+        None
+    }
+}
+
+/// Which kernel backend to use: the exact one, unless it is ruled out, or is slow both in itself and
+/// beside the approximate one.
+pub fn kernel(candidates: &[Candidate]) -> Option<String> {
+    let kernels = || candidates.iter().filter(|each| each.family == Family::Kernel);
+    let exact = kernels().find(|each| !each.is_approximate)?;
+    let approximate = kernels().find(|each| each.is_approximate)?;
+    let exact_time = text::seconds(exact.seconds);
+    let is_affordable = exact.seconds <= PATIENCE.max(WORTH_OF_EXACTNESS * approximate.seconds);
+    if exact.status == Status::Ok && (is_affordable || approximate.status != Status::Ok) {
+        return Some(format!(
+            "For kernel PCA use `{}`, which is exact and should take about {exact_time}.",
+            exact.backend
+        ));
+    }
+    if approximate.status != Status::Ok {
+        return None;
+    }
+    let drawback = if exact.status == Status::Ok {
+        format!("would take about {exact_time}")
+    } else {
+        "is ruled out".into()
+    };
+    Some(format!(
+        "For kernel PCA use `{}`, which is approximate and should take about {}; the exact `{}` {drawback}.",
+        approximate.backend,
+        text::seconds(approximate.seconds),
+        exact.backend
+    ))
 }
 
 /// A caution if a column's mean, at `offset` standard deviations from zero, matters to anyone.
 pub fn offset(job: &Job, offset: f64) -> Option<String> {
-    let (epsilon, tolerance) = (job.tolerance.precision.epsilon(), job.tolerance.relative);
+    let epsilon = job.tolerance.precision.epsilon();
+    let tolerance = job.tolerance.relative;
     let effect = if epsilon * offset > tolerance {
         format!(
             "so {} holds its spread only to {}; no backend can do better on that column",

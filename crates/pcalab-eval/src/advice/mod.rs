@@ -3,14 +3,13 @@
 mod calibration;
 mod candidate;
 mod caveats;
+mod grounds;
 mod placement;
 
 pub use calibration::Calibration;
 pub use candidate::Candidate;
 use pcalab::backends::registry;
-use pcalab::{
-    Backend, Components, Error, Family, Job, Pca, Precision, Rates, Result, Source, Tolerance, text,
-};
+use pcalab::{Backend, Components, Error, Family, Job, Pca, Precision, Result, Source, Tolerance};
 pub use placement::Placement;
 use serde::Serialize;
 
@@ -19,13 +18,16 @@ use crate::{Status, available_memory};
 
 /// The most rows, or columns, that advice is given for.
 const LONGEST_SIDE: usize = usize::MAX >> 14;
+/// A backend that hands on its work is ranked as if it took this many times as long. It adds little to
+/// the backend that it picks, so that one is the more useful answer.
+const DELEGATION_HANDICAP: f64 = 1.25;
 
 /// Data that is not at hand.
 #[derive(Clone, Copy, Debug)]
 pub struct Shape {
-    /// n.
+    /// The number of rows, n.
     pub rows: usize,
-    /// d.
+    /// The number of columns, d.
     pub columns: usize,
     /// The precision of its entries.
     pub precision: Precision,
@@ -44,17 +46,17 @@ impl Shape {
 pub struct Advisor {
     /// The fit. Its memory is the limit on the data too, and defaults to [`available_memory`].
     pub pca: Pca,
-    /// By default, the built-in ones.
+    /// The backends to choose from. By default they are the built-in ones.
     pub backends: Vec<Box<dyn Backend>>,
 }
 
-/// The answer.
+/// Which backend to use, and why.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Advice {
     /// The classical backend expected to meet the tolerance soonest, if any can.
     pub recommended: Option<&'static str>,
-    /// Why.
+    /// Why that one is recommended.
     pub reason: String,
     /// By family, and in each those that would serve first, by time.
     pub candidates: Vec<Candidate>,
@@ -64,7 +66,7 @@ pub struct Advice {
     pub placement: Placement,
     /// The memory that the data takes when it is all held.
     pub data_bytes: u64,
-    /// On that, on the other families, and on the data.
+    /// Remarks on the placement, on the other families, and on the data.
     pub notes: Vec<String>,
     /// The problem, and what is known or assumed of it, in words.
     pub basis: String,
@@ -97,8 +99,8 @@ impl Advisor {
         Ok(self.advise(&job, Placement::Memory, Some(pilot.offset)))
     }
 
-    /// The same for a stream of so many `rows`, from a `sample` of them. It is read at the
-    /// [`seconds_a_cell`](Rates::seconds_a_cell) of the options, or by default as from a good disk.
+    /// Advice for a stream of so many `rows`, from a `sample` of them. It is read at the
+    /// [`seconds_a_cell`](pcalab::Rates::seconds_a_cell) of the options, or by default as from a good disk.
     pub fn for_stream(&self, sample: Source<'_>, rows: usize) -> Result<Advice> {
         let (sampled, columns) = sample.shape();
         let job = self.job(Shape { precision: sample.precision(), ..Shape::new(rows, columns) })?;
@@ -149,37 +151,50 @@ impl Advisor {
             .iter()
             .map(|backend| Candidate::new(&**backend, job, placement))
             .collect();
-        // `auto` adds little to the backend that it picks, so that one is the more useful answer.
-        let time =
-            |each: &Candidate| each.seconds * if each.backend == "auto" { 1.25 } else { 1.0 };
+        let time = |each: &Candidate| {
+            if each.delegates { each.seconds * DELEGATION_HANDICAP } else { each.seconds }
+        };
         let group = |each: &Candidate| (each.family, each.status != Status::Ok);
         all.sort_by(|a, b| group(a).cmp(&group(b)).then(time(a).total_cmp(&time(b))));
         all
     }
 
-    /// An `offset` comes with a spectrum that was measured.
-    fn advise(&self, job: &Job, placement: Placement, offset: Option<f64>) -> Advice {
-        let (mut candidates, is_measured) = (self.rank(job, placement), offset.is_some());
-        let others = [job.decay.steepened(job.components), job.decay.flattened(job.components)];
-        for decay in others.into_iter().filter(|_| !is_measured) {
+    /// Widens the ranges of the `candidates` to cover a steep and a flat spectrum.
+    fn allow_for_other_spectra(
+        &self,
+        candidates: &mut [Candidate],
+        job: &Job,
+        placement: Placement,
+    ) {
+        for decay in [job.decay.steepened(job.components), job.decay.flattened(job.components)] {
             for other in self.rank(&Job { decay, ..*job }, placement) {
-                let same = candidates.iter_mut().filter(|each| each.backend == other.backend);
-                same.for_each(|each| each.allow_for(&other));
+                for same in candidates.iter_mut().filter(|each| each.backend == other.backend) {
+                    same.allow_for(&other);
+                }
             }
         }
-        let winner = candidates.first().filter(|first| first.serves());
+    }
+
+    /// There is an `offset` just when a pilot has measured the spectrum.
+    fn advise(&self, job: &Job, placement: Placement, offset: Option<f64>) -> Advice {
+        let is_measured = offset.is_some();
+        let mut candidates = self.rank(job, placement);
+        if !is_measured {
+            self.allow_for_other_spectra(&mut candidates, job, placement);
+        }
+        let winner = candidates.iter().find(|each| each.serves());
         let mut notes = Vec::from_iter(placement.note(job, winner.is_some()));
         notes.extend(caveats::kernel(&candidates));
         notes.extend(offset.and_then(|offset| caveats::offset(job, offset)));
         Advice {
             recommended: winner.map(|winner| winner.backend),
-            reason: reason(&candidates),
+            reason: grounds::reason(&candidates),
             caveats: caveats::all(self, job, placement, is_measured),
             candidates,
             placement,
             data_bytes: placement::data_bytes(job) as u64,
             notes,
-            basis: basis(job, is_measured),
+            basis: grounds::basis(job, is_measured),
             variance_range: offset.map(|_| job.decay.range),
             offset,
         }
@@ -196,79 +211,7 @@ fn beside_its_data(job: &Job) -> Job {
     Job { memory: (job.memory - bytes).max(0.0), ..*job }
 }
 
-fn reason(candidates: &[Candidate]) -> String {
-    let mut serving = candidates.iter().filter(|each| each.serves());
-    let Some(best) = serving.next() else {
-        return "No backend is expected to meet the tolerance in this memory; raise the limit, or lower k.".into();
-    };
-    let lead = match serving.find(|next| next.backend != "auto") {
-        Some(next) if next.seconds < 1.05 * best.seconds => {
-            format!("`{}` would do as well", next.backend)
-        }
-        Some(next) => format!(
-            "`{}` would take {} times as long",
-            next.backend,
-            text::significant(next.seconds / best.seconds, 2)
-        ),
-        None => "the other methods are ruled out".into(),
-    };
-    format!(
-        "Use `{}`: it should meet the tolerance in about {}, and {lead}.",
-        best.backend,
-        text::seconds(best.seconds)
-    )
-}
-
 /// Whether the last variance wanted is zero to within rounding.
 fn is_null(job: &Job) -> bool {
     job.decay.range * Tolerance::rounding(Precision::F64).powi(2) >= 1.0
-}
-
-fn basis(job: &Job, is_measured: bool) -> String {
-    let (Job { rows, columns, components, .. }, precision) = (job, job.tolerance.precision);
-    let sparse = if job.density < 1.0 {
-        format!(", {} filled", text::percent(job.density))
-    } else {
-        String::new()
-    };
-    let rates = if placement::held(job).rates == Rates::default() {
-        "built-in rates (`pcalab calibrate` measures this machine)"
-    } else {
-        "measured rates"
-    };
-    let spectrum = match is_measured {
-        true => {
-            let own = (*components > 1).then(|| {
-                format!(
-                    "PC{components} has {} of the variance of PC1",
-                    text::error(job.decay.range.recip())
-                )
-            });
-            let later = (components + 8 <= job.short_side()).then(|| {
-                format!(
-                    "PC{} has {} of the variance of PC{components}",
-                    components + 8,
-                    text::percent(job.decay.past(8.0))
-                )
-            });
-            match (is_null(job), Vec::from_iter(own.into_iter().chain(later))) {
-                (true, _) => format!(
-                    "In a sketch of a sample, PC{components} has no variance: the rank is under {components}."
-                ),
-                (_, facts) if facts.is_empty() => {
-                    "The spectrum is from a sketch of a sample.".into()
-                }
-                (_, facts) => format!("In a sketch of a sample, {}.", text::list(&facts)),
-            }
-        }
-        false => {
-            "The variances are assumed to fall as 1/j; the ranges allow for steep and flat spectra."
-                .into()
-        }
-    };
-    format!(
-        "{rows} × {columns}, {precision}{sparse}, k = {components}, tolerance {:e}; {} at {rates}.\n{spectrum}",
-        job.tolerance.relative,
-        text::count(job.threads, "thread")
-    )
 }

@@ -45,6 +45,11 @@ pub(super) fn held(job: &Job) -> Job {
     Job { rates: Rates { seconds_a_cell: 0.0, ..job.rates }, ..*job }
 }
 
+/// Whether the rates of `job` were measured, and are not the built-in ones.
+pub(super) fn is_calibrated(job: &Job) -> bool {
+    held(job).rates != Rates::default()
+}
+
 /// The `work` on some rows, done in a single reading of them.
 fn read_once(job: &Job, work: Cost) -> Cost {
     Cost { seconds: work.seconds + reading_seconds(job), passes: 1.0, ..work }
@@ -73,7 +78,8 @@ pub(super) fn can_stream(backend: &dyn Backend, job: &Job) -> bool {
 impl Placement {
     /// As with a file, dense data is held only if it takes under half of the memory.
     pub(super) fn of(job: &Job) -> Self {
-        if data_bytes(job) <= job.memory / if job.density < 1.0 { 1.0 } else { 2.0 } {
+        let room = if job.density < 1.0 { job.memory } else { job.memory / 2.0 };
+        if data_bytes(job) <= room {
             Self::Memory
         } else if is_summarized(job) && summarizing(job).seconds > LONG_SECONDS {
             Self::Dask
@@ -105,11 +111,14 @@ impl Placement {
         let size = text::bytes(data_bytes(job) as u64);
         let is_sparse = job.density < 1.0;
         if self == Self::Memory {
+            if !is_sparse {
+                return None;
+            }
             let parts = job.density * cells(job) + job.rows as f64 + job.columns as f64;
             let reading = text::bytes((SPARSE_READING_BYTES * parts) as u64);
-            return is_sparse.then(|| {
-                format!("The data takes {size}, and up to {reading} while it is read from a file.")
-            });
+            return Some(format!(
+                "The data takes {size}, and up to {reading} while it is read from a file."
+            ));
         }
         let how = if !serves {
             "It is too wide to be streamed exactly in that memory; `incremental`, or `IncrementalPCA` on batches, gives an approximate answer if it fits"

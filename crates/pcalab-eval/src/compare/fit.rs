@@ -4,35 +4,19 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
-use pcalab::{Answer, Backend, Error, Job, Model, Pca, Result, Source, text};
+use pcalab::{Answer, Backend, Error, Model, Pca, Result, Source, text};
 
 use crate::machine::with_peak;
 
-/// Why `backend` should not be given `job`, if it cannot take it or its estimate is over either limit.
-pub fn too_costly(
-    backend: &dyn Backend,
-    job: &Job,
-    seconds: f64,
-    memory: Option<u64>,
-) -> Option<String> {
-    let cost = backend.cost(job);
-    backend
-        .refusal(job)
-        .map(|reason| reason.to_string())
-        .or_else(|| too_large(backend.least_memory(job), memory))
-        .or_else(|| {
-            let (needed, limit) = (text::seconds(cost.seconds), text::seconds(seconds));
-            (cost.seconds > seconds).then(|| {
-                format!("one fit would take about {needed}, over the time limit of {limit}")
-            })
-        })
-}
-
-/// The same for anything that takes `bytes`.
+/// Why work that takes so many `bytes` should not be started, if they are over the limit on `memory`.
 pub fn too_large(bytes: f64, memory: Option<u64>) -> Option<String> {
-    let limit = memory.filter(|&limit| bytes > limit as f64)?;
-    let (needed, limit) = (text::bytes(bytes as u64), text::bytes(limit));
-    Some(format!("it would need about {needed}, over the memory limit of {limit}"))
+    let limit = memory?;
+    if bytes > limit as f64 {
+        let needed = text::bytes(bytes as u64);
+        let limit = text::bytes(limit);
+        return Some(format!("it would need about {needed}, over the memory limit of {limit}"));
+    }
+    None
 }
 
 /// A model, and what it took.

@@ -1,27 +1,35 @@
 //! Runs, times and grades a list of backends on one data set.
 
+mod comparison;
+pub(crate) mod contest;
 pub(crate) mod encoded;
+mod entry;
 pub(crate) mod fit;
 pub(crate) mod judges;
-mod outcome;
 mod outside;
 mod rows;
-pub(crate) mod runs;
+mod runs;
 mod timing;
 
-use pcalab::{Backend, Components, Error, Family, Job, Pca, Result, Source};
+use pcalab::{Backend, Error, Family, Pca, Result, Source};
 
+pub use self::comparison::Comparison;
+use self::contest::{Contest, Entrant, Repeats};
 use self::encoded::Encoded;
-use self::fit::too_costly;
+pub use self::entry::{Entry, Measured, Status};
 pub use self::fit::{Spent, TimedFit, timed_fit};
 use self::judges::Judges;
-pub use self::outcome::{Comparison, Entry, Measured, Status};
 pub use self::outside::Outside;
 pub(crate) use self::rows::Setup;
 pub use self::rows::{ComponentRow, ResultRow};
-use self::runs::Runs;
 pub use self::timing::Timing;
-use crate::{Judge, Machine, Reference, available_memory};
+use crate::judge::{Judge, Reference};
+use crate::machine::{Machine, available_memory};
+
+/// The default limit on the estimate for one fit, in seconds.
+const USUAL_TIME_LIMIT: f64 = 10.0;
+/// On large data the default limit rises to this many times the estimate for the quickest backend.
+const TIMES_THE_QUICKEST: f64 = 5.0;
 
 /// The options of a comparison.
 #[derive(Clone, Debug)]
@@ -74,95 +82,41 @@ impl Compare {
         mut backends: Vec<Box<dyn Backend>>,
         observe: &dyn Fn(Progress),
     ) -> Result<Comparison> {
-        if let Some(seconds) = self.time_limit.filter(|seconds| !(0.0..).contains(seconds)) {
+        if let Some(seconds) = self.time_limit
+            && !(0.0..).contains(&seconds)
+        {
             return Err(Error::invalid("the time limit", seconds, "0 or more seconds"));
         }
-        let families = || backends.iter().map(|backend| backend.describe().family);
-        let lead = families().min().unwrap_or(Family::Classical);
-        // The limit is on the backends: the references may use whatever is free.
-        let mut judges = Judges { source, pca: self.pca, classical: None, kernel: None };
-        let free = available_memory();
-        judges.pca.memory = free;
+        let families = backends.iter().map(|backend| backend.describe().family);
+        let lead = families.min().unwrap_or(Family::Classical);
+
+        // The limit on memory is for the backends: the references may use whatever is free.
+        let mut unlimited = self.pca;
+        unlimited.memory = available_memory();
+        let mut judges = Judges::new(source, unlimited, self.reference.clone());
+        let mut pca = self.pca;
+        pca.memory = pca.memory.or(unlimited.memory);
+        let mut classical = pca;
         if lead == Family::Classical {
             observe(Progress::Reference);
-            judges.classical = Some(Judge::new(source, &judges.pca, self.reference.clone())?);
+            // Rounding could take a share either way, so the classical backends all get the judge's k.
+            classical = pca.components(judges.classical()?.components());
         }
-        let options = |family: Family| {
-            let mut pca = self.pca;
-            pca.memory = pca.memory.or(free);
-            // Rounding could take a share either way, so the classical backends are all given its k.
-            if let (Family::Classical, Some(judge)) = (family, &judges.classical) {
-                pca.components = Components::Count(judge.components());
-            }
-            pca
-        };
+        let options = |family| if family == Family::Classical { classical } else { pca };
         let job = options(lead).job(source, lead)?;
-        let plans = families().map(|family| {
+
+        let mut entrants = Vec::new();
+        for backend in &backends {
+            let family = backend.describe().family;
             let pca = options(family);
-            Ok((pca, pca.job(source, family)?))
-        });
-        let plans: Vec<(Pca, Job)> = plans.collect::<Result<_>>()?;
-        let estimates =
-            backends.iter().zip(&plans).map(|(backend, (_, job))| backend.cost(job).seconds);
-        let time_limit =
-            self.time_limit.unwrap_or((5.0 * estimates.fold(f64::INFINITY, f64::min)).max(10.0));
-
-        let fit = |index: usize, run: usize| {
-            observe(Progress::Fit { backend: backends[index].describe().name, run });
-            timed_fit(&plans[index].0, &*backends[index], source)
-        };
-        // Each is the runs of a backend so far, or the entry that says why it has none.
-        let mut contenders: Vec<Result<Runs, Entry>> = Vec::new();
-        for (index, (pca, job)) in plans.iter().enumerate() {
-            let backend = &*backends[index];
-            if let Some(reason) = too_costly(backend, job, time_limit, pca.memory) {
-                contenders.push(Err(Entry::unmeasured(backend, Status::Skipped, reason)));
-                continue;
-            }
-            match fit(index, 1).and_then(|first| Runs::new(backend, &first, &mut judges)) {
-                Ok(series) => contenders.push(Ok(series)),
-                Err(error @ (Error::NotFinite { .. } | Error::OutOfRange { .. })) => {
-                    return Err(error);
-                }
-                Err(error) => contenders.push(Err(Entry::refused(backend, error))),
-            }
+            entrants.push(Entrant { backend: &**backend, pca, job: pca.job(source, family)? });
+        }
+        let mut entries = self.entries(&entrants, &mut judges, observe)?;
+        for (entry, backend) in entries.iter_mut().zip(&mut backends) {
+            entry.note_settings(&mut **backend);
         }
 
-        // Repeats take turns, so that a busy spell on the machine slows all backends alike.
-        let mut repeating = true;
-        while std::mem::take(&mut repeating) {
-            for (index, contender) in contenders.iter_mut().enumerate() {
-                let Some(series) =
-                    contender.as_mut().ok().filter(|series| series.timing().wants_more())
-                else {
-                    continue;
-                };
-                repeating = true;
-                let backend = &*backends[index];
-                let again = fit(index, series.timing().runs() + 1);
-                if let Err(error) = again.and_then(|again| series.add(backend, &again, &mut judges))
-                {
-                    *contender = Err(Entry::refused(backend, error));
-                }
-            }
-        }
-        let mut entries: Vec<Entry> = contenders
-            .into_iter()
-            .map(|contender| contender.map_or_else(|entry| entry, Runs::into_entry))
-            .collect();
-        backends
-            .iter_mut()
-            .zip(&mut entries)
-            .for_each(|(backend, entry)| entry.note_settings(&mut **backend));
-        let by_family = [(Family::Classical, &judges.classical), (Family::Kernel, &judges.kernel)];
-        let undetermined = by_family
-            .into_iter()
-            .filter_map(|(family, judge)| Some((family, judge.as_ref()?.undetermined())))
-            .collect();
-        let judge = judges.classical.or(judges.kernel);
-        let variances = |judge: &Judge<'_>| {
-            (0..judge.components()).map(|j| judge.reference().variance(j)).collect()
-        };
+        let judge = judges.leading();
         Ok(Comparison {
             lead,
             job,
@@ -170,10 +124,37 @@ impl Compare {
             seed: self.pca.seed,
             tolerance: job.tolerance,
             machine: Machine::current(),
-            reference: judge.as_ref().map(|judge| judge.reference().method),
-            variances: judge.as_ref().map_or(vec![], variances),
-            undetermined,
+            reference: judge.map(|judge| judge.reference().method),
+            variances: judge.map(Judge::true_variances).unwrap_or_default(),
+            undetermined: judges.undetermined(),
             entries,
         })
+    }
+
+    /// How each of the `entrants` fares.
+    fn entries(
+        &self,
+        entrants: &[Entrant<'_>],
+        judges: &mut Judges<'_>,
+        observe: &dyn Fn(Progress),
+    ) -> Result<Vec<Entry>> {
+        let estimates = entrants.iter().map(|entrant| entrant.backend.cost(&entrant.job).seconds);
+        let quickest = estimates.fold(f64::INFINITY, f64::min);
+        let usual = USUAL_TIME_LIMIT.max(TIMES_THE_QUICKEST * quickest);
+        let time_limit = self.time_limit.unwrap_or(usual);
+        let contest = Contest { time_limit, repeats: Repeats::ByTime, pool: None, observe };
+
+        let mut entries = Vec::new();
+        for (entrant, outcome) in entrants.iter().zip(contest.run(entrants, judges)) {
+            match outcome {
+                Ok(runs) => entries.push(runs.into_entry()),
+                // The fault is the data's, and not the backend's.
+                Err(error @ (Error::NotFinite { .. } | Error::OutOfRange { .. })) => {
+                    return Err(error);
+                }
+                Err(error) => entries.push(Entry::refused(entrant.backend, error)),
+            }
+        }
+        Ok(entries)
     }
 }

@@ -79,7 +79,8 @@ pub(crate) struct Setup<'a> {
 impl Setup<'_> {
     pub fn row(&self, entry: &Entry) -> ResultRow {
         let measured = entry.measured.as_ref();
-        let (timing, assessment) = (measured.map(|m| &m.timing), entry.assessment());
+        let timing = measured.map(|m| &m.timing);
+        let assessment = entry.assessment();
         let robust = measured.and_then(|m| m.robustness).unwrap_or_default();
         let asked =
             if let Components::Count(count) = self.pca.components { Some(count) } else { None };
@@ -158,10 +159,13 @@ impl Comparison {
             degrees: grade.degrees(),
             residual: grade.residual,
         };
-        let rows = self.entries.iter().flat_map(|entry| {
-            let grades = entry.assessment().into_iter().flat_map(|assessment| &assessment.grades);
-            grades.zip(1..).map(move |(grade, number)| row(entry, number, grade))
-        });
-        rows.collect()
+        let mut rows = Vec::new();
+        for entry in &self.entries {
+            let Some(assessment) = entry.assessment() else { continue };
+            for (index, grade) in assessment.grades.iter().enumerate() {
+                rows.push(row(entry, index + 1, grade));
+            }
+        }
+        rows
     }
 }

@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 
-use pcalab::{Backend, Result};
+use pcalab::{Backend, Model, Result};
 
 use super::judges::Judges;
 use super::{Entry, Status, Timing};
 use crate::{Assessment, TimedFit};
 
 pub(crate) struct Runs {
+    first_model: Model,
     worst: Entry,
     timing: Timing,
     peak_bytes: Option<u64>,
@@ -18,15 +19,20 @@ pub(crate) struct Runs {
 }
 
 impl Runs {
-    pub fn new(backend: &dyn Backend, first: &TimedFit, judges: &mut Judges<'_>) -> Result<Self> {
-        let worst = Entry::measured(backend, judges.examine(first)?, first);
+    pub fn new(backend: &dyn Backend, first: TimedFit, judges: &mut Judges<'_>) -> Result<Self> {
+        let worst = Entry::measured(backend, judges.examine(&first)?, &first);
         Ok(Self {
             timing: Timing::new(first.cost.seconds),
             peak_bytes: first.cost.peak_bytes,
             seen: HashMap::from([(first.fingerprint(), worst.status)]),
             failed_runs: usize::from(worst.status != Status::Ok),
             worst,
+            first_model: first.model,
         })
+    }
+
+    pub fn first_model(&self) -> &Model {
+        &self.first_model
     }
 
     pub fn timing(&self) -> &Timing {
@@ -61,7 +67,7 @@ impl Runs {
 
     /// The worst answer, with the costs of all the runs.
     pub fn into_entry(self) -> Entry {
-        let Self { worst: mut entry, timing, peak_bytes, seen, failed_runs } = self;
+        let Self { worst: mut entry, timing, peak_bytes, seen, failed_runs, .. } = self;
         if failed_runs > 0 && seen.len() > 1 {
             let runs = timing.runs();
             entry.reason +=

@@ -1,5 +1,8 @@
 //! Repeated timings of one backend.
 
+/// Up to so many runs are made while those so far have taken under so many seconds in all.
+const BUDGETS: [(usize, f64); 3] = [(2, f64::INFINITY), (3, 10.0), (25, 1.0)];
+
 /// The seconds that each run took.
 #[derive(Clone, Debug)]
 pub struct Timing {
@@ -15,10 +18,10 @@ impl Timing {
         self.sorted.insert(self.sorted.partition_point(|&other| other < seconds), seconds);
     }
 
-    /// At least two runs; three if they take under five seconds; up to 25 within a second in all.
+    /// Whether another run is worth its time.
     pub(super) fn wants_more(&self) -> bool {
         let spent: f64 = self.sorted.iter().sum();
-        matches!((self.runs(), spent), (..2, _) | (..3, ..10.0) | (..25, ..1.0))
+        BUDGETS.iter().any(|&(runs, seconds)| self.runs() < runs && spent < seconds)
     }
 
     /// The number of runs.
@@ -49,7 +52,9 @@ mod tests {
     #[test]
     fn one_slow_run_moves_neither_the_median_nor_the_spread() {
         let mut timing = super::Timing::new(50.0);
-        [2.0, 4.0, 1.0, 3.0].into_iter().for_each(|seconds| timing.add(seconds));
+        for seconds in [2.0, 4.0, 1.0, 3.0] {
+            timing.add(seconds);
+        }
         assert_eq!((timing.seconds(), timing.spread(), timing.wants_more()), (3.0, 1.0, false));
     }
 }

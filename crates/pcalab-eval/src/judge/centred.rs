@@ -162,7 +162,8 @@ impl<'a> Centred<'a> {
         order: usize,
         add: impl Fn(MatMut<'_, f64>, Range<usize>),
     ) -> Mat<f64> {
-        let (mut total, mut carry) = (Mat::zeros(order, order), Mat::zeros(order, order));
+        let mut total = Mat::zeros(order, order);
+        let mut carry = Mat::zeros(order, order);
         for rows in self.blocks() {
             add(carry.as_mut(), rows);
             for j in 0..order {

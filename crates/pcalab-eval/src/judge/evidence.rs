@@ -28,8 +28,11 @@ impl Evidence<'_> {
             .or_else(|| self.turned(&cosines));
         // On a geometric spectrum, a skip also scales every variance by one factor.
         let is_skip = matches!(of_axes, Some(Cause::Skipped(_)));
-        let of_variances = self.negative().or_else(|| self.scale().filter(|_| !is_skip));
-        of_axes.into_iter().chain(of_variances).collect()
+        let mut of_variances = self.negative();
+        if of_variances.is_none() && !is_skip {
+            of_variances = self.scale();
+        }
+        [of_axes, of_variances].into_iter().flatten().collect()
     }
 
     /// The components that are wrong, and that `keep` accepts.
@@ -39,7 +42,7 @@ impl Evidence<'_> {
 
     fn negative(&self) -> Option<Cause> {
         let negative = self.wrong(|j| self.grades[j].variance < 0.0);
-        (!negative.is_empty()).then_some(Cause::Negative(negative))
+        if negative.is_empty() { None } else { Some(Cause::Negative(negative)) }
     }
 
     fn scale(&self) -> Option<Cause> {
@@ -62,9 +65,10 @@ impl Evidence<'_> {
             None
         } else if explains(&|variance| variance / factor) {
             Some(Cause::Scale(factor))
+        } else if explains(&|root| (root / first.variance).powi(2) * first.expected) {
+            Some(Cause::Roots)
         } else {
-            explains(&|root| (root / first.variance).powi(2) * first.expected)
-                .then_some(Cause::Roots)
+            None
         }
     }
 
@@ -80,12 +84,14 @@ impl Evidence<'_> {
         let wrong = self.wrong(|_| true);
         let sizes = wrong.iter().map(|&j| self.grades[j].variance.abs());
         let true_place = |&j: &usize| {
-            let column = (j < cosines.ncols()).then(|| cosines.col(j))?;
-            column.iter().position(|cosine| cosine.powi(2) > 1.0 - STRAY)
+            if j >= cosines.ncols() {
+                return None;
+            }
+            cosines.col(j).iter().position(|cosine| cosine.powi(2) > 1.0 - STRAY)
         };
         let is_ordered =
             sizes.is_sorted_by(|a, b| a >= b) && wrong.iter().filter_map(true_place).is_sorted();
-        (!is_ordered).then_some(Cause::Order)
+        if is_ordered { None } else { Some(Cause::Order) }
     }
 
     fn skipped(&self, cosines: &Mat<f64>) -> Option<Cause> {
@@ -93,7 +99,7 @@ impl Evidence<'_> {
         let skipped = self.wrong(|j| {
             is_absent(j) && self.judge.ties(j).len() == 1 && !self.grades[j].is_dropped()
         });
-        (!skipped.is_empty()).then_some(Cause::Skipped(skipped))
+        if skipped.is_empty() { None } else { Some(Cause::Skipped(skipped)) }
     }
 
     fn turned(&self, cosines: &Mat<f64>) -> Option<Cause> {
@@ -103,6 +109,10 @@ impl Evidence<'_> {
             let inside: f64 = turned.iter().map(|&i| cosines[(i, j)].powi(2)).sum();
             1.0 - inside < STRAY * self.grades[j].sine.powi(2)
         };
-        (turned.len() > 1 && turned.iter().all(stays_within)).then_some(Cause::Turned(turned))
+        if turned.len() > 1 && turned.iter().all(stays_within) {
+            Some(Cause::Turned(turned))
+        } else {
+            None
+        }
     }
 }

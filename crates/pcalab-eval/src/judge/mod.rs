@@ -132,7 +132,12 @@ impl<'a> Judge<'a> {
         self.tolerance
     }
 
-    /// k.
+    /// The reference's variances for the k components.
+    pub fn true_variances(&self) -> Vec<f64> {
+        (0..self.components()).map(|index| self.reference.variance(index)).collect()
+    }
+
+    /// k, the number of components that it grades.
     pub fn components(&self) -> usize {
         self.resolutions.len()
     }
@@ -220,11 +225,10 @@ impl<'a> Judge<'a> {
 
     /// The angle between a model's first axis and the true first axis, if the judge's are axes too.
     pub(crate) fn degrees_from_first_axis(&self, model: &Model) -> Option<f64> {
-        let first = model
-            .components()
-            .filter(|_| matches!(self.data, Subject::Covariance(_)))?
-            .transpose()
-            .subcols(0, 1);
+        if !matches!(self.data, Subject::Covariance(_)) {
+            return None;
+        }
+        let first = model.components()?.transpose().subcols(0, 1);
         Some(self.outside(self.ties(0), first).norm_l2().min(1.0).asin().to_degrees())
     }
 
@@ -233,8 +237,8 @@ impl<'a> Judge<'a> {
         let expected = self.reference.variance(index);
         let largest = self.true_value(0);
         let size = self.data.value(variance.max(expected));
-        let value_error =
-            (!self.reference.is_null(index)).then(|| (variance - expected).abs() / expected);
+        let is_null = self.reference.is_null(index);
+        let value_error = if is_null { None } else { Some((variance - expected).abs() / expected) };
         let own = index..index + 1;
         let own_sine = self.outside(own.clone(), axis).norm_l2().min(1.0);
         let sine = self.outside(span.clone(), axis).norm_l2().min(1.0);
@@ -244,7 +248,7 @@ impl<'a> Judge<'a> {
         let mut over_bounds = share(residual, self.tolerance.residual_bound(size, largest))
             .max(self.value_excess(index, variance));
         // An axis with no variance can lean only as far as the others do, and they answer for that.
-        if !self.reference.is_null(index) {
+        if !is_null {
             visible = visible.max(sine / Tolerance::VISIBLE_SINE);
             over_bounds = over_bounds
                 .max(share(own_sine, self.axis_bound(index, &own)))
@@ -289,23 +293,22 @@ impl<'a> Judge<'a> {
 
     /// The components just before and just after `span`.
     fn neighbours(&self, span: &Range<usize>) -> impl Iterator<Item = usize> {
-        let after = (span.end < self.data.order()).then_some(span.end);
-        span.start.checked_sub(1).into_iter().chain(after)
+        let before = span.start.checked_sub(1);
+        let after = if span.end < self.data.order() { Some(span.end) } else { None };
+        [before, after].into_iter().flatten()
     }
 
     /// The part of `vectors` outside the span of the reference's axes in `range`. A range that runs
     /// past those takes in every direction after its start.
     fn outside(&self, range: Range<usize>, vectors: MatRef<'_, f64>) -> Mat<f64> {
         let axes = self.reference.axes.as_ref();
-        let (basis, sign, mut outside) = match range.end <= axes.ncols() {
-            true => (axes.get(.., range), -1.0, vectors.to_owned()),
-            false => (
-                axes.get(.., ..range.start.min(axes.ncols())),
-                1.0,
-                Mat::zeros(vectors.nrows(), vectors.ncols()),
-            ),
-        };
-        add_product(outside.as_mut(), sign, basis, product(basis.transpose(), vectors).as_ref());
+        if range.end > axes.ncols() {
+            let earlier = axes.get(.., ..range.start.min(axes.ncols()));
+            return product(earlier, product(earlier.transpose(), vectors).as_ref());
+        }
+        let span = axes.get(.., range);
+        let mut outside = vectors.to_owned();
+        add_product(outside.as_mut(), -1.0, span, product(span.transpose(), vectors).as_ref());
         outside
     }
 }

@@ -84,7 +84,7 @@ impl Blurred {
     }
 
     /// The sine by which axis `index` may turn towards axis `other`.
-    fn turn(&self, index: usize, other: usize) -> f64 {
+    fn rotation(&self, index: usize, other: usize) -> f64 {
         let gap = (self.value(index) - self.value(other)).abs();
         let larger = self.value(index.min(other));
         let is_tied = gap <= self.tolerance.tie(larger, self.value(0));
@@ -98,9 +98,9 @@ impl Blurred {
     fn span(&self, index: usize) -> Range<usize> {
         let listed = self.values.len();
         let mut squares: Vec<f64> =
-            (0..listed).map(|other| self.turn(index, other).powi(2)).collect();
+            (0..listed).map(|other| self.rotation(index, other).powi(2)).collect();
         if self.order > listed {
-            squares.push((self.order - listed) as f64 * self.turn(index, listed).powi(2));
+            squares.push((self.order - listed) as f64 * self.rotation(index, listed).powi(2));
         }
         let own = index.min(listed);
         let mut span = own..own + 1;

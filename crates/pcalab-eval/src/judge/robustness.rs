@@ -15,7 +15,7 @@ pub struct Robustness {
     pub corrupt_share: Option<f64>,
     /// The share of the sound cells' variance that neither part holds.
     pub unexplained: Option<f64>,
-    /// The rows beyond the model's fence.
+    /// The rows beyond the model's control limits.
     pub flagged_rows: Option<usize>,
     /// The angle between its first axis and that of classical PCA.
     pub degrees_from_classical: Option<f64>,
@@ -28,60 +28,84 @@ impl Robustness {
         source: Source<'_>,
         classical: Option<&Judge<'_>>,
     ) -> Result<Self> {
-        let mut found = Self {
+        let mut measures = Self {
             degrees_from_classical: classical
                 .and_then(|judge| judge.degrees_from_first_axis(model)),
             ..Self::default()
         };
-        if let Some(fence) = model.fence() {
-            found.flagged_rows =
-                Some(model.distances_source(source)?.iter().filter(|row| fence.flags(row)).count());
+        if let Some(limits) = model.fence() {
+            let distances = model.distances_source(source)?;
+            measures.flagged_rows = Some(distances.iter().filter(|row| limits.flags(row)).count());
         }
         if let Some(subspace) = model.subspace() {
-            let (Parts { low_rank, sparse }, (rows, columns)) =
-                (model.split_source(source)?, source.shape());
-            let unit =
-                model.scale().map_or(vec![model.total_variance().sqrt(); columns], Vec::from);
-            let [mut observed, mut corrupt, mut signal, mut noise] =
-                [0.0, 0.0, f64::MIN_POSITIVE, 0.0];
-            for (i, j) in (0..columns).flat_map(|j| (0..rows).map(move |i| (i, j))) {
-                let (cell, low) = (source.get(i, j), low_rank.source().get(i, j));
-                let unit = if unit[j] > 0.0 { unit[j] } else { f64::INFINITY };
-                signal += ((low - model.mean()[j]) / unit).powi(2);
-                observed += f64::from(!cell.is_nan());
-                if sparse.source().get(i, j) != 0.0 {
-                    corrupt += 1.0;
-                } else if !cell.is_nan() {
-                    noise += ((cell - low) / unit).powi(2);
-                }
-            }
-            found.low_rank = Some((subspace.method, subspace.rank()));
-            (found.corrupt_share, found.unexplained) =
-                (Some(corrupt / observed), Some(noise / (noise + signal)));
+            let tally = CellTally::of(model, source)?;
+            measures.low_rank = Some((subspace.method, subspace.rank()));
+            measures.corrupt_share = Some(tally.corrupt as f64 / tally.observed as f64);
+            let total = (tally.noise + tally.signal).max(f64::MIN_POSITIVE);
+            measures.unexplained = Some(tally.noise / total);
         }
-        Ok(found)
+        Ok(measures)
     }
 
     /// The measures in words.
     pub fn verdict(&self) -> String {
-        let clauses = [
-            self.low_rank.map(|(method, rank)| format!("rank {rank} by the {method} method")),
-            self.corrupt_share
-                .map(|share| format!("{} of cells are corrupt", text::percent(share))),
-            self.unexplained.map(|share| {
-                format!("{} of the other cells' variance is noise", text::percent(share))
-            }),
-            self.flagged_rows.map(|count| {
-                if count == 1 {
-                    "1 row is an outlier".into()
-                } else {
-                    format!("{count} rows are outliers")
+        let mut clauses = Vec::new();
+        if let Some((method, rank)) = self.low_rank {
+            clauses.push(format!("rank {rank} by the {method} method"));
+        }
+        if let Some(share) = self.corrupt_share {
+            clauses.push(format!("{} of cells are corrupt", text::percent(share)));
+        }
+        if let Some(share) = self.unexplained {
+            clauses.push(format!("{} of the other cells' variance is noise", text::percent(share)));
+        }
+        match self.flagged_rows {
+            Some(1) => clauses.push("1 row is an outlier".into()),
+            Some(count) => clauses.push(format!("{count} rows are outliers")),
+            None => {}
+        }
+        if let Some(degrees) = self.degrees_from_classical {
+            clauses.push(format!("its PC1 is {} from the classical one", text::degrees(degrees)));
+        }
+        clauses.join("; ")
+    }
+}
+
+/// How a model's split into a low-rank and a sparse part accounts for the cells.
+#[derive(Default)]
+struct CellTally {
+    /// The cells that are not missing.
+    observed: usize,
+    /// The cells in the sparse part.
+    corrupt: usize,
+    /// The sum of squares of the low-rank part, about the mean.
+    signal: f64,
+    /// The sum of squares that neither part holds.
+    noise: f64,
+}
+
+impl CellTally {
+    fn of(model: &Model, source: Source<'_>) -> Result<Self> {
+        let Parts { low_rank, sparse } = model.split_source(source)?;
+        let (rows, columns) = source.shape();
+        let mut tally = Self::default();
+        for j in 0..columns {
+            // Dividing by the overall spread keeps the squares within range.
+            let unit = model.scale().map_or(model.total_variance().sqrt(), |scale| scale[j]);
+            let square =
+                |difference: f64| if unit > 0.0 { (difference / unit).powi(2) } else { 0.0 };
+            for i in 0..rows {
+                let cell = source.get(i, j);
+                let repaired = low_rank.source().get(i, j);
+                tally.signal += square(repaired - model.mean()[j]);
+                tally.observed += usize::from(!cell.is_nan());
+                if sparse.source().get(i, j) != 0.0 {
+                    tally.corrupt += 1;
+                } else if !cell.is_nan() {
+                    tally.noise += square(cell - repaired);
                 }
-            }),
-            self.degrees_from_classical.map(|degrees| {
-                format!("its PC1 is {} from the classical one", text::degrees(degrees))
-            }),
-        ];
-        clauses.into_iter().flatten().collect::<Vec<_>>().join("; ")
+            }
+        }
+        Ok(tally)
     }
 }

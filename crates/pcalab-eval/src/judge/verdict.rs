@@ -4,57 +4,62 @@ use pcalab::{Precision, Tolerance, text};
 
 use super::{Assessment, Grade, Judge};
 
-/// "PC1 is …" or "PC1 to PC3 are …", or nothing if there are none.
-fn clause(indices: &[usize], predicate: impl FnOnce() -> String) -> Option<String> {
+/// "PC1 is …" or "PC1 to PC3 are …", or nothing if there are no `indices`.
+fn clause(indices: &[usize], predicate: &str) -> Option<String> {
+    if indices.is_empty() {
+        return None;
+    }
     let verb = if indices.len() == 1 { "is" } else { "are" };
-    (!indices.is_empty()).then(|| format!("{} {verb} {}", text::components(indices), predicate()))
+    Some(format!("{} {verb} {predicate}", text::components(indices)))
+}
+
+/// How a component fared.
+#[derive(Clone, Copy, PartialEq)]
+enum Fate {
+    Right,
+    Undetermined,
+    /// It misses the tolerance, but by less than a plot would show.
+    SlightlyOff,
+    Off,
+    LostToRounding,
+    Lost,
 }
 
 impl Assessment {
     /// Which components are right, and how far off the others are.
     pub fn verdict(&self) -> String {
-        let say =
-            |keep: fn(&Grade) -> bool, words: &str| clause(&self.select(keep), || words.into());
-        // Errors that a plot would show are told apart from those that only miss the tolerance.
-        let is_visible = |grade: &Grade| {
-            grade.sine > Tolerance::VISIBLE_SINE
-                || grade.value_error > Some(Tolerance::VISIBLE_SHARE)
-        };
-        let off = |visibly: bool| {
-            let indices = self.select(|grade| {
-                !grade.is_right() && !grade.is_dropped() && is_visible(grade) == visibly
-            });
-            clause(&indices, || {
-                format!(
-                    "{}off by up to {}",
-                    if visibly { "" } else { "slightly " },
-                    self.worst(&indices)
-                )
-            })
-        };
-        // Not even squaring in `f32` loses a variance that is larger than this.
-        let within_rounding = Tolerance::rounding(Precision::F32) * 2.0 * self.grades[0].expected;
-        let lost = |to_rounding: bool, words: &str| {
-            let indices = self.select(|grade| {
-                !grade.is_right()
-                    && grade.is_dropped()
-                    && (grade.expected <= within_rounding) == to_rounding
-            });
-            clause(&indices, || words.into())
-        };
+        let those = |fate: Fate| self.select(|grade| self.fate(grade) == fate);
+        let slightly_off = those(Fate::SlightlyOff);
+        let off = those(Fate::Off);
         let clauses = [
-            say(|grade| grade.is_right() && !grade.is_undetermined, "right"),
-            say(|grade| grade.is_right() && grade.is_undetermined, "undetermined"),
-            off(false),
-            off(true),
-            lost(true, "lost to rounding"),
-            lost(false, "lost: given as zero"),
-            (!self.is_orthonormal).then(|| {
-                format!("the axes are orthonormal only to {}", text::error(self.orthogonality_loss))
-            }),
+            clause(&those(Fate::Right), "right"),
+            clause(&those(Fate::Undetermined), "undetermined"),
+            clause(&slightly_off, &format!("slightly off by up to {}", self.worst(&slightly_off))),
+            clause(&off, &format!("off by up to {}", self.worst(&off))),
+            clause(&those(Fate::LostToRounding), "lost to rounding"),
+            clause(&those(Fate::Lost), "lost: given as zero"),
         ];
-        let causes = self.causes.iter().map(ToString::to_string);
-        clauses.into_iter().flatten().chain(causes).collect::<Vec<_>>().join("; ")
+        let mut clauses: Vec<String> = clauses.into_iter().flatten().collect();
+        if !self.is_orthonormal {
+            let loss = text::error(self.orthogonality_loss);
+            clauses.push(format!("the axes are orthonormal only to {loss}"));
+        }
+        clauses.extend(self.causes.iter().map(ToString::to_string));
+        clauses.join("; ")
+    }
+
+    fn fate(&self, grade: &Grade) -> Fate {
+        if grade.is_right() {
+            return if grade.is_undetermined { Fate::Undetermined } else { Fate::Right };
+        }
+        if grade.is_dropped() {
+            // Not even squaring in `f32` loses a variance that is larger than this.
+            let floor = Tolerance::rounding(Precision::F32) * 2.0 * self.grades[0].expected;
+            return if grade.expected <= floor { Fate::LostToRounding } else { Fate::Lost };
+        }
+        let is_visible = grade.sine > Tolerance::VISIBLE_SINE
+            || grade.value_error > Some(Tolerance::VISIBLE_SHARE);
+        if is_visible { Fate::Off } else { Fate::SlightlyOff }
     }
 
     /// The indices of the components that `keep` accepts.
@@ -85,18 +90,16 @@ impl Judge<'_> {
                 tied.push(index);
             }
         }
-        let tied = clause(&tied, || {
-            "tied in variance with a neighbour, or so close that rounding would turn the axes by a degree. Such axes are undetermined, and angles are measured to their span.".into()
-        });
-        let faint = clause(&faint, || {
-            format!(
-                "so small that rounding in {} would move the variance by over 1%. Such components are undetermined, and are held only to the bounds.",
-                self.tolerance().precision
-            )
-        });
-        let null = clause(&null, || {
-            "without variance, so the data does not fix such axes and no backend is faulted for them.".into()
-        });
-        [tied, faint, null].into_iter().flatten().collect()
+        let of_tied = "tied in variance with a neighbour, or so close that rounding would turn the axes \
+                       by a degree. Such axes are undetermined, and angles are measured to their span.";
+        let of_faint = format!(
+            "so small that rounding in {} would move the variance by over 1%. Such components are \
+             undetermined, and are held only to the bounds.",
+            self.tolerance().precision
+        );
+        let of_null = "without variance, so the data does not fix such axes and no backend is \
+                       faulted for them.";
+        let sentences = [clause(&tied, of_tied), clause(&faint, &of_faint), clause(&null, of_null)];
+        sentences.into_iter().flatten().collect()
     }
 }

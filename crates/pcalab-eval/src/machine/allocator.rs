@@ -66,5 +66,9 @@ pub(crate) fn with_peak<T>(work: impl FnOnce() -> T) -> (T, Option<u64>) {
     PEAK.store(before, Relaxed);
     let result = work();
     let peak = PEAK.load(Relaxed);
-    (result, (peak > 0).then(|| peak.saturating_sub(before) as u64))
+    if peak == 0 {
+        // Nothing was ever counted, so another allocator is in use.
+        return (result, None);
+    }
+    (result, Some(peak.saturating_sub(before) as u64))
 }

@@ -58,7 +58,8 @@ pub fn allowed_memory() -> Option<u64> {
 pub fn affordable_threads() -> Option<usize> {
     let root = Path::new("/");
     let count = (ulimits_headroom(root)? / 4).checked_div(scratch_bytes(root))?.max(1) as usize;
-    (count < std::thread::available_parallelism().ok()?.get()).then_some(count)
+    let cores = std::thread::available_parallelism().ok()?.get();
+    if count < cores { Some(count) } else { None }
 }
 
 /// Under `ulimit -v`, has all threads share one heap. The C library would otherwise reserve 64 MB of
@@ -132,7 +133,7 @@ fn headroom_in_mount(root: &Path, mount: &str, memberships: &str) -> Option<u64>
     // A membership reads `ID:CONTROLLERS:CGROUP`.
     let own = memberships.lines().find_map(|line| {
         let (controllers, cgroup) = line.split_once(':')?.1.split_once(':')?;
-        is_its_line(controllers).then_some(Path::new(cgroup))
+        if is_its_line(controllers) { Some(Path::new(cgroup)) } else { None }
     })?;
     let mut fields = place.split(' ').skip(3);
     let top = fields.next()?;

@@ -1,13 +1,21 @@
 //! Fisher's linear discriminant analysis, from PCA of the rows about their own classes' means.
 
-use pcalab::{Mat, MatRef, Pca, Result};
+use pcalab::{Error, Mat, MatRef, Pca, Result};
 use pcalab_linalg::dense::{fill, product};
 
-use super::evaluate::standardized;
-use super::{Fold, Learner};
+use super::parts::Parts;
+use super::{Fold, Learner, picked};
 
 /// The most directions of the pooled covariance that are told apart.
-const MOST: usize = 1000;
+const MOST_DIRECTIONS: usize = 1000;
+/// With this many rows a column, the covariance needs no shrinking.
+const AMPLE_ROWS_A_COLUMN: usize = 5;
+/// With fewer rows, cross-validation could not tell whether shrinking helps.
+const FEWEST_ROWS_TO_VALIDATE: usize = 12;
+const FOLDS: usize = 4;
+/// It is added to each variance. A direction that does not vary within the classes is decisive, and
+/// its weight must stay finite.
+const VARIANCE_FLOOR: f64 = 1e-10;
 
 impl Learner {
     /// With S the covariance within the classes, a class with the mean m and the share p scores
@@ -18,89 +26,101 @@ impl Learner {
     /// 5 rows a column, cross-validation decides.
     pub fn discriminant(features: MatRef<'_, f64>, classes: &[usize]) -> Result<Self> {
         let (rows, columns) = features.shape();
-        let hits = |shrinks| -> Result<usize> {
-            let is_right = held_out_verdicts(features, classes, &|rows, classes| {
-                Self::pooled(rows, classes, shrinks)
-            })?;
+        if classes.len() != rows {
+            return Err(Error::invalid("the number of targets", classes.len(), rows));
+        }
+        let hits = |shrinks: bool| -> Result<usize> {
+            let learn =
+                |rows: MatRef<'_, f64>, classes: &[usize]| Self::pooled(rows, classes, shrinks);
+            let is_right = held_out_verdicts(features, classes, learn)?;
             Ok(is_right.iter().filter(|&&is_right| is_right).count())
         };
-        let shrinks = rows < 5 * columns
-            && (rows < (3 * columns / 2).max(12)
-                || classes.len() != rows
-                || hits(true)? >= hits(false)?);
+        let shrinks = if rows >= AMPLE_ROWS_A_COLUMN * columns {
+            false
+        } else if rows < (3 * columns / 2).max(FEWEST_ROWS_TO_VALIDATE) {
+            true
+        } else {
+            hits(true)? >= hits(false)?
+        };
         Self::pooled(features, classes, shrinks)
     }
 
     fn pooled(features: MatRef<'_, f64>, classes: &[usize], shrinks: bool) -> Result<Self> {
-        let ((rows, columns), labels) = (features.shape(), Self::labels(features, classes)?);
+        let (rows, columns) = features.shape();
+        let labels = Self::labels(features, classes)?;
         let places: Vec<usize> =
             classes.iter().map(|class| labels.partition_point(|label| label < class)).collect();
-        let (mut means, mut sizes) =
-            (Mat::<f64>::zeros(columns, labels.len()), vec![0.0; labels.len()]);
-        places.iter().for_each(|&place| sizes[place] += 1.0);
+        let mut sizes = vec![0.0; labels.len()];
+        for &place in &places {
+            sizes[place] += 1.0;
+        }
+        let mut means = Mat::<f64>::zeros(columns, labels.len());
         for (j, column) in features.col_iter().enumerate() {
-            column
-                .iter()
-                .zip(&places)
-                .for_each(|(cell, &place)| means[(j, place)] += cell / sizes[place]);
+            for (cell, &place) in column.iter().zip(&places) {
+                means[(j, place)] += cell / sizes[place];
+            }
         }
         let within: Mat<f64> = fill(rows, columns, |i, j| features[(i, j)] - means[(j, places[i])]);
-        let model = Pca::new()
-            .center(false)
-            .ddof(0)
-            .components(rows.min(columns).min(MOST))
-            .tolerance(1e-3)
-            .fit(&within)?;
-
-        let (variances, trace, (n, d)) =
-            (model.explained_variance(), model.total_variance(), (rows as f64, columns as f64));
-        let rest = (trace - variances.iter().sum::<f64>()).max(0.0)
-            / (d - variances.len() as f64).max(1.0);
-        let squares = variances.iter().map(|variance| variance * variance).sum::<f64>()
-            + rest * rest * (d - variances.len() as f64);
-        let oracle =
-            (squares + trace * trace) / ((n + 1.0) * (squares - trace * trace / d).max(0.0));
-        let shrinkage = if shrinks { oracle.min(1.0) } else { 0.0 };
-        // A direction that does not vary within the classes is decisive, and must stay finite.
-        let inverse =
-            |variance: f64| ((1.0 - shrinkage) * variance + shrinkage * trace / d + 1e-10).recip();
-        let axes = model.components().expect("`auto` gives axes");
-        let along = product(axes, means.as_ref());
-        let outside = if variances.len() < columns { inverse(rest) } else { 0.0 };
-        let along = Mat::from_fn(along.nrows(), along.ncols(), |j, c| {
-            along[(j, c)] * (inverse(variances[j]) - outside)
-        });
-        let weights = product(axes.transpose(), along.as_ref()) + &means * outside;
-        let intercept =
-            |c: usize| (sizes[c] / n).ln() - 0.5 * (weights.col(c).transpose() * means.col(c));
+        let weights = solve_covariance(&within, &means, shrinks)?;
+        let intercept = |class: usize| {
+            let share = sizes[class] / rows as f64;
+            share.ln() - 0.5 * (weights.col(class).transpose() * means.col(class))
+        };
         Ok(Self { intercepts: (0..labels.len()).map(intercept).collect(), labels, weights })
     }
 }
 
-/// Whether linear discriminants, fitted to the other folds, get each row right.
-pub(crate) fn separable(features: &Mat<f64>, classes: &[usize]) -> Result<Vec<bool>> {
-    held_out_verdicts(features.as_ref(), classes, &Learner::discriminant)
+/// S⁻¹·`means`, for the covariance S of the centred rows `within`, which is shrunk if `shrinks`.
+fn solve_covariance(within: &Mat<f64>, means: &Mat<f64>, shrinks: bool) -> Result<Mat<f64>> {
+    let (rows, columns) = within.shape();
+    let count = rows.min(columns).min(MOST_DIRECTIONS);
+    let model = Pca::new().center(false).ddof(0).components(count).tolerance(1e-3).fit(within)?;
+    let variances = model.explained_variance();
+    let trace = model.total_variance();
+    // The directions that were not told apart are each given their mean variance.
+    let others = (columns - count) as f64;
+    let other_variance = (trace - variances.iter().sum::<f64>()).max(0.0) / others.max(1.0);
+
+    let mut shrinkage = 0.0;
+    if shrinks {
+        let squares = variances.iter().map(|variance| variance * variance).sum::<f64>()
+            + other_variance * other_variance * others;
+        let spread = (squares - trace * trace / columns as f64).max(0.0);
+        shrinkage = ((squares + trace * trace) / ((rows as f64 + 1.0) * spread)).min(1.0);
+    }
+    let inverse = |variance: f64| {
+        ((1.0 - shrinkage) * variance + shrinkage * trace / columns as f64 + VARIANCE_FLOOR).recip()
+    };
+
+    let axes = model.components().expect("`auto` gives axes");
+    let outside = if count < columns { inverse(other_variance) } else { 0.0 };
+    let along = product(axes, means.as_ref());
+    let scaled = Mat::from_fn(count, along.ncols(), |j, class| {
+        along[(j, class)] * (inverse(variances[j]) - outside)
+    });
+    Ok(product(axes.transpose(), scaled.as_ref()) + means * outside)
 }
 
-type Learn<'a> = &'a dyn Fn(MatRef<'_, f64>, &[usize]) -> Result<Learner>;
+/// Whether linear discriminants, fitted to the other folds, get each row right.
+pub(crate) fn separable(features: &Mat<f64>, classes: &[usize]) -> Result<Vec<bool>> {
+    held_out_verdicts(features.as_ref(), classes, Learner::discriminant)
+}
 
+/// Whether the learner that `learn` fits to the other folds gets each row right.
 fn held_out_verdicts(
     features: MatRef<'_, f64>,
     classes: &[usize],
-    learn: Learn<'_>,
+    learn: impl Fn(MatRef<'_, f64>, &[usize]) -> Result<Learner>,
 ) -> Result<Vec<bool>> {
+    let part =
+        |rows: &[usize]| Mat::from_fn(rows.len(), features.ncols(), |i, j| features[(rows[i], j)]);
     let mut is_right = vec![false; classes.len()];
-    for Fold { training, held_out } in Fold::stratified(classes, 4, 0)? {
-        let part = |rows: &Vec<usize>| {
-            Mat::from_fn(rows.len(), features.ncols(), |i, j| features[(rows[i], j)])
-        };
-        let [known, new] = standardized(&[&training, &held_out].map(part));
-        let learner =
-            learn(known.as_ref(), &Vec::from_iter(training.iter().map(|&row| classes[row])))?;
-        held_out
-            .iter()
-            .zip(learner.predict(new.as_ref()))
-            .for_each(|(&row, found)| is_right[row] = found == classes[row]);
+    for Fold { training, held_out } in Fold::stratified(classes, FOLDS, 0)? {
+        let parts = Parts { training: part(&training), held_out: part(&held_out) }.standardized();
+        let learner = learn(parts.training.as_ref(), &picked(classes, &training))?;
+        for (&row, predicted) in held_out.iter().zip(learner.predict(parts.held_out.as_ref())) {
+            is_right[row] = predicted == classes[row];
+        }
     }
     Ok(is_right)
 }

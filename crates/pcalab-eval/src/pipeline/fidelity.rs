@@ -6,7 +6,7 @@ use pcalab_linalg::pairwise::sum_of_differences;
 use pcalab_linalg::random::Random;
 use serde::Serialize;
 
-use super::separable;
+use super::{picked, separable};
 
 /// The most rows that are scored.
 const MOST: usize = 2000;
@@ -47,16 +47,16 @@ fn by_distance(distances: MatRef<'_, f64>, row: usize) -> Vec<usize> {
 }
 
 impl Fidelity {
-    /// That of `embedding` to `truth`: the same rows, as they should lie. It looks at up to 2,000 of them.
+    /// The fidelity of `embedding` to `truth`, which holds the same rows as they should lie. It looks at
+    /// up to 2,000 of them.
     pub fn of(embedding: Source<'_>, truth: Source<'_>, classes: Option<&[usize]>) -> Result<Self> {
         let count = truth.shape().0;
-        if let Some(other) = [embedding.shape().0]
-            .into_iter()
-            .chain(classes.map(<[_]>::len))
-            .find(|&other| other != count)
-        {
-            return Err(Error::invalid("the number of rows", other, count));
-        } else if count <= 2 * NEIGHBOURS {
+        for other in [embedding.shape().0, classes.map_or(count, <[_]>::len)] {
+            if other != count {
+                return Err(Error::invalid("the number of rows", other, count));
+            }
+        }
+        if count <= 2 * NEIGHBOURS {
             return Err(Error::invalid(
                 "the number of rows",
                 count,
@@ -64,41 +64,45 @@ impl Fidelity {
             ));
         }
         let rows = Random::new(0).subset(count, MOST);
-        let (found, real, count) =
-            (distances(embedding, &rows)?, distances(truth, &rows)?, rows.len());
-        let mut intrusion = 0;
-        for row in 0..count {
-            let mut ranks = vec![0; count];
-            by_distance(real.as_ref(), row)
-                .into_iter()
-                .zip(1usize..)
-                .for_each(|(other, rank)| ranks[other] = rank);
-            let near = &by_distance(found.as_ref(), row)[..NEIGHBOURS];
-            intrusion +=
-                near.iter().map(|&other| ranks[other].saturating_sub(NEIGHBOURS)).sum::<usize>();
-        }
-        let accuracy = |classes: &[usize]| {
-            let features =
-                Mat::from_fn(count, embedding.shape().1, |i, j| embedding.get(rows[i], j));
-            let is_right =
-                separable(&features, &Vec::from_iter(rows.iter().map(|&row| classes[row])))?;
-            Ok::<_, Error>(
-                is_right.iter().filter(|&&is_right| is_right).count() as f64 / count as f64,
-            )
-        };
-        let pairs: Vec<(usize, usize)> =
-            (0..count).flat_map(|j| (0..j).map(move |i| (i, j))).collect();
-        let mut both =
-            Mat::from_fn(pairs.len(), 2, |pair, side| [&found, &real][side][pairs[pair]]);
-        center_columns(both.as_mut());
-        let (one, other) = (both.col(0), both.col(1));
+        let embedded = distances(embedding, &rows)?;
+        let real = distances(truth, &rows)?;
         Ok(Self {
-            trustworthiness: 1.0
-                - 2.0 * intrusion as f64
-                    / (count * NEIGHBOURS * (2 * count - 3 * NEIGHBOURS - 1)) as f64,
-            distances: (one.transpose() * other)
-                / (one.norm_l2() * other.norm_l2()).max(f64::MIN_POSITIVE),
-            accuracy: classes.map(accuracy).transpose()?,
+            trustworthiness: trustworthiness(embedded.as_ref(), real.as_ref()),
+            distances: correlation(embedded.as_ref(), real.as_ref()),
+            accuracy: classes.map(|classes| accuracy(embedding, &rows, classes)).transpose()?,
         })
     }
+}
+
+/// Each of a row's neighbours in the embedding is charged by how far down it is in the real order.
+fn trustworthiness(embedded: MatRef<'_, f64>, real: MatRef<'_, f64>) -> f64 {
+    let count = real.nrows();
+    let mut charge = 0;
+    for row in 0..count {
+        let mut real_ranks = vec![0; count];
+        for (place, other) in by_distance(real, row).into_iter().enumerate() {
+            real_ranks[other] = place + 1;
+        }
+        for &neighbour in &by_distance(embedded, row)[..NEIGHBOURS] {
+            charge += real_ranks[neighbour].saturating_sub(NEIGHBOURS);
+        }
+    }
+    1.0 - 2.0 * charge as f64 / (count * NEIGHBOURS * (2 * count - 3 * NEIGHBOURS - 1)) as f64
+}
+
+/// Pearson's correlation between two matrices of distances, over all pairs of rows.
+fn correlation(embedded: MatRef<'_, f64>, real: MatRef<'_, f64>) -> f64 {
+    let pairs: Vec<(usize, usize)> =
+        (0..real.nrows()).flat_map(|j| (0..j).map(move |i| (i, j))).collect();
+    let mut both = Mat::from_fn(pairs.len(), 2, |pair, side| [embedded, real][side][pairs[pair]]);
+    center_columns(both.as_mut());
+    let lengths = both.col(0).norm_l2() * both.col(1).norm_l2();
+    (both.col(0).transpose() * both.col(1)) / lengths.max(f64::MIN_POSITIVE)
+}
+
+/// The share of these `rows` whose class linear discriminants tell from the `embedding`.
+fn accuracy(embedding: Source<'_>, rows: &[usize], classes: &[usize]) -> Result<f64> {
+    let features = Mat::from_fn(rows.len(), embedding.shape().1, |i, j| embedding.get(rows[i], j));
+    let is_right = separable(&features, &picked(classes, rows))?;
+    Ok(is_right.iter().filter(|&&is_right| is_right).count() as f64 / rows.len() as f64)
 }

@@ -21,8 +21,8 @@ pub struct Learner {
     pub(super) intercepts: Vec<f64>,
 }
 
-fn failure(learner: &'static str) -> impl Fn(&dyn std::fmt::Display) -> Error {
-    move |reason| Error::Unsuited { backend: learner, reason: reason.to_string().into() }
+fn failure(learner: &'static str, reason: impl ToString) -> Error {
+    Error::unsuited(learner, reason.to_string(), [])
 }
 
 impl Learner {
@@ -59,24 +59,23 @@ impl Learner {
     /// 0.8.1 shifts all rows by one maximum, which spoils its loss once scores are some 35 apart.
     fn logistic(features: MatRef<'_, f64>, classes: &[usize]) -> Result<Self> {
         let labels = Self::labels(features, classes)?;
-        let (mut weights, mut intercepts) =
-            (Mat::zeros(features.ncols(), labels.len()), vec![0.0; labels.len()]);
+        let mut weights = Mat::zeros(features.ncols(), labels.len());
+        let mut intercepts = vec![0.0; labels.len()];
         let records = Array2::from_shape_fn(features.shape().f(), |place| features[place]);
         let params = LogisticRegression::default()
             .max_iterations(1000)
             .gradient_tolerance(1e-5 * classes.len() as f64);
         // With two classes, the first is just the rest.
-        for (j, label) in labels.iter().enumerate().skip(usize::from(labels.len() <= 2)) {
+        let first = if labels.len() <= 2 { 1 } else { 0 };
+        for (j, label) in labels.iter().enumerate().skip(first) {
             let targets: Array1<bool> = classes.iter().map(|class| class == label).collect();
             let fitted = params
                 .fit(&DatasetBase::new(records.view(), targets))
-                .map_err(|error| failure("logistic regression")(&error))?;
+                .map_err(|error| failure("logistic regression", error))?;
             let sign = if fitted.labels().pos.class { 1.0 } else { -1.0 };
-            weights
-                .col_mut(j)
-                .iter_mut()
-                .zip(fitted.params())
-                .for_each(|(weight, found)| *weight = sign * found);
+            for (i, weight) in fitted.params().iter().enumerate() {
+                weights[(i, j)] = sign * weight;
+            }
             intercepts[j] = sign * fitted.intercept();
         }
         Ok(Self { labels, weights, intercepts })
@@ -101,7 +100,7 @@ impl Learner {
         let fitted = KMeans::params(count)
             .n_runs(10)
             .fit(&records)
-            .map_err(|error| failure("k-means")(&error))?;
+            .map_err(|error| failure("k-means", error))?;
         let weights = Mat::from_fn(features.ncols(), count, |i, j| fitted.centroids()[(j, i)]);
         let intercepts = weights.col_iter().map(|centre| -0.5 * centre.squared_norm_l2()).collect();
         Ok(Self { labels: (0..count).collect(), weights, intercepts })

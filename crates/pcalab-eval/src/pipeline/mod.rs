@@ -21,15 +21,19 @@ mod evaluate;
 mod fidelity;
 mod folds;
 mod learner;
+mod parts;
+mod score;
 mod silhouette;
 mod verdict;
 
 pub(crate) use discriminant::separable;
-pub use evaluate::{Evaluation, Features, Score};
 pub use fidelity::Fidelity;
+pub(crate) use folds::picked;
 pub use folds::{Classes, Fold};
 pub use learner::Learner;
 use pcalab::{Backend, Error, Mat, Model, Pca, Result, Source};
+pub use score::{Features, Score};
+pub use verdict::Evaluation;
 
 /// What is learnt from the scores.
 #[derive(Clone, Copy, Debug)]

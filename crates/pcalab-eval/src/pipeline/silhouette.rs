@@ -29,22 +29,21 @@ impl Silhouette {
     pub fn of(&self, clusters: &[usize]) -> f64 {
         let clusters: Vec<usize> = self.rows.iter().map(|&row| clusters[row]).collect();
         let mut sizes = vec![0.0; clusters.iter().max().map_or(0, |last| last + 1)];
-        clusters.iter().for_each(|&cluster| sizes[cluster] += 1.0);
+        for &cluster in &clusters {
+            sizes[cluster] += 1.0;
+        }
         let width = |(row, &own): (usize, &usize)| {
             let mut sums = vec![0.0; sizes.len()];
-            self.distances
-                .col(row)
-                .iter()
-                .zip(&clusters)
-                .for_each(|(distance, &cluster)| sums[cluster] += distance);
+            for (distance, &cluster) in self.distances.col(row).iter().zip(&clusters) {
+                sums[cluster] += distance;
+            }
             let others = (0..sizes.len())
                 .filter(|&other| other != own)
                 .map(|other| sums[other] / sizes[other]);
-            let (within, between) =
-                (sums[own] / (sizes[own] - 1.0), others.fold(f64::NAN, f64::min));
-            Some((between - within) / within.max(between))
-                .filter(|width| width.is_finite())
-                .unwrap_or(0.0)
+            let within = sums[own] / (sizes[own] - 1.0);
+            let between = others.fold(f64::NAN, f64::min);
+            let width = (between - within) / within.max(between);
+            if width.is_finite() { width } else { 0.0 }
         };
         clusters.iter().enumerate().map(width).sum::<f64>() / clusters.len() as f64
     }

@@ -80,29 +80,41 @@ impl Results {
     pub fn save(&self, path: &Path) -> pcalab::Result<()> {
         write_atomically(path, |out| {
             let mut writer = csv::Writer::from_writer(out);
-            std::iter::once(&self.columns)
-                .filter(|names| !names.is_empty())
-                .chain(&self.rows)
-                .try_for_each(|row| writer.write_record(row))?;
+            if !self.columns.is_empty() {
+                writer.write_record(&self.columns)?;
+            }
+            for row in &self.rows {
+                writer.write_record(row)?;
+            }
             writer.flush()
         })
     }
 
     /// Adds a row. A column that is new goes after the one before it in `cells`.
     pub fn push(&mut self, cells: Cells) {
-        let (mut row, mut next) = (vec![String::new(); self.columns.len()], 0);
+        let mut row = vec![String::new(); self.columns.len()];
+        let mut next = 0;
         for (name, text) in cells {
-            let place = self.columns.iter().position(|known| *known == name).unwrap_or_else(|| {
-                self.columns.insert(next, name);
-                self.rows
-                    .iter_mut()
-                    .chain([&mut row])
-                    .for_each(|row| row.insert(next, String::new()));
-                next
-            });
-            (row[place], next) = (as_text(text.trim()).into(), place + 1);
+            let place = match self.columns.iter().position(|known| *known == name) {
+                Some(place) => place,
+                None => {
+                    self.insert_column(next, name);
+                    row.insert(next, String::new());
+                    next
+                }
+            };
+            row[place] = as_text(text.trim()).into();
+            next = place + 1;
         }
         self.rows.push(row);
+    }
+
+    /// Adds a column of empty cells.
+    fn insert_column(&mut self, place: usize, name: String) {
+        self.columns.insert(place, name);
+        for row in &mut self.rows {
+            row.insert(place, String::new());
+        }
     }
 
     /// Drops the rows that have no `place`, and sorts the rest by it.
@@ -142,7 +154,9 @@ impl Results {
 impl FromIterator<Cells> for Results {
     fn from_iter<I: IntoIterator<Item = Cells>>(rows: I) -> Self {
         let mut results = Self::default();
-        rows.into_iter().for_each(|cells| results.push(cells));
+        for cells in rows {
+            results.push(cells);
+        }
         results
     }
 }

@@ -47,20 +47,21 @@ impl<'a> FromIterator<Row<'a>> for Rows<'a> {
 }
 
 impl<'a> Rows<'a> {
-    /// Those that `keep` accepts.
+    /// The rows that `keep` accepts.
     pub fn such_that(&self, keep: impl Fn(Row<'a>) -> bool) -> Self {
         self.iter().copied().filter(|&row| keep(row)).collect()
     }
 
-    /// Those with `value` in `column`.
+    /// The rows with `value` in `column`.
     pub fn with(&self, column: &str, value: impl Display) -> Self {
         let value = value.to_string();
         self.such_that(|row| row.has(column, &value))
     }
 
-    /// Those that agree in `key`, in order of first appearance.
+    /// The groups of rows that agree in `key`, in order of first appearance.
     pub fn grouped<K: std::hash::Hash + Eq>(&self, key: impl Fn(Row<'a>) -> K) -> Vec<Self> {
-        let (mut groups, mut places) = (Vec::<Self>::new(), HashMap::new());
+        let mut groups: Vec<Self> = Vec::new();
+        let mut places = HashMap::new();
         for &row in self.iter() {
             let place = *places.entry(key(row)).or_insert(groups.len());
             groups.resize_with(places.len(), Self::default);
@@ -69,7 +70,7 @@ impl<'a> Rows<'a> {
         groups
     }
 
-    /// Those that agree in `columns`.
+    /// The groups of rows that agree in `columns`.
     pub fn groups(&self, columns: &[impl AsRef<str>]) -> Vec<Self> {
         self.grouped(|row| {
             columns.iter().map(|column| row.text(column.as_ref())).collect::<Vec<_>>()
@@ -88,17 +89,17 @@ impl<'a> Rows<'a> {
         numbers
     }
 
-    /// Their median, or NaN if there are none.
+    /// The median of the numbers in a column, or NaN if there are none.
     pub fn median(&self, column: &str) -> f64 {
         median(&self.numbers(column))
     }
 
-    /// The least of them, or NaN.
+    /// The least number in a column, or NaN if there are none.
     pub fn least(&self, column: &str) -> f64 {
         self.numbers(column).first().copied().unwrap_or(f64::NAN)
     }
 
-    /// The greatest of them, or NaN.
+    /// The greatest number in a column, or NaN if there are none.
     pub fn most(&self, column: &str) -> f64 {
         self.numbers(column).last().copied().unwrap_or(f64::NAN)
     }

@@ -62,7 +62,7 @@ impl RowOrigin {
 }
 
 impl<'a> RowSample<'a> {
-    /// That of `rows`.
+    /// A sample of `rows`.
     pub fn of(rows: Source<'a>) -> Self {
         let (count, columns) = rows.shape();
         let size = rows_to_keep(match rows.density() {
@@ -82,7 +82,7 @@ impl<'a> RowSample<'a> {
             }
         }
         numbers.retain(|&row| !rows.is_empty_row(row));
-        let all = (count <= MOST_ROWS).then_some(rows);
+        let all = if count <= MOST_ROWS { Some(rows) } else { None };
         Self { all, ..Self::unnamed(HeldRows::Copied(rows.pick(&numbers)), numbers) }
     }
 
@@ -91,7 +91,7 @@ impl<'a> RowSample<'a> {
         Self { rows, all: None, origins: numbers.iter().map(origin).collect(), numbers }
     }
 
-    /// That of a `table`, which knows its rows as their file does.
+    /// A sample of a `table`, which knows its rows as their file does.
     pub fn of_table(table: &'a Table) -> Self {
         let sample = Self::of(table.source());
         let origins = sample.numbers.iter().map(|&row| RowOrigin::of(table, row)).collect();
@@ -115,7 +115,7 @@ impl<'a> RowSample<'a> {
         (result, Self { rows: HeldRows::Copied(Stored::F64(rows)), all: None, numbers, origins })
     }
 
-    /// What that of a stream with d `columns` takes beyond the budget, for a fit to leave room for.
+    /// What the sample of a stream with d `columns` takes beyond the budget, for a fit to leave room for.
     pub fn excess_bytes(columns: usize) -> usize {
         (FEWEST_ROWS * columns).saturating_sub(BUDGET_CELLS) * size_of::<f64>()
     }

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::{CHECKSUM, Manifest};
 use crate::Status;
 use crate::results::files::fault;
-use crate::results::{Results, Row};
+use crate::results::{Results, Row, Rows};
 
 #[derive(Clone, Copy)]
 enum MeasureKind {
@@ -22,6 +22,9 @@ enum MeasureKind {
     /// The size of the problem, or something found in it: neither way is better.
     Fact,
 }
+
+/// A [fact](MeasureKind::Fact) may move by this factor either way.
+const FACT_FACTOR: f64 = 1.01;
 
 const MEASURES: [(&str, MeasureKind); 19] = [
     ("value_error", MeasureKind::Error),
@@ -106,8 +109,10 @@ impl Gate {
                 return Err(pcalab::Error::invalid(name, factor, "at least 1").into());
             }
         }
-        let (old, new) = (Results::read(baseline)?, Results::read(results)?);
-        let (old, new) = (trials(&old, baseline)?, trials(&new, results)?);
+        let old_table = Results::read(baseline)?;
+        let new_table = Results::read(results)?;
+        let old = trials(&old_table, baseline)?;
+        let new = trials(&new_table, results)?;
         if !old.iter().any(|row| row.number("passes").is_some()) {
             return Err(fault(
                 baseline,
@@ -150,14 +155,14 @@ impl Gate {
             result: new.map_or("", |new| new.text(measure)).into(),
             limit,
         };
-        let Some(new) = new else { return verdict.regressions.push(change("status", None)) };
-        if standing(new) != standing(old) {
-            let list = if standing(new) < standing(old) {
-                &mut verdict.regressions
-            } else {
-                &mut verdict.improvements
-            };
-            list.push(change("status", None));
+        let Some(new) = new else {
+            verdict.regressions.push(change("status", None));
+            return;
+        };
+        if standing(new) < standing(old) {
+            verdict.regressions.push(change("status", None));
+        } else if standing(new) > standing(old) {
+            verdict.improvements.push(change("status", None));
         }
         let precision = if old.has("dtype", "f32") { Precision::F32 } else { Precision::F64 };
         let rounding = Tolerance::CONSTANT * precision.epsilon();
@@ -167,7 +172,7 @@ impl Gate {
         for (name, kind) in MEASURES {
             let limit = |value: f64| match kind {
                 MeasureKind::Error => self.error_limit(value) + rounding,
-                MeasureKind::Fact => 1.01 * value + rounding,
+                MeasureKind::Fact => FACT_FACTOR * value + rounding,
                 MeasureKind::Count => value,
                 MeasureKind::Bytes => self.memory_factor * threads * value + Self::SPARE_BYTES,
             };
@@ -197,12 +202,14 @@ fn files_beside(table: &Path) -> Result<BTreeMap<String, String>> {
     Ok(Manifest::beside(table)?.map(|manifest| manifest.files).unwrap_or_default())
 }
 
-/// That of the file that a trial read: from its own row, or else from the `files` of its manifest.
+/// The checksum of the file that a trial read: from its own row, or else from the `files` of its manifest.
 fn checksum<'a>(row: Row<'a>, files: &'a BTreeMap<String, String>) -> Option<&'a str> {
-    let own = Some(row.text(CHECKSUM)).filter(|sum| !sum.is_empty());
+    if !row.text(CHECKSUM).is_empty() {
+        return Some(row.text(CHECKSUM));
+    }
     // Data with no name of its own goes by that of its file.
     let listed = files.get(row.text("file")).or(files.get(row.text("data")));
-    own.or(listed.map(String::as_str))
+    listed.map(String::as_str)
 }
 
 fn other_data(results: &Path, name: &str) -> pcalab_data::Error {
@@ -217,24 +224,36 @@ fn other_data(results: &Path, name: &str) -> pcalab_data::Error {
 fn trials<'a>(results: &'a Results, path: &Path) -> Result<Vec<Row<'a>>> {
     let (rows, mut first_rows) = (results.rows(), Vec::new());
     for trial in rows.groups(&["trial"]) {
-        let (row, name) = (trial[0], trial.text("trial"));
-        let is_bad = |column: &&str| !row.text(column).is_empty() && row.number(column).is_none();
-        let gated = || MEASURES.iter().map(|(column, _)| *column);
-        let differs =
-            |column: &str| trial.iter().any(|other| other.text(column) != row.text(column));
-        let why = if name.is_empty() {
-            "a row has no `trial`".into()
-        } else if let Some(column) =
-            gated().find(is_bad).or(standing(row).is_none().then_some("status"))
-        {
-            format!("the `{column}` of `{name}` is `{}`", row.text(column))
-        } else if let Some(column) = gated().chain(["status"]).find(|column| differs(column)) {
-            format!("`{name}` has rows that differ in `{column}`")
-        } else {
-            first_rows.push(row);
-            continue;
-        };
-        return Err(fault(path, format!("{why}; give a results.csv as `pcalab sweep` wrote it")));
+        if let Some(why) = damage(&trial) {
+            return Err(fault(path, format!("{why}; give a results.csv as a sweep wrote it")));
+        }
+        first_rows.push(trial[0]);
     }
     Ok(first_rows)
+}
+
+/// What is wrong with the rows of one `trial`, if anything.
+fn damage(trial: &Rows<'_>) -> Option<String> {
+    let first = trial[0];
+    let name = first.text("trial");
+    if name.is_empty() {
+        return Some("a row has no `trial`".into());
+    }
+    let unreadable =
+        |column: &str| format!("the `{column}` of `{name}` is `{}`", first.text(column));
+    let measures = MEASURES.map(|(column, _)| column);
+    for column in measures {
+        if !first.text(column).is_empty() && first.number(column).is_none() {
+            return Some(unreadable(column));
+        }
+    }
+    if standing(first).is_none() {
+        return Some(unreadable("status"));
+    }
+    for column in measures.into_iter().chain(["status"]) {
+        if trial.iter().any(|row| row.text(column) != first.text(column)) {
+            return Some(format!("`{name}` has rows that differ in `{column}`"));
+        }
+    }
+    None
 }

@@ -4,6 +4,9 @@ use toml::{Table, Value};
 
 use crate::results::Cells;
 
+/// Up to here, `f64` holds every whole number.
+const LARGEST_EXACT: f64 = 9e15;
+
 /// The values along one axis.
 pub fn axis(value: &Value) -> &[Value] {
     value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
@@ -17,34 +20,46 @@ pub fn size(table: &Table) -> usize {
 /// Every point, with the last axis varying fastest.
 pub fn points(table: &Table) -> Result<Vec<Table>, String> {
     let mut points = vec![Table::new()];
-    for (key, values) in table {
-        let plain = |value: &Value| match *value {
-            Value::Array(_) | Value::Table(_) | Value::Datetime(_) => None,
-            // 1e5 is as good a count as 100000, and the same value.
-            Value::Float(whole) if whole.fract() == 0.0 && whole.abs() < 9e15 => {
-                Some(Value::Integer(whole as i64))
+    for (key, listed) in table {
+        let values = plain_values(listed).ok_or_else(|| {
+            format!(
+                "`{key}` must be a number, a text, true or false, or a list of one or more of them"
+            )
+        })?;
+        let mut extended = Vec::new();
+        for point in &points {
+            for value in &values {
+                let mut point = point.clone();
+                point.insert(key.clone(), value.clone());
+                extended.push(point);
             }
-            _ => Some(value.clone()),
-        };
-        let values: Vec<Value> = (axis(values).iter().map(plain).collect::<Option<Vec<_>>>())
-            .filter(|values| !values.is_empty())
-            .ok_or_else(|| format!("`{key}` must be a number, a text, true or false, or a list of one or more of them"))?;
-        let extended = |point: &Table, value: &Value| {
-            point.clone().into_iter().chain([(key.clone(), value.clone())]).collect()
-        };
-        points = points
-            .iter()
-            .flat_map(|point| values.iter().map(move |value| extended(point, value)))
-            .collect();
+        }
+        points = extended;
     }
     Ok(points)
 }
 
+/// The values along an axis, unless there are none or one of them could not stand in a cell.
+fn plain_values(listed: &Value) -> Option<Vec<Value>> {
+    let mut values = Vec::new();
+    for value in axis(listed) {
+        values.push(match *value {
+            Value::Array(_) | Value::Table(_) | Value::Datetime(_) => return None,
+            // 1e5 is as good a count as 100000, and the same value.
+            Value::Float(whole) if whole.fract() == 0.0 && whole.abs() < LARGEST_EXACT => {
+                Value::Integer(whole as i64)
+            }
+            _ => value.clone(),
+        });
+    }
+    if values.is_empty() { None } else { Some(values) }
+}
+
 /// Moves `keys` out of `table`.
 pub fn take(table: &mut Table, keys: &[&str]) -> Table {
-    let taken;
-    (taken, *table) =
+    let (taken, rest) =
         std::mem::take(table).into_iter().partition(|(key, _)| keys.contains(&key.as_str()));
+    *table = rest;
     taken
 }
 

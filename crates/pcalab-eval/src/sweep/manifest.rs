@@ -37,7 +37,7 @@ pub struct Manifest {
 }
 
 impl Manifest {
-    /// That of running `spec` here and now. It reads each data file once, for its checksum.
+    /// The manifest of running `spec` here and now. It reads each data file once, for its checksum.
     pub fn current(spec: &Spec) -> Result<Self> {
         let mut files = BTreeMap::new();
         for trial in &spec.trials {
@@ -60,7 +60,7 @@ impl Manifest {
         Ok(Self { seeds, files, ..Self::of_program(&spec.text) })
     }
 
-    /// That of a table that this program made by itself, in the way that `spec` describes.
+    /// The manifest of a table that this program made by itself, in the way that `spec` describes.
     pub fn of_program(spec: &str) -> Self {
         let libraries = env!("PCALAB_LIBRARIES").split(' ').filter_map(|pair| pair.split_once('='));
         let Machine { cpu, threads, version } = Machine::current();
@@ -95,10 +95,13 @@ impl Manifest {
         }
     }
 
-    /// That beside a `table`, if there is one. It speaks only for a table under the name that the sweep gave it.
+    /// The manifest beside a `table`, if there is one. It speaks only for a table under the name that the sweep gave it.
     pub fn beside(table: &Path) -> Result<Option<Self>> {
         let path = table.with_file_name(MANIFEST);
-        (table.ends_with(RESULTS) && path.is_file()).then(|| Self::read(&path)).transpose()
+        if !table.ends_with(RESULTS) || !path.is_file() {
+            return Ok(None);
+        }
+        Self::read(&path).map(Some)
     }
 
     /// Writes JSON, whole or not at all.
@@ -113,9 +116,9 @@ impl Manifest {
         };
         if let Some((name, _)) = self.files.iter().find(changed) {
             Some(format!("{name} has changed since"))
-        } else if (&self.program, &self.commit) != (&earlier.program, &earlier.commit) {
+        } else if self.program != earlier.program || self.commit != earlier.commit {
             Some("they are from another build of the program".into())
-        } else if (&self.cpu, self.threads) != (&earlier.cpu, earlier.threads) {
+        } else if self.cpu != earlier.cpu || self.threads != earlier.threads {
             Some(format!(
                 "they were measured on {} with threads = {}",
                 earlier.cpu, earlier.threads
@@ -128,7 +131,9 @@ impl Manifest {
 
 /// The SHA-256 of a file.
 fn checksum(path: &Path) -> io::Result<String> {
-    let (mut file, mut hash, mut block) = (File::open(path)?, Sha256::new(), vec![0; 1 << 16]);
+    let mut file = File::open(path)?;
+    let mut hash = Sha256::new();
+    let mut block = vec![0; 1 << 16];
     while let length @ 1.. = file.read(&mut block)? {
         hash.update(&block[..length]);
     }

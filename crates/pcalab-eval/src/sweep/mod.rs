@@ -19,12 +19,15 @@
 mod error;
 pub mod gate;
 mod grid;
+mod loaded;
 mod manifest;
 mod recovery;
 mod run;
 mod spec;
 mod trial;
+mod trial_rows;
 
+use std::cell::Cell;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::time::Instant;
@@ -40,7 +43,7 @@ use crate::results::{Results, Row};
 
 /// The table's name in a sweep's folder.
 pub const RESULTS: &str = "results.csv";
-/// The manifest's.
+/// The manifest's name in a sweep's folder.
 pub const MANIFEST: &str = "manifest.json";
 /// The column that holds the SHA-256 of a trial's data file.
 pub const CHECKSUM: &str = "data_sha256";
@@ -72,17 +75,19 @@ impl<'a> Sweep<'a> {
     /// Runs the trials that `folder` lacks, and keeps [`RESULTS`] and [`MANIFEST`] there up to date.
     /// A trial that fails is a row.
     pub fn run(&self, folder: &Path) -> Result<Results, SweepError> {
-        let (trials, table) = (&self.spec.trials, folder.join(RESULTS));
+        let trials = &self.spec.trials;
+        let table = folder.join(RESULTS);
         let places: HashMap<&str, usize> =
             trials.iter().map(|trial| trial.name.as_str()).zip(0..).collect();
         let place = |row: Row<'_>| places.get(row.text("trial")).copied();
         let manifest = Manifest::current(self.spec)?;
-        let mut results = match self.fresh || !table.exists() {
-            true => Results::default(),
-            false => earlier_results(folder, &manifest, |row| place(row).is_some())?,
+        let mut results = if self.fresh || !table.exists() {
+            Results::default()
+        } else {
+            earlier_results(folder, &manifest, |row| place(row).is_some())?
         };
         // A limit may have been raised since a trial was skipped.
-        results.arrange(|row| place(row).filter(|_| !row.has("status", "skipped")));
+        results.arrange(|row| if row.has("status", "skipped") { None } else { place(row) });
         let finished: HashSet<usize> = results.rows().iter().copied().filter_map(place).collect();
         let pending: Vec<&Trial> = (0..trials.len())
             .filter(|place| !finished.contains(place))
@@ -95,17 +100,21 @@ impl<'a> Sweep<'a> {
             std::fs::remove_file(&table).map_err(pcalab::Error::io("replace", &table))?;
         }
         manifest.save(&folder.join(MANIFEST))?;
-        let (done, mut due) = (std::cell::Cell::new(finished.len()), Instant::now());
+
+        let done = Cell::new(finished.len());
+        let mut next_save = Instant::now();
         let mut runner = Runner::new(self.spec.registry, self.measure, &manifest.files);
         for group in pending.chunk_by(|a, b| Runner::share_data(a, b)) {
             runner.run(group, &|trial| (self.observe)(trial, done.get()), &mut |rows| {
-                rows.into_iter().for_each(|row| results.push(row));
+                for row in rows {
+                    results.push(row);
+                }
                 done.set(done.get() + 1);
                 // Saving takes at most a twentieth of the time, however long the table grows.
                 let start = Instant::now();
-                if start >= due {
+                if start >= next_save {
                     results.save(&table)?;
-                    due = start + 20 * start.elapsed();
+                    next_save = start + 20 * start.elapsed();
                 }
                 Ok(())
             })?;
@@ -123,11 +132,14 @@ fn earlier_results(
     is_wanted: impl Fn(Row<'_>) -> bool,
 ) -> Result<Results, SweepError> {
     let refuse = |reason: String| SweepError::CannotResume { folder: folder.into(), reason };
-    let read = Manifest::read(&folder.join(MANIFEST))
-        .and_then(|earlier| Ok((earlier, Results::read(&folder.join(RESULTS))?)));
-    let (earlier, results) = read.map_err(|error| refuse(error.to_string()))?;
+    let unreadable = |error: pcalab_data::Error| refuse(error.to_string());
+    let earlier = Manifest::read(&folder.join(MANIFEST)).map_err(unreadable)?;
+    let results = Results::read(&folder.join(RESULTS)).map_err(unreadable)?;
     if let Some(row) = results.rows().iter().find(|&&row| !is_wanted(row)) {
         return Err(refuse(format!("the spec lacks their trial `{}`", row.text("trial"))));
     }
-    manifest.conflict(&earlier).map_or(Ok(results), |why| Err(refuse(why)))
+    if let Some(reason) = manifest.conflict(&earlier) {
+        return Err(refuse(reason));
+    }
+    Ok(results)
 }

@@ -21,9 +21,9 @@ pub struct Recovery {
 }
 
 impl Recovery {
-    pub fn of(fitted: &TrialFit<'_>) -> Result<Self> {
+    pub fn of(fit: &TrialFit<'_>) -> Result<Self> {
         let mut recovery = Self::default();
-        let &TrialFit { model, source, truth: Some(truth), .. } = fitted else {
+        let &TrialFit { model, source, truth: Some(truth), .. } = fit else {
             return Ok(recovery);
         };
         if !truth.positions.is_empty() {
@@ -31,12 +31,16 @@ impl Recovery {
             recovery.measures.push(("position_correlation", correlation));
         }
         let is_robust = model.family() == Family::Robust;
-        let Some(axes) = model.components().filter(|_| is_robust || truth.clean.is_some()) else {
+        if !is_robust && truth.clean.is_none() {
             return Ok(recovery);
-        };
-        let has_span = truth.axes.ncols() > 0 && model.scale().is_none();
-        let sine = has_span.then(|| planted_sine(axes.transpose(), truth)).transpose()?;
-        recovery.measures.extend(sine.map(|sine| ("planted_sine", sine)));
+        }
+        let Some(axes) = model.components() else { return Ok(recovery) };
+        let mut sine = None;
+        if truth.axes.ncols() > 0 && model.scale().is_none() {
+            let measured = planted_sine(axes.transpose(), truth)?;
+            recovery.measures.push(("planted_sine", measured));
+            sine = Some(measured);
+        }
         let restored = recovery.restore(model, source, truth)?;
         let signal = sound_rows(
             truth.clean.as_ref().map_or(source, |clean| Source::F64(clean.as_ref())),
@@ -45,16 +49,16 @@ impl Recovery {
         let error = (sound_rows(restored.source(), truth) - &signal).norm_l2() / spread(&signal);
         recovery.measures.push(("recovery_error", error));
         if is_robust {
-            recovery.miss = miss(fitted, &signal, error, sine)?;
+            recovery.miss = miss(fit, &signal, error, sine)?;
         }
         Ok(recovery)
     }
 
     /// The rows as the model gives them back. What it flags on the way is measured.
     fn restore(&mut self, model: &Model, source: Source<'_>, truth: &Truth) -> Result<Stored> {
-        if let Some(fence) = model.fence() {
+        if let Some(limits) = model.fence() {
             let distances = model.distances_source(source)?;
-            let flags = distances.iter().map(|row| fence.flags(row));
+            let flags = distances.iter().map(|row| limits.flags(row));
             self.measures.push(("misflagged", disagreements(flags, &truth.corrupt_rows)));
         }
         if model.subspace().is_none() {
@@ -72,15 +76,15 @@ impl Recovery {
 /// How a robust model missed the `signal`: by over a percent beyond what noise and the components
 /// left out explain or, where the signal can be had exactly, by over a degree.
 fn miss(
-    fitted: &TrialFit<'_>,
+    fit: &TrialFit<'_>,
     signal: &Mat<f64>,
     error: f64,
     sine: Option<f64>,
 ) -> Result<Option<String>> {
-    let model = fitted.model;
-    let noise = fitted.trial.recipe().map_or(0.0, |recipe| recipe.noise);
+    let model = fit.model;
+    let noise = fit.trial.recipe().map_or(0.0, |recipe| recipe.noise);
     let cells = (signal.nrows() * signal.ncols()) as f64;
-    let rounding = fitted.source.precision().epsilon() * signal.norm_l2();
+    let rounding = fit.source.precision().epsilon() * signal.norm_l2();
     let mut unavoidable = noise * cells.sqrt() + rounding;
     let splits_cells = model.subspace().is_some();
     if !splits_cells && model.n_components() < signal.nrows() {
@@ -96,10 +100,13 @@ fn miss(
         )));
     }
     let is_exact = splits_cells && noise == 0.0;
-    let turn = sine.filter(|&sine| is_exact && sine > Tolerance::VISIBLE_SINE);
-    Ok(turn.map(|sine| {
-        format!("its axes are {} from the planted ones", text::degrees(sine.asin().to_degrees()))
-    }))
+    match sine {
+        Some(sine) if is_exact && sine > Tolerance::VISIBLE_SINE => {
+            let angle = text::degrees(sine.asin().to_degrees());
+            Ok(Some(format!("its axes are {angle} from the planted ones")))
+        }
+        _ => Ok(None),
+    }
 }
 
 fn rebuilt(model: &Model, source: Source<'_>) -> Result<Mat<f64>> {
@@ -129,7 +136,8 @@ fn planted_sine(axes: MatRef<'_, f64>, truth: &Truth) -> Result<f64> {
         Some(last) => truth.variances.partition_point(|variance| variance >= last),
         None => truth.axes.ncols(),
     };
-    let (mut outside, span) = (axes.subcols(0, count).to_owned(), truth.axes.subcols(0, width));
+    let mut outside = axes.subcols(0, count).to_owned();
+    let span = truth.axes.subcols(0, width);
     let inside = product(span.transpose(), outside.as_ref());
     add_product(outside.as_mut(), -1.0, span, inside.as_ref());
     Ok(spectral_norm(outside.as_ref())?.min(1.0))
@@ -137,15 +145,15 @@ fn planted_sine(axes: MatRef<'_, f64>, truth: &Truth) -> Result<f64> {
 
 /// How many `flags` are not set just at the ascending `planted` places.
 fn disagreements(flags: impl Iterator<Item = bool>, planted: &[usize]) -> f64 {
-    let mut planted = planted.iter().peekable();
-    flags.enumerate().filter(|(place, flag)| planted.next_if_eq(&place).is_some() != *flag).count()
-        as f64
+    let is_planted = |place: usize| planted.binary_search(&place).is_ok();
+    flags.enumerate().filter(|&(place, flag)| flag != is_planted(place)).count() as f64
 }
 
 /// The largest magnitude of Pearson's correlation between `positions` and a column of `scores`.
 fn best_correlation(mut scores: Mat<f64>, positions: &[f64]) -> f64 {
     let mut positions = Mat::from_fn(positions.len(), 1, |i, _| positions[i]);
-    [&mut scores, &mut positions].into_iter().for_each(|matrix| center_columns(matrix.as_mut()));
+    center_columns(scores.as_mut());
+    center_columns(positions.as_mut());
     let products = product(scores.transpose(), positions.as_ref());
     let correlation =
         |j: usize| products[(j, 0)].abs() / (scores.col(j).norm_l2() * positions.norm_l2());

@@ -112,10 +112,11 @@ impl Spec {
         let seeds = seeds(table.remove("seeds"))?;
         let backends = self.backends(table.remove("backends"))?;
         let options = grid::take(&mut table, &option_keys());
-        let read = match table.contains_key("generator") {
-            true => Table::new(),
-            // These lists pick columns; they are not axes.
-            false => grid::take(&mut table, &["columns", "exclude"]),
+        // For a file, these lists pick columns and are not axes. For a generator, `columns` is a size.
+        let read = if table.contains_key("generator") {
+            Table::new()
+        } else {
+            grid::take(&mut table, &["columns", "exclude"])
         };
         let each_backend = backends.iter().map(grid::size).fold(0, usize::saturating_add);
         let count = [grid::size(&table), grid::size(&options), seeds.len()]
@@ -137,32 +138,18 @@ impl Spec {
                 "`{key}` changes no answer, so it must be one number and not a list"
             ));
         }
-        let mut runs = Vec::new();
+        let mut choices = Vec::new();
         for shared in grid::points(&options)? {
             for backend in &backends {
                 for point in grid::points(backend)? {
-                    runs.push(self.run(shared.clone(), point)?);
+                    choices.push(self.fit_choice(shared.clone(), point)?);
                 }
             }
         }
         for point in grid::points(&table)? {
             let data = Arc::new(dataset(point, &read, folder)?);
-            let about = format!("{}{}", data.name, grid::assignments(&data.parameters));
-            for (&seed, (contender, options, stated)) in
-                seeds.iter().flat_map(|seed| runs.iter().map(move |run| (seed, run)))
-            {
-                let name = format!(
-                    "{}{} on {about}{stated} seed={seed}",
-                    contender.name,
-                    grid::assignments(&contender.settings)
-                );
-                self.trials.push(Trial {
-                    name,
-                    seed,
-                    data: data.clone(),
-                    options: *options,
-                    contender: contender.clone(),
-                });
+            for &seed in &seeds {
+                self.trials.extend(choices.iter().map(|choice| choice.trial(&data, seed)));
             }
         }
         Ok(())
@@ -185,12 +172,8 @@ impl Spec {
         })
     }
 
-    /// One point of a backend's table: its settings, its options, and those of them that name a trial.
-    fn run(
-        &self,
-        mut options: Table,
-        mut point: Table,
-    ) -> Step<(Arc<Contender>, TrialOptions, String)> {
+    /// One point of a backend's table, under the `options` that it inherits.
+    fn fit_choice(&self, mut options: Table, mut point: Table) -> Step<FitChoice> {
         options.extend(grid::take(&mut point, &option_keys()));
         let name = point.remove("name").as_ref().map(grid::text).unwrap_or_default();
         let contender = Contender { name, settings: grid::cells(&point) };
@@ -201,7 +184,30 @@ impl Spec {
         )));
         let options: TrialOptions = typed(options)?;
         options.check().map_err(|error| error.to_string())?;
-        Ok((Arc::new(contender), options, stated))
+        Ok(FitChoice { contender: Arc::new(contender), options, stated })
+    }
+}
+
+/// A backend with one choice of settings and options, which is tried on each data set and seed.
+struct FitChoice {
+    contender: Arc<Contender>,
+    options: TrialOptions,
+    /// The options that the spec states and that are part of a trial's name.
+    stated: String,
+}
+
+impl FitChoice {
+    fn trial(&self, data: &Arc<TrialData>, seed: u64) -> Trial {
+        let name = format!(
+            "{}{} on {}{}{} seed={seed}",
+            self.contender.name,
+            grid::assignments(&self.contender.settings),
+            data.name,
+            grid::assignments(&data.parameters),
+            self.stated
+        );
+        let contender = self.contender.clone();
+        Trial { name, seed, data: data.clone(), options: self.options, contender }
     }
 }
 
@@ -248,28 +254,21 @@ fn dataset(mut point: Table, read: &Table, folder: &Path) -> Step<TrialData> {
     let list = |key: &str| read.get(key).map(items).unwrap_or_default();
     let options =
         ReadOptions { columns: list("columns"), exclude: list("exclude"), ..Default::default() };
-    let (key, origin) = match (
-        point.len(),
-        point.get("file").map(grid::text),
-        point.get("sample").map(grid::text),
-    ) {
-        _ if point.contains_key("generator") => {
-            ("generator", DataOrigin::Generated(recipe(point)?))
-        }
-        (1, Some(written), _) => {
-            ("file", DataOrigin::File { path: folder.join(&written), written, options })
-        }
-        (1, _, Some(name)) => (
-            "sample",
-            DataOrigin::Sample(Sample::by_name(&name).map_err(|error| error.to_string())?, options),
-        ),
-        _ => {
-            return Err(format!(
-                "it has the keys [{}], but needs a `generator`, or else just a `file` or a `sample` with any of name, columns, exclude, {}",
-                point.keys().cloned().collect::<Vec<_>>().join(", "),
-                shared_keys().join(", ")
-            ));
-        }
+    let only = |key: &str| if point.len() == 1 { point.get(key).map(grid::text) } else { None };
+    let (key, origin) = if point.contains_key("generator") {
+        ("generator", DataOrigin::Generated(recipe(point)?))
+    } else if let Some(written) = only("file") {
+        ("file", DataOrigin::File { path: folder.join(&written), written, options })
+    } else if let Some(name) = only("sample") {
+        let sample = Sample::by_name(&name).map_err(|error| error.to_string())?;
+        ("sample", DataOrigin::Sample(sample, options))
+    } else {
+        return Err(format!(
+            "it has the keys [{}], but needs a `generator`, or else just a `file` or a `sample` \
+             with any of name, columns, exclude, {}",
+            point.keys().cloned().collect::<Vec<_>>().join(", "),
+            shared_keys().join(", ")
+        ));
     };
     // Without a name of its own, the data is called after its origin.
     let place = parameters.iter().position(|(other, _)| other == key).unwrap_or(0);
@@ -287,10 +286,11 @@ fn items(list: &Value) -> Vec<String> {
 fn recipe(mut point: Table) -> Step<Recipe> {
     let stated = grid::assignments(&grid::cells(&point));
     if let Some(shape) = point.remove("shape") {
-        let side = |text: &str| text.trim().replace('_', "").parse().ok().map(Value::Integer);
-        let sides = shape.as_str().and_then(|text| text.split_once(['x', 'X', '×']));
-        let (rows, columns) = sides.and_then(|(rows, columns)| side(rows).zip(side(columns)))
-            .ok_or_else(|| format!(r#"`shape` holds {shape}, but must be text such as "2000x50", or a list of such"#))?;
+        let (rows, columns) = sides(&shape).ok_or_else(|| {
+            format!(
+                r#"`shape` holds {shape}, but must be text such as "2000x50", or a list of such"#
+            )
+        })?;
         if point.insert("rows".into(), rows).or(point.insert("columns".into(), columns)).is_some() {
             return Err("give either `shape`, or `rows` and `columns`".into());
         }
@@ -299,15 +299,19 @@ fn recipe(mut point: Table) -> Step<Recipe> {
         return Err(r#"give a `shape` such as "2000x50", or `rows` and `columns`"#.into());
     }
     let recipe: Recipe = typed(point).map_err(|why| {
-        let others = match why.starts_with("unknown field") {
-            true => format!(
-                "; any generator also takes name, shape, rows, columns, offset, noise, corrupt_cells, corrupt_rows, corruption, {}",
-                shared_keys().join(", ")
-            ),
-            false => format!(", in{stated}"),
-        };
-        why + &others
+        format!(
+            "{why}, in{stated}; any generator also takes name, shape, rows, columns, offset, noise, \
+             corrupt_cells, corrupt_rows, corruption, {}",
+            shared_keys().join(", ")
+        )
     })?;
     recipe.check().map_err(|error| error.to_string())?;
     Ok(recipe)
+}
+
+/// The rows and the columns in a shape such as "2000x50".
+fn sides(shape: &Value) -> Option<(Value, Value)> {
+    let side = |text: &str| text.trim().replace('_', "").parse().ok().map(Value::Integer);
+    let (rows, columns) = shape.as_str()?.split_once(['x', 'X', '×'])?;
+    Some((side(rows)?, side(columns)?))
 }

@@ -54,15 +54,14 @@ impl<'a> Overview<'a> {
         } else {
             Cow::Owned(model.clone().with_whitening(whitening)?)
         };
-        let (label_names, sample, worst, flagged) = Default::default();
         Ok(Self {
             model,
             given: 0,
             reservoir: Reservoir::new(SAMPLE),
-            label_names,
-            sample,
-            worst,
-            flagged,
+            label_names: Vec::new(),
+            sample: Vec::new(),
+            worst: Vec::new(),
+            flagged: 0,
         })
     }
 
@@ -95,40 +94,54 @@ impl<'a> Overview<'a> {
     ) -> Result<()> {
         self.given += rows.shape().0;
         self.label_names = labels.iter().map(|label| label.name.clone()).collect();
-        let (count, height) = (rows.shape().0, BLOCK_CELLS.div_ceil(self.model.n_components()));
+        let count = rows.shape().0;
+        let height = BLOCK_CELLS.div_ceil(self.model.n_components());
         for first in (0..count).step_by(height) {
             let block = rows.rows(first..count.min(first + height));
             let located = |error: pcalab::Error| error.after_rows(first);
             let scores: Mat<f64> = self.model.transform_source(block).map_err(located)?;
-            let limits = self.model.limits();
-            let distances =
-                limits.map(|_| self.model.distances_source(block)).transpose().map_err(located)?;
+            let mut distances = Vec::new();
+            if self.model.limits().is_some() {
+                distances = self.model.distances_source(block).map_err(located)?;
+            }
             for i in (0..scores.nrows()).filter(|&i| !block.is_empty_row(i)) {
-                let distance = distances.as_ref().map(|all| all[i]);
-                let excess = distance.zip(limits).map_or(0.0, |(row, limits)| {
-                    let ratio = (row.score / limits.score_cutoff)
-                        .max(row.orthogonal / limits.orthogonal_cutoff);
-                    if limits.flags(&row) { ratio.max(1.0 + f64::EPSILON) } else { ratio.min(1.0) }
-                });
-                let spot = || SampledRow {
+                let distance = distances.get(i).copied();
+                let excess = distance.map_or(0.0, |distance| self.excess(&distance));
+                self.offer(excess, || SampledRow {
                     row: place_in_file(first + i),
                     labels: labels.iter().map(|label| label.cells[first + i].clone()).collect(),
                     scores: scores.row(i).iter().take(2).copied().collect(),
                     distance,
                     excess,
-                };
-                match self.reservoir.place() {
-                    Some(place) if place < self.sample.len() => self.sample[place] = spot(),
-                    place => self.sample.extend(place.map(|_| spot())),
-                }
-                let rank = self.worst.partition_point(|worse| worse.excess >= excess);
-                self.flagged += usize::from(excess > 1.0);
-                if excess > 1.0 && rank < WORST {
-                    self.worst.insert(rank, spot());
-                    self.worst.truncate(WORST);
-                }
+                });
             }
         }
         Ok(())
+    }
+
+    /// The [excess](SampledRow::excess) of a row at `distance`.
+    fn excess(&self, distance: &Distance) -> f64 {
+        let Some(limits) = self.model.limits() else { return 0.0 };
+        let ratio = (distance.score / limits.score_cutoff)
+            .max(distance.orthogonal / limits.orthogonal_cutoff);
+        // Rounding in the division must not move a row across the limit.
+        if limits.flags(distance) { ratio.max(1.0 + f64::EPSILON) } else { ratio.min(1.0) }
+    }
+
+    /// Keeps a row if it falls in the sample, or is among the worst. Only then is it made.
+    fn offer(&mut self, excess: f64, row: impl Fn() -> SampledRow) {
+        match self.reservoir.place() {
+            Some(place) if place < self.sample.len() => self.sample[place] = row(),
+            Some(_) => self.sample.push(row()),
+            None => {}
+        }
+        if excess > 1.0 {
+            self.flagged += 1;
+            let rank = self.worst.partition_point(|worse| worse.excess >= excess);
+            if rank < WORST {
+                self.worst.insert(rank, row());
+                self.worst.truncate(WORST);
+            }
+        }
     }
 }

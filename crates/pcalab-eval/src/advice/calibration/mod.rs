@@ -11,7 +11,10 @@ use serde::{Deserialize, Serialize};
 use crate::Machine;
 use crate::results::files::read_text;
 
-const FORMAT: (&str, u32) = ("pcalab-calibration", 1);
+const FORMAT: &str = "pcalab-calibration";
+const VERSION: u32 = 1;
+/// A larger file is not a calibration.
+const MOST_BYTES: u64 = 1 << 16;
 /// No rate is taken to be further than this factor from the built-in one.
 const REACH: f64 = 1000.0;
 
@@ -34,13 +37,7 @@ impl Calibration {
 
     fn of(rates: Rates) -> Self {
         let Machine { cpu, version, .. } = Machine::current();
-        Self {
-            format: FORMAT.0.into(),
-            version: FORMAT.1,
-            pcalab_version: version.into(),
-            cpu,
-            rates,
-        }
+        Self { format: FORMAT.into(), version: VERSION, pcalab_version: version.into(), cpu, rates }
     }
 
     /// Its file: in `PCALAB_CACHE` if that is set, and otherwise under the user's cache folder.
@@ -55,7 +52,8 @@ impl Calibration {
         let folder = path.parent().unwrap_or(path);
         std::fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
         write_atomically(path, |out| {
-            Ok(serde_json::to_writer_pretty(&mut *out, self)?).and_then(|()| writeln!(out))
+            serde_json::to_writer_pretty(&mut *out, self)?;
+            writeln!(out)
         })
     }
 
@@ -71,45 +69,54 @@ impl Calibration {
         if path.metadata().is_err_and(is_absent) {
             return (Rates::default(), None);
         }
-        let notice = |fault| {
-            format!(
-                "{} {fault}, so the built-in rates are used; run `pcalab calibrate` again",
-                path.display()
-            )
-        };
-        Self::read(path)
-            .map_or_else(|fault| (Rates::default(), Some(notice(fault))), |rates| (rates, None))
+        match Self::read(path) {
+            Ok(rates) => (rates, None),
+            Err(fault) => {
+                let notice = format!(
+                    "{} {fault}, so the built-in rates are used; run `pcalab calibrate` again",
+                    path.display()
+                );
+                (Rates::default(), Some(notice))
+            }
+        }
     }
 
+    /// The rates in a file, or what is wrong with it.
     fn read(path: &Path) -> Result<Rates, &'static str> {
-        let text = path
-            .is_file()
-            .then(|| read_text(path, 1 << 16).ok())
-            .flatten()
-            .ok_or("cannot be read")?;
-        let found: Self =
-            serde_json::from_str(&text).ok().filter(Self::is_sound).ok_or("is damaged")?;
-        match Self::of(found.rates) {
-            here if here.cpu != found.cpu => Err("is from another processor"),
-            here if here != found => Err("is from another version of pcalab"),
-            _ => Ok(found.rates),
+        // Opening a pipe could wait for ever.
+        if !path.is_file() {
+            return Err("cannot be read");
+        }
+        let text = read_text(path, MOST_BYTES).map_err(|_| "cannot be read")?;
+        let stored: Self = serde_json::from_str(&text).map_err(|_| "is damaged")?;
+        let here = Self::of(stored.rates);
+        if !stored.is_sound() {
+            Err("is damaged")
+        } else if stored.cpu != here.cpu {
+            Err("is from another processor")
+        } else if stored != here {
+            Err("is from another version of pcalab")
+        } else {
+            Ok(stored.rates)
         }
     }
 
     fn is_sound(&self) -> bool {
-        let (mut rates, mut usual) = (self.rates, Rates::default());
-        let is_near = |kind| (1.0 / REACH..=REACH).contains(&(*rates.of(kind) / *usual.of(kind)));
+        let mut rates = self.rates;
+        let mut built_in = Rates::default();
+        let is_near =
+            |kind| (1.0 / REACH..=REACH).contains(&(*rates.of(kind) / *built_in.of(kind)));
         pcalab::Work::ALL.into_iter().all(is_near)
-            && [rates.arithmetic_scaling, rates.memory_scaling]
-                .iter()
-                .all(|scaling| (0.0..=1.0).contains(scaling))
+            && (0.0..=1.0).contains(&rates.arithmetic_scaling)
+            && (0.0..=1.0).contains(&rates.memory_scaling)
     }
 }
 
 #[test]
 fn only_a_sound_file_from_this_machine_is_used() {
     let folder = tempfile::tempdir().unwrap();
-    let (path, builtin) = (folder.path().join("deep/calibration.json"), Rates::default());
+    let path = folder.path().join("deep/calibration.json");
+    let builtin = Rates::default();
     assert_eq!(Calibration::stored_at(&path), (builtin, None));
 
     let fixture: Calibration =

@@ -20,6 +20,10 @@ const TURNS: usize = 4;
 const COLD: f64 = 1.12;
 /// The furthest that a measured rate can be from the built-in one, either way.
 const REACH: f64 = super::REACH / 2.0;
+/// Each step does a little of the other kinds of work too, so it takes a few rounds to settle the rates.
+const ROUNDS: usize = 5;
+/// The vectors in each product.
+const VECTORS: usize = 8;
 
 struct Probe<'a> {
     kind: Work,
@@ -28,9 +32,24 @@ struct Probe<'a> {
     run: Box<dyn Fn() + Sync + 'a>,
 }
 
-impl Probe<'_> {
+impl<'a> Probe<'a> {
+    /// A probe that does one `pass` over `source`.
+    fn of_pass<T>(
+        kind: Work,
+        source: Source<'a>,
+        cost: fn(&Job) -> Cost,
+        pass: impl Fn(Shifted<'_>) -> T + Sync + 'a,
+    ) -> Self {
+        let identity = ColumnTransform::identity(source.shape().1);
+        let density = source.density().unwrap_or(1.0);
+        let job = Job { density, ..Job::new(source.shape(), VECTORS, Precision::F64) };
+        let run = move || drop(black_box(pass(Shifted::new(source, &identity, Precision::F64))));
+        Self { kind, job, cost, run: Box::new(run) }
+    }
+
     fn seconds(&self) -> f64 {
-        let (start, mut runs) = (Instant::now(), Vec::new());
+        let start = Instant::now();
+        let mut runs = Vec::new();
         while runs.len() < 3 || start.elapsed().as_secs_f64() < SECONDS {
             let begun = Instant::now();
             (self.run)();
@@ -44,83 +63,87 @@ impl Probe<'_> {
     fn solve(&self, threads: usize, seconds: f64, rates: impl Fn(f64) -> Rates) -> Rates {
         let is_slow =
             |x| (self.cost)(&Job { threads, rates: rates(x), ..self.job }).seconds > seconds;
-        rates(
-            (1..30)
-                .map(|bit| 0.5f64.powi(bit))
-                .fold(0.0, |x, step| if is_slow(x + step) { x + step } else { x }),
-        )
+        let mut x = 0.0;
+        for step in (1..30).map(|bit| 0.5f64.powi(bit)) {
+            if is_slow(x + step) {
+                x += step;
+            }
+        }
+        rates(x)
     }
 }
 
+/// A sparse matrix with `count` entries in random places.
+fn scattered(random: &mut Random, (rows, columns): (usize, usize), count: usize) -> Result<Sparse> {
+    let mut place = |size: usize| (random.uniform() * size as f64) as usize;
+    let entries: Vec<_> = (0..count).map(|_| (place(rows), place(columns), 1.0)).collect();
+    Ok(Sparse::from_entries((rows, columns), entries.into_iter(), Precision::F64)?)
+}
+
+/// This machine's rates.
 pub fn rates() -> Result<Rates> {
     let mut random = Random::new(0);
     // It is too large for any cache, and its rows are long enough to be cut into tiles.
     let large: Mat<f64> = fill(4000, 8000, |i, j| ((i * 31 + j * 17) % 101) as f64 / 50.3 - 1.0);
-    let (tall, vectors) = (large.transpose().get(.., ..500), random.matrix(10_000, 8));
-    let square = product(tall.transpose(), random.matrix(8000, 400).as_ref());
-    let square = product(square.transpose(), square.as_ref());
-    let mut scatter = |(rows, columns): (usize, usize), count: usize| {
-        let mut place = |size: usize| (random.uniform() * size as f64) as usize;
-        let entries: Vec<_> = (0..count).map(|_| (place(rows), place(columns), 1.0)).collect();
-        Sparse::from_entries((rows, columns), entries.into_iter(), Precision::F64)
-    };
-    let (narrow, broad) = (scatter((20_000, 500), 400_000)?, scatter((20_000, 10_000), 2_000_000)?);
+    let tall = large.transpose().get(.., ..500);
+    let vectors = random.matrix(10_000, VECTORS);
+    let factor = product(tall.transpose(), random.matrix(8000, 400).as_ref());
+    let square = product(factor.transpose(), factor.as_ref());
+    let narrow = scattered(&mut random, (20_000, 500), 400_000)?;
+    let broad = scattered(&mut random, (20_000, 10_000), 2_000_000)?;
 
-    let on = |kind, source, cost, run: fn(Shifted<'_>, &Mat<f64>)| {
-        let (source, vectors): (Source<'_>, _) = (source, &vectors);
-        let (frame, density) =
-            (ColumnTransform::identity(source.shape().1), source.density().unwrap_or(1.0));
-        let run = Box::new(move || run(Shifted::new(source, &frame, Precision::F64), vectors));
-        Probe {
-            kind,
-            job: Job { density, ..Job::new(source.shape(), 8, Precision::F64) },
-            cost,
-            run,
-        }
-    };
-    let gram = |matrix: Shifted<'_>, _: &Mat<f64>| drop(black_box(matrix.gram()));
-    let gram_times = |matrix: Shifted<'_>, vectors: &Mat<f64>| {
-        black_box(matrix.gram_times(vectors.subrows(0, matrix.shape().1)));
-    };
-    let probes = [
-        on(Work::Scalar, Source::Sparse(narrow.view()), Job::gram, gram),
+    let gram = |matrix: Shifted<'_>| matrix.gram();
+    let gram_times = |matrix: Shifted<'_>| matrix.gram_times(vectors.subrows(0, matrix.shape().1));
+    let product_cost = |job: &Job| job.gram_times(VECTORS);
+    fit_rates(&[
+        Probe::of_pass(Work::Scalar, Source::Sparse(narrow.view()), Job::gram, gram),
         Probe {
             kind: Work::Factor,
-            job: Job::new(square.shape(), 8, Precision::F64),
-            cost: |job| job.eigen(job.columns, 8),
-            run: Box::new(|| drop(black_box(symmetric_eigen(square.as_ref(), 8)))),
+            job: Job::new(square.shape(), VECTORS, Precision::F64),
+            cost: |job| job.eigen(job.columns, VECTORS),
+            run: Box::new(|| drop(black_box(symmetric_eigen(square.as_ref(), VECTORS)))),
         },
-        on(Work::Arithmetic, Source::F64(tall), Job::gram, gram),
-        on(Work::Memory, Source::F64(large.transpose()), |job| job.gram_times(8), gram_times),
-        on(Work::Gather, Source::Sparse(broad.view()), |job| job.gram_times(8), gram_times),
-    ];
+        Probe::of_pass(Work::Arithmetic, Source::F64(tall), Job::gram, gram),
+        Probe::of_pass(Work::Memory, Source::F64(large.transpose()), product_cost, gram_times),
+        Probe::of_pass(Work::Gather, Source::Sparse(broad.view()), product_cost, gram_times),
+    ])
+}
 
-    let one = ThreadPoolBuilder::new().num_threads(1).build();
-    let one =
-        one.map_err(|error| Error::invalid("threads", 1, format!("able to start ({error})")))?;
-    let [_, _, arithmetic, memory, _] = &probes;
-    let (mut alone, mut together) = ([f64::INFINITY; 5], [f64::INFINITY; 2]);
+/// Times the `probes` on one thread, which gives the rates. Those of arithmetic and memory are also
+/// timed on the current pool, which gives the gain from threads.
+fn fit_rates(probes: &[Probe<'_>; 5]) -> Result<Rates> {
+    let one_thread = ThreadPoolBuilder::new()
+        .num_threads(1)
+        .build()
+        .map_err(|error| Error::invalid("threads", 1, format!("able to start ({error})")))?;
+    let [_, _, arithmetic, memory, _] = probes;
+    let mut alone = [f64::INFINITY; 5];
+    let mut arithmetic_together = f64::INFINITY;
+    let mut memory_together = f64::INFINITY;
     for _ in 0..TURNS {
-        for (least, probe) in alone.iter_mut().zip(&probes) {
-            *least = least.min(one.install(|| probe.seconds()));
+        for (least, probe) in alone.iter_mut().zip(probes) {
+            *least = least.min(one_thread.install(|| probe.seconds()));
         }
-        for (least, probe) in together.iter_mut().zip([arithmetic, memory]) {
-            *least = least.min(probe.seconds());
-        }
+        arithmetic_together = arithmetic_together.min(arithmetic.seconds());
+        memory_together = memory_together.min(memory.seconds());
     }
-    // Each step does a little of the other kinds of work too, so a few rounds settle all the rates.
+
     let mut rates = Rates { reads_in_place: pcalab_linalg::reads_in_place(), ..Rates::default() };
-    for (probe, &seconds) in std::iter::repeat_n(probes.iter().zip(&alone), 5).flatten() {
-        rates = probe.solve(1, seconds, |x| {
-            let mut tried = rates;
-            *tried.of(probe.kind) = *Rates::default().of(probe.kind) * REACH.powf(2.0 * x - 1.0);
-            tried
-        });
+    for _ in 0..ROUNDS {
+        for (probe, seconds) in probes.iter().zip(alone) {
+            let built_in = *Rates::default().of(probe.kind);
+            rates = probe.solve(1, seconds, |x| {
+                let mut tried = rates;
+                *tried.of(probe.kind) = built_in * REACH.powf(2.0 * x - 1.0);
+                tried
+            });
+        }
     }
-    if let threads @ 2.. = rayon::current_num_threads() {
-        rates =
-            arithmetic.solve(threads, together[0], |x| Rates { arithmetic_scaling: x, ..rates });
-        rates = memory.solve(threads, together[1], |x| Rates { memory_scaling: x, ..rates });
+    let threads = rayon::current_num_threads();
+    if threads > 1 {
+        rates = arithmetic
+            .solve(threads, arithmetic_together, |x| Rates { arithmetic_scaling: x, ..rates });
+        rates = memory.solve(threads, memory_together, |x| Rates { memory_scaling: x, ..rates });
     }
     Ok(rates)
 }

@@ -11,8 +11,13 @@ pub(super) fn eigen(mut matrix: Mat<f64>) -> (Vec<f64>, Mat<f64>) {
     let order = matrix.nrows();
     let mut vectors = Mat::identity(order, order);
     for _ in 0..MOST_SWEEPS {
-        let pairs = (0..order).flat_map(|p| (p + 1..order).map(move |q| (p, q)));
-        if pairs.filter(|&(p, q)| annihilate(&mut matrix, &mut vectors, p, q)).count() == 0 {
+        let mut has_rotated = false;
+        for p in 0..order {
+            for q in p + 1..order {
+                has_rotated |= annihilate(&mut matrix, &mut vectors, p, q);
+            }
+        }
+        if !has_rotated {
             break;
         }
     }
@@ -24,7 +29,9 @@ pub(super) fn eigen(mut matrix: Mat<f64>) -> (Vec<f64>, Mat<f64>) {
 
 /// Zeroes entry (p, q) by a rotation, and returns whether that was needed.
 fn annihilate(matrix: &mut Mat<f64>, vectors: &mut Mat<f64>, p: usize, q: usize) -> bool {
-    let (first, second, off) = (matrix[(p, p)], matrix[(q, q)], matrix[(q, p)]);
+    let first = matrix[(p, p)];
+    let second = matrix[(q, q)];
+    let off = matrix[(q, p)];
     if off.abs() <= f64::EPSILON * (first * second).abs().sqrt() + f64::EPSILON.powi(4) {
         return false;
     }
@@ -38,10 +45,13 @@ fn annihilate(matrix: &mut Mat<f64>, vectors: &mut Mat<f64>, p: usize, q: usize)
             (*a, *b) = (cosine * *a - sine * *b, sine * *a + cosine * *b);
         });
     }
-    (matrix[(p, p)], matrix[(q, q)]) = (first - tangent * off, second + tangent * off);
-    (matrix[(p, q)], matrix[(q, p)]) = (0.0, 0.0);
+    matrix[(p, p)] = first - tangent * off;
+    matrix[(q, q)] = second + tangent * off;
+    matrix[(p, q)] = 0.0;
+    matrix[(q, p)] = 0.0;
     for i in 0..matrix.nrows() {
-        (matrix[(p, i)], matrix[(q, i)]) = (matrix[(i, p)], matrix[(i, q)]);
+        matrix[(p, i)] = matrix[(i, p)];
+        matrix[(q, i)] = matrix[(i, q)];
     }
     true
 }

@@ -44,21 +44,20 @@ impl Reference {
         let (rows, columns) = data.shape();
         let refined = (2 * count + 8).min(rows).min(columns);
         let tolerance = Tolerance::new(pca.tolerance, source.precision());
-        let mut found = match start::direct_is_affordable(source, pca, refined) {
-            true => {
-                start::direct(data, refined, |values| end_of_ties(values, count - 1, tolerance))?
-            }
-            false => start::iterative(source, pca, refined)?,
+        let mut reference = if start::direct_is_affordable(source, pca, refined) {
+            start::direct(data, refined, |values| end_of_ties(values, count - 1, tolerance))?
+        } else {
+            start::iterative(source, pca, refined)?
         };
-        let basis = found.axes.subcols(0, refined);
+        let basis = reference.axes.subcols(0, refined);
         let (values, rotation) = jacobi::eigen(data.exact_gram(basis));
         let axes = product(basis, rotation.as_ref());
-        found.axes.subcols_mut(0, refined).copy_from(axes);
-        for (variance, value) in found.variances.iter_mut().zip(values) {
+        reference.axes.subcols_mut(0, refined).copy_from(axes);
+        for (variance, value) in reference.variances.iter_mut().zip(values) {
             *variance = data.variance(value.max(0.0));
         }
-        found.variances.sort_by(|a, b| b.total_cmp(a));
-        Ok(found)
+        reference.variances.sort_by(|a, b| b.total_cmp(a));
+        Ok(reference)
     }
 
     /// Whether rounding in `f64` could account for all the variance of component `index`.

@@ -31,9 +31,12 @@ pub(super) fn direct(
     end_of_ties: impl Fn(&[f64]) -> usize,
 ) -> Result<Reference> {
     let (rows, columns) = data.shape();
-    let (tall, order) = (if rows < columns { &data.transposed() } else { data }, rows.min(columns));
+    let tall = if rows < columns { &data.transposed() } else { data };
+    let order = rows.min(columns);
     let eigen = symmetric_eigen(tall.gram(None).as_ref(), order)?;
-    let (mut values, mut vectors, mut settled) = (eigen.values, eigen.vectors, 0);
+    let mut values = eigen.values;
+    let mut vectors = eigen.vectors;
+    let mut settled = 0;
     let noise = (f64::EPSILON / 4.0).powi(2) * values[0];
     while values[settled] > noise {
         let limit = RANGE * values[settled];

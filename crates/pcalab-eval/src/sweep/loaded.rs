@@ -1,0 +1,74 @@
+//! A trial's data, generated or read.
+
+use pcalab::{Precision, Source, Stored};
+use pcalab_data::{Generated, ReadOptions, Recipe, Table, Truth};
+
+use super::trial::{DataOrigin, Trial};
+use crate::compare::Status;
+use crate::compare::fit::too_large;
+use crate::machine::available_memory;
+
+/// The data that a run of trials shares.
+pub(super) enum Loaded {
+    Generated(Stored, Box<Truth>),
+    Table(Box<Table>),
+}
+
+/// Why there is no data, which is the outcome of every trial that needs it.
+pub(super) struct Unavailable {
+    pub status: Status,
+    pub reason: String,
+}
+
+impl Unavailable {
+    fn failed(reason: impl ToString) -> Self {
+        Self { status: Status::Failed, reason: reason.to_string() }
+    }
+}
+
+impl Loaded {
+    /// The data of `trial`. A missing value in a file is an error unless it `keeps_missing`.
+    pub fn of(trial: &Trial, keeps_missing: bool) -> Result<Self, Unavailable> {
+        let with = |options: &ReadOptions| {
+            let precision = trial.options.dtype;
+            let options = ReadOptions { precision, memory: available_memory(), ..options.clone() };
+            options.keeping_gaps(keeps_missing)
+        };
+        let table = match &trial.data.origin {
+            DataOrigin::File { path, options, .. } => Table::read(path, &with(options)),
+            DataOrigin::Sample(sample, options) => sample.read(&with(options)),
+            DataOrigin::Generated(recipe) => return Self::generate(recipe, trial),
+        };
+        match table {
+            Ok(table) => Ok(Self::Table(table.into())),
+            // The row names the data already, and a table that is shared should not show local paths.
+            Err(pcalab_data::Error::Content { fault, .. }) => Err(Unavailable::failed(fault)),
+            Err(error) => Err(Unavailable::failed(error)),
+        }
+    }
+
+    fn generate(recipe: &Recipe, trial: &Trial) -> Result<Self, Unavailable> {
+        if let Some(reason) = too_large(recipe.bytes(), available_memory()) {
+            let reason = format!("to generate the data, {reason}");
+            return Err(Unavailable { status: Status::Skipped, reason });
+        }
+        let Generated { data, truth } = recipe.generate(trial.seed).map_err(Unavailable::failed)?;
+        let precision = trial.options.dtype.unwrap_or(Precision::F64);
+        Ok(Self::Generated(Stored::rounded(data, precision), Box::new(truth)))
+    }
+
+    pub fn source(&self) -> Source<'_> {
+        match self {
+            Self::Generated(data, _) => data.source(),
+            Self::Table(table) => table.source(),
+        }
+    }
+
+    /// What went into the data, if it was generated.
+    pub fn truth(&self) -> Option<&Truth> {
+        match self {
+            Self::Generated(_, truth) => Some(truth),
+            Self::Table(_) => None,
+        }
+    }
+}
