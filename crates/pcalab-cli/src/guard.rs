@@ -3,10 +3,11 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use pcalab::Destination;
+use pcalab::{Destination, Format};
+use pcalab_data::TABLE_FORMATS;
 use same_file::Handle;
 
-use crate::Result;
+use crate::failure::Result;
 
 /// The file that is open, unless it is a terminal, a pipe or the like.
 fn regular(opened: io::Result<Handle>) -> Option<Handle> {
@@ -16,7 +17,7 @@ fn regular(opened: io::Result<Handle>) -> Option<Handle> {
 /// The file at `path`, whichever of its names or links that is.
 fn file_at(path: &Path) -> Option<Handle> {
     // Opening a named pipe would block.
-    path.is_file().then(|| Handle::from_path(path).ok()).flatten()
+    if path.is_file() { Handle::from_path(path).ok() } else { None }
 }
 
 fn input_at(path: &Path) -> Option<Handle> {
@@ -25,10 +26,7 @@ fn input_at(path: &Path) -> Option<Handle> {
 
 /// Refuses, before any work is done, outputs that cannot be written, or that would change an input or
 /// replace one another. Standard output is always among them.
-pub fn check_outputs<'a>(
-    inputs: &[&Path],
-    outputs: impl IntoIterator<Item = &'a PathBuf>,
-) -> Result<()> {
+pub fn check_outputs(inputs: &[&Path], outputs: &[&Path]) -> Result<()> {
     let inputs: Vec<Handle> = inputs.iter().copied().filter_map(input_at).collect();
     let printed = regular(Handle::stdout());
     if printed.as_ref().is_some_and(|file| inputs.contains(file)) {
@@ -42,7 +40,7 @@ pub fn check_outputs<'a>(
     };
     let mut appended = Vec::from_iter(printed.into_iter().chain(regular(Handle::stderr())));
     let mut replaced: Vec<(&Path, PathBuf)> = Vec::new();
-    for output in outputs {
+    for &output in outputs {
         if output == Path::new("-") {
             return Err("- cannot be an output file; give it a file's name".into());
         }
@@ -63,6 +61,14 @@ pub fn check_outputs<'a>(
         if file_at(&place).is_some_and(|file| appended.contains(&file)) {
             return clash(output);
         }
+    }
+    Ok(())
+}
+
+/// Refuses any name for a table of numbers that promises a format which cannot be written.
+pub fn check_table_names(paths: &[&Path]) -> Result<()> {
+    for path in paths {
+        Format::promised_by(path, &TABLE_FORMATS)?;
     }
     Ok(())
 }

@@ -3,23 +3,22 @@
 #![forbid(unsafe_code)]
 
 mod commands;
+mod failure;
 mod guard;
 mod options;
 mod output;
+mod wording;
 
 use std::ffi::OsString;
-use std::io;
 use std::process;
 
 use clap::Parser;
 use pcalab_eval::CountingAllocator;
+use pcalab_study::Product;
 
 use crate::commands::{
     advise, apply, backends, calibrate, choose, compare, evaluate, fit, gate, sweep,
 };
-
-/// By default, an exit status.
-type Result<T = u8> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// Find out which way of computing PCA is right for your data, and use it.
 #[derive(Parser)]
@@ -39,10 +38,12 @@ enum Command {
     /// Cross-validate a learner with and without PCA
     Evaluate(evaluate::Arguments),
     /// Project rows onto a saved model's components
-    Transform(apply::TransformArguments),
+    Transform(apply::ApplicationToRows),
+    /// Rebuild rows from their own scores, which takes out the noise
+    Denoise(apply::ApplicationToRows),
     /// Turn scores back into rows
     #[command(mut_arg("file", |file| file.value_name("SCORES")))]
-    Reconstruct(apply::Arguments),
+    Reconstruct(apply::Application),
     /// Measure this machine, for `advise` and `auto`
     Calibrate(calibrate::Arguments),
     /// List the backends and their settings
@@ -59,7 +60,7 @@ enum Command {
 fn out_of_memory() -> ! {
     let remedy = "raise the limit on memory, give a lower --memory, or ask for fewer components";
     output::tell("error", &format_args!("the system refused more memory; {remedy}"));
-    process::exit(1)
+    process::exit(output::FAILED.into())
 }
 
 /// Runs the command line `arguments`, the program's name first, and returns the exit status.
@@ -73,25 +74,23 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Compare(arguments) => compare::run(&arguments),
         Command::Advise(arguments) => advise::run(&arguments),
         Command::Calibrate(arguments) => calibrate::run(&arguments),
-        Command::Fit(arguments) => fit::run(*arguments),
+        Command::Fit(arguments) => fit::run(&arguments),
         Command::Choose(arguments) => choose::run(&arguments),
-        Command::Evaluate(arguments) => evaluate::run(arguments),
-        Command::Transform(arguments) => apply::transform(&arguments),
+        Command::Evaluate(arguments) => evaluate::run(&arguments),
+        Command::Transform(arguments) => apply::to_rows(&arguments, Product::Scores),
+        Command::Denoise(arguments) => apply::to_rows(&arguments, Product::Denoised),
         Command::Reconstruct(arguments) => apply::reconstruct(&arguments),
         Command::Backends(arguments) => backends::run(&arguments),
         Command::Sweep(arguments) => sweep::run(&arguments),
         Command::Plot(arguments) => sweep::plot(&arguments),
         Command::Gate(arguments) => gate::run(&arguments),
     };
-    outcome.unwrap_or_else(|error| {
-        // A reader such as `head` has all that it wants.
-        if error
-            .downcast_ref::<io::Error>()
-            .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
-        {
-            return output::DONE;
+    match outcome {
+        Ok(status) => status,
+        Err(failure) if failure.is_closed_pipe() => output::DONE,
+        Err(failure) => {
+            output::tell("error", &failure);
+            output::FAILED
         }
-        output::tell("error", &error);
-        1
-    })
+    }
 }

@@ -3,10 +3,10 @@
 use bytesize::ByteSize;
 use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
-use pcalab::{Backend, Impute, Pca, Precision, backends};
+use pcalab::{Backend, Pca, Precision, backends};
 use pcalab_data::{Decimal, Missing, ReadOptions};
 
-use crate::Result;
+use crate::failure::Result;
 use crate::output::Printing;
 
 /// Accepts any of a few words.
@@ -37,7 +37,7 @@ pub struct Input {
     #[arg(long, value_name = "VALUE,...", value_delimiter = ',', allow_hyphen_values = true)]
     na: Vec<String>,
     /// Leave out the rows with missing values, fill them with their columns' means, or fit probabilistic PCA [default: an error]
-    #[arg(long, value_name = "HOW", value_parser = one_of([("drop", Missing::Drop), ("mean", Missing::Mean), ("ppca", Missing::Keep)]))]
+    #[arg(long, value_name = "HOW", value_parser = one_of([("drop", Missing::Drop), ("mean", Missing::Mean), ("ppca", Missing::Ppca)]))]
     missing: Option<Missing>,
     /// The sheet of an .xlsx file, or the array of an .npz file
     #[arg(long, value_name = "NAME", visible_alias = "sheet")]
@@ -54,16 +54,12 @@ pub struct Input {
 }
 
 impl Input {
-    /// What fills the gaps that are kept.
-    pub fn ppca(&self) -> Option<Impute> {
-        (self.missing == Some(Missing::Keep)).then_some(Impute::PPCA)
-    }
-
     pub fn options(&self) -> ReadOptions {
         ReadOptions {
             columns: self.columns.clone(),
             exclude: self.exclude.clone(),
             label: None,
+            weights: None,
             categorical: self.categorical.clone(),
             levels: vec![],
             expected: None,
@@ -73,7 +69,7 @@ impl Input {
             transpose: self.transpose,
             part: self.part.clone(),
             codes: self.na.clone(),
-            missing: self.missing.clone().unwrap_or_default(),
+            missing: self.missing.unwrap_or_default(),
             memory: pcalab_eval::available_memory(),
         }
     }
@@ -104,7 +100,8 @@ pub struct Threads {
 impl Threads {
     pub fn start(&self) -> Result<()> {
         let count = self.threads.map(usize::from).or_else(pcalab_eval::affordable_threads);
-        Ok(rayon::ThreadPoolBuilder::new().num_threads(count.unwrap_or(0)).build_global()?)
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(count.unwrap_or(0));
+        pool.build_global().map_err(|error| error.to_string().into())
     }
 }
 
@@ -137,8 +134,11 @@ impl Solving {
     pub fn pca(&self, printing: &Printing) -> Pca {
         let mut pca = Pca::new().standardize(self.standardize).seed(self.seed);
         let (rates, notice) = pcalab_eval::Calibration::stored();
-        printing.notes(notice);
-        (pca.tolerance, pca.rates) = (self.tol, rates);
+        if let Some(notice) = notice {
+            printing.note(notice);
+        }
+        pca.rates = rates;
+        pca.tolerance = self.tol;
         pca.memory = self.memory.bytes();
         self.components.map_or(pca, |count| pca.components(count))
     }

@@ -2,14 +2,19 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::path::Path;
 use std::time::Duration;
 
 use clap::Args;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use pcalab::MatRef;
-use serde::{Serialize, Serializer};
+use pcalab::Note;
+use pcalab_data::{Dataset, ReadMessage, Table};
+use serde::Serialize;
 
-pub use crate::guard::check_outputs;
+use crate::wording::Flags;
+
+/// The time between two frames of a line of progress.
+const FRAME: Duration = Duration::from_millis(200);
 
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
@@ -23,8 +28,37 @@ pub struct Printing {
 }
 
 impl Printing {
-    pub fn notes(&self, notes: impl IntoIterator<Item = impl Display>) {
-        notes.into_iter().filter(|_| !self.quiet).for_each(|note| tell("note", &note));
+    /// Prints a note of the command's own, unless it is to be quiet.
+    pub fn note(&self, note: impl Display) {
+        if !self.quiet {
+            tell("note", &note);
+        }
+    }
+
+    /// Prints notes on a fit.
+    pub fn fitting_notes(&self, notes: &[Note]) {
+        for note in notes {
+            self.note(note.worded(&Flags));
+        }
+    }
+
+    /// Prints notes on a file.
+    pub fn reading_notes(&self, notes: &[ReadMessage]) {
+        for note in notes {
+            self.note(note.worded(&Flags));
+        }
+    }
+
+    /// Prints the notes on a file that were not yet known when it was opened.
+    pub fn later_reading_notes(&self, data: &Dataset) {
+        let mut notes = data.notes();
+        notes.retain(|note| !data.table().notes.contains(note));
+        self.reading_notes(&notes);
+    }
+
+    /// Prints a result as `json` if that was asked for, and otherwise as `text`.
+    pub fn result(&self, json: &impl Serialize, text: &dyn Display) -> io::Result<()> {
+        if self.json { print_json(json) } else { print(text) }
     }
 
     /// A line that shows the current step and the time so far, and clears itself when dropped.
@@ -38,13 +72,15 @@ impl Printing {
             .with_style(style)
             .with_message(step)
             .with_finish(ProgressFinish::AndClear);
-        bar.enable_steady_tick(Duration::from_millis(200));
+        bar.enable_steady_tick(FRAME);
         bar
     }
 }
 
 /// The exit status for success.
 pub const DONE: u8 = 0;
+/// The exit status for bad input, or a failure.
+pub const FAILED: u8 = 1;
 /// The exit status for a result that fell short.
 pub const FELL_SHORT: u8 = 3;
 
@@ -66,11 +102,15 @@ pub fn print_json(value: &impl Serialize) -> io::Result<()> {
     out.flush()
 }
 
-/// A matrix, as a list of its rows. It is written as it is read, with no copy.
-pub struct JsonRows<'a>(pub MatRef<'a, f64>);
+/// Notes on a file, in the command's terms.
+pub fn worded(notes: &[ReadMessage]) -> Vec<String> {
+    notes.iter().map(|note| note.worded(&Flags)).collect()
+}
 
-impl Serialize for JsonRows<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.0.row_iter().map(|row| Vec::from_iter(row.iter().copied())))
+/// What a page calls the data. A page gets passed around, and the folders above a file are private.
+pub fn public_name(file: Option<&Path>, table: &Table) -> String {
+    match file.and_then(Path::file_name) {
+        Some(name) if name != "-" => name.to_string_lossy().into(),
+        _ => table.name.clone(),
     }
 }

@@ -1,22 +1,21 @@
 //! A file of any size: held whole if it fits in memory, and otherwise read a block at a time.
 
+use std::io::Cursor;
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use pcalab::{Gaps, Precision, Source, Stored, Stream};
+use pcalab::{Gaps, Source, Stored, Stream};
 
-use crate::categories::encode;
-use crate::error::{Step, shown_bytes};
-use crate::formats::{self, Block, Blocks, Opened, Rows};
-use crate::matrix::Matrix;
-use crate::missing::{self, Means, Tally};
+use crate::block::{Block, Numbers, Opened};
+use crate::error::{Error, Result, Step};
+use crate::message::{ReadMessage, ReadRemedy, shown_bytes};
+use crate::missing::Means;
+use crate::options::{Missing, ReadOptions};
 use crate::origin::Origin;
-use crate::rows::Numbering;
-use crate::table::Names;
-use crate::{Error, Missing, ReadOptions, Result, Table};
+use crate::pass::Pass;
+use crate::table::Table;
+use crate::{categories, formats};
 
-/// The most that is handed on at a time from a file that does not fit.
-const BLOCK_BYTES: usize = 16 << 20;
 /// About how long it takes to unpack a cell, which one thread does alone.
 const SECONDS_TO_UNPACK: f64 = 4e-8;
 
@@ -33,7 +32,7 @@ pub enum Need {
 
 /// An open file.
 pub struct Dataset {
-    /// With no rows, unless it `is_whole`.
+    /// All the rows if it `is_whole`, and otherwise none.
     table: Table,
     is_whole: bool,
     /// What fills its gaps, if those are the means of its columns.
@@ -42,107 +41,30 @@ pub struct Dataset {
     seconds_a_cell: f64,
     origin: Origin,
     options: ReadOptions,
-    begun: Mutex<Begun>,
-    notes: Mutex<Vec<String>>,
-}
-
-/// The first pass, which was begun to see whether the file fits, and the rows that it has read.
-type Begun = Option<(Block, Pass)>;
-
-/// One reading of the blocks, with their gaps treated.
-struct Pass {
-    blocks: Box<dyn Blocks>,
-    columns: Names,
-    precision: Precision,
-    missing: Missing,
-    tally: Tally,
-    /// `Some` once it has reached the end.
-    notes: Option<Vec<String>>,
-}
-
-impl Pass {
-    fn new(
-        blocks: Box<dyn Blocks>,
-        columns: Names,
-        precision: Precision,
-        options: &ReadOptions,
-    ) -> Step<Self> {
-        if let Missing::Fill(means) = &options.missing
-            && means.len() != columns.len()
-        {
-            return Err(crate::table::wrong_width(columns.len(), means.len()));
-        }
-        let precision = options.precision.unwrap_or(precision);
-        Ok(Self {
-            blocks,
-            columns,
-            precision,
-            missing: options.missing.clone(),
-            tally: Tally::default(),
-            notes: None,
-        })
-    }
-
-    /// The next rows: the first block to take them past `bytes`, or all that are left.
-    fn read(&mut self, bytes: usize) -> Step<Block> {
-        let (mut rows, mut held) = (Block::default(), 0);
-        while self.notes.is_none() && held <= bytes {
-            let Some(mut block) = self.blocks.next()? else {
-                self.notes = Some(
-                    self.blocks
-                        .notes()
-                        .into_iter()
-                        .chain(self.tally.conclude(&self.missing, self.columns.len())?)
-                        .collect(),
-                );
-                break;
-            };
-            self.tally.treat(&mut block, &self.missing, &self.columns);
-            // Past a gap that is refused, the rest is read only to count the others.
-            if !self.tally.is_refused(&self.missing) {
-                held += block.bytes();
-                rows.append(block, self.columns.len());
-            }
-        }
-        Ok(rows)
-    }
-
-    fn table(&self, name: &str, Block { values, labels, numbering, .. }: Block) -> Step<Table> {
-        let matrix = Matrix::of_rows(values, self.columns.len(), self.precision)?;
-        let notes = self.notes.clone().unwrap_or_else(|| self.blocks.notes());
-        Ok(Table {
-            name: name.into(),
-            labels,
-            notes,
-            matrix,
-            columns: self.columns.clone(),
-            label: self.blocks.label(),
-            categories: vec![],
-            numbering,
-        })
-    }
-
-    /// Hands `visit` the `first` rows, and then all that follow.
-    fn run<E>(
-        &mut self,
-        mut first: Block,
-        fault: impl Fn(String) -> E,
-        mut visit: impl FnMut(&Self, Block) -> Result<(), E>,
-    ) -> Result<(), E> {
-        loop {
-            if !first.is_empty() {
-                visit(self, first)?;
-            }
-            if self.notes.is_some() {
-                return Ok(());
-            }
-            first = self.read(BLOCK_BYTES).map_err(&fault)?;
-        }
-    }
+    /// The pass that was begun to see whether the file fits, and the rows that it has read.
+    begun: Mutex<Option<(Pass, Block)>>,
+    notes: Mutex<Vec<ReadMessage>>,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The bytes of rows that may be held, for this `need`.
+fn room_for_rows(options: &ReadOptions, need: Need) -> usize {
+    if need == Need::Whole {
+        return options.room();
+    }
+    // A fit needs as much again, and a third copy if it fills the gaps.
+    let copies = if options.missing == Missing::Mean { 3 } else { 2 };
+    options.room() / copies
+}
+
+fn too_large(room: usize) -> ReadMessage {
+    ReadMessage::new(
+        format!("it takes over {} of memory, and this needs all of it at once", shown_bytes(room)),
+        [ReadRemedy::other("use fewer rows"), ReadRemedy::other("`fit` with a classical backend")],
+    )
 }
 
 impl Dataset {
@@ -155,125 +77,88 @@ impl Dataset {
         } else {
             path.display().to_string()
         };
-        let needs_means = matches!(options.missing, Missing::Mean | Missing::MeanInFit);
-        let repeats = need == Need::Passes || (need == Need::OnePass && needs_means);
-        let origin = Origin::open(path)
-            .and_then(|origin| if repeats { origin.repeatable() } else { Ok(origin) });
-        Self::of(&name, origin.map_err(pcalab::Error::io("read", path))?, options, need)
+        let mut origin = Origin::open(path).map_err(pcalab::Error::io("read", path))?;
+        // Finding the means takes a pass of its own.
+        if need == Need::Passes || (need == Need::OnePass && options.missing == Missing::Mean) {
+            origin = origin.repeatable().map_err(pcalab::Error::io("read", path))?;
+        }
+        Self::of(&name, origin, options, need)
     }
 
-    pub(crate) fn of(
-        name: &str,
-        origin: Origin,
-        options: &ReadOptions,
-        need: Need,
-    ) -> Result<Self> {
-        Self::begin(name, origin, options.clone(), need).map_err(Error::content(name))
+    fn of(name: &str, origin: Origin, options: &ReadOptions, need: Need) -> Result<Self> {
+        let mut data = Self::begin(name, origin, options, need)
+            .map_err(|fault| Error::content(name, fault))?;
+        if options.missing == Missing::Mean && data.table.source().density().is_none() {
+            let mut means = Means::new(data.table.columns.len());
+            data.for_each_table(|table| -> Result<()> {
+                means.add(table.source());
+                Ok(())
+            })?;
+            data.has_gaps = means.has_gaps();
+            data.means = Some(means.finish().map_err(|error| data.table.explain(error))?);
+        }
+        Ok(data)
     }
 
-    /// Reads as much as may be held. If means are to fill the gaps, it finds them too.
-    fn begin(name: &str, origin: Origin, mut options: ReadOptions, need: Need) -> Step<Self> {
+    /// Reads as much as may be held.
+    fn begin(name: &str, origin: Origin, options: &ReadOptions, need: Need) -> Step<Self> {
         let content = origin.content()?;
-        let unpacking = if content.is_packed { SECONDS_TO_UNPACK } else { 0.0 };
-        let Opened { columns, categorical, rows } = formats::open(content, &options)?;
-        let need = if categorical > 0 { Need::Whole } else { need };
-        let mut pass = match rows {
-            Rows::Blocks(blocks, precision) => Pass::new(blocks, columns, precision, &options)?,
-            Rows::Ready(matrix) => {
-                options.missing = Missing::Refuse;
-                let table = Table {
-                    name: name.into(),
-                    labels: vec![],
-                    notes: vec![],
-                    matrix,
-                    columns,
-                    label: None,
-                    categories: vec![],
-                    numbering: Numbering::default(),
-                };
+        let seconds_to_unpack = if content.is_packed { SECONDS_TO_UNPACK } else { 0.0 };
+        let Opened { mut columns, categorical, numbers } = formats::open(content, options)?;
+        let mut pass = match numbers {
+            Numbers::Blocks(blocks, precision) => Pass::new(blocks, columns, precision, options),
+            Numbers::Ready(matrix, weights) => {
+                if weights.is_some() {
+                    columns.remove_first();
+                }
+                let missing = options.missing;
+                let table = Table { weights, missing, ..Table::of_matrix(name, matrix, columns) };
                 return Ok(Self::holding(table, origin, options));
             }
         };
-        // The fit needs as much again, and a filled copy if the gaps are kept.
-        let copies = 2 + usize::from(options.missing == Missing::MeanInFit);
-        let room = options.room() / if need == Need::Whole { 1 } else { copies };
+
+        // The levels of a category are known only once every row has been seen.
+        let need = if categorical > 0 { Need::Whole } else { need };
+        let room = room_for_rows(options, need);
         let mut first = pass.read(room)?;
-        let is_whole = pass.notes.is_some();
-        if is_whole && first.values.is_empty() && first.numbering.empty_rows(0).next().is_none() {
-            return Err("it has no rows of numbers".into());
-        }
-        if need == Need::Whole && !is_whole {
-            return Err(format!(
-                "it takes over {} of memory, and this needs all of it at once; use fewer rows, or `fit` with a classical backend",
-                shown_bytes(room)
-            ));
-        }
-        let encoded =
-            (categorical > 0).then(|| encode(&mut first, &mut pass.columns, categorical, &options));
-        let categories = encoded.transpose()?.unwrap_or_default();
-        let mut found_means = None;
-        if matches!(options.missing, Missing::Mean | Missing::MeanInFit) {
-            let mut means = Means::new(pass.columns.len());
-            match is_whole {
-                true => means.add(&first.values),
-                false => pass.run(
-                    std::mem::take(&mut first),
-                    |fault| fault,
-                    |_, block| {
-                        means.add(&block.values);
-                        Ok(())
-                    },
-                )?,
+        if pass.is_finished() {
+            if first.values.is_empty() && first.numbering.empty_rows(0).next().is_none() {
+                return Err("it has no rows of numbers".into());
             }
-            let means = means.finish(|j| pass.columns.name(j))?;
-            if options.missing == Missing::Mean {
-                missing::fill(&mut first.values, &means);
-                options.missing = Missing::Fill(means.clone());
-            }
-            found_means = Some(means);
-        }
-        let has_gaps = pass.tally.has_gaps();
-        if is_whole {
+            let categories = categories::code(&mut first, &mut pass.columns, categorical, options)?;
             let table = Table { categories, ..pass.table(name, first)? };
-            return Ok(Self {
-                means: found_means,
-                has_gaps,
-                ..Self::holding(table, origin, options)
-            });
+            return Ok(Self::holding(table, origin, options));
+        }
+        if need == Need::Whole {
+            return Err(too_large(room));
         }
         let table = pass.table(name, Block::default())?;
         Ok(Self {
             is_whole: false,
-            means: found_means,
-            has_gaps,
-            seconds_a_cell: pass.blocks.seconds_a_cell() + unpacking,
-            begun: pass.notes.is_none().then_some((first, pass)).into(),
+            seconds_a_cell: pass.seconds_a_cell() + seconds_to_unpack,
+            begun: Mutex::new(Some((pass, first))),
             ..Self::holding(table, origin, options)
         })
     }
 
     /// One whose rows are all in its `table`.
-    fn holding(table: Table, origin: Origin, options: ReadOptions) -> Self {
+    fn holding(table: Table, origin: Origin, options: &ReadOptions) -> Self {
         Self {
-            notes: table.notes.clone().into(),
+            notes: Mutex::new(table.notes.clone()),
             table,
             is_whole: true,
             means: None,
             has_gaps: false,
             seconds_a_cell: 0.0,
             origin,
-            options,
-            begun: None.into(),
+            options: options.clone(),
+            begun: Mutex::new(None),
         }
     }
 
     /// All of it if it [is whole](Self::is_whole), and otherwise its name and columns with no rows.
     pub fn table(&self) -> &Table {
         &self.table
-    }
-
-    pub(crate) fn into_table(self) -> Table {
-        self.table
     }
 
     /// Whether it is all in memory.
@@ -283,7 +168,7 @@ impl Dataset {
 
     /// Whether it has gaps that the means of its columns are to fill.
     pub fn has_gaps_for_means(&self) -> bool {
-        self.means.is_some() && self.has_gaps
+        self.has_gaps
     }
 
     /// A copy of some of its `rows` with those means in the gaps, if they have any.
@@ -293,19 +178,17 @@ impl Dataset {
     }
 
     /// What was left out or taken for granted. The list is complete after a pass.
-    pub fn notes(&self) -> Vec<String> {
+    pub fn notes(&self) -> Vec<ReadMessage> {
         lock(&self.notes).clone()
     }
 
     /// How its missing values are treated, for a model to keep.
     pub fn gaps(&self) -> Gaps {
-        let ReadOptions { codes, missing, .. } = &self.options;
-        let fill = if let Missing::Fill(means) = missing {
-            Some(means.clone())
-        } else {
-            self.means.clone()
-        };
-        Gaps { codes: codes.clone(), drop: *missing == Missing::Drop, fill }
+        Gaps {
+            codes: self.options.codes.clone(),
+            drop: self.options.missing == Missing::Drop,
+            fill: self.means.clone(),
+        }
     }
 
     /// Hands `visit` all the rows, in one table or in several.
@@ -316,20 +199,27 @@ impl Dataset {
         if self.is_whole {
             return visit(&self.table);
         }
-        let (name, begun) = (&self.table.name, lock(&self.begun).take());
-        let fault = |fault: String| E::from(Error::content(name)(fault));
-        let again = || match formats::open(self.origin.content()?, &self.options)? {
-            Opened { columns, rows: Rows::Blocks(blocks, precision), .. }
-                if columns == self.table.columns =>
-            {
-                Ok((Block::default(), Pass::new(blocks, columns, precision, &self.options)?))
-            }
-            _ => Err("it changed while it was being read".into()),
+        let name = &self.table.name;
+        let begun = lock(&self.begun).take();
+        let (mut pass, first) = match begun {
+            Some(begun) => begun,
+            None => (self.reopen().map_err(|fault| Error::content(name, fault))?, Block::default()),
         };
-        let (first, mut pass) = begun.map_or_else(again, Ok).map_err(fault)?;
-        pass.run(first, fault, |pass, block| visit(&pass.table(name, block).map_err(fault)?))?;
-        *lock(&self.notes) = pass.notes.unwrap_or_default();
+        pass.run(name, first, visit)?;
+        *lock(&self.notes) = pass.notes();
         Ok(())
+    }
+
+    /// The start of another pass.
+    fn reopen(&self) -> Step<Pass> {
+        let opened = formats::open(self.origin.content()?, &self.options)?;
+        if let Numbers::Blocks(blocks, precision) = opened.numbers {
+            let pass = Pass::new(blocks, opened.columns, precision, &self.options);
+            if pass.columns == self.table.columns {
+                return Ok(pass);
+            }
+        }
+        Err("it changed while it was being read".into())
     }
 }
 
@@ -354,5 +244,18 @@ impl Stream for Dataset {
             rows if rows.shape().0 == 0 => Ok(()),
             rows => visit(self.filled(rows).as_ref().map_or(rows, Stored::source)),
         })
+    }
+}
+
+impl Table {
+    /// Reads the whole of a file, in any format that [`Dataset::open`] takes.
+    pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
+        Ok(Dataset::open(path, options, Need::Whole)?.table)
+    }
+
+    /// Reads the content of a file. `name` is for messages.
+    pub fn parse(name: &str, bytes: &[u8], options: &ReadOptions) -> Result<Self> {
+        let origin = Origin::pipe(Cursor::new(bytes.to_vec()));
+        Ok(Dataset::of(name, origin, options, Need::Whole)?.table)
     }
 }

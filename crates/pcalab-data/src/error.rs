@@ -1,28 +1,63 @@
 //! What can go wrong with a file.
 
+use std::{fmt, io};
+
+use pcalab::PlainWording;
+
+use crate::message::{ReadMessage, ReadWording};
+
 /// The result of reading or writing data.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Data that cannot be read or written.
+/// A step of reading. Its error is the fault of an [`Error::Content`] that still lacks the file's name.
+pub(crate) type Step<T> = Result<T, ReadMessage>;
+
+/// Data that cannot be read, used or written.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// The content is unusable or ambiguous.
-    #[error("{name}: {fault}")]
     Content {
         /// The file.
         name: String,
-        /// The place, the cause and the remedy.
-        fault: String,
+        /// The place, the cause and the remedies.
+        fault: ReadMessage,
     },
-    /// The file cannot be opened or written, or an argument is out of range.
-    #[error(transparent)]
-    Core(#[from] pcalab::Error),
+    /// Results could not be handed on, as when the reader of a pipe has gone.
+    Output(#[from] io::Error),
+    /// The file cannot be opened, an argument is out of range, or a fit failed.
+    Core(pcalab::Error),
 }
 
 impl Error {
-    pub(crate) fn content(name: &str) -> impl Fn(String) -> Self {
-        move |fault| Self::Content { name: name.into(), fault }
+    /// A `fault` in the file of this `name`.
+    pub fn content(name: &str, fault: impl Into<ReadMessage>) -> Self {
+        Self::Content { name: name.into(), fault: fault.into() }
+    }
+
+    /// The whole message, in a front end's terms.
+    pub fn worded(&self, wording: &dyn ReadWording) -> String {
+        match self {
+            Self::Content { name, fault } => format!("{name}: {}", fault.worded(wording)),
+            Self::Output(cause) => cause.to_string(),
+            Self::Core(error) => error.worded(wording),
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.worded(&PlainWording))
+    }
+}
+
+/// A reader's error that went through a fit, as [`pcalab::Error::Stream`], comes back as itself.
+impl From<pcalab::Error> for Error {
+    fn from(error: pcalab::Error) -> Self {
+        let pcalab::Error::Stream(cause) = error else { return Self::Core(error) };
+        match cause.downcast::<Self>() {
+            Ok(own) => *own,
+            Err(foreign) => Self::Core(pcalab::Error::Stream(foreign)),
+        }
     }
 }
 
@@ -32,29 +67,5 @@ impl From<Error> for pcalab::Error {
             Error::Core(error) => error,
             other => Self::Stream(other.into()),
         }
-    }
-}
-
-pub(crate) fn shown_bytes(bytes: usize) -> impl std::fmt::Display {
-    bytesize::ByteSize(bytes as u64).display().si()
-}
-
-/// A step of reading. Its error is a [`Error::Content`] fault that still lacks the file's name.
-pub(crate) type Step<T> = Result<T, String>;
-
-/// Users' text in a message: on one line, and short.
-pub(crate) fn quoted(text: &str) -> String {
-    let shown = text.chars().take(40).map(|c| if c.is_control() { ' ' } else { c });
-    let more = if text.chars().nth(40).is_some() { "…" } else { "" };
-    format!("`{}{more}`", shown.collect::<String>())
-}
-
-/// The first few `names`, for a message.
-pub(crate) fn listed(names: &[impl AsRef<str>]) -> String {
-    const SHOWN: usize = 8;
-    let shown: Vec<String> = names.iter().take(SHOWN).map(|name| quoted(name.as_ref())).collect();
-    match names.len().saturating_sub(SHOWN) {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
     }
 }

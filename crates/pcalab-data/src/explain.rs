@@ -1,46 +1,49 @@
 //! Errors about a table's numbers, in the terms of its file.
 
-use pcalab::Error;
+use pcalab::Error as FitError;
 
-use crate::{Table, gaps_refused};
+use crate::error::Error;
+use crate::message::{ReadMessage, ReadRemedy, quoted};
+use crate::missing::missing_values_refused;
+use crate::table::Table;
 
 impl Table {
-    /// The message for an `error` about its numbers, with the file's own names for the row and the column.
-    pub fn explain(&self, error: Error) -> String {
-        let column_name = |column: usize| self.columns.name(column);
-        let cell = |row: usize, column: usize| self.row_name(row).cell(&column_name(column));
-        let fault = match error {
-            // A mapped file is not searched for gaps until a fit meets one.
-            Error::NotFinite { row, column, value } if value.is_nan() => {
-                gaps_refused(self.count_gaps().max(1), &cell(row, column))
+    /// An `error` about its numbers, with the file's own names for the row and the column.
+    pub fn explain(&self, error: FitError) -> Error {
+        let cell = |row: usize, column: usize| self.row_name(row).cell(&self.columns.name(column));
+        let fault: ReadMessage = match error {
+            // A mapped file is not searched for missing values until a fit meets one.
+            FitError::NotFinite { row, column, value } if value.is_nan() => {
+                missing_values_refused(self.count_missing().max(1), &cell(row, column))
             }
-            Error::NotFinite { row, column, value } => {
-                format!("{} is {value}; fill it in or remove the row", cell(row, column))
+            FitError::NotFinite { row, column, value } => {
+                format!("{} is {value}; fill it in or remove the row", cell(row, column)).into()
             }
-            Error::OutOfRange { row, column, value } => format!(
-                "{} is {value:e}, and the column's variance is outside the range of f64; change its units",
-                cell(row, column)
-            ),
-            Error::Overflow { row, precision } => format!(
-                "the result for row {} overflows {precision}; check that row's values and units",
-                self.row_name(row)
-            ),
-            Error::Empty { is_row: true, index } => {
-                format!("row {} has no values; remove it", self.row_name(index))
-            }
-            Error::Empty { is_row: false, index } => {
+            FitError::OutOfRange { row, column, value } => ReadMessage::new(
                 format!(
-                    "column `{}` has no values; leave it out with --exclude",
-                    column_name(index)
-                )
+                    "{} is {value:e}, and the column's variance is outside the range of f64",
+                    cell(row, column)
+                ),
+                [ReadRemedy::other("change its units")],
+            ),
+            FitError::Overflow { row, precision } => ReadMessage::new(
+                format!("the result for row {} overflows {precision}", self.row_name(row)),
+                [ReadRemedy::other("check that row's values and units")],
+            ),
+            FitError::Empty { is_row: true, index } => {
+                format!("row {} has no values; remove it", self.row_name(index)).into()
             }
-            Error::TooLittleData { .. } => error.to_string(),
-            _ => return error.to_string(),
+            FitError::Empty { is_row: false, index } => ReadMessage::new(
+                format!("column {} has no values", quoted(&self.columns.name(index))),
+                [ReadRemedy::ExcludeColumn],
+            ),
+            FitError::TooLittleData { .. } => error.to_string().into(),
+            _ => return error.into(),
         };
-        format!("{}: {fault}", self.name)
+        Error::content(&self.name, fault)
     }
 
-    fn count_gaps(&self) -> usize {
+    fn count_missing(&self) -> usize {
         let source = self.source();
         let (rows, columns) = source.shape();
         (0..rows).map(|i| (0..columns).filter(|&j| source.get(i, j).is_nan()).count()).sum()

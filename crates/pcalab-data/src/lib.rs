@@ -10,33 +10,38 @@
 //! # Ok::<(), pcalab_data::Error>(())
 //! ```
 
+mod block;
 mod categories;
-mod codes;
 mod dataset;
 mod error;
 mod explain;
 mod formats;
 mod matrix;
+mod message;
 mod missing;
 mod options;
 mod origin;
 mod output;
+mod pass;
 mod planted;
 mod recipe;
 mod rows;
 mod samples;
+mod selection;
 mod table;
 mod text;
+mod weights;
 
-pub use codes::numeric_codes;
+pub use categories::{CategoryColumn, with_indicators};
 pub use dataset::{Dataset, Need};
 pub use error::{Error, Result};
 pub use formats::SPARSE_READING_BYTES;
-pub use missing::{Missing, gaps_refused};
-pub use options::{Decimal, ReadOptions, default_name};
-pub use output::{Output, Sink, TABLE_FORMATS, as_text, save_blocks, write_csv};
+pub use message::{ReadMessage, ReadRemedy, ReadWording};
+pub use options::{Decimal, Missing, ReadOptions, numeric_codes};
+pub use output::{Output, Sink, TABLE_FORMATS, save_blocks, write_csv};
 pub use planted::{Planted, Spectrum};
 pub use recipe::{Generated, Generator, Recipe, Truth};
 pub use rows::RowName;
 pub use samples::{SAMPLES, Sample};
-pub use table::{Label, Table};
+pub use table::{Label, Table, default_name};
+pub use text::as_text;

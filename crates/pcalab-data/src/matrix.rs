@@ -36,7 +36,8 @@ impl Matrix {
                 if largest > 0.0 && !(largest as f32).is_normal() {
                     return Err(format!(
                         "its largest value, {largest:e}, is outside the range of f32; use f64"
-                    ));
+                    )
+                    .into());
                 }
                 Storage::F32(values.iter().map(|&value| value as f32).collect())
             }

@@ -8,6 +8,7 @@ use std::sync::Mutex;
 use flate2::bufread::MultiGzDecoder;
 
 use crate::error::Step;
+use crate::message::ReadMessage;
 
 pub type Bytes = Box<dyn Read + Send>;
 
@@ -34,12 +35,12 @@ pub struct Content {
     file: Option<File>,
 }
 
-pub fn unreadable(error: io::Error) -> String {
+pub fn unreadable(error: io::Error) -> ReadMessage {
     match error.kind() {
         io::ErrorKind::UnexpectedEof | io::ErrorKind::InvalidInput | io::ErrorKind::InvalidData => {
-            format!("it is cut short or damaged ({error}); copy or save it again")
+            format!("it is cut short or damaged ({error}); copy or save it again").into()
         }
-        _ => error.to_string(),
+        _ => error.to_string().into(),
     }
 }
 

@@ -1,6 +1,5 @@
 //! Writing numbers, as delimited text or `.npy`.
 
-use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fmt::Write as _;
 use std::io::{self, BufWriter, Seek, Write};
@@ -10,11 +9,15 @@ use std::path::Path;
 use pcalab::{Format, Precision, Source, Stored, write_atomically};
 use rayon::prelude::*;
 
+use crate::error::{Error, Result};
 use crate::formats::npy;
-use crate::{Label, Result, Table};
+use crate::table::{Label, Table};
+use crate::text::as_text;
 
 /// The cells that a thread turns into text at a time.
 const SHARE_CELLS: usize = 1 << 14;
+/// The shares whose text is held at a time.
+const SHARES_AT_A_TIME: usize = 64;
 
 /// What a table of numbers can be saved as.
 pub const TABLE_FORMATS: [Format; 3] = [Format::Csv, Format::Tsv, Format::Npy];
@@ -33,17 +36,10 @@ pub struct Output<'a> {
 /// Takes the blocks of one table, which all have the same columns, in order.
 pub type Sink<'a> = &'a mut dyn FnMut(Output<'_>) -> io::Result<()>;
 
-/// `text` as a cell that no spreadsheet will run: what could start a formula gets a `'` before it.
-pub fn as_text(text: &str) -> Cow<'_, str> {
-    let formula =
-        text.trim_start().starts_with(['=', '+', '-', '@']) && text.parse::<f64>().is_err();
-    if formula { format!("'{text}").into() } else { text.into() }
-}
-
 impl Output<'_> {
     /// Writes it as [`save_blocks`] does.
     pub fn save(&self, path: &Path) -> Result<()> {
-        save_blocks(path, |sink| sink(*self))
+        save_blocks(path, |sink| Ok(sink(*self)?))
     }
 
     /// The names of all its columns. A label that has the name of a column of numbers gives way,
@@ -87,14 +83,14 @@ impl Output<'_> {
 impl Table {
     /// Hands `sink` the `results` for some of its `rows`, with their labels. Each
     /// [empty row](crate::Missing) among them gets NaN, in its own place.
-    pub fn pour(
+    pub fn write_results(
         &self,
         rows: Range<usize>,
         names: &[String],
         results: Source<'_>,
         sink: Sink<'_>,
     ) -> io::Result<()> {
-        let pour_run = |run: Range<usize>, sink: Sink<'_>| {
+        let write_run = |run: Range<usize>, sink: Sink<'_>| {
             let part = |label: &Label| Label {
                 name: label.name.clone(),
                 cells: label.cells[run.clone()].into(),
@@ -109,7 +105,7 @@ impl Table {
             if place >= rows.end && !is_last {
                 break;
             }
-            pour_run(done..place, sink)?;
+            write_run(done..place, sink)?;
             done = place;
             let own = |(label, cell): (&Label, &String)| Label {
                 name: label.name.clone(),
@@ -119,72 +115,92 @@ impl Table {
             let missing = Stored::from_fn(results.precision(), (1, names.len()), |_, _| f64::NAN);
             sink(Output { labels: &labels, names, values: missing.source() })?;
         }
-        pour_run(done..rows.end, sink)
+        write_run(done..rows.end, sink)
     }
 }
 
 /// Writes the blocks that `produce` gives as CSV. Numbers have the fewest digits that read back to the same bits.
-pub fn write_csv(
-    out: &mut dyn Write,
-    produce: impl FnOnce(Sink<'_>) -> io::Result<()>,
-) -> io::Result<()> {
+pub fn write_csv(out: &mut dyn Write, produce: impl FnOnce(Sink<'_>) -> Result<()>) -> Result<()> {
     write_text(out, b',', produce)
 }
 
 fn write_text(
     out: &mut dyn Write,
     separator: u8,
-    produce: impl FnOnce(Sink<'_>) -> io::Result<()>,
-) -> io::Result<()> {
-    let mut is_first = true;
+    produce: impl FnOnce(Sink<'_>) -> Result<()>,
+) -> Result<()> {
+    let mut has_header = false;
     produce(&mut |block| {
-        if std::mem::take(&mut is_first) {
+        if !has_header {
             let mut writer = csv::WriterBuilder::new().delimiter(separator).from_writer(vec![]);
             writer.write_record(block.header().iter().map(|name| as_text(name).into_owned()))?;
             out.write_all(&writer.into_inner().map_err(|error| error.into_error())?)?;
+            has_header = true;
         }
-        let (rows, height) = (block.values.shape().0, SHARE_CELLS.div_ceil(block.names.len()));
+        let rows = block.values.shape().0;
+        let height = SHARE_CELLS.div_ceil(block.names.len());
         let firsts: Vec<usize> = (0..rows).step_by(height).collect();
-        firsts.chunks(64).try_for_each(|firsts| {
+        for firsts in firsts.chunks(SHARES_AT_A_TIME) {
             let texts: Vec<_> = firsts
                 .par_iter()
                 .map(|&first| block.text(first..rows.min(first + height), separator))
                 .collect();
-            texts.into_iter().try_for_each(|text| out.write_all(&text?))
-        })
+            for text in texts {
+                out.write_all(&text?)?;
+            }
+        }
+        Ok(())
     })?;
-    out.flush()
+    Ok(out.flush()?)
 }
 
 /// The header needs the number of rows, so the numbers wait in a temporary file.
-fn write_npy(
-    out: &mut dyn Write,
-    produce: impl FnOnce(Sink<'_>) -> io::Result<()>,
-) -> io::Result<()> {
-    let (mut entries, mut shape, mut precision) =
-        (BufWriter::new(tempfile::tempfile()?), (0, 0), Precision::F64);
+fn write_npy(out: &mut dyn Write, produce: impl FnOnce(Sink<'_>) -> Result<()>) -> Result<()> {
+    let mut entries = BufWriter::new(tempfile::tempfile()?);
+    let mut shape = (0, 0);
+    let mut precision = Precision::F64;
     produce(&mut |Output { values, .. }| {
         let (rows, columns) = values.shape();
-        (shape, precision) = ((shape.0 + rows, columns), values.precision());
-        (0..rows).flat_map(|i| (0..columns).map(move |j| values.get(i, j))).try_for_each(|value| {
-            match precision {
-                Precision::F32 => entries.write_all(&(value as f32).to_ne_bytes()),
-                Precision::F64 => entries.write_all(&value.to_ne_bytes()),
+        shape = (shape.0 + rows, columns);
+        precision = values.precision();
+        for row in 0..rows {
+            for value in (0..columns).map(|column| values.get(row, column)) {
+                match precision {
+                    Precision::F32 => entries.write_all(&(value as f32).to_ne_bytes())?,
+                    Precision::F64 => entries.write_all(&value.to_ne_bytes())?,
+                }
             }
-        })
+        }
+        Ok(())
     })?;
-    let mut entries = entries.into_inner()?;
+    let mut entries = entries.into_inner().map_err(io::Error::from)?;
     entries.rewind()?;
-    npy::write(shape, precision, entries, out)
+    Ok(npy::write(shape, precision, entries, out)?)
 }
 
 /// Writes the blocks that `produce` gives to a file, whole or not at all. It has whichever of the
 /// [`TABLE_FORMATS`] its name promises, and by default is CSV. An `.npy` file gets the numbers alone.
-pub fn save_blocks(path: &Path, produce: impl FnOnce(Sink<'_>) -> io::Result<()>) -> Result<()> {
+pub fn save_blocks(path: &Path, produce: impl FnOnce(Sink<'_>) -> Result<()>) -> Result<()> {
     let format = Format::promised_by(path, &TABLE_FORMATS)?;
-    Ok(write_atomically(path, |out| match format {
-        Some(Format::Npy) => write_npy(out, produce),
-        Some(Format::Tsv) => write_text(out, b'\t', produce),
-        _ => write_csv(out, produce),
-    })?)
+    // A failure to produce the blocks must also abandon the draft, but is no fault of this file.
+    let mut failure_to_produce = None;
+    let saved = write_atomically(path, |out| {
+        let written = match format {
+            Some(Format::Npy) => write_npy(out, produce),
+            Some(Format::Tsv) => write_text(out, b'\t', produce),
+            _ => write_csv(out, produce),
+        };
+        match written {
+            Ok(()) => Ok(()),
+            Err(Error::Output(cause)) => Err(cause),
+            Err(other) => {
+                failure_to_produce = Some(other);
+                Err(io::ErrorKind::Other.into())
+            }
+        }
+    });
+    match failure_to_produce {
+        Some(error) => Err(error),
+        None => Ok(saved?),
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::error::quoted;
+use crate::message::quoted;
 
 /// What a file calls one of its rows.
 #[derive(Clone, Debug, PartialEq, Eq)]

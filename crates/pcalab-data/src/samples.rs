@@ -1,6 +1,8 @@
 //! Real data sets that come with pcalab. `samples/README.md` has their sources and licences.
 
-use crate::{ReadOptions, Result, Table};
+use crate::error::Result;
+use crate::options::ReadOptions;
+use crate::table::Table;
 
 /// A bundled data set.
 #[derive(Clone, Copy, Debug)]

@@ -1,15 +1,17 @@
 //! A table of numbers with its names and labels.
 
-use std::io::Cursor;
-use std::path::Path;
-
 use pcalab::{Categorical, Source};
 
+use crate::error::{Error, Result};
 use crate::matrix::Matrix;
-use crate::options::default_name;
-use crate::origin::Origin;
-use crate::rows::Numbering;
-use crate::{Dataset, Need, ReadOptions, Result, RowName};
+use crate::message::{ReadMessage, ReadRemedy};
+use crate::options::Missing;
+use crate::rows::{Numbering, RowName};
+
+/// The name of a column that has none: `x1` at position 0, and so on.
+pub fn default_name(position: usize) -> String {
+    format!("x{}", position + 1)
+}
 
 /// A column that is not analysed, but is carried along with the rows.
 #[derive(Clone, Debug, PartialEq)]
@@ -37,9 +39,13 @@ pub struct Table {
     /// The columns of text and row ids.
     pub labels: Vec<Label>,
     /// What was left out or taken for granted.
-    pub notes: Vec<String>,
+    pub notes: Vec<ReadMessage>,
     /// The columns of categories that its last columns stand for.
     pub categories: Vec<Categorical>,
+    /// The weight of each row, if the options named a column of them.
+    pub weights: Option<Vec<f64>>,
+    /// What has been done about its missing values, or is still to be done by a fit.
+    pub missing: Missing,
     pub(crate) matrix: Matrix,
     pub(crate) columns: Names,
     pub(crate) label: Option<String>,
@@ -69,27 +75,34 @@ impl Names {
         }
     }
 
+    /// Takes out the first column, and returns its name.
+    pub fn remove_first(&mut self) -> String {
+        match self {
+            Self::Header(names) => names.remove(0),
+            Self::Positions(positions) => default_name(positions.remove(0)),
+        }
+    }
+
     pub fn header(&self) -> Option<&[String]> {
         if let Self::Header(names) = self { Some(names) } else { None }
     }
 }
 
-pub(crate) fn wrong_width(found: usize, wanted: usize) -> String {
-    format!(
-        "it has {found} columns of numbers, but the model takes {wanted}; check the file, or choose them with --columns or --exclude"
-    )
-}
-
 impl Table {
-    /// Reads the whole of a file, in any format that [`Dataset::open`] takes.
-    pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
-        Dataset::open(path, options, Need::Whole).map(Dataset::into_table)
-    }
-
-    /// Reads the content of a file. `name` is for messages.
-    pub fn parse(name: &str, bytes: &[u8], options: &ReadOptions) -> Result<Self> {
-        Dataset::of(name, Origin::pipe(Cursor::new(bytes.to_vec())), options, Need::Whole)
-            .map(Dataset::into_table)
+    /// One with nothing but numbers.
+    pub(crate) fn of_matrix(name: &str, matrix: Matrix, columns: Names) -> Self {
+        Self {
+            name: name.into(),
+            labels: Vec::new(),
+            notes: Vec::new(),
+            categories: Vec::new(),
+            weights: None,
+            missing: Missing::Refuse,
+            matrix,
+            columns,
+            label: None,
+            numbering: Numbering::default(),
+        }
     }
 
     /// The n × d numbers.
@@ -107,7 +120,8 @@ impl Table {
 
     /// About how much memory it holds. A mapped file holds none, since the system can drop its pages.
     pub fn bytes(&self) -> usize {
-        self.matrix.bytes() + self.labels.iter().map(Label::bytes).sum::<usize>()
+        let weights = self.weights.as_deref().map_or(0, size_of_val);
+        self.matrix.bytes() + weights + self.labels.iter().map(Label::bytes).sum::<usize>()
     }
 
     /// How many of its columns are those of [`categories`](Self::categories), for [`Pca::mixed`](pcalab::Pca::mixed).
@@ -115,12 +129,12 @@ impl Table {
         self.categories.iter().map(|column| column.levels.len()).sum()
     }
 
-    /// The name of the column that [`ReadOptions::label`] asked for.
+    /// The name of the column that [`ReadOptions::label`](crate::ReadOptions::label) asked for.
     pub fn label_name(&self) -> Option<&str> {
         self.label.as_deref()
     }
 
-    /// That column.
+    /// The column that [`ReadOptions::label`](crate::ReadOptions::label) asked for.
     pub fn label(&self) -> Option<&Label> {
         self.labels.iter().find(|label| Some(&label.name) == self.label.as_ref())
     }
@@ -138,8 +152,13 @@ impl Table {
     /// Refuses it unless it has the `wanted` number of columns, which is that of a model.
     pub fn check_width(&self, wanted: usize) -> Result<()> {
         let found = self.columns.len();
-        (found == wanted)
-            .then_some(())
-            .ok_or_else(|| crate::Error::content(&self.name)(wrong_width(found, wanted)))
+        if found == wanted {
+            return Ok(());
+        }
+        let fault = ReadMessage::new(
+            format!("it has {found} columns of numbers, but the model takes {wanted}"),
+            [ReadRemedy::other("check the file"), ReadRemedy::ChooseColumns],
+        );
+        Err(Error::content(&self.name, fault))
     }
 }

@@ -1,7 +1,7 @@
 //! Files as people save them give the same table as a clean one, or a message that names the cause.
 
 use pcalab::{Precision, Source};
-use pcalab_data::{Label, Output, ReadOptions, SAMPLES, Table};
+use pcalab_data::{Error, Label, Output, ReadOptions, ReadRemedy, SAMPLES, Table};
 
 const CLEAN: &str = "name,a,b\nx,1.5,-2\ny,3,4000.25\nz,0.5,6\n";
 const VALUES: [f64; 6] = [1.5, -2.0, 3.0, 4000.25, 0.5, 6.0];
@@ -13,6 +13,10 @@ fn values(table: &Table) -> Vec<f64> {
 
 fn parse(bytes: impl AsRef<[u8]>) -> pcalab_data::Result<Table> {
     Table::parse("test", bytes.as_ref(), &ReadOptions::default())
+}
+
+fn remedies(error: &Error) -> &[ReadRemedy] {
+    if let Error::Content { fault, .. } = error { &fault.remedies } else { &[] }
 }
 
 #[test]
@@ -72,8 +76,8 @@ fn a_header_of_numbers_is_never_taken_for_data() {
     };
     for header in ["2016,2017,2018,2019", "7157,672,1956,46090", "0.1,1,10,100"] {
         for (name, label) in [("", ""), ("place,", "p,")] {
-            let error = parse(format!("{name}{header}\n{}", body(label))).unwrap_err().to_string();
-            assert!(error.contains("--header yes"), "{header}: {error}");
+            let error = parse(format!("{name}{header}\n{}", body(label))).unwrap_err();
+            assert_eq!(remedies(&error), [ReadRemedy::SettleHeader], "{header}: {error}");
         }
     }
     assert_eq!(parse(format!("0,1,2,3\n{}", body(""))).unwrap().source().shape(), (12, 4));
@@ -88,8 +92,8 @@ fn row_numbers_and_empty_rows_are_never_passed_over_in_silence() {
     for name in ["X", "...1", "Unnamed: 0.1"] {
         assert_eq!(parse(counted(name)).unwrap().column_names(), ["a"]);
     }
-    assert!(parse(counted("day")).unwrap().notes[0].contains("counts the rows"));
-    assert!(parse("a,b\n1,2\n,\n3,5\n").unwrap().notes[0].contains("every cell empty"));
+    assert!(parse(counted("day")).unwrap().notes[0].text.contains("counts the rows"));
+    assert!(parse("a,b\n1,2\n,\n3,5\n").unwrap().notes[0].text.contains("every cell empty"));
 }
 
 #[test]
@@ -103,8 +107,11 @@ fn faults_are_named_with_their_place() {
         (format!("{CLEAN}Total,5,4004.25\n"), "line 5 is labelled `Total`"),
         ("a,b\n1.5 kg,1\n2 kg,2\n".into(), "`1.5 kg` is not a number; remove any unit"),
         (format!("{CLEAN}{CLEAN}"), "second header"),
-        ("a;b\n1,234;2\n3;4\n".into(), "--decimal"),
-        ("2001,2002,2003\n.1,.5,.2\n.4,.2,.9\n.3,.3,.1\n".into(), "--header yes or --header no"),
+        ("a;b\n1,234;2\n3;4\n".into(), "may hold a decimal mark or a thousands mark"),
+        (
+            "2001,2002,2003\n.1,.5,.2\n.4,.2,.9\n.3,.3,.1\n".into(),
+            "may be a header; say which by setting `header`",
+        ),
         (format!("{CLEAN}w,,\n"), "2 values are missing, the first at line 5"),
         ("w,,\nx,1,2\ny,3,5\n".into(), "2 values are missing, the first at line 1"),
         ("a,b\n".into(), "no rows"),

@@ -150,8 +150,7 @@ fn no_damage_causes_a_panic() {
             transpose: below(4) == 0,
             codes: if below(4) == 0 { vec!["-2".into()] } else { vec![] },
             exclude: if below(6) == 0 { vec!["1".into()] } else { vec![] },
-            missing: [Missing::Refuse, Missing::Keep, Missing::Drop, Missing::Mean][below(4)]
-                .clone(),
+            missing: [Missing::Refuse, Missing::Keep, Missing::Drop, Missing::Mean][below(4)],
             memory: Some(10_000_000),
             ..ReadOptions::default()
         };

@@ -49,6 +49,10 @@ fn outside(name: String, solve: Py<PyAny>) -> Box<dyn Backend> {
     Box::new(Outside::new(name.leak(), call))
 }
 
+fn notes_of(table: &Table) -> Vec<String> {
+    table.notes.iter().map(ToString::to_string).collect()
+}
+
 impl Comparison {
     fn run(input: Input, compare: &Compare, backends: Vec<Box<dyn Backend>>) -> PyResult<Self> {
         let options =
@@ -63,12 +67,12 @@ impl Comparison {
             Input::File(path) => {
                 let table = Table::read(&path, &options).map_err(file_exception)?;
                 let name = path.file_name().unwrap_or_default().to_string_lossy();
-                run(name.into(), table.notes.clone(), table.source())
+                run(name.into(), notes_of(&table), table.source())
             }
             Input::Sample(name) => {
                 let sample = Sample::by_name(&name).map_err(file_exception)?;
                 let table = sample.read(&options).map_err(file_exception)?;
-                run(name, [&[sample.credit.into()], &table.notes[..]].concat(), table.source())
+                run(name, [&[sample.credit.into()], &notes_of(&table)[..]].concat(), table.source())
             }
         }
     }

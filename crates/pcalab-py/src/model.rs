@@ -231,7 +231,7 @@ impl Model {
 
     #[getter]
     fn numeric_codes(&self) -> Vec<f64> {
-        pcalab_data::numeric_codes(self.model.gaps())
+        pcalab_data::numeric_codes(&self.model.gaps().codes)
     }
 
     /// Whether it gives scores for a row with NaN in it.

@@ -9,6 +9,7 @@ mod evaluation;
 pub mod figure;
 mod fit;
 mod gate;
+mod json;
 mod page;
 mod scree;
 mod sweep;
@@ -17,8 +18,11 @@ mod table;
 pub use advice::advice_summary;
 pub use compare::Report;
 pub use evaluation::evaluation_summary;
-pub use fit::{FitReport, Overview, SampledRow, component_table, rotated_table};
+pub use fit::{
+    FitReport, FitSummary, FitWording, Overview, SampledRow, component_table, rotated_table,
+};
 pub use gate::gate_summary;
+pub use json::JsonRows;
 pub use scree::{rule_table, scree_figure};
 pub use sweep::{Plot, SweepReport};
 pub use table::{Align, TextTable};

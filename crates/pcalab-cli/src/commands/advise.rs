@@ -2,16 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use pcalab::{Precision, Stored, Stream};
-use pcalab_data::{Dataset, Need};
-use pcalab_eval::RowSample;
+use pcalab::Precision;
 use pcalab_eval::advice::{Advice, Advisor, Shape};
 use pcalab_report::advice_summary;
+use pcalab_study::{advise_on_file, open_for_advice};
 
-use super::in_table;
-use crate::Result;
+use crate::failure::Result;
+use crate::guard::check_outputs;
 use crate::options::{Input, Solving};
-use crate::output::{DONE, Printing, check_outputs, print, print_json};
+use crate::output::{DONE, Printing};
 
 /// The options that mean nothing without a file.
 const OF_A_FILE: [&str; 8] =
@@ -48,9 +47,9 @@ fn count(text: &str) -> std::result::Result<usize, &'static str> {
 pub fn run(arguments: &Arguments) -> Result {
     let Arguments { solving, printing, .. } = arguments;
     solving.threads.start()?;
-    let mut advisor = Advisor { pca: solving.pca(printing), backends: solving.backends(&[])? };
+    let advisor = Advisor { pca: solving.pca(printing), backends: solving.backends(&[])? };
     let advice = match &arguments.file {
-        Some(file) => for_file(&mut advisor, file, arguments)?,
+        Some(file) => for_file(advisor, file, arguments)?,
         None => advisor.for_shape(Shape {
             rows: arguments.rows.unwrap_or_default(),
             columns: arguments.cols.unwrap_or_default(),
@@ -58,53 +57,16 @@ pub fn run(arguments: &Arguments) -> Result {
             density: arguments.density.unwrap_or(1.0),
         })?,
     };
-    match printing.json {
-        true => print_json(&serde_json::to_value(&advice)?)?,
-        false => print(&advice_summary(&advice))?,
-    }
+    printing.result(&advice, &advice_summary(&advice))?;
     Ok(DONE)
 }
 
-fn for_file(
-    advisor: &mut Advisor,
-    file: &Path,
-    Arguments { input, solving, printing, .. }: &Arguments,
-) -> Result<Advice> {
-    check_outputs(&[file], [])?;
-    let progress = printing.progress("reading");
-    let mut options = input.options();
-    options.memory = solving.memory.bytes();
-    let data = Dataset::open(
-        file,
-        &options,
-        if input.ppca().is_some() { Need::Whole } else { Need::OnePass },
-    )?;
-    advisor.pca = advisor.pca.mixed(data.table().indicators());
-    advisor.pca.impute = input.ppca();
-    let advice = if data.is_whole() {
-        advisor.for_data(data.table().source())
-    } else {
-        for_stream(advisor, &data)
-    };
-    progress.suspend(|| printing.notes(data.notes()));
-    Ok(advice.map_err(in_table(data.table()))?)
-}
-
-/// A random sample of the rows is sketched, and the others are counted.
-fn for_stream(advisor: &mut Advisor, data: &Dataset) -> pcalab::Result<Advice> {
-    let mut count = 0;
-    let mut precision = Precision::F64;
-    let (read, excerpt) = RowSample::during(data, |stream| {
-        stream.for_each(&mut |rows| {
-            count += rows.shape().0;
-            precision = rows.precision();
-            Ok(())
-        })
-    });
-    read?;
-    let rows = excerpt.rows();
-    let sample = Stored::from_fn(precision, rows.shape(), |i, j| rows.get(i, j));
-    advisor.pca.rates.seconds_a_cell = data.seconds_a_cell();
-    let in_file = |row: usize| excerpt.name(row).number - 1;
-    advisor.for_stream(sample.source(), count).map_err(|error| error.renumbered(in_file))
+fn for_file(advisor: Advisor, file: &Path, arguments: &Arguments) -> Result<Advice> {
+    check_outputs(&[file], &[])?;
+    let progress = arguments.printing.progress("reading");
+    let data = open_for_advice(&advisor, file, &arguments.input.options())?;
+    let advice = advise_on_file(advisor, &data);
+    drop(progress);
+    arguments.printing.reading_notes(&data.notes());
+    Ok(advice?)
 }

@@ -5,8 +5,8 @@ use pcalab_report::Align::Left;
 use pcalab_report::TextTable;
 use serde_json::{Value, json};
 
-use crate::Result;
-use crate::output::{DONE, Printing, print, print_json};
+use crate::failure::Result;
+use crate::output::{DONE, Printing};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -42,9 +42,7 @@ pub fn run(arguments: &Arguments) -> Result {
             own.iter().map(|setting| (setting.key, setting.value.text())).collect::<Value>();
         objects.push(object);
     }
-    match arguments.printing.json {
-        true => print_json(&json!({ "backends": objects }))?,
-        false => print(&format_args!("{backends}\n{settings}"))?,
-    }
+    let text = format!("{backends}\n{settings}");
+    arguments.printing.result(&json!({ "backends": objects }), &text)?;
     Ok(DONE)
 }

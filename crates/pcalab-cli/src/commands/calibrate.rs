@@ -5,7 +5,7 @@ use pcalab_eval::Calibration;
 use pcalab_report::Align::{Left, Right};
 use pcalab_report::TextTable;
 
-use crate::Result;
+use crate::failure::Result;
 use crate::options::Threads;
 use crate::output::{DONE, Printing, print, print_json};
 
@@ -24,13 +24,13 @@ pub fn run(Arguments { threads, printing }: &Arguments) -> Result {
     let calibration = Calibration::measure()?;
     drop(progress);
     calibration.save(&path)?;
-    printing
-        .notes([format!("wrote {}; delete it to go back to the built-in rates", path.display())]);
+    printing.note(format!("wrote {}; delete it to go back to the built-in rates", path.display()));
     if printing.json {
-        print_json(&serde_json::to_value(&calibration)?)?;
+        print_json(&calibration)?;
         return Ok(DONE);
     }
-    let (mut here, mut usual) = (calibration.rates, Rates::default());
+    let mut here = calibration.rates;
+    let mut usual = Rates::default();
     let rate = |kind: Work| {
         let (name, unit) = match kind {
             Work::Arithmetic => ("matrix products", "GFLOP/s"),

@@ -2,12 +2,15 @@
 
 use std::path::PathBuf;
 
-use pcalab::{Effort, Format, write_atomically};
+use pcalab::{Format, write_atomically};
+use pcalab_data::Need;
 use pcalab_report::{rule_table, scree_figure};
+use pcalab_study::Analysis;
 
 use super::fitting::Fitting;
-use crate::Result;
-use crate::output::{DONE, check_outputs, print, print_json};
+use crate::failure::Result;
+use crate::guard::check_outputs;
+use crate::output::DONE;
 
 #[derive(clap::Args)]
 #[command(mut_arg("components", |k| k.hide(true).conflicts_with("file")))]
@@ -23,21 +26,19 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { variance, out, fitting }: &Arguments) -> Result {
-    check_outputs(&[&fitting.file], out)?;
-    out.iter().try_for_each(|path| Format::Svg.check(path))?;
-    let (backend, printing) = (fitting.backend()?, &fitting.printing);
-    let pca = fitting.pca().scree(Effort::Full);
-    // A share can ask for thousands of components, and only its count is wanted here.
-    let fit = fitting.fit(&*backend, pca.components(1), false)?;
-    let scree = fit.model.scree().ok_or("the fit gave no scree")?.clone().with_share(*variance)?;
-    printing.notes(&fit.model.run().notes);
+    check_outputs(&[&fitting.file], out.as_deref().as_slice())?;
+    if let Some(path) = out {
+        Format::Svg.check(path)?;
+    }
+    let printing = &fitting.printing;
+    let backend = fitting.start()?;
+    let analysis = Analysis { pca: fitting.solving.pca(printing), backend: &*backend };
+    let data = fitting.open(analysis, &fitting.input.options(), Need::OnePass)?;
+    let scree = fitting.fit(&data, || analysis.scree(&data, *variance))?;
     if let Some(path) = out {
         let svg = scree_figure(&scree, 0).svg()?;
         write_atomically(path, |out| out.write_all(svg.as_bytes()))?;
     }
-    match printing.json {
-        true => print_json(&serde_json::to_value(&scree)?)?,
-        false => print(&rule_table(&scree))?,
-    }
+    printing.result(&scree, &rule_table(&scree))?;
     Ok(DONE)
 }

@@ -1,20 +1,23 @@
 //! `pcalab compare`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::PossibleValuesParser;
 use pcalab::Backend;
-use pcalab_data::{SAMPLES, Sample, Table};
+use pcalab_data::{SAMPLES, Table};
 use pcalab_eval::{Compare, Comparison, Progress};
 use pcalab_report::Report;
+use pcalab_study::{FileOrSample, compare_on_table};
 
-use super::{in_table, public_name};
-use crate::Result;
+use crate::failure::Result;
+use crate::guard::check_outputs;
 use crate::options::{Input, Solving};
-use crate::output::{DONE, Printing, check_outputs, print, print_json};
+use crate::output::{DONE, Printing, public_name, worded};
 
 /// Seconds after which a log, which cannot show a live line, gets a line for each step.
-const LONG: u64 = 3;
+const LONG_SECONDS: u64 = 3;
+/// The runs of each backend that get such a line.
+const LOGGED_RUNS: usize = 3;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -41,66 +44,67 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result {
-    let Arguments { file, out, printing, .. } = arguments;
-    let outputs: Vec<PathBuf> =
-        out.iter().flat_map(|out| Report::FILES.map(|file| out.join(file))).collect();
-    out.iter().try_for_each(|folder| pcalab::Format::check_folder(folder))?;
-    arguments.solving.threads.start()?;
-    let backends = arguments.solving.backends(&arguments.backends)?;
-    let table = read(arguments, backends.iter().all(|backend| backend.accepts_gaps()))?;
-    if let Some(directory) = out {
-        std::fs::create_dir_all(directory).map_err(pcalab::Error::io("create", directory))?;
+    let Arguments { file, out, solving, printing, .. } = arguments;
+    let mut outputs = Vec::new();
+    if let Some(folder) = out {
+        pcalab::Format::check_folder(folder)?;
+        outputs.extend(Report::FILES.map(|file| folder.join(file)));
     }
+    solving.threads.start()?;
+    let backends = solving.backends(&arguments.backends)?;
+    let table = read(arguments, &backends)?;
+    if let Some(folder) = out {
+        std::fs::create_dir_all(folder).map_err(pcalab::Error::io("create", folder))?;
+    }
+    let outputs: Vec<&Path> = outputs.iter().map(PathBuf::as_path).collect();
     check_outputs(file.as_deref().as_slice(), &outputs)?;
-    printing.notes(&table.notes);
+    printing.reading_notes(&table.notes);
 
     let comparison = compare(arguments, &table, backends)?;
     let name = public_name(file.as_deref(), &table);
-    let report = Report { name: &name, notes: &table.notes, comparison: &comparison };
+    let report = Report { name: &name, notes: &worded(&table.notes), comparison: &comparison };
     // Neither a closed pipe nor a full disk may cost the other copy of the results.
-    let saved = out.as_ref().map(|directory| report.save(directory));
-    let printed = match printing.json {
-        false => print(&report),
-        true => print_json(&report.json()),
-    };
+    let saved = out.as_ref().map(|folder| report.save(folder));
+    let printed = printing.result(&report.json(), &report);
     saved.transpose()?;
     printed?;
-    printing.notes(outputs.iter().map(|path| format!("wrote {}", path.display())));
+    for path in outputs {
+        printing.note(format!("wrote {}", path.display()));
+    }
     Ok(DONE)
 }
 
-fn read(Arguments { file, sample, input, printing, .. }: &Arguments, gaps: bool) -> Result<Table> {
-    let _progress = printing.progress("reading");
-    let Some(file) = file else {
-        let sample = Sample::by_name(sample)?;
-        let mut table = sample.read(&input.options())?;
-        table
-            .notes
-            .insert(0, format!("using the bundled sample `{}`: {}", sample.name, sample.credit));
-        return Ok(table);
+fn read(arguments: &Arguments, backends: &[Box<dyn Backend>]) -> Result<Table> {
+    let _progress = arguments.printing.progress("reading");
+    let origin = match &arguments.file {
+        Some(path) => FileOrSample::File(path),
+        None => FileOrSample::Sample(&arguments.sample),
     };
-    Ok(Table::read(file, &input.options().keeping_gaps(gaps))?)
+    Ok(origin.read(&arguments.input.options(), backends)?)
 }
 
 fn compare(
-    Arguments { backends: named, time_limit, input, solving, printing, .. }: &Arguments,
+    arguments: &Arguments,
     table: &Table,
     backends: Vec<Box<dyn Backend>>,
 ) -> Result<Comparison> {
-    let mut compare = Compare::new(solving.pca(printing).mixed(table.indicators()));
-    compare.pca.impute = input.ppca();
-    compare.time_limit = time_limit.or((!named.is_empty()).then_some(f64::INFINITY));
+    let printing = &arguments.printing;
+    let mut compare = Compare::new(arguments.solving.pca(printing));
+    compare.time_limit = arguments.time_limit;
+    if !arguments.backends.is_empty() {
+        compare.time_limit.get_or_insert(f64::INFINITY);
+    }
     let bar = printing.progress("starting");
     let observe = |progress: Progress| {
         let step = match progress {
             Progress::Reference => "computing the reference".into(),
             Progress::Fit { backend, run } => format!("timing {backend}, run {run}"),
         };
-        let early_run = matches!(progress, Progress::Fit { run: ..=3, .. });
-        if bar.is_hidden() && early_run && bar.elapsed().as_secs() >= LONG {
-            printing.notes([&step]);
+        let is_early_run = matches!(progress, Progress::Fit { run: ..=LOGGED_RUNS, .. });
+        if bar.is_hidden() && is_early_run && bar.elapsed().as_secs() >= LONG_SECONDS {
+            printing.note(&step);
         }
         bar.set_message(step);
     };
-    Ok(compare.run(table.source(), backends, &observe).map_err(in_table(table))?)
+    Ok(compare_on_table(compare, table, backends, &observe)?)
 }

@@ -1,15 +1,14 @@
-//! The files about each row that `fit` and `transform` can write beside the scores.
+//! The files about each row that `fit`, `transform` and `denoise` can write beside their main result.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use pcalab::Model;
-use pcalab_data::{Dataset, save_blocks};
+use pcalab_data::Dataset;
+use pcalab_study::{Product, save_products};
 
-use super::apply::Product;
-use super::in_table;
-use crate::Result;
+use crate::failure::Result;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 #[command(next_help_heading = "More about each row")]
 pub struct Extras {
     /// Save the rows with their gaps filled
@@ -18,64 +17,63 @@ pub struct Extras {
     /// Save each row's score distance (√T²), orthogonal distance (√Q) and flag
     #[arg(long, value_name = "FILE")]
     pub outliers: Option<PathBuf>,
-    /// Save the low-rank part, with any gaps filled in (`robust`)
+    /// Save the low-rank part, with any gaps filled in (robust backends)
     #[arg(long, value_name = "FILE")]
     low_rank: Option<PathBuf>,
-    /// Save the sparse part: what each corrupt cell is off by (`robust`)
+    /// Save the sparse part: what each corrupt cell or outlying row is off by (robust backends)
     #[arg(long, value_name = "FILE")]
     sparse: Option<PathBuf>,
 }
 
 impl Extras {
-    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
-        [&self.imputed, &self.outliers, &self.low_rank, &self.sparse].into_iter().flatten()
+    /// What was asked for, and where each is to go.
+    pub fn outputs(&self) -> Vec<(Product, &Path)> {
+        let all = [
+            (Product::Filled, &self.imputed),
+            (Product::Distances, &self.outliers),
+            (Product::LowRank, &self.low_rank),
+            (Product::Sparse, &self.sparse),
+        ];
+        all.into_iter().filter_map(|(product, path)| Some((product, path.as_deref()?))).collect()
     }
 
-    /// Whether a robust split is wanted, which takes all the rows at once.
-    pub fn has_parts(&self) -> bool {
-        self.low_rank.is_some() || self.sparse.is_some()
+    /// Where they are to go.
+    pub fn paths(&self) -> Vec<&Path> {
+        self.outputs().into_iter().map(|(_, path)| path).collect()
     }
 
-    /// Refuses what `backend` cannot give.
-    pub fn check(&self, backend: &str) -> Result<()> {
-        let parts = [("--low-rank", &self.low_rank), ("--sparse", &self.sparse)];
-        if let Some((flag, _)) =
-            parts.iter().find(|(_, path)| path.is_some() && backend != "robust")
-        {
-            return Err(format!("{flag} needs the backend `robust`, not `{backend}`").into());
-        } else if self.outliers.is_some() && (backend == "robust" || backend.starts_with("kernel"))
-        {
-            return Err(format!(
-                "--outliers needs `robust-rows` or a classical backend, not `{backend}`"
-            )
-            .into());
+    /// Refuses any that the `backend` of this name is not `able` to give.
+    pub fn check(&self, backend: &str, able: impl Fn(Product) -> bool) -> Result<()> {
+        let robust = "the backend `robust` or `robust-rows`";
+        let requirements = [
+            (Product::LowRank, &self.low_rank, "--low-rank", robust),
+            (Product::Sparse, &self.sparse, "--sparse", robust),
+            (
+                Product::Distances,
+                &self.outliers,
+                "--outliers",
+                "`robust-rows` or a classical backend",
+            ),
+        ];
+        for (product, path, flag, needed) in requirements {
+            if path.is_some() && !able(product) {
+                return Err(format!("{flag} needs {needed}, not `{backend}`").into());
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses any that `model` cannot give.
+    pub fn check_model(&self, model: &Model) -> Result<()> {
+        self.check(&model.run().backend, |product| product.suits(model))?;
+        if self.outliers.is_some() && model.limits().is_none() {
+            let remedy = "fit it with this command, on at least k + 2 rows";
+            return Err(format!("the model has no limits on outliers; {remedy}").into());
         }
         Ok(())
     }
 
     pub fn save(&self, model: &Model, data: &Dataset) -> Result<()> {
-        if self.outliers.is_some() && model.limits().is_none() {
-            return Err("the model has no limits on outliers; fit it with this command, on at least k + 2 rows".into());
-        }
-        for (path, product) in
-            [(&self.imputed, Product::Filled), (&self.outliers, Product::Distances)]
-        {
-            path.iter()
-                .try_for_each(|path| save_blocks(path, |sink| product.pour(model, data, sink)))?;
-        }
-        if self.has_parts() {
-            let table = data.table();
-            let (parts, names) = (
-                model.split_source(table.source()).map_err(in_table(table))?,
-                &table.column_names(),
-            );
-            for (path, part) in [(&self.low_rank, parts.low_rank), (&self.sparse, parts.sparse)] {
-                path.iter().try_for_each(|path| {
-                    let rows = 0..table.source().shape().0;
-                    save_blocks(path, |sink| table.pour(rows, names, part.source(), sink))
-                })?;
-            }
-        }
-        Ok(())
+        Ok(save_products(model, data, &self.outputs())?)
     }
 }

@@ -5,21 +5,18 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use pcalab::robust::ControlLimits;
 use pcalab::{
-    Effort, Family, Format, Model, Rotation, Rule, Whitening, backends, write_atomically,
+    Backend, Effort, Family, Format, Pca, Rotation, Rule, Whitening, backends, write_atomically,
 };
-use pcalab_data::{Dataset, save_blocks};
-use pcalab_eval::RowSample;
-use pcalab_eval::diagnose::diagnose;
-use pcalab_eval::pipeline::Classes;
-use pcalab_report::{FitReport, Overview};
+use pcalab_data::{Dataset, Need, ReadOptions};
+use pcalab_report::FitSummary;
+use pcalab_study::{Analysis, Product, Study, save_products};
 
-use super::apply::Product;
 use super::extras::Extras;
-use super::fitting::{Fit, Fitting};
-use super::summary::Summary;
-use super::{check_table_name, in_table, public_name};
-use crate::Result;
-use crate::output::{DONE, FELL_SHORT, check_outputs, print, print_json, tell};
+use super::fitting::Fitting;
+use crate::failure::Result;
+use crate::guard::{check_outputs, check_table_names};
+use crate::output::{DONE, FELL_SHORT, print, print_json, public_name, tell};
+use crate::wording::Flags;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -82,124 +79,147 @@ struct Scaling {
 
 impl Scaling {
     fn whitening(&self) -> Option<Whitening> {
-        let rotation =
-            self.zca.then_some(Rotation::Zca).or(self.varimax.then_some(Rotation::Varimax));
-        (self.whiten || rotation.is_some() || self.ridge.or(self.cutoff).is_some()).then(|| {
-            Whitening {
-                ridge: self.ridge.unwrap_or(0.0),
-                cutoff: self.cutoff.unwrap_or(0.0),
-                rotation: rotation.unwrap_or_default(),
-            }
+        let rotation = if self.zca {
+            Some(Rotation::Zca)
+        } else if self.varimax {
+            Some(Rotation::Varimax)
+        } else {
+            None
+        };
+        if !self.whiten && rotation.is_none() && self.ridge.is_none() && self.cutoff.is_none() {
+            return None;
+        }
+        Some(Whitening {
+            ridge: self.ridge.unwrap_or(0.0),
+            cutoff: self.cutoff.unwrap_or(0.0),
+            rotation: rotation.unwrap_or_default(),
         })
     }
 }
 
-pub fn run(mut arguments: Arguments) -> Result {
-    // A column of categories is carried as a label anyway, and can be analysed too.
-    let categorical = arguments.fitting.options().categorical;
-    arguments.fitting.label = arguments
-        .color
-        .clone()
-        .filter(|name| !categorical.contains(name))
-        .or(arguments.target.clone());
-    let Arguments { fitting, extras, scores, report, level, .. } = &arguments;
-    let from_rows = || [scores, report].into_iter().flatten().chain(extras.paths());
-    check_outputs(&[&fitting.file], arguments.model.iter().chain(from_rows()))?;
-    arguments.model.iter().try_for_each(|path| Format::Json.check(path))?;
-    report.iter().try_for_each(|path| Format::Html.check(path))?;
-    scores.iter().chain(extras.paths()).try_for_each(|path| check_table_name(path))?;
-    let (mut backend, printing) = (fitting.backend()?, &fitting.printing);
-    if let Some(level) = level {
-        ControlLimits::check_level(*level)?;
-        if backend.describe().family != Family::Classical {
-            backends::configure(std::slice::from_mut(&mut backend), &format!("level={level}"))?;
-        }
-    }
-    extras.check(backend.describe().name)?;
-    if arguments.target.is_some() && backend.describe().family != Family::Classical {
-        return Err("--target checks classical PCA alone; use `pcalab evaluate`, or --color".into());
-    }
-    let mut pca = fitting.pca();
-    (pca.whitening, pca.scree) =
-        (arguments.scaling.whitening(), report.as_ref().map(|_| Effort::Quick));
-    let pca = arguments.variance.map_or(pca, |share| pca.variance(share));
-    let pca = arguments.choose.map_or(pca, |rule| pca.choose(rule));
-    let Fit { mut model, data, streamed } =
-        fitting.fit(&*backend, pca, from_rows().next().is_some())?;
-    let excerpt = streamed.unwrap_or_else(|| RowSample::of_table(data.table()));
-    let classes = arguments.target.as_ref().map(|_| classes(&data, &excerpt)).transpose()?;
+pub fn run(arguments: &Arguments) -> Result {
+    let Arguments { fitting, .. } = arguments;
+    let printing = &fitting.printing;
+    arguments.check_outputs()?;
+    let backend = arguments.backend()?;
+    let analysis = Analysis { pca: arguments.pca(), backend: &*backend };
+    let data = fitting.open(analysis, &arguments.read_options(), arguments.need())?;
+    let mut study = fitting.fit(&data, || analysis.fit(&data))?;
 
     let progress = printing.progress("writing");
-    let has_use = arguments.model.is_some() || report.is_some() || extras.outliers.is_some();
-    if has_use && model.family() == Family::Classical && model.can_have_limits() {
-        model = excerpt.limit(model, level.unwrap_or(0.99))?;
+    if arguments.has_use_for_limits() {
+        study = study.with_limits(arguments.level)?;
     }
-    // Limits from a sample know only those rows, and would take the others for new ones.
-    let is_sampled = excerpt.rows_for_limits().shape().0 < model.n_samples();
-    let own_limits = (has_use && is_sampled).then(|| model.clone().for_training_rows());
-    let for_these_rows = own_limits.as_ref().unwrap_or(&model);
-    extras.save(for_these_rows, &data)?;
-    if let Some(path) = scores {
-        save_blocks(path, |sink| Product::Scores.pour(&model, &data, sink))?;
-    }
-    if let Some(path) = &arguments.model {
-        model.save(path)?;
-    }
-    let names = data.table().column_names();
-    let found = diagnose(&model, &excerpt, &names, classes.as_deref())?;
-    let summary = Summary::new(&model, data.table(), &names, data.notes(), &found)?;
-    if let Some(path) = report {
-        let (name, colour) = (
-            public_name(Some(&fitting.file), data.table()),
-            data.table().label_name().or(arguments.color.as_deref()),
-        );
-        save_report(path, (&name, colour), for_these_rows, &data, &names, &summary.remarks())?;
-    }
+    let findings =
+        if arguments.target.is_some() { study.findings_on_classes()? } else { study.findings()? };
+    let summary = FitSummary { study: &study, findings: &findings, wording: &Flags };
+    arguments.save(&study, &data)?;
+    arguments.save_report(summary, &data)?;
     drop(progress);
 
-    printing.notes(summary.cautions().iter().map(|(_, message)| message));
-    printing.notes(&model.run().notes);
-    let shortfall = summary.shortfall();
-    shortfall.iter().for_each(|warning| tell("warning", warning));
+    printing.fitting_notes(&findings.cautions);
+    printing.fitting_notes(&study.model().run().notes);
+    if let Some(shortfall) = &findings.shortfall {
+        tell("warning", &shortfall.worded(&Flags));
+    }
     if printing.json {
         print_json(&summary.json())?;
     } else {
-        print(&summary.text())?;
+        print(&summary.text(&data.table().name))?;
     }
-    Ok(if shortfall.is_some() { FELL_SHORT } else { DONE })
+    Ok(if findings.shortfall.is_some() { FELL_SHORT } else { DONE })
 }
 
-/// The classes of the excerpt's rows.
-fn classes(data: &Dataset, excerpt: &RowSample<'_>) -> Result<Vec<usize>> {
-    let mut cells = excerpt.targets().unwrap_or_default();
-    // Rows with no class are one more class, which nothing is likely to predict.
-    for cell in cells.iter_mut().filter(|cell| Classes::is_missing(cell)) {
-        *cell = "(none)".into();
+impl Arguments {
+    /// The tables of numbers that are to be written.
+    fn tables(&self) -> Vec<&Path> {
+        self.scores.as_deref().into_iter().chain(self.extras.paths()).collect()
     }
-    Ok(Classes::new(&cells).map_err(|error| format!("{}: {error}", data.table().name))?.of_rows)
-}
 
-fn save_report(
-    path: &Path,
-    (name, colour): (&str, Option<&str>),
-    model: &Model,
-    data: &Dataset,
-    columns: &[String],
-    notes: &[String],
-) -> Result<()> {
-    let mut overview = Overview::new(model)?;
-    data.for_each_table(|block| -> Result<()> {
-        Ok(overview.add_table(block).map_err(in_table(block))?)
-    })?;
-    let page = FitReport {
-        name,
-        model,
-        scree: model.scree(),
-        columns,
-        overview: &overview,
-        colour,
-        notes,
+    fn check_outputs(&self) -> Result<()> {
+        let mut outputs = Vec::from_iter(self.model.as_deref());
+        outputs.extend(self.report.as_deref());
+        outputs.extend(self.tables());
+        check_outputs(&[&self.fitting.file], &outputs)?;
+        if let Some(path) = &self.model {
+            Format::Json.check(path)?;
+        }
+        if let Some(path) = &self.report {
+            Format::Html.check(path)?;
+        }
+        check_table_names(&self.tables())
     }
-    .page()?;
-    Ok(write_atomically(path, |out| out.write_all(page.as_bytes()))?)
+
+    /// The backend, once it is known to suit the other arguments.
+    fn backend(&self) -> Result<Box<dyn Backend>> {
+        let mut backend = self.fitting.start()?;
+        let is_classical = backend.describe().family == Family::Classical;
+        if let Some(level) = self.level {
+            ControlLimits::check_level(level)?;
+            if !is_classical {
+                backends::configure(std::slice::from_mut(&mut backend), &format!("level={level}"))?;
+            }
+        }
+        if self.target.is_some() && !is_classical {
+            let remedy = "use `pcalab evaluate`, or --color";
+            return Err(format!("--target checks classical PCA alone; {remedy}").into());
+        }
+        Ok(backend)
+    }
+
+    fn pca(&self) -> Pca {
+        let mut pca = self.fitting.solving.pca(&self.fitting.printing);
+        pca.whitening = self.scaling.whitening();
+        if let Some(share) = self.variance {
+            pca = pca.variance(share);
+        }
+        if let Some(rule) = self.choose {
+            pca = pca.choose(rule);
+        }
+        if self.report.is_some() {
+            pca = pca.scree(Effort::Quick);
+        }
+        pca
+    }
+
+    fn read_options(&self) -> ReadOptions {
+        let mut options = self.fitting.input.options();
+        options.label = match &self.color {
+            // A column of categories is carried as a label anyway, and can be analysed too.
+            Some(name) if options.categorical.contains(name) => None,
+            Some(name) => Some(name.clone()),
+            None => self.target.clone(),
+        };
+        options
+    }
+
+    fn need(&self) -> Need {
+        let reads_again = self.report.is_some() || !self.tables().is_empty();
+        if reads_again { Need::Passes } else { Need::OnePass }
+    }
+
+    fn has_use_for_limits(&self) -> bool {
+        self.model.is_some() || self.report.is_some() || self.extras.outliers.is_some()
+    }
+
+    /// Writes the tables and the model.
+    fn save(&self, study: &Study<'_>, data: &Dataset) -> Result<()> {
+        self.extras.check_model(study.model())?;
+        self.extras.save(&study.model_for_training_rows(), data)?;
+        if let Some(path) = &self.scores {
+            save_products(study.model(), data, &[(Product::Scores, path)])?;
+        }
+        if let Some(path) = &self.model {
+            study.model().save(path)?;
+        }
+        Ok(())
+    }
+
+    fn save_report(&self, summary: FitSummary<'_>, data: &Dataset) -> Result<()> {
+        let Some(path) = &self.report else { return Ok(()) };
+        let name = public_name(Some(&self.fitting.file), data.table());
+        let colour = data.table().label_name().or(self.color.as_deref());
+        let page = summary.report(&name, colour, None, |report| report.page())?;
+        Ok(write_atomically(path, |out| out.write_all(page.as_bytes()))?)
+    }
 }

@@ -8,8 +8,9 @@ use pcalab_report::gate_summary;
 use serde_json::json;
 
 use super::sweep::table_in;
-use crate::Result;
-use crate::output::{DONE, FELL_SHORT, Printing, check_outputs, print, print_json};
+use crate::failure::Result;
+use crate::guard::check_outputs;
+use crate::output::{DONE, FELL_SHORT, Printing};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -29,22 +30,24 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result {
     let &Arguments { error_factor, memory_factor, .. } = arguments;
-    check_outputs(&[&table_in(&arguments.baseline), &table_in(&arguments.results)], [])?;
-    let verdict = Gate { error_factor, memory_factor }
-        .check(&table_in(&arguments.baseline), &table_in(&arguments.results))?;
+    let baseline = table_in(&arguments.baseline);
+    let results = table_in(&arguments.results);
+    check_outputs(&[&baseline, &results], &[])?;
+    let verdict = Gate { error_factor, memory_factor }.check(&baseline, &results)?;
     let passed = verdict.regressions.is_empty();
-    let printed = match arguments.printing.json {
-        false => print(&gate_summary(&verdict)),
-        true => print_json(&json!({
-            "passed": passed,
-            "trials": verdict.trials,
-            "regressions": verdict.regressions,
-            "improvements": verdict.improvements,
-            "unverified": verdict.unverified,
-            "new_trials": verdict.new_trials,
-        })),
-    };
+    let json = json!({
+        "passed": passed,
+        "trials": verdict.trials,
+        "regressions": verdict.regressions,
+        "improvements": verdict.improvements,
+        "unverified": verdict.unverified,
+        "new_trials": verdict.new_trials,
+    });
     // A closed pipe must not pass a gate that failed.
-    printed.or_else(|error| if error.kind() == BrokenPipe { Ok(()) } else { Err(error) })?;
+    if let Err(error) = arguments.printing.result(&json, &gate_summary(&verdict))
+        && error.kind() != BrokenPipe
+    {
+        return Err(error.into());
+    }
     Ok(if passed { DONE } else { FELL_SHORT })
 }

@@ -9,9 +9,10 @@ use pcalab_eval::sweep::{MANIFEST, Manifest, RESULTS, Spec, Sweep, SweepError, T
 use pcalab_report::{Plot, SweepReport};
 use serde_json::json;
 
-use crate::Result;
+use crate::failure::{Failure, Result};
+use crate::guard::check_outputs;
 use crate::options::Threads;
-use crate::output::{DONE, Printing, check_outputs, print, print_json};
+use crate::output::{DONE, Printing};
 
 /// Seconds between lines of progress in a log, which cannot show a live line.
 const LOG_EVERY: u64 = 5;
@@ -71,32 +72,32 @@ pub fn run(Arguments { spec: path, out, fresh, threads, printing }: &Arguments) 
     let spec = Spec::read(path)?;
     // A mistake in a figure should show before the trials are run.
     Plot::of_spec(&spec)?;
-    out.iter().try_for_each(|folder| pcalab::Format::check_folder(folder))?;
+    if let Some(folder) = out {
+        pcalab::Format::check_folder(folder)?;
+    }
     let usual = || path.with_extension(if path.extension().is_some() { "" } else { "out" });
     let folder = out.clone().unwrap_or_else(usual);
-    let tables = [RESULTS, MANIFEST].map(|file| folder.join(file));
+    let manifest = folder.join(MANIFEST);
     if folder.is_dir() {
         let mut inputs: Vec<&Path> =
             spec.trials.iter().filter_map(Trial::file).chain([&**path]).collect();
         inputs.dedup();
-        check_outputs(&inputs, &tables)?;
+        check_outputs(&inputs, &[&folder.join(RESULTS), &manifest])?;
     }
 
-    let (bar, logged) = (printing.progress("starting"), Cell::new(None));
+    let bar = printing.progress("starting");
+    // The period in which a line was last logged, once a trial has begun.
+    let logged = Cell::new(None);
     let observe = |trial: &Trial, done: usize| {
         let step = format!("trial {} of {}: {}", done + 1, spec.trials.len(), trial.name);
         let period = Some(bar.elapsed().as_secs() / LOG_EVERY);
         if logged.get().is_none() && done > 0 {
-            bar.suspend(|| {
-                printing.notes([format!(
-                    "carrying on from {} in {}",
-                    text::count(done, "finished trial"),
-                    folder.display()
-                )])
-            });
+            let finished = text::count(done, "finished trial");
+            let note = format!("carrying on from {finished} in {}", folder.display());
+            bar.suspend(|| printing.note(note));
         }
         if logged.replace(period) != period && bar.is_hidden() {
-            printing.notes([&step]);
+            printing.note(&step);
         }
         bar.set_message(step);
     };
@@ -112,26 +113,24 @@ pub fn run(Arguments { spec: path, out, fresh, threads, printing }: &Arguments) 
     };
     bar.finish_and_clear();
     if logged.get().is_none() {
-        printing.notes([format!(
-            "every trial was in {} already; --fresh runs them again",
-            folder.display()
-        )]);
+        let folder = folder.display();
+        printing.note(format!("every trial was in {folder} already; --fresh runs them again"));
     }
-    draw(&results, Some(&spec), Some(&Manifest::read(&tables[1])?), &folder, printing).map_err(
-        |error| match error.downcast_ref::<pcalab::Error>() {
-            Some(error) => {
-                format!("{error}. The results are saved, so running this again only draws them")
-                    .into()
-            }
-            None => error,
-        },
-    )
+    match draw(&results, Some(&spec), Some(&Manifest::read(&manifest)?), &folder, printing) {
+        Err(failure @ Failure::Library(pcalab_data::Error::Core(_))) => {
+            let comfort = "The results are saved, so running this again only draws them";
+            Err(format!("{failure}. {comfort}").into())
+        }
+        outcome => outcome,
+    }
 }
 
 pub fn plot(PlotArguments { results, spec, out, printing }: &PlotArguments) -> Result {
     let table = table_in(results);
-    out.iter().try_for_each(|folder| pcalab::Format::check_folder(folder))?;
-    check_outputs(&[&table], [])?;
+    if let Some(folder) = out {
+        pcalab::Format::check_folder(folder)?;
+    }
+    check_outputs(&[&table], &[])?;
     let results = Results::read(&table)?;
     if results.rows().with("trial", "").len() == results.rows().len() {
         return Err(format!(
@@ -164,38 +163,31 @@ fn draw(
     let title = spec.and_then(|spec| spec.title.as_deref()).unwrap_or("A sweep of PCA backends");
     let figures = spec.map(Plot::of_spec).transpose()?.unwrap_or_default();
     let report = SweepReport { title, results, figures: &figures, manifest };
-    let (files, trials) = (report.save(folder)?, report.trials());
+    let files = report.save(folder)?;
+    let trials = report.trials();
     let statuses = trials
         .groups(&["status"])
         .into_iter()
         .map(|group| (group.text("status").to_string(), json!(group.len())));
-    match printing.json {
-        false => print(&report.summary())?,
-        true => print_json(&json!({
-            "trials": trials.len(),
-            "statuses": statuses.collect::<serde_json::Map<_, _>>(),
-            "folder": folder.to_string_lossy(),
-            "files": files.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>(),
-        }))?,
+    let json = json!({
+        "trials": trials.len(),
+        "statuses": statuses.collect::<serde_json::Map<_, _>>(),
+        "folder": folder.to_string_lossy(),
+        "files": files.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>(),
+    });
+    printing.result(&json, &report.summary())?;
+    if let Some(row) = trials.with("status", "failed").first() {
+        let trial = row.text("trial");
+        printing.note(format!("the first trial to fail was {trial}: {}", row.text("reason")));
     }
-    let failed = trials.with("status", "failed");
-    printing.notes(failed.first().map(|row| {
-        format!("the first trial to fail was {}: {}", row.text("trial"), row.text("reason"))
-    }));
-    let is_stale = |path: &PathBuf| {
-        path.extension().is_some_and(|ending| ending == "svg") && !files.contains(path)
-    };
-    let stale =
-        std::fs::read_dir(folder)?.filter_map(|entry| Some(entry.ok()?.path())).filter(is_stale);
-    printing.notes(
-        stale.map(|path| {
-            format!("{} was not drawn now, so it may show older results", path.display())
-        }),
-    );
-    printing.notes([format!(
-        "wrote {} and {}",
-        text::count(files.len() - 1, "figure"),
-        folder.join(SweepReport::PAGE).display()
-    )]);
+    for entry in std::fs::read_dir(folder)?.flatten() {
+        let path = entry.path();
+        if path.extension().is_some_and(|ending| ending == "svg") && !files.contains(&path) {
+            let path = path.display();
+            printing.note(format!("{path} was not drawn now, so it may show older results"));
+        }
+    }
+    let figures = text::count(files.len() - 1, "figure");
+    printing.note(format!("wrote {figures} and {}", folder.join(SweepReport::PAGE).display()));
     Ok(DONE)
 }

@@ -7,8 +7,10 @@ use calamine::{DataRef, Reader, Xlsx};
 use zip::ZipArchive;
 
 use super::npy::{self, Array};
-use super::{Opened, damaged, sparse};
-use crate::error::{Step, listed, quoted};
+use super::{damaged, sparse};
+use crate::block::Opened;
+use crate::error::Step;
+use crate::message::{ReadMessage, ReadRemedy, listed, quoted};
 use crate::origin::{check_expansion, spool, unreadable};
 use crate::{Decimal, ReadOptions, text};
 
@@ -72,14 +74,17 @@ fn choose_array<'a>(
     }
     match (&tables[..], arrays) {
         (&[only], _) | (_, &[only]) => Ok(only),
-        _ => Err(format!("it holds the arrays {}; choose one with --part", listed(arrays))),
+        _ => Err(ReadMessage::new(
+            format!("it holds the arrays {}", listed(arrays)),
+            [ReadRemedy::ChoosePart],
+        )),
     }
 }
 
 fn named<'a, T: AsRef<str>>(names: &'a [T], wanted: &str, kind: &str) -> Step<&'a T> {
     let found = names.iter().find(|name| name.as_ref() == wanted);
     found.ok_or_else(|| {
-        format!("it has no {kind} {}; choose from {}", quoted(wanted), listed(names))
+        format!("it has no {kind} {}; choose from {}", quoted(wanted), listed(names)).into()
     })
 }
 
@@ -95,7 +100,7 @@ fn scipy(archive: &mut Archive, options: &ReadOptions) -> Step<Opened> {
             .try_fold(1usize, |count, &side| count.checked_mul(side))
             .unwrap_or(usize::MAX);
         options.check_room(count.saturating_mul(64), &format!("its {count} entries"))?;
-        Ok::<_, String>((array.numbers(0, count)?, array.precision()))
+        Ok::<_, ReadMessage>((array.numbers(0, count)?, array.precision()))
     };
     let place = |number: &f64| if *number >= 0.0 { *number as usize } else { usize::MAX };
     let places = |(numbers, _): (Vec<f64>, _)| numbers.iter().map(place).collect::<Vec<usize>>();
@@ -162,14 +167,11 @@ fn sheet(mut file: File, options: &ReadOptions) -> Step<Opened> {
         use_points(&mut cells, &typed, options.decimal);
         // A cover sheet has no numbers.
         if numbers > 0 || Some(name) == candidates.last() {
-            let note = (candidates.len() > 1).then(|| {
-                format!(
-                    "read the sheet {}, of {}; --part chooses another",
-                    quoted(name),
-                    listed(&all)
-                )
-            });
-            let known = text::Known { is_generated: true, note };
+            let mut known = text::Known { is_generated: true, note: None };
+            if candidates.len() > 1 {
+                let text = format!("read the sheet {}, of {}", quoted(name), listed(&all));
+                known.note = Some(ReadMessage::new(text, [ReadRemedy::ChoosePart]));
+            }
             return text::open(Box::new(Cursor::new(as_csv(cells, options)?)), options, known);
         }
     }

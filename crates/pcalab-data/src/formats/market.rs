@@ -4,9 +4,11 @@ use std::io::{BufRead, BufReader, Read};
 
 use pcalab::Precision;
 
-use super::{Opened, sparse};
+use super::sparse;
 use crate::ReadOptions;
-use crate::error::{Step, quoted};
+use crate::block::Opened;
+use crate::error::Step;
+use crate::message::quoted;
 use crate::origin::{Bytes, unreadable};
 
 /// The format itself allows 1,024 characters.
@@ -62,6 +64,7 @@ impl Lines {
                 self.number,
                 quoted(String::from_utf8_lossy(&self.bytes).trim())
             )
+            .into()
         })
     }
 }
@@ -87,7 +90,7 @@ pub fn open(bytes: Bytes, options: &ReadOptions) -> Step<Opened> {
     if rows == 0 || columns == 0 || (mirror.is_some() && rows != columns) {
         return Err(format!(
             "its shape is {rows} × {columns}, but must have rows and columns, and as many of each if it is symmetric"
-        ));
+        ).into());
     }
     let copies = if mirror.is_some() { 2 } else { 1 };
     let count =
@@ -105,7 +108,7 @@ pub fn open(bytes: Bytes, options: &ReadOptions) -> Step<Opened> {
         if !lines.advance()? {
             return Err(format!(
                 "its header promises {promised} entries, but only {found} follow; copy or save it again"
-            ));
+            ).into());
         }
         let (row, column, value) = match is_listed {
             true => match lines.numbers(2, has_value, "a row, a column and a finite value")? {
@@ -118,7 +121,7 @@ pub fn open(bytes: Bytes, options: &ReadOptions) -> Step<Opened> {
                     return Err(format!(
                         "line {} lies outside the {rows} × {columns} matrix; rows and columns count from 1",
                         lines.number
-                    ));
+                    ).into());
                 }
             },
             false => {
@@ -133,7 +136,7 @@ pub fn open(bytes: Bytes, options: &ReadOptions) -> Step<Opened> {
         return Err(format!(
             "line {} comes after the {promised} entries that its header promises; correct the header",
             lines.number
-        ));
+        ).into());
     }
     sparse::open((rows, columns), &entries, Precision::F64, options)
 }

@@ -7,13 +7,14 @@ use memmap2::Mmap;
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, TypeStr, WriterBuilder};
 use pcalab::Precision;
 
-use super::{Block, Blocks, Opened, Rows};
+use crate::block::{Block, Blocks, Numbers, Opened};
 use crate::error::Step;
 use crate::matrix::{Matrix, Storage};
-use crate::options::Choice;
+use crate::message::ReadMessage;
+use crate::options::{Missing, ReadOptions, numeric_codes};
 use crate::origin::unreadable;
+use crate::selection::Selection;
 use crate::table::Names;
-use crate::{Missing, ReadOptions};
 
 /// The cells that are read at a time.
 const BLOCK_CELLS: usize = 1 << 20;
@@ -45,7 +46,7 @@ impl Array {
             return Err(format!(
                 "its header promises an array of shape {:?}, but only {held} bytes follow; copy or save it again",
                 header.shape()
-            ));
+            ).into());
         }
         let shape = header.shape().iter().map(|&side| side as usize).collect();
         Ok(Self { file, kind, size, shape, column_major: header.order() == Order::Fortran, start })
@@ -127,8 +128,8 @@ pub fn header(bytes: &[u8]) -> Option<(NpyHeader, u64)> {
     Some((header, (bytes.len() - rest.len()) as u64))
 }
 
-fn unsupported(what: &str) -> String {
-    format!("it holds {what}; save a plain array of numbers, as in `x.astype(float)`")
+fn unsupported(what: &str) -> ReadMessage {
+    format!("it holds {what}; save a plain array of numbers, as in `x.astype(float)`").into()
 }
 
 /// Uses the file in place if it holds this machine's floats, fits in memory and is wanted as it is.
@@ -138,23 +139,26 @@ pub fn open(file: File, options: &ReadOptions) -> Step<Opened> {
         return Err(format!(
             "its shape is {:?}, but PCA needs two dimensions; reshape it to one sample a row",
             array.shape
-        ));
+        )
+        .into());
     };
     if rows == 0 || columns == 0 {
-        return Err(format!("its shape is {rows} × {columns}, so it holds no data"));
+        return Err(format!("its shape is {rows} × {columns}, so it holds no data").into());
     }
     array.numbers(0, 1)?;
     if options.transpose {
         (rows, columns, array.column_major) = (columns, rows, !array.column_major);
     }
     options.check_room(columns.saturating_mul(16), "a single row")?;
-    let (Choice { used, categorical, .. }, precision, bytes) =
-        (options.choose_unnamed(columns)?, array.precision(), rows * columns * array.size);
+    let Selection { used, categorical, .. } = Selection::of_unnamed(options, columns)?;
+    let precision = array.precision();
+    let bytes = rows * columns * array.size;
     let is_untouched = used.iter().copied().eq(0..columns)
         && options.precision.is_none_or(|wanted| wanted == precision)
         && options.codes.is_empty()
+        && options.weights.is_none()
         && categorical == 0
-        && matches!(options.missing, Missing::Refuse | Missing::EmptyRows | Missing::Keep);
+        && !matches!(options.missing, Missing::Drop | Missing::Mean);
     let fits = options.memory.is_none_or(|memory| bytes as u64 <= memory);
     if is_untouched && array.is_native_float() && fits {
         // SAFETY: the map is only read, and every bit pattern is a valid float. As with any mapped
@@ -166,13 +170,14 @@ pub fn open(file: File, options: &ReadOptions) -> Step<Opened> {
         // Gaps that are allowed must be counted, and empty rows set aside, as in any other file.
         if options.missing == Missing::Refuse || !matrix.source().has_gaps() {
             let columns = Names::Positions(used);
-            return Ok(Opened { columns, categorical, rows: Rows::Ready(matrix) });
+            return Ok(Opened { columns, categorical, numbers: Numbers::Ready(matrix, None) });
         }
     }
-    let codes = options.numeric_codes().map(|code| precision.round(code)).collect();
+    let codes =
+        numeric_codes(&options.codes).into_iter().map(|code| precision.round(code)).collect();
     let reading = Reading { array, shape: (rows, columns), used: used.clone(), codes, done: 0 };
-    let rows = Rows::Blocks(Box::new(reading), precision);
-    Ok(Opened { columns: Names::Positions(used), categorical, rows })
+    let numbers = Numbers::Blocks(Box::new(reading), precision);
+    Ok(Opened { columns: Names::Positions(used), categorical, numbers })
 }
 
 struct Reading {

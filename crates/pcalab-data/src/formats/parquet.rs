@@ -14,12 +14,15 @@ use parquet::schema::types::Type;
 use pcalab::Precision;
 use serde_json::Value;
 
-use super::{Block, Blocks, Opened, Rows, damaged, guarded};
-use crate::error::{Step, listed, quoted};
+use super::{damaged, guarded};
+use crate::block::{Block, Blocks, Numbers, Opened};
+use crate::error::Step;
+use crate::message::{ReadMessage, ReadRemedy, listed, quoted};
+use crate::options::{ReadOptions, numeric_codes};
 use crate::origin::unreadable;
-use crate::table::Names;
-use crate::text::{distinct, is_id_name, turn};
-use crate::{Label, ReadOptions};
+use crate::selection::{Selection, refuse_label};
+use crate::table::{Label, Names};
+use crate::text::{distinct, is_id_name, transpose};
 
 const BLOCK_CELLS: usize = 1 << 18;
 
@@ -69,7 +72,7 @@ fn pandas_labels(reader: &impl FileReader) -> Option<Vec<String>> {
     )
 }
 
-fn broken(error: ParquetError) -> String {
+fn broken(error: ParquetError) -> ReadMessage {
     damaged("Parquet", error)
 }
 
@@ -89,17 +92,18 @@ pub fn open(file: File, options: &ReadOptions) -> Step<Opened> {
     };
     let usual = (0..names.len()).filter(|&j| !is_label(j)).collect();
     if options.transpose {
-        options.refuse_label()?;
+        refuse_label(options)?;
     }
     let every_sample = ReadOptions::default();
-    let choice =
-        if options.transpose { &every_sample } else { options }.choose(&names, true, usual)?;
-    let (numeric, categorical) = choice.used.split_at(choice.used.len() - choice.categorical);
+    let of_columns = if options.transpose { &every_sample } else { options };
+    let choice = Selection::of(of_columns, &names, true, usual)?;
+    let analysed = choice.analysed();
+    let (numeric, categorical) = analysed.split_at(analysed.len() - choice.categorical);
     let is_worded = |j: usize| categorical.contains(&j) && kind(&fields[j]) == Kind::Text;
     if let Some(&j) = numeric.iter().find(|&&j| kind(&fields[j]) == Kind::Text) {
-        return Err(format!(
-            "column {} does not hold single numbers; leave it out",
-            quoted(&names[j])
+        return Err(ReadMessage::new(
+            format!("column {} does not hold single numbers", quoted(&names[j])),
+            [ReadRemedy::ExcludeColumn],
         ));
     }
     let is_carried = |j: &usize| {
@@ -124,7 +128,7 @@ pub fn open(file: File, options: &ReadOptions) -> Step<Opened> {
         .with_fields(by_cell.iter().map(|cell| Arc::clone(&fields[cell.0])).collect());
     let rows = RowIter::from_file_into(Box::new(SerializedFileReader::new(file).map_err(broken)?));
 
-    let is_single = places().all(|(_, j)| fields[j].get_physical_type() == Physical::FLOAT);
+    let is_single = analysed.iter().all(|&j| fields[j].get_physical_type() == Physical::FLOAT);
     let reading = Reading {
         reader,
         plain: places()
@@ -134,12 +138,12 @@ pub fn open(file: File, options: &ReadOptions) -> Step<Opened> {
         cells: rows.project(Some(projection.build().map_err(broken)?)).map_err(broken)?,
         cell_places: by_cell.into_iter().map(|(_, place, is_label)| (place, is_label)).collect(),
         note: (!unused.is_empty() && !choice.explicit)
-            .then(|| format!("kept as labels, not analysed: {}", listed(&unused))),
+            .then(|| format!("kept as labels, not analysed: {}", listed(&unused)).into()),
         labels,
         label: choice.label.map(|j| names[j].clone()),
         width: choice.used.len(),
-        codes: options
-            .numeric_codes()
+        codes: numeric_codes(&options.codes)
+            .into_iter()
             .flat_map(|code| [code, Precision::F32.round(code)])
             .collect(),
         columns: vec![],
@@ -148,12 +152,12 @@ pub fn open(file: File, options: &ReadOptions) -> Step<Opened> {
     };
     let columns = Names::Header(choice.used.iter().map(|&j| names[j].clone()).collect());
     if options.transpose {
-        return turn(columns, vec![], reading, options);
+        return transpose(columns, vec![], reading, options);
     }
     Ok(Opened {
         categorical: choice.categorical,
         columns,
-        rows: Rows::Blocks(
+        numbers: Numbers::Blocks(
             Box::new(reading),
             if is_single { Precision::F32 } else { Precision::F64 },
         ),
@@ -168,7 +172,7 @@ struct Reading {
     cell_places: Vec<(Option<usize>, bool)>,
     labels: Vec<String>,
     label: Option<String>,
-    note: Option<String>,
+    note: Option<ReadMessage>,
     width: usize,
     codes: Vec<f64>,
     /// The plain columns of the current row group.
@@ -265,7 +269,7 @@ impl Blocks for Reading {
         guarded(|| self.read())
     }
 
-    fn notes(&self) -> Vec<String> {
+    fn notes(&self) -> Vec<ReadMessage> {
         self.note.iter().cloned().collect()
     }
 }

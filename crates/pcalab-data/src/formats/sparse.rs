@@ -2,11 +2,15 @@
 
 use pcalab::{Precision, Sparse};
 
-use super::{Opened, Rows};
+use crate::block::{Numbers, Opened};
 use crate::error::Step;
 use crate::matrix::{Matrix, Storage};
-use crate::table::Names;
-use crate::{Missing, ReadOptions};
+use crate::message::{ReadMessage, ReadRemedy};
+use crate::options::{Missing, ReadOptions};
+use crate::rows::RowName;
+use crate::selection::Selection;
+use crate::table::{Names, default_name};
+use crate::weights;
 
 /// (row, column, value).
 pub type Entry = (usize, usize, f64);
@@ -27,44 +31,77 @@ pub fn check_room(
     )
 }
 
+/// The matrix of this `shape` in the file, with the columns that the options choose.
 pub fn open(
     shape: (usize, usize),
     entries: &[Entry],
     precision: Precision,
     options: &ReadOptions,
 ) -> Step<Opened> {
-    if !options.codes.is_empty()
-        || matches!(options.missing, Missing::Drop | Missing::Mean | Missing::MeanInFit)
-            && entries.iter().any(|entry| entry.2.is_nan())
-    {
-        return Err("a sparse file cannot have missing values, since what it leaves out is zero; save it as a dense one".into());
+    check_entries(shape, entries, options)?;
+    let oriented =
+        |row: usize, column: usize| if options.transpose { (column, row) } else { (row, column) };
+    let (rows, columns) = oriented(shape.0, shape.1);
+    let entries = entries.iter().map(|&(row, column, value)| {
+        let (row, column) = oriented(row, column);
+        (row, column, value)
+    });
+
+    let selection = Selection::of_unnamed(options, columns)?;
+    let weights = match selection.weights {
+        Some(column) => Some(weights_in(column, rows, entries.clone())?),
+        None => None,
+    };
+    let mut places = vec![None; columns];
+    for (place, &column) in selection.analysed().iter().enumerate() {
+        places[column] = Some(place);
     }
-    if let Some((row, column, _)) =
-        entries.iter().find(|entry| entry.0 >= shape.0 || entry.1 >= shape.1)
-    {
-        return Err(format!(
-            "it has an entry at row {}, column {}, outside its {} × {} matrix; save it again",
-            row.saturating_add(1),
-            column.saturating_add(1),
-            shape.0,
-            shape.1
+    let precision = options.precision.unwrap_or(precision);
+    let kept = entries
+        .filter_map(|(row, column, value)| Some((row, places[column]?, precision.round(value))));
+    let shape = (rows, selection.analysed().len());
+    let sparse = Sparse::from_entries(shape, kept, precision).map_err(|error| error.to_string())?;
+    let matrix = Matrix { storage: Storage::Sparse(sparse), shape, column_major: false };
+    Ok(Opened {
+        columns: Names::Positions(selection.used),
+        categorical: 0,
+        numbers: Numbers::Ready(matrix, weights),
+    })
+}
+
+/// Refuses entries outside the matrix, and options that a sparse matrix cannot meet.
+fn check_entries(
+    (rows, columns): (usize, usize),
+    entries: &[Entry],
+    options: &ReadOptions,
+) -> Step<()> {
+    let treats_nan = matches!(options.missing, Missing::Drop | Missing::Mean);
+    if !options.codes.is_empty() || (treats_nan && entries.iter().any(|entry| entry.2.is_nan())) {
+        return Err(ReadMessage::new(
+            "a sparse file cannot have missing values, since what it leaves out is zero",
+            [ReadRemedy::other("save it as a dense one")],
         ));
     }
-    let turned =
-        |row: usize, column: usize| if options.transpose { (column, row) } else { (row, column) };
-    let ((rows, columns), precision) =
-        (turned(shape.0, shape.1), options.precision.unwrap_or(precision));
-    if !options.categorical.is_empty() {
-        return Err("a sparse matrix holds no categories; leave out --categorical".into());
+    if let Some((row, column, _)) = entries.iter().find(|at| at.0 >= rows || at.1 >= columns) {
+        let place = format!("row {}, column {}", row.saturating_add(1), column.saturating_add(1));
+        return Err(ReadMessage::new(
+            format!("it has an entry at {place}, outside its {rows} × {columns} matrix"),
+            [ReadRemedy::other("save it again")],
+        ));
     }
-    let (used, mut places) = (options.choose_unnamed(columns)?.used, vec![None; columns]);
-    used.iter().enumerate().for_each(|(place, &column)| places[column] = Some(place));
-    let kept = entries.iter().filter_map(|&(row, column, value)| {
-        let (row, column) = turned(row, column);
-        Some((row, places[column]?, precision.round(value)))
-    });
-    let shape = (rows, used.len());
-    let matrix = Sparse::from_entries(shape, kept, precision).map_err(|error| error.to_string())?;
-    let rows = Rows::Ready(Matrix { storage: Storage::Sparse(matrix), shape, column_major: false });
-    Ok(Opened { categorical: 0, columns: Names::Positions(used), rows })
+    if let Some(name) = options.categorical.first() {
+        let text = format!("a sparse matrix holds no categories, so `{name}` cannot be one");
+        return Err(ReadMessage::new(text, [ReadRemedy::NotCategorical]));
+    }
+    Ok(())
+}
+
+/// The weights that a `column` gives so many `rows`. One that is not stored is zero.
+fn weights_in(column: usize, rows: usize, entries: impl Iterator<Item = Entry>) -> Step<Vec<f64>> {
+    let mut weights = vec![0.0; rows];
+    for (row, _, value) in entries.filter(|entry| entry.1 == column) {
+        weights[row] += value;
+    }
+    weights::check(&weights, &default_name(column), RowName::at)?;
+    Ok(weights)
 }

@@ -3,10 +3,11 @@
 use super::cell::{Cell, is_prose, split_unit};
 use super::dialect::{Dialect, Row};
 use super::plain;
-use crate::Label;
-use crate::error::{Step, quoted};
-use crate::formats::Block;
+use crate::block::Block;
+use crate::error::Step;
+use crate::message::{ReadMessage, ReadRemedy, quoted};
 use crate::rows::Omitted;
+use crate::table::Label;
 
 const SUMMARIES: [&str; 7] =
     ["total", "totals", "grand total", "sum", "mean", "average", "subtotal"];
@@ -21,6 +22,8 @@ pub struct Layout {
     pub carried: Vec<usize>,
     /// Categories, which are both used and carried. Their numbers only mark their gaps.
     pub worded: Vec<usize>,
+    /// The column of weights, which is the first that is used.
+    pub weights: Option<usize>,
     /// Left out, on condition that they stay empty.
     pub empty: Vec<usize>,
     /// Whether a row of empty cells is a sample with no values, and not a spacer.
@@ -37,9 +40,9 @@ pub struct Body<'a> {
 pub struct Content {
     pub block: Block,
     /// The line on which remarks after the rows start, and the fault if more data follows.
-    pub remark: Option<(usize, String)>,
+    pub remark: Option<(usize, ReadMessage)>,
     /// The fault if its last row is the last of all.
-    pub summary: Option<String>,
+    pub summary: Option<ReadMessage>,
 }
 
 impl Body<'_> {
@@ -62,7 +65,7 @@ impl Body<'_> {
             if self.is_remark(&row) && (remark.is_some() || !self.may_be_a_sample(&row, &last)) {
                 remark.get_or_insert_with(|| {
                     let (line, text) = (self.line(&row), quoted(row.get(0)));
-                    (line, format!("line {line} holds only {text} in the midst of the data; remove the line or fill it in"))
+                    (line, format!("line {line} holds only {text} in the midst of the data; remove the line or fill it in").into())
                 });
                 continue;
             }
@@ -111,39 +114,44 @@ impl Body<'_> {
 
     fn number(&self, row: &Row, position: usize, first_gap: &mut Option<String>) -> Step<f64> {
         let text = row.get(position);
-        let fault = match self.dialect().cell(text) {
-            cell if cell != Cell::Missing && self.layout.worded.contains(&position) => {
-                return Ok(0.0);
-            }
-            Cell::Number(value) if value.is_finite() => return Ok(value),
+        match self.dialect().cell(text) {
             Cell::Missing => {
                 first_gap.get_or_insert_with(|| self.place(row, position));
-                return Ok(f64::NAN);
+                Ok(f64::NAN)
             }
-            Cell::Number(_) => "is infinite; correct it or remove the row",
-            Cell::Ambiguous => {
-                "may hold a decimal mark or a thousands mark; say which with --decimal point or --decimal comma"
-            }
-            Cell::Text if split_unit(text).is_some() => {
-                "is not a number; remove any unit after it, or leave out the column with --exclude"
-            }
-            Cell::Text
-                if self
-                    .layout
-                    .used
-                    .iter()
-                    .all(|&j| self.dialect().cell(row.get(j)) == Cell::Text) =>
-            {
-                "is not a number, nor is the rest of its line; remove the line if it is a second header or holds units"
-            }
-            Cell::Text if Cell::parse(text, None).is_numeric() => {
-                "has another decimal mark than the other cells; correct it, or name the mark with --decimal"
-            }
-            Cell::Text => {
-                "is not a number; correct it, name it as a missing value with --na, or leave out the column with --exclude"
-            }
+            _ if self.layout.worded.contains(&position) => Ok(0.0),
+            Cell::Number(value) if value.is_finite() => Ok(value),
+            cell => Err(self.fault(row, position, cell)),
+        }
+    }
+
+    /// Why a `cell` that is not missing cannot be taken as a number.
+    fn fault(&self, row: &Row, position: usize, cell: Cell) -> ReadMessage {
+        let text = row.get(position);
+        let is_text = |&position: &usize| self.dialect().cell(row.get(position)) == Cell::Text;
+        let correct = ReadRemedy::other("correct it");
+        let (problem, remedies) = if cell == Cell::Ambiguous {
+            ("may hold a decimal mark or a thousands mark", vec![ReadRemedy::NameDecimalMark])
+        } else if cell != Cell::Text {
+            ("is infinite", vec![correct, ReadRemedy::other("remove the row")])
+        } else if self.layout.weights == Some(position) {
+            ("is not a number, so it cannot be a weight", vec![correct])
+        } else if split_unit(text).is_some() {
+            let remove_unit = ReadRemedy::other("remove any unit after it");
+            ("is not a number", vec![remove_unit, ReadRemedy::ExcludeColumn])
+        } else if self.layout.used.iter().all(is_text) {
+            let remove_line =
+                ReadRemedy::other("remove the line if it is a second header or holds units");
+            ("is not a number, nor is the rest of its line", vec![remove_line])
+        } else if Cell::parse(text, None).is_numeric() {
+            let remedies = vec![correct, ReadRemedy::NameDecimalMark];
+            ("has another decimal mark than the other cells", remedies)
+        } else {
+            let remedies = vec![correct, ReadRemedy::NameMissingCode, ReadRemedy::ExcludeColumn];
+            ("is not a number", remedies)
         };
-        Err(format!("{}: {} {fault}", self.place(row, position), quoted(text)))
+        let place = self.place(row, position);
+        ReadMessage::new(format!("{place}: {} {problem}", quoted(text)), remedies)
     }
 
     /// Text alone on its line.
@@ -168,13 +176,13 @@ impl Body<'_> {
                 self.line(row),
                 row.len(),
                 self.layout.names.len()
-            ));
+            ).into());
         }
         match self.layout.empty.iter().find(|&&j| self.dialect().cell(row.get(j)) != Cell::Missing)
         {
-            Some(&position) => Err(format!(
-                "{} is the first value in its column; list it in --columns to use it, or leave it out with --exclude",
-                self.place(row, position)
+            Some(&position) => Err(ReadMessage::new(
+                format!("{} is the first value in its column", self.place(row, position)),
+                [ReadRemedy::IncludeColumn, ReadRemedy::ExcludeColumn],
             )),
             None => Ok(()),
         }
@@ -192,13 +200,13 @@ impl Body<'_> {
             };
             cell.split(['\n', '\r']).skip(1).any(is_row)
         };
-        match row.spans_lines() && row.cells().any(holds_rows) {
-            true => Err(format!(
-                "line {} opens a quote that runs over later rows; close it",
-                self.line(row)
-            )),
-            false => Ok(()),
+        if row.spans_lines() && row.cells().any(holds_rows) {
+            let line = self.line(row);
+            return Err(
+                format!("line {line} opens a quote that runs over later rows; close it").into()
+            );
         }
+        Ok(())
     }
 
     /// A last row with a label like `Total`, which no other row has.
@@ -215,7 +223,7 @@ impl Body<'_> {
                 "line {} is labelled {}, so it seems to sum up the other rows; remove it, or rename it if it is a sample",
                 self.line(last),
                 quoted(cell)
-            )),
+            ).into()),
             None => Ok(()),
         }
     }

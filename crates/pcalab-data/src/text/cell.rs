@@ -1,6 +1,8 @@
 //! One cell: a number as people write it, a gap, or text.
 
-use crate::Decimal;
+use std::borrow::Cow;
+
+use crate::options::Decimal;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cell {
@@ -33,6 +35,13 @@ impl Cell {
     pub fn is_numeric(self) -> bool {
         matches!(self, Self::Number(_) | Self::Ambiguous)
     }
+}
+
+/// `text` as a cell that no spreadsheet will run: what could start a formula gets a `'` before it.
+pub fn as_text(text: &str) -> Cow<'_, str> {
+    let formula =
+        text.trim_start().starts_with(['=', '+', '-', '@']) && text.parse::<f64>().is_err();
+    if formula { format!("'{text}").into() } else { text.into() }
 }
 
 /// Whether `text` reads like a title or a remark, and not like the name of a sample.

@@ -2,11 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::cell::{Cell, split_unit};
+use super::cell::{Cell, as_text, split_unit};
 use super::dialect::{Dialect, Row};
 use super::header::median;
-use crate::as_text;
-use crate::options::default_name;
+use crate::table::default_name;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {

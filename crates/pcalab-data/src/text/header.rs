@@ -3,6 +3,7 @@
 use super::cell::{Cell, is_prose};
 use super::dialect::{Dialect, Row};
 use crate::error::Step;
+use crate::message::{ReadMessage, ReadRemedy};
 
 /// The rows before the data.
 pub struct Preamble {
@@ -69,9 +70,10 @@ impl Preamble {
         };
         let titles = head[..first_data].iter().take_while(is_title).count();
         let header = header.or_else(|| is_numeric_header(&head[titles..], dialect)).ok_or_else(|| {
-            format!(
-                "line {} is all numbers but unlike the rows below, so it may be a header; say which with --header yes or --header no",
-                head[titles].line(text)
+            let line = head[titles].line(text);
+            ReadMessage::new(
+                format!("line {line} is all numbers but unlike the rows below, so it may be a header"),
+                [ReadRemedy::SettleHeader],
             )
         })?;
         Ok(Self { titles, header })

@@ -13,19 +13,21 @@ mod transposed;
 use pcalab::Precision;
 
 use self::body::Layout;
-pub use self::cell::number;
+pub use self::cell::{as_text, number};
 use self::columns::{Columns, Kind, counts_rows, starts_with_ids};
 pub use self::columns::{distinct, is_id_name};
 use self::dialect::{Dialect, Row, SEPARATORS};
 use self::header::Preamble;
 use self::pieces::Pieces;
 use self::reading::Reading;
-pub use self::transposed::turn;
-use crate::error::{Step, listed, quoted};
-use crate::formats::{Opened, Rows};
+pub use self::transposed::transpose;
+use crate::block::{Numbers, Opened};
+use crate::error::Step;
+use crate::message::{ReadMessage, ReadRemedy, listed, quoted};
+use crate::options::{Decimal, ReadOptions};
 use crate::origin::Bytes;
+use crate::selection::{Selection, refuse_label};
 use crate::table::Names;
-use crate::{Decimal, ReadOptions};
 
 /// What another format knows of the text that it has been turned into.
 #[derive(Default)]
@@ -33,7 +35,7 @@ pub struct Known {
     /// Whether commas part its cells, and points mark its decimals.
     pub is_generated: bool,
     /// What the user should be told of it.
-    pub note: Option<String>,
+    pub note: Option<ReadMessage>,
 }
 
 pub fn open(bytes: Bytes, options: &ReadOptions, known: Known) -> Step<Opened> {
@@ -42,21 +44,22 @@ pub fn open(bytes: Bytes, options: &ReadOptions, known: Known) -> Step<Opened> {
         return Ok(Opened {
             columns,
             categorical,
-            rows: Rows::Blocks(Box::new(reading), Precision::F64),
+            numbers: Numbers::Blocks(Box::new(reading), Precision::F64),
         });
     }
-    options.refuse_label()?;
+    refuse_label(options)?;
     let every_sample = ReadOptions {
         columns: vec![],
         exclude: vec![],
         categorical: vec![],
+        weights: None,
         expected: None,
         ..options.clone()
     };
     let (samples, _, reading) = lay_out(bytes, &every_sample, known)?;
     let empty =
         reading.empty_samples(samples.header().is_some(), options.missing.allows_empty_rows());
-    turn(samples, empty, reading, options)
+    transpose(samples, empty, reading, options)
 }
 
 /// The columns, how many of them hold categories, and the rows.
@@ -87,7 +90,8 @@ fn lay_out(bytes: Bytes, options: &ReadOptions, known: Known) -> Step<(Names, us
             return Err(format!(
                 "it has no rows of numbers; its first line starts {}",
                 quoted(head[0].get(0))
-            ));
+            )
+            .into());
         }
     };
     let first_data = titles + usize::from(header);
@@ -110,7 +114,7 @@ fn lay_out(bytes: Bytes, options: &ReadOptions, known: Known) -> Step<(Names, us
         kinds[0] = Kind::Id;
     }
     let usual = (0..kinds.len()).filter(|&j| kinds[j] == Kind::Numbers).collect();
-    let choice = options.choose(&names, header, usual)?;
+    let choice = Selection::of(options, &names, header, usual)?;
     choice.label.iter().for_each(|&position| kinds[position] = Kind::Text);
 
     let mut spare = vec![true; names.len()];
@@ -126,31 +130,29 @@ fn lay_out(bytes: Bytes, options: &ReadOptions, known: Known) -> Step<(Names, us
         |positions: &[usize]| positions.iter().map(|&j| names[j].clone()).collect::<Vec<_>>();
     let mut notes = Vec::from_iter(known.note);
     if titles > 0 {
-        notes.push(format!(
-            "the text above line {} was skipped as a title",
-            head[titles].line(text)
-        ));
+        notes.push(
+            format!("the text above line {} was skipped as a title", head[titles].line(text))
+                .into(),
+        );
     }
     if !header && options.header.is_none() {
-        notes.push("the first row was read as data; if it holds names, give --header yes".into());
+        notes.push(ReadMessage::new("the first row was read as data", [ReadRemedy::ConfirmHeader]));
     }
     let first_column = head[first_data..].iter().map(|row| dialect.cell(row.get(0)));
-    if !choice.explicit && choice.used.contains(&0) && counts_rows(first_column) {
-        notes.push(format!(
-            "{} counts the rows but was analysed; if it is no measurement, give --exclude 1",
-            quoted(&names[0])
-        ));
+    if !choice.explicit && choice.analysed().contains(&0) && counts_rows(first_column) {
+        let text = format!("{} counts the rows but was analysed", quoted(&names[0]));
+        notes.push(ReadMessage::new(text, [ReadRemedy::ExcludeFirstColumn]));
     }
     let unused = spare_of_kind(&[Kind::Numbers]);
     if options.columns.is_empty() && !unused.is_empty() {
-        notes.push(format!("left out as not in the model: {}", listed(&names_at(&unused))));
+        notes.push(format!("left out as not in the model: {}", listed(&names_at(&unused))).into());
     }
     if !carried.is_empty() && !choice.explicit {
         let fate = if options.transpose { "taken as names" } else { "kept as labels" };
-        notes.push(format!("{fate}, not analysed: {}", listed(&names_at(&carried))));
+        notes.push(format!("{fate}, not analysed: {}", listed(&names_at(&carried))).into());
     }
     if !empty.is_empty() {
-        notes.push(format!("left out as empty: {}", listed(&names_at(&empty))));
+        notes.push(format!("left out as empty: {}", listed(&names_at(&empty))).into());
     }
     let columns = if header {
         Names::Header(names_at(&choice.used))
@@ -164,6 +166,16 @@ fn lay_out(bytes: Bytes, options: &ReadOptions, known: Known) -> Step<(Names, us
     let hollow_is_sample =
         carried.is_empty() && options.missing.allows_empty_rows() && !options.transpose;
     let used = choice.used;
-    let layout = Layout { dialect, codes, names, used, carried, worded, empty, hollow_is_sample };
+    let layout = Layout {
+        dialect,
+        codes,
+        names,
+        used,
+        weights: choice.weights,
+        carried,
+        worded,
+        empty,
+        hollow_is_sample,
+    };
     Ok((columns, choice.categorical, Reading::new(pieces, layout, notes, label)))
 }

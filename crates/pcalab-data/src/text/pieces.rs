@@ -6,6 +6,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::dialect::Dialect;
 use crate::error::Step;
+use crate::message::{ReadMessage, ReadRemedy};
 use crate::origin::{Bytes, unreadable};
 
 const PIECE_BYTES: usize = 1 << 20;
@@ -40,8 +41,9 @@ impl Piece {
     pub fn text(&self) -> Step<&str> {
         let fault = |offset: usize| {
             let line = self.lines_before + count_lines(&self.bytes[..offset]) + 1;
-            format!(
-                "line {line} is not UTF-8 text; save the data as \"CSV UTF-8\", .xlsx, Parquet or .npy"
+            ReadMessage::new(
+                format!("line {line} is not UTF-8 text"),
+                [ReadRemedy::other("save the data as \"CSV UTF-8\", .xlsx, Parquet or .npy")],
             )
         };
         let text = str::from_utf8(&self.bytes).map_err(|error| fault(error.valid_up_to()))?;
@@ -132,11 +134,11 @@ impl Pieces {
         start
     }
 
-    fn too_long(&self) -> String {
+    fn too_long(&self) -> ReadMessage {
         format!(
             "line {} runs on for over {} MB; look for a quote that is never closed, or save the data as .npy",
             self.lines_before + 1,
             LONGEST_ROW >> 20
-        )
+        ).into()
     }
 }

@@ -3,7 +3,7 @@
 
 use super::body::Layout;
 use crate::Decimal;
-use crate::formats::Block;
+use crate::block::Block;
 
 #[derive(Clone, Copy)]
 enum Use {

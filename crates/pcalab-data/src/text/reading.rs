@@ -6,9 +6,11 @@ use rayon::prelude::*;
 
 use super::body::{Body, Content, Layout};
 use super::pieces::{Piece, Pieces};
+use crate::block::{Block, Blocks};
 use crate::error::Step;
-use crate::formats::{Block, Blocks};
+use crate::message::ReadMessage;
 use crate::rows::Omitted;
+use crate::table::default_name;
 
 /// About how long one thread takes to parse a number of a dozen digits.
 const SECONDS_A_CELL: f64 = 3e-8;
@@ -18,15 +20,15 @@ const MOST_PARSERS: usize = 4;
 pub struct Reading {
     pieces: Pieces,
     layout: Layout,
-    notes: Vec<String>,
+    notes: Vec<ReadMessage>,
     label: Option<String>,
     /// Cut, but not yet read; `None` before the first cut.
     waiting: Option<Vec<Piece>>,
     ready: VecDeque<Step<Content>>,
     /// The line on which remarks have started, and the fault if data follows.
-    remark: Option<(usize, String)>,
+    remark: Option<(usize, ReadMessage)>,
     /// The fault if the last row so far is the last of all.
-    summary: Option<String>,
+    summary: Option<ReadMessage>,
     /// The rows of empty cells that were skipped among the data.
     hollow: usize,
     /// Those since its last row so far, which need no note if it ends there.
@@ -34,7 +36,12 @@ pub struct Reading {
 }
 
 impl Reading {
-    pub fn new(pieces: Pieces, layout: Layout, notes: Vec<String>, label: Option<String>) -> Self {
+    pub fn new(
+        pieces: Pieces,
+        layout: Layout,
+        notes: Vec<ReadMessage>,
+        label: Option<String>,
+    ) -> Self {
         Self {
             pieces,
             layout,
@@ -55,7 +62,7 @@ impl Reading {
     pub fn empty_samples(&self, header: bool, get_results: bool) -> Vec<Omitted> {
         let Layout { names, used, empty, .. } = &self.layout;
         let is_sample =
-            |&&j: &&usize| if header { names[j] != crate::default_name(j) } else { j > used[0] };
+            |&&j: &&usize| if header { names[j] != default_name(j) } else { j > used[0] };
         let omitted = |&j: &usize| Omitted {
             place: used.partition_point(|&kept| kept < j),
             labels: get_results.then(|| Vec::from_iter(header.then(|| names[j].clone()))),
@@ -124,13 +131,14 @@ impl Blocks for Reading {
         Ok(Some(block))
     }
 
-    fn notes(&self) -> Vec<String> {
-        let hollow = (self.hollow > 0)
-            .then(|| format!("rows with every cell empty were skipped: {}", self.hollow));
-        let footer = self
-            .remark
-            .as_ref()
-            .map(|(line, _)| format!("the text from line {line} on was skipped as a footer"));
-        self.notes.iter().cloned().chain(hollow).chain(footer).collect()
+    fn notes(&self) -> Vec<ReadMessage> {
+        let mut notes = self.notes.clone();
+        if self.hollow > 0 {
+            notes.push(format!("rows with every cell empty were skipped: {}", self.hollow).into());
+        }
+        if let Some((line, _)) = &self.remark {
+            notes.push(format!("the text from line {line} on was skipped as a footer").into());
+        }
+        notes
     }
 }

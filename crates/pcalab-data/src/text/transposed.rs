@@ -3,67 +3,71 @@
 use pcalab::Precision;
 
 use super::columns::distinct;
+use crate::block::{Block, Blocks, Numbers, Opened};
 use crate::error::Step;
-use crate::formats::{Block, Blocks, Opened, Rows};
-use crate::options::Choice;
+use crate::message::ReadMessage;
+use crate::options::ReadOptions;
 use crate::rows::{Numbering, Omitted};
-use crate::table::Names;
-use crate::{Label, ReadOptions};
+use crate::selection::Selection;
+use crate::table::{Label, Names};
 
-struct Once(Option<Block>, Vec<String>);
+/// A table that has been read to its end already.
+struct OneBlock {
+    block: Option<Block>,
+    notes: Vec<ReadMessage>,
+}
 
-impl Blocks for Once {
+impl Blocks for OneBlock {
     fn next(&mut self) -> Step<Option<Block>> {
-        Ok(self.0.take())
+        Ok(self.block.take())
     }
 
-    fn notes(&self) -> Vec<String> {
-        self.1.clone()
+    fn notes(&self) -> Vec<ReadMessage> {
+        self.notes.clone()
     }
 }
 
 /// The header becomes a column of labels, and the first column of labels becomes the header.
 /// The `omitted` samples are columns of the file that are not among the `blocks`.
-pub fn turn(
+pub fn transpose(
     samples: Names,
     omitted: Vec<Omitted>,
     mut blocks: impl Blocks,
     options: &ReadOptions,
 ) -> Step<Opened> {
-    let (mut all, mut held) = (Block::default(), 0);
+    let rows = samples.len();
+    let mut all = Block::default();
+    let mut held = 0;
     while let Some(block) = blocks.next()? {
         held += block.bytes();
-        all.append(block, samples.len());
+        all.append(block, rows);
         options.check_room(2 * held, "a table that is to be transposed")?;
     }
-    let (rows, columns) = (samples.len(), all.values.len() / samples.len());
-    let names = all
-        .labels
-        .first()
-        .map(|label| distinct(&label.cells.iter().map(String::as_str).collect::<Vec<_>>()));
-    let Choice { used, categorical, .. } = match &names {
-        Some(names) => options.choose(names, true, (0..columns).collect())?,
-        None => options.choose_unnamed(columns)?,
-    };
-    let block = Block {
-        values: (0..rows)
-            .flat_map(|i| used.iter().map(move |&j| (i, j)))
-            .map(|(i, j)| all.values[j * rows + i])
-            .collect(),
-        labels: samples
-            .header()
-            .map(|cells| Label { name: "sample".into(), cells: cells.into() })
-            .into_iter()
-            .collect(),
-        first_gap: all.first_gap.filter(|_| used.len() == columns),
-        numbering: Numbering { before: 0, omitted },
-    };
-    let columns = names.map_or(Names::Positions(used.clone()), |names| {
-        Names::Header(used.iter().map(|&j| names[j].clone()).collect())
+    let width = all.values.len() / rows;
+    let header = all.labels.first().map(|label| {
+        let cells: Vec<&str> = label.cells.iter().map(String::as_str).collect();
+        distinct(&cells)
     });
-    Ok(Opened {
-        columns,
-        categorical,
-        rows: Rows::Blocks(Box::new(Once(Some(block), blocks.notes())), Precision::F64),
-    })
+    let Selection { used, categorical, .. } = match &header {
+        Some(names) => Selection::of(options, names, true, (0..width).collect())?,
+        None => Selection::of_unnamed(options, width)?,
+    };
+
+    let mut block = Block { numbering: Numbering { before: 0, omitted }, ..Block::default() };
+    block.values.reserve_exact(rows * used.len());
+    for row in 0..rows {
+        block.values.extend(used.iter().map(|&column| all.values[column * rows + row]));
+    }
+    if let Some(cells) = samples.header() {
+        block.labels.push(Label { name: "sample".into(), cells: cells.into() });
+    }
+    if used.len() == width {
+        block.first_gap = all.first_gap;
+    }
+    let columns = match header {
+        Some(names) => Names::Header(used.iter().map(|&column| names[column].clone()).collect()),
+        None => Names::Positions(used),
+    };
+    let blocks = OneBlock { block: Some(block), notes: blocks.notes() };
+    Ok(Opened { columns, categorical, numbers: Numbers::Blocks(Box::new(blocks), Precision::F64) })
 }

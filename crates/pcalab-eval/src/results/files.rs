@@ -10,7 +10,7 @@ use pcalab_data::{Error, Result};
 
 /// A fault in the content of the file at `path`.
 pub fn fault(path: &Path, fault: impl Display) -> Error {
-    Error::Content { name: path.display().to_string(), fault: fault.to_string() }
+    Error::content(&path.display().to_string(), fault.to_string())
 }
 
 /// A file of at most `most` bytes of UTF-8, or of UTF-16 with a byte order mark.

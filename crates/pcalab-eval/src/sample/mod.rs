@@ -227,7 +227,7 @@ impl Stream for SampledStream<'_> {
             let filled = self.data.filled(table.source());
             visit(filled.as_ref().map_or(table.source(), Stored::source)).map_err(|error| {
                 let within_table = error.renumbered(|row| row.saturating_sub(done));
-                Error::Stream(table.explain(within_table).into())
+                Error::from(table.explain(within_table))
             })?;
             done += count;
             Ok(())

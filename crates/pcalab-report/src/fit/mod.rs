@@ -3,6 +3,7 @@
 mod loadings;
 mod overview;
 mod rows;
+mod summary;
 
 use std::io;
 
@@ -12,6 +13,7 @@ use pcalab::{Model, component_names, text};
 use self::loadings::largest_weights;
 pub use self::loadings::rotated_table;
 pub use self::overview::{Overview, SampledRow};
+pub use self::summary::{FitSummary, FitWording};
 use crate::Align::{Left, Right};
 use crate::TextTable;
 use crate::figure::Figure;

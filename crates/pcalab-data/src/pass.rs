@@ -1,0 +1,134 @@
+//! One reading of a file's blocks, which numbers the rows, takes out their weights and treats their
+//! missing values.
+
+use pcalab::Precision;
+
+use crate::block::{Block, Blocks};
+use crate::error::{Error, Step};
+use crate::matrix::Matrix;
+use crate::message::ReadMessage;
+use crate::missing::Tally;
+use crate::options::{Missing, ReadOptions};
+use crate::table::{Names, Table};
+use crate::weights;
+
+/// The most that is handed on at a time from a file that does not fit.
+const BLOCK_BYTES: usize = 16 << 20;
+
+pub struct Pass {
+    blocks: Box<dyn Blocks>,
+    /// The columns that are analysed.
+    pub columns: Names,
+    /// The name of the column of weights, if there is one.
+    weights: Option<String>,
+    precision: Precision,
+    missing: Missing,
+    /// The file's rows so far, with those that were skipped.
+    passed: usize,
+    tally: Tally,
+    /// All the notes, once it has reached the end.
+    final_notes: Option<Vec<ReadMessage>>,
+}
+
+impl Pass {
+    /// The start of a pass over `blocks` with these `columns`, which the file holds in `precision`.
+    pub fn new(
+        blocks: Box<dyn Blocks>,
+        mut columns: Names,
+        precision: Precision,
+        options: &ReadOptions,
+    ) -> Self {
+        let weights = if options.weights.is_some() { Some(columns.remove_first()) } else { None };
+        Self {
+            blocks,
+            columns,
+            weights,
+            precision: options.precision.unwrap_or(precision),
+            missing: options.missing,
+            passed: 0,
+            tally: Tally::default(),
+            final_notes: None,
+        }
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.final_notes.is_some()
+    }
+
+    pub fn seconds_a_cell(&self) -> f64 {
+        self.blocks.seconds_a_cell()
+    }
+
+    /// What has been left out or taken for granted so far.
+    pub fn notes(&self) -> Vec<ReadMessage> {
+        self.final_notes.clone().unwrap_or_else(|| self.blocks.notes())
+    }
+
+    /// The next rows: up to the first block that takes them past `bytes`, or all that are left.
+    pub fn read(&mut self, bytes: usize) -> Step<Block> {
+        let width = self.columns.len();
+        let mut rows = Block::default();
+        let mut held = 0;
+        while !self.is_finished() && held <= bytes {
+            let Some(block) = self.next_block()? else {
+                let mut notes = self.blocks.notes();
+                notes.extend(self.tally.conclude(self.missing, width)?);
+                self.final_notes = Some(notes);
+                break;
+            };
+            // Past a missing value that is refused, the rest is read only to count the others.
+            if !self.tally.is_refused(self.missing) {
+                held += block.bytes();
+                rows.append(block, width);
+            }
+        }
+        Ok(rows)
+    }
+
+    fn next_block(&mut self) -> Step<Option<Block>> {
+        let Some(mut block) = self.blocks.next()? else { return Ok(None) };
+        let width = self.columns.len();
+        block.numbering.before = self.passed;
+        if let Some(column) = &self.weights {
+            block.take_weights(width);
+            weights::check(&block.weights, column, |row| block.row_name(row))?;
+        }
+        self.passed += block.values.len() / width + block.numbering.omitted.len();
+        self.tally.treat(&mut block, self.missing, &self.columns);
+        Ok(Some(block))
+    }
+
+    /// A `block` of its rows, as a table of the file with this `name`.
+    pub fn table(&self, name: &str, block: Block) -> Step<Table> {
+        let matrix = Matrix::of_rows(block.values, self.columns.len(), self.precision)?;
+        Ok(Table {
+            labels: block.labels,
+            notes: self.notes(),
+            weights: if self.weights.is_some() { Some(block.weights) } else { None },
+            missing: self.missing,
+            label: self.blocks.label(),
+            numbering: block.numbering,
+            ..Table::of_matrix(name, matrix, self.columns.clone())
+        })
+    }
+
+    /// Hands `visit` the `first` rows, which have been read already, and then all that follow.
+    pub fn run<E: From<Error>>(
+        &mut self,
+        name: &str,
+        first: Block,
+        mut visit: impl FnMut(&Table) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let in_file = |fault: ReadMessage| Error::content(name, fault);
+        let mut block = first;
+        loop {
+            if !block.is_empty() {
+                visit(&self.table(name, block).map_err(in_file)?)?;
+            }
+            if self.is_finished() {
+                return Ok(());
+            }
+            block = self.read(BLOCK_BYTES).map_err(in_file)?;
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! What is known of the columns, beyond their numbers.
+
+use pcalab::{Categorical, Components, Model, Pca, Result};
+use pcalab_data::{Table, default_name};
+
+/// The most components that a fit keeps by default.
+const USUAL_COMPONENTS: usize = 10;
+
+/// The names and the categories of a table, whether it came from a file or from a data frame.
+#[derive(Clone, Debug, Default)]
+pub struct Columns {
+    /// The names of the d columns, with one for each level of a category.
+    pub names: Option<Vec<String>>,
+    /// The columns of categories, whose indicators are the last of the d.
+    pub categories: Vec<Categorical>,
+}
+
+impl Columns {
+    /// Those of a `table`.
+    pub fn of_table(table: &Table) -> Self {
+        Self { names: table.header().map(Vec::from), categories: table.categories.clone() }
+    }
+
+    /// The options for a fit to these columns, in a table of this `shape`.
+    ///
+    /// The indicators of a category add up to 1, which takes away a dimension. So unless k was asked
+    /// for, it is held to the number of components that can vary.
+    pub fn options(&self, pca: Pca, (rows, columns): (usize, usize)) -> Pca {
+        if self.categories.is_empty() {
+            return pca;
+        }
+        let indicators = self.categories.iter().map(|column| column.levels.len()).sum();
+        let pca = pca.mixed(indicators);
+        let dimensions = columns.saturating_sub(self.categories.len());
+        let count = match pca.components {
+            Components::Default => dimensions.min(rows.saturating_sub(1)).min(USUAL_COMPONENTS),
+            Components::All => dimensions.min(rows),
+            _ => return pca,
+        };
+        pca.components(count.max(1))
+    }
+
+    /// `model` with these names and categories, by which it will read new rows.
+    pub fn attach(self, model: Model) -> Result<Model> {
+        let model = model.with_categories(self.categories)?;
+        match self.names {
+            Some(names) => model.with_feature_names(names),
+            None => Ok(model),
+        }
+    }
+}
+
+/// The names of a model's d columns, or `x1`, `x2` and so on if it has none.
+pub fn column_names(model: &Model) -> Vec<String> {
+    match model.feature_names() {
+        Some(names) => names.to_vec(),
+        None => (0..model.n_features()).map(default_name).collect(),
+    }
+}
+
+/// `pca`, with the scaling that the categories of a `table` need, and its way of filling missing values.
+pub(crate) fn options_for_table(pca: Pca, table: &Table) -> Pca {
+    let mut pca = pca.mixed(table.indicators());
+    pca.impute = table.missing.impute().or(pca.impute);
+    pca
+}
