@@ -3,6 +3,7 @@
 use faer::Mat;
 use pulp::Arch;
 
+use crate::kernels::weigh::weigh;
 use crate::real::{Precision, Source};
 
 /// The map x ↦ (x − shift)·scale + offset, one for each column.
@@ -48,6 +49,8 @@ pub fn power_of_two_near(size: f64) -> f64 {
 pub struct Shifted<'a> {
     pub(crate) source: Source<'a>,
     pub(crate) frame: &'a ColumnTransform,
+    /// The square root of each sample's weight.
+    pub(crate) roots: Option<&'a [f64]>,
     pub(crate) transposed: bool,
     /// A walk takes one block of rows in so many.
     pub(crate) every: usize,
@@ -65,7 +68,26 @@ impl<'a> Shifted<'a> {
         let fits_f32 = |&scale: &f64| scale == 0.0 || (1e-30..1e30).contains(&scale);
         let narrow = matches!(source, Source::F32(_)) && frame.scale.iter().all(fits_f32);
         let precision = if narrow { precision } else { Precision::F64 };
-        Self { source, frame, transposed: false, every: 1, precision, arch: Arch::new() }
+        Self {
+            source,
+            frame,
+            roots: None,
+            transposed: false,
+            every: 1,
+            precision,
+            arch: Arch::new(),
+        }
+    }
+
+    /// The matrix diag(`roots`)·A, where `roots` are the square roots of the samples' weights: finite,
+    /// and zero or more. A sample of no weight becomes exactly zero, whatever it holds.
+    ///
+    /// # Panics
+    /// If the matrix is transposed, or there is not one root for each row.
+    pub fn weighted(self, roots: Option<&'a [f64]>) -> Self {
+        assert!(!self.transposed, "weights are given before the matrix is transposed");
+        assert!(roots.is_none_or(|roots| roots.len() == self.shape().0));
+        Self { roots, ..self }
     }
 
     /// Aᵀ.
@@ -91,15 +113,22 @@ impl<'a> Shifted<'a> {
     /// One entry of A.
     #[inline]
     pub fn get(&self, row: usize, column: usize) -> f64 {
-        let (ColumnTransform { shift, scale, offset }, j) =
-            (self.frame, if self.transposed { row } else { column });
-        (self.source.get(row, column) - shift[j]) * scale[j] + offset[j]
+        let (sample, feature) = if self.transposed { (column, row) } else { (row, column) };
+        let ColumnTransform { shift, scale, offset } = self.frame;
+        let entry =
+            (self.source.get(row, column) - shift[feature]) * scale[feature] + offset[feature];
+        self.roots.map_or(entry, |roots| weigh(entry, roots[sample]))
     }
 
     /// A copy of A.
     pub fn to_matrix(&self) -> Mat<f64> {
         let (rows, columns) = self.shape();
         Mat::from_fn(rows, columns, |i, j| self.get(i, j))
+    }
+
+    /// The roots of the weights of the rows from `top` on, if the rows are weighted samples.
+    pub(crate) fn row_roots(&self, top: usize) -> Option<&'a [f64]> {
+        if self.transposed { None } else { self.roots.map(|roots| &roots[top..]) }
     }
 
     /// The threads worth using for `work` operations on each entry.

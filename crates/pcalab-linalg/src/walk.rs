@@ -6,6 +6,7 @@ use crate::kernels::Core;
 use crate::kernels::pack::Packer;
 use crate::kernels::panels::{Panels, ROW_GROUP};
 use crate::kernels::runs::{Runs, pays_on};
+use crate::kernels::weigh::{weigh_columns, weigh_rows};
 use crate::real::Lanes;
 use crate::{Shifted, Source};
 
@@ -64,9 +65,12 @@ impl<'a, W: Lanes> Walk<'a, W> {
         Self { height: least, width, ..whole }
     }
 
-    /// For kernels that read tiles where they lie. It takes a dense source in the working precision, with
+    /// For kernels that read tiles where they lie. It takes an unweighted, dense source in the working precision, with
     /// contiguous rows or columns, whose blocks would otherwise be cut and packed in each sweep.
     pub fn by_runs(matrix: Shifted<'a>) -> Option<Self> {
+        if matrix.roots.is_some() {
+            return None;
+        }
         let (tiles, cells) = (Self::by_tiles(matrix), W::cells(matrix.source)?);
         let (height, width) = match (cells.col_stride(), cells.row_stride()) {
             (1, _) => (RUNS, RUN_BYTES / size_of::<W>()),
@@ -95,6 +99,13 @@ impl<'a, W: Lanes> Walk<'a, W> {
                 tile.truncate(part.shape().0);
                 let corner = (place.top, place.columns.start);
                 self.packer.pack(core.arch, tile.with_columns(place.columns.len()), part, corner);
+                match self.matrix.roots {
+                    Some(roots) if self.matrix.transposed => {
+                        weigh_columns(core.arch, &mut tile, &roots[place.columns.clone()])
+                    }
+                    Some(roots) => weigh_rows(core.arch, &mut tile, &roots[place.top..]),
+                    None => {}
+                }
             }
             visit(core, &mut tile, place);
         });

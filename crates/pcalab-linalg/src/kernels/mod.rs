@@ -14,6 +14,7 @@ pub mod runs;
 pub mod sort;
 pub mod sums;
 pub mod unpack;
+pub mod weigh;
 
 /// What a thread brings to a kernel.
 pub struct Core {

@@ -7,7 +7,8 @@ use crate::real::Lanes;
 /// Totals for each column. A NaN or an infinity in a column shows in its `squares`.
 #[derive(Clone, Debug)]
 pub struct ColumnSums {
-    /// Σ a.
+    /// Σ a. If the rows are weighted samples, each a is multiplied by the square root of its weight
+    /// once more, which makes this the weighted sum of the entries.
     pub values: Vec<f64>,
     /// Σ a².
     pub squares: Vec<f64>,
@@ -21,8 +22,28 @@ impl ColumnSums {
         Self { values: zeros.clone(), squares: zeros.clone(), magnitudes: zeros }
     }
 
-    /// Takes in a `block` of the columns from `left` on.
-    pub(crate) fn add_block<W: Lanes>(&mut self, core: &mut Core, block: &Panels<W>, left: usize) {
+    /// Takes in a `block` of the columns from `left` on. `roots` belong to its rows, and have already
+    /// been multiplied into it once.
+    pub(crate) fn add_block<W: Lanes>(
+        &mut self,
+        core: &mut Core,
+        block: &Panels<W>,
+        left: usize,
+        roots: Option<&[f64]>,
+    ) {
+        match roots {
+            Some(roots) => self.add_rows(core, block, left, |row| roots[row]),
+            None => self.add_rows(core, block, left, |_| 1.0),
+        }
+    }
+
+    fn add_rows<W: Lanes>(
+        &mut self,
+        core: &mut Core,
+        block: &Panels<W>,
+        left: usize,
+        root_of: impl Fn(usize) -> f64,
+    ) {
         vectorized(
             core.arch,
             #[inline(always)]
@@ -30,10 +51,11 @@ impl ColumnSums {
                 for panel in 0..block.panel_count() {
                     core.ahead.tick();
                     let [mut values, mut squares, mut magnitudes] = [[0.0; f32::LINE]; 3];
-                    for line in block.panel(panel) {
+                    for (row, line) in block.panel(panel).iter().enumerate() {
+                        let root = root_of(row);
                         for (lane, &entry) in line.as_ref().iter().enumerate() {
                             let entry: f64 = entry.into();
-                            values[lane] += entry;
+                            values[lane] += root * entry;
                             squares[lane] += entry * entry;
                             magnitudes[lane] += entry.abs();
                         }

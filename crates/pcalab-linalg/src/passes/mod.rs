@@ -1,6 +1,7 @@
 //! What one pass over the data can compute.
 
 mod in_place;
+mod pattern;
 mod sparse;
 #[cfg(test)]
 mod tests;
@@ -8,7 +9,7 @@ mod tests;
 use faer::{Mat, MatMut, MatRef};
 use rayon::prelude::*;
 
-use self::sparse::{Centred, Terms};
+use self::sparse::{SparsePasses, Terms};
 use crate::dense::fill;
 use crate::kernels::Core;
 use crate::kernels::panels::Panels;
@@ -31,6 +32,17 @@ macro_rules! in_working_precision {
 }
 
 impl Shifted<'_> {
+    /// Whether the passes shift each column of `source` entry by entry, given the `roots` of the rows'
+    /// weights. Such a column needs a shift near its mean. That is every column of dense data, and a
+    /// sparse column that is stored whole or holds over half of the weight. In any other, the mean is
+    /// at most the standard deviation, so a shift of zero serves.
+    pub fn shifted_columns(source: Source<'_>, roots: Option<&[f64]>) -> Vec<bool> {
+        match source {
+            Source::Sparse(matrix) => pattern::shifted_columns(matrix, roots),
+            _ => vec![true; source.shape().1],
+        }
+    }
+
     /// The sums of each column of A.
     pub fn column_sums(&self) -> ColumnSums {
         let sparse = self.if_sparse(|matrix| matrix.column_sums());
@@ -76,7 +88,7 @@ impl Shifted<'_> {
                         image.rows.as_ref(),
                         back.as_ref().columns_from(left),
                     );
-                    sums.add_block(core, tile, left);
+                    sums.add_block(core, tile, left, None);
                 }
             });
             sums.squares.iter().sum::<f64>()
@@ -134,12 +146,12 @@ impl Shifted<'_> {
         shares.map(|(index, rows)| store(rows, index * share)).reduce(|| true, |a, b| a && b)
     }
 
-    fn if_sparse<T>(&self, work: impl FnOnce(Centred<'_>) -> T) -> Option<T> {
+    fn if_sparse<T>(&self, work: impl FnOnce(SparsePasses<'_>) -> T) -> Option<T> {
         let Source::Sparse(matrix) = self.source else { return None };
         let samples = if self.transposed { matrix.transposed() } else { matrix };
-        let terms = Terms::new(samples, self.frame);
-        let centred = terms.apply(samples, self.arch);
-        Some(work(if self.transposed { centred.transposed() } else { centred }))
+        let terms = Terms::new(samples, self.frame, self.roots);
+        let passes = terms.passes(self.arch);
+        Some(work(if self.transposed { passes.transposed() } else { passes }))
     }
 
     fn column_sums_in<W: Lanes>(&self) -> ColumnSums {
@@ -147,7 +159,7 @@ impl Shifted<'_> {
         let summarize = |rows| {
             let mut sums = ColumnSums::zeros(self.shape().1);
             walk.for_each(rows, 1, |core, tile, place| {
-                sums.add_block(core, tile, place.columns.start)
+                sums.add_block(core, tile, place.columns.start, self.row_roots(place.top))
             });
             sums
         };
@@ -163,8 +175,8 @@ impl Shifted<'_> {
         let summarize = |rows| {
             let mut gram = Panels::accumulator::<W>(columns, columns);
             let mut sums = ColumnSums::zeros(columns);
-            walk.for_each(rows, 1, |core, block, _| {
-                sums.add_block(core, block, 0);
+            walk.for_each(rows, 1, |core, block, place| {
+                sums.add_block(core, block, 0, self.row_roots(place.top));
                 add_cross_product(
                     core,
                     gram.as_mut(),

@@ -7,6 +7,19 @@ use pulp::Arch;
 use crate::random::Random;
 use crate::{ColumnTransform, Precision, Real, Shifted, Source, Sparse};
 
+const SHAPES: [(usize, usize); 10] = [
+    (1, 1),
+    (3, 2),
+    (7, 8),
+    (16, 17),
+    (33, 24),
+    (70, 51),
+    (450, 5),
+    (301, 17),
+    (9, 101),
+    (83, 151),
+];
+
 fn instruction_sets() -> Vec<Arch> {
     let mut sets = vec![Arch::Scalar, Arch::new()];
     #[cfg(target_arch = "x86_64")]
@@ -19,12 +32,12 @@ fn plain_product(a: MatRef<'_, f64>, b: MatRef<'_, f64>) -> Mat<f64> {
     Mat::from_fn(a.nrows(), b.ncols(), |i, j| (0..a.ncols()).map(|p| a[(i, p)] * b[(p, j)]).sum())
 }
 
-fn check_passes(matrix: Shifted<'_>, case: &str) {
+/// Holds every pass over `matrix` to the same computation on `plain`. `roots` are those of its rows.
+fn check_passes(matrix: Shifted<'_>, plain: MatRef<'_, f64>, roots: Option<&[f64]>, case: &str) {
     let (rows, columns) = matrix.shape();
-    let plain = matrix.to_matrix();
     let vectors = Random::new(1).matrix(columns, 1 + (rows + columns) % 29);
-    let image = plain_product(plain.as_ref(), vectors.as_ref());
-    let gram = plain_product(plain.transpose(), plain.as_ref());
+    let image = plain_product(plain, vectors.as_ref());
+    let gram = plain_product(plain.transpose(), plain);
     let square = |r: Mat<f64>| plain_product(r.transpose(), r.as_ref());
 
     // A sum of m products errs by at most m·ε times the product of the norms.
@@ -34,40 +47,37 @@ fn check_passes(matrix: Shifted<'_>, case: &str) {
         let bound = (rows + columns + 8) as f64 * matrix.precision().epsilon() * norms;
         assert!(error <= bound, "{name}, {case}: error {error:e} over {bound:e}");
     };
-    let (a, v) = (plain.norm_l2(), vectors.norm_l2());
+    let a = plain.norm_l2();
+    let v = vectors.norm_l2();
+    assert_eq!(matrix.to_matrix(), plain, "{case}");
     check("gram", matrix.gram().0, &gram, a * a);
-    check("triangle", square(matrix.r_factor(None)), &gram, a * a);
+    check("R factor", square(matrix.r_factor(None)), &gram, a * a);
     check("times", matrix.times(vectors.as_ref()), &image, a * v);
     let mut by_rows = Mat::<f64>::zeros(vectors.ncols(), rows);
-    assert!(matrix.times_into(
-        vectors.as_ref(),
-        &[],
-        f64::target(by_rows.as_mut().transpose_mut())
-    ));
+    let target = f64::target(by_rows.as_mut().transpose_mut());
+    assert!(matrix.times_into(vectors.as_ref(), &[], target));
     check("times, row after row", by_rows.transpose().to_owned(), &image, a * v);
     let twice = plain_product(plain.transpose(), image.as_ref());
     check("gram_times", matrix.gram_times(vectors.as_ref()), &twice, a * a * v);
     for count in [1, 5, 8, 13].map(|count| vectors.ncols().min(count)) {
-        let (few, twice) = (vectors.subcols(0, count), twice.subcols(0, count).to_owned());
-        check("gram_times, of few", matrix.gram_times(few), &twice, a * a * few.norm_l2());
+        let few = vectors.subcols(0, count);
+        let expected = twice.subcols(0, count).to_owned();
+        check("gram_times, of few", matrix.gram_times(few), &expected, a * a * few.norm_l2());
     }
     let projected = square(matrix.r_factor(Some(vectors.as_ref())));
-    check("projected triangle", projected, &square(image), a * a * v * v);
+    check("projected R factor", projected, &square(image), a * a * v * v);
 
     let axes = Random::new(2).orthonormal(columns, columns / 3 + 1);
-    let inside =
-        plain_product(plain_product(plain.as_ref(), axes.as_ref()).as_ref(), axes.transpose());
-    let outside = Mat::full(1, 1, (&plain - inside).squared_norm_l2());
-    check(
-        "squares outside",
-        Mat::full(1, 1, matrix.squares_outside(axes.as_ref())),
-        &outside,
-        a * a,
-    );
+    let inside = plain_product(plain_product(plain, axes.as_ref()).as_ref(), axes.transpose());
+    let outside = Mat::full(1, 1, (plain - inside).squared_norm_l2());
+    let found = Mat::full(1, 1, matrix.squares_outside(axes.as_ref()));
+    check("squares outside", found, &outside, a * a);
 
-    let terms: [fn(f64) -> f64; 3] = [|a| a, |a| a * a, f64::abs];
+    let terms = |i: usize, entry: f64| {
+        [roots.map_or(1.0, |roots| roots[i]) * entry, entry * entry, entry.abs()]
+    };
     let totals =
-        Mat::from_fn(3, columns, |kind, j| plain.col(j).iter().map(|&a| terms[kind](a)).sum());
+        Mat::from_fn(3, columns, |kind, j| (0..rows).map(|i| terms(i, plain[(i, j)])[kind]).sum());
     for sums in [matrix.column_sums(), matrix.gram().1] {
         let found = Mat::from_fn(3, columns, |kind, j| {
             [&sums.values, &sums.squares, &sums.magnitudes][kind][j]
@@ -76,36 +86,68 @@ fn check_passes(matrix: Shifted<'_>, case: &str) {
     }
 }
 
-fn check_layouts<T: Real>(working: Precision) {
+/// Checks the passes over `source` and its transpose on every instruction set.
+fn check_source(
+    source: Source<'_>,
+    transform: &ColumnTransform,
+    roots: Option<&[f64]>,
+    working: Precision,
+) {
+    let (rows, columns) = source.shape();
+    let ColumnTransform { shift, scale, offset } = transform;
+    let plain = Mat::from_fn(rows, columns, |i, j| match roots.map_or(1.0, |roots| roots[i]) {
+        0.0 => 0.0,
+        root => ((source.get(i, j) - shift[j]) * scale[j] + offset[j]) * root,
+    });
+    for arch in instruction_sets() {
+        let mut matrix = Shifted::new(source, transform, working).weighted(roots);
+        matrix.arch = arch;
+        let case = format!(
+            "{rows} × {columns}, by rows: {}, weighted: {}, {arch:?}",
+            source.has_contiguous_rows(),
+            roots.is_some()
+        );
+        check_passes(matrix, plain.as_ref(), roots, &case);
+        check_passes(matrix.transposed(), plain.transpose(), None, &format!("{case}, transposed"));
+    }
+}
+
+/// A transform for entries near 100, whose numbers are exact in either precision.
+fn uneven_transform(columns: usize) -> ColumnTransform {
+    ColumnTransform {
+        shift: (0..columns).map(|j| 99.0 + (j % 3) as f64).collect(),
+        scale: (0..columns).map(|j| 0.5 + (j % 4) as f64).collect(),
+        offset: (0..columns).map(|j| 0.125 * (j % 2) as f64).collect(),
+    }
+}
+
+/// Roots of weights, of which every fifth is zero.
+fn uneven_roots(rows: usize) -> Vec<f64> {
+    (0..rows).map(|i| [1.3, 0.4, 0.0, 1.0, 1.7][i % 5]).collect()
+}
+
+fn sparse_copy(dense: MatRef<'_, f64>) -> Sparse {
+    let places = (0..dense.nrows()).flat_map(|i| (0..dense.ncols()).map(move |j| (i, j)));
+    let entries = places.map(|(i, j)| (i, j, dense[(i, j)])).filter(|entry| entry.2 != 0.0);
+    Sparse::from_entries(dense.shape(), entries, Precision::F64).unwrap()
+}
+
+/// Rows of no weight hold `huge`, which overflows when it is scaled.
+fn check_layouts<T: Real>(working: Precision, huge: f64) {
     let mut random = Random::new(0);
-    for (rows, columns) in [
-        (1, 1),
-        (3, 2),
-        (7, 8),
-        (16, 17),
-        (33, 24),
-        (70, 51),
-        (450, 5),
-        (301, 17),
-        (9, 101),
-        (83, 151),
-    ] {
-        let by_column = Mat::from_fn(rows, columns, |_, _| T::from_f64(100.0 + random.sample()));
-        let by_row = Mat::from_fn(columns, rows, |j, i| by_column[(i, j)]);
-        let frame = ColumnTransform {
-            shift: (0..columns).map(|j| 99.0 + (j % 3) as f64).collect(),
-            scale: (0..columns).map(|j| 0.5 + (j % 4) as f64).collect(),
-            offset: (0..columns).map(|j| 0.125 * (j % 2) as f64).collect(),
-        };
-        for view in
-            [by_column.as_ref(), by_row.transpose(), by_row.transpose().reverse_rows_and_cols()]
-        {
-            for arch in instruction_sets() {
-                let mut matrix = Shifted::new(T::source(view), &frame, working);
-                matrix.arch = arch;
-                let case = format!("{rows} × {columns}, step {}, {arch:?}", view.col_stride());
-                check_passes(matrix, &case);
-                check_passes(matrix.transposed(), &format!("{case}, transposed"));
+    for (rows, columns) in SHAPES {
+        let transform = uneven_transform(columns);
+        for roots in [None, Some(&uneven_roots(rows)[..])] {
+            let by_column = Mat::from_fn(rows, columns, |i, _| {
+                let is_ignored = roots.is_some_and(|roots| roots[i] == 0.0);
+                T::from_f64(if is_ignored { huge } else { 100.0 + random.sample() })
+            });
+            let by_row = Mat::from_fn(columns, rows, |j, i| by_column[(i, j)]);
+            let backwards =
+                Mat::from_fn(columns, rows, |j, i| by_column[(rows - 1 - i, columns - 1 - j)]);
+            let strided = backwards.transpose().reverse_rows_and_cols();
+            for view in [by_column.as_ref(), by_row.transpose(), strided] {
+                check_source(T::source(view), &transform, roots, working);
             }
         }
     }
@@ -116,9 +158,9 @@ fn passes_match_plain_loops() {
     for threads in [1, 3] {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         pool.install(|| {
-            check_layouts::<f32>(Precision::F32);
-            check_layouts::<f32>(Precision::F64);
-            check_layouts::<f64>(Precision::F64);
+            check_layouts::<f32>(Precision::F32, f32::MAX.into());
+            check_layouts::<f32>(Precision::F64, f32::MAX.into());
+            check_layouts::<f64>(Precision::F64, f64::MAX);
         });
     }
 }
@@ -137,31 +179,89 @@ fn sparse_passes_match_plain_loops() {
         let values: Vec<f64> = lines.iter().zip(&indices).map(|(&i, &j)| value(i, j)).collect();
         let sparse =
             Sparse::from_compressed((rows, columns), true, (&pointers, &indices, &values)).unwrap();
-        let (source, mut frame) =
-            (Source::Sparse(sparse.view()), ColumnTransform::identity(columns));
+        let source = Source::Sparse(sparse.view());
         assert!(
             lines.iter().zip(&indices).all(|(&i, &j)| source.transposed().get(j, i) == value(i, j))
         );
-        for j in 0..columns {
-            (frame.shift[j], frame.scale[j]) = (0.25 * (j % 4) as f64, 0.5 + (j % 5) as f64);
-        }
-        for arch in instruction_sets() {
-            let mut matrix = Shifted::new(source, &frame, Precision::F64);
-            matrix.arch = arch;
-            let case = format!("sparse {rows} × {columns}, {arch:?}");
-            check_passes(matrix, &case);
-            check_passes(matrix.transposed(), &format!("{case}, transposed"));
-        }
+        let transform = ColumnTransform::new(
+            (0..columns).map(|j| 0.25 * (j % 4) as f64).collect(),
+            (0..columns).map(|j| 0.5 + (j % 5) as f64).collect(),
+        );
+        check_source(source, &transform, None, Precision::F64);
+
+        let mut roots = uneven_roots(rows);
+        let with_huge_rows = sparse_copy(
+            Mat::from_fn(rows, columns, |i, j| match source.get(i, j) {
+                entry if entry != 0.0 && roots[i] == 0.0 => f64::MAX,
+                entry => entry,
+            })
+            .as_ref(),
+        );
+        let source = Source::Sparse(with_huge_rows.view());
+        check_source(source, &transform, Some(&roots), Precision::F64);
+        // Every column that the last row stores now holds over half of the weight.
+        roots[rows - 1] = 20.0;
+        check_source(source, &transform, Some(&roots), Precision::F64);
+        let top = rows / 3;
+        check_source(source.rows(top..rows), &transform, Some(&roots[top..]), Precision::F64);
     }
 }
 
 #[test]
-fn triangle_keeps_a_nearly_dependent_column_of_tall_data() {
+fn a_sparse_column_with_nearly_all_the_weight_loses_nothing() {
+    // Columns 0 and 2 mark a group of a quarter of the rows. The other rows have next to no weight.
+    let rows = 40;
+    let in_group = |i: usize| i % 4 == 1;
+    let data = Mat::from_fn(rows, 3, |i, j| match j {
+        1 => f64::from(i == 2),
+        _ => [1.0, 0.0, 0.3][j] * f64::from(in_group(i)),
+    });
+    let sparse = sparse_copy(data.as_ref());
+    let source = Source::Sparse(sparse.view());
+    let transform = ColumnTransform::new(vec![1.0, 0.0, 0.3], vec![1.0; 3]);
+    assert_eq!(Shifted::shifted_columns(source, None), [false; 3]);
+    assert_eq!(Shifted::shifted_columns(f64::source(data.as_ref()), None), [true; 3]);
+    for slight in [0.0, 1e-6] {
+        let roots: Vec<f64> =
+            (0..rows).map(|i| if in_group(i) { 1.0 + 0.1 * i as f64 } else { slight }).collect();
+        assert_eq!(Shifted::shifted_columns(source, Some(&roots)), [true, false, true]);
+        // The bounds are in proportion to the shifted matrix, so they are zero when it is.
+        check_source(source, &transform, Some(&roots), Precision::F64);
+    }
+}
+
+#[test]
+fn a_sampled_pass_weighs_each_row_that_it_takes_by_its_own_weight() {
+    let (rows, columns) = (301, 5);
+    let roots = uneven_roots(rows);
+    let data = Random::new(0).matrix(rows, columns);
+    let weighted = Mat::from_fn(rows, columns, |i, j| data[(i, j)] * roots[i]);
+    let identity = ColumnTransform::identity(columns);
+    let sampled_gram = |data: &Mat<f64>, roots| {
+        let matrix = Shifted::new(f64::source(data.as_ref()), &identity, Precision::F64);
+        matrix.weighted(roots).sampled(3).gram().0
+    };
+    assert_eq!(sampled_gram(&data, Some(&roots)), sampled_gram(&weighted, None));
+}
+
+#[test]
+fn an_entry_that_is_not_finite_shows_under_the_slightest_weight() {
+    let data = faer::mat![[1.0, 1.0, 1.0], [f32::NAN, f32::INFINITY, 1.0]];
+    let identity = ColumnTransform::identity(3);
+    let matrix = Shifted::new(f32::source(data.as_ref()), &identity, Precision::F32);
+    let squares = matrix.weighted(Some(&[1.0, 1e-150])).column_sums().squares;
+    assert!(!squares[0].is_finite() && !squares[1].is_finite());
+    assert_eq!(squares[2], 1.0);
+}
+
+#[test]
+fn r_factor_keeps_a_nearly_dependent_column_of_tall_data() {
     // Columns h₁ and h₁ + δ·h₂, with h₁ ⟂ h₂, have |R₂₂| = δ·√n.
-    let (rows, delta) = (1 << 14, 2f64.powi(-40));
+    let rows = 1 << 14;
+    let delta = 2f64.powi(-40);
     let sign = |bit: usize| if bit == 0 { 1.0 } else { -1.0 };
     let data = Mat::from_fn(rows, 2, |i, j| sign(i & 1) + j as f64 * delta * sign(i & 2));
-    let frame = ColumnTransform::identity(2);
-    let r = Shifted::new(f64::source(data.as_ref()), &frame, Precision::F64).r_factor(None);
+    let identity = ColumnTransform::identity(2);
+    let r = Shifted::new(f64::source(data.as_ref()), &identity, Precision::F64).r_factor(None);
     assert!((r[(1, 1)].abs() / 128.0 - delta).abs() <= 8.0 * f64::EPSILON);
 }
