@@ -9,6 +9,7 @@
 //! Nothing here is generic over faer's number types, so faer's code is compiled once.
 
 pub mod compensated;
+mod decode;
 pub mod dense;
 pub mod factor;
 mod interrupt;
@@ -22,6 +23,7 @@ mod shifted;
 mod sparse;
 mod walk;
 
+pub use decode::{Decode, Decoded};
 pub use faer::{self, Mat, MatMut, MatRef};
 pub use interrupt::Interrupt;
 pub use kernels::sort::sort_lanes;

@@ -8,6 +8,7 @@ use faer::{Mat, MatMut, MatRef};
 use pulp::Simd;
 use serde::{Deserialize, Serialize};
 
+use crate::decode::{Decode, Decoded};
 use crate::dense::fill;
 use crate::{Sparse, SparseRef};
 
@@ -56,7 +57,7 @@ impl Display for Precision {
     }
 }
 
-/// Borrowed rows of data, sparse, or dense in either precision and with any strides.
+/// Borrowed rows of data. They may be sparse, or dense with any element type and any strides.
 #[derive(Clone, Copy, Debug)]
 pub enum Source<'a> {
     /// Single precision.
@@ -65,15 +66,23 @@ pub enum Source<'a> {
     F64(MatRef<'a, f64>),
     /// Mostly zeros.
     Sparse(SparseRef<'a>),
+    /// Any other element type, decoded a tile at a time.
+    Decoded(Decoded<'a>),
 }
 
-impl Source<'_> {
+impl<'a> Source<'a> {
+    /// A view of all of a `matrix` whose entries have to be decoded.
+    pub fn decoded(matrix: &'a dyn Decode) -> Self {
+        Self::Decoded(Decoded::new(matrix))
+    }
+
     /// Rows and columns.
     pub fn shape(&self) -> (usize, usize) {
         match self {
             Self::F32(matrix) => matrix.shape(),
             Self::F64(matrix) => matrix.shape(),
             Self::Sparse(matrix) => matrix.shape(),
+            Self::Decoded(matrix) => matrix.shape(),
         }
     }
 
@@ -83,6 +92,7 @@ impl Source<'_> {
             Self::F32(_) => Precision::F32,
             Self::F64(_) => Precision::F64,
             Self::Sparse(matrix) => matrix.precision(),
+            Self::Decoded(matrix) => matrix.precision(),
         }
     }
 
@@ -97,6 +107,7 @@ impl Source<'_> {
             Self::F32(matrix) => matrix.col_stride() == 1,
             Self::F64(matrix) => matrix.col_stride() == 1,
             Self::Sparse(_) => true,
+            Self::Decoded(matrix) => matrix.has_contiguous_rows(),
         }
     }
 
@@ -107,6 +118,7 @@ impl Source<'_> {
             Self::F32(matrix) => matrix[(row, column)].into(),
             Self::F64(matrix) => matrix[(row, column)],
             Self::Sparse(matrix) => matrix.get(row, column),
+            Self::Decoded(matrix) => matrix.get(row, column),
         }
     }
 
@@ -119,6 +131,7 @@ impl Source<'_> {
             Self::F32(matrix) => matrix.has_nan(),
             Self::F64(matrix) => matrix.has_nan(),
             Self::Sparse(_) => false,
+            Self::Decoded(matrix) => matrix.has_gaps(),
         }
     }
 
@@ -133,6 +146,7 @@ impl Source<'_> {
             Self::F32(matrix) => Self::F32(matrix.get(rows, ..)),
             Self::F64(matrix) => Self::F64(matrix.get(rows, ..)),
             Self::Sparse(matrix) => Self::Sparse(matrix.rows(rows)),
+            Self::Decoded(matrix) => Self::Decoded(matrix.rows(rows)),
         }
     }
 
@@ -155,6 +169,7 @@ impl Source<'_> {
             Self::F32(matrix) => Self::F32(matrix.transpose()),
             Self::F64(matrix) => Self::F64(matrix.transpose()),
             Self::Sparse(matrix) => Self::Sparse(matrix.transposed()),
+            Self::Decoded(matrix) => Self::Decoded(matrix.transposed()),
         }
     }
 }

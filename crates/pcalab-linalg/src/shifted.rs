@@ -66,7 +66,10 @@ impl<'a> Shifted<'a> {
             [&frame.shift, &frame.scale, &frame.offset].iter().all(|part| part.len() == columns)
         );
         let fits_f32 = |&scale: &f64| scale == 0.0 || (1e-30..1e30).contains(&scale);
-        let narrow = matches!(source, Source::F32(_)) && frame.scale.iter().all(fits_f32);
+        // Sparse values are held in `f64`, whatever they were given in.
+        let narrow = source.precision() == Precision::F32
+            && source.density().is_none()
+            && frame.scale.iter().all(fits_f32);
         let precision = if narrow { precision } else { Precision::F64 };
         Self {
             source,

@@ -94,11 +94,18 @@ impl<'a, W: Lanes> Walk<'a, W> {
     ) {
         let total = self.matrix.shape().1;
         let mut tile = Panels::zeros(self.height.min(rows.len()), self.width.min(total));
+        let mut buffer = Vec::new();
         self.for_each_part(rows, sweeps, |core, part, place| {
             if self.width < total || place.sweep == 0 {
                 tile.truncate(part.shape().0);
                 let corner = (place.top, place.columns.start);
-                self.packer.pack(core.arch, tile.with_columns(place.columns.len()), part, corner);
+                self.packer.pack(
+                    core.arch,
+                    tile.with_columns(place.columns.len()),
+                    part,
+                    corner,
+                    &mut buffer,
+                );
                 match self.matrix.roots {
                     Some(roots) if self.matrix.transposed => {
                         weigh_columns(core.arch, &mut tile, &roots[place.columns.clone()])

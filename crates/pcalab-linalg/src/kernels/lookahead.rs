@@ -30,7 +30,7 @@ impl Lookahead {
         match block {
             Source::F32(block) => self.aim_at(block),
             Source::F64(block) => self.aim_at(block),
-            Source::Sparse(_) => {}
+            Source::Sparse(_) | Source::Decoded(_) => {}
         }
     }
 

@@ -54,18 +54,23 @@ impl<W: Lanes> Packer<W> {
         }
     }
 
-    /// Fills `block` from `source`, whose first entry is at `corner` in the whole matrix.
+    /// Fills `block` from `source`, whose first entry is at `corner` in the whole matrix. Entries
+    /// that have to be decoded pass through `buffer`.
     pub fn pack(
         &self,
         arch: Arch,
         block: PanelsMut<'_, W>,
         source: Source<'_>,
         corner: (usize, usize),
+        buffer: &mut Vec<W>,
     ) {
         let first = if self.by_row { corner.0 } else { corner.1 };
         match source {
             Source::F32(rows) => arch.dispatch(Pack { packer: self, block, rows, first }),
             Source::F64(rows) => arch.dispatch(Pack { packer: self, block, rows, first }),
+            Source::Decoded(encoded) => {
+                arch.dispatch(Pack { packer: self, block, rows: encoded.decode(buffer), first })
+            }
             Source::Sparse(sparse) => {
                 let mut rows = faer::Mat::<f64>::zeros(block.columns, block.rows);
                 (0..block.rows)

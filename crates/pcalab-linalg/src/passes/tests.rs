@@ -1,11 +1,11 @@
 //! Every pass against plain loops, on every instruction set that the machine has. Block sizes are
 //! lowered under test, so these small shapes reach the blocked and threaded paths.
 
-use faer::{Mat, MatRef};
+use faer::{Mat, MatMut, MatRef};
 use pulp::Arch;
 
 use crate::random::Random;
-use crate::{ColumnTransform, Precision, Real, Shifted, Source, Sparse};
+use crate::{ColumnTransform, Decode, Precision, Real, Shifted, Source, Sparse, Target};
 
 const SHAPES: [(usize, usize); 10] = [
     (1, 1),
@@ -135,7 +135,7 @@ fn sparse_copy(dense: MatRef<'_, f64>) -> Sparse {
 /// Rows of no weight hold `huge`, which overflows when it is scaled.
 fn check_layouts<T: Real>(working: Precision, huge: f64) {
     let mut random = Random::new(0);
-    for (rows, columns) in SHAPES {
+    for (index, (rows, columns)) in SHAPES.into_iter().enumerate() {
         let transform = uneven_transform(columns);
         for roots in [None, Some(&uneven_roots(rows)[..])] {
             let by_column = Mat::from_fn(rows, columns, |i, _| {
@@ -146,7 +146,10 @@ fn check_layouts<T: Real>(working: Precision, huge: f64) {
             let backwards =
                 Mat::from_fn(columns, rows, |j, i| by_column[(rows - 1 - i, columns - 1 - j)]);
             let strided = backwards.transpose().reverse_rows_and_cols();
-            for view in [by_column.as_ref(), by_row.transpose(), strided] {
+            let views = [by_column.as_ref(), by_row.transpose(), strided];
+            // Tiles are weighted once they are packed, so each shape tries that in just one layout.
+            let views = if roots.is_some() { &views[index % 3..][..1] } else { &views[..] };
+            for &view in views {
                 check_source(T::source(view), &transform, roots, working);
             }
         }
@@ -163,6 +166,98 @@ fn passes_match_plain_loops() {
             check_layouts::<f64>(Precision::F64, f64::MAX);
         });
     }
+}
+
+/// Genotypes, four to a byte and row after row. The code 3 marks a missing value.
+struct TwoBits {
+    bytes: Vec<u8>,
+    shape: (usize, usize),
+}
+
+impl TwoBits {
+    const MISSING: u8 = 3;
+
+    fn new(codes: MatRef<'_, u8>) -> Self {
+        let mut bytes = vec![0; (codes.nrows() * codes.ncols()).div_ceil(4)];
+        for (place, code) in codes.row_iter().flat_map(|row| row.iter()).enumerate() {
+            bytes[place / 4] |= code << (place % 4 * 2);
+        }
+        Self { bytes, shape: codes.shape() }
+    }
+
+    fn unpack<T: Real>(&self, top: usize, left: usize, mut tile: MatMut<'_, T>) {
+        for i in 0..tile.nrows() {
+            for j in 0..tile.ncols() {
+                let place = (top + i) * self.shape.1 + left + j;
+                let code = (self.bytes[place / 4] >> (place % 4 * 2)) & 0b11;
+                let value = if code == Self::MISSING { f64::NAN } else { code.into() };
+                tile[(i, j)] = T::from_f64(value);
+            }
+        }
+    }
+}
+
+impl Decode for TwoBits {
+    fn shape(&self) -> (usize, usize) {
+        self.shape
+    }
+
+    fn precision(&self) -> Precision {
+        Precision::F32
+    }
+
+    fn decode(&self, top: usize, left: usize, tile: Target<'_>) {
+        match tile {
+            Target::F32(tile) => self.unpack(top, left, tile),
+            Target::F64(tile) => self.unpack(top, left, tile),
+        }
+    }
+}
+
+fn entries_of(source: Source<'_>) -> Mat<f64> {
+    let (rows, columns) = source.shape();
+    Mat::from_fn(rows, columns, |i, j| source.get(i, j))
+}
+
+/// Checks that a block of `matrix` reads as the same block of `values`, entry by entry and in every pass.
+fn check_decoded(matrix: &dyn Decode, values: MatRef<'_, u8>) {
+    let (rows, columns) = values.shape();
+    let top = rows / 9;
+    let left = columns / 7;
+    let source =
+        Source::decoded(matrix).rows(top..rows).transposed().rows(left..columns).transposed();
+    let (rows, columns) = source.shape();
+    let copy = Mat::from_fn(rows, columns, |i, j| f64::from(values[(top + i, left + j)]));
+    assert_eq!(entries_of(source), copy);
+    assert_eq!(entries_of(source.pick(&[rows - 1]).source()), copy.subrows(rows - 1, 1));
+    assert!(!source.has_gaps());
+
+    let transform = uneven_transform(columns);
+    assert_eq!(Shifted::new(source, &transform, Precision::F32).precision(), Precision::F32);
+    check_source(source, &transform, None, Precision::F32);
+    check_source(source, &transform, Some(&uneven_roots(rows)), Precision::F64);
+}
+
+#[test]
+fn decoded_passes_match_plain_loops() {
+    let mut random = Random::new(0);
+    for (rows, columns) in [(1, 1), (7, 8), (70, 51), (301, 17), (9, 101)] {
+        let by_column = Mat::from_fn(rows, columns, |_, _| (256.0 * random.uniform()) as u8);
+        let by_row = Mat::from_fn(columns, rows, |j, i| by_column[(i, j)]);
+        check_decoded(&by_column.as_ref(), by_column.as_ref());
+        check_decoded(&by_row.transpose(), by_column.as_ref());
+        let genotypes = Mat::from_fn(rows, columns, |i, j| by_column[(i, j)] % 3);
+        check_decoded(&TwoBits::new(genotypes.as_ref()), genotypes.as_ref());
+    }
+}
+
+#[test]
+fn a_decoded_gap_is_found_only_in_the_blocks_that_hold_it() {
+    let codes = Mat::from_fn(5, 7, |i, j| if (i, j) == (3, 2) { TwoBits::MISSING } else { 1 });
+    let genotypes = TwoBits::new(codes.as_ref());
+    let source = Source::decoded(&genotypes);
+    assert!(source.has_gaps() && source.transposed().rows(2..3).has_gaps());
+    assert!(!source.rows(0..3).has_gaps() && !source.transposed().rows(3..7).has_gaps());
 }
 
 #[test]
