@@ -5,6 +5,7 @@
 //! - [`dense`] and [`factor`] work on the small `f64` matrices that those passes return.
 //! - [`pairwise`] forms the entries of kernel matrices.
 //! - [`compensated`] multiplies in twice the working precision, for reference answers.
+//! - [`statistics`] has medians and the other small statistics that several crates need.
 //!
 //! Nothing here is generic over faer's number types, so faer's code is compiled once.
 
@@ -21,6 +22,7 @@ pub mod random;
 mod real;
 mod shifted;
 mod sparse;
+pub mod statistics;
 mod walk;
 
 pub use decode::{Decode, Decoded};
