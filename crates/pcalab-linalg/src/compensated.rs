@@ -4,7 +4,7 @@
 use faer::{Mat, MatRef};
 use rayon::prelude::*;
 
-use crate::vectorized;
+use crate::simd::vectorized;
 
 /// Rows handled together, as the lanes of a few vectors.
 const LANES: usize = 32;

@@ -4,24 +4,27 @@ use std::ops::Range;
 
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatMut, MatRef, Par};
-
+use rand::SeedableRng;
+use rand_distr::{Distribution, StandardNormal};
+use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 
-use crate::Real;
-use crate::random::Random;
+use crate::pages::large_zeros;
+use crate::precision::Scalar;
+use crate::threads::threads_worth;
 
 /// Columns orthonormalised together.
 const GROUP: usize = if cfg!(test) { 3 } else { 16 };
 
 /// The matrix of `entry`(row, column). It is filled in small squares, on all threads, so a copy is
 /// quick whatever the order of the original.
-pub fn fill<T: Real>(
+pub fn fill<T: Scalar>(
     rows: usize,
     columns: usize,
     entry: impl Fn(usize, usize) -> f64 + Sync,
 ) -> Mat<T> {
     const SIDE: usize = 32;
-    let mut matrix = crate::large_zeros(rows, columns);
+    let mut matrix = large_zeros(rows, columns);
     let strips =
         matrix.par_col_chunks_mut(SIDE).enumerate().with_min_len((1 << 12) / rows.max(1) + 1);
     strips.for_each(|(index, mut strip)| {
@@ -48,7 +51,7 @@ pub fn product(a: MatRef<'_, f64>, b: MatRef<'_, f64>) -> Mat<f64> {
 
 /// `sum += factor`·`a`·`b`.
 pub fn add_product(sum: MatMut<'_, f64>, factor: f64, a: MatRef<'_, f64>, b: MatRef<'_, f64>) {
-    let threads = crate::threads_worth(
+    let threads = threads_worth(
         (a.nrows() * a.ncols()) as f64 * b.ncols() as f64,
         rayon::current_num_threads,
     );
@@ -70,10 +73,11 @@ fn split_product(
         split_product(sum.transpose_mut(), factor, b.transpose(), a.transpose(), threads);
     } else {
         let middle = sum.nrows() * (threads / 2) / threads;
-        let (sums, factors) = (sum.split_at_row_mut(middle), a.split_at_row(middle));
+        let (upper_sum, lower_sum) = sum.split_at_row_mut(middle);
+        let (upper_a, lower_a) = a.split_at_row(middle);
         rayon::join(
-            || split_product(sums.0, factor, factors.0, b, threads / 2),
-            || split_product(sums.1, factor, factors.1, b, threads - threads / 2),
+            || split_product(upper_sum, factor, upper_a, b, threads / 2),
+            || split_product(lower_sum, factor, lower_a, b, threads - threads / 2),
         );
     }
 }
@@ -140,7 +144,9 @@ pub fn residual_norms(mut images: Mat<f64>, vectors: MatRef<'_, f64>, values: &[
 /// The largest entry of |VᵀV − I|, or infinity if V is not finite.
 pub fn orthogonality_loss(vectors: MatRef<'_, f64>) -> f64 {
     let mut overlaps = product(vectors.transpose(), vectors);
-    (0..vectors.ncols()).for_each(|j| overlaps[(j, j)] -= 1.0);
+    for j in 0..vectors.ncols() {
+        overlaps[(j, j)] -= 1.0;
+    }
     if overlaps.is_all_finite() { overlaps.norm_max() } else { f64::INFINITY }
 }
 
@@ -153,7 +159,8 @@ pub fn orthogonality_loss(vectors: MatRef<'_, f64>) -> f64 {
 pub fn orthonormalize(mut basis: MatMut<'_, f64>, first: usize) {
     const ROUNDS: usize = 5;
     assert!(basis.ncols() <= basis.nrows());
-    let (total, mut random) = (basis.ncols(), Random::new(!(first as u64)));
+    let total = basis.ncols();
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(!(first as u64));
     let mut round = |columns: Range<usize>, noise: f64| {
         let (done, rest) = basis.as_mut().split_at_col_mut(columns.start);
         gram_schmidt_round(done.as_ref(), rest.subcols_mut(0, columns.len()), noise, &mut random)
@@ -178,7 +185,7 @@ fn gram_schmidt_round(
     done: MatRef<'_, f64>,
     mut group: MatMut<'_, f64>,
     noise: f64,
-    random: &mut Random,
+    random: &mut Xoshiro256PlusPlus,
 ) -> bool {
     let lengths = column_norms(group.as_ref());
     let overlaps = product(done.transpose(), group.as_ref());
@@ -192,8 +199,11 @@ fn gram_schmidt_round(
         let mut length = column.norm_l2();
         settled &= length > 0.9 * before;
         if length <= noise * before + f64::MIN_POSITIVE {
-            column.copy_from(random.matrix(done.nrows(), 1));
-            (length, settled) = (column.norm_l2(), false);
+            for entry in column.as_mut().col_mut(0).iter_mut() {
+                *entry = StandardNormal.sample(random);
+            }
+            length = column.norm_l2();
+            settled = false;
         }
         let shrink = length.recip();
         faer::zip!(column).for_each(|faer::unzip!(entry)| *entry *= shrink);
@@ -204,11 +214,28 @@ fn gram_schmidt_round(
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::interrupt::Interrupt;
+
+    #[test]
+    fn a_product_unwinds_once_the_watched_interrupt_is_raised() {
+        let multiply = |interrupt: Interrupt| {
+            let one = Mat::full(1, 1, 1.0);
+            let work = move || {
+                interrupt.watch();
+                product(one.as_ref(), one.as_ref())
+            };
+            std::thread::spawn(work).join()
+        };
+        let interrupt = Interrupt::default();
+        assert!(multiply(interrupt.clone()).is_ok());
+        interrupt.raise();
+        assert!(multiply(interrupt).unwrap_err().is::<Interrupt>());
+    }
 
     #[test]
     fn orthonormalize_keeps_the_span_of_dependent_and_graded_columns() {
-        let mut random = Random::new(0);
-        let directions = random.matrix(12, 12);
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
+        let directions: Mat<f64> = Mat::from_fn(12, 12, |_, _| StandardNormal.sample(&mut random));
         let graded = Mat::from_fn(12, 12, |i, j| {
             directions[(i, 0)] + 0.03f64.powi(j as i32) * directions[(i, j)]
         });
@@ -218,10 +245,10 @@ mod tests {
             let mut basis = original.clone();
             orthonormalize(basis.as_mut(), 0);
             assert!(orthogonality_loss(basis.as_ref()) <= 12.0 * f64::EPSILON);
-            let triangle = product(basis.transpose(), original.as_ref());
-            for j in 0..triangle.ncols() {
+            let r_factor = product(basis.transpose(), original.as_ref());
+            for j in 0..r_factor.ncols() {
                 assert!(
-                    triangle.col(j).get(j + 1..).norm_l2()
+                    r_factor.col(j).get(j + 1..).norm_l2()
                         <= 12.0 * f64::EPSILON * original.col(j).norm_l2()
                 );
             }

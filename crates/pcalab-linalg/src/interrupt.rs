@@ -35,19 +35,3 @@ pub(crate) fn checkpoint() {
         }
     });
 }
-
-#[test]
-fn a_watching_thread_unwinds_once_it_is_raised() {
-    let multiply = |interrupt: Interrupt| {
-        let one = crate::Mat::full(1, 1, 1.0);
-        let work = move || {
-            interrupt.watch();
-            crate::dense::product(one.as_ref(), one.as_ref())
-        };
-        std::thread::spawn(work).join()
-    };
-    let interrupt = Interrupt::default();
-    assert!(multiply(interrupt.clone()).is_ok());
-    interrupt.raise();
-    assert!(multiply(interrupt).unwrap_err().is::<Interrupt>());
-}

@@ -1,7 +1,8 @@
 //! The numerical ground floor of pcalab.
 //!
-//! - [`Shifted`] is a data matrix seen through a shift and a scale. Its methods are the passes over
-//!   the data: each packs a block of rows into cache and runs a SIMD kernel on it.
+//! - [`Source`] is a borrowed matrix: dense, sparse, or in any format that implements [`Decode`].
+//! - [`Shifted`] is a source seen through a shift, a scale and row weights. Its methods are the passes
+//!   over the data: each packs a block of rows into cache and runs a SIMD kernel on it.
 //! - [`dense`] and [`factor`] work on the small `f64` matrices that those passes return.
 //! - [`pairwise`] forms the entries of kernel matrices.
 //! - [`compensated`] multiplies in twice the working precision, for reference answers.
@@ -9,8 +10,8 @@
 //!
 //! Nothing here is generic over faer's number types, so faer's code is compiled once.
 
+mod column_transform;
 pub mod compensated;
-mod decode;
 pub mod dense;
 pub mod factor;
 mod interrupt;
@@ -18,40 +19,24 @@ mod kernels;
 mod pages;
 pub mod pairwise;
 mod passes;
+mod precision;
 pub mod random;
-mod real;
-mod shifted;
+mod simd;
+mod source;
 mod sparse;
 pub mod statistics;
-mod walk;
+mod threads;
 
-pub use decode::{Decode, Decoded};
+pub use column_transform::ColumnTransform;
 pub use faer::{self, Mat, MatMut, MatRef};
 pub use interrupt::Interrupt;
+pub use kernels::runs::reads_in_place;
 pub use kernels::sort::sort_lanes;
 pub use kernels::sums::ColumnSums;
 pub use pages::large_zeros;
-pub use passes::{affordable_grams, r_factor_of};
-pub use real::{Precision, Real, Source, Stored, Target};
-pub use shifted::{ColumnTransform, Shifted, power_of_two_near};
+pub use passes::{Shifted, affordable_grams, r_factor_of};
+pub use precision::{Precision, Scalar, power_of_two_near};
+pub use simd::vectorized;
+pub use source::{Decode, Decoded, Real, Source, Stored, Target};
 pub use sparse::{Sparse, SparseError, SparseRef};
-
-/// Runs an `#[inline(always)]` closure, compiled for the widest vectors that this processor has.
-#[inline(always)]
-pub fn vectorized<T>(work: impl FnOnce() -> T) -> T {
-    kernels::vectorized(pulp::Arch::new(), work)
-}
-
-/// Whether this processor multiplies long rows by a few vectors with no packing.
-pub fn reads_in_place() -> bool {
-    kernels::runs::pays_on(pulp::Arch::new())
-}
-
-/// How many of the `available` threads are worth waking for so many `multiplications`.
-pub fn threads_worth(multiplications: f64, available: impl FnOnce() -> usize) -> usize {
-    const FOR_EACH: f64 = if cfg!(test) { 32.0 } else { (1 << 21) as f64 };
-    match (multiplications / FOR_EACH) as usize {
-        0 | 1 => 1,
-        worthwhile => worthwhile.min(available()),
-    }
-}
+pub use threads::threads_worth;

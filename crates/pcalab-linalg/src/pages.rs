@@ -21,7 +21,8 @@ pub fn large_zeros<T: Pod>(rows: usize, columns: usize) -> Mat<T> {
 #[allow(unused_variables, reason = "only Linux takes the advice")]
 fn advise(start: usize, bytes: usize) {
     const HUGE_PAGE: usize = 2 << 20;
-    let (first, end) = (start.next_multiple_of(HUGE_PAGE), (start + bytes) / HUGE_PAGE * HUGE_PAGE);
+    let first = start.next_multiple_of(HUGE_PAGE);
+    let end = (start + bytes) / HUGE_PAGE * HUGE_PAGE;
     #[cfg(target_os = "linux")]
     if first < end {
         // SAFETY: this advice changes neither the contents nor the validity of any memory.

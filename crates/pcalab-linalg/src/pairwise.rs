@@ -3,7 +3,7 @@
 use faer::{Mat, MatRef};
 use rayon::prelude::*;
 
-use crate::vectorized;
+use crate::simd::vectorized;
 
 /// Points handled together, as the lanes of a few vectors.
 const LANES: usize = 32;

@@ -221,13 +221,15 @@ mod tests {
             |j| 1.0 - 0.01 * j as f64,
         ];
         for (order, count) in [(16, 1), (50, 8), (61, 19), (150, 11)] {
-            let turns = [
+            let rotations = [
                 crate::random::Random::new(0).orthonormal(order, order),
                 Mat::identity(order, order),
             ];
-            for (turn, spectrum) in turns.iter().flat_map(|turn| spectra.map(|each| (turn, each))) {
-                let scaled = Mat::from_fn(order, order, |i, j| turn[(i, j)] * spectrum(j));
-                let matrix = product(scaled.as_ref(), turn.transpose());
+            for (rotation, spectrum) in
+                rotations.iter().flat_map(|rotation| spectra.map(|each| (rotation, each)))
+            {
+                let scaled = Mat::from_fn(order, order, |i, j| rotation[(i, j)] * spectrum(j));
+                let matrix = product(scaled.as_ref(), rotation.transpose());
                 let pairs = reduction::leading_pairs(matrix.as_ref(), count, Par::Seq);
                 let eigen =
                     verified(pairs, usual_error(order), |v| product(matrix.as_ref(), v)).unwrap();

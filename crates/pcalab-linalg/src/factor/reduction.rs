@@ -9,7 +9,8 @@ use faer::linalg::householder::{
 use faer::{Conj, Mat, MatRef, Par};
 
 use super::tridiagonal::{LANES, Tridiagonal, dot};
-use crate::{power_of_two_near, vectorized};
+use crate::precision::power_of_two_near;
+use crate::simd::vectorized;
 
 /// Up to this order, faer's reduction spends most of its time on the ragged ends of columns.
 const SMALL: usize = 96;

@@ -6,7 +6,7 @@
 use faer::Mat;
 
 use crate::random::Random;
-use crate::vectorized;
+use crate::simd::vectorized;
 
 /// Values sought together, as the lanes of a vector.
 pub const LANES: usize = 8;
@@ -29,7 +29,8 @@ impl Tridiagonal {
         let mut beside: Vec<f64> =
             (0..=order).map(|i| if i % order == 0 { 0.0 } else { entry(i, i - 1) }).collect();
         let reach = |i: usize| diagonal[i].abs() + beside[i].abs() + beside[i + 1].abs();
-        let unit = 2.0 * crate::power_of_two_near((0..order).map(reach).fold(0.0, f64::max));
+        let unit =
+            2.0 * crate::precision::power_of_two_near((0..order).map(reach).fold(0.0, f64::max));
         diagonal.iter_mut().chain(&mut beside).for_each(|entry| *entry /= unit);
         Self { diagonal, beside, unit }
     }

@@ -2,7 +2,7 @@
 
 use faer::MatRef;
 
-use crate::real::Source;
+use crate::source::Source;
 
 const LINE_BYTES: usize = 64;
 

@@ -4,6 +4,7 @@
 //! argument, so tests can try every one that the machine has.
 
 pub mod gather;
+pub mod lanes;
 mod lookahead;
 pub mod pack;
 pub mod panels;
@@ -26,11 +27,4 @@ impl Core {
     pub fn new(arch: pulp::Arch) -> Self {
         Self { arch, ahead: Default::default() }
     }
-}
-
-/// Compiles an `#[inline(always)]` closure for `arch`. Without the `FnOnce` bound it would be called
-/// through a shim that is compiled for the baseline instruction set.
-#[inline(always)]
-pub fn vectorized<T>(arch: pulp::Arch, kernel: impl FnOnce() -> T) -> T {
-    arch.dispatch(kernel)
 }

@@ -6,11 +6,13 @@ use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
 use faer::MatRef;
 use pulp::{Arch, Simd, WithSimd};
 
+use super::lanes::Lanes;
 use super::panels::PanelsMut;
 use super::partial::{self, WIDEST};
 use super::runs::Runs;
-use crate::real::{Lanes, Real, Source};
-use crate::shifted::ColumnTransform;
+use crate::column_transform::ColumnTransform;
+use crate::precision::Scalar;
+use crate::source::Source;
 
 /// Rows packed together, which memory can serve as that many sequential streams.
 const STREAMS: usize = if cfg!(test) { 3 } else { 32 };
@@ -20,21 +22,21 @@ pub struct Packer<W> {
     shift: Vec<W>,
     scale: Vec<W>,
     offset: Vec<W>,
-    /// The frame's entries belong to the rows of the matrix being packed, not to its columns.
+    /// The transform's entries belong to the rows of the matrix being packed, not to its columns.
     by_row: bool,
 }
 
 impl<W: Lanes> Packer<W> {
-    pub fn new(frame: &ColumnTransform, by_row: bool) -> Self {
+    pub fn new(transform: &ColumnTransform, by_row: bool) -> Self {
         let padded = |values: &[f64]| {
             let mut padded: Vec<W> = values.iter().map(|&value| W::from_f64(value)).collect();
             padded.resize(values.len().next_multiple_of(W::LINE), W::zeroed());
             padded
         };
         Self {
-            shift: padded(&frame.shift),
-            scale: padded(&frame.scale),
-            offset: padded(&frame.offset),
+            shift: padded(&transform.shift),
+            scale: padded(&transform.scale),
+            offset: padded(&transform.offset),
             by_row,
         }
     }
@@ -49,7 +51,7 @@ impl<W: Lanes> Packer<W> {
         let first = if self.by_row { corner.0 } else { corner.1 };
         Runs {
             cells: if by_rows { tile } else { tile.transpose() },
-            frame: [&self.shift, &self.scale, &self.offset].map(|part| &part[first..]),
+            transform: [&self.shift, &self.scale, &self.offset].map(|part| &part[first..]),
             by_run: self.by_row == by_rows,
         }
     }
@@ -73,8 +75,11 @@ impl<W: Lanes> Packer<W> {
             }
             Source::Sparse(sparse) => {
                 let mut rows = faer::Mat::<f64>::zeros(block.columns, block.rows);
-                (0..block.rows)
-                    .for_each(|i| sparse.row(i).for_each(|(j, value)| rows[(j, i)] = value));
+                for i in 0..block.rows {
+                    for (j, value) in sparse.row(i) {
+                        rows[(j, i)] = value;
+                    }
+                }
                 arch.dispatch(Pack { packer: self, block, rows: rows.transpose(), first })
             }
         }
@@ -85,11 +90,11 @@ struct Pack<'a, T, W: Lanes> {
     packer: &'a Packer<W>,
     block: PanelsMut<'a, W>,
     rows: MatRef<'a, T>,
-    /// The place in the frame of the first column, or row.
+    /// The place in the transform of the first column, or row.
     first: usize,
 }
 
-impl<T: Real, W: Lanes> WithSimd for Pack<'_, T, W> {
+impl<T: Scalar, W: Lanes> WithSimd for Pack<'_, T, W> {
     type Output = ();
 
     #[inline(always)]
@@ -102,12 +107,14 @@ impl<T: Real, W: Lanes> WithSimd for Pack<'_, T, W> {
     }
 }
 
-impl<T: Real, W: Lanes> Pack<'_, T, W> {
+impl<T: Scalar, W: Lanes> Pack<'_, T, W> {
     /// Packs contiguous rows.
     #[inline(always)]
     fn by_rows<S: Simd>(&mut self, simd: S) {
-        let ((height, width), source) = (self.rows.shape(), self.rows);
-        let (whole, filled) = (width / W::LINE, width % W::LINE);
+        let source = self.rows;
+        let (height, width) = source.shape();
+        let whole = width / W::LINE;
+        let filled = width % W::LINE;
 
         let numbers = |row: usize, panel: usize, count: usize| {
             let place = row as isize * source.row_stride() + (panel * W::LINE) as isize;
@@ -117,7 +124,7 @@ impl<T: Real, W: Lanes> Pack<'_, T, W> {
         for top in (0..height).step_by(STREAMS) {
             let rows = top..height.min(top + STREAMS);
             for panel in 0..whole {
-                self.frame(
+                self.transform_lines(
                     simd,
                     rows.clone(),
                     panel,
@@ -127,7 +134,7 @@ impl<T: Real, W: Lanes> Pack<'_, T, W> {
                 );
             }
             if filled > 0 {
-                self.frame(
+                self.transform_lines(
                     simd,
                     rows,
                     whole,
@@ -141,20 +148,21 @@ impl<T: Real, W: Lanes> Pack<'_, T, W> {
         }
     }
 
-    /// Packs a panel at a time. Contiguous columns are turned in squares, a line each way.
+    /// Packs a panel at a time. Contiguous columns are transposed in squares, a line each way.
     #[inline(always)]
     fn by_columns<S: Simd>(&mut self, simd: S) {
         let (height, width) = self.rows.shape();
         for panel in 0..width.div_ceil(W::LINE) {
-            let (source, filled) = (self.rows, W::LINE.min(width - panel * W::LINE));
+            let source = self.rows;
+            let filled = W::LINE.min(width - panel * W::LINE);
             // Lanes past the last column repeat it, and are then multiplied by zero.
             let column = |lane: usize| panel * W::LINE + lane.min(filled - 1);
             let lines = &mut self.block.lines[panel * self.block.stride..][..height];
-            let turned = if source.row_stride() == 1 { height - height % W::LINE } else { 0 };
+            let transposed = if source.row_stride() == 1 { height - height % W::LINE } else { 0 };
             let mut starts = [source.as_ptr(); WIDEST];
             (0..W::LINE).for_each(|lane| starts[lane] = source.ptr_at(0, column(lane)));
-            for (index, square) in lines[..turned].chunks_exact_mut(W::LINE).enumerate() {
-                turn::<S, W>(
+            for (index, square) in lines[..transposed].chunks_exact_mut(W::LINE).enumerate() {
+                transpose::<S, W>(
                     simd,
                     square,
                     #[inline(always)]
@@ -166,13 +174,13 @@ impl<T: Real, W: Lanes> Pack<'_, T, W> {
                     },
                 );
             }
-            for (row, line) in lines.iter_mut().enumerate().skip(turned) {
+            for (row, line) in lines.iter_mut().enumerate().skip(transposed) {
                 let down = row as isize * source.row_stride();
                 // SAFETY: the row is in the matrix, and each start is the top of one of its columns.
                 let entry = |lane: usize| unsafe { *starts[lane].offset(down) };
                 *line = W::line(|lane| W::from_f64(entry(lane).into()));
             }
-            self.frame(
+            self.transform_lines(
                 simd,
                 0..height,
                 panel,
@@ -183,10 +191,10 @@ impl<T: Real, W: Lanes> Pack<'_, T, W> {
         }
     }
 
-    /// Sets some `rows` of a panel, in which `filled` lanes hold data, to what the frame makes of
+    /// Sets some `rows` of a panel, in which `filled` lanes hold data, to what the transform makes of
     /// `load`(row, the line as it is).
     #[inline(always)]
-    fn frame<S: Simd>(
+    fn transform_lines<S: Simd>(
         &mut self,
         simd: S,
         rows: Range<usize>,
@@ -201,21 +209,25 @@ impl<T: Real, W: Lanes> Pack<'_, T, W> {
         if *by_row {
             let keep = W::line(|lane| W::from_f64(f64::from(lane < filled)));
             let range = self.first + rows.start..self.first + rows.end;
-            let frames = shift[range.clone()].iter().zip(&scale[range.clone()]).zip(&offset[range]);
-            for ((line, row), ((&shift, &scale), &offset)) in lines.zip(frames) {
+            let transforms =
+                shift[range.clone()].iter().zip(&scale[range.clone()]).zip(&offset[range]);
+            for ((line, row), ((&shift, &scale), &offset)) in lines.zip(transforms) {
                 let [scale, offset] = [
                     W::line(|lane| scale * keep.as_ref()[lane]),
                     W::line(|lane| offset * keep.as_ref()[lane]),
                 ];
-                *line =
-                    framed::<S, W>(simd, load(row, *line), [&W::line(|_| shift), &scale, &offset]);
+                *line = transformed::<S, W>(
+                    simd,
+                    load(row, *line),
+                    [&W::line(|_| shift), &scale, &offset],
+                );
             }
         } else {
             let of_panel =
                 |all: &[W]| convert::<W, W>(&all[self.first + panel * W::LINE..][..W::LINE]);
             let (shift, scale, offset) = (of_panel(shift), of_panel(scale), of_panel(offset));
             for (line, row) in lines {
-                *line = framed::<S, W>(simd, load(row, *line), [&shift, &scale, &offset]);
+                *line = transformed::<S, W>(simd, load(row, *line), [&shift, &scale, &offset]);
             }
         }
     }
@@ -224,9 +236,9 @@ impl<T: Real, W: Lanes> Pack<'_, T, W> {
 /// (`line` − shift)·scale + offset. It is written in vectors, or the compiler would form its own
 /// across the rows, with gathers.
 #[inline(always)]
-fn framed<S: Simd, W: Lanes>(simd: S, mut line: W::Line, frame: [&W::Line; 3]) -> W::Line {
+fn transformed<S: Simd, W: Lanes>(simd: S, mut line: W::Line, transform: [&W::Line; 3]) -> W::Line {
     for (index, vector) in cast_slice_mut::<W, W::Vector<S>>(line.as_mut()).iter_mut().enumerate() {
-        let part = |which: usize| cast_slice::<W, W::Vector<S>>(frame[which].as_ref())[index];
+        let part = |which: usize| cast_slice::<W, W::Vector<S>>(transform[which].as_ref())[index];
         *vector = W::mul_add(simd, W::minus(simd, *vector, part(0)), part(1), part(2));
     }
     line
@@ -234,14 +246,14 @@ fn framed<S: Simd, W: Lanes>(simd: S, mut line: W::Line, frame: [&W::Line; 3]) -
 
 /// The first line's worth of `numbers`.
 #[inline(always)]
-fn convert<T: Real, W: Lanes>(numbers: &[T]) -> W::Line {
+fn convert<T: Scalar, W: Lanes>(numbers: &[T]) -> W::Line {
     W::line(|lane| W::from_f64(numbers[lane].into()))
 }
 
 /// Fills `square` with the transpose of the lines `load`(0), `load`(1), … A perfect shuffle of a
 /// square's entries, done log₂(side) times, transposes it.
 #[inline(always)]
-fn turn<S: Simd, W: Lanes>(simd: S, square: &mut [W::Line], load: impl Fn(usize) -> W::Line) {
+fn transpose<S: Simd, W: Lanes>(simd: S, square: &mut [W::Line], load: impl Fn(usize) -> W::Line) {
     let mut lines = square_of::<W>(load);
     lines = shuffle::<S, W>(simd, shuffle::<S, W>(simd, shuffle::<S, W>(simd, lines)));
     if W::LINE == WIDEST {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use faer::{Mat, MatRef};
 
-use crate::real::Lanes;
+use super::lanes::Lanes;
 
 /// Rows are padded with zeros to a multiple of this, the height of the tallest register tile.
 pub const ROW_GROUP: usize = 8;

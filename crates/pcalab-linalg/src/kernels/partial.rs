@@ -3,7 +3,7 @@
 use bytemuck::{cast_slice, cast_slice_mut, pod_read_unaligned};
 use pulp::{MemMask, Simd};
 
-use crate::real::Real;
+use crate::precision::Scalar;
 
 /// The numbers in the widest line.
 pub const WIDEST: usize = 16;
@@ -18,7 +18,7 @@ fn mask<S: Simd>(simd: S, words: usize, index: usize) -> MemMask<S::m32s> {
 
 /// Up to `most` `numbers`, and then zeros.
 #[inline(always)]
-pub fn load<S: Simd, T: Real>(simd: S, numbers: &[T], most: usize) -> [T; WIDEST] {
+pub fn load<S: Simd, T: Scalar>(simd: S, numbers: &[T], most: usize) -> [T; WIDEST] {
     let (mut line, words) = ([T::zeroed(); WIDEST], cast_slice::<T, u32>(numbers));
     let most = most.max(64 / size_of::<T>());
     let vectors = cast_slice_mut::<T, u32>(&mut line[..most]).chunks_exact_mut(S::U32_LANES);
@@ -33,7 +33,7 @@ pub fn load<S: Simd, T: Real>(simd: S, numbers: &[T], most: usize) -> [T; WIDEST
 
 /// Fills up to `most` `numbers` from the start of `line`.
 #[inline(always)]
-pub fn store<S: Simd, T: Real>(simd: S, numbers: &mut [T], line: &[T; WIDEST], most: usize) {
+pub fn store<S: Simd, T: Scalar>(simd: S, numbers: &mut [T], line: &[T; WIDEST], most: usize) {
     let (words, line) = (cast_slice_mut::<T, u32>(numbers), &line[..most.max(64 / size_of::<T>())]);
     for (index, vector) in cast_slice::<T, u8>(line).chunks_exact(4 * S::U32_LANES).enumerate() {
         let start = words.as_mut_ptr().wrapping_add(index * S::U32_LANES);

@@ -8,9 +8,9 @@ use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
 use super::Core;
+use super::lanes::Lanes;
 use super::lookahead::Lookahead;
 use super::panels::{PanelsMut, PanelsRef, ROW_GROUP};
-use crate::real::Lanes;
 
 /// Vectors across a register tile. With 8 rows that is 24 of 32 registers; with 4, 12 of 16.
 pub(super) const TILE_VECTORS: usize = 3;

@@ -1,6 +1,6 @@
 //! The R of a Householder QR factorisation, updated one block of rows at a time.
 //!
-//! Stacking R on a block B and restoring the triangle takes reflectors I − τ·u·uᵀ with u = (eⱼ, v):
+//! Stacking R on a block B and making it triangular again takes reflectors I − τ·u·uᵀ with u = (eⱼ, v):
 //! one entry in R and a tail v in B. They are found a panel at a time and applied to the panels
 //! that follow with two matrix products. Q is never kept.
 //!
@@ -9,11 +9,12 @@
 
 use faer::Mat;
 
+use super::Core;
+use super::lanes::Lanes;
 use super::panels::Panels;
 use super::partial::WIDEST;
 use super::products::{Part, add_cross_product, add_product};
-use super::{Core, vectorized};
-use crate::real::Lanes;
+use crate::simd::vectorized_for;
 
 /// R in `f64`, however the blocks are stored, since it sums over all of them.
 pub struct RFactor<W> {
@@ -43,17 +44,16 @@ impl<W: Lanes> RFactor<W> {
     }
 
     pub fn to_matrix(&self) -> Mat<f64> {
-        Mat::from_fn(self.columns, self.columns, |i, j| match i <= j {
-            true => self.bands[i / W::LINE].get(i % W::LINE, j - i + i % W::LINE),
-            false => 0.0,
+        Mat::from_fn(self.columns, self.columns, |i, j| {
+            if i <= j { self.bands[i / W::LINE].get(i % W::LINE, j - i + i % W::LINE) } else { 0.0 }
         })
     }
 
-    /// Replaces R with the triangle of R stacked on `block`, which is overwritten.
+    /// Replaces R with the R factor of R stacked on `block`, which is overwritten.
     pub fn absorb(&mut self, core: &mut Core, block: &mut Panels<W>) {
         let arch = core.arch;
         for (index, band) in self.bands.iter_mut().enumerate() {
-            let reflectors = vectorized(
+            let reflectors = vectorized_for(
                 arch,
                 #[inline(always)]
                 || reflect::<W>(band, block.panel_mut(index)),
@@ -70,7 +70,7 @@ impl<W: Lanes> RFactor<W> {
                 Part::Whole,
                 false,
             );
-            vectorized(
+            vectorized_for(
                 arch,
                 #[inline(always)]
                 || reflectors.apply(band, &mut self.overlaps, &mut self.correction),

@@ -7,11 +7,11 @@ use bytemuck::{Zeroable, cast_slice, pod_read_unaligned};
 use faer::MatRef;
 use pulp::{Arch, Simd, WithSimd};
 
+use super::lanes::Lanes;
 use super::lookahead::{Lookahead, prefetch};
 use super::panels::{PanelsMut, PanelsRef, ROW_GROUP};
 use super::products::{TILE_VECTORS, add_tile, add_to, lanes, offset};
 use super::{Core, partial};
-use crate::real::Lanes;
 
 /// Steps of an inner loop between requests for the next tile.
 const STEPS_A_TICK: usize = 4;
@@ -28,12 +28,17 @@ pub fn pays_on(arch: Arch) -> bool {
     cfg!(test) || arch.dispatch(IsWide)
 }
 
-/// A matrix X whose rows are runs, and the frame through which it is seen.
+/// Whether this processor multiplies long rows by a few vectors with no packing.
+pub fn reads_in_place() -> bool {
+    pays_on(Arch::new())
+}
+
+/// A matrix X whose rows are runs, and the transform through which it is seen.
 #[derive(Clone, Copy)]
 pub struct Runs<'a, W> {
     pub cells: MatRef<'a, W>,
     /// The shifts, scales and offsets.
-    pub frame: [&'a [W]; 3],
+    pub transform: [&'a [W]; 3],
     /// Whether they belong to the runs, and not to the places along them.
     pub by_run: bool,
 }
@@ -60,8 +65,10 @@ impl<W: Lanes> Runs<'_, W> {
         b: PanelsRef<'_, W>,
     ) {
         let ((count, length), ahead) = (self.cells.shape(), &mut core.ahead);
-        let framed = if self.by_run { count } else { length };
-        assert!(self.cells.col_stride() == 1 && self.frame.iter().all(|part| part.len() >= framed));
+        let needed = if self.by_run { count } else { length };
+        assert!(
+            self.cells.col_stride() == 1 && self.transform.iter().all(|part| part.len() >= needed)
+        );
         match self.by_run {
             true => core.arch.dispatch(Kernel::<W, DOTS, true> { runs: self, sum, b, ahead }),
             false => core.arch.dispatch(Kernel::<W, DOTS, false> { runs: self, sum, b, ahead }),
@@ -101,7 +108,7 @@ impl<W: Lanes, const DOTS: bool, const BY_RUN: bool> Kernel<'_, W, DOTS, BY_RUN>
         (run, place): (usize, usize),
         is_whole: bool,
     ) -> W::Vector<S> {
-        let (Runs { cells, frame, .. }, step) = (self.runs, lanes::<W, S>());
+        let (Runs { cells, transform, .. }, step) = (self.runs, lanes::<W, S>());
         let start =
             cells.as_ptr().wrapping_offset(run as isize * cells.row_stride()).wrapping_add(place);
         let next = if DOTS { cells.row_stride() } else { step as isize };
@@ -111,16 +118,16 @@ impl<W: Lanes, const DOTS: bool, const BY_RUN: bool> Kernel<'_, W, DOTS, BY_RUN>
             true => pod_read_unaligned(cast_slice(numbers)),
             false => pod_read_unaligned(cast_slice(&partial::load(simd, numbers, W::LINE)[..step])),
         };
-        // SAFETY: these entries are in X by the contract, and the frame covers X.
+        // SAFETY: these entries are in X by the contract, and the transform covers X.
         let (x, [shift, scale, offset]) = unsafe {
             let part = |which: usize| match BY_RUN {
-                true => W::splat(simd, *frame[which].get_unchecked(run)),
-                false => vector(frame[which].get_unchecked(place..place + filled)),
+                true => W::splat(simd, *transform[which].get_unchecked(run)),
+                false => vector(transform[which].get_unchecked(place..place + filled)),
             };
             (vector(std::slice::from_raw_parts(start, filled)), [part(0), part(1), part(2)])
         };
-        let framed = W::mul_add(simd, W::minus(simd, x, shift), scale, offset);
-        if is_whole { framed } else { vector(&cast_slice(&[framed])[..filled]) }
+        let transformed = W::mul_add(simd, W::minus(simd, x, shift), scale, offset);
+        if is_whole { transformed } else { vector(&cast_slice(&[transformed])[..filled]) }
     }
 
     /// Adds `factor`(j) times the vector at `corner`(i) to sum (j, i).

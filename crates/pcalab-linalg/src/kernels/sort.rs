@@ -1,6 +1,6 @@
 //! Sorts many short lists at once.
 
-use crate::vectorized;
+use crate::simd::vectorized;
 
 /// Sorts each lane of `rows`, by insertion with no branches. A lane with a NaN comes out arbitrary.
 pub fn sort_lanes<const LANES: usize>(rows: &mut [[f64; LANES]]) {

@@ -1,8 +1,9 @@
 //! Column sums of a packed block.
 
+use super::Core;
+use super::lanes::Lanes;
 use super::panels::Panels;
-use super::{Core, vectorized};
-use crate::real::Lanes;
+use crate::simd::vectorized_for;
 
 /// Totals for each column. A NaN or an infinity in a column shows in its `squares`.
 #[derive(Clone, Debug)]
@@ -44,7 +45,7 @@ impl ColumnSums {
         left: usize,
         root_of: impl Fn(usize) -> f64,
     ) {
-        vectorized(
+        vectorized_for(
             core.arch,
             #[inline(always)]
             || {

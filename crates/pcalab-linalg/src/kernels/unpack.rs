@@ -3,13 +3,14 @@
 use faer::MatMut;
 use pulp::{Arch, Simd, WithSimd};
 
+use super::lanes::Lanes;
 use super::panels::Panels;
 use super::partial::{self, WIDEST};
-use crate::real::{Lanes, Real};
+use crate::precision::Scalar;
 
 /// Writes `block` + `intercept` in each row into `out`. Returns whether all of that is finite once
 /// rounded. The intercept is padded with zeros to whole lines.
-pub fn unpack<W: Lanes, T: Real>(
+pub fn unpack<W: Lanes, T: Scalar>(
     arch: Arch,
     block: &Panels<W>,
     intercept: &[f64],
@@ -24,7 +25,7 @@ struct Unpack<'a, W, T> {
     out: MatMut<'a, T>,
 }
 
-impl<W: Lanes, T: Real> WithSimd for Unpack<'_, W, T> {
+impl<W: Lanes, T: Scalar> WithSimd for Unpack<'_, W, T> {
     type Output = bool;
 
     #[inline(always)]

@@ -2,9 +2,9 @@
 
 use pulp::Arch;
 
+use super::lanes::Lanes;
 use super::panels::Panels;
-use super::vectorized;
-use crate::real::Lanes;
+use crate::simd::vectorized_for;
 
 /// `entry`·`root`. A sample of no weight gives zero, even if its entry has overflowed.
 #[inline(always)]
@@ -14,7 +14,7 @@ pub fn weigh(entry: f64, root: f64) -> f64 {
 
 /// Multiplies each row of `tile` by its entry of `roots`.
 pub fn weigh_rows<W: Lanes>(arch: Arch, tile: &mut Panels<W>, roots: &[f64]) {
-    vectorized(
+    vectorized_for(
         arch,
         #[inline(always)]
         || {
@@ -29,7 +29,7 @@ pub fn weigh_rows<W: Lanes>(arch: Arch, tile: &mut Panels<W>, roots: &[f64]) {
 
 /// Multiplies each column of `tile` by its entry of `roots`, of which there is one for each.
 pub fn weigh_columns<W: Lanes>(arch: Arch, tile: &mut Panels<W>, roots: &[f64]) {
-    vectorized(
+    vectorized_for(
         arch,
         #[inline(always)]
         || {

@@ -7,55 +7,52 @@ use std::ops::Range;
 
 use faer::{Mat, MatRef};
 
-use crate::Shifted;
+use super::Shifted;
+use super::walk::Walk;
+use crate::kernels::lanes::Lanes;
 use crate::kernels::panels::Panels;
-use crate::real::Lanes;
-use crate::walk::Walk;
 
-impl Shifted<'_> {
-    /// `None` if packing is quicker, or is the only way to read the source.
-    pub(super) fn gram_times_in_place<W: Lanes>(
-        &self,
-        vectors: MatRef<'_, f64>,
-    ) -> Option<Mat<f64>> {
-        let ((columns, count), by_rows) = (vectors.shape(), self.source.has_contiguous_rows());
-        let walk = Walk::<W>::by_runs(*self).filter(|_| (1..=W::LINE).contains(&count))?;
-        let vectors = Panels::<W>::from_matrix(if by_rows { vectors.transpose() } else { vectors });
-        // `count` vectors, as rows if they lie `along` the runs.
-        let shape =
-            |length: usize, along: bool| if along { (count, length) } else { (length, count) };
-        let zeros = |(rows, columns)| Panels::accumulator::<W>(rows, columns);
-        let summarize = |rows: Range<usize>| {
-            let mut sum = zeros(shape(columns, by_rows));
-            let (mut image, mut rounded) =
-                (zeros(shape(walk.height, !by_rows)), Panels::zeros(0, 0));
-            walk.for_each_in_place(rows.clone(), 2, |core, runs, place| {
-                let left = place.columns.start;
-                if (place.sweep, left) == (1, 0) {
-                    let height = walk.height.min(rows.end - place.top);
-                    rounded = Panels::rounded(&image, shape(height, !by_rows));
-                    image.clear();
-                }
-                match (place.sweep, by_rows) {
-                    (0, true) => {
-                        runs.add_dots(core, image.as_mut(), vectors.as_ref().columns_from(left))
-                    }
-                    (_, true) => runs.add_multiples(core, sum.columns_from(left), rounded.as_ref()),
-                    (0, false) => runs.add_multiples(
-                        core,
-                        image.as_mut(),
-                        vectors.some_rows(place.columns.clone()),
-                    ),
-                    (_, false) => runs.add_dots(core, sum.rows_from(left), rounded.as_ref()),
-                }
-            });
-            sum
-        };
-        let sum = walk.reduce(self.threads(4 * count), count, summarize, Panels::plus);
-        Some(Mat::from_fn(
-            columns,
-            count,
-            |i, j| if by_rows { sum.get(j, i) } else { sum.get(i, j) },
-        ))
+/// Aᵀ·(A·`vectors`), or `None` if packing is quicker or is the only way to read the source.
+pub fn gram_times<W: Lanes>(matrix: &Shifted<'_>, vectors: MatRef<'_, f64>) -> Option<Mat<f64>> {
+    let (columns, count) = vectors.shape();
+    if !(1..=W::LINE).contains(&count) {
+        return None;
     }
+    let walk = Walk::<W>::by_runs(*matrix)?;
+    let by_rows = matrix.source.has_contiguous_rows();
+    let vectors = Panels::<W>::from_matrix(if by_rows { vectors.transpose() } else { vectors });
+    let sum_shape = if by_rows { (count, columns) } else { (columns, count) };
+    let image_shape = |height: usize| if by_rows { (height, count) } else { (count, height) };
+    let zeros = |(rows, columns)| Panels::accumulator::<W>(rows, columns);
+    let summarize = |rows: Range<usize>| {
+        let mut sum = zeros(sum_shape);
+        // The first sweep over a block sums Y in `f64`. The second reads it in the working precision.
+        let mut image = zeros(image_shape(walk.height));
+        let mut rounded = Panels::zeros(0, 0);
+        walk.for_each_in_place(rows.clone(), 2, |core, runs, place| {
+            let left = place.columns.start;
+            if place.sweep == 0 {
+                if by_rows {
+                    runs.add_dots(core, image.as_mut(), vectors.as_ref().columns_from(left));
+                } else {
+                    let vectors = vectors.some_rows(place.columns.clone());
+                    runs.add_multiples(core, image.as_mut(), vectors);
+                }
+                return;
+            }
+            if left == 0 {
+                let height = walk.height.min(rows.end - place.top);
+                rounded = Panels::rounded(&image, image_shape(height));
+                image.clear();
+            }
+            if by_rows {
+                runs.add_multiples(core, sum.columns_from(left), rounded.as_ref());
+            } else {
+                runs.add_dots(core, sum.rows_from(left), rounded.as_ref());
+            }
+        });
+        sum
+    };
+    let sum = walk.reduce(matrix.threads(4 * count), count, summarize, Panels::plus);
+    Some(Mat::from_fn(columns, count, |i, j| if by_rows { sum.get(j, i) } else { sum.get(i, j) }))
 }

@@ -1,37 +1,94 @@
-//! What one pass over the data can compute.
+//! A matrix seen through a shift, a scale and weights, and what one pass over it can compute.
+//!
+//! Each pass is carried out in one of three ways: on [`packed`] tiles, which serves any source; on
+//! tiles read [`in_place`], where that is quicker; or on the stored entries of [`sparse`] data.
 
 mod in_place;
+mod packed;
 mod pattern;
 mod sparse;
 #[cfg(test)]
 mod tests;
+mod walk;
 
 use faer::{Mat, MatMut, MatRef};
+use pulp::Arch;
 use rayon::prelude::*;
 
+pub use self::packed::{affordable_grams, r_factor_of};
 use self::sparse::{SparsePasses, Terms};
-use crate::dense::fill;
-use crate::kernels::Core;
-use crate::kernels::panels::Panels;
-use crate::kernels::products::{Part, add_cross_product, add_product};
-use crate::kernels::r_factor::RFactor;
+use crate::column_transform::ColumnTransform;
+use crate::kernels::lanes::Lanes;
 use crate::kernels::sums::ColumnSums;
-use crate::kernels::unpack::unpack;
-use crate::real::{Lanes, Precision, Real, Source, Target};
-use crate::shifted::{ColumnTransform, Shifted};
-use crate::walk::{DEEP, Place, Walk};
+use crate::kernels::weigh::weigh;
+use crate::precision::Precision;
+use crate::source::{Real, Source, Target};
+use crate::threads::threads_worth;
 
-/// Calls a method that is generic over the working precision.
-macro_rules! in_working_precision {
-    ($self:ident.$method:ident($($argument:expr),*)) => {
-        match $self.precision() {
-            Precision::F32 => $self.$method::<f32>($($argument),*),
-            Precision::F64 => $self.$method::<f64>($($argument),*),
-        }
-    };
+/// The scales that single precision can apply with no danger of overflow or underflow.
+const SINGLE_PRECISION_SCALES: std::ops::Range<f64> = 1e-30..1e30;
+/// The operations that take as long as moving one entry to or from memory.
+const TRAFFIC_COST: usize = 32;
+
+/// The matrix A that results from putting a [`Source`] through a [`ColumnTransform`] and weighting
+/// its rows, or the transpose of that.
+///
+/// A is never stored. Results depend on the number of threads, but not on their timing.
+#[derive(Clone, Copy, Debug)]
+pub struct Shifted<'a> {
+    source: Source<'a>,
+    transform: &'a ColumnTransform,
+    /// The square root of each sample's weight.
+    roots: Option<&'a [f64]>,
+    /// Whether the samples are the columns of `source`.
+    transposed: bool,
+    /// A walk takes one block of rows in so many.
+    every: usize,
+    precision: Precision,
+    arch: Arch,
 }
 
-impl Shifted<'_> {
+impl<'a> Shifted<'a> {
+    /// Products are formed in `precision`, or in `f64` if the source or the transform needs it.
+    pub fn new(source: Source<'a>, transform: &'a ColumnTransform, precision: Precision) -> Self {
+        let ColumnTransform { shift, scale, offset } = transform;
+        assert!([shift, scale, offset].iter().all(|part| part.len() == source.shape().1));
+        // Sparse values are held in `f64`, whatever they were given in.
+        let allows_single = source.precision() == Precision::F32
+            && source.density().is_none()
+            && scale.iter().all(|scale| *scale == 0.0 || SINGLE_PRECISION_SCALES.contains(scale));
+        Self {
+            source,
+            transform,
+            roots: None,
+            transposed: false,
+            every: 1,
+            precision: if allows_single { precision } else { Precision::F64 },
+            arch: Arch::new(),
+        }
+    }
+
+    /// The matrix diag(`roots`)·A, where `roots` are the square roots of the samples' weights: finite,
+    /// and zero or more. A sample of no weight becomes exactly zero, whatever it holds.
+    ///
+    /// # Panics
+    /// If the matrix is transposed, or there is not one root for each row.
+    pub fn weighted(self, roots: Option<&'a [f64]>) -> Self {
+        assert!(!self.transposed, "weights are given before the matrix is transposed");
+        assert!(roots.is_none_or(|roots| roots.len() == self.shape().0));
+        Self { roots, ..self }
+    }
+
+    /// The transpose Aᵀ.
+    pub fn transposed(self) -> Self {
+        Self { source: self.source.transposed(), transposed: !self.transposed, ..self }
+    }
+
+    /// The same matrix, whose sums over dense rows take in only one block in `every`.
+    pub fn sampled(self, every: usize) -> Self {
+        Self { every: every.max(1), ..self }
+    }
+
     /// Whether the passes shift each column of `source` entry by entry, given the `roots` of the rows'
     /// weights. Such a column needs a shift near its mean. That is every column of dense data, and a
     /// sparse column that is stored whole or holds over half of the weight. In any other, the mean is
@@ -43,60 +100,87 @@ impl Shifted<'_> {
         }
     }
 
+    /// Rows and columns.
+    pub fn shape(&self) -> (usize, usize) {
+        self.source.shape()
+    }
+
+    /// The precision in which products are formed.
+    pub fn precision(&self) -> Precision {
+        self.precision
+    }
+
+    /// One entry of A.
+    #[inline]
+    pub fn get(&self, row: usize, column: usize) -> f64 {
+        let (sample, feature) = if self.transposed { (column, row) } else { (row, column) };
+        let ColumnTransform { shift, scale, offset } = self.transform;
+        let entry =
+            (self.source.get(row, column) - shift[feature]) * scale[feature] + offset[feature];
+        self.roots.map_or(entry, |roots| weigh(entry, roots[sample]))
+    }
+
+    /// A copy of A.
+    pub fn to_matrix(&self) -> Mat<f64> {
+        let (rows, columns) = self.shape();
+        Mat::from_fn(rows, columns, |i, j| self.get(i, j))
+    }
+
     /// The sums of each column of A.
     pub fn column_sums(&self) -> ColumnSums {
-        let sparse = self.if_sparse(|matrix| matrix.column_sums());
-        sparse.unwrap_or_else(|| in_working_precision!(self.column_sums_in()))
+        if let Some(terms) = self.sparse_terms() {
+            return self.sparse_passes(&terms).column_sums();
+        }
+        match self.precision {
+            Precision::F32 => packed::column_sums::<f32>(self),
+            Precision::F64 => packed::column_sums::<f64>(self),
+        }
     }
 
     /// AᵀA and the column sums, together.
     pub fn gram(&self) -> (Mat<f64>, ColumnSums) {
-        let sparse = self.if_sparse(|matrix| (matrix.gram(), matrix.column_sums()));
-        sparse.unwrap_or_else(|| in_working_precision!(self.gram_in()))
+        if let Some(terms) = self.sparse_terms() {
+            let passes = self.sparse_passes(&terms);
+            return (passes.gram(), passes.column_sums());
+        }
+        match self.precision {
+            Precision::F32 => packed::gram::<f32>(self),
+            Precision::F64 => packed::gram::<f64>(self),
+        }
     }
 
     /// Aᵀ·(A·`vectors`), reading each block once for both products.
     pub fn gram_times(&self, vectors: MatRef<'_, f64>) -> Mat<f64> {
-        let sparse =
-            self.if_sparse(|matrix| matrix.transposed().times(matrix.times(vectors).as_ref()));
-        sparse.unwrap_or_else(|| in_working_precision!(self.gram_times_in(vectors)))
+        if let Some(terms) = self.sparse_terms() {
+            let passes = self.sparse_passes(&terms);
+            return passes.transposed().times(passes.times(vectors).as_ref());
+        }
+        match self.precision {
+            Precision::F32 => self.dense_gram_times::<f32>(vectors),
+            Precision::F64 => self.dense_gram_times::<f64>(vectors),
+        }
     }
 
-    /// The square upper triangle R in A = QR, or in A·`vectors` = QR. Entries of the matrix being
+    /// The square, upper triangular R in A = QR, or in A·`vectors` = QR. Entries of the matrix being
     /// factored should be of order 1 at most, and some of them not far below.
     pub fn r_factor(&self, vectors: Option<MatRef<'_, f64>>) -> Mat<f64> {
-        match vectors.and_then(|vectors| self.if_sparse(|matrix| matrix.times(vectors))) {
-            Some(product) => r_factor_of(&[product]),
-            None => in_working_precision!(self.r_factor_in(vectors)),
+        if let Some(vectors) = vectors
+            && let Some(terms) = self.sparse_terms()
+        {
+            return r_factor_of(&[self.sparse_passes(&terms).times(vectors)]);
+        }
+        match self.precision {
+            Precision::F32 => packed::r_factor::<f32>(self, vectors),
+            Precision::F64 => packed::r_factor::<f64>(self, vectors),
         }
     }
 
     /// ‖A − A·V·Vᵀ‖² for the orthonormal columns V of `axes`, in `f64` and with nothing cancelled.
     pub fn squares_outside(&self, axes: MatRef<'_, f64>) -> f64 {
-        let (walk, back) = (Walk::<f64>::by_tiles(*self), -axes.transpose());
-        let (axes, back) = (Panels::from_matrix(axes), Panels::from_matrix(back.as_ref()));
-        let summarize = |rows| {
-            let (mut image, mut sums) =
-                (Image::new(&walk, &axes), ColumnSums::zeros(self.shape().1));
-            walk.for_each(rows, 2, |core, tile, place| match place.sweep {
-                0 => drop(image.add(core, tile, place)),
-                _ => {
-                    let left = place.columns.start;
-                    add_product(
-                        core,
-                        tile.as_mut(),
-                        image.rows.as_ref(),
-                        back.as_ref().columns_from(left),
-                    );
-                    sums.add_block(core, tile, left, None);
-                }
-            });
-            sums.squares.iter().sum::<f64>()
-        };
-        walk.reduce(self.threads(4 * axes.columns()), 1, summarize, |a, b| a + b)
+        packed::squares_outside(self, axes)
     }
 
-    /// A·`vectors`.
+    /// The product A·`vectors`.
     pub fn times(&self, vectors: MatRef<'_, f64>) -> Mat<f64> {
         let mut product = Mat::zeros(self.shape().0, vectors.ncols());
         self.write_product(vectors, &[], product.as_mut());
@@ -121,189 +205,56 @@ impl Shifted<'_> {
         &self,
         vectors: MatRef<'_, f64>,
         intercept: &[f64],
-        mut product: MatMut<'_, T>,
+        product: MatMut<'_, T>,
     ) -> bool {
-        assert_eq!(product.shape(), (self.shape().0, vectors.ncols()));
+        let (rows, columns) = self.shape();
+        let count = vectors.ncols();
+        assert_eq!(product.shape(), (rows, count));
         let mut intercept = intercept.to_vec();
-        intercept.resize(vectors.ncols().next_multiple_of(f32::LINE), 0.0);
-        if let Some(is_finite) =
-            self.if_sparse(|matrix| matrix.times_into(vectors, &intercept, product.as_mut()))
-        {
-            return is_finite;
+        intercept.resize(count.next_multiple_of(f32::LINE), 0.0);
+        if let Some(terms) = self.sparse_terms() {
+            return self.sparse_passes(&terms).times_into(vectors, &intercept, product);
         }
-        let store = |rows: MatMut<'_, T>, first: usize| match self.precision() {
-            Precision::F32 => self.times_in::<f32, T>(vectors, &intercept, rows, first),
-            Precision::F64 => self.times_in::<f64, T>(vectors, &intercept, rows, first),
+        let write_rows = |out: MatMut<'_, T>, top: usize| match self.precision {
+            Precision::F32 => packed::times_into::<f32, T>(self, vectors, &intercept, out, top),
+            Precision::F64 => packed::times_into::<f64, T>(self, vectors, &intercept, out, top),
         };
         // Writing an entry takes as long as reading one.
-        let threads =
-            self.threads(2 * vectors.ncols() + 32 * vectors.ncols() / self.shape().1.max(1));
+        let threads = self.threads(2 * count + TRAFFIC_COST * count / columns.max(1));
         if threads == 1 {
-            return store(product, 0);
+            return write_rows(product, 0);
         }
-        let share = self.shape().0.div_ceil(threads);
+        let share = rows.div_ceil(threads);
         let shares = product.par_row_chunks_mut(share).enumerate();
-        shares.map(|(index, rows)| store(rows, index * share)).reduce(|| true, |a, b| a && b)
+        shares.map(|(index, out)| write_rows(out, index * share)).reduce(|| true, |a, b| a && b)
     }
 
-    fn if_sparse<T>(&self, work: impl FnOnce(SparsePasses<'_>) -> T) -> Option<T> {
+    fn dense_gram_times<W: Lanes>(&self, vectors: MatRef<'_, f64>) -> Mat<f64> {
+        in_place::gram_times::<W>(self, vectors)
+            .unwrap_or_else(|| packed::gram_times::<W>(self, vectors))
+    }
+
+    /// What the sparse passes work on, if the source is sparse.
+    fn sparse_terms(&self) -> Option<Terms<'a>> {
         let Source::Sparse(matrix) = self.source else { return None };
         let samples = if self.transposed { matrix.transposed() } else { matrix };
-        let terms = Terms::new(samples, self.frame, self.roots);
+        Some(Terms::new(samples, self.transform, self.roots))
+    }
+
+    fn sparse_passes<'t>(&self, terms: &'t Terms<'_>) -> SparsePasses<'t> {
         let passes = terms.passes(self.arch);
-        Some(work(if self.transposed { passes.transposed() } else { passes }))
+        if self.transposed { passes.transposed() } else { passes }
     }
 
-    fn column_sums_in<W: Lanes>(&self) -> ColumnSums {
-        let walk = Walk::<W>::by_tiles(*self);
-        let summarize = |rows| {
-            let mut sums = ColumnSums::zeros(self.shape().1);
-            walk.for_each(rows, 1, |core, tile, place| {
-                sums.add_block(core, tile, place.columns.start, self.row_roots(place.top))
-            });
-            sums
-        };
-        walk.reduce(self.threads(0), 3, summarize, ColumnSums::merge)
+    /// The roots of the weights of the rows from `top` on, if the rows are weighted samples.
+    fn row_roots(&self, top: usize) -> Option<&'a [f64]> {
+        if self.transposed { None } else { self.roots.map(|roots| &roots[top..]) }
     }
 
-    fn gram_in<W: Lanes>(&self) -> (Mat<f64>, ColumnSums) {
-        let (columns, walk) = (self.shape().1, Walk::<W>::by_rows(*self));
-        // Each thread sums its own rows into its own d × d matrix, unless those would be large
-        // beside the data: then there are fewer matrices, and threads share their strips.
-        let threads = self.threads(columns);
-        let matrices = affordable_grams(self.shape()).clamp(1, threads);
-        let summarize = |rows| {
-            let mut gram = Panels::accumulator::<W>(columns, columns);
-            let mut sums = ColumnSums::zeros(columns);
-            walk.for_each(rows, 1, |core, block, place| {
-                sums.add_block(core, block, 0, self.row_roots(place.top));
-                add_cross_product(
-                    core,
-                    gram.as_mut(),
-                    block.as_ref(),
-                    block.as_ref(),
-                    Part::Lower,
-                    matrices < threads,
-                );
-            });
-            (gram, sums)
-        };
-        let merge = |(gram, sums): (Panels<f64>, ColumnSums), other: (Panels<f64>, ColumnSums)| {
-            (gram.plus(other.0), sums.merge(other.1))
-        };
-        let (lower, sums) = walk.reduce(matrices, columns, summarize, merge);
-        (fill(columns, columns, |i, j| lower.get(i.max(j), i.min(j))), sums)
+    /// The threads worth using for `work` operations on each entry.
+    fn threads(&self, work: usize) -> usize {
+        let (rows, columns) = self.shape();
+        let operations = rows as f64 * columns as f64 * (work + TRAFFIC_COST) as f64;
+        threads_worth(operations, rayon::current_num_threads)
     }
-
-    fn gram_times_in<W: Lanes>(&self, vectors: MatRef<'_, f64>) -> Mat<f64> {
-        if let Some(product) = self.gram_times_in_place::<W>(vectors) {
-            return product;
-        }
-        let ((columns, count), walk) = (vectors.shape(), Walk::<W>::by_tiles(*self));
-        let vectors = Panels::<W>::from_matrix(vectors);
-        let summarize = |rows| {
-            let mut sum = Panels::accumulator::<W>(count, columns);
-            let mut image = Image::new(&walk, &vectors);
-            walk.for_each(rows, 2, |core, tile, place| match place.sweep {
-                0 => drop(image.add(core, tile, place)),
-                _ => {
-                    let sum = sum.columns_from(place.columns.start);
-                    add_cross_product(
-                        core,
-                        sum,
-                        image.rows.as_ref(),
-                        tile.as_ref(),
-                        Part::Whole,
-                        false,
-                    );
-                }
-            });
-            sum
-        };
-        walk.reduce(self.threads(4 * count), count, summarize, Panels::plus).to_transposed(columns)
-    }
-
-    fn r_factor_in<W: Lanes>(&self, vectors: Option<MatRef<'_, f64>>) -> Mat<f64> {
-        let columns = vectors.map_or(self.shape().1, |vectors| vectors.ncols());
-        let walk = if vectors.is_some() { Walk::by_tiles(*self) } else { Walk::by_rows(*self) };
-        let vectors = vectors.map(Panels::<W>::from_matrix);
-        let summarize = |rows| {
-            let mut triangle = RFactor::<W>::zeros(columns);
-            let mut image = vectors.as_ref().map(|vectors| Image::new(&walk, vectors));
-            walk.for_each(rows, 1, |core, tile, place| {
-                let block = match &mut image {
-                    Some(image) => image.add(core, tile, place),
-                    None => Some(tile),
-                };
-                block.into_iter().for_each(|block| triangle.absorb(core, block));
-            });
-            triangle.to_matrix()
-        };
-        let merge = |first, second| r_factor_of(&[first, second]);
-        walk.reduce(self.threads(2 * columns), 2 * columns, summarize, merge)
-    }
-
-    /// Writes the rows of A·`vectors` + `intercept` from `first` on into `product`.
-    fn times_in<W: Lanes, T: Real>(
-        &self,
-        vectors: MatRef<'_, f64>,
-        intercept: &[f64],
-        mut product: MatMut<'_, T>,
-        first: usize,
-    ) -> bool {
-        let (walk, vectors) = (Walk::by_tiles(*self), Panels::<W>::from_matrix(vectors));
-        let (mut image, mut is_finite) = (Image::new(&walk, &vectors), true);
-        walk.for_each(first..first + product.nrows(), 1, |core, tile, place| {
-            if let Some(block) = image.add(core, tile, place) {
-                let out = product.as_mut().subrows_mut(place.top - first, block.rows());
-                is_finite &= unpack(self.arch, block, intercept, out);
-            }
-        });
-        is_finite
-    }
-}
-
-/// A block of rows times some vectors, summed over the block's tiles.
-struct Image<'a, W> {
-    rows: Panels<W>,
-    vectors: &'a Panels<W>,
-}
-
-impl<'a, W: Lanes> Image<'a, W> {
-    fn new(walk: &Walk<'_, W>, vectors: &'a Panels<W>) -> Self {
-        Self { rows: Panels::zeros(walk.height, vectors.columns()), vectors }
-    }
-
-    /// Takes in a tile. After the last of a block, it gives the product.
-    fn add(&mut self, core: &mut Core, tile: &Panels<W>, place: &Place) -> Option<&mut Panels<W>> {
-        if place.columns.start == 0 {
-            self.rows.truncate(tile.rows());
-            self.rows.clear();
-        }
-        add_product(
-            core,
-            self.rows.as_mut(),
-            tile.as_ref(),
-            self.vectors.some_rows(place.columns.clone()),
-        );
-        (place.columns.end == self.vectors.rows()).then_some(&mut self.rows)
-    }
-}
-
-/// How many d × d matrices fit in an eighth of the data. Any smaller than a block of rows count as free.
-pub fn affordable_grams((rows, columns): (usize, usize)) -> usize {
-    if columns >= DEEP { rows / (8 * columns) } else { usize::MAX }
-}
-
-/// The square upper triangle R in the QR factorisation of `parts`, stacked.
-pub fn r_factor_of(parts: &[Mat<f64>]) -> Mat<f64> {
-    let columns = parts[0].ncols();
-    let (mut triangle, frame) =
-        (RFactor::<f64>::zeros(columns), ColumnTransform::identity(columns));
-    for part in parts {
-        let rows = Shifted::new(Source::F64(part.as_ref()), &frame, Precision::F64);
-        Walk::by_rows(rows)
-            .for_each(0..part.nrows(), 1, |core, block, _| triangle.absorb(core, block));
-    }
-    triangle.to_matrix()
 }

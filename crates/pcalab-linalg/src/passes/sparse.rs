@@ -9,10 +9,14 @@ use pulp::{Arch, Simd, WithSimd};
 use rayon::prelude::*;
 
 use super::pattern::{Pattern, Scratch};
+use crate::column_transform::ColumnTransform;
+use crate::dense::fill;
 use crate::interrupt::checkpoint;
 use crate::kernels::gather::{LANES, Line, gather};
 use crate::kernels::sums::ColumnSums;
-use crate::{ColumnTransform, Real, SparseRef};
+use crate::pages::large_zeros;
+use crate::precision::Scalar;
+use crate::sparse::SparseRef;
 
 /// Terms added one after another before they join the total, which bounds the rounding in long sums.
 const RUN: usize = if cfg!(test) { 3 } else { 512 };
@@ -155,7 +159,7 @@ impl SparsePasses<'_> {
     }
 
     /// Writes S·Q + a·(bᵀQ) + `intercept` into `product`, and returns whether all of that is finite.
-    pub fn times_into<T: Real>(
+    pub fn times_into<T: Scalar>(
         self,
         vectors: MatRef<'_, f64>,
         intercept: &[f64],
@@ -214,7 +218,7 @@ impl SparsePasses<'_> {
             (0..order).map(|j| sum_in_runs(across.row(j, &mut scratch), dot_with_a)[0]).collect();
         let [a_squared] = sum_in_runs(a.iter().copied().enumerate(), dot_with_a);
 
-        let mut upper = crate::large_zeros::<f64>(order, order);
+        let mut upper = large_zeros::<f64>(order, order);
         upper.par_col_iter_mut().enumerate().for_each_init(
             || (vec![0.0; order], Scratch::default(), Scratch::default()),
             |(run, column_scratch, row_scratch), (j, mut column)| {
@@ -235,7 +239,7 @@ impl SparsePasses<'_> {
                 }
             },
         );
-        crate::dense::fill(order, order, |i, j| upper[(i.min(j), i.max(j))])
+        fill(order, order, |i, j| upper[(i.min(j), i.max(j))])
     }
 }
 
@@ -254,7 +258,7 @@ struct Share<'a, T> {
     out: MatMut<'a, T>,
 }
 
-impl<T: Real> WithSimd for Share<'_, T> {
+impl<T: Scalar> WithSimd for Share<'_, T> {
     type Output = bool;
 
     #[inline(always)]

@@ -4,8 +4,12 @@
 use faer::{Mat, MatMut, MatRef};
 use pulp::Arch;
 
+use super::Shifted;
+use crate::column_transform::ColumnTransform;
+use crate::precision::Precision;
 use crate::random::Random;
-use crate::{ColumnTransform, Decode, Precision, Real, Shifted, Source, Sparse, Target};
+use crate::source::{Decode, Real, Source, Target};
+use crate::sparse::Sparse;
 
 const SHAPES: [(usize, usize); 10] = [
     (1, 1),

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::{Real, pages};
+use crate::pages;
+use crate::precision::Scalar;
 
 /// The stored entries of each row, or of each column, by ascending index.
 #[derive(Clone, Debug)]
@@ -52,7 +53,7 @@ impl Lines {
 
     /// A sorted copy of compressed lines of `length`, if no index is repeated or outside them and every
     /// value is finite.
-    pub fn copied<I: Copy + Sync + TryInto<u32>, T: Real>(
+    pub fn copied<I: Copy + Sync + TryInto<u32>, T: Scalar>(
         starts: Vec<usize>,
         (given_indices, given_values): (&[I], &[T]),
         length: usize,

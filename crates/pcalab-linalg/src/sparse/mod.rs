@@ -5,7 +5,7 @@ mod lines;
 use std::ops::Range;
 
 use self::lines::Lines;
-use crate::Precision;
+use crate::precision::{Precision, Scalar};
 
 /// A matrix that is mostly zeros, held both by rows and by columns: 24 bytes an entry. So either
 /// product splits among threads with no shared sums.
@@ -63,7 +63,7 @@ impl Sparse {
     }
 
     /// From compressed rows (CSR) or, if not `by_rows`, compressed columns (CSC), as SciPy and sprs hold them.
-    pub fn from_compressed<I: Copy + Sync + TryInto<usize> + TryInto<u32>, T: crate::Real>(
+    pub fn from_compressed<I: Copy + Sync + TryInto<usize> + TryInto<u32>, T: Scalar>(
         shape: (usize, usize),
         by_rows: bool,
         (pointers, indices, values): (&[I], &[I], &[T]),
@@ -78,18 +78,18 @@ impl Sparse {
         {
             return Err(SparseError::Pointers);
         }
-        // Nearly every matrix is sound and has no repeats, and needs only to be copied and turned.
-        let copy = || Lines::copied(pointers.clone(), (indices, values), length);
-        if let Some(given) = (lines.max(length) <= u32::MAX as usize).then(copy).flatten() {
-            let (by_column, by_row) = match by_rows {
-                true => (given.transposed(length), Some(given)),
-                false => (given, None),
-            };
+        // Nearly every matrix is sound and has no repeats, and needs only to be copied and transposed.
+        if lines.max(length) <= u32::MAX as usize
+            && let Some(given) = Lines::copied(pointers.clone(), (indices, values), length)
+        {
+            let (by_column, by_row) =
+                if by_rows { (given.transposed(length), Some(given)) } else { (given, None) };
             return Ok(Self::of_columns(by_column, by_row, shape.0, T::PRECISION));
         }
-        let entry = |line: usize, at: usize| match by_rows {
-            true => (line, place(&indices[at]), values[at].into()),
-            false => (place(&indices[at]), line, values[at].into()),
+        let entry = |line: usize, at: usize| {
+            let index = place(&indices[at]);
+            let (row, column) = if by_rows { (line, index) } else { (index, line) };
+            (row, column, values[at].into())
         };
         let entries = (0..lines)
             .flat_map(|line| (pointers[line]..pointers[line + 1]).map(move |at| entry(line, at)));
@@ -147,7 +147,8 @@ impl<'a> SparseRef<'a> {
     /// The stored entries of a row, with their columns.
     #[inline]
     pub fn row(self, row: usize) -> impl ExactSizeIterator<Item = (usize, f64)> + Clone + 'a {
-        let ((indices, values), first) = (self.stored(row), self.window[1].0);
+        let (indices, values) = self.stored(row);
+        let first = self.window[1].0;
         indices.iter().zip(values).map(move |(&index, &value)| ((index - first) as usize, value))
     }
 
@@ -161,8 +162,8 @@ impl<'a> SparseRef<'a> {
         let Sparse { by_row, by_column, .. } = self.matrix;
         let (lines, across) =
             if self.transposed { (by_column, by_row) } else { (by_row, by_column) };
-        let ((indices, values), (first, end)) =
-            (lines.line(self.window[0].0 as usize + row), self.window[1]);
+        let (indices, values) = lines.line(self.window[0].0 as usize + row);
+        let (first, end) = self.window[1];
         if (end - first) as usize == across.count() {
             return (indices, values);
         }

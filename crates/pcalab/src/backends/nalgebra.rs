@@ -55,8 +55,9 @@ impl Backend for Nalgebra {
 
 fn decompose_in<T: Real + RealField>(data: Data<'_>) -> Result<Decomposition> {
     let ((rows, columns), entry) = (data.shape(), data.entries()?);
-    let copy = DMatrix::from_fn(rows, columns, |i, j| <T as Real>::from_f64(entry(i, j)));
-    let threshold = <T as Real>::from_f64(5.0 * T::PRECISION.epsilon());
+    let copy =
+        DMatrix::from_fn(rows, columns, |i, j| <T as pcalab_linalg::Scalar>::from_f64(entry(i, j)));
+    let threshold = <T as pcalab_linalg::Scalar>::from_f64(5.0 * T::PRECISION.epsilon());
     let (values, axes) = copy
         .try_svd(false, true, threshold, 100 * rows.min(columns))
         .and_then(|svd| Some((svd.singular_values, svd.v_t?)))

@@ -5,12 +5,13 @@ use std::ops::Range;
 
 use faer::{MatMut, MatRef};
 
-use crate::real::{Precision, Real, Target};
+use super::{Real, Target};
+use crate::precision::Precision;
 
 /// A dense matrix in any storage format, such as bytes, half precision or two bits an entry.
 ///
 /// The passes decode one small tile at a time, so the matrix is never copied whole. Implementing this
-/// is all that a new element type takes, and [`Source::decoded`](crate::Source::decoded) then reads it. It is implemented for
+/// is all that a new element type takes, and [`Source::decoded`](super::Source::decoded) then reads it. It is implemented for
 /// views of `u8` in any memory order.
 ///
 /// ```

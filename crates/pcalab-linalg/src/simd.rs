@@ -1,0 +1,16 @@
+//! Compiling a piece of code for the vectors that the processor has.
+
+use pulp::Arch;
+
+/// Runs an `#[inline(always)]` closure, compiled for the widest vectors that this processor has.
+#[inline(always)]
+pub fn vectorized<T>(work: impl FnOnce() -> T) -> T {
+    vectorized_for(Arch::new(), work)
+}
+
+/// Runs an `#[inline(always)]` closure, compiled for `arch`. Without the `FnOnce` bound it would be
+/// called through a shim that is compiled for the baseline instruction set.
+#[inline(always)]
+pub(crate) fn vectorized_for<T>(arch: Arch, work: impl FnOnce() -> T) -> T {
+    arch.dispatch(work)
+}
