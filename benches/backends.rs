@@ -35,7 +35,8 @@ fn problem(family: Family, Job { rows, columns, precision, .. }: Job) -> Stored 
 }
 
 fn bench(criterion: &mut Criterion, backend: &dyn Backend, job: Job) {
-    let (about, pca) = (backend.describe(), Pca::new().components(COMPONENTS));
+    let about = backend.describe();
+    let pca = Pca::new().components(COMPONENTS);
     // A benchmark that the filter leaves out makes neither its data nor its model.
     let data = LazyCell::new(|| problem(about.family, job));
     let fit = |source| pca.fit_source(backend, source).expect("the problem suits the family");

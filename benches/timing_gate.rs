@@ -39,7 +39,8 @@ struct Arguments {
 
 /// Each trial's name and time.
 fn sweep(program: &Path, spec: &Path) -> Result<Vec<(String, f64)>> {
-    let (folder, name) = (tempfile::tempdir()?, program.display());
+    let folder = tempfile::tempdir()?;
+    let name = program.display();
     let output = (Command::new(program).arg("sweep").arg(spec).arg("--out").arg(folder.path()))
         .output()
         .map_err(|error| format!("cannot run {name}: {error}"))?;
@@ -67,7 +68,8 @@ fn bounding_rank(rounds: usize, level: f64) -> Option<usize> {
 /// Whether the new build passes.
 fn judge(Arguments { old, new, spec, rounds }: &Arguments) -> Result<bool> {
     // These runs are not timed: they bring both programs into memory.
-    let (trials, others) = (sweep(new, spec)?, sweep(old, spec)?);
+    let trials = sweep(new, spec)?;
+    let others = sweep(old, spec)?;
     if !trials.iter().map(|trial| &trial.0).eq(others.iter().map(|trial| &trial.0)) {
         return Err("the two programs run different trials; name each backend in the spec".into());
     }
@@ -85,7 +87,8 @@ fn judge(Arguments { old, new, spec, rounds }: &Arguments) -> Result<bool> {
         }
     }
 
-    let (mut rows, mut slower) = (Vec::new(), 0);
+    let mut rows = Vec::new();
+    let mut slower = 0;
     for ((name, _), pairs) in trials.into_iter().zip(pairs) {
         let sorted = |value: fn(&(f64, f64)) -> f64| {
             let mut values: Vec<f64> = pairs.iter().map(value).collect();
@@ -93,7 +96,8 @@ fn judge(Arguments { old, new, spec, rounds }: &Arguments) -> Result<bool> {
             values
         };
         let ratios = sorted(|(old, new)| new / old);
-        let (low, high) = (ratios[rank - 1], ratios[rounds - rank]);
+        let low = ratios[rank - 1];
+        let high = ratios[rounds - rank];
         let verdict = match (low > MARGIN, high < MARGIN.recip()) {
             (true, _) => "slower",
             (_, true) => "faster",

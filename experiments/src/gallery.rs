@@ -20,7 +20,8 @@ pub fn write(reports: &Path) -> Result {
     names.sort();
     let mut gallery = String::from(INTRODUCTION);
     for name in names.iter().filter(|name| reports.join(name).join(PAGE).is_file()) {
-        let (page, name) = (fs::read_to_string(reports.join(name).join(PAGE))?, name.display());
+        let page = fs::read_to_string(reports.join(name).join(PAGE))?;
+        let name = name.display();
         let blocks: Vec<&str> = page.split("\n\n").collect();
         gallery += &format!("\n## [{}]({name}/{PAGE})\n", blocks[0].trim_start_matches("# "));
         for pair in blocks.windows(2).filter(|pair| pair[0].starts_with("![")) {

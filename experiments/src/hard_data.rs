@@ -39,8 +39,9 @@ impl Draws {
     /// Normal, with variances that fall as a power from 0.8 to 3 or by a factor of 1.2 to 4 at each step;
     /// along the columns one time in four, and else along random axes.
     fn decaying(&mut self, rows: usize, columns: usize) -> Mat<f64> {
-        let (power, factor, is_power) =
-            (self.between(0.8, 3.0), self.between(1.2, 4.0), self.0.uniform() < 0.5);
+        let power = self.between(0.8, 3.0);
+        let factor = self.between(1.2, 4.0);
+        let is_power = self.0.uniform() < 0.5;
         let variance = |j: usize| {
             if is_power {
                 ((j + 1) as f64).powf(-power)
@@ -63,14 +64,17 @@ impl Draws {
             None => (self.count(20, 3000), self.count(2, 200)),
             Some(_) => (self.count(300, 3000), self.count(5, 60)),
         };
-        let (mut data, mut pca, mut classes) = (self.decaying(rows, columns), Pca::new(), None);
+        let mut data = self.decaying(rows, columns);
+        let mut pca = Pca::new();
+        let mut classes = None;
         match planted {
             Some(DiagnosisKind::OneColumn) => {
                 let stretch = self.between(10.0, 1000.0) * data.norm_l2() / data.col(1).norm_l2();
                 data.col_mut(1).iter_mut().for_each(|cell| *cell *= stretch);
             }
             Some(DiagnosisKind::OutlyingRows) => {
-                let (count, reach) = (self.count(1, 15), self.between(1.0, 10.0));
+                let count = self.count(1, 15);
+                let reach = self.between(1.0, 10.0);
                 let shift = self.0.orthonormal(columns, 1)
                     * (reach * (rows as f64 / count as f64).sqrt().max(10.0));
                 for row in self.0.subset(rows, count) {
@@ -95,7 +99,8 @@ impl Draws {
                 pca = pca.components(self.count(1, 5));
             }
             Some(DiagnosisKind::Categorical) => {
-                let (levels, is_one_hot) = (self.count(3, 5), self.0.uniform() < 0.5);
+                let levels = self.count(3, 5);
+                let is_one_hot = self.0.uniform() < 0.5;
                 data *= 0.3;
                 for i in 0..rows {
                     let level = (self.0.uniform() * levels as f64) as usize;
@@ -109,7 +114,8 @@ impl Draws {
                     (self.0.matrix(rows, columns), pca.standardize(self.0.uniform() < 0.5))
             }
             Some(_) => {
-                let (apart, count) = (self.between(2.0, 10.0), self.count(2, 4));
+                let apart = self.between(2.0, 10.0);
+                let count = self.count(2, 4);
                 data.col_mut(0).iter_mut().enumerate().for_each(|(i, cell)| {
                     *cell = 1e-3 * (self.0.sample() + apart * (i % count) as f64)
                 });

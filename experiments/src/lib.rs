@@ -96,7 +96,8 @@ impl Experiment {
         }
         let text: String = spec.trim().lines().map(|line| line.trim().to_owned() + "\n").collect();
         let spec = Spec::parse(&text, self.name.as_ref(), textbook::registry)?;
-        let (start, logged) = (Instant::now(), std::cell::Cell::new(None));
+        let start = Instant::now();
+        let logged = std::cell::Cell::new(None);
         let observe = |_: &Trial, done: usize| {
             let period = Some(start.elapsed().as_secs() / LOG_EVERY);
             if logged.replace(period) != period {

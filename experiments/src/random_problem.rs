@@ -64,7 +64,8 @@ impl Problem {
         loop {
             let [rows, columns] = [(); 2].map(|()| log_uniform(random, SIDES) as usize);
             let density = if is_sparse { log_uniform(random, (1e-4, 0.1)) } else { 1.0 };
-            let (stored, most) = (rows as f64 * columns as f64 * density, (rows - 1).min(columns));
+            let stored = rows as f64 * columns as f64 * density;
+            let most = (rows - 1).min(columns);
             if stored > if is_sparse { cells / 6.0 } else { cells }
                 || stored < 3.0 * rows.max(columns) as f64
             {
@@ -110,8 +111,10 @@ impl Problem {
     /// Independent normal numbers, scaled along the shorter side. Dense data is then turned, so that
     /// no axis lies along a column.
     pub fn generate(&self) -> Result<Matrix> {
-        let (mut random, is_wide) = (Random::new(self.seed), self.rows < self.columns);
-        let (long, short) = (self.rows.max(self.columns), self.rows.min(self.columns));
+        let mut random = Random::new(self.seed);
+        let is_wide = self.rows < self.columns;
+        let long = self.rows.max(self.columns);
+        let short = self.rows.min(self.columns);
         let deviations: Vec<f64> = (0..short).map(|index| self.deviation(index)).collect();
         if self.density < 1.0 {
             let entry = |_| {
@@ -130,8 +133,8 @@ impl Problem {
         let mut tall = Mat::from_fn(long, short, |_, j| deviations[j] * random.sample());
         for gap in (0..short.ilog2() + 1).map(|level| 1 << level) {
             for j in (0..short.saturating_sub(gap)).filter(|j| j & gap == 0) {
-                let ((a, b), (sine, cosine)) =
-                    (tall.two_cols_mut(j, j + gap), (0.5 + 0.6 * random.uniform()).sin_cos());
+                let (a, b) = tall.two_cols_mut(j, j + gap);
+                let (sine, cosine) = (0.5 + 0.6 * random.uniform()).sin_cos();
                 pcalab::faer::zip!(a, b).for_each(|pcalab::faer::unzip!(a, b)| {
                     (*a, *b) = (cosine * *a + sine * *b, cosine * *b - sine * *a);
                 });

@@ -12,18 +12,22 @@ use crate::Result;
 
 /// The worst error of each of `models` of `source`, as a multiple of its bound in the tolerance.
 pub fn excesses(source: Source<'_>, models: &[&Model]) -> Result<Vec<f64>> {
-    let ((rows, columns), tolerance) = (source.shape(), Tolerance::new(None, source.precision()));
+    let (rows, columns) = source.shape();
+    let tolerance = Tolerance::new(None, source.precision());
     let sums =
         Shifted::new(source, &ColumnTransform::identity(columns), Precision::F64).column_sums();
     let means = sums.values.iter().map(|sum| sum / rows as f64).collect();
-    let frame = ColumnTransform::new(means, vec![((rows - 1) as f64).sqrt().recip(); columns]);
-    let centred = Shifted::new(source, &frame, Precision::F64);
+    let centring = ColumnTransform::new(means, vec![((rows - 1) as f64).sqrt().recip(); columns]);
+    let centred = Shifted::new(source, &centring, Precision::F64);
 
-    let (mut truth, mut evidence) = (vec![0.0; models[0].n_components()], Vec::new());
+    let mut truth = vec![0.0; models[0].n_components()];
+    let mut evidence = Vec::new();
     for model in models {
         let axes = model.components().ok_or("a classical model has axes")?.transpose();
         let along = eigen_by_svd(centred.r_factor(Some(axes)).as_ref(), 0)?.values;
-        truth.iter_mut().zip(along).for_each(|(truth, value)| *truth = value.max(*truth));
+        for (truth, value) in truth.iter_mut().zip(along) {
+            *truth = value.max(*truth);
+        }
         let residuals = residual_norms(centred.gram_times(axes), axes, model.explained_variance());
         evidence.push((model.explained_variance(), residuals, orthogonality_loss(axes)));
     }

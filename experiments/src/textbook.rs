@@ -45,7 +45,9 @@ impl Backend for Textbook {
         if data.preprocessing() != Default::default() {
             return Err(Error::Unsuited { backend: "textbook", reason: "it only centres".into() });
         }
-        let (source, (rows, columns), unit) = (data.source(), data.shape(), data.unit()?);
+        let source = data.source();
+        let (rows, columns) = data.shape();
+        let unit = data.unit()?;
         let round = |value: f64| data.precision().round(value);
         let sum =
             |term: &dyn Fn(usize) -> f64| (0..rows).fold(0.0, |sum, i| round(sum + round(term(i))));

@@ -11,16 +11,19 @@ use crate::figure::{Axis, Figure, Panel, Scale, Series, Style};
 /// Each rule's k, and the share of the variance that it keeps.
 pub fn rule_table(scree: &Scree) -> TextTable {
     let row = |Pick { rule, k, reason }: &Pick| {
-        let share = k.and_then(|k| scree.variances.get(..k)).filter(|_| scree.total > 0.0);
-        let share = share
-            .map(|kept| format!("{:.1}%", 100.0 * kept.iter().sum::<f64>() / scree.total + 0.0));
-        let remark = reason.clone().or((*k == Some(0)).then(|| "no component stands out".into()));
-        vec![
-            rule.clone(),
-            k.map_or("–".into(), |k| k.to_string()),
-            share.unwrap_or_default(),
-            remark.unwrap_or_default(),
-        ]
+        let share = match k.and_then(|k| scree.variances.get(..k)) {
+            // Adding zero turns the −0 of an empty sum into 0.
+            Some(kept) if scree.total > 0.0 => {
+                format!("{:.1}%", 100.0 * kept.iter().sum::<f64>() / scree.total + 0.0)
+            }
+            _ => String::new(),
+        };
+        let remark = match (reason, k) {
+            (Some(reason), _) => reason.as_str(),
+            (None, Some(0)) => "no component stands out",
+            (None, _) => "",
+        };
+        vec![rule.clone(), k.map_or("–".into(), |k| k.to_string()), share, remark.into()]
     };
     let columns = vec![("rule", Left), ("k", Right), ("variance kept", Right), ("", Left)];
     TextTable { columns, rows: scree.picks.iter().map(row).collect() }
@@ -46,7 +49,8 @@ fn figure(count: usize, y: Axis, panel: Panel) -> Figure {
 
 /// The scree plot, with a line after the last component that each rule keeps.
 pub fn scree_figure(scree: &Scree, kept: usize) -> Figure {
-    let (count, mut panel) = (shown(scree, kept), Panel::default());
+    let count = shown(scree, kept);
+    let mut panel = Panel::default();
     let line = |name, style, values: &[f64]| {
         Series::new(name, style, by_component(values.iter().copied(), count))
     };
@@ -56,10 +60,11 @@ pub fn scree_figure(scree: &Scree, kept: usize) -> Figure {
             .guide("noise, by parallel analysis", by_component(scree.noise.iter().copied(), count));
     }
     let mut votes = BTreeMap::<usize, Vec<&str>>::new();
-    scree
-        .picks
-        .iter()
-        .for_each(|pick| pick.k.iter().for_each(|&k| votes.entry(k).or_default().push(&pick.rule)));
+    for pick in &scree.picks {
+        if let Some(k) = pick.k {
+            votes.entry(k).or_default().push(&pick.rule);
+        }
+    }
     for (index, (k, rules)) in votes.into_iter().enumerate() {
         let style = Style { marker: None, dash: Some(index), ..Style::group(index + 1) };
         let ends = [f64::NEG_INFINITY, f64::INFINITY].map(|y| (k as f64 + 0.5, y));
@@ -72,7 +77,8 @@ pub fn scree_figure(scree: &Scree, kept: usize) -> Figure {
 
 /// The cumulative share of the variance, with the model's own k marked.
 pub(crate) fn cumulative_figure(scree: &Scree, kept: usize) -> Figure {
-    let (count, mut sum) = (shown(scree, kept), 0.0);
+    let count = shown(scree, kept);
+    let mut sum = 0.0;
     let shares = scree.variances.iter().map(|variance| {
         sum += 100.0 * variance / scree.total;
         sum

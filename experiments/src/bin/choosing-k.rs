@@ -18,8 +18,8 @@ fn main() -> std::process::ExitCode {
 /// The signal has a variance of 1 in the average column. The columns' noise spans a factor of `spread`.
 fn draw((rows, columns): (usize, usize), noise: f64, spread: f64, seed: u64) -> Mat<f64> {
     let mut random = Random::new(seed);
-    let (axes, sizes) =
-        (random.orthonormal(columns, RANK), |j: usize| (RANK - j) as f64 * columns as f64 / 15.0);
+    let axes = random.orthonormal(columns, RANK);
+    let sizes = |j: usize| (RANK - j) as f64 * columns as f64 / 15.0;
     let signal = random.matrix(rows, RANK)
         * Mat::from_fn(RANK, columns, |j, i| sizes(j).sqrt() * axes[(i, j)]);
     let deviation = |j: usize| noise * spread.powf(j as f64 / (columns - 1) as f64 - 0.5);

@@ -26,8 +26,8 @@ fn table(problems: &[(&str, Source<'_>)]) -> Result<Results> {
     let mut results = Results::default();
     for &(name, source) in problems {
         for k in 1..=source.shape().1 {
-            let (model, near) =
-                (Pca::new().components(k).fit_source(&Auto, source)?, rebuilt(source, k)?);
+            let model = Pca::new().components(k).fit_source(&Auto, source)?;
+            let near = rebuilt(source, k)?;
             let lost =
                 Mat::from_fn(near.nrows(), near.ncols(), |i, j| near[(i, j)] - source.get(i, j))
                     .squared_norm_l2();
@@ -57,8 +57,9 @@ fn view(title: &str, data: &Mat<f64>, k: usize, (across, up): (usize, usize)) ->
 
 /// Four images, one a row, at each of the `COUNTS` and then as they are.
 fn mosaic(digits: Source<'_>) -> Result<Figure> {
-    let (mut panel, mut x, mut y) =
-        (Panel::default(), Axis::new("components", Scale::Linear), Axis::default());
+    let mut panel = Panel::default();
+    let mut x = Axis::new("components", Scale::Linear);
+    let mut y = Axis::default();
     (x.categories, y.categories) = (vec![String::new(); 9 * 7], vec![String::new(); 9 * 4]);
     for (place, k) in COUNTS.into_iter().chain([64]).enumerate() {
         x.categories[9 * place + 3] = k.to_string();

@@ -256,7 +256,9 @@ fn nystrom(page: &mut Experiment, results: &Results) -> Result {
         ..Plot::new("set.landmarks", "value_error")
     }
     .only("backend", &["kernel-nystrom"]);
-    let (mut figure, rows, mut clauses) = (plot.figure(results)?, plot.rows(results)?, Vec::new());
+    let mut figure = plot.figure(results)?;
+    let rows = plot.rows(results)?;
+    let mut clauses = Vec::new();
     let most = rows.most("set.landmarks");
     for (panel, rows) in figure.panels.iter_mut().zip(rows.groups(&["data"])) {
         panel.guide(

@@ -20,7 +20,8 @@ fn main() -> std::process::ExitCode {
 
 /// 64 rows in eight classes, whose means differ by `signal` times the noise.
 fn wide(columns: usize, signal: f64, seed: u64) -> (Mat<f64>, Vec<usize>) {
-    let (mut random, classes) = (Random::new(seed), Vec::from_iter((0..64).map(|row| row % 8)));
+    let mut random = Random::new(seed);
+    let classes = Vec::from_iter((0..64).map(|row| row % 8));
     let means = random.matrix(8, columns) * signal;
     (Mat::from_fn(64, columns, |i, j| means[(classes[i], j)] + random.sample()), classes)
 }
@@ -28,10 +29,11 @@ fn wide(columns: usize, signal: f64, seed: u64) -> (Mat<f64>, Vec<usize>) {
 /// The accuracy over five folds, for each of the `WAYS`.
 fn accuracies(source: Source<'_>, classes: &[usize], k: usize, seed: u64) -> Result<[f64; 3]> {
     let fit = |rows: Source<'_>| Pca::new().components(k).whiten(true).fit_source(&Auto, rows);
-    let (everything, mut right) = (fit(source)?, [0; 3]);
+    let everything = fit(source)?;
+    let mut right = [0; 3];
     for Fold { training, held_out } in Fold::stratified(classes, 5, seed)? {
-        let (known, test) =
-            (Vec::from_iter(training.iter().map(|&row| classes[row])), source.pick(&held_out));
+        let known = Vec::from_iter(training.iter().map(|&row| classes[row]));
+        let test = source.pick(&held_out);
         let training = source.pick(&training);
         let learn = |model: &Model| {
             Learner::fit(
@@ -39,8 +41,10 @@ fn accuracies(source: Source<'_>, classes: &[usize], k: usize, seed: u64) -> Res
                 Task::Classify(&known),
             )
         };
-        let (own, refitted) = (fit(training.source())?, fit(test.source())?);
-        let (honest, leaky) = (learn(&own)?, learn(&everything)?);
+        let own = fit(training.source())?;
+        let refitted = fit(test.source())?;
+        let honest = learn(&own)?;
+        let leaky = learn(&everything)?;
         for (right, (learner, model)) in
             right.iter_mut().zip([(&honest, &own), (&leaky, &everything), (&honest, &refitted)])
         {
@@ -53,8 +57,8 @@ fn accuracies(source: Source<'_>, classes: &[usize], k: usize, seed: u64) -> Res
 }
 
 fn table(counts: &[usize], (digit_rows, columns): (usize, usize), seeds: u64) -> Result<Results> {
-    let (digits, mut results) =
-        (Sample::by_name("digits")?.read(&Default::default())?, Results::default());
+    let digits = Sample::by_name("digits")?.read(&Default::default())?;
+    let mut results = Results::default();
     let labels = Classes::new(&digits.labels[0].cells[..digit_rows])?.of_rows;
     for seed in 0..seeds {
         let [signal, noise] = [0.2, 0.0].map(|signal| wide(columns, signal, seed));

@@ -27,7 +27,8 @@ fn main() -> std::process::ExitCode {
 /// The median time of three calls, and the last one's answer.
 fn timed<T>(call: impl Fn() -> T) -> (f64, T) {
     let once = || {
-        let (start, answer) = (Instant::now(), call());
+        let start = Instant::now();
+        let answer = call();
         (start.elapsed().as_secs_f64(), answer)
     };
     let runs = [once(), once(), once()];
@@ -59,11 +60,12 @@ fn bare_call(&TrialFit { source, model, .. }: &TrialFit<'_>) -> pcalab::Result<M
                     |(i, j)| factor * source.get(i, j),
                 ))
             };
-            let (count, squared_norm) =
-                (model.n_components(), model.total_variance() * (rows - 1) as f64);
+            let count = model.n_components();
+            let squared_norm = model.total_variance() * (rows - 1) as f64;
             let fit =
                 |data| catch_unwind(|| linfa_reduction::Pca::params(count).fit(data)).ok()?.ok();
-            let (raw, suited) = (scaled(1.0), scaled(squared_norm.sqrt().recip()));
+            let raw = scaled(1.0);
+            let suited = scaled(squared_norm.sqrt().recip());
             let (seconds, fitted) = timed(|| fit(&suited));
             let Some(fitted) = fitted else { return Ok(vec![]) };
             vec![

@@ -27,7 +27,8 @@ fn errors(&TrialFit { model, source, truth, trial }: &TrialFit<'_>) -> pcalab::R
         (source.get(i, j) - kept[(i, j)]) / ((rows - 1) as f64).sqrt()
     });
     let tail = truth.map_or(&[][..], |truth| &truth.variances[K..]);
-    let (k, p) = (K as f64, (model.n_components() - K) as f64);
+    let k = K as f64;
+    let p = (model.n_components() - K) as f64;
     let power = 2.0 * trial.setting("iterations").and_then(|q| q.parse().ok()).unwrap_or(0.0) + 1.0;
     let spread = tail.iter().map(|variance| (variance / tail[0]).powf(power)).sum::<f64>().sqrt();
     Ok(vec![
@@ -123,7 +124,8 @@ fn run(page: &mut Experiment) -> Result {
 
 fn with_bound(plot: Plot, results: &Results, norm: &str, label: &str) -> Result<Figure> {
     let plot = Plot { y_label: Some(label.into()), y_scale: Some(Scale::Log), ..plot };
-    let (mut figure, rows) = (plot.figure(results)?, plot.rows(results)?);
+    let mut figure = plot.figure(results)?;
+    let rows = plot.rows(results)?;
     for (panel, rows) in figure.panels.iter_mut().zip(rows.groups(&["data"])) {
         let steps = rows.groups(&[&plot.x]);
         panel.guide(

@@ -60,7 +60,8 @@ fn table(page: &mut Experiment, results: &Results) -> Result {
         ..Plot::new("rows", "recovery_error")
     }
     .only("data", &["table"]);
-    let (mut figure, rows) = (plot.figure(results)?, plot.rows(results)?);
+    let mut figure = plot.figure(results)?;
+    let rows = plot.rows(results)?;
     let published = |share: usize| {
         PUBLISHED
             .iter()
@@ -145,7 +146,8 @@ fn phase(page: &mut Experiment, results: &Results) -> Result {
         )
     })?;
     let rows = plot.rows(results)?;
-    let (side, ranks) = (rows.median("rows"), rows.groups(&["rank"]));
+    let side = rows.median("rows");
+    let ranks = rows.groups(&["rank"]);
     figure.x.categories =
         ranks.iter().map(|rows| (rows.median("rank") / side).to_string()).collect();
     let reach = |rows: &Rows<'_>| {

@@ -91,7 +91,8 @@ fn growth(page: &mut Experiment, results: &Results, factor: &str, symbol: &str) 
     ] {
         let plot =
             Plot { x_scale: Some(Scale::Log), ..Plot::new(factor, column) }.only("data", &[factor]);
-        let (mut figure, mut slopes) = (plot.figure(results)?, Vec::new());
+        let mut figure = plot.figure(results)?;
+        let mut slopes = Vec::new();
         for series in &mut figure.panels[0].series {
             let slope = format!("{:.2}", (100.0 * exponent(series)).round() / 100.0 + 0.0);
             slopes.push(format!("{slope} for `{}`", series.name));
@@ -122,7 +123,9 @@ fn threads(page: &mut Experiment, results: &Results) -> Result {
         ..Plot::new("threads", "seconds")
     }
     .only("data", &["threads"]);
-    let (mut figure, rows, mut gains) = (plot.figure(results)?, plot.rows(results)?, Vec::new());
+    let mut figure = plot.figure(results)?;
+    let rows = plot.rows(results)?;
+    let mut gains = Vec::new();
     let panel: &mut Panel = &mut figure.panels[0];
     for series in &mut panel.series {
         let alone = series.points[0].y;

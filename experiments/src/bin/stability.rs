@@ -17,8 +17,8 @@ fn main() -> std::process::ExitCode {
 
 /// The judge leaves out a variance that rounding could account for, and here that is the point.
 fn last_error(fitted: &TrialFit<'_>) -> pcalab::Result<Measures> {
-    let (found, planted) =
-        (fitted.model.explained_variance(), fitted.truth.map_or(&[][..], |truth| &truth.variances));
+    let found = fitted.model.explained_variance();
+    let planted = fitted.truth.map_or(&[][..], |truth| &truth.variances);
     let last = found.len() - 1;
     Ok(vec![("last_error", (found[last] / planted[last] - 1.0).abs())])
 }
@@ -28,7 +28,8 @@ fn run(page: &mut Experiment) -> Result {
     let powers = |last: i32| {
         (0..=last).step_by(step).map(|power| format!("1e{power}")).collect::<Vec<_>>().join(", ")
     };
-    let (to_15, to_6) = (powers(15), powers(6));
+    let to_15 = powers(15);
+    let to_6 = powers(6);
     let spec = format!(
         r#"
         backends = ["auto", "covariance", "svd", "randomized", "krylov", "textbook"]
@@ -99,7 +100,8 @@ fn run(page: &mut Experiment) -> Result {
     figure.panels[0].series.iter_mut().for_each(|series| series.style = series.style.unjoined());
     let spread = |backend: &str| {
         let rows = results.rows().with("data", "power law").with("backend", backend);
-        let (least, most) = (rows.least("subspace_error"), rows.most("subspace_error"));
+        let least = rows.least("subspace_error");
+        let most = rows.most("subspace_error");
         format!("from {} to {} ({})", error(least), error(most), times(most / least))
     };
     let finding = format!(
@@ -120,7 +122,8 @@ fn theory(
     (scale, power): (f64, f64),
     top: f64,
 ) {
-    let ([first, last], epsilon) = (panel.span(), precision.epsilon());
+    let [first, last] = panel.span();
+    let epsilon = precision.epsilon();
     let ends = [first, last.min((top / epsilon).powf(power.recip()) / scale)];
     panel.guide(name, ends.map(|x| (x, epsilon * (scale * x).powf(power))));
 }
@@ -148,7 +151,8 @@ fn by_condition(page: &mut Experiment, results: &Results) -> Result {
         ..Plot::new("condition", "last_error")
     }
     .only("data", &["tall"]);
-    let (mut figure, rows) = (plot.figure(results)?, plot.rows(results)?);
+    let mut figure = plot.figure(results)?;
+    let rows = plot.rows(results)?;
     for (panel, precision) in figure.panels.iter_mut().zip([F64, F32]) {
         theory(panel, "εκ", precision, (1.0, 1.0), 100.0);
         theory(panel, "εκ²", precision, (1.0, 2.0), 100.0);
@@ -183,7 +187,8 @@ fn by_offset(page: &mut Experiment, results: &Results) -> Result {
         ..Plot::new("offset", "value_error")
     }
     .only("data", &["shifted"]);
-    let (mut figure, rows) = (plot.figure(results)?, plot.rows(results)?);
+    let mut figure = plot.figure(results)?;
+    let rows = plot.rows(results)?;
     for (panel, precision) in figure.panels.iter_mut().zip([F64, F32]) {
         theory(
             panel,
@@ -193,9 +198,8 @@ fn by_offset(page: &mut Experiment, results: &Results) -> Result {
             rows.with("dtype", precision).most("value_error"),
         );
     }
-    let (double, is_ours) = (rows.with("dtype", "f64"), |row: pcalab_eval::results::Row<'_>| {
-        !row.has("backend", "textbook")
-    });
+    let double = rows.with("dtype", "f64");
+    let is_ours = |row: pcalab_eval::results::Row<'_>| !row.has("backend", "textbook");
     let finding = format!(
         "Subtract the mean before multiplying. At an offset of 1e6 in `f64`, the textbook formula has a relative error of {}. Over all \
          offsets up to {:e}, the worst for any pcalab backend is {}.",

@@ -25,7 +25,8 @@ fn adjusted_rand(one: &[usize], other: &[usize]) -> f64 {
         (0..one.len()).for_each(|row| *sizes.entry(key(row)).or_insert(0usize) += 1);
         sizes.values().map(|size| size * (size - 1) / 2).sum::<usize>() as f64
     };
-    let (first, second) = (pairs(&|row| (one[row], 0)), pairs(&|row| (0, other[row])));
+    let first = pairs(&|row| (one[row], 0));
+    let second = pairs(&|row| (0, other[row]));
     let expected = first * second / pairs(&|_| (0, 0));
     (pairs(&|row| (one[row], other[row])) - expected) / (first.midpoint(second) - expected)
 }
@@ -35,7 +36,8 @@ fn table(samples: &[&str]) -> Result<Results> {
     let ridged = Whitening { ridge: RIDGE, ..Whitening::default() };
     for &name in samples {
         let table = Sample::by_name(name)?.read(&Default::default())?;
-        let (classes, columns) = (Classes::new(&table.labels[0].cells)?, table.source().shape().1);
+        let classes = Classes::new(&table.labels[0].cells)?;
+        let columns = table.source().shape().1;
         for k in (1..=columns)
             .filter(|k| columns < 20 || [1, 2, 3, 5, 10, 15, 20, 30, 40, 50, 60].contains(k))
         {

@@ -31,7 +31,8 @@ fn run(page: &mut Experiment) -> Result {
     );
     spec.extend(DECAYS.map(|(name, decay)| power_law(name, shape, decay)));
     let results = page.sweep(&spec, &|_| Ok(vec![]))?;
-    let (all, [(fast, steep), (slow, flat)]) = (results.rows(), DECAYS);
+    let all = results.rows();
+    let [(fast, steep), (slow, flat)] = DECAYS;
     page.say(&format!(
         "Each backend finds 10 components of {} data of rank {}, whose σⱼ is j^−{steep} under fast decay and j^−{flat} under slow. \
          `randomized` and `krylov` are stopped after more and more iterations, and `krylov`'s tolerance is 1e-14 so that it does not stop first. \

@@ -42,7 +42,9 @@ impl<F: Fn(Source<'_>, usize) -> Result<Answer, String> + Send + Sync> Backend f
     }
 
     fn decompose(&self, data: Data<'_>, request: &Request) -> Result<Decomposition> {
-        let ((rows, columns), unit, entry) = (data.shape(), data.unit()?, data.entries()?);
+        let (rows, columns) = data.shape();
+        let unit = data.unit()?;
+        let entry = data.entries()?;
         let standardised = (data.preprocessing().standardize)
             .then(|| Stored::from_fn(data.precision(), data.shape(), |i, j| unit * entry(i, j)));
         let failure = |reason| Error::Backend { backend: self.name, reason };

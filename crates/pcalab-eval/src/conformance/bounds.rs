@@ -40,7 +40,8 @@ pub(super) fn fit_and_check(
 
 fn within_bounds(grade: &Grade, accuracy: Accuracy, tolerance: Tolerance, largest: f64) -> bool {
     let bound = tolerance.residual_bound(grade.expected.max(grade.variance), largest);
-    let (residual, error) = (grade.residual * largest, (grade.variance - grade.expected).abs());
+    let residual = grade.residual * largest;
+    let error = (grade.variance - grade.expected).abs();
     // Davis and Kahan: the sine is at most the residual over the distance from the computed value to
     // the eigenvalues outside its cluster. The second `bound` covers the reference's own error.
     let aligned = grade.gap.is_infinite() || grade.sine * (grade.gap - error) <= 2.0 * bound;

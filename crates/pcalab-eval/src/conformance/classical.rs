@@ -34,10 +34,8 @@ fn agrees_with_svd(backend: &dyn Backend, problem: &Problem) -> Checked {
     let mut all = problem.pca().components(problem.rows.min(problem.columns));
     all.in_f64 = true;
     let peer = problem.with_source(&data, |source| all.fit_source(&Svd, source))?;
-    let (variances, axes) = (
-        peer.explained_variance().to_vec(),
-        peer.components().ok_or("no axes")?.transpose().to_owned(),
-    );
+    let variances = peer.explained_variance().to_vec();
+    let axes = peer.components().ok_or("no axes")?.transpose().to_owned();
     fit_and_check(backend, problem, &data, Some(Reference { method: "svd", variances, axes }))
         .map(drop)
 }
@@ -52,7 +50,8 @@ fn reaches_the_optimum(backend: &dyn Backend, problem: &Problem) -> Checked {
     let rebuilt = model.inverse_transform(&model.transform(&planted.data)?)?;
     let unexplained = (rebuilt - &planted.data).squared_norm_l2() / (problem.rows - 1) as f64;
     let (kept, rest) = planted.variances.split_at(problem.components.min(problem.rank));
-    let (optimum, tolerance) = (rest.iter().sum::<f64>(), Tolerance::new(None, problem.precision));
+    let optimum = rest.iter().sum::<f64>();
+    let tolerance = Tolerance::new(None, problem.precision);
     // Each axis holds its true variance to within its residual plus the error in its value.
     let bound: f64 = kept.iter().map(|&value| 2.0 * tolerance.residual_bound(value, kept[0])).sum();
     require((unexplained - optimum).abs() <= bound, || {
@@ -82,8 +81,8 @@ fn follows_a_scale(backend: &dyn Backend, problem: &Problem) -> Checked {
 fn follows_a_rotation(backend: &dyn Backend, problem: &Problem) -> Checked {
     let rotation = Random::new(!problem.seed).orthonormal(problem.columns, problem.columns);
     let Planted { data, variances, axes } = problem.planted()?;
-    let (data, axes) =
-        (product(data.as_ref(), rotation.as_ref()), product(rotation.transpose(), axes.as_ref()));
+    let data = product(data.as_ref(), rotation.as_ref());
+    let axes = product(rotation.transpose(), axes.as_ref());
     finds(backend, problem, &Planted { data, variances, axes })
 }
 

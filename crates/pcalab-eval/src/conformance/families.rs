@@ -61,8 +61,8 @@ fn ignores_row_order(backend: &dyn Backend, problem: &Problem) -> Checked {
 }
 
 fn same_variances(model: &Model, others: &[f64], problem: &Problem) -> Checked {
-    let (variances, tolerance) =
-        (model.explained_variance(), Tolerance::new(None, problem.precision));
+    let variances = model.explained_variance();
+    let tolerance = Tolerance::new(None, problem.precision);
     let agree = variances
         .iter()
         .zip(others)
@@ -72,7 +72,8 @@ fn same_variances(model: &Model, others: &[f64], problem: &Problem) -> Checked {
 
 /// Both sides are at least 100, and the rank at most 5% of that.
 fn finds_span<const WILD: usize>(backend: &dyn Backend, problem: &Problem) -> Checked {
-    let (rank, condition) = (1 + problem.rank % 5, problem.condition.min(10.0));
+    let rank = 1 + problem.rank % 5;
+    let condition = problem.condition.min(10.0);
     let problem = Problem {
         rows: 100 + problem.rows % 50,
         columns: 100 + problem.columns % 50,

@@ -12,85 +12,99 @@ use pcalab_linalg::dense::column_norms;
 use pcalab_linalg::pairwise::nearest;
 use pcalab_linalg::random::Random;
 
-use super::{Case, Diagnosis, DiagnosisKind, finding};
+use super::{Case, Diagnosis, DiagnosisKind};
 
-const ROWS: std::ops::RangeInclusive<usize> = 100..=1200;
+const FEWEST_ROWS: usize = 100;
+const MOST_ROWS: usize = 1200;
 /// The components in which distances are measured.
 const COMPONENTS: usize = 30;
 /// Sizes of neighbourhood. Noise hides a curve in the small ones, and its folds do in the large. One of
 /// over a tenth of the rows is not used, since it would take plain clusters for a curve.
 const NEIGHBOURS: [usize; 5] = [6, 12, 24, 48, 96];
-
-/// The estimate at each size, for `points` that all differ.
-fn local_dimensions(points: MatRef<'_, f64>) -> Vec<f64> {
-    let sizes = || NEIGHBOURS.into_iter().filter(|size| 10 * size <= points.ncols());
-    let near = nearest(points, points, sizes().max().unwrap_or(0) + 1);
-    sizes()
-        .map(|size| {
-            // The nearest point is left out with the point itself, so that a near copy counts for nothing.
-            let ratios = near
-                .iter()
-                .flat_map(|near| near[2..size].iter().map(|other| (near[size].1 / other.1).ln()));
-            let expected = (2..size)
-                .flat_map(|place| place..size)
-                .map(|step| (step as f64).recip())
-                .sum::<f64>();
-            expected * near.len() as f64 / ratios.sum::<f64>()
-        })
-        .collect()
-}
-
-/// d × m: the scores of the `rows` that differ.
-fn points(rows: &Mat<f64>) -> Result<Mat<f64>> {
-    let (mut seen, bits) =
-        (HashSet::new(), |i: usize| Vec::from_iter(rows.row(i).iter().map(|cell| cell.to_bits())));
-    let distinct: Vec<usize> = (0..rows.nrows()).filter(|&i| seen.insert(bits(i))).collect();
-    let scores = Pca::new()
-        .components(COMPONENTS.min(rows.ncols()))
-        .tolerance(1e-2)
-        .fit_transform(&Auto, rows)?
-        .1;
-    Ok(Mat::from_fn(scores.ncols(), distinct.len(), |j, i| scores[(distinct[i], j)]))
-}
+/// A curve has under this share of the dimensions of normal data. A uniform box, whose edges lower the
+/// estimate, comes to about 0.87.
+const CURVED_RATIO: f64 = 0.8;
+/// The ratio must also be under 1 by this much over √n. Its standard error is about 0.6/√n.
+const CHANCE_MARGIN: f64 = 2.8;
 
 pub(super) fn check(case: &Case<'_>) -> Result<Option<Diagnosis>> {
     if case.sample.is_sparse() {
         return Ok(None);
     }
-    let (mut rows, _) = case.some(*ROWS.end());
-    let mut random = Random::new(1);
-    if !ROWS.contains(&rows.nrows()) || rows.ncols() < 2 {
+    let mut rows = case.encoded_rows(&case.picks(MOST_ROWS));
+    if rows.nrows() < FEWEST_ROWS || rows.ncols() < 2 {
         return Ok(None);
     }
-    let scores = points(&rows)?;
-    let (count, lengths) = (scores.ncols(), column_norms(scores.transpose()));
-    // A uniform box, with its edges, comes to about 0.87. The ratio's standard error is about 0.6/√n.
-    let (most, own) =
-        ((1.0 - 2.8 / (count as f64).sqrt()).min(0.8), local_dimensions(scores.as_ref()));
-    let normal = local_dimensions(
-        Mat::from_fn(lengths.len(), count, |j, _| lengths[j] * random.sample()).as_ref(),
-    );
-    let is_low = |twin: &[f64], size: usize| {
-        twin.get(size).is_some_and(|twin| own[size] > 0.0 && own[size] < most * twin)
+    let points = distinct_scores(&rows)?;
+    let count = points.ncols();
+    if count < FEWEST_ROWS {
+        return Ok(None);
+    }
+    let mut random = Random::new(1);
+    let lengths = column_norms(points.transpose());
+    let normal_points = Mat::from_fn(lengths.len(), count, |j, _| lengths[j] * random.sample());
+    let own = local_dimensions(points.as_ref());
+    let normal = local_dimensions(normal_points.as_ref());
+
+    let most = (1.0 - CHANCE_MARGIN / (count as f64).sqrt()).min(CURVED_RATIO);
+    let is_under = |others: &[f64], size: usize| {
+        others.get(size).is_some_and(|other| own[size] > 0.0 && own[size] < most * other)
     };
-    let low: Vec<usize> =
-        (0..own.len()).filter(|&size| ROWS.contains(&count) && is_low(&normal, size)).collect();
+    let mut low: Vec<usize> = (0..own.len()).filter(|&size| is_under(&normal, size)).collect();
     if low.is_empty() {
         return Ok(None);
     }
     // Skewed or rounded columns lower the estimate too, but they still do once each is shuffled.
+    shuffle_columns(&mut rows, &mut random);
+    let unrelated = local_dimensions(distinct_scores(&rows)?.as_ref());
+    low.retain(|&size| is_under(&unrelated, size));
+
+    let ratio = |size: usize| own[size] / normal[size];
+    let Some(clearest) = low.into_iter().min_by(|&a, &b| ratio(a).total_cmp(&ratio(b))) else {
+        return Ok(None);
+    };
+    let evidence = format!(
+        "close up the data has {:.1} dimensions, where normal data with the same variances has \
+         {:.1}, so it is not flat",
+        own[clearest], normal[clearest]
+    );
+    Ok(Some(Diagnosis::new(DiagnosisKind::Curved, evidence)))
+}
+
+/// The estimate at each size of neighbourhood, for `points` (one a column) that all differ.
+fn local_dimensions(points: MatRef<'_, f64>) -> Vec<f64> {
+    let sizes: Vec<usize> =
+        NEIGHBOURS.into_iter().filter(|size| 10 * size <= points.ncols()).collect();
+    let neighbours = nearest(points, points, sizes.last().unwrap_or(&0) + 1);
+    let estimate = |size: usize| {
+        // The nearest point is left out with the point itself, so that a near copy counts for nothing.
+        let mut log_ratios = 0.0;
+        for near in &neighbours {
+            for inner in &near[2..size] {
+                log_ratios += (near[size].1 / inner.1).ln();
+            }
+        }
+        let steps = (2..size).flat_map(|place| place..size);
+        let in_one_dimension: f64 = steps.map(|step| (step as f64).recip()).sum();
+        in_one_dimension * neighbours.len() as f64 / log_ratios
+    };
+    sizes.into_iter().map(estimate).collect()
+}
+
+/// The leading scores of the `rows` that differ, one row's to a column.
+fn distinct_scores(rows: &Mat<f64>) -> Result<Mat<f64>> {
+    let bits = |i: usize| -> Vec<u64> { rows.row(i).iter().map(|cell| cell.to_bits()).collect() };
+    let mut seen = HashSet::new();
+    let distinct: Vec<usize> = (0..rows.nrows()).filter(|&i| seen.insert(bits(i))).collect();
+    let pca = Pca::new().components(COMPONENTS.min(rows.ncols())).tolerance(1e-2);
+    let (_, scores) = pca.fit_transform(&Auto, rows)?;
+    Ok(Mat::from_fn(scores.ncols(), distinct.len(), |j, i| scores[(distinct[i], j)]))
+}
+
+fn shuffle_columns(rows: &mut Mat<f64>, random: &mut Random) {
     for j in 0..rows.ncols() {
-        let shuffled: Vec<f64> =
-            random.shuffled(rows.nrows()).into_iter().map(|i| rows[(i, j)]).collect();
+        let order = random.shuffled(rows.nrows());
+        let shuffled: Vec<f64> = order.into_iter().map(|i| rows[(i, j)]).collect();
         rows.col_as_slice_mut(j).copy_from_slice(&shuffled);
     }
-    let unrelated = local_dimensions(points(&rows)?.as_ref());
-    let clearest = low
-        .into_iter()
-        .filter(|&size| is_low(&unrelated, size))
-        .min_by(|&a, &b| (own[a] / normal[a]).total_cmp(&(own[b] / normal[b])));
-    Ok(clearest.map(|size| {
-        let (own, normal) = (own[size], normal[size]);
-        finding(DiagnosisKind::Curved, format!("close up the data has {own:.1} dimensions, where normal data with the same variances has {normal:.1}, so it is not flat"))
-    }))
 }

@@ -63,6 +63,13 @@ pub struct Diagnosis {
     pub columns: Vec<String>,
 }
 
+impl Diagnosis {
+    /// A finding that blames no column.
+    fn new(kind: DiagnosisKind, evidence: String) -> Self {
+        Self { kind, evidence, columns: Vec::new() }
+    }
+}
+
 /// What every check looks at.
 struct Case<'a> {
     model: &'a Model,
@@ -73,27 +80,24 @@ struct Case<'a> {
 }
 
 impl Case<'_> {
-    /// Up to `count` of the rows, centred and scaled so that the model's total variance is 1; and which they are.
-    /// They are fewer if they would be over the budget, and of very wide data there may be none.
-    fn some(&self, count: usize) -> (Mat<f64>, Vec<usize>) {
-        let count = count.min(BUDGET_CELLS / self.names.len());
-        let (model, picks) = (self.model, Random::new(0).subset(self.rows.shape().0, count));
+    /// The places of up to `count` of the rows, at random. They are fewer if a copy of them would be over
+    /// the budget, and of very wide data there may be none.
+    fn picks(&self, count: usize) -> Vec<usize> {
+        Random::new(0).subset(self.rows.shape().0, count.min(BUDGET_CELLS / self.names.len()))
+    }
+
+    /// The rows at `picks`, centred and scaled so that the model's total variance is 1.
+    fn encoded_rows(&self, picks: &[usize]) -> Mat<f64> {
+        let model = self.model;
         let unit =
             |j: usize| model.scale().map_or(1.0, |scale| scale[j]) * model.total_variance().sqrt();
         let weights: Vec<f64> = (0..model.n_features())
             .map(|j| if unit(j) > 0.0 { unit(j).recip() } else { 0.0 })
             .collect();
-        (
-            fill(picks.len(), weights.len(), |i, j| {
-                (self.rows.get(picks[i], j) - model.mean()[j]) * weights[j]
-            }),
-            picks,
-        )
+        fill(picks.len(), weights.len(), |i, j| {
+            (self.rows.get(picks[i], j) - model.mean()[j]) * weights[j]
+        })
     }
-}
-
-fn finding(kind: DiagnosisKind, evidence: String) -> Diagnosis {
-    Diagnosis { kind, evidence, columns: vec![] }
 }
 
 /// What is wrong with a classical `model` of the rows that `sample` was taken from; other families get
@@ -107,27 +111,28 @@ pub fn diagnose(
     if model.family() != Family::Classical || model.rank() == 0 || !model.preprocessing().center {
         return Ok(vec![]);
     }
-    let is_to_fill = model.fills_gaps() && sample.rows().has_gaps();
-    let filled = is_to_fill.then(|| model.impute_source(sample.rows())).transpose()?;
-    let case = Case {
-        model,
-        sample,
-        rows: filled.as_ref().map_or(sample.rows(), |rows| rows.source()),
-        names,
-    };
-    let mut found = Vec::from_iter(columns::one_column(&case));
-    // Zeros and ones are far from normal by their nature, and the other checks would only say that again.
+    let filled;
+    let mut rows = sample.rows();
+    if model.fills_gaps() && rows.has_gaps() {
+        filled = model.impute_source(rows)?;
+        rows = filled.source();
+    }
+    let case = Case { model, sample, rows, names };
+
+    let mut diagnoses = Vec::from_iter(columns::one_column(&case));
+    // Zeros and ones are far from normal by their nature, and these checks would only say that again.
     if model.preprocessing().indicators == 0 {
         // Each fault makes the data look as if it had the later ones too, so the first ends the search.
-        let mut fault = columns::categorical(&case);
-        if fault.is_none() {
-            fault = outliers::rows(&case).or_else(|| outliers::cells(&case));
+        let fault = columns::categorical(&case)
+            .or_else(|| outliers::rows(&case))
+            .or_else(|| outliers::cells(&case));
+        diagnoses.extend(fault);
+        if diagnoses.is_empty() {
+            diagnoses.extend(curvature::check(&case)?.or_else(|| structure::check(&case)));
         }
-        if fault.is_none() && found.is_empty() {
-            fault = curvature::check(&case)?.or_else(|| structure::check(&case));
-        }
-        found.extend(fault);
     }
-    found.extend(classes.map(|classes| target::check(&case, classes)).transpose()?.flatten());
-    Ok(found)
+    if let Some(classes) = classes {
+        diagnoses.extend(target::check(&case, classes)?);
+    }
+    Ok(diagnoses)
 }

@@ -1,21 +1,50 @@
 //! Whether a handful of rows, or some scattered cells, drive the components.
 
 use pcalab::{Mat, Precision, text};
+use pcalab_linalg::statistics::NORMAL_SPREAD;
 use pcalab_linalg::{ColumnTransform, Shifted};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-use super::{Case, Diagnosis, DiagnosisKind, finding};
+use super::{Case, Diagnosis, DiagnosisKind};
 use crate::results::median;
 
 /// The components that are looked at.
 const LEADING: usize = 5;
 /// The chance that normal data has a far row on any of them.
 const FALSE_ALARM: f64 = 2e-4;
+const FEWEST_ROWS: usize = 10;
+/// The median deviation is as uncertain as a standard deviation from this share of the rows.
+const MEDIAN_EFFICIENCY: f64 = 0.37;
+/// Far rows drive a component if they have this share of its variance.
+const DRIVING_SHARE: f64 = 0.25;
+/// The most rows that the evidence names.
+const MOST_NAMED: usize = 15;
 
-fn middle(values: impl Iterator<Item = f64>) -> f64 {
-    let mut values: Vec<f64> = values.collect();
-    values.sort_by(f64::total_cmp);
-    median(&values)
+/// A cell is wild if it is this many robust standard deviations from its column's median.
+const WILD_DEVIATIONS: f64 = 6.0;
+/// About this many cells are looked at, in at least `ROWS_FOR_CELLS` rows if there are so many.
+const CELLS: usize = 1 << 18;
+const ROWS_FOR_CELLS: usize = 100;
+/// With fewer rows, a column's spread is too uncertain to call a cell wild.
+const FEWEST_ROWS_FOR_CELLS: usize = 50;
+
+/// Whether a handful of rows drive one of the leading components.
+pub(super) fn rows(case: &Case<'_>) -> Option<Diagnosis> {
+    if case.rows.shape().0 < FEWEST_ROWS {
+        return None;
+    }
+    let scores = leading_scores(case)?;
+    for component in 0..scores.ncols() {
+        let deviation = case.model.explained_variance()[component].sqrt();
+        let scores: Vec<f64> =
+            scores.col(component).iter().map(|score| score / deviation).collect();
+        let name = format!("PC{}", component + 1);
+        let evidence = far_rows(case, &scores, &name).or_else(|| unseen_rows(case, &scores, &name));
+        if let Some(evidence) = evidence {
+            return Some(Diagnosis::new(DiagnosisKind::OutlyingRows, evidence));
+        }
+    }
+    None
 }
 
 /// The plain scores on the leading components. Those alone are computed, with no copy of the axes.
@@ -31,64 +60,95 @@ fn leading_scores(Case { model, rows, .. }: &Case<'_>) -> Option<Mat<f64>> {
     Some(Shifted::new(*rows, &frame, Precision::F64).times(axes.transpose()))
 }
 
-pub(super) fn rows(case: &Case<'_>) -> Option<Diagnosis> {
-    let (model, count) = (case.model, case.rows.shape().0);
-    if count < 10 {
+/// The evidence that a few of the standardised `scores` on the component `name` hold much of its variance.
+fn far_rows(case: &Case<'_>, scores: &[f64], name: &str) -> Option<String> {
+    let count = scores.len();
+    let spread =
+        StudentsT::new(0.0, 1.0, MEDIAN_EFFICIENCY * count as f64).expect("there are rows");
+    let cutoff = -spread.inverse_cdf(FALSE_ALARM / (2 * LEADING * count) as f64);
+    let (sizes, robust_deviation) = distances_from_median(scores.to_vec());
+    let mut far: Vec<usize> =
+        (0..count).filter(|&i| sizes[i] > cutoff * robust_deviation).collect();
+    let share =
+        sum_of_squares(far.iter().map(|&i| sizes[i])) / sum_of_squares(sizes.iter().copied());
+    // More than about a sixth of the rows are a group of their own, and not a handful.
+    let handful = (count / 6).max(20).min(count / 4);
+    if far.is_empty() || far.len() > handful || share < DRIVING_SHARE {
         return None;
     }
-    let scores = leading_scores(case)?;
-    // The median deviation is as uncertain as a standard deviation from 37% of the rows.
-    let spread = StudentsT::new(0.0, 1.0, 0.37 * count as f64).expect("there are rows");
-    let cutoff = -spread.inverse_cdf(FALSE_ALARM / (2 * LEADING * count) as f64);
-    let on = |component: usize| {
-        let (scores, variance) =
-            (scores.col_as_slice(component), model.explained_variance()[component]);
-        let seen = scores.iter().map(|score| score * score / variance).sum::<f64>() / count as f64;
-        let centre = middle(scores.iter().copied());
-        let sizes: Vec<f64> =
-            scores.iter().map(|score| (score - centre).abs() / variance.sqrt()).collect();
-        let unit = 1.4826 * middle(sizes.iter().copied());
-        let mut far: Vec<usize> = (0..count).filter(|&i| sizes[i] > cutoff * unit).collect();
-        let squares =
-            |rows: &mut dyn Iterator<Item = usize>| rows.map(|i| sizes[i] * sizes[i]).sum::<f64>();
-        let share = squares(&mut far.iter().copied()) / squares(&mut (0..count));
-        let (name, is_sampled) = (format!("PC{}", component + 1), count < model.n_samples());
-        if share >= 0.25 && far.len() <= (count / 6).max(20).min(count / 4) {
-            far.sort_by_key(|&i| case.sample.numbers()[i]);
-            let rows = text::some_of(far.iter().map(|&i| case.sample.name(i).to_string()), 15);
-            let among = if is_sampled { format!("a sample of {count}") } else { count.to_string() };
-            return Some(format!(
-                "{:.0}% of the variance of {name} comes from {} of {among}, over {cutoff:.0} robust standard deviations out: {rows}",
-                100.0 * share,
-                text::count(far.len(), "row")
-            ));
-        }
-        // A sample misses a few wild rows, but then it also misses their variance.
-        (is_sampled && seen < 1.0 - (5.0 * (2.0 / count as f64).sqrt()).clamp(0.25, 0.9)).then(|| {
-            format!("a sample of {count} rows shows only {:.0}% of the variance of {name}, so a few other rows hold the rest", 100.0 * seen)
-        })
-    };
-    (0..scores.ncols()).find_map(on).map(|evidence| finding(DiagnosisKind::OutlyingRows, evidence))
+    far.sort_by_key(|&i| case.sample.numbers()[i]);
+    let named = text::some_of(far.iter().map(|&i| case.sample.name(i).to_string()), MOST_NAMED);
+    let is_sampled = count < case.model.n_samples();
+    let among = if is_sampled { format!("a sample of {count}") } else { count.to_string() };
+    Some(format!(
+        "{:.0}% of the variance of {name} comes from {} of {among}, over {cutoff:.0} robust \
+         standard deviations out: {named}",
+        100.0 * share,
+        text::count(far.len(), "row")
+    ))
+}
+
+/// A sample misses a few wild rows, but then its standardised `scores` also miss their variance.
+fn unseen_rows(case: &Case<'_>, scores: &[f64], name: &str) -> Option<String> {
+    let count = scores.len();
+    let seen = sum_of_squares(scores.iter().copied()) / count as f64;
+    // The variance of a normal sample has a relative standard error of √(2/n).
+    let by_chance = (5.0 * (2.0 / count as f64).sqrt()).clamp(DRIVING_SHARE, 0.9);
+    if count >= case.model.n_samples() || seen >= 1.0 - by_chance {
+        return None;
+    }
+    Some(format!(
+        "a sample of {count} rows shows only {:.0}% of the variance of {name}, so a few other \
+         rows hold the rest",
+        100.0 * seen
+    ))
 }
 
 /// Where most rows have a wild cell, none stands out from the others. But the cells do, in their columns.
 pub(super) fn cells(case: &Case<'_>) -> Option<Diagnosis> {
-    let (sample, _) = case.some(((1 << 18) / case.names.len()).max(100));
-    let (mut wild, mut wild_squares, mut squares) = (0, 0.0, 0.0);
-    for column in sample.col_iter().filter(|column| column.nrows() >= 50) {
-        let centre = middle(column.iter().copied());
-        let sizes = || column.iter().map(|cell| (cell - centre).abs());
-        let cutoff = 6.0 * 1.4826 * middle(sizes());
-        let far: Vec<f64> = sizes().filter(|&size| size > cutoff).collect();
-        squares += sizes().map(|size| size * size).sum::<f64>();
+    let rows = case.encoded_rows(&case.picks((CELLS / case.names.len()).max(ROWS_FOR_CELLS)));
+    if rows.nrows() < FEWEST_ROWS_FOR_CELLS {
+        return None;
+    }
+    let mut wild_cells = 0;
+    let mut wild_squares = 0.0;
+    let mut squares = 0.0;
+    for column in rows.col_iter() {
+        let (mut sizes, robust_deviation) = distances_from_median(column.iter().copied().collect());
+        squares += sum_of_squares(sizes.iter().copied());
+        sizes.retain(|&size| size > WILD_DEVIATIONS * robust_deviation);
         // A column that is mostly one value, or has a large second group, is not one with a few faults.
-        if cutoff > 0.0 && 6 * far.len() <= column.nrows() {
-            (wild, wild_squares) =
-                (wild + far.len(), wild_squares + far.iter().map(|size| size * size).sum::<f64>());
+        if robust_deviation > 0.0 && 6 * sizes.len() <= rows.nrows() {
+            wild_cells += sizes.len();
+            wild_squares += sum_of_squares(sizes.into_iter());
         }
     }
-    (wild_squares > 0.5 * squares).then(|| {
-        let share = text::percent(wild as f64 / (sample.nrows() * sample.ncols()) as f64);
-        finding(DiagnosisKind::OutlyingRows, format!("{:.0}% of the variance comes from the {share} of the cells that are over 6 robust standard deviations out in their columns", 100.0 * wild_squares / squares))
-    })
+    if wild_squares <= 0.5 * squares {
+        return None;
+    }
+    let evidence = format!(
+        "{:.0}% of the variance comes from the {} of the cells that are over {WILD_DEVIATIONS} \
+         robust standard deviations out in their columns",
+        100.0 * wild_squares / squares,
+        text::percent(wild_cells as f64 / (rows.nrows() * rows.ncols()) as f64)
+    );
+    Some(Diagnosis::new(DiagnosisKind::OutlyingRows, evidence))
+}
+
+/// How far each of the `values` is from their median, and the standard deviation that the median of
+/// those distances stands for.
+fn distances_from_median(values: Vec<f64>) -> (Vec<f64>, f64) {
+    let middle = |values: &[f64]| {
+        let mut sorted = values.to_vec();
+        sorted.sort_by(f64::total_cmp);
+        median(&sorted)
+    };
+    let centre = middle(&values);
+    let distances: Vec<f64> = values.into_iter().map(|value| (value - centre).abs()).collect();
+    let robust_deviation = NORMAL_SPREAD * middle(&distances);
+    (distances, robust_deviation)
+}
+
+fn sum_of_squares(values: impl Iterator<Item = f64>) -> f64 {
+    values.map(|value| value * value).sum()
 }

@@ -79,9 +79,10 @@ impl<'a> Centred<'a> {
                 *size = offset.hypot(length * column.scale);
             }
         }
-        let unit = match preprocessing.standardize {
-            true => 1.0,
-            false => widest / ((rows - preprocessing.ddof) as f64).sqrt(),
+        let unit = if preprocessing.standardize {
+            1.0
+        } else {
+            widest / ((rows - preprocessing.ddof) as f64).sqrt()
         };
         Self { source, columns, sizes, transposed: false, unit }
     }

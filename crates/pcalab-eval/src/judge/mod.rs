@@ -67,7 +67,8 @@ impl<'a> Judge<'a> {
 
         let data = Centred::new(source, pca.preprocessing);
         let reference = known.map_or_else(|| Reference::compute(source, &data, pca, count), Ok)?;
-        let (Reference { axes, variances, .. }, columns) = (&reference, source.shape().1);
+        let Reference { axes, variances, .. } = &reference;
+        let columns = source.shape().1;
         if axes.nrows() != columns || variances.is_empty() {
             return Err(Error::invalid(
                 "the length of the reference's axes",

@@ -222,7 +222,8 @@ fn other_data(results: &Path, name: &str) -> pcalab_data::Error {
 
 /// One row for each trial, since its rows for components agree in all that is gated.
 fn trials<'a>(results: &'a Results, path: &Path) -> Result<Vec<Row<'a>>> {
-    let (rows, mut first_rows) = (results.rows(), Vec::new());
+    let rows = results.rows();
+    let mut first_rows = Vec::new();
     for trial in rows.groups(&["trial"]) {
         if let Some(why) = damage(&trial) {
             return Err(fault(path, format!("{why}; give a results.csv as a sweep wrote it")));

@@ -60,7 +60,8 @@ impl Backend for Declared {
 
 /// A backend is handed centred data, so this one moves it off centre by `OFFSET` first.
 fn without_centring<const OFFSET: u8>(data: Data<'_>, request: &Request) -> Result<Decomposition> {
-    let ((rows, columns), entry) = (data.shape(), data.entries()?);
+    let (rows, columns) = data.shape();
+    let entry = data.entries()?;
     let copy = Mat::from_fn(rows, columns, |i, j| entry(i, j) + f64::from(OFFSET));
     let model = Pca::new().center(false).components(request.count).fit(&copy)?;
     let values = model.singular_values().iter().map(|value| value * value).collect();

@@ -8,7 +8,8 @@ use pcalab_eval::{Compare, Fidelity, RowSample, Status};
 use pcalab_linalg::random::Random;
 
 fn kinds(data: &Mat<f64>) -> Vec<DiagnosisKind> {
-    let (source, names) = (Source::F64(data.as_ref()), vec![String::new(); data.ncols()]);
+    let source = Source::F64(data.as_ref());
+    let names = vec![String::new(); data.ncols()];
     let found = diagnose(
         &Pca::new().fit_source(&Auto, source).unwrap(),
         &RowSample::of(source),
@@ -35,10 +36,8 @@ fn tiny_repeated_and_scaled_data_is_diagnosed_without_a_fault() {
         assert!(!kinds(&random.matrix(rows, columns)).contains(&DiagnosisKind::Curved));
         assert_eq!(kinds(&Mat::full(rows, columns, 3.0)), []);
     }
-    let (sound, roll) = (
-        random.matrix(200, 4) * random.matrix(4, 4),
-        Recipe::new(500, 3, Generator::SwissRoll {}).generate(0).unwrap().data,
-    );
+    let sound = random.matrix(200, 4) * random.matrix(4, 4);
+    let roll = Recipe::new(500, 3, Generator::SwissRoll {}).generate(0).unwrap().data;
     assert_eq!(kinds(&Mat::from_fn(600, 4, |i, j| sound[(i / 3, j)])), []);
     assert_eq!([1e-100, 1e100].map(|unit| kinds(&(&roll * unit))), [[DiagnosisKind::Curved]; 2]);
 }
@@ -67,8 +66,8 @@ fn one_fault_is_not_taken_for_another() {
 
 #[test]
 fn discriminants_see_a_small_direction_with_few_rows_a_column() {
-    let (mut random, classes) =
-        (Random::new(2), Vec::from_iter((0..300).map(|row| usize::from(row % 10 == 0))));
+    let mut random = Random::new(2);
+    let classes = Vec::from_iter((0..300).map(|row| usize::from(row % 10 == 0)));
     let hidden = Mat::from_fn(300, 70, |i, j| {
         if j == 0 { 0.01 * (random.sample() + 8.0 * classes[i] as f64) } else { random.sample() }
     });
@@ -88,7 +87,8 @@ fn discriminants_see_a_small_direction_with_few_rows_a_column() {
 fn isomap_unrolls_new_rows_and_passes_the_judge() {
     let [training, new] =
         [0, 1].map(|seed| Recipe::new(1000, 3, Generator::SwissRoll {}).generate(seed).unwrap());
-    let (pca, mut file) = (Pca::new().components(1), Vec::new());
+    let pca = Pca::new().components(1);
+    let mut file = Vec::new();
     pca.fit_with(&ExactKernel::isomap(), &training.data).unwrap().write(&mut file).unwrap();
     let scores = Model::from_bytes(&file, "file").unwrap().transform(&new.data).unwrap();
     // The length along the spiral is very nearly t²/2.

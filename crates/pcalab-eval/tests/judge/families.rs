@@ -19,7 +19,8 @@ fn planted(rows: usize, columns: usize, rank: usize, seed: u64) -> Mat<f64> {
 
 /// Whether two models give `rows` the same scores, up to each component's sign if `signs` may differ.
 fn agree(a: &Model, b: &Model, rows: &Mat<f64>, signs: &[f64]) -> bool {
-    let (first, second) = (a.transform(rows).unwrap(), b.transform(rows).unwrap());
+    let first = a.transform(rows).unwrap();
+    let second = b.transform(rows).unwrap();
     let matches = |j: usize| {
         signs
             .iter()
@@ -35,14 +36,16 @@ proptest! {
 
     #[test]
     fn a_linear_kernel_is_pca(rows in 8..300usize, columns in 6..40usize, count in 1..=6usize, standardize: bool, seed in 0..999u64) {
-        let (data, pca) = (planted(rows, columns, 6, seed), Pca::new().components(count).standardize(standardize));
+        let data = planted(rows, columns, 6, seed);
+let pca = Pca::new().components(count).standardize(standardize);
         let kernel = pca.fit_with(&ExactKernel { kernel: Kind::Linear.into() }, &data).unwrap();
         prop_assert!(agree(&pca.fit(&data).unwrap(), &kernel, &planted(10, columns, 6, seed + 1), &[1.0, -1.0]));
     }
 
     #[test]
     fn robust_pca_of_clean_data_is_pca(rows in 100..200usize, columns in 100..200usize, rank in 1..5usize, seed in 0..999u64) {
-        let (data, pca) = (planted(rows, columns, rank, seed), Pca::new().components(rank));
+        let data = planted(rows, columns, rank, seed);
+let pca = Pca::new().components(rank);
         let robust = pca.fit_with(&Robust::default(), &data).unwrap();
         prop_assert_eq!(robust.subspace().unwrap().corrupt_share, 0.0);
         prop_assert!(agree(&pca.fit(&data).unwrap(), &robust, &data, &[1.0]));
@@ -54,7 +57,9 @@ proptest! {
         kind in proptest::sample::select(&[Kind::Linear, Kind::Polynomial, Kind::Rbf, Kind::Laplacian, Kind::Cosine][..]),
         seed in 0..999u64,
     ) {
-        let (data, pca, kernel) = (planted(rows, 5, 5, seed), Pca::new().components(3), KernelOptions::from(kind));
+        let data = planted(rows, 5, 5, seed);
+let pca = Pca::new().components(3);
+let kernel = KernelOptions::from(kind);
         let exact = pca.fit_with(&ExactKernel { kernel }, &data).unwrap();
         let nystrom = pca.fit_with(&Nystrom { kernel, landmarks: rows }, &data).unwrap();
         prop_assert!(agree(&exact, &nystrom, &data, &[1.0]));
@@ -63,7 +68,8 @@ proptest! {
     /// The training scores are those of classical PCA of the low-rank part.
     #[test]
     fn robust_projection_gives_the_training_scores(rows in 100..200usize, rank in 1..5usize, seed in 0..999u64) {
-        let (clean, pca) = (planted(rows, 100, rank, seed), Pca::new().components(rank));
+        let clean = planted(rows, 100, rank, seed);
+let pca = Pca::new().components(rank);
         let data = Mat::from_fn(rows, 100, |i, j| clean[(i, j)] + if (i * 37 + j * j) % 41 == 0 { 5.0 } else { 0.0 });
         let (_, scores) = pca.fit_transform(&Robust::default(), &data).unwrap();
         let (_, expected) = pca.fit_transform(&pcalab::backends::Auto, &clean).unwrap();
@@ -75,7 +81,8 @@ proptest! {
 fn small_kernel_components_of_f32_data_are_held_to_their_own_size() {
     let planted = Planted::new(120, 40, &Spectrum::Geometric.variances(40, 1e4), 0).unwrap();
     let data = pcalab::Stored::rounded(planted.data, pcalab::Precision::F32);
-    let (kernel, pca) = (pcalab::kernel::Kind::Linear.into(), Pca::new().components(40));
+    let kernel = pcalab::kernel::Kind::Linear.into();
+    let pca = Pca::new().components(40);
     let model = pca.fit_source(&Nystrom { kernel, landmarks: 500 }, data.source()).unwrap();
     let last = model.explained_variance()[39];
     assert!((last / 1e-8 - 1.0).abs() < 64.0 * 1e4 * f64::from(f32::EPSILON), "{last}");

@@ -35,8 +35,8 @@ impl Backend for Changed {
 /// The measures in which `changed` falls behind the built-in backends.
 fn regressions(changed: Registry) -> Vec<&'static str> {
     let folders = [pcalab::backends::registry, changed].map(|registry| {
-        let (spec, folder) =
-            (Spec::parse(SPEC, "".as_ref(), registry), tempfile::tempdir().unwrap());
+        let spec = Spec::parse(SPEC, "".as_ref(), registry);
+        let folder = tempfile::tempdir().unwrap();
         Sweep::new(&spec.unwrap()).run(folder.path()).unwrap();
         folder
     });

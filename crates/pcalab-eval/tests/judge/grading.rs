@@ -52,7 +52,8 @@ fn the_reference_for_data_too_large_to_decompose_is_right() {
 }
 
 fn assess(variances: &[f64], count: usize, backend: &dyn Backend) -> (Assessment, Vec<String>) {
-    let (planted, pca) = (Planted::new(40, 8, variances, 1).unwrap(), Pca::new().components(count));
+    let planted = Planted::new(40, 8, variances, 1).unwrap();
+    let pca = Pca::new().components(count);
     let judge = Judge::new(Source::F64(planted.data.as_ref()), &pca, None).unwrap();
     (judge.assess(&pca.fit_with(backend, &planted.data).unwrap()).unwrap(), judge.undetermined())
 }

@@ -7,7 +7,8 @@ use pcalab_linalg::random::Random;
 
 /// Three classes whose means lie `apart`, among columns of unit noise.
 fn classes((rows, columns): (usize, usize), apart: f64) -> (Mat<f64>, Vec<usize>) {
-    let (mut random, classes) = (Random::new(0), Vec::from_iter((0..rows).map(|row| row % 3)));
+    let mut random = Random::new(0);
+    let classes = Vec::from_iter((0..rows).map(|row| row % 3));
     let means = random.orthonormal(columns, 3) * apart;
     (Mat::from_fn(rows, columns, |i, j| means[(j, classes[i])] + random.sample()), classes)
 }

@@ -35,10 +35,8 @@ fn kernel_pca_of_digits_matches_scikit_learn() {
     let model =
         Pca::new().components(3).fit_source(&backend, digits.source().rows(0..1500)).unwrap();
     let scores: Mat<f64> = model.transform_source(digits.source().rows(1796..1797)).unwrap();
-    let (eigenvalues, expected) = (
-        [71.3226226991, 69.1922161089, 52.5618381866],
-        [0.0276374306036, 0.00679265833212, 0.191448065057],
-    );
+    let eigenvalues = [71.3226226991, 69.1922161089, 52.5618381866];
+    let expected = [0.0276374306036, 0.00679265833212, 0.191448065057];
     for j in 0..3 {
         assert!((model.singular_values()[j].powi(2) / eigenvalues[j] - 1.0).abs() < 1e-8);
         assert!((scores[(0, j)] - expected[j]).abs() < 1e-8);

@@ -11,7 +11,8 @@ use crate::{Report, TextTable};
 impl<'a> Report<'a> {
     /// The problem, in a line.
     pub(crate) fn problem(&self) -> String {
-        let (job, threads) = (self.comparison.job, self.comparison.machine.threads);
+        let job = self.comparison.job;
+        let threads = self.comparison.machine.threads;
         format!(
             "{} × {}, {}{}, k = {}, tolerance {:e}, {}",
             job.rows,
@@ -33,7 +34,7 @@ impl<'a> Report<'a> {
             let graded = entries.iter().find_map(|entry| Some(entry.assessment()?.reference));
             Section {
                 entries: entries.into(),
-                reference: graded.or(self.comparison.reference.filter(|_| is_lead)),
+                reference: if is_lead { graded.or(self.comparison.reference) } else { graded },
                 remarks: self
                     .comparison
                     .undetermined
@@ -137,7 +138,9 @@ impl fmt::Display for Report<'_> {
             for (backends, verdict) in section.verdicts() {
                 writeln!(f, "{backends}: {verdict}.")?;
             }
-            section.remarks.iter().try_for_each(|remark| writeln!(f, "{remark}"))?;
+            for remark in section.remarks {
+                writeln!(f, "{remark}")?;
+            }
         }
         writeln!(f, "\n{}", self.comparison.recommendation())
     }

@@ -59,12 +59,12 @@ impl Ruler {
             1.0f64.max(0.1 * high.abs())
         };
         let ends = (low - slack, high + slack);
-        let mut ticks = match axis.is_log {
-            true => log_ticks(ends, most),
-            false => linear_ticks(ends, most, is_whole),
-        };
+        let mut ticks =
+            if axis.is_log { log_ticks(ends, most) } else { linear_ticks(ends, most, is_whole) };
         let zero = ends.0 - (ends.1 - ends.0) / most;
-        ticks.extend(has_zero.then(|| (zero, "0".into())));
+        if has_zero {
+            ticks.push((zero, "0".into()));
+        }
         Self {
             is_log: axis.is_log,
             zero,
@@ -107,10 +107,14 @@ fn round_numbers((low, high): (f64, f64), most: f64, is_whole: bool) -> (Vec<f64
 
 fn linear_ticks(ends: (f64, f64), most: f64, is_whole: bool) -> Vec<(f64, String)> {
     let (numbers, step) = round_numbers(ends, most, is_whole);
-    let (decimals, size) = (-step.log10().floor(), ends.0.abs().max(ends.1.abs()));
-    let text = |number: f64| match (1e-4..1e6).contains(&size) || number == 0.0 {
-        true => format!("{:.*}", if number == 0.0 { 0 } else { decimals as usize }, number + 0.0),
-        false => format!("{number:.*e}", (decimals + size.log10().floor()) as usize),
+    let decimals = -step.log10().floor();
+    let size = ends.0.abs().max(ends.1.abs());
+    let text = |number: f64| {
+        if (1e-4..1e6).contains(&size) || number == 0.0 {
+            format!("{:.*}", if number == 0.0 { 0 } else { decimals as usize }, number + 0.0)
+        } else {
+            format!("{number:.*e}", (decimals + size.log10().floor()) as usize)
+        }
     };
     numbers.into_iter().map(|number| (number, text(number).replace('-', "−"))).collect()
 }
@@ -120,15 +124,16 @@ fn log_ticks((low, high): (f64, f64), most: f64) -> Vec<(f64, String)> {
         let ticks = linear_ticks((10f64.powf(low), 10f64.powf(high)), most, false);
         return ticks.into_iter().map(|(number, text)| (number.log10(), text)).collect();
     }
-    let ticks: Vec<(u8, i32)> = match high - low < most / 3.0 + 0.3 {
-        true => (low as i32 - 1..=high as i32)
+    let ticks: Vec<(u8, i32)> = if high - low < most / 3.0 + 0.3 {
+        (low as i32 - 1..=high as i32)
             .flat_map(|power| [1, 2, 5].map(|digit| (digit, power)))
-            .collect(),
-        false => round_numbers((low, high), most + 1.0, true)
+            .collect()
+    } else {
+        round_numbers((low, high), most + 1.0, true)
             .0
             .into_iter()
             .map(|power| (1, power as i32))
-            .collect(),
+            .collect()
     };
     let text = |(digit, power): (u8, i32)| match (low > -4.0 && high < 5.5, digit, power) {
         (true, ..) | (_, _, 0) => {

@@ -56,7 +56,8 @@ fn done<T>(outcome: Result<T, impl ToString>) -> io::Result<T> {
 
 /// The SVG of what `draw` puts on a white canvas of `size`.
 pub fn svg(size: Place, draw: impl FnOnce(&Canvas<'_>) -> io::Result<()>) -> io::Result<String> {
-    let (mut svg, (width, height)) = (String::new(), fine(size));
+    let mut svg = String::new();
+    let (width, height) = fine(size);
     let canvas = Canvas(
         SVGBackend::with_string(&mut svg, (width as u32, height as u32)).into_drawing_area(),
     );
@@ -105,9 +106,10 @@ impl Canvas<'_> {
     pub fn marker(&self, (x, y): Place, style: Style, radius: f64) -> io::Result<()> {
         if style.is_round() {
             // A small ring would be too faint to show its colour.
-            let paint = match radius < 3.0 {
-                true => rgb(style.colour).mix(0.7).filled(),
-                false => rgb(style.colour).stroke_width((radius / 3.0 * FINE) as u32),
+            let paint = if radius < 3.0 {
+                rgb(style.colour).mix(0.7).filled()
+            } else {
+                rgb(style.colour).stroke_width((radius / 3.0 * FINE) as u32)
             };
             return done(self.0.draw(&Circle::new(
                 fine((x, y)),

@@ -77,17 +77,16 @@ impl Figure {
         let grid = (pitch.0 * columns as f64, pitch.1 * count.div_ceil(columns) as f64);
         let y_label = wrapped(&self.y.label, LABEL, grid.1);
         let left = 8.0 + LINE * y_label.len() as f64;
-        let legend = Legend::of(self, self.is_compact.then_some(left + grid.0 - 12.0));
+        let legend_width = if self.is_compact { Some(left + grid.0 - 12.0) } else { None };
+        let legend = Legend::of(self, legend_width);
         let width = left + grid.0 + if self.is_compact { 0.0 } else { legend.size.0 + 8.0 };
-        let (title, note) =
-            (wrapped(&self.title, TITLE, width - 24.0), wrapped(&self.note, NOTE, width - 24.0));
+        let title = wrapped(&self.title, TITLE, width - 24.0);
+        let note = wrapped(&self.note, NOTE, width - 24.0);
         let top = 10.0 + (LINE + 4.0) * title.len() as f64;
-        let (legend_corner, foot) = match self.is_compact {
-            true => ((8.0, top + grid.1 + LINE + 10.0), top + grid.1 + LINE + legend.size.1),
-            false => (
-                (left + grid.0, top + above + 8.0),
-                top + (grid.1 + LINE).max(above + legend.size.1),
-            ),
+        let (legend_corner, foot) = if self.is_compact {
+            ((8.0, top + grid.1 + LINE + 10.0), top + grid.1 + LINE + legend.size.1)
+        } else {
+            ((left + grid.0, top + above + 8.0), top + (grid.1 + LINE).max(above + legend.size.1))
         };
 
         svg((width, foot + 8.0 + LINE * note.len() as f64), |canvas| {
@@ -135,10 +134,8 @@ impl Figure {
             frame.size.1 / self.y.categories.len() as f64,
         );
         for tile in &panel.tiles {
-            let (middle, set) = (
-                frame.place(tile.place.0 as f64, tile.place.1 as f64),
-                Type { size: 11.0, colour: tile.colour.contrast(), ..Type::PLAIN },
-            );
+            let middle = frame.place(tile.place.0 as f64, tile.place.1 as f64);
+            let set = Type { size: 11.0, colour: tile.colour.contrast(), ..Type::PLAIN };
             canvas.square(middle, (cell.0 - 1.0, cell.1 - 1.0), tile.colour)?;
             if set.width(&tile.text) < cell.0 && set.size < cell.1 {
                 canvas.text(&tile.text, middle, set)?;
@@ -156,10 +153,12 @@ impl Figure {
 
 /// Each name goes just past its tip, or as near to that as is clear of the earlier names.
 fn draw_arrows(canvas: &Canvas<'_>, frame: &PanelFrame<'_>, arrows: &[Arrow]) -> io::Result<()> {
-    let (origin, colour, mut taken) =
-        (frame.place(0.0, 0.0), Style::group(1).colour, Vec::<(Place, f64)>::new());
+    let origin = frame.place(0.0, 0.0);
+    let colour = Style::group(1).colour;
+    let mut taken = Vec::<(Place, f64)>::new();
     for Arrow { tip, text } in arrows {
-        let (tip, text) = (frame.place(tip.0, tip.1), shortened(text, 20));
+        let tip = frame.place(tip.0, tip.1);
+        let text = shortened(text, 20);
         let angle = (tip.1 - origin.1).atan2(tip.0 - origin.0);
         let barb =
             |turn: f64| (tip.0 - 7.0 * (angle + turn).cos(), tip.1 - 7.0 * (angle + turn).sin());
@@ -202,13 +201,10 @@ fn draw_axes(
     for (across, text) in frame.x.ticks() {
         let (x, y) = frame.at(across, 0.0);
         canvas.line([(x, y + 4.0), frame.at(across, reach)], Colour::GRID, 1.0, None)?;
-        match is_crowded {
-            true => canvas.text(
-                &shortened(text, 48),
-                (x, y + 6.0),
-                Type { is_turned: true, ..RIGHT },
-            )?,
-            false => canvas.text(text, (x, y + 13.0), Type::PLAIN)?,
+        if is_crowded {
+            canvas.text(&shortened(text, 48), (x, y + 6.0), Type { is_turned: true, ..RIGHT })?
+        } else {
+            canvas.text(text, (x, y + 13.0), Type::PLAIN)?
         }
     }
     for (up, text) in frame.y.ticks() {
@@ -234,14 +230,14 @@ fn draw_series(
     let place = |point: &Point, y: f64| frame.place(point.x + shift, y);
     let mut ranged = points.iter().filter(|point| point.low < point.high).peekable();
     if style.dash.is_none() || points.len() == 1 {
-        ranged.try_for_each(|point| {
+        for point in ranged {
             canvas.line(
                 [place(point, point.low), place(point, point.high)],
                 style.colour,
                 1.0,
                 None,
-            )
-        })?;
+            )?;
+        }
     } else if ranged.peek().is_some() {
         let back = points.iter().rev().map(|point| place(point, point.high));
         canvas.area(
@@ -266,5 +262,8 @@ fn draw_series(
     // On a long line, only the points that stand apart are marked.
     let mut places: Vec<Place> = points.iter().map(|point| place(point, point.y)).collect();
     places.dedup_by(|next, last| (next.0 - last.0).hypot(next.1 - last.1) < apart);
-    places.into_iter().try_for_each(|place| canvas.marker(place, *style, radius))
+    for place in places {
+        canvas.marker(place, *style, radius)?;
+    }
+    Ok(())
 }

@@ -18,7 +18,9 @@ pub struct Legend {
 impl Legend {
     /// In rows of at most this `width`, or with none in one column.
     pub fn of(figure: &Figure, width: Option<f64>) -> Self {
-        let (mut entries, mut size, mut next) = (Vec::new(), (0.0f64, 0.0f64), (0.0, 0.0));
+        let mut entries = Vec::new();
+        let mut size = (0.0f64, 0.0f64);
+        let mut next = (0.0, 0.0);
         for (name, style) in figure.names() {
             let text = match width {
                 Some(width) => wrapped(&shortened(name, 120), LEFT, width - KEY),

@@ -44,8 +44,9 @@ impl Picture {
                     * if high > low { (value - low) / (high - low) } else { 0.5 }
             }
         };
-        let (across, up, mut paths) =
-            (scaled(|point| point.0), scaled(|point| point.1), BTreeMap::<usize, String>::new());
+        let across = scaled(|point| point.0);
+        let up = scaled(|point| point.1);
+        let mut paths = BTreeMap::<usize, String>::new();
         for &(x, y, group) in &self.points {
             write!(
                 paths.entry(group).or_default(),
@@ -67,9 +68,10 @@ impl Picture {
 impl Sheet {
     /// The sheet as SVG. Plotters would give each of its many dots an element, and take eight times the space.
     pub fn svg(&self) -> String {
-        let (width, height) =
-            (MARGIN.0 + PITCH.0 * self.columns.len(), MARGIN.1 + PITCH.1 * self.rows.len());
-        let (left, top) = (|j: usize| MARGIN.0 + PITCH.0 * j, |i: usize| MARGIN.1 + PITCH.1 * i);
+        let width = MARGIN.0 + PITCH.0 * self.columns.len();
+        let height = MARGIN.1 + PITCH.1 * self.rows.len();
+        let left = |j: usize| MARGIN.0 + PITCH.0 * j;
+        let top = |i: usize| MARGIN.1 + PITCH.1 * i;
         let sheet = html! {
             svg xmlns="http://www.w3.org/2000/svg" width=(width) height=(height) viewBox=(format!("0 0 {width} {height}"))
                 font-family="sans-serif" font-size="11" text-anchor="middle" fill="#282c34" {

@@ -66,7 +66,7 @@ pub struct Style {
 }
 
 impl Style {
-    /// That of the backend called `name`, which is the same in every figure.
+    /// The style of the backend called `name`, which is the same in every figure.
     pub fn backend(name: &str) -> Self {
         match BACKENDS.iter().position(|(known, _)| *known == name) {
             Some(index) => Self { colour: BACKENDS[index].1, marker: Some(index), dash: Some(0) },
@@ -77,7 +77,7 @@ impl Style {
     /// For points in the background.
     pub const FAINT: Self = Self { colour: Colour(176, 181, 190), marker: Some(0), dash: None };
 
-    /// That of the `index`th group of rows.
+    /// The style of the `index`th group of rows.
     pub fn group(index: usize) -> Self {
         let colour = BACKENDS[[1, 3, 2, 4, 5, 7, 6, 8, 9, 11, 0][index % 11]].1;
         Self { colour, marker: Some(index), dash: Some(0) }
@@ -110,7 +110,7 @@ impl Style {
         }
     }
 
-    /// The same, with its points left unjoined.
+    /// The same style with its points left unjoined.
     pub fn unjoined(self) -> Self {
         Self { dash: None, ..self }
     }

@@ -91,18 +91,22 @@ impl FitReport<'_> {
     }
 
     pub(super) fn heat_map(&self) -> Markup {
-        let Some(all) = self.loadings().filter(|_| self.model.rank() > 0) else { return html! {} };
+        if self.model.rank() == 0 {
+            return html! {};
+        }
+        let Some(all) = self.loadings() else { return html! {} };
         let correlations = correlations(self.model, &all);
         let all = correlations.as_ref().unwrap_or(&all);
         let loadings = all.subrows(0, self.model.rank().min(MOST.1));
-        let (columns, names) = (chosen(loadings), self.overview.score_names());
+        let columns = chosen(loadings);
+        let names = self.overview.score_names();
         let scales: Vec<f64> = loadings
             .row_iter()
             .map(|row| if self.model.scale().is_some() { 1.0 } else { row.norm_max() })
             .collect();
         let cell = |j: usize, column: usize| {
-            let (value, depth) =
-                (loadings[(j, column)], (loadings[(j, column)].abs() / scales[j]).min(1.0));
+            let value = loadings[(j, column)];
+            let depth = (loadings[(j, column)].abs() / scales[j]).min(1.0);
             let Colour(red, green, blue) =
                 Style::group(usize::from(value < 0.0)).colour.faded(1.0 - 0.7 * depth);
             let shown = if (0.1..10.0).contains(&scales[j]) {

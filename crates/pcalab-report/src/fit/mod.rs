@@ -25,10 +25,15 @@ const LISTED: usize = 20;
 
 /// The variances to so many `digits`, the shares, and the columns that weigh most in each component.
 pub fn component_table(model: &Model, names: &[String], digits: usize) -> TextTable {
-    let (ratios, mut cumulative) = (model.explained_variance_ratio(), 0.0);
+    let ratios = model.explained_variance_ratio();
+    let mut cumulative = 0.0;
     let mut columns = vec![("", Left), ("variance", Right), ("std dev", Right)];
-    columns.extend([("share", Right), ("cumulative", Right)].iter().filter(|_| !ratios.is_empty()));
-    columns.extend(model.components().map(|_| ("largest weights", Left)));
+    if !ratios.is_empty() {
+        columns.extend([("share", Right), ("cumulative", Right)]);
+    }
+    if model.components().is_some() {
+        columns.push(("largest weights", Left));
+    }
     let short = digits.min(8);
     let row = |(j, name): (usize, String)| {
         let variance = model.explained_variance()[j];
@@ -90,7 +95,8 @@ impl FitReport<'_> {
     }
 
     fn body(&self) -> io::Result<Markup> {
-        let (model, count) = (self.model, self.model.n_components());
+        let model = self.model;
+        let count = self.model.n_components();
         let mut table = component_table(model, self.columns, 4);
         table.rows.truncate(LISTED);
         let ratios = model.explained_variance_ratio();

@@ -28,17 +28,19 @@ fn by_size<'a>(groups: &[(&str, Vec<&'a SampledRow>)]) -> Option<Vec<Group<'a>>>
     let parsed = groups
         .iter()
         .filter(|group| !group.0.is_empty())
-        .map(|(name, spots)| Some((name.parse::<f64>().ok()?, spots)));
+        .map(|(name, rows)| Some((name.parse::<f64>().ok()?, rows)));
     let mut numbered = parsed.collect::<Option<Vec<_>>>()?;
     numbered.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let (total, mut done) = (numbered.iter().map(|group| group.1.len()).sum::<usize>(), 0);
+    let total = numbered.iter().map(|group| group.1.len()).sum::<usize>();
+    let mut done = 0;
     let mut fifths = BTreeMap::<usize, (f64, f64, Vec<&SampledRow>)>::new();
-    for (number, spots) in numbered {
+    for (number, rows) in numbered {
         let fifth = fifths.entry(5 * done / total).or_insert((number, number, vec![]));
-        (fifth.1, done) = (number, done + spots.len());
-        fifth.2.extend(spots);
+        fifth.1 = number;
+        done += rows.len();
+        fifth.2.extend(rows);
     }
-    let group = |(place, (low, high, spots)): (usize, (f64, f64, _))| {
+    let group = |(place, (low, high, rows)): (usize, (f64, f64, _))| {
         let name = [low, high]
             .map(|end| {
                 if end.fract() == 0.0 && end.abs() < 1e9 {
@@ -48,7 +50,7 @@ fn by_size<'a>(groups: &[(&str, Vec<&'a SampledRow>)]) -> Option<Vec<Group<'a>>>
                 }
             })
             .join(" to ");
-        (name, Style::shade(place), spots)
+        (name, Style::shade(place), rows)
     };
     let blank = groups
         .iter()
@@ -60,12 +62,13 @@ fn by_size<'a>(groups: &[(&str, Vec<&'a SampledRow>)]) -> Option<Vec<Group<'a>>>
 impl FitReport<'_> {
     /// The column of labels that colours the sample, and the sample in its groups.
     fn groups(&self) -> (Option<&str>, Vec<Group<'_>>) {
-        let (sample, names) = (&self.overview.sample, &self.overview.label_names);
+        let sample = &self.overview.sample;
+        let names = &self.overview.label_names;
         let by = |column: usize| {
             let mut groups = BTreeMap::<&str, Vec<&SampledRow>>::new();
-            sample
-                .iter()
-                .for_each(|spot| groups.entry(&spot.labels[column]).or_default().push(spot));
+            for row in sample {
+                groups.entry(&row.labels[column]).or_default().push(row);
+            }
             Vec::from_iter(groups)
         };
         let suits = |column: &usize| match self.colour {
@@ -76,7 +79,9 @@ impl FitReport<'_> {
             return (None, vec![(String::new(), Style::group(0), sample.iter().collect())]);
         };
         let mut groups = by(column);
-        if let Some(fifths) = by_size(&groups).filter(|_| groups.len() > GROUPS) {
+        if groups.len() > GROUPS
+            && let Some(fifths) = by_size(&groups)
+        {
             return (Some(&names[column]), fifths);
         }
         let mut found = Vec::new();
@@ -89,21 +94,22 @@ impl FitReport<'_> {
                 rest.into_iter().flat_map(|group| group.1).collect(),
             ));
         }
-        let named = |(index, (name, spots)): (usize, (&str, _))| {
-            (if name.is_empty() { "(empty)" } else { name }.into(), Style::group(index), spots)
+        let named = |(index, (name, rows)): (usize, (&str, _))| {
+            (if name.is_empty() { "(empty)" } else { name }.into(), Style::group(index), rows)
         };
         found.extend(groups.into_iter().enumerate().map(named));
         (Some(&names[column]), found)
     }
 
     fn score_axis(&self, component: usize) -> Axis {
-        let share = self
-            .model
-            .explained_variance_ratio()
-            .get(component)
-            .filter(|_| self.model.rotated_loadings().is_none());
-        let share = share.map(|share| format!(" ({:.1}%)", 100.0 * share)).unwrap_or_default();
-        Axis::new(&(self.overview.score_names().swap_remove(component) + &share), Linear)
+        let mut label = self.overview.score_names().swap_remove(component);
+        // A rotated component does not have the share of the plain one.
+        if self.model.rotated_loadings().is_none()
+            && let Some(share) = self.model.explained_variance_ratio().get(component)
+        {
+            label += &format!(" ({:.1}%)", 100.0 * share);
+        }
+        Axis::new(&label, Linear)
     }
 
     fn coverage(&self) -> String {
@@ -114,16 +120,17 @@ impl FitReport<'_> {
     }
 
     pub(super) fn scores(&self) -> io::Result<Markup> {
-        let ((label, groups), is_flat) = (self.groups(), self.model.n_components() == 1);
-        let place = |spot: &SampledRow| {
+        let (label, groups) = self.groups();
+        let is_flat = self.model.n_components() == 1;
+        let place = |row: &SampledRow| {
             if is_flat {
-                ((spot.row + 1) as f64, spot.scores[0])
+                ((row.row + 1) as f64, row.scores[0])
             } else {
-                (spot.scores[0], spot.scores[1])
+                (row.scores[0], row.scores[1])
             }
         };
-        let series = groups.into_iter().map(|(name, style, spots)| {
-            Series::new(&name, style.unjoined(), spots.into_iter().map(place))
+        let series = groups.into_iter().map(|(name, style, rows)| {
+            Series::new(&name, style.unjoined(), rows.into_iter().map(place))
         });
         let (x, y) = if is_flat {
             (Axis::new("row", Linear), self.score_axis(0))
@@ -142,7 +149,10 @@ impl FitReport<'_> {
 
     /// Gabriel's biplot: scores of unit variance, and the loadings as arrows.
     pub(super) fn biplot(&self) -> io::Result<Markup> {
-        let Some(loadings) = self.loadings().filter(|_| self.model.rank() >= 2) else {
+        if self.model.rank() < 2 {
+            return Ok(html! {});
+        }
+        let Some(loadings) = self.loadings() else {
             return Ok(html! {});
         };
         let is_whitened = self.model.rotated_loadings().is_some();
@@ -154,11 +164,12 @@ impl FitReport<'_> {
             .sample
             .iter()
             .step_by(step)
-            .map(|spot| (spot.scores[0] / unit(0), spot.scores[1] / unit(1)));
+            .map(|row| (row.scores[0] / unit(0), row.scores[1] / unit(1)));
         let lengths: Vec<f64> =
             loadings.col_iter().map(|column| column[0].hypot(column[1])).collect();
         // Among many columns the longest are often near copies, so they must then differ in direction.
-        let (is_many, mut longest) = (lengths.len() > 3 * ARROWS, Vec::<usize>::new());
+        let is_many = lengths.len() > 3 * ARROWS;
+        let mut longest = Vec::<usize>::new();
         for column in largest(&lengths, lengths.len()) {
             let cosine = |other: usize| {
                 (0..2)
@@ -205,28 +216,27 @@ impl FitReport<'_> {
         };
         let [t_limit, q_limit] =
             [limits.score_cutoff, limits.orthogonal_cutoff].map(|limit| limit * limit);
-        let squares = |spot: &SampledRow| {
-            spot.distance.map_or((0.0, 0.0), |row| (row.score.powi(2), row.orthogonal.powi(2)))
+        let squares = |row: &SampledRow| {
+            row.distance.map_or((0.0, 0.0), |row| (row.score.powi(2), row.orthogonal.powi(2)))
         };
         let has_residual = self.model.noise_variance() > 0.0;
-        let place = |spot: &SampledRow| {
-            if has_residual { squares(spot) } else { (squares(spot).0, (spot.row + 1) as f64) }
+        let place = |row: &SampledRow| {
+            if has_residual { squares(row) } else { (squares(row).0, (row.row + 1) as f64) }
         };
         let unlisted = overview
             .sample
             .iter()
-            .filter(|spot| overview.worst.iter().all(|worst| worst.row != spot.row));
+            .filter(|row| overview.worst.iter().all(|worst| worst.row != row.row));
         let (beyond, within): (Vec<_>, Vec<_>) =
-            unlisted.chain(&overview.worst).partition(|spot| spot.excess > 1.0);
+            unlisted.chain(&overview.worst).partition(|row| row.excess > 1.0);
         let mut panel = Panel::default();
         let calm = Style { colour: Colour::faded(Style::group(0).colour, 0.4), ..Style::group(0) };
-        for (name, style, spots) in
+        for (name, style, rows) in
             [("within the limits", calm, within), ("beyond", Style::group(1), beyond)]
         {
-            panel.series.extend(
-                (!spots.is_empty())
-                    .then(|| Series::new(name, style.unjoined(), spots.into_iter().map(place))),
-            );
+            if !rows.is_empty() {
+                panel.series.push(Series::new(name, style.unjoined(), rows.into_iter().map(place)));
+            }
         }
         let endless = [f64::NEG_INFINITY, f64::INFINITY];
         panel.guide("limit of T²", endless.map(|y| (t_limit, y)));
@@ -250,13 +260,13 @@ impl FitReport<'_> {
             self.coverage(),
             if overview.sample.len() < overview.rows() { ", and the furthest of all" } else { "" }
         );
-        let row = |spot: &SampledRow| {
-            let (t, q) = squares(spot);
+        let row = |row: &SampledRow| {
+            let (t, q) = squares(row);
             vec![
-                (spot.row + 1).to_string(),
+                (row.row + 1).to_string(),
                 text::significant(t, 3),
                 text::significant(if has_residual { q } else { 0.0 }, 3),
-                spot.labels.first().cloned().unwrap_or_default(),
+                row.labels.first().cloned().unwrap_or_default(),
             ]
         };
         let table = TextTable {

@@ -42,7 +42,8 @@ fn meaning(column: &str) -> (&str, Option<Scale>) {
 
 /// The axis for a `column` of `rows`: of categories unless every cell is a number.
 pub fn axis(rows: &Rows<'_>, column: &str, label: Option<&str>, scale: Option<Scale>) -> Axis {
-    let ((name, suited), numbers) = (meaning(column), rows.numbers(column));
+    let (name, suited) = meaning(column);
+    let numbers = rows.numbers(column);
     let is_wide = numbers
         .iter()
         .find(|&&least| least > 0.0)

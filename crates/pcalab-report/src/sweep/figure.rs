@@ -9,8 +9,10 @@ use super::Plot;
 use super::columns::{axis, describe, values};
 use crate::figure::{Axis, Colour, Figure, Panel, Point, Series, Style, Tile};
 
-/// The most panels or lines that are split off unasked, and the most that can be asked for.
-const MOST: (usize, usize) = (12, 60);
+/// The most panels or lines that are split off unasked.
+const MOST_UNASKED: usize = 12;
+/// The most panels or lines that can be asked for.
+const MOST_ASKED: usize = 60;
 
 /// Whether `column` varies among rows that agree in `known`.
 pub(super) fn splits(rows: &Rows<'_>, known: &[&str], column: &str) -> bool {
@@ -34,9 +36,10 @@ impl<'a> Roles<'a> {
         };
         let is_setting = |column: &&str| column.starts_with("set.");
         // Against a measurement such as time, a line runs through the settings that buy accuracy.
-        let points = match results.factors().any(|factor| factor == plot.x) {
-            true => vec![plot.x.as_str()],
-            false => vec!["set.iterations", "set.landmarks", "tolerance"],
+        let points = if results.factors().any(|factor| factor == plot.x) {
+            vec![plot.x.as_str()]
+        } else {
+            vec!["set.iterations", "set.landmarks", "tolerance"]
         };
         let mut roles = Self {
             series: given(&plot.series),
@@ -44,18 +47,19 @@ impl<'a> Roles<'a> {
             points,
             pooled: vec![],
         };
-        if rows.groups(&roles.series).len().max(rows.groups(&roles.panels).len()) > MOST.1 {
+        if rows.groups(&roles.series).len().max(rows.groups(&roles.panels).len()) > MOST_ASKED {
             let name = format!("the number of lines or panels in the figure `{}`", plot.name());
             return Err(Error::invalid(
                 name,
                 "too large",
-                format!("at most {}; pick some rows with `where`", MOST.1),
+                format!("at most {}; pick some rows with `where`", MOST_ASKED),
             ));
         }
         let (methods, problems): (Vec<&str>, Vec<&str>) =
             results.factors().partition(|factor| *factor == "backend" || is_setting(factor));
         for factor in methods.iter().chain(&problems).copied().filter(|&factor| factor != "seed") {
-            let (is_method, placed) = (methods.contains(&factor), roles.placed());
+            let is_method = methods.contains(&factor);
+            let placed = roles.placed();
             // A line that ran from one backend or data set into another would mean nothing.
             let is_needed = match factor {
                 "backend" | "data" => plot.x != factor && !placed.contains(&factor),
@@ -65,12 +69,14 @@ impl<'a> Roles<'a> {
                 }
                 _ => splits(rows, &placed, factor),
             };
-            let (list, is_open) = match is_method {
-                true => (&mut roles.series, plot.series.is_none()),
-                false => (&mut roles.panels, plot.panels.is_none()),
+            let (list, is_open) = if is_method {
+                (&mut roles.series, plot.series.is_none())
+            } else {
+                (&mut roles.panels, plot.panels.is_none())
             };
             let count = rows.groups(&[&list[..], &[factor]].concat()).len();
-            if is_needed && is_open && (factor == "backend" || (2..=MOST.0).contains(&count)) {
+            if is_needed && is_open && (factor == "backend" || (2..=MOST_UNASKED).contains(&count))
+            {
                 list.push(factor);
             }
         }
@@ -150,10 +156,8 @@ impl Plot {
             }
         };
         let series = |rows: &Rows<'_>| {
-            let (name, mut points) = (
-                describe(rows[0], &roles.series),
-                rows.groups(&roles.points).iter().map(point).collect::<Vec<_>>(),
-            );
+            let name = describe(rows[0], &roles.series);
+            let mut points = rows.groups(&roles.points).iter().map(point).collect::<Vec<_>>();
             points.sort_by(|a, b| a.x.total_cmp(&b.x));
             let style =
                 if x.categories.is_empty() { styles[&name] } else { styles[&name].unjoined() };
@@ -178,19 +182,21 @@ impl Plot {
         let lost = chosen
             .such_that(|row| row.has("status", "failed") || row.has("status", "skipped"))
             .len();
-        let notes = [
-            (!pooled.is_empty()).then(|| format!("Median and range over {}.", text::list(&pooled))),
-            (lost > 0).then(|| {
-                format!(
-                    "Not drawn: {} that failed or {} skipped.",
-                    text::count(lost, "trial"),
-                    if lost == 1 { "was" } else { "were" }
-                )
-            }),
-            rows.is_empty()
-                .then(|| format!("No row has both {} and a number for {}.", self.x, self.y)),
-        ];
-        let note = notes.into_iter().flatten().collect::<Vec<_>>().join(" ");
+        let mut notes = Vec::new();
+        if !pooled.is_empty() {
+            notes.push(format!("Median and range over {}.", text::list(&pooled)));
+        }
+        if lost > 0 {
+            let verb = if lost == 1 { "was" } else { "were" };
+            notes.push(format!(
+                "Not drawn: {} that failed or {verb} skipped.",
+                text::count(lost, "trial")
+            ));
+        }
+        if rows.is_empty() {
+            notes.push(format!("No row has both {} and a number for {}.", self.x, self.y));
+        }
+        let note = notes.join(" ");
         Ok(Figure {
             title: self.title.clone().unwrap_or_default(),
             note,

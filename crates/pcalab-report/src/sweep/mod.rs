@@ -141,7 +141,8 @@ fn provenance(manifest: &Manifest) -> Markup {
 /// Error and cost against each of the first few numbers that the sweep varies, and against each other.
 fn usual_plots(results: &Results) -> Vec<Plot> {
     let rows = results.rows();
-    let (mut known, mut across) = (vec!["backend", "seed", "component"], Vec::new());
+    let mut known = vec!["backend", "seed", "component"];
+    let mut across = Vec::new();
     let both_sides_vary = splits(&rows, &[], "rows") && splits(&rows, &[], "columns");
     for factor in results.factors().filter(|&factor| factor != "shape" || both_sides_vary) {
         if splits(&rows, &known, factor) {
@@ -153,7 +154,9 @@ fn usual_plots(results: &Results) -> Vec<Plot> {
                 .filter(|group| group[0].number(factor).is_some())
                 .count()
                 > 1;
-            across.extend(Some(factor).filter(|_| is_plain && (is_number || factor == "shape")));
+            if is_plain && (is_number || factor == "shape") {
+                across.push(factor);
+            }
         }
     }
     let against = |x: &str, ys: &[&str]| {

@@ -19,7 +19,8 @@ fn run(page: &mut Experiment) -> Result {
         Draw { seed: 0, problems: 6, cells: 6e4, seconds: 1.0, rounds: 1 },
     );
     let results = page.own_table(&format!("{draw:?}"), || measure::table(draw))?;
-    let (rows, least) = (results.rows(), page.size(0.01, 0.0));
+    let rows = results.rows();
+    let least = page.size(0.01, 0.0);
     let problems = rows.groups(&["problem"]);
     let share = |is: fn(&Rows<'_>) -> bool| problems.iter().filter(|problem| is(problem)).count();
     page.say(&format!(
@@ -117,7 +118,8 @@ fn choices(page: &mut Experiment, problems: &[Rows<'_>], least: f64) -> Result {
         panels: vec![panel],
         ..Figure::default()
     };
-    let (ours, theirs) = (summary(&all[0]), summary(&all[3]));
+    let ours = summary(&all[0]);
+    let theirs = summary(&all[3]);
     let finding = format!(
         "`auto` missed the tolerance on {} of {} problems. It took {:.2}× the best backend's time in the geometric mean, and at worst {} among fits over {}. \
          scikit-learn's shape rule, on the same backends, missed it on {}; on the others it took {:.2}× and at worst {}.",
@@ -180,7 +182,8 @@ fn winners(page: &mut Experiment, problems: &[Rows<'_>]) -> Result {
     // Where `auto` itself is advised, the method that it ran is what was meant.
     let method =
         |row: Row<'_>| BACKENDS[1..].iter().position(|name| row.has("ran", name)).unwrap_or(0);
-    let (mut panels, mut agreed) = (Vec::new(), Vec::new());
+    let mut panels = Vec::new();
+    let mut agreed = Vec::new();
     for (title, column) in [("advise FILE", "advised"), ("scikit-learn's rule", "shape_rule")] {
         let mut places: Vec<_> = scores(problems, Some(column))
             .iter()

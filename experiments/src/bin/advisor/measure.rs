@@ -45,7 +45,9 @@ fn of<'a>(advice: &'a Advice, name: &str) -> &'a Candidate {
 }
 
 pub fn table(draw: Draw) -> Result<Results> {
-    let (mut random, mut results, mut number) = (Random::new(draw.seed), Results::default(), 0);
+    let mut random = Random::new(draw.seed);
+    let mut results = Results::default();
+    let mut number = 0;
     let rates = Calibration::measure()?.rates;
     while number < draw.problems {
         let problem @ Problem { rows, columns, components, precision, density, .. } =
@@ -81,7 +83,8 @@ fn measure(
     rounds: usize,
 ) -> Result<Vec<serde_json::Value>> {
     let data = problem.generate()?;
-    let (source, rule) = (data.source(), shape_rule(problem));
+    let source = data.source();
+    let rule = shape_rule(problem);
     let by_pilot = advisor.for_data(source)?;
     let mut pca = advisor.pca;
     pca.rates = rates;

@@ -62,7 +62,8 @@ fn ours(problems: &[Problem]) -> Result<Results> {
 }
 
 fn firing(planted: usize, sound: usize) -> Result<Results> {
-    let (mut results, mut draws) = (Results::default(), Draws::new(2026));
+    let mut results = Results::default();
+    let mut draws = Draws::new(2026);
     for (case, count) in KINDS.map(|kind| (Some(kind), planted)).into_iter().chain([(None, sound)])
     {
         let found = (0..count).map(|_| draws.diagnoses(case)).collect::<Result<Vec<_>>>()?;

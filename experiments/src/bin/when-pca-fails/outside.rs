@@ -29,15 +29,13 @@ pub fn table(python: &OsStr, problems: &[Problem]) -> Result<Results> {
     if !output.status.success() {
         return Err("the outside methods failed".into());
     }
-    let (answer, mut results) =
-        (serde_json::from_slice::<Value>(&output.stdout)?, Results::default());
+    let answer = serde_json::from_slice::<Value>(&output.stdout)?;
+    let mut results = Results::default();
     let list = |value: &Value| value.as_array().cloned().unwrap_or_default();
     for (problem, found) in problems.iter().zip(list(&answer["embeddings"])) {
         for method in list(&found) {
-            let (name, points) = (
-                method["method"].as_str().unwrap_or(""),
-                serde_json::from_value::<Vec<[f64; 2]>>(method["embedding"].clone())?,
-            );
+            let name = method["method"].as_str().unwrap_or("");
+            let points = serde_json::from_value::<Vec<[f64; 2]>>(method["embedding"].clone())?;
             let scores = Mat::from_fn(points.len(), 2, |i, j| points[i][j]);
             let mut cells = crate::judged(
                 problem,

@@ -77,7 +77,8 @@ fn groups(rows: usize, random: &mut Random) -> (Mat<f64>, Mat<f64>, Vec<usize>) 
 }
 
 fn outlying_rows(rows: usize, random: &mut Random) -> Problem {
-    let ((truth, mut data, classes), outliers) = (groups(rows, random), rows / 25);
+    let (truth, mut data, classes) = groups(rows, random);
+    let outliers = rows / 25;
     data.subrows_mut(rows - outliers, outliers)
         .copy_from(random.matrix(outliers, 3) * random.matrix(3, 40) * 5.0);
     Problem {
@@ -163,7 +164,8 @@ fn small_direction(rows: usize, random: &mut Random) -> Problem {
             );
         (hidden * &axes, truth, classes)
     };
-    let ((data, truth, classes), (training, _, known)) = (draw(), draw());
+    let (data, truth, classes) = draw();
+    let (training, _, known) = draw();
     let discriminants = move |data: &Mat<f64>| {
         let learner = Learner::discriminant(training.as_ref(), &known)?;
         plain()(&(data * learner.weights()))
