@@ -18,12 +18,20 @@ pub enum Storage {
 
 #[derive(Debug)]
 pub struct Matrix {
-    pub storage: Storage,
-    pub shape: (usize, usize),
+    storage: Storage,
+    /// The shape of all that is stored.
+    shape: (usize, usize),
     pub column_major: bool,
+    /// The columns that it gives of a dense matrix. A mapped file may also hold one of weights.
+    pub shown_columns: Range<usize>,
 }
 
 impl Matrix {
+    /// All of `storage`, which if it is dense goes row after row.
+    pub fn new(storage: Storage, shape: (usize, usize)) -> Self {
+        Self { storage, shape, column_major: false, shown_columns: 0..shape.1 }
+    }
+
     /// `values`, which are rows of `width`, in `precision`.
     pub fn of_rows(mut values: Vec<f64>, width: usize, precision: Precision) -> Step<Self> {
         values.shrink_to_fit();
@@ -42,7 +50,7 @@ impl Matrix {
                 Storage::F32(values.iter().map(|&value| value as f32).collect())
             }
         };
-        Ok(Self { storage, shape, column_major: false })
+        Ok(Self::new(storage, shape))
     }
 
     /// The memory that it owns.
@@ -75,9 +83,11 @@ impl Matrix {
 
     fn view<'a, T: Real>(&self, values: &'a [T]) -> Source<'a> {
         let (rows, columns) = self.shape;
-        T::source(match self.column_major {
-            true => MatRef::from_column_major_slice(values, rows, columns),
-            false => MatRef::from_row_major_slice(values, rows, columns),
-        })
+        let all = if self.column_major {
+            MatRef::from_column_major_slice(values, rows, columns)
+        } else {
+            MatRef::from_row_major_slice(values, rows, columns)
+        };
+        T::source(all.subcols(self.shown_columns.start, self.shown_columns.len()))
     }
 }

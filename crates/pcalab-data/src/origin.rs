@@ -31,7 +31,7 @@ pub struct Content {
     pub bytes: Bytes,
     /// Whether they are unpacked as they are read.
     pub is_packed: bool,
-    /// The same bytes, if they are a whole file.
+    /// The file of these bytes, if they are a whole file.
     file: Option<File>,
 }
 
@@ -46,14 +46,12 @@ pub fn unreadable(error: io::Error) -> ReadMessage {
 
 /// Refuses a decompression bomb.
 pub fn check_expansion(packed: u64, unpacked: u64) -> io::Result<()> {
-    let message = || {
-        format!(
-            "it unpacks to over {MOST_EXPANSION} times its size; if that is meant, unpack it first"
-        )
-    };
-    (unpacked <= HARMLESS_BYTES.max(packed.saturating_mul(MOST_EXPANSION)))
-        .then_some(())
-        .ok_or_else(|| io::Error::other(message()))
+    if unpacked <= HARMLESS_BYTES.max(packed.saturating_mul(MOST_EXPANSION)) {
+        return Ok(());
+    }
+    Err(io::Error::other(format!(
+        "it unpacks to over {MOST_EXPANSION} times its size; if that is meant, unpack it first"
+    )))
 }
 
 /// A copy of `bytes` in a file with no name, which goes when it is closed.
@@ -77,7 +75,7 @@ impl Origin {
         Self::Pipe(Mutex::new(Some(Box::new(bytes))))
     }
 
-    /// The same bytes, in a form that can be read again.
+    /// Its bytes, in a form that can be read again.
     pub fn repeatable(self) -> io::Result<Self> {
         match self {
             Self::Pipe(_) => spool(self.raw()?.0).map(Self::File),

@@ -70,7 +70,8 @@ pub struct Planted {
 impl Planted {
     /// Plants from 1 to min(n − 1, d) `variances`, which must not be negative.
     pub fn new(rows: usize, columns: usize, variances: &[f64], seed: u64) -> pcalab::Result<Self> {
-        let (rank, most) = (variances.len(), rows.saturating_sub(1).min(columns));
+        let rank = variances.len();
+        let most = rows.saturating_sub(1).min(columns);
         if !(1..=most).contains(&rank) {
             return Err(pcalab::Error::invalid(
                 "the number of variances",

@@ -96,8 +96,16 @@ pub struct Truth {
 impl Recipe {
     /// The signal alone.
     pub fn new(rows: usize, columns: usize, generator: Generator) -> Self {
-        let (offset, noise, corrupt_cells, corrupt_rows, corruption) = Default::default();
-        Self { rows, columns, generator, offset, noise, corrupt_cells, corrupt_rows, corruption }
+        Self {
+            rows,
+            columns,
+            generator,
+            offset: 0.0,
+            noise: 0.0,
+            corrupt_cells: 0.0,
+            corrupt_rows: 0.0,
+            corruption: None,
+        }
     }
 
     /// Whether the data is the signal and nothing else.
@@ -113,8 +121,11 @@ impl Recipe {
     /// Refuses a number that is out of range whatever the shape.
     pub fn check(&self) -> Result<()> {
         let within = |name: &str, value: f64, least: f64, most: f64| {
-            let allowed = || Error::invalid(name, value, format!("from {least} to {most:e}"));
-            (least..=most).contains(&value).then_some(()).ok_or_else(allowed)
+            if (least..=most).contains(&value) {
+                Ok(())
+            } else {
+                Err(Error::invalid(name, value, format!("from {least} to {most:e}")))
+            }
         };
         const HUGE: f64 = 1e30;
         within("rows", self.rows as f64, 2.0, 1e12)?;
@@ -145,44 +156,57 @@ impl Recipe {
         // A backend given the same seed must not draw the numbers that made the answer.
         let mut random = Random::new(seed ^ 0xDA7A << 48);
         let Generated { mut data, mut truth } = self.signal(&mut random)?;
-        let (rows, columns, size) = (self.rows, self.columns, self.corruption.unwrap_or(10.0));
-        truth.clean = (!self.is_pure())
-            .then(|| Mat::from_fn(rows, columns, |i, j| data[(i, j)] + self.offset));
+        let Self { rows, columns, .. } = *self;
+        let size = self.corruption.unwrap_or(10.0);
+        if !self.is_pure() {
+            truth.clean = Some(Mat::from_fn(rows, columns, |i, j| data[(i, j)] + self.offset));
+        }
         if self.noise > 0.0 {
             data += random.matrix(rows, columns) * self.noise;
         }
-        let mut choose = |total: usize, share: f64| match share > 0.0 {
-            true => random.subset(total, (share * total as f64).round() as usize),
-            false => Vec::new(),
+        let mut choose = |total: usize, share: f64| {
+            if share > 0.0 {
+                random.subset(total, (share * total as f64).round() as usize)
+            } else {
+                Vec::new()
+            }
         };
         truth.corrupt_rows = choose(rows, self.corrupt_rows);
         truth.corrupt_cells = choose(rows * columns, self.corrupt_cells);
         for &row in &truth.corrupt_rows {
-            data.row_mut(row).iter_mut().for_each(|cell| *cell += size * random.sample());
+            for cell in data.row_mut(row).iter_mut() {
+                *cell += size * random.sample();
+            }
         }
         for &cell in &truth.corrupt_cells {
             data[(cell % rows, cell / rows)] += size.copysign(random.sample());
         }
-        (0..columns).for_each(|j| {
-            data.col_as_slice_mut(j).iter_mut().for_each(|cell| *cell += self.offset)
-        });
+        for column in 0..columns {
+            for cell in data.col_as_slice_mut(column) {
+                *cell += self.offset;
+            }
+        }
         Ok(Generated { data, truth })
     }
 
     fn signal(&self, random: &mut Random) -> Result<Generated> {
-        let (rows, columns) = (self.rows, self.columns);
-        let at_most = |name: &str, count: usize, most: usize| match (1..=most).contains(&count) {
-            true => Ok(count),
-            false => Err(Error::invalid(
-                name,
-                count,
-                format!("from 1 to {most} for {rows} rows and {columns} columns"),
-            )),
+        let Self { rows, columns, .. } = *self;
+        let at_most = |name: &str, count: usize, most: usize| {
+            if (1..=most).contains(&count) {
+                return Ok(count);
+            }
+            let allowed = format!("from 1 to {most} for {rows} rows and {columns} columns");
+            Err(Error::invalid(name, count, allowed))
         };
-        let (most_rank, (clean, variances, positions, corrupt_cells, corrupt_rows)) =
-            ((rows - 1).min(columns), Default::default());
-        let mut truth =
-            Truth { clean, variances, axes: Mat::new(), positions, corrupt_cells, corrupt_rows };
+        let most_rank = (rows - 1).min(columns);
+        let mut truth = Truth {
+            clean: None,
+            variances: Vec::new(),
+            axes: Mat::new(),
+            positions: Vec::new(),
+            corrupt_cells: Vec::new(),
+            corrupt_rows: Vec::new(),
+        };
         let data = match self.generator {
             Generator::Spectrum { spectrum, condition, rank } => {
                 let rank = at_most("rank", rank.unwrap_or(most_rank), most_rank)?;
@@ -190,7 +214,8 @@ impl Recipe {
                     .unwrap_or(Spectrum::Geometric)
                     .variances(rank, condition.unwrap_or(100.0));
                 let planted = Planted::new(rows, columns, &variances, random.sample().to_bits())?;
-                (truth.variances, truth.axes) = (planted.variances, planted.axes);
+                truth.variances = planted.variances;
+                truth.axes = planted.axes;
                 planted.data
             }
             Generator::LowRank { rank } => {
@@ -202,13 +227,13 @@ impl Recipe {
                 data
             }
             Generator::Circles { inner } => self.manifold(&mut truth.positions, |row| {
-                let (radius, angle) =
-                    ([1.0, inner.unwrap_or(0.3)][row % 2], TAU * random.uniform());
+                let radius = [1.0, inner.unwrap_or(0.3)][row % 2];
+                let angle = TAU * random.uniform();
                 (radius, [radius * angle.cos(), radius * angle.sin()])
             })?,
             Generator::SwissRoll {} => self.manifold(&mut truth.positions, |_| {
-                let turn = PI * (1.5 + 3.0 * random.uniform());
-                (turn, [turn * turn.cos(), 21.0 * random.uniform(), turn * turn.sin()])
+                let angle = PI * (1.5 + 3.0 * random.uniform());
+                (angle, [angle * angle.cos(), 21.0 * random.uniform(), angle * angle.sin()])
             })?,
             Generator::Clusters { clusters } => {
                 let count = at_most("clusters", clusters, rows)?;

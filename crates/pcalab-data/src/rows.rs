@@ -28,7 +28,11 @@ impl RowName {
     /// Its label, if that adds anything to its number.
     fn shown_label(&self) -> Option<String> {
         let label = self.label.as_deref()?;
-        (!label.is_empty() && label != self.number.to_string()).then(|| quoted(label))
+        if label.is_empty() || label == self.number.to_string() {
+            None
+        } else {
+            Some(quoted(label))
+        }
     }
 }
 

@@ -90,6 +90,11 @@ impl Selection {
         Ok(Self { used, excluded, label, weights, categorical: categorical.len(), explicit })
     }
 
+    /// The columns of categories.
+    pub fn categories(&self) -> &[usize] {
+        &self.used[self.used.len() - self.categorical..]
+    }
+
     /// The columns that are analysed: those that are used, but for the weights.
     pub fn analysed(&self) -> &[usize] {
         &self.used[usize::from(self.weights.is_some())..]

@@ -1,7 +1,7 @@
 //! Files as people save them give the same table as a clean one, or a message that names the cause.
 
 use pcalab::{Precision, Source};
-use pcalab_data::{Error, Label, Output, ReadOptions, ReadRemedy, SAMPLES, Table};
+use pcalab_data::{Error, Label, Missing, Output, ReadOptions, ReadRemedy, SAMPLES, Table};
 
 const CLEAN: &str = "name,a,b\nx,1.5,-2\ny,3,4000.25\nz,0.5,6\n";
 const VALUES: [f64; 6] = [1.5, -2.0, 3.0, 4000.25, 0.5, 6.0];
@@ -221,4 +221,62 @@ fn the_samples_have_their_published_sizes() {
     let shapes =
         SAMPLES.map(|sample| sample.read(&ReadOptions::default()).unwrap().source().shape());
     assert_eq!(shapes, [(1797, 64), (150, 4), (342, 4), (178, 13)]);
+}
+
+fn weighted_by(column: &str) -> ReadOptions {
+    ReadOptions { weights: Some(column.into()), ..ReadOptions::default() }
+}
+
+#[test]
+fn weights_are_taken_out_of_any_column_of_any_format() {
+    let cells = [2.0, 1.5, 3.0, 0.0, 4.5, 6.0];
+    let bytes = || cells.into_iter().flat_map(f64::to_le_bytes);
+    let market = "%%MatrixMarket matrix coordinate real general\n2 3 5\n\
+                  1 1 2\n1 2 1.5\n1 3 3\n2 2 4.5\n2 3 6\n";
+    let files = [
+        (b"a,b,c\n2,1.5,3\n0,4.5,6\n".to_vec(), false),
+        (b"name,p,q\na,2,0\nb,1.5,4.5\nc,3,6\n".to_vec(), true),
+        (npy("<f8", "False", "(2, 3)", bytes()), false),
+        (npy("<f8", "True", "(3, 2)", bytes()), true),
+        (market.into(), false),
+    ];
+    for (content, transpose) in files {
+        for column in 0..3 {
+            let options = ReadOptions { transpose, ..weighted_by(&(column + 1).to_string()) };
+            let table = Table::parse("test", &content, &options).unwrap();
+            let others: Vec<f64> =
+                (0..6).filter(|cell| cell % 3 != column).map(|cell| cells[cell]).collect();
+            assert_eq!(values(&table), others);
+            assert_eq!(table.column_names().len(), 2);
+            assert_eq!(table.weights, Some(vec![cells[column], cells[3 + column]]));
+            assert_eq!(table.source().density().is_some(), content == market.as_bytes());
+        }
+    }
+}
+
+#[test]
+fn weights_stay_with_their_rows_when_others_are_dropped() {
+    let options = ReadOptions { missing: Missing::Drop, ..weighted_by("w") };
+    let table = Table::parse("test", b"a,w,b\n1,10,2\n,20,3\n4,30,5\n", &options).unwrap();
+    assert_eq!(values(&table), [1.0, 2.0, 4.0, 5.0]);
+    assert_eq!(table.weights, Some(vec![10.0, 30.0]));
+    assert_eq!(table.row_name(1).number, 3);
+}
+
+#[test]
+fn a_bad_weight_is_named_by_its_place_however_missing_values_are_treated() {
+    let faults = [
+        ("-1", "the weight at row 2, column `a` (the row labelled `y`) is -1"),
+        ("", "the weight at row 2, column `a` (the row labelled `y`) is missing"),
+        ("inf", "line 3, column 2 (`a`): `inf` is infinite"),
+        ("heavy", "line 3, column 2 (`a`): `heavy` is not a number, so it cannot be a weight"),
+    ];
+    for (cell, message) in faults {
+        for missing in [Missing::Refuse, Missing::Drop, Missing::Mean] {
+            let text = CLEAN.replace(",3,", &format!(",{cell},"));
+            let options = ReadOptions { missing, ..weighted_by("a") };
+            let error = Table::parse("test", text.as_bytes(), &options).unwrap_err().to_string();
+            assert!(error.contains(message), "{error}");
+        }
+    }
 }

@@ -117,6 +117,7 @@ fn exercise(bytes: &[u8], options: &ReadOptions) -> bool {
     let (rows, columns) = table.source().shape();
     assert_eq!(table.column_names().len(), columns);
     assert!(table.labels.iter().all(|label| label.cells.len() == rows));
+    assert!(table.weights.as_ref().is_none_or(|weights| weights.len() == rows));
     true
 }
 
@@ -151,6 +152,7 @@ fn no_damage_causes_a_panic() {
             codes: if below(4) == 0 { vec!["-2".into()] } else { vec![] },
             exclude: if below(6) == 0 { vec!["1".into()] } else { vec![] },
             missing: [Missing::Refuse, Missing::Keep, Missing::Drop, Missing::Mean][below(4)],
+            weights: if below(5) == 0 { Some("2".into()) } else { None },
             memory: Some(10_000_000),
             ..ReadOptions::default()
         };

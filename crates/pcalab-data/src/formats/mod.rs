@@ -5,13 +5,14 @@ mod market;
 pub mod npy;
 mod parquet;
 mod sparse;
+mod xlsx;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub use self::sparse::SPARSE_READING_BYTES;
 use crate::block::Opened;
 use crate::error::Step;
-use crate::message::ReadMessage;
+use crate::message::{ReadMessage, listed, quoted};
 use crate::options::ReadOptions;
 use crate::origin::Content;
 use crate::text;
@@ -32,6 +33,14 @@ pub fn open(content: Content, options: &ReadOptions) -> Step<Opened> {
     } else {
         text::open(content.bytes, options, text::Known::default())
     }
+}
+
+/// The one of `names` that is `wanted`. They are those of a file's sheets or arrays, as `kind` says.
+fn part_named<'a, T: AsRef<str>>(names: &'a [T], wanted: &str, kind: &str) -> Step<&'a T> {
+    let found = names.iter().find(|name| name.as_ref() == wanted);
+    found.ok_or_else(|| {
+        format!("it has no {kind} {}; choose from {}", quoted(wanted), listed(names)).into()
+    })
 }
 
 fn damaged(format: &str, cause: impl std::fmt::Display) -> ReadMessage {

@@ -10,14 +10,20 @@ use pcalab::Precision;
 use crate::block::{Block, Blocks, Numbers, Opened};
 use crate::error::Step;
 use crate::matrix::{Matrix, Storage};
-use crate::message::ReadMessage;
+use crate::message::{ReadMessage, ReadRemedy};
 use crate::options::{Missing, ReadOptions, numeric_codes};
 use crate::origin::unreadable;
+use crate::rows::RowName;
 use crate::selection::Selection;
-use crate::table::Names;
+use crate::table::{Names, default_name};
+use crate::weights;
 
+/// Enough for any header, since NumPy itself refuses one of over 10,000 bytes.
+pub const HEADER_BYTES: u64 = 1 << 14;
 /// The cells that are read at a time.
 const BLOCK_CELLS: usize = 1 << 20;
+/// The memory that each column takes however few rows are read: its position, and one number.
+const BYTES_A_COLUMN: usize = size_of::<usize>() + size_of::<f64>();
 
 /// A file, and a header that fits it.
 pub struct Array {
@@ -31,9 +37,8 @@ pub struct Array {
 
 impl Array {
     pub fn new(mut file: File) -> Step<Self> {
-        // NumPy itself refuses a header over 10,000 bytes.
         let mut bytes = Vec::new();
-        Read::by_ref(&mut file).take(1 << 14).read_to_end(&mut bytes).map_err(unreadable)?;
+        Read::by_ref(&mut file).take(HEADER_BYTES).read_to_end(&mut bytes).map_err(unreadable)?;
         let (header, start) =
             header(&bytes).ok_or("its .npy header is damaged; save the array again")?;
         let DType::Plain(kind) = header.dtype() else { return Err(unsupported("a record type")) };
@@ -69,7 +74,7 @@ impl Array {
         self.file.read_exact(&mut bytes).map(|()| bytes).map_err(unreadable)
     }
 
-    /// The same entries as numbers.
+    /// The numbers in `count` entries, from the `first`.
     pub fn numbers(&mut self, first: usize, count: usize) -> Step<Vec<f64>> {
         let mut bytes = self.bytes(first, count)?;
         if self.kind.endianness() == Endianness::Big {
@@ -123,7 +128,10 @@ pub fn header(bytes: &[u8]) -> Option<(NpyHeader, u64)> {
         bytes.get(6).is_some_and(|&version| version > 1) && bytes.get(10..12) != Some(&[0, 0]);
     let end = bytes.iter().position(|&byte| byte == b'}').unwrap_or(bytes.len());
     let brackets = bytes.get(10..end)?.iter().filter(|byte| b"([{".contains(byte)).count();
-    let mut rest = Some(bytes).filter(|_| !is_long && brackets <= 8)?;
+    if is_long || brackets > 8 {
+        return None;
+    }
+    let mut rest = bytes;
     let header = super::guarded(|| NpyHeader::from_reader(&mut rest).map_err(unreadable)).ok()?;
     Some((header, (bytes.len() - rest.len()) as u64))
 }
@@ -132,89 +140,136 @@ fn unsupported(what: &str) -> ReadMessage {
     format!("it holds {what}; save a plain array of numbers, as in `x.astype(float)`").into()
 }
 
-/// Uses the file in place if it holds this machine's floats, fits in memory and is wanted as it is.
+/// Uses the file in place if it can be, and otherwise reads it in blocks.
 pub fn open(file: File, options: &ReadOptions) -> Step<Opened> {
     let mut array = Array::new(file)?;
-    let &[mut rows, mut columns] = &array.shape[..] else {
-        return Err(format!(
-            "its shape is {:?}, but PCA needs two dimensions; reshape it to one sample a row",
-            array.shape
-        )
-        .into());
+    let &[rows, columns] = &array.shape[..] else {
+        return Err(ReadMessage::new(
+            format!("its shape is {:?}, but PCA needs two dimensions", array.shape),
+            [ReadRemedy::other("reshape it to one sample a row")],
+        ));
     };
     if rows == 0 || columns == 0 {
         return Err(format!("its shape is {rows} × {columns}, so it holds no data").into());
     }
+    // Reading one entry refuses a type that is not of numbers.
     array.numbers(0, 1)?;
+    let mut shape = (rows, columns);
     if options.transpose {
-        (rows, columns, array.column_major) = (columns, rows, !array.column_major);
+        shape = (columns, rows);
+        array.column_major = !array.column_major;
     }
-    options.check_room(columns.saturating_mul(16), "a single row")?;
-    let Selection { used, categorical, .. } = Selection::of_unnamed(options, columns)?;
-    let precision = array.precision();
-    let bytes = rows * columns * array.size;
-    let is_untouched = used.iter().copied().eq(0..columns)
-        && options.precision.is_none_or(|wanted| wanted == precision)
-        && options.codes.is_empty()
-        && options.weights.is_none()
-        && categorical == 0
-        && !matches!(options.missing, Missing::Drop | Missing::Mean);
-    let fits = options.memory.is_none_or(|memory| bytes as u64 <= memory);
-    if is_untouched && array.is_native_float() && fits {
-        // SAFETY: the map is only read, and every bit pattern is a valid float. As with any mapped
-        // file, another program must not shorten it meanwhile.
-        let map = unsafe { Mmap::map(&array.file) }.map_err(unreadable)?;
-        let storage =
-            Storage::Mapped(map, array.start as usize..array.start as usize + bytes, precision);
-        let matrix = Matrix { storage, shape: (rows, columns), column_major: array.column_major };
-        // Gaps that are allowed must be counted, and empty rows set aside, as in any other file.
-        if options.missing == Missing::Refuse || !matrix.source().has_gaps() {
-            let columns = Names::Positions(used);
-            return Ok(Opened { columns, categorical, numbers: Numbers::Ready(matrix, None) });
+    options.check_room(shape.1.saturating_mul(BYTES_A_COLUMN), "a single row")?;
+    let selection = Selection::of_unnamed(options, shape.1)?;
+    let numbers = match mapped(&array, shape, &selection, options)? {
+        Some(numbers) => numbers,
+        None => {
+            let precision = array.precision();
+            let codes = numeric_codes(&options.codes);
+            let codes = codes.into_iter().map(|code| precision.round(code)).collect();
+            let blocks = ArrayBlocks { array, shape, used: selection.used.clone(), codes, done: 0 };
+            Numbers::Blocks(Box::new(blocks), precision)
         }
-    }
-    let codes =
-        numeric_codes(&options.codes).into_iter().map(|code| precision.round(code)).collect();
-    let reading = Reading { array, shape: (rows, columns), used: used.clone(), codes, done: 0 };
-    let numbers = Numbers::Blocks(Box::new(reading), precision);
-    Ok(Opened { columns: Names::Positions(used), categorical, numbers })
+    };
+    let categorical = selection.categorical;
+    Ok(Opened { columns: Names::Positions(selection.used), categorical, numbers })
 }
 
-struct Reading {
+/// The numbers where they lie in the file, if they are this machine's floats, fit in memory and are
+/// wanted as they are. Any weights must be its first or its last column.
+fn mapped(
+    array: &Array,
+    shape: (usize, usize),
+    selection: &Selection,
+    options: &ReadOptions,
+) -> Step<Option<Numbers>> {
+    let (rows, columns) = shape;
+    let precision = array.precision();
+    let bytes = rows * columns * array.size;
+    let analysed = match selection.weights {
+        None => 0..columns,
+        Some(0) => 1..columns,
+        Some(_) => 0..columns - 1,
+    };
+    let is_untouched = selection.analysed().iter().copied().eq(analysed.clone())
+        && selection.categorical == 0
+        && options.precision.is_none_or(|wanted| wanted == precision)
+        && options.codes.is_empty()
+        && !matches!(options.missing, Missing::Drop | Missing::Mean);
+    let fits = options.memory.is_none_or(|memory| bytes as u64 <= memory);
+    if !is_untouched || !fits || !array.is_native_float() {
+        return Ok(None);
+    }
+    // SAFETY: the map is only read, and every bit pattern is a valid float. As with any mapped
+    // file, another program must not shorten it meanwhile.
+    let map = unsafe { Mmap::map(&array.file) }.map_err(unreadable)?;
+    let start = array.start as usize;
+    let storage = Storage::Mapped(map, start..start + bytes, precision);
+    let mut matrix = Matrix::new(storage, shape);
+    matrix.column_major = array.column_major;
+
+    let mut weights = None;
+    if let Some(column) = selection.weights {
+        let source = matrix.source();
+        let found: Vec<f64> = (0..rows).map(|row| source.get(row, column)).collect();
+        weights::check(&found, &default_name(column), RowName::at)?;
+        weights = Some(found);
+    }
+    matrix.shown_columns = analysed;
+    // Gaps that are allowed must be counted, and empty rows set aside, as in any other file.
+    if options.missing != Missing::Refuse && matrix.source().has_gaps() {
+        return Ok(None);
+    }
+    Ok(Some(Numbers::Ready(matrix, weights)))
+}
+
+struct ArrayBlocks {
     array: Array,
     shape: (usize, usize),
     used: Vec<usize>,
     codes: Vec<f64>,
+    /// The rows that have been read.
     done: usize,
 }
 
-impl Blocks for Reading {
+impl ArrayBlocks {
+    /// The used cells of the next `count` rows, from an array that is stored column after column.
+    fn read_by_columns(&mut self, count: usize) -> Step<Vec<f64>> {
+        let width = self.used.len();
+        let mut values = vec![0.0; count * width];
+        for (place, &column) in self.used.iter().enumerate() {
+            let cells = self.array.numbers(column * self.shape.0 + self.done, count)?;
+            for (row, cell) in cells.into_iter().enumerate() {
+                values[row * width + place] = cell;
+            }
+        }
+        Ok(values)
+    }
+
+    /// The used cells of the next `count` rows, from an array that is stored row after row.
+    fn read_by_rows(&mut self, count: usize) -> Step<Vec<f64>> {
+        let columns = self.shape.1;
+        let all = self.array.numbers(self.done * columns, count * columns)?;
+        if self.used.iter().copied().eq(0..columns) {
+            return Ok(all);
+        }
+        Ok(all.chunks(columns).flat_map(|row| self.used.iter().map(|&j| row[j])).collect())
+    }
+}
+
+impl Blocks for ArrayBlocks {
     fn next(&mut self) -> Step<Option<Block>> {
-        let ((rows, columns), first, width) = (self.shape, self.done, self.used.len());
-        let count = BLOCK_CELLS.div_ceil(columns).min(rows - first);
-        self.done += count;
-        let values = if count == 0 {
+        let (rows, columns) = self.shape;
+        let count = BLOCK_CELLS.div_ceil(columns).min(rows - self.done);
+        if count == 0 {
             return Ok(None);
-        } else if self.array.column_major {
-            let mut values = vec![0.0; count * width];
-            for (place, &j) in self.used.iter().enumerate() {
-                let column = self.array.numbers(j * rows + first, count)?;
-                values[place..]
-                    .iter_mut()
-                    .step_by(width)
-                    .zip(column)
-                    .for_each(|(cell, value)| *cell = value);
-            }
-            values
+        }
+        let values = if self.array.column_major {
+            self.read_by_columns(count)?
         } else {
-            let all = self.array.numbers(first * columns, count * columns)?;
-            match self.used.iter().copied().eq(0..columns) {
-                true => all,
-                false => {
-                    all.chunks(columns).flat_map(|row| self.used.iter().map(|&j| row[j])).collect()
-                }
-            }
+            self.read_by_rows(count)?
         };
+        self.done += count;
         let mut block = Block { values, ..Block::default() };
         block.mark_gaps(&self.codes);
         Ok(Some(block))
@@ -235,11 +290,14 @@ pub fn write(
     ) -> io::Result<()> {
         let options =
             npyz::WriteOptions::<T>::new().default_dtype().shape(&[shape.0 as u64, shape.1 as u64]);
-        let (mut writer, mut entries, mut row) =
-            (options.writer(out).begin_nd()?, BufReader::new(entries), vec![T::zeroed(); shape.1]);
+        let mut writer = options.writer(out).begin_nd()?;
+        let mut entries = BufReader::new(entries);
+        let mut row = vec![T::zeroed(); shape.1];
         for _ in 0..shape.0 {
             entries.read_exact(bytemuck::cast_slice_mut(&mut row))?;
-            row.iter().try_for_each(|entry| writer.push(entry))?;
+            for entry in &row {
+                writer.push(entry)?;
+            }
         }
         writer.finish()
     }

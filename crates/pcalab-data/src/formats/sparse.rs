@@ -61,7 +61,7 @@ pub fn open(
         .filter_map(|(row, column, value)| Some((row, places[column]?, precision.round(value))));
     let shape = (rows, selection.analysed().len());
     let sparse = Sparse::from_entries(shape, kept, precision).map_err(|error| error.to_string())?;
-    let matrix = Matrix { storage: Storage::Sparse(sparse), shape, column_major: false };
+    let matrix = Matrix::new(Storage::Sparse(sparse), shape);
     Ok(Opened {
         columns: Names::Positions(selection.used),
         categorical: 0,

@@ -2,6 +2,7 @@
 
 use super::cell::{Cell, is_prose, split_unit};
 use super::dialect::{Dialect, Row};
+use super::layout::Layout;
 use super::plain;
 use crate::block::Block;
 use crate::error::Step;
@@ -12,24 +13,6 @@ use crate::table::Label;
 const SUMMARIES: [&str; 7] =
     ["total", "totals", "grand total", "sum", "mean", "average", "subtotal"];
 
-/// How a text is to be read. The lists hold positions of columns.
-pub struct Layout {
-    /// With no codes.
-    pub dialect: Dialect<'static>,
-    pub codes: Vec<(String, Option<f64>)>,
-    pub names: Vec<String>,
-    pub used: Vec<usize>,
-    pub carried: Vec<usize>,
-    /// Categories, which are both used and carried. Their numbers only mark their gaps.
-    pub worded: Vec<usize>,
-    /// The column of weights, which is the first that is used.
-    pub weights: Option<usize>,
-    /// Left out, on condition that they stay empty.
-    pub empty: Vec<usize>,
-    /// Whether a row of empty cells is a sample with no values, and not a spacer.
-    pub hollow_is_sample: bool,
-}
-
 /// Some whole rows of a text.
 pub struct Body<'a> {
     pub text: &'a str,
@@ -37,7 +20,8 @@ pub struct Body<'a> {
     pub layout: &'a Layout,
 }
 
-pub struct Content {
+/// What has been read from a [`Body`].
+pub struct ParsedRows {
     pub block: Block,
     /// The line on which remarks after the rows start, and the fault if more data follows.
     pub remark: Option<(usize, ReadMessage)>,
@@ -46,7 +30,7 @@ pub struct Content {
 }
 
 impl Body<'_> {
-    pub fn read(&self) -> Step<Content> {
+    pub fn read(&self) -> Step<ParsedRows> {
         let Layout { names, carried, .. } = self.layout;
         let label = |&position: &usize| Label { name: names[position].clone(), cells: vec![] };
         let mut block = Block { labels: carried.iter().map(label).collect(), ..Block::default() };
@@ -55,18 +39,16 @@ impl Body<'_> {
             .read_into(block)
     }
 
-    fn read_into(&self, mut block: Block) -> Step<Content> {
+    fn read_into(&self, mut block: Block) -> Step<ParsedRows> {
         let Layout { used, carried, .. } = self.layout;
-        let (mut rows, mut row, mut last) =
-            (self.dialect().rows(self.text), Row::default(), Row::default());
+        let mut rows = self.dialect().rows(self.text);
+        let mut row = Row::default();
+        let mut last = Row::default();
         let mut remark = None;
         while rows.read(&mut row) {
             self.check_quotes(&row)?;
             if self.is_remark(&row) && (remark.is_some() || !self.may_be_a_sample(&row, &last)) {
-                remark.get_or_insert_with(|| {
-                    let (line, text) = (self.line(&row), quoted(row.get(0)));
-                    (line, format!("line {line} holds only {text} in the midst of the data; remove the line or fill it in").into())
-                });
+                remark.get_or_insert_with(|| (self.line(&row), self.stray_remark(&row)));
                 continue;
             }
             if let Some((_, fault)) = remark {
@@ -85,13 +67,17 @@ impl Body<'_> {
         if remark.is_none() {
             self.omit_hollow(&mut block, rows.hollow);
         }
-        Ok(Content { summary: self.check_not_a_summary(&last, &block.labels).err(), block, remark })
+        Ok(ParsedRows {
+            summary: self.check_not_a_summary(&last, &block.labels).err(),
+            block,
+            remark,
+        })
     }
 
     /// Records the latest rows of empty cells, of which there have been `count` in all.
     fn omit_hollow(&self, block: &mut Block, count: usize) {
         let place = block.values.len() / self.layout.used.len();
-        let labels = self.layout.hollow_is_sample.then(Vec::new);
+        let labels = if self.layout.hollow_is_sample { Some(Vec::new()) } else { None };
         block.numbering.omitted.resize(count, Omitted { place, labels });
     }
 
@@ -154,6 +140,15 @@ impl Body<'_> {
         ReadMessage::new(format!("{place}: {} {problem}", quoted(text)), remedies)
     }
 
+    /// The fault of a remark, if more data follows it.
+    fn stray_remark(&self, row: &Row) -> ReadMessage {
+        let line = self.line(row);
+        ReadMessage::new(
+            format!("line {line} holds only {} in the midst of the data", quoted(row.get(0))),
+            [ReadRemedy::other("remove the line or fill it in")],
+        )
+    }
+
     /// Text alone on its line.
     fn is_remark(&self, row: &Row) -> bool {
         self.layout.names.len() > 1
@@ -190,7 +185,8 @@ impl Body<'_> {
 
     /// A quote that is never closed swallows the rows after it.
     fn check_quotes(&self, row: &Row) -> Step<()> {
-        let (separator, width) = (char::from(self.dialect().separator), self.layout.names.len());
+        let separator = char::from(self.dialect().separator);
+        let width = self.layout.names.len();
         let holds_rows = |cell: &str| {
             let is_row = |line: &str| {
                 line.split(separator).count() >= width
@@ -218,13 +214,14 @@ impl Body<'_> {
             let (cell, above) = label.cells.split_last()?;
             Some(cell).filter(is_summary).filter(|cell| !above.contains(cell))
         });
-        match summary {
-            Some(cell) => Err(format!(
-                "line {} is labelled {}, so it seems to sum up the other rows; remove it, or rename it if it is a sample",
-                self.line(last),
+        let Some(cell) = summary else { return Ok(()) };
+        let line = self.line(last);
+        Err(ReadMessage::new(
+            format!(
+                "line {line} is labelled {}, so it seems to sum up the other rows",
                 quoted(cell)
-            ).into()),
-            None => Ok(()),
-        }
+            ),
+            [ReadRemedy::other("remove it"), ReadRemedy::other("rename it if it is a sample")],
+        ))
     }
 }

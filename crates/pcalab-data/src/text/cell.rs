@@ -57,7 +57,7 @@ pub fn split_unit(text: &str) -> Option<(&str, &str)> {
     let is_code = unit.len() == 1 && amount.bytes().all(|byte| byte.is_ascii_digit());
     let is_measure =
         !is_code && !unit.contains(' ') && Cell::parse(amount.trim_end(), None).is_numeric();
-    is_measure.then_some((amount.trim_end(), unit))
+    if is_measure { Some((amount.trim_end(), unit)) } else { None }
 }
 
 /// The value of `text` if `decimal` is the decimal mark.
@@ -85,9 +85,14 @@ fn formatted(text: &str, decimal: Decimal) -> Option<f64> {
     let mut digits = groups.next()?.to_owned();
     let can_lead = (1..=3).contains(&digits.len()) && !digits.starts_with('0');
     for group in groups {
-        (can_lead && group.len() == 3).then(|| digits.push_str(group))?;
+        if !can_lead || group.len() != 3 {
+            return None;
+        }
+        digits.push_str(group);
     }
-    digits.bytes().all(|byte| byte.is_ascii_digit()).then_some(())?;
+    if !digits.bytes().all(|byte| byte.is_ascii_digit()) {
+        return None;
+    }
     let fraction = fraction.map_or(String::new(), |fraction| format!(".{fraction}"));
     format!("{sign}{digits}{fraction}{exponent}").parse().ok()
 }

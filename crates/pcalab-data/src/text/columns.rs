@@ -8,7 +8,7 @@ use super::header::median;
 use crate::table::default_name;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
+pub enum ColumnKind {
     Numbers,
     Text,
     /// Row numbers, which would otherwise take the first component.
@@ -17,14 +17,15 @@ pub enum Kind {
     Empty,
 }
 
-pub struct Columns {
+/// The columns of a text, as its first rows show them.
+pub struct Survey {
     /// All different.
     pub names: Vec<String>,
-    pub kinds: Vec<Kind>,
+    pub kinds: Vec<ColumnKind>,
 }
 
-impl Columns {
-    pub fn find(header: Option<&Row>, body: &[Row], dialect: Dialect) -> Self {
+impl Survey {
+    pub fn of(header: Option<&Row>, body: &[Row], dialect: Dialect) -> Self {
         let usual_len = median(body.iter().map(Row::len));
         let usual_rows = body.iter().filter(|row| row.len() == usual_len);
         let width = usual_rows.chain(header).map(Row::filled_len).max().unwrap_or(0);
@@ -50,16 +51,16 @@ impl Columns {
             let unnamed = header.is_some() && position == 0 && given[0].is_empty();
             let counts = || !cells().any(|cell| cell.is_numeric() && !is_whole(cell));
             match cells().filter(|cell| cell.is_numeric()).count() {
-                _ if filled == 0 => Kind::Empty,
+                _ if filled == 0 => ColumnKind::Empty,
                 // A column with a fair share of numbers is one of numbers, with faults to report.
-                numbers if 5 * numbers < filled && !has_units(body, position) => Kind::Text,
+                numbers if 5 * numbers < filled && !has_units(body, position) => ColumnKind::Text,
                 // R reads unnamed row numbers back as `X`.
                 _ if unnamed || (position == 0 && given[0] == "X" && counts_rows(cells())) => {
-                    Kind::Id
+                    ColumnKind::Id
                 }
-                _ if is_id_name(given[position]) && counts() => Kind::Id,
-                _ if holds_codes(body, position) => Kind::Id,
-                _ => Kind::Numbers,
+                _ if is_id_name(given[position]) && counts() => ColumnKind::Id,
+                _ if holds_codes(body, position) => ColumnKind::Id,
+                _ => ColumnKind::Numbers,
             }
         };
         Self { kinds: (0..width).map(kind).collect(), names: distinct(&given) }
@@ -126,10 +127,12 @@ pub fn is_id_name(name: &str) -> bool {
 
 /// Names the unnamed by position, and numbers repeats as pandas does: `a`, `a.1`, `a.2`.
 pub fn distinct(given: &[&str]) -> Vec<String> {
-    let (mut taken, mut repeats) = (HashSet::new(), HashMap::new());
+    let mut taken = HashSet::new();
+    let mut repeats = HashMap::new();
     let name = |(position, given): (usize, &&str)| {
         let stem = if given.is_empty() { default_name(position) } else { given.to_string() };
-        let (repeat, mut name) = (repeats.entry(stem.clone()).or_insert(0), stem.clone());
+        let repeat = repeats.entry(stem.clone()).or_insert(0);
+        let mut name = stem.clone();
         while !taken.insert(name.clone()) {
             *repeat += 1;
             name = format!("{stem}.{repeat}");

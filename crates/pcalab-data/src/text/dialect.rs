@@ -31,7 +31,8 @@ pub struct Row {
     pub after_previous: usize,
 }
 
-pub struct Rows<'a> {
+/// Reads the rows of a text, one by one.
+pub struct RowReader<'a> {
     reader: csv::Reader<&'a [u8]>,
     spaced: bool,
     /// The rows of empty cells that were passed over so far.
@@ -80,8 +81,12 @@ impl Dialect<'_> {
             .from_reader(bytes)
     }
 
-    pub fn rows(self, text: &str) -> Rows<'_> {
-        Rows { reader: self.reader(text.as_bytes()), spaced: self.separator == b' ', hollow: 0 }
+    pub fn rows(self, text: &str) -> RowReader<'_> {
+        RowReader {
+            reader: self.reader(text.as_bytes()),
+            spaced: self.separator == b' ',
+            hollow: 0,
+        }
     }
 
     #[inline]
@@ -94,7 +99,10 @@ impl Dialect<'_> {
     }
 
     fn head(self, text: &str) -> Vec<Row> {
-        let (mut rows, mut row, mut head, mut cells) = (self.rows(text), Row::default(), vec![], 0);
+        let mut rows = self.rows(text);
+        let mut row = Row::default();
+        let mut head = Vec::new();
+        let mut cells = 0;
         while head.len() < HEAD_ROWS
             && (head.len() < 30 || cells < HEAD_CELLS)
             && rows.read(&mut row)
@@ -108,7 +116,9 @@ impl Dialect<'_> {
 
 /// The mark that more cells can only be read with.
 fn decimal_mark(head: &[Row], separator: u8) -> Option<Decimal> {
-    let (mut points, mut commas, mut any_comma) = (0, 0, false);
+    let mut points = 0;
+    let mut commas = 0;
+    let mut any_comma = false;
     for cell in head.iter().flat_map(Row::cells) {
         match (number(cell, Decimal::Point), number(cell, Decimal::Comma)) {
             (Some(_), None) => points += 1,
@@ -119,13 +129,16 @@ fn decimal_mark(head: &[Row], separator: u8) -> Option<Decimal> {
     }
     // Programs separate with semicolons chiefly where the comma is the decimal mark.
     let point_is_usual = separator == b',' || (separator != b';' && !any_comma);
-    match commas > points {
-        true => Some(Decimal::Comma),
-        false => (points > 0 || point_is_usual).then_some(Decimal::Point),
+    if commas > points {
+        Some(Decimal::Comma)
+    } else if points > 0 || point_is_usual {
+        Some(Decimal::Point)
+    } else {
+        None
     }
 }
 
-impl Rows<'_> {
+impl RowReader<'_> {
     /// Reads the next row that is not blank, if there is one.
     pub fn read(&mut self, row: &mut Row) -> bool {
         row.after_previous = self.reader.position().byte() as usize;

@@ -13,7 +13,7 @@ pub struct Preamble {
 
 /// How many cells of a row are numbers, and how many are text.
 #[derive(Clone, Copy)]
-struct Tally {
+struct CellCounts {
     numbers: usize,
     texts: usize,
 }
@@ -37,13 +37,13 @@ impl Preamble {
         let count = |row: &Row, test: fn(Cell) -> bool| {
             row.cells().filter(|cell| test(dialect.cell(cell))).count()
         };
-        let tally = |row| Tally {
+        let tally = |row| CellCounts {
             numbers: count(row, Cell::is_numeric),
             texts: count(row, |cell| cell == Cell::Text),
         };
-        let tallies: Vec<Tally> = head.iter().map(tally).collect();
+        let tallies: Vec<CellCounts> = head.iter().map(tally).collect();
         let with_numbers = || head.iter().zip(&tallies).filter(|(_, tally)| tally.numbers > 0);
-        let usual = Tally {
+        let usual = CellCounts {
             numbers: median(with_numbers().map(|(_, tally)| tally.numbers)),
             texts: median(with_numbers().map(|(_, tally)| tally.texts)),
         };
@@ -55,7 +55,7 @@ impl Preamble {
 
         // The header is the row above the data that fills its width best; the first, if several do.
         let names_columns = |index: &usize| {
-            let Tally { numbers, texts } = tallies[*index];
+            let CellCounts { numbers, texts } = tallies[*index];
             texts > numbers.min(usual.texts)
                 && 2 * (texts + numbers) >= width
                 && (texts + numbers > 1 || width == 1 || head[*index].get(0).is_empty())
@@ -122,8 +122,8 @@ fn is_numeric_header(rows: &[Row], dialect: Dialect) -> Option<bool> {
     });
     let far_from_all = below.len() >= 5
         && named().all(|(j, name)| {
-            let (low, high) =
-                (column(j).fold(f64::MAX, f64::min), column(j).fold(f64::MIN, f64::max));
+            let low = column(j).fold(f64::MAX, f64::min);
+            let high = column(j).fold(f64::MIN, f64::max);
             (name - low.midpoint(high)).abs() > 3.0 * (high - low)
         });
     let alone_in_step =

@@ -126,8 +126,9 @@ impl Pieces {
             return whole_lines.len();
         }
         // A line break may lie within quotes, and only a reading from the start can tell.
-        let (mut reader, mut record, mut start) =
-            (dialect.reader(whole_lines), csv::ByteRecord::new(), 0);
+        let mut reader = dialect.reader(whole_lines);
+        let mut record = csv::ByteRecord::new();
+        let mut start = 0;
         while reader.read_byte_record(&mut record).unwrap_or(false) {
             start = record.position().map_or(0, |position| position.byte() as usize);
         }

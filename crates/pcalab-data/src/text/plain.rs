@@ -1,7 +1,7 @@
 //! The rows that need no thought: full, on one line, and with plain numbers. They are nearly all of a
 //! large file, and are read here several times faster than by the general reader.
 
-use super::body::Layout;
+use super::layout::Layout;
 use crate::Decimal;
 use crate::block::Block;
 
@@ -24,25 +24,29 @@ pub fn read_leading(text: &str, layout: &Layout, block: &mut Block) -> (usize, u
         return (0, 0);
     }
     let mut uses = vec![Use::Skipped; layout.names.len()];
-    layout.empty.iter().for_each(|&position| uses[position] = Use::Empty);
-    layout
-        .used
-        .iter()
-        .enumerate()
-        .for_each(|(place, &position)| uses[position] = Use::Number(place));
-    layout
-        .carried
-        .iter()
-        .enumerate()
-        .for_each(|(place, &position)| uses[position] = Use::Label(place));
-    let (mut starts, mut count) = ((0, 0), 0usize);
-    while let Some(end) = read_row(text, starts.1, layout, &uses, block) {
-        (starts, count) = ((starts.1, end), count + 1);
+    for &position in &layout.empty {
+        uses[position] = Use::Empty;
+    }
+    for (place, &position) in layout.used.iter().enumerate() {
+        uses[position] = Use::Number(place);
+    }
+    for (place, &position) in layout.carried.iter().enumerate() {
+        uses[position] = Use::Label(place);
+    }
+    let mut last_start = 0;
+    let mut next_start = 0;
+    let mut count = 0usize;
+    while let Some(end) = read_row(text, next_start, layout, &uses, block) {
+        last_start = next_start;
+        next_start = end;
+        count += 1;
     }
     let count = count.saturating_sub(1);
     block.values.truncate(count * layout.used.len());
-    block.labels.iter_mut().for_each(|label| label.cells.truncate(count));
-    (starts.0, count)
+    for label in &mut block.labels {
+        label.cells.truncate(count);
+    }
+    (last_start, count)
 }
 
 /// Where the next line starts, if that from `at` is plain.
@@ -53,18 +57,25 @@ fn read_row(
     uses: &[Use],
     block: &mut Block,
 ) -> Option<usize> {
-    let (bytes, separator, first) = (text.as_bytes(), layout.dialect.separator, block.values.len());
+    let bytes = text.as_bytes();
+    let separator = layout.dialect.separator;
+    let first = block.values.len();
     block.values.resize(first + layout.used.len(), 0.0);
     for (position, &usage) in uses.iter().enumerate() {
         if position > 0 {
-            at = (bytes.get(at) == Some(&separator)).then_some(at + 1)?;
+            if bytes.get(at) != Some(&separator) {
+                return None;
+            }
+            at += 1;
         }
         match usage {
             Use::Number(place) => {
                 let (value, length) = fast_float2::parse_partial::<f64, _>(&bytes[at..]).ok()?;
                 let is_code = layout.codes.iter().any(|code| code.1 == Some(value));
-                block.values[first + place] =
-                    Some(value).filter(|value| value.is_finite() && !is_code)?;
+                if is_code || !value.is_finite() {
+                    return None;
+                }
+                block.values[first + place] = value;
                 at += length;
             }
             Use::Empty => {}
@@ -72,7 +83,10 @@ fn read_row(
                 let is_quoted = bytes.get(at) == Some(&b'"');
                 let (start, stop) = if is_quoted { (at + 1, b'"') } else { (at, separator) };
                 let end = start + memchr::memchr3(stop, b'\n', b'\r', &bytes[start..])?;
-                at = if is_quoted { Some(end + 1).filter(|_| bytes[end] == b'"')? } else { end };
+                if is_quoted && bytes[end] != b'"' {
+                    return None;
+                }
+                at = end + usize::from(is_quoted);
                 if let Use::Label(place) = usage {
                     block.labels[place].cells.push(text[start..end].trim().into());
                 }

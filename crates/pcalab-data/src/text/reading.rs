@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 
 use rayon::prelude::*;
 
-use super::body::{Body, Content, Layout};
+use super::body::{Body, ParsedRows};
+use super::layout::Layout;
 use super::pieces::{Piece, Pieces};
 use crate::block::{Block, Blocks};
 use crate::error::Step;
@@ -17,14 +18,12 @@ const SECONDS_A_CELL: f64 = 3e-8;
 /// One thread cuts the text into pieces, and keeps about this many others busy.
 const MOST_PARSERS: usize = 4;
 
-pub struct Reading {
+pub struct TextBlocks {
     pieces: Pieces,
     layout: Layout,
-    notes: Vec<ReadMessage>,
-    label: Option<String>,
     /// Cut, but not yet read; `None` before the first cut.
     waiting: Option<Vec<Piece>>,
-    ready: VecDeque<Step<Content>>,
+    ready: VecDeque<Step<ParsedRows>>,
     /// The line on which remarks have started, and the fault if data follows.
     remark: Option<(usize, ReadMessage)>,
     /// The fault if the last row so far is the last of all.
@@ -35,18 +34,11 @@ pub struct Reading {
     trailing: usize,
 }
 
-impl Reading {
-    pub fn new(
-        pieces: Pieces,
-        layout: Layout,
-        notes: Vec<ReadMessage>,
-        label: Option<String>,
-    ) -> Self {
+impl TextBlocks {
+    pub fn new(pieces: Pieces, layout: Layout) -> Self {
         Self {
             pieces,
             layout,
-            notes,
-            label,
             waiting: None,
             ready: VecDeque::new(),
             remark: None,
@@ -56,18 +48,29 @@ impl Reading {
         }
     }
 
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
     /// For a table that is to be transposed, its samples that were left out as empty. They may
-    /// `get_results`, under their names in any `header`. A column with no name there is only a
+    /// `get_results`, under their names in any header. A column with no name there is only a
     /// spacer, and so is one before the first sample of a table with no header.
-    pub fn empty_samples(&self, header: bool, get_results: bool) -> Vec<Omitted> {
-        let Layout { names, used, empty, .. } = &self.layout;
-        let is_sample =
-            |&&j: &&usize| if header { names[j] != default_name(j) } else { j > used[0] };
-        let omitted = |&j: &usize| Omitted {
-            place: used.partition_point(|&kept| kept < j),
-            labels: get_results.then(|| Vec::from_iter(header.then(|| names[j].clone()))),
-        };
-        empty.iter().filter(is_sample).map(omitted).collect()
+    pub fn empty_samples(&self, get_results: bool) -> Vec<Omitted> {
+        let Layout { names, used, empty, has_header, .. } = &self.layout;
+        let mut samples = Vec::new();
+        for &position in empty {
+            let name = &names[position];
+            let is_sample =
+                if *has_header { *name != default_name(position) } else { position > used[0] };
+            if is_sample {
+                let labels = if *has_header { vec![name.clone()] } else { vec![] };
+                samples.push(Omitted {
+                    place: used.partition_point(|&kept| kept < position),
+                    labels: if get_results { Some(labels) } else { None },
+                });
+            }
+        }
+        samples
     }
 
     fn count_hollow(&mut self, block: &Block) {
@@ -82,7 +85,8 @@ impl Reading {
 
     /// Reads the pieces that wait, while the next are cut.
     fn advance(&mut self) -> Step<()> {
-        let (layout, pieces) = (&self.layout, &mut self.pieces);
+        let layout = &self.layout;
+        let pieces = &mut self.pieces;
         let mut cut = || {
             let count = (4 * rayon::current_num_threads()).min(16);
             std::iter::from_fn(|| pieces.next(layout.dialect).transpose())
@@ -94,30 +98,33 @@ impl Reading {
             Body { text: piece.text()?, lines_before: piece.lines_before, layout }.read()
         };
         let (next, ready) = rayon::join(cut, || waiting.par_iter().map(read).collect());
-        (self.waiting, self.ready) = (Some(next?), ready);
+        self.waiting = Some(next?);
+        self.ready = ready;
         Ok(())
     }
 }
 
-impl Blocks for Reading {
+impl Blocks for TextBlocks {
     fn seconds_a_cell(&self) -> f64 {
         SECONDS_A_CELL / rayon::current_num_threads().min(MOST_PARSERS) as f64
     }
 
     fn label(&self) -> Option<String> {
-        self.label.clone()
+        Some(self.layout.names[self.layout.label?].clone())
     }
 
     fn next(&mut self) -> Step<Option<Block>> {
         if self.ready.is_empty() {
             self.advance()?;
         }
-        let Some(Content { mut block, remark, summary }) = self.ready.pop_front().transpose()?
+        let Some(ParsedRows { mut block, remark, summary }) = self.ready.pop_front().transpose()?
         else {
             return self.summary.take().map_or(Ok(None), Err);
         };
         if !block.values.is_empty() {
-            self.remark.take().map_or(Ok(()), |(_, fault)| Err(fault))?;
+            if let Some((_, fault)) = self.remark.take() {
+                return Err(fault);
+            }
             self.summary = summary;
         }
         if self.remark.is_some() {
@@ -132,7 +139,7 @@ impl Blocks for Reading {
     }
 
     fn notes(&self) -> Vec<ReadMessage> {
-        let mut notes = self.notes.clone();
+        let mut notes = self.layout.notes.clone();
         if self.hollow > 0 {
             notes.push(format!("rows with every cell empty were skipped: {}", self.hollow).into());
         }
