@@ -63,3 +63,8 @@ pub use new_rows::{NewFile, NewRows, drops_incomplete_rows, open_scores, takes_m
 pub use pcalab_data::{Error, Result};
 pub use product::{Product, save_products};
 pub use study::{DEFAULT_LEVEL, Findings, Study, TrainingRows};
+
+/// Runs the manual's example as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/study.md")]
+struct Manual;

@@ -17,7 +17,7 @@ const ROUNDING: f64 = 1e-9;
 /// A limit under which the tall file is read in blocks.
 const LITTLE_MEMORY: u64 = 1_000_000;
 /// Enough rows to come in several blocks.
-const TALL: usize = 60_000;
+const TALL: usize = 200_000;
 
 struct Folder(tempfile::TempDir);
 
