@@ -111,7 +111,7 @@ fn denoised(model: &Model, rows: Source<'_>) -> pcalab::Result<Stored> {
         Source::F32(rows) => model.denoise(&rows).map(Stored::F32),
         Source::F64(rows) => model.denoise(&rows).map(Stored::F64),
         // The result is dense, so a dense copy of the rows takes no more than it does.
-        Source::Sparse(_) => {
+        Source::Sparse(_) | Source::Decoded(_) => {
             let dense = Stored::from_fn(rows.precision(), rows.shape(), |i, j| rows.get(i, j));
             denoised(model, dense.source())
         }
