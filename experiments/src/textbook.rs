@@ -45,7 +45,7 @@ impl Backend for Textbook {
         if data.preprocessing() != Default::default() {
             return Err(Error::Unsuited { backend: "textbook", reason: "it only centres".into() });
         }
-        let source = data.source();
+        let source = data.rows()?;
         let (rows, columns) = data.shape();
         let unit = data.unit()?;
         let round = |value: f64| data.precision().round(value);

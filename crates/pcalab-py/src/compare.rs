@@ -57,7 +57,7 @@ impl Comparison {
     fn run(input: Input, compare: &Compare, backends: Vec<Box<dyn Backend>>) -> PyResult<Self> {
         let options =
             ReadOptions { memory: pcalab_eval::available_memory(), ..ReadOptions::default() }
-                .keeping_gaps(backends.iter().all(|backend| backend.accepts_gaps()));
+                .keeping_gaps(backends.iter().all(|backend| backend.abilities().missing_values));
         let run = |name: String, notes: Vec<String>, source: Source<'_>| {
             let comparison = compare.run(source, backends, &|_| ()).map_err(exception)?;
             Ok(Self { name, notes, comparison })

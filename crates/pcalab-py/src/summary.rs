@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use pcalab::Components;
 use pcalab::backends::Incremental;
-use pcalab::{Backend, Components};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyType};
 
@@ -33,7 +33,7 @@ impl Summary {
         let pca = options
             .filter(|_| columns > pcalab::Summary::WIDEST)
             .map(|options| options.pca(Components::All));
-        let sketch = pca.and_then(|pca| Incremental::default().summary(columns, &pca)?.ok());
+        let sketch = pca.and_then(|pca| pca.sketch_for(&Incremental::default(), columns).ok()?);
         Self(sketch.unwrap_or_else(|| pcalab::Summary::new(columns)).into())
     }
 

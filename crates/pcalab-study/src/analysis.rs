@@ -23,7 +23,7 @@ impl Analysis<'_> {
     /// Opens a file for this fit: whole if it fits in memory or the fit cannot stream, and otherwise to
     /// be read in blocks. Give [`Need::Passes`] if the rows will be wanted again after the fit.
     pub fn open(&self, path: &Path, options: &ReadOptions, need: Need) -> Result<Dataset> {
-        let mut options = options.clone().keeping_gaps(self.backend.accepts_gaps());
+        let mut options = options.clone().keeping_gaps(self.backend.abilities().missing_values);
         if !self.can_stream(options.missing) {
             return Dataset::open(path, &options, Need::Whole);
         }
@@ -62,9 +62,7 @@ impl Analysis<'_> {
     }
 
     fn can_stream(&self, missing: Missing) -> bool {
-        self.backend.describe().can_stream()
-            && missing != Missing::Ppca
-            && self.pca.impute.is_none()
+        self.backend.abilities().streams && missing != Missing::Ppca && self.pca.impute.is_none()
     }
 
     fn options_for(&self, data: &Dataset) -> Result<Pca> {

@@ -21,7 +21,7 @@ impl FileOrSample<'_> {
     /// Reads it whole. Missing values are allowed if the options treat them, or if all the `backends`
     /// that are to be compared have their own way with them.
     pub fn read(self, options: &ReadOptions, backends: &[Box<dyn Backend>]) -> Result<Table> {
-        let all_take_missing = backends.iter().all(|backend| backend.accepts_gaps());
+        let all_take_missing = backends.iter().all(|backend| backend.abilities().missing_values);
         let options = options.clone().keeping_gaps(all_take_missing);
         match self {
             Self::File(path) => Table::read(path, &options),

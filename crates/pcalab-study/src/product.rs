@@ -80,7 +80,8 @@ impl Product {
             (Self::Reconstruction, Precision::F64) => {
                 model.inverse_transform_source(rows).map(Stored::F64)
             }
-            (Self::Denoised, _) => denoised(model, rows),
+            (Self::Denoised, Precision::F32) => model.denoise_source(rows).map(Stored::F32),
+            (Self::Denoised, Precision::F64) => model.denoise_source(rows).map(Stored::F64),
             (Self::Filled, _) => model.impute_source(rows),
             (Self::Distances, _) => distances(model, rows).map(Stored::F64),
             (Self::LowRank, _) => Ok(model.split_source(rows)?.low_rank),
@@ -103,18 +104,6 @@ impl Product {
             }
             Ok(())
         })
-    }
-}
-
-fn denoised(model: &Model, rows: Source<'_>) -> pcalab::Result<Stored> {
-    match rows {
-        Source::F32(rows) => model.denoise(&rows).map(Stored::F32),
-        Source::F64(rows) => model.denoise(&rows).map(Stored::F64),
-        // The result is dense, so a dense copy of the rows takes no more than it does.
-        Source::Sparse(_) | Source::Decoded(_) => {
-            let dense = Stored::from_fn(rows.precision(), rows.shape(), |i, j| rows.get(i, j));
-            denoised(model, dense.source())
-        }
     }
 }
 

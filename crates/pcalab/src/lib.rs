@@ -21,61 +21,68 @@
 //! and `linfa` adds the module of that name, for linfa's pipelines. Work runs on the current rayon
 //! thread pool, and an [`Interrupt`] can stop it.
 
-mod atomic;
-mod backend;
-pub mod backends;
-mod categories;
-mod choose;
-mod cost;
-mod data;
-mod decomposition;
-mod degenerate;
-mod destination;
+// No module imports one from a later group.
 mod error;
-mod finish;
-mod fit;
-mod format;
-mod gap_pattern;
-mod impute;
-mod input;
-pub mod kernel;
-#[cfg(feature = "linfa")]
-pub mod linfa;
+mod family;
+mod files;
 mod message;
-mod model;
-mod outliers;
 mod packed;
-mod pilot;
-mod ppca;
-pub mod robust;
 mod setting;
-mod solvers;
-mod stream;
-mod summary;
+mod signs;
 pub mod text;
 mod tolerance;
 
-pub use atomic::write_atomically;
-pub use backend::{Access, Accuracy, Answer, Backend, Description, Family, Request};
-pub use categories::Categorical;
-pub use choose::{Effort, Pick, Rule, Scree};
-pub use cost::{Cost, Decay, Job, Rates, Work};
-pub use data::{Data, Gram, Preprocessing};
-pub use decomposition::Decomposition;
-pub use destination::Destination;
-pub use error::{Error, Result};
-pub use fit::{Components, Pca};
-pub use format::Format;
-pub use impute::{Impute, filled_with};
-pub use input::{AsMatrix, column_major, row_major};
-pub use message::{Alternative, Message, Note, NoteKind, Parameter, PlainWording, Remedy, Wording};
-pub use model::{Gaps, Model, Rotation, Run, Whitening, component_names};
-pub use pcalab_linalg::{
-    Interrupt, Mat, MatMut, MatRef, Precision, Real, Source, Sparse, SparseError, SparseRef,
-    Stored, faer,
+mod cost;
+mod ppca;
+mod rows;
+
+mod data;
+mod encode;
+mod options;
+mod scree;
+
+pub mod kernel;
+mod outliers;
+pub mod robust;
+mod solvers;
+
+mod model;
+
+mod backend;
+mod finish;
+
+mod classical;
+
+mod analysis;
+mod choose;
+mod summary;
+
+pub mod backends;
+
+mod fit;
+#[cfg(feature = "linfa")]
+pub mod linfa;
+
+pub use backend::{
+    Abilities, Access, Accuracy, Answer, Backend, Completion, Decomposition, Description, Request,
 };
-pub use pilot::Pilot;
+pub use classical::Pilot;
+pub use cost::{Cost, Decay, Job, Rates, Work};
+pub use data::{Data, Gram};
+pub use encode::{Categorical, Encoder, Gaps, Preprocessing, filled_with};
+pub use error::{Error, Result};
+pub use family::Family;
+pub use files::{Destination, Format, write_atomically};
+pub use fit::Input;
+pub use message::{Alternative, Message, Note, NoteKind, Parameter, PlainWording, Remedy, Wording};
+pub use model::{Model, Run, component_names};
+pub use options::{Components, Effort, Impute, Pca, Rotation, Rule, Whitening};
+pub use pcalab_linalg::{
+    Decode, Decoded, Interrupt, Mat, MatMut, MatRef, Precision, Real, Scalar, Source, Sparse,
+    SparseError, SparseRef, Stored, Target, faer,
+};
+pub use rows::{AsMatrix, Operator, Samples, Stream, column_major, row_major};
+pub use scree::{Pick, Scree};
 pub use setting::{Setting, SettingValue};
-pub use stream::Stream;
 pub use summary::Summary;
 pub use tolerance::Tolerance;

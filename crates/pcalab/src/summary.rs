@@ -5,11 +5,19 @@ use pcalab_linalg::dense::fill;
 use pcalab_linalg::power_of_two_near;
 use serde::{Deserialize, Serialize};
 
-use crate::data::{Ledger, Moments};
-use crate::model::columns;
+use crate::classical::Cheapest;
+use crate::data::{ColumnStatistics, Moments, SharedData, Supply};
+use crate::files::columns;
+use crate::finish::inner_model;
+use crate::rows::{Census, check_width};
 use crate::{
-    AsMatrix, Data, Error, Mat, Pca, Precision, Preprocessing, Real, Result, Source, Stored,
+    AsMatrix, Data, Error, Mat, Pca, Precision, Preprocessing, Real, Result, Samples, Source,
+    Stored, Stream,
 };
+
+const FORMAT: (&str, u32) = ("pcalab-summary", 1);
+/// A sketch copies its rows, so it takes them a few at a time: twice its rank, but at least this many.
+const LEAST_SKETCH_STEP: usize = 64;
 
 /// The rows' count, their mean, and a matrix F of at most 2·d rows whose FᵀF is their scatter about it.
 ///
@@ -29,18 +37,16 @@ use crate::{
 /// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
-    pub(crate) count: usize,
-    /// Each column's mean as an unevaluated sum, so that far from the origin two means still differ
-    /// by just what they should.
-    pub(crate) mean: Vec<(f64, f64)>,
-    /// The root of each column's sum of squares about its mean.
-    pub(crate) norms: Vec<f64>,
+    #[serde(flatten)]
+    pub(crate) census: Census,
+    #[serde(flatten)]
+    pub(crate) columns: ColumnStatistics,
     /// Fᵀ.
     #[serde(with = "columns")]
     factor: Mat<f64>,
     sketch: Option<Sketch>,
     /// Whether F has lost any of its directions.
-    pub(crate) is_cut: bool,
+    is_cut: bool,
     pub(crate) precision: Precision,
 }
 
@@ -60,11 +66,12 @@ impl Summary {
 
     /// That of no rows, with d `columns`. It stays exact.
     pub fn new(columns: usize) -> Self {
-        let (mean, norms) = (vec![(0.0, 0.0); columns], vec![0.0; columns]);
         Self {
-            count: 0,
-            mean,
-            norms,
+            census: Census::even(0),
+            columns: ColumnStatistics {
+                mean: vec![(0.0, 0.0); columns],
+                norms: vec![0.0; columns],
+            },
             factor: Mat::new(),
             sketch: None,
             is_cut: false,
@@ -88,21 +95,26 @@ impl Summary {
         self.sketch.is_some()
     }
 
-    /// n and d.
+    /// n, the rows whose weight is above zero, and d.
     pub fn shape(&self) -> (usize, usize) {
-        (self.count, self.mean.len())
+        (self.census.count, self.columns.mean.len())
     }
 
     /// The variance of each column, over n.
     pub fn variances(&self) -> Vec<f64> {
-        self.norms.iter().map(|norm| (norm / (self.count as f64).sqrt()).powi(2)).collect()
+        self.deviations().map(|deviation| deviation.powi(2)).collect()
+    }
+
+    fn deviations(&self) -> impl Iterator<Item = f64> {
+        let root = (self.census.count as f64).sqrt();
+        self.columns.norms.iter().map(move |norm| norm / root)
     }
 
     /// Whether the rows so far vary so little that `f64` may not hold their model, with the columns as
     /// they are or standardised. Later rows can mend that.
     pub fn is_near_underflow(&self, standardize: bool) -> bool {
-        let root = (self.count as f64).sqrt();
-        let mut varying = self.norms.iter().filter(|&&norm| norm > 0.0).map(|norm| norm / root);
+        let columns = self.deviations().zip(&self.columns.norms);
+        let mut varying = columns.filter(|(_, norm)| **norm > 0.0).map(|(deviation, _)| deviation);
         if standardize {
             return varying.any(|deviation| deviation < f64::MIN_POSITIVE);
         }
@@ -118,134 +130,208 @@ impl Summary {
 
     /// [`add`](Self::add) for rows that are sparse, or whose precision is known only at run time.
     pub fn add_source(&mut self, rows: Source<'_>) -> Result<()> {
-        let (count, columns) = rows.shape();
-        self.check_width(columns)?;
-        // A sketch copies its rows, so it takes a few at a time.
-        let step = self
-            .sketch
-            .filter(|sketch| sketch.rank > 0)
-            .map_or(count, |sketch| (2 * sketch.rank).max(64));
+        self.add_samples(rows.into())
+    }
+
+    /// [`add`](Self::add) for rows with weights. The weights of all blocks are on one scale, on which a
+    /// row with none has the weight 1.
+    pub fn add_samples(&mut self, samples: Samples<'_>) -> Result<()> {
+        self.check_has_columns()?;
+        check_width(samples.rows, self.shape().1, "as before")?;
+        samples.check_weights()?;
+        let count = samples.rows.shape().0;
+        let step = match self.sketch {
+            Some(Sketch { rank, .. }) if rank > 0 => (2 * rank).max(LEAST_SKETCH_STEP),
+            _ => count.max(1),
+        };
         let mut grown = self.clone();
-        for first in (0..count).step_by(step.max(1)) {
-            let block = self.of_block(rows.rows(first..count.min(first + step)));
-            grown = grown.merged(&block.map_err(|error| error.after_rows(first))?)?;
+        for first in (0..count).step_by(step) {
+            let block = samples.block(first..count.min(first + step));
+            grown =
+                grown.merged(&self.of_block(block).map_err(|error| error.after_rows(first))?)?;
         }
         *self = grown;
         Ok(())
     }
 
+    /// Takes in every block of a `stream`, and returns how many rows they had.
+    pub(crate) fn add_stream(&mut self, stream: &dyn Stream) -> Result<usize> {
+        let mut rows = 0;
+        stream.for_each_weighted(&mut |block| {
+            self.add_samples(block).map_err(|error| error.after_rows(rows))?;
+            rows += block.rows.shape().0;
+            Ok(())
+        })?;
+        Ok(rows)
+    }
+
     /// Takes in the rows behind `other`.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
-        self.check_width(other.mean.len())?;
+        self.check_has_columns()?;
+        let columns = self.shape().1;
+        if other.shape().1 != columns {
+            return Err(Error::invalid(
+                "the number of columns",
+                other.shape().1,
+                format!("{columns} as before"),
+            ));
+        }
         *self = self.merged(other)?;
         Ok(())
     }
 
-    fn check_width(&self, columns: usize) -> Result<()> {
-        let wanted = self.mean.len();
-        (columns == wanted && columns > 0).then_some(()).ok_or_else(|| {
-            Error::invalid(
-                "the number of columns",
-                columns,
-                format!("{wanted}, as before, and at least 1"),
-            )
-        })
+    fn check_has_columns(&self) -> Result<()> {
+        if self.shape().1 == 0 {
+            return Err(Error::invalid("the number of columns", 0, "at least 1"));
+        }
+        Ok(())
     }
 
-    fn of_block(&self, rows: Source<'_>) -> Result<Self> {
-        let count = rows.shape().0;
-        let ledger = ledger_of(rows, BY_COLUMN)?;
-        let data = Data::new(rows, BY_COLUMN, &ledger).in_f64();
-        let Moments { frame, deviation, .. } = data.moments()?;
-        let rest =
-            |j: usize| if deviation[j] > 0.0 { -frame.offset[j] / frame.scale[j] } else { 0.0 };
+    /// The summary of one `block`, of the same kind as this.
+    fn of_block(&self, block: Samples<'_>) -> Result<Self> {
+        let census = Census::of(block)?;
+        if census.count == 0 {
+            return Ok(Self::new(self.shape().1));
+        }
+        let shared = SharedData::of_block(block, BY_COLUMN)?;
+        let data = Data::new(&shared).in_f64();
+        let Moments { transform, deviation, .. } = data.moments()?;
+        let mean = |j: usize| {
+            let rest =
+                if deviation[j] > 0.0 { -transform.offset[j] / transform.scale[j] } else { 0.0 };
+            (transform.shift[j], rest)
+        };
+        let root = (census.count as f64).sqrt();
+        let columns = ColumnStatistics {
+            mean: (0..deviation.len()).map(mean).collect(),
+            norms: deviation.iter().map(|deviation| deviation * root).collect(),
+        };
         let keeps_nothing = self.sketch.is_some_and(|sketch| sketch.rank == 0);
         Ok(Self {
-            count,
-            mean: (0..deviation.len()).map(|j| (frame.shift[j], rest(j))).collect(),
-            norms: deviation.iter().map(|deviation| deviation * (count as f64).sqrt()).collect(),
+            census,
+            columns,
             factor: if keeps_nothing { Mat::new() } else { short_factor(data)? },
             sketch: self.sketch,
             is_cut: keeps_nothing,
-            precision: rows.precision(),
+            precision: block.rows.precision(),
         })
     }
 
     fn merged(&self, other: &Self) -> Result<Self> {
-        let (count, columns) = (self.count + other.count, self.mean.len());
-        let mut merged = match (self.count, other.count) {
-            (_, 0) => return Ok(self.clone()),
-            (0, _) => Self { sketch: self.sketch, ..other.clone() },
-            _ => {
-                let gaps: Vec<f64> = self
-                    .mean
-                    .iter()
-                    .zip(&other.mean)
-                    .map(|(a, b)| (b.0 - a.0) + (b.1 - a.1))
-                    .collect();
-                let share = other.count as f64 / count as f64;
-                let weight = (self.count as f64 * share).sqrt();
-                let (ours, theirs) = (self.factor.ncols(), other.factor.ncols());
-                let entry = |j: usize, i: usize| match i.checked_sub(ours) {
-                    None => self.factor[(j, i)],
-                    Some(i) if i < theirs => other.factor[(j, i)],
-                    Some(_) => weight * gaps[j],
-                };
-                Self {
-                    count,
-                    mean: (0..columns)
-                        .map(|j| two_sum(self.mean[j].0, self.mean[j].1 + share * gaps[j]))
-                        .collect(),
-                    norms: (0..columns)
-                        .map(|j| self.norms[j].hypot(other.norms[j]).hypot(weight * gaps[j]))
-                        .collect(),
-                    factor: fill(columns, ours + theirs + 1, entry),
-                    sketch: self.sketch,
-                    is_cut: self.is_cut || other.is_cut,
-                    precision: if other.precision == Precision::F32 {
-                        Precision::F32
-                    } else {
-                        self.precision
-                    },
-                }
-            }
+        if other.census.count == 0 {
+            return Ok(self.clone());
+        }
+        let mut merged = if self.census.count == 0 {
+            Self { sketch: self.sketch, ..other.clone() }
+        } else {
+            self.stacked_on(other)
         };
         merged.shorten()?;
         Ok(merged)
     }
 
+    /// The scatter of two groups of rows is that within each, plus that between their means. So F is the
+    /// two factors, one above the other, and one more row for the difference of the means.
+    fn stacked_on(&self, other: &Self) -> Self {
+        let census = self.census.merged(other.census);
+        let our_share = self.census.mass_in(census) / census.count as f64;
+        let their_share = other.census.mass_in(census) / census.count as f64;
+        // Each factor was formed under its own mean weight.
+        let our_scale = (self.census.mean_weight / census.mean_weight).sqrt();
+        let their_scale = (other.census.mean_weight / census.mean_weight).sqrt();
+        let between = (self.census.mass_in(census) * their_share).sqrt();
+
+        let ours = &self.columns;
+        let theirs = &other.columns;
+        let means = ours.mean.iter().zip(&theirs.mean);
+        let differences: Vec<f64> = means.map(|(a, b)| (b.0 - a.0) + (b.1 - a.1)).collect();
+        // The step is taken from the heavier group's mean, so that a far, light group rounds nothing away.
+        let (heavier, step) =
+            if our_share >= their_share { (ours, their_share) } else { (theirs, -our_share) };
+        let mean = |j: usize| two_sum(heavier.mean[j].0, heavier.mean[j].1 + step * differences[j]);
+        let norm = |j: usize| {
+            let within = (our_scale * ours.norms[j]).hypot(their_scale * theirs.norms[j]);
+            within.hypot(between * differences[j])
+        };
+        let our_height = self.factor.ncols();
+        let height = our_height + other.factor.ncols();
+        let entry = |j: usize, i: usize| {
+            if i < our_height {
+                our_scale * self.factor[(j, i)]
+            } else if i < height {
+                their_scale * other.factor[(j, i - our_height)]
+            } else {
+                between * differences[j]
+            }
+        };
+        let width = differences.len();
+        Self {
+            census,
+            columns: ColumnStatistics {
+                mean: (0..width).map(mean).collect(),
+                norms: (0..width).map(norm).collect(),
+            },
+            factor: fill(width, height + 1, entry),
+            sketch: self.sketch,
+            is_cut: self.is_cut || other.is_cut,
+            precision: if other.precision == Precision::F32 {
+                Precision::F32
+            } else {
+                self.precision
+            },
+        }
+    }
+
+    /// Brings F back within its size.
     fn shorten(&mut self) -> Result<()> {
-        let (rows, (columns, height)) = (Source::F64(self.factor.transpose()), self.factor.shape());
+        let (columns, height) = self.factor.shape();
         match self.sketch {
-            Some(Sketch { rank: 0, .. }) => (self.factor, self.is_cut) = (Mat::new(), true),
+            Some(Sketch { rank: 0, .. }) => {
+                self.factor = Mat::new();
+                self.is_cut = true;
+            }
             Some(Sketch { rank, standardize }) if rank < height.min(columns) => {
                 self.factor = leading_directions(&self.factor, rank, standardize)?;
                 self.is_cut = true;
             }
             _ if height > 2 * columns => {
                 let about_origin = Preprocessing { center: false, ..BY_COLUMN };
-                let ledger = ledger_of(rows, about_origin)?;
-                self.factor = short_factor(Data::new(rows, about_origin, &ledger))?;
+                let shared = SharedData::of_block(
+                    Source::F64(self.factor.transpose()).into(),
+                    about_origin,
+                )?;
+                self.factor = short_factor(Data::new(&shared))?;
             }
             _ => {}
         }
         Ok(())
     }
 
-    /// Rows with the same second moments as the data, about the mean or else the origin: at least
-    /// `least` of them.
-    pub(crate) fn rows(&self, center: bool, least: usize) -> Stored {
-        let (height, root) = (self.factor.ncols(), (self.count as f64).sqrt());
-        let entry = |i: usize, j: usize| match i.checked_sub(height) {
-            None => self.factor[(j, i)],
-            Some(0) if !center => root * (self.mean[j].0 + self.mean[j].1),
-            Some(_) => 0.0,
+    /// The data for a fit, given the `moments` of the rows under this `preprocessing`. It is a matrix of at
+    /// least `least_rows`, with the rows' second moments about their mean or else about the origin.
+    pub(crate) fn share<'a>(
+        &self,
+        moments: Moments,
+        preprocessing: Preprocessing,
+        least_rows: usize,
+    ) -> SharedData<'a> {
+        let height = self.factor.ncols();
+        let root = (self.census.count as f64).sqrt();
+        let has_mean_row = !preprocessing.center;
+        let entry = |i: usize, j: usize| {
+            if i < height {
+                self.factor[(j, i)]
+            } else if i == height && has_mean_row {
+                root * (self.columns.mean[j].0 + self.columns.mean[j].1)
+            } else {
+                0.0
+            }
         };
-        Stored::from_fn(
-            Precision::F64,
-            (least.max(height + usize::from(!center)), self.mean.len()),
-            entry,
-        )
+        let shape = (least_rows.max(height + usize::from(has_mean_row)), self.shape().1);
+        let factor = Stored::from_fn(Precision::F64, shape, entry);
+        let supply =
+            Supply::Factor { factor, is_cut: self.is_cut, moments: moments.without_shift() };
+        SharedData::new(supply, self.census, preprocessing, self.precision, 1)
     }
 
     /// Writes it as versioned JSON, with every bit kept.
@@ -255,31 +341,26 @@ impl Summary {
 
     /// Reads what [`to_bytes`](Self::to_bytes) wrote.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let is_whole = |(format, found): &((String, u32), Self)| {
-            let columns = found.mean.len();
-            (format.0.as_str(), format.1) == FORMAT
-                && found.norms.len() == columns
-                && (found.factor.ncols() == 0 || found.factor.nrows() == columns)
-        };
-        let found = serde_json::from_slice(bytes).ok().filter(is_whole);
-        Ok(found
-            .ok_or_else(|| {
-                Error::invalid(
-                    "the summary",
-                    "damaged or from a newer pcalab",
-                    "as this one writes it",
-                )
-            })?
-            .1)
+        match serde_json::from_slice::<((String, u32), Self)>(bytes) {
+            Ok(((name, version), summary))
+                if (name.as_str(), version) == FORMAT && summary.is_consistent() =>
+            {
+                Ok(summary)
+            }
+            _ => Err(Error::invalid(
+                "the summary",
+                "damaged or from a newer pcalab",
+                "as this one writes it",
+            )),
+        }
     }
-}
 
-const FORMAT: (&str, u32) = ("pcalab-summary", 1);
-
-/// One that knows the moments of `rows`, however little a column varies in them.
-fn ledger_of(rows: Source<'_>, preprocessing: Preprocessing) -> Result<Ledger> {
-    let moments = Moments::of_part(Data::new(rows, preprocessing, &Ledger::default()).in_f64())?;
-    Ok(Ledger::knowing(moments, 1))
+    fn is_consistent(&self) -> bool {
+        let columns = self.shape().1;
+        self.columns.norms.len() == columns
+            && (self.factor.ncols() == 0 || self.factor.nrows() == columns)
+            && self.census.mean_weight > 0.0
+    }
 }
 
 /// Fᵀ for an F with min(n, d) rows whose FᵀF is that of the standardised `data`, back in its own units.
@@ -294,8 +375,8 @@ fn short_factor(data: Data<'_>) -> Result<Mat<f64>> {
         let entry = data.entries()?;
         return Ok(fill(columns, rows, |j, i| entry(i, j) * unit(j)));
     }
-    let triangle = data.triangle(None)?;
-    Ok(fill(columns, columns, |j, i| triangle[(i, j)] * unit(j)))
+    let r_factor = data.triangle(None)?;
+    Ok(fill(columns, columns, |j, i| r_factor[(i, j)] * unit(j)))
 }
 
 /// Fᵀ for the F with `rank` rows whose FᵀF is nearest to that of `factor`, with the data's columns as
@@ -310,7 +391,7 @@ fn leading_directions(factor: &Mat<f64>, rank: usize, standardize: bool) -> Resu
     };
     let scaled: Mat<f64> = fill(columns, height, |j, i| factor[(j, i)] / units[j]);
     let pca = Pca::new().center(false).ddof(0).standardize(standardize).components(rank);
-    let model = pca.fit_source(&crate::backends::Auto, Source::F64(scaled.transpose()))?;
+    let model = inner_model(&Cheapest, &pca, Source::F64(scaled.transpose()).into())?;
     let axes = model.axes()?;
     let roots = model.singular_values();
     let deviation = |j: usize| model.scale().map_or(1.0, |scale| scale[j]);

@@ -72,7 +72,7 @@ pub(super) fn can_stream(backend: &dyn Backend, job: &Job) -> bool {
     let about = backend.describe();
     // A sparse file is not read in blocks, so its rows can come only once, in batches.
     let takes_one_pass = is_summarized(job) || about.access == Access::OnePass;
-    about.can_stream() && (job.density >= 1.0 || takes_one_pass)
+    backend.abilities().streams && (job.density >= 1.0 || takes_one_pass)
 }
 
 impl Placement {

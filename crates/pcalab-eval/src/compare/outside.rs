@@ -48,11 +48,9 @@ impl<F: Fn(Source<'_>, usize) -> Result<Answer, String> + Send + Sync> Backend f
         let standardised = (data.preprocessing().standardize)
             .then(|| Stored::from_fn(data.precision(), data.shape(), |i, j| unit * entry(i, j)));
         let failure = |reason| Error::Backend { backend: self.name, reason };
-        let answer = (self.solve)(
-            standardised.as_ref().map_or(data.source(), Stored::source),
-            request.count,
-        )
-        .map_err(failure)?;
+        let answer =
+            (self.solve)(standardised.as_ref().map_or(data.rows()?, Stored::source), request.count)
+                .map_err(failure)?;
         let Answer { components, variances, .. } = &answer;
         if components.shape() != (variances.len(), columns) {
             return Err(failure(format!(

@@ -63,7 +63,7 @@ impl<'a> Runner<'a> {
         start(trials[0]);
         let backends = trials.iter().map(|trial| trial.contender.backend(self.registry));
         let backends: Vec<Box<dyn Backend>> = backends.collect::<Result<_>>()?;
-        let keeps_missing = backends.iter().any(|backend| backend.accepts_gaps());
+        let keeps_missing = backends.iter().any(|backend| backend.abilities().missing_values);
         let loaded = Loaded::of(trials[0], keeps_missing);
         let source = loaded.as_ref().ok().map(Loaded::source);
         let memory = available_memory();

@@ -93,6 +93,7 @@ fn the_subspace_error_is_the_sine_of_the_largest_angle() {
             seed: 0,
             memory: f64::INFINITY,
             rates: Default::default(),
+            options: Pca::new(),
         };
         *found = Svd.decompose(data, &request).unwrap();
         turn(found, (1, 2), 30.0);

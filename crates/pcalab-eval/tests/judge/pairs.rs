@@ -112,7 +112,7 @@ fn is_refused(about: Description, input: Input, feature: Feature) -> bool {
         _ if feature == Feature::Categories && about.family == Family::Robust => true,
         Input::Dense => false,
         Input::Sparse => about.access == Access::Dense,
-        Input::Stream => !about.can_stream() || feature == Feature::MissingValues,
+        Input::Stream => !pcalab::Abilities::of(about).streams || feature == Feature::MissingValues,
     }
 }
 

@@ -1,11 +1,8 @@
-use super::Auto;
-use crate::data::{Ledger, Moments};
+use crate::classical::{Cheapest, Svd};
 use crate::{
-    Access, Accuracy, Backend, Cost, Data, Decomposition, Description, Family, Job, Pca, Precision,
-    Request, Result, Setting, Summary,
+    Access, Accuracy, Backend, Cost, Data, Decomposition, Description, Family, Job, Precision,
+    Request, Result, Setting, Summary, Tolerance,
 };
-
-const NAME: &str = "incremental";
 
 /// One pass of rank-l updates, for a source that cannot be read twice and is too wide to summarise.
 ///
@@ -45,7 +42,7 @@ impl Incremental {
 impl Backend for Incremental {
     fn describe(&self) -> Description {
         Description {
-            name: NAME,
+            name: "incremental",
             method: "rank-k updates, in one pass",
             family: Family::Classical,
             accuracy: Accuracy::Approximate,
@@ -66,7 +63,7 @@ impl Backend for Incremental {
         let copies =
             job.scalar(4.0 * update.rows as f64 * job.columns as f64) + update.bookkeeping();
         let each =
-            Auto.cost(&update) + copies + Cost::matrix(3 * update.rows + 2 * rank, job.columns);
+            Cheapest.cost(&update) + copies + Cost::matrix(3 * update.rows + 2 * rank, job.columns);
         let steps = Cost { passes: 1.0, ..each * (job.rows as f64 / step as f64).ceil() };
         job.bookkeeping() + job.moments().then(steps).then(job.gram_times(job.components))
     }
@@ -78,43 +75,32 @@ impl Backend for Incremental {
         } else {
             0.0
         };
-        Some(dropped.max(super::Svd.error(job)?))
+        Some(dropped.max(Svd.error(job)?))
     }
 
-    fn summary(&self, columns: usize, options: &Pca) -> Option<Result<Summary>> {
-        let sketch =
-            |count| Summary::sketch(columns, self.rank(count), options.preprocessing.standardize);
-        Some(options.count_for_sketch(NAME).map(sketch))
+    fn sketch_rank(&self, count: usize) -> Option<usize> {
+        Some(self.rank(count))
     }
 
     fn decompose(&self, data: Data<'_>, request: &Request) -> Result<Decomposition> {
-        if data.is_summarized() {
-            return Auto.decompose_unnamed(data, request);
-        }
-        // With all the rows at hand, their moments are known, and `fit` measures the true residuals.
-        let (options, moments) = (data.preprocessing(), data.moments()?);
-        let mut summary =
-            Summary::sketch(data.shape().1, self.rank(request.count), options.standardize);
-        summary.add_source(data.source())?;
-        data.count_passes(1);
-        let (rows, ledger) = (
-            summary.rows(options.center, request.count),
-            Ledger::knowing(Moments::in_place(moments.clone()), 0),
-        );
-        let request = Request {
-            share: None,
-            tolerance: crate::Tolerance { precision: Precision::F64, ..request.tolerance },
-            ..*request
+        let Ok(samples) = data.samples() else {
+            // A stream was sketched as it was read.
+            return Cheapest.decompose(data, request);
         };
-        let found = Auto.decompose_unnamed(
-            Data::new(rows.source(), options, &ledger).standing_for(&summary),
-            &request,
-        )?;
-        Ok(Decomposition {
-            residuals: None,
-            values: found.values[..found.axes.ncols()].into(),
-            ..found
-        })
+        let preprocessing = data.preprocessing();
+        let moments = data.moments()?;
+        let mut sketch =
+            Summary::sketch(data.shape().1, self.rank(request.count), preprocessing.standardize);
+        sketch.add_samples(samples)?;
+        data.count_passes(1);
+        let shared = sketch.share(moments.clone(), preprocessing, request.count);
+        let tolerance = Tolerance { precision: Precision::F64, ..request.tolerance };
+        let request = Request { tolerance, ..request.with_count(request.count) };
+        let mut found = Cheapest.decompose(Data::new(&shared), &request)?;
+        found.values.truncate(found.axes.ncols());
+        // With all the rows at hand, `fit` can measure the true residuals.
+        found.residuals = None;
+        Ok(found)
     }
 
     fn settings(&mut self) -> Vec<Setting<'_>> {

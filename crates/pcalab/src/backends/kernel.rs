@@ -1,9 +1,8 @@
 use pcalab_linalg::dense::center_columns;
 use pcalab_linalg::factor::symmetric_eigen;
 
-use crate::backend::refusal_of_sparse;
-use crate::kernel::{Embedding, Kernel, KernelMatrix, KernelOptions, Kind};
-use crate::solvers::Operator;
+use crate::kernel::{Embedding, Kernel, KernelMatrix, KernelOptions, Kind, overflow};
+use crate::solvers::SymmetricOperator;
 use crate::solvers::krylov::{Goal, Outcome, Plan};
 use crate::{
     Access, Accuracy, Alternative, Backend, Cost, Data, Decay, Decomposition, Description, Family,
@@ -57,20 +56,99 @@ impl ExactKernel {
             DEFAULT_MEMORY
         }
     }
+
+    fn embed(&self, data: Data<'_>, request: &Request) -> Result<Embedding> {
+        let rows = data.shape().0;
+        let count = request.count;
+        let job = request.job(data);
+        let kernel = Kernel::new(self.kernel, data)?;
+        let matrix =
+            KernelMatrix::new(&kernel, data.rows()?, data.is_centered(), self.room_for_tiles(&job));
+        let unit = matrix.unit;
+        let trace = matrix.trace();
+        if !trace.is_finite() {
+            return Err(overflow(self.describe().name));
+        }
+
+        let noise = f64::EPSILON * matrix.removed().abs() / unit;
+        let outcome = if is_direct(rows, count) {
+            every_pair(&matrix, rows, count)?
+        } else {
+            plan(&job).solve(&matrix, &goal(&job, noise), request.seed)?
+        };
+        data.count_passes(outcome.products);
+        data.count_iterations(outcome.products);
+        let shortfall = outcome.shortfall();
+        let mut eigen = outcome.eigen;
+        let lowest = eigen.values[eigen.values.len() - 1];
+        // A precomputed kernel was rounded to the data's precision; any other is computed in f64.
+        let precision =
+            if kernel.kind == Kind::Precomputed { data.precision() } else { Precision::F64 };
+        let floor =
+            Tolerance::rounding(precision) * (noise / f64::EPSILON + eigen.values[0].max(-lowest));
+        let above_floor = |&value: &f64| if value > floor { value * unit } else { 0.0 };
+        let values: Vec<f64> = eigen.values[..count].iter().map(above_floor).collect();
+        if data.is_centered() {
+            center_columns(eigen.vectors.as_mut());
+        }
+        let vectors_times_values_to = |power: f64| {
+            Mat::from_fn(rows, count, |i, j| {
+                if values[j] > 0.0 { eigen.vectors[(i, j)] * values[j].powf(power) } else { 0.0 }
+            })
+        };
+        let KernelMatrix { points: anchors, means, .. } = matrix;
+        Ok(Embedding {
+            coefficients: vectors_times_values_to(-0.5),
+            scores: vectors_times_values_to(0.5),
+            residuals: eigen.residuals[..count]
+                .iter()
+                .map(|residual| (residual + noise) * unit)
+                .collect(),
+            shortfall,
+            notes: cautions(&kernel, values[0], rows),
+            values,
+            anchors,
+            means,
+            origin: vec![if data.is_centered() { (rows as f64).recip() } else { 0.0 }; rows],
+            rows: (0..rows).collect(),
+            trace,
+            negative: (!kernel.is_positive() && lowest < -floor).then_some(lowest * unit),
+            error_bound: None,
+            kernel,
+        })
+    }
+}
+
+/// The signs that the `kernel`'s settings do not suit so many `rows`, given its `largest` eigenvalue.
+fn cautions(kernel: &Kernel, largest: f64, rows: usize) -> Vec<Note> {
+    let mut notes = Vec::new();
+    let is_identity = (0.99..1.01).contains(&largest) && rows > 10;
+    if is_identity && matches!(kernel.kind, Kind::Rbf | Kind::Laplacian) {
+        let text = "no two rows are near under this gamma, so the components are arbitrary";
+        notes.push(Note::new(NoteKind::DoubtfulFit, text).with([Remedy::Lower(Parameter::Gamma)]));
+    }
+    let pieces = kernel.graph.as_ref().map_or(1, |graph| graph.pieces);
+    if pieces > 1 {
+        let text = format!(
+            "near neighbours leave the rows in {pieces} pieces, which were joined where they come closest"
+        );
+        notes.push(
+            Note::new(NoteKind::Disconnected, text).with([Remedy::Raise(Parameter::Neighbors)]),
+        );
+    }
+    notes
 }
 
 /// All but computing and storing the kernel's values.
 fn solving_cost(job: &Job) -> Cost {
-    let (order, count) = (job.rows, job.components);
+    let order = job.rows;
+    let count = job.components;
     // A smooth kernel's spectrum falls quickly, whatever the data's does.
     let smooth = Job { decay: Decay::power(2.0, count), ..*job };
-    let pairs = match is_direct(order, count) {
-        true => {
-            job.product(order, order, order)
-                + job.eigen(order, count)
-                + Cost::matrix(order, 2 * order)
-        }
-        false => plan(&smooth).cost(&goal(job, 0.0)),
+    let pairs = if is_direct(order, count) {
+        job.product(order, order, order) + job.eigen(order, count) + Cost::matrix(order, 2 * order)
+    } else {
+        plan(&smooth).cost(&goal(job, 0.0))
     };
     pairs + job.bookkeeping() + Cost::matrix(order, job.columns + 3 * count)
 }
@@ -89,7 +167,8 @@ fn every_pair(matrix: &KernelMatrix, rows: usize, count: usize) -> Result<Outcom
 /// The search on the n × n matrix, each of whose tiles serves two products.
 fn plan(job: &Job) -> Plan {
     let square = Job { columns: job.rows, precision: Precision::F64, density: 1.0, ..*job };
-    let (order, cells) = (job.rows, (job.rows as f64).powi(2));
+    let order = job.rows;
+    let cells = (job.rows as f64).powi(2);
     Plan::new(&square, Plan::usual_block(&square), |block| {
         job.work(Work::Memory, 4.0 * cells, job.threads)
             + job.work(Work::Arithmetic, 3.5 * cells * block as f64, job.threads)
@@ -121,7 +200,8 @@ impl Backend for ExactKernel {
 
     fn cost(&self, job: &Job) -> Cost {
         let pairs = (job.rows as f64).powi(2) / 2.0;
-        let (solving, stored) = (solving_cost(job), (8.0 * pairs).min(self.room_for_tiles(job)));
+        let solving = solving_cost(job);
+        let stored = (8.0 * pairs).min(self.room_for_tiles(job));
         let stored = if self.kernel.kind == Kind::Isomap { 16.0 * pairs } else { stored };
         let values = job.work(
             Work::Arithmetic,
@@ -148,84 +228,11 @@ impl Backend for ExactKernel {
             let text = format!("{} rows is over its limit of {}", job.rows, Self::MOST_ROWS);
             return Some(Message::new(text, [Remedy::Use(Alternative::Nystrom)]));
         }
-        refusal_of_sparse(self.describe(), job)
+        self.abilities().refusal(job)
     }
 
     fn decompose(&self, data: Data<'_>, request: &Request) -> Result<Decomposition> {
-        let (rows, count, job) = (data.shape().0, request.count, request.job(data));
-        let kernel = Kernel::new(self.kernel, data)?;
-        let matrix = KernelMatrix::new(
-            &kernel,
-            data.source(),
-            data.is_centered(),
-            self.room_for_tiles(&job),
-        );
-        let (unit, trace) = (matrix.unit, matrix.trace());
-        if !trace.is_finite() {
-            return Err(crate::kernel::overflow("kernel"));
-        }
-
-        let noise = f64::EPSILON * matrix.removed().abs() / unit;
-        let outcome = match is_direct(rows, count) {
-            true => every_pair(&matrix, rows, count)?,
-            false => plan(&job).solve(&matrix, &goal(&job, noise), request.seed)?,
-        };
-        data.count_passes(outcome.products);
-        data.count_iterations(outcome.products);
-        let (shortfall, mut eigen) = (outcome.shortfall(), outcome.eigen);
-        let lowest = eigen.values[eigen.values.len() - 1];
-        // A precomputed kernel was rounded to the data's precision; any other is computed in f64.
-        let precision =
-            if kernel.kind == Kind::Precomputed { data.precision() } else { Precision::F64 };
-        let floor =
-            Tolerance::rounding(precision) * (noise / f64::EPSILON + eigen.values[0].max(-lowest));
-        let values: Vec<f64> = eigen.values[..count]
-            .iter()
-            .map(|&value| if value > floor { value * unit } else { 0.0 })
-            .collect();
-        if data.is_centered() {
-            center_columns(eigen.vectors.as_mut());
-        }
-        let scaled = |power: f64| {
-            Mat::from_fn(rows, count, |i, j| {
-                if values[j] > 0.0 { eigen.vectors[(i, j)] * values[j].powf(power) } else { 0.0 }
-            })
-        };
-        let (coefficients, scores) = (scaled(-0.5), scaled(0.5));
-
-        let is_identity = matches!(kernel.kind, Kind::Rbf | Kind::Laplacian)
-            && (0.99..1.01).contains(&values[0])
-            && rows > 10;
-        let pieces = kernel.graph.as_ref().map_or(1, |graph| graph.pieces);
-        let KernelMatrix { points: anchors, means, .. } = matrix;
-        let embedding = Embedding {
-            anchors,
-            means,
-            origin: vec![if data.is_centered() { (rows as f64).recip() } else { 0.0 }; rows],
-            rows: (0..rows).collect(),
-            scores,
-            trace,
-            negative: (!kernel.is_positive() && lowest < -floor).then_some(lowest * unit),
-            error_bound: None,
-            kernel,
-        };
-        let residuals =
-            eigen.residuals[..count].iter().map(|residual| (residual + noise) * unit).collect();
-        let mut found = Decomposition::embedded(values, coefficients, residuals, embedding);
-        if is_identity {
-            let text = "no two rows are near under this gamma, so the components are arbitrary";
-            let remedy = Remedy::Lower(Parameter::Gamma);
-            found.notes.push(Note::new(NoteKind::DoubtfulFit, text).with([remedy]));
-        }
-        if pieces > 1 {
-            let text = format!(
-                "near neighbours leave the rows in {pieces} pieces, which were joined where they come closest"
-            );
-            let remedy = Remedy::Raise(Parameter::Neighbors);
-            found.notes.push(Note::new(NoteKind::Disconnected, text).with([remedy]));
-        }
-        found.shortfall = shortfall;
-        Ok(found)
+        Decomposition::embedded(self, data, request, |request| self.embed(data, request))
     }
 
     fn settings(&mut self) -> Vec<Setting<'_>> {

@@ -1,37 +1,29 @@
 //! The built-in backends and their registry.
 
 mod auto;
-mod covariance;
 mod incremental;
 mod kernel;
-mod krylov;
-#[cfg(feature = "linfa")]
-mod linfa;
-#[cfg(feature = "nalgebra")]
-mod nalgebra;
 mod nystrom;
-mod randomized;
+mod ppca;
+mod repaired;
 mod robust;
 mod robust_rows;
-mod svd;
 
 pub use self::auto::Auto;
-pub use self::covariance::Covariance;
 pub use self::incremental::Incremental;
 pub use self::kernel::ExactKernel;
-pub use self::krylov::Krylov;
-#[cfg(feature = "linfa")]
-pub use self::linfa::Linfa;
-#[cfg(feature = "nalgebra")]
-pub use self::nalgebra::Nalgebra;
 pub use self::nystrom::Nystrom;
-pub use self::randomized::Randomized;
+pub use self::ppca::Ppca;
 pub use self::robust::Robust;
 pub use self::robust_rows::RobustRows;
-pub use self::svd::Svd;
+#[cfg(feature = "linfa")]
+pub use crate::classical::Linfa;
+#[cfg(feature = "nalgebra")]
+pub use crate::classical::Nalgebra;
+pub use crate::classical::{Covariance, Krylov, Randomized, Svd};
 use crate::{Backend, Error, Result};
 
-/// Every built-in backend, with its default settings.
+/// The built-in backends that a comparison runs by default, with their default settings.
 pub fn registry() -> Vec<Box<dyn Backend>> {
     vec![
         Box::new(Auto),
@@ -51,6 +43,13 @@ pub fn registry() -> Vec<Box<dyn Backend>> {
     ]
 }
 
+/// The built-in backends that run only when they are asked for, each under the name that asks for it.
+///
+/// `ppca` differs from `auto` only where values are missing, and `isomap` is `kernel` with that kernel.
+pub fn specialists() -> Vec<(&'static str, Box<dyn Backend>)> {
+    vec![("ppca", Box::new(Ppca::default())), ("isomap", Box::new(ExactKernel::isomap()))]
+}
+
 /// The built-in backend called `name`.
 pub fn by_name(name: &str) -> Result<Box<dyn Backend>> {
     among(registry(), name)
@@ -60,19 +59,23 @@ pub fn by_name(name: &str) -> Result<Box<dyn Backend>> {
 pub fn chosen(names: &[String], settings: &[String]) -> Result<Vec<Box<dyn Backend>>> {
     let named = names.iter().map(|name| by_name(name.trim()));
     let mut chosen = if names.is_empty() { registry() } else { named.collect::<Result<_>>()? };
-    settings.iter().try_for_each(|assignment| configure(&mut chosen, assignment))?;
+    for assignment in settings {
+        configure(&mut chosen, assignment)?;
+    }
     Ok(chosen)
 }
 
-/// The one of `backends` that is called `name`. `isomap` is short for `kernel` with that kernel.
-pub fn among(mut backends: Vec<Box<dyn Backend>>, name: &str) -> Result<Box<dyn Backend>> {
-    match backends.iter().position(|backend| backend.describe().name == name) {
-        Some(place) => Ok(backends.swap_remove(place)),
-        None if name == "isomap" => Ok(Box::new(ExactKernel::isomap())),
-        None => {
-            Err(Error::UnknownBackend { name: name.into(), known: names(&backends) + ", isomap" })
+/// The one of `backends`, or of the [`specialists`], that is called `name`.
+pub fn among(backends: Vec<Box<dyn Backend>>, name: &str) -> Result<Box<dyn Backend>> {
+    let named = backends.into_iter().map(|backend| (backend.describe().name, backend));
+    let mut known = Vec::new();
+    for (its_name, backend) in named.chain(specialists()) {
+        if its_name == name {
+            return Ok(backend);
         }
+        known.push(its_name);
     }
+    Err(Error::UnknownBackend { name: name.into(), known: known.join(", ") })
 }
 
 /// Applies `[BACKEND.]KEY=VALUE` to each of `backends` that it fits, which must be at least one.
@@ -80,7 +83,8 @@ pub fn configure(backends: &mut [Box<dyn Backend>], assignment: &str) -> Result<
     let (key, text) = assignment.split_once('=').ok_or_else(|| {
         Error::invalid("the setting", format!("`{assignment}`"), "[BACKEND.]KEY=VALUE")
     })?;
-    let (key, text) = (key.trim(), text.trim());
+    let key = key.trim();
+    let text = text.trim();
     let mut applied = false;
     for backend in backends.iter_mut() {
         let name = backend.describe().name;

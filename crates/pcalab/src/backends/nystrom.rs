@@ -3,8 +3,8 @@ use pcalab_linalg::factor::symmetric_eigen;
 use pcalab_linalg::power_of_two_near;
 use pcalab_linalg::random::Random;
 
-use crate::kernel::nystrom::{Pivoting, Summary};
-use crate::kernel::{Embedding, Kernel, KernelOptions};
+use crate::kernel::nystrom::{FeatureMoments, Pivoting};
+use crate::kernel::{Embedding, Kernel, KernelOptions, overflow};
 use crate::{
     Access, Accuracy, Alternative, Backend, Cost, Data, Decomposition, Description, Error, Family,
     Job, Mat, MatRef, Note, NoteKind, Parameter, Precision, Remedy, Request, Result, Setting,
@@ -60,7 +60,8 @@ impl Nystrom {
         let is_enough = |left: f64, allowed: f64| left <= 0.25 * allowed;
         while pivoting.grow() {
             if is_enough(pivoting.traces().1, allowed) && pivoting.features().ncols() > 0 {
-                let mut values = spectrum(&Summary::of_sample(pivoting, center).scatter, 0)?.0;
+                let mut values =
+                    spectrum(&FeatureMoments::of_sample(pivoting, center).scatter, 0)?.0;
                 values.resize(request.count, 0.0);
                 allowed = (0..request.count)
                     .map(|j| allowed_bound(request.tolerance, &values, j))
@@ -72,6 +73,122 @@ impl Nystrom {
         }
         Ok(())
     }
+
+    fn embed(&self, data: Data<'_>, request: &Request) -> Result<Embedding> {
+        if self.landmarks < request.count {
+            let allowed = format!("at least k, which is {}", request.count);
+            return Err(Error::setting(Parameter::Landmarks, self.landmarks, allowed));
+        }
+        let kernel = Kernel::new(self.kernel, data)?;
+        if !kernel.is_positive() {
+            let reason = format!(
+                "the {kernel} may not be positive definite, so landmarks cannot bound its error"
+            );
+            return Err(Error::unsuited(NAME, reason, [Remedy::Use(Alternative::ExactKernel)]));
+        }
+
+        // Choose the landmarks among a sample, and sum the scatter of every row's features.
+        let source = data.rows()?;
+        let center = data.is_centered();
+        let total = source.shape().0;
+        let mut random = Random::new(request.seed);
+        let rows = random.subset(total, self.sample_size(total));
+        let mut pivoting =
+            Pivoting::new(&kernel, kernel.points(source, &rows), self.landmarks, random);
+        if !pivoting.traces().0.is_finite() {
+            return Err(overflow(NAME));
+        }
+        Self::grow(&mut pivoting, request, center)?;
+        let features = if rows.len() == total {
+            FeatureMoments::of_sample(&pivoting, center)
+        } else {
+            FeatureMoments::streamed(&pivoting, source, center)
+        };
+        if !(features.scatter.is_all_finite() && features.left_out.is_finite()) {
+            return Err(overflow(NAME));
+        }
+        data.count_passes(1);
+
+        let count =
+            if request.share.is_some() { (self.landmarks + 1).min(total) } else { request.count };
+        let (mut values, mut axes) = spectrum(&features.scatter, count)?;
+        let bound = features.left_out;
+        let trace = values.iter().sum::<f64>() + bound;
+        check_share_is_held(request, bound, trace)?;
+        let mean = MatRef::from_column_major_slice(&features.mean, features.mean.len(), 1);
+        let floor = Tolerance::rounding(Precision::F64)
+            * (values[0] + total as f64 * mean.squared_norm_l2());
+        values.truncate(count);
+        for (value, mut axis) in values.iter_mut().zip(axes.col_iter_mut()) {
+            if *value <= floor {
+                *value = 0.0;
+                axis.fill(0.0);
+            }
+        }
+        let offset = product(mean.transpose(), axes.as_ref());
+        let mut scores = Mat::from_fn(rows.len(), count, |_, j| -offset[(0, j)]);
+        add_product(scores.as_mut(), 1.0, pivoting.features(), axes.as_ref());
+
+        // Features are L⁻¹·k, so an axis w among them has the coefficients L⁻ᵀ·w.
+        let (anchors, lower) = pivoting.landmarks();
+        let mut origin = mean.to_owned();
+        solve_lower_transposed(lower.as_ref(), axes.as_mut());
+        solve_lower_transposed(lower.as_ref(), origin.as_mut());
+        let kept = request
+            .needed_of(&values, trace, total - usize::from(center))
+            .unwrap_or(count)
+            .min(count);
+        Ok(Embedding {
+            shortfall: shortfall(&values, kept, bound, lower.nrows(), request.tolerance),
+            notes: Vec::new(),
+            values,
+            coefficients: axes,
+            residuals: vec![bound; count],
+            anchors,
+            means: product(lower.as_ref(), mean).col_as_slice(0).into(),
+            origin: origin.col_as_slice(0).into(),
+            rows,
+            scores,
+            trace,
+            negative: None,
+            error_bound: Some(bound),
+            kernel,
+        })
+    }
+}
+
+/// Refuses a share of the `trace` that is out of reach, since the landmarks have `left_out` too much of it.
+fn check_share_is_held(request: &Request, left_out: f64, trace: f64) -> Result<()> {
+    if let Some(share) = request.share
+        && left_out > (1.0 - share + request.tolerance.relative) * trace
+    {
+        let reason = format!(
+            "its landmarks hold a share of {:.4}, short of {share}",
+            1.0 - left_out / trace
+        );
+        return Err(Error::unsuited(NAME, reason, [Remedy::Raise(Parameter::Landmarks)]));
+    }
+    Ok(())
+}
+
+/// The shortfall, if the error `bound` from so many `landmarks` is too large for one of the `kept` values.
+fn shortfall(
+    values: &[f64],
+    kept: usize,
+    bound: f64,
+    landmarks: usize,
+    tolerance: Tolerance,
+) -> Option<Note> {
+    if values[0] == 0.0 || (0..kept).all(|j| bound <= allowed_bound(tolerance, values, j)) {
+        return None;
+    }
+    let text = format!(
+        "with {landmarks} landmarks its error bound, {:.1e} of the largest variance, is over the \
+         tolerance, though the true error is often far smaller",
+        bound / values[0]
+    );
+    let remedies = [Remedy::Raise(Parameter::Landmarks), Remedy::Raise(Parameter::Tolerance)];
+    Some(Note::new(NoteKind::MissedTolerance, text).with(remedies))
 }
 
 /// How much the landmarks may leave out, for component `index` of `values` to meet the tolerance.
@@ -82,7 +199,8 @@ fn allowed_bound(tolerance: Tolerance, values: &[f64], index: usize) -> f64 {
 
 /// Every eigenvalue of `scatter`, and `count` eigenvectors, padded with zeros.
 fn spectrum(scatter: &Mat<f64>, count: usize) -> Result<(Vec<f64>, Mat<f64>)> {
-    let (order, unit) = (scatter.nrows(), power_of_two_near(scatter.norm_max()));
+    let order = scatter.nrows();
+    let unit = power_of_two_near(scatter.norm_max());
     let mut eigen = symmetric_eigen((scatter * unit.recip()).as_ref(), count.min(order))?;
     eigen.values.resize(order.max(count), 0.0);
     eigen.vectors.resize_with(order, count, |_, _| 0.0);
@@ -101,7 +219,8 @@ impl Backend for Nystrom {
     }
 
     fn cost(&self, job: &Job) -> Cost {
-        let (sample, count) = (self.sample_size(job.rows), self.landmarks.min(job.rows));
+        let sample = self.sample_size(job.rows);
+        let count = self.landmarks.min(job.rows);
         let each_row = count as f64 * (3.0 * count as f64 + self.kernel.operations(job.columns));
         job.work(Work::Arithmetic, (job.rows + sample) as f64 * each_row, job.threads)
             + job.eigen(count, job.components)
@@ -111,97 +230,7 @@ impl Backend for Nystrom {
     }
 
     fn decompose(&self, data: Data<'_>, request: &Request) -> Result<Decomposition> {
-        let (source, center) = (data.source(), data.is_centered());
-        let count = if request.share.is_some() {
-            (self.landmarks + 1).min(source.shape().0)
-        } else {
-            request.count
-        };
-        if self.landmarks < request.count {
-            return Err(Error::setting(
-                Parameter::Landmarks,
-                self.landmarks,
-                format!("at least k, which is {}", request.count),
-            ));
-        }
-        let kernel = Kernel::new(self.kernel, data)?;
-        if !kernel.is_positive() {
-            let reason = format!(
-                "the {kernel} may not be positive definite, so landmarks cannot bound its error"
-            );
-            return Err(Error::unsuited(NAME, reason, [Remedy::Use(Alternative::ExactKernel)]));
-        }
-        let (total, mut random) = (source.shape().0, Random::new(request.seed));
-        let rows = random.subset(total, self.sample_size(total));
-        let mut pivoting =
-            Pivoting::new(&kernel, kernel.points(source, &rows), self.landmarks, random);
-        if !pivoting.traces().0.is_finite() {
-            return Err(crate::kernel::overflow(NAME));
-        }
-        Self::grow(&mut pivoting, request, center)?;
-        let summary = if rows.len() == total {
-            Summary::of_sample(&pivoting, center)
-        } else {
-            Summary::streamed(&pivoting, source, center)
-        };
-        if !(summary.scatter.is_all_finite() && summary.left_out.is_finite()) {
-            return Err(crate::kernel::overflow(NAME));
-        }
-        data.count_passes(1);
-
-        let mean = MatRef::from_column_major_slice(&summary.mean, summary.mean.len(), 1);
-        let (mut values, mut axes) = spectrum(&summary.scatter, count)?;
-        let trace = values.iter().sum::<f64>() + summary.left_out;
-        if let Some(share) = request
-            .share
-            .filter(|share| summary.left_out > (1.0 - share + request.tolerance.relative) * trace)
-        {
-            let held = 1.0 - summary.left_out / trace;
-            let reason = format!("its landmarks hold a share of {held:.4}, short of {share}");
-            return Err(Error::unsuited(NAME, reason, [Remedy::Raise(Parameter::Landmarks)]));
-        }
-        let floor = Tolerance::rounding(Precision::F64)
-            * (values[0] + total as f64 * mean.squared_norm_l2());
-        values.truncate(count);
-        for (value, mut axis) in
-            values.iter_mut().zip(axes.col_iter_mut()).filter(|(value, _)| **value <= floor)
-        {
-            *value = 0.0;
-            axis.fill(0.0);
-        }
-        let offset = product(mean.transpose(), axes.as_ref());
-        let mut scores = Mat::from_fn(rows.len(), count, |_, j| -offset[(0, j)]);
-        add_product(scores.as_mut(), 1.0, pivoting.features(), axes.as_ref());
-
-        // Features are L⁻¹·k, so an axis w among them has the coefficients L⁻ᵀ·w.
-        let ((anchors, lower), mut origin) = (pivoting.landmarks(), mean.to_owned());
-        solve_lower_transposed(lower.as_ref(), axes.as_mut());
-        solve_lower_transposed(lower.as_ref(), origin.as_mut());
-        let embedding = Embedding {
-            anchors,
-            means: product(lower.as_ref(), mean).col_as_slice(0).into(),
-            origin: origin.col_as_slice(0).into(),
-            rows,
-            scores,
-            trace,
-            negative: None,
-            error_bound: Some(summary.left_out),
-            kernel,
-        };
-        let (bound, largest) = (summary.left_out, values[0]);
-        let all = total - usize::from(center);
-        let kept = request.needed_of(&values, trace, all).unwrap_or(count).min(count);
-        let misses = (0..kept).any(|j| bound > allowed_bound(request.tolerance, &values, j));
-        let shortfall = (largest > 0.0 && misses).then(|| {
-            let (landmarks, share) = (lower.nrows(), bound / largest);
-            let text = format!(
-"with {landmarks} landmarks its error bound, {share:.1e} of the largest variance, is over the tolerance; the true error is often far smaller");
-Note::new(NoteKind::MissedTolerance, text).with([Remedy::Raise(Parameter::Landmarks), Remedy::Raise(Parameter::Tolerance)])
-        });
-        Ok(Decomposition {
-            shortfall,
-            ..Decomposition::embedded(values, axes, vec![bound; count], embedding)
-        })
+        Decomposition::embedded(self, data, request, |request| self.embed(data, request))
     }
 
     fn settings(&mut self) -> Vec<Setting<'_>> {

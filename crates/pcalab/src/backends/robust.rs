@@ -1,15 +1,16 @@
-use super::Auto;
-use crate::data::check_gaps;
 use crate::robust::problem::Problem;
 use crate::robust::pursuit::Solution;
 use crate::robust::split::Split;
-use crate::robust::{Cleaned, Guard, Method, without_repeats};
+use crate::robust::{Method, without_repeats};
+use crate::rows::{check_gaps, gap_pattern};
 use crate::{
-    Access, Accuracy, Alternative, Backend, Components, Cost, Data, Decomposition, Description,
+    Abilities, Access, Accuracy, Alternative, Backend, Cost, Data, Decomposition, Description,
     Error, Family, Job, Parameter, Pca, Precision, Remedy, Request, Result, Setting, Source,
-    Stored, Work, gap_pattern,
+    Stored, Work,
 };
 
+/// Each step reads the cells once to clip them, and twice for its partial SVD.
+const PASSES_A_STEP: usize = 3;
 /// An exact split that takes more numbers than this, for each one observed, is only fitting noise.
 const MOST_FREEDOM: f64 = 0.8;
 
@@ -20,7 +21,8 @@ const MOST_FREEDOM: f64 = 0.8;
 /// over, which fits each column's noise and chooses the rank by predicting held-out cells. Either
 /// gives a plane, whose mean is fitted freely. Each row is then refitted to it without the cells
 /// that disagree. That undoes any shrinkage, leaves noise out of the sparse part, and treats
-/// training rows and new rows alike. The model is classical PCA of the refitted rows.
+/// training rows and new rows alike. The model is classical PCA of the refitted rows. Square-root pursuit
+/// (Zhang, Yan and Wright, NeurIPS 2021) and a method for a fixed rank can be asked for instead.
 ///
 /// **Cost.** 25 to 100 steps of 6 to 20 times n·d·r operations for rank r, and up to five `f64` copies.
 ///
@@ -66,6 +68,7 @@ impl Robust {
             (Some(Method::Exact | Method::SquareRoot), Some(_)) => {
                 "fixed-rank or mixture when the rank is given"
             }
+            (Some(Method::Other), _) => "exact, mixture, square-root or fixed-rank",
             (Some(Method::FixedRank), None) => "another unless the rank is given",
             _ => return Ok(()),
         };
@@ -159,10 +162,8 @@ impl Backend for Robust {
     fn cost(&self, job: &Job) -> Cost {
         // Noise keeps up to a third of the singular values above the threshold.
         let width = self.rank.unwrap_or(job.short_side() / 3) + 8;
-        let (job, cells) = (
-            Job { precision: Precision::F64, density: 1.0, ..*job },
-            job.rows as f64 * job.columns as f64,
-        );
+        let job = Job { precision: Precision::F64, density: 1.0, ..*job };
+        let cells = job.rows as f64 * job.columns as f64;
         let step = job.pass(60)
             + job.product(job.rows, job.columns, width) * 3.0
             + job.orthonormalize(job.rows + job.columns, width) * 2.0
@@ -173,43 +174,27 @@ impl Backend for Robust {
             + Cost::matrix(job.rows, 5 * job.columns)
     }
 
-    fn accepts_gaps(&self) -> bool {
-        true
+    fn abilities(&self) -> Abilities {
+        Abilities { missing_values: true, splits_cells: true, ..Abilities::of(self.describe()) }
     }
 
-    fn clean(&self, source: Source<'_>, pca: &Pca) -> Result<Option<Cleaned>> {
+    fn decompose(&self, data: Data<'_>, request: &Request) -> Result<Decomposition> {
+        let source = data.rows_with_missing_values()?;
         let (rows, columns) = source.shape();
         self.check_settings(rows.min(columns))?;
         check_gaps(source)?;
-        if let Some(index) = (0..columns).find(|&j| (0..rows).all(|i| source.get(i, j).is_nan())) {
+        if let Some(index) = (0..columns).find(|&column| source.transposed().is_empty_row(column)) {
             return Err(Error::Empty { is_row: false, index });
         }
-        let Split { subspace, parts, steps, is_clean, doubt, .. } = self.split(source, pca)?;
-        if subspace.rank() == 0 && !is_clean {
+        let split = self.split(source, &request.options)?;
+        if split.subspace.rank() == 0 && !split.is_clean {
             let reason = "no low-rank part stands out from the noise and the sparse part";
             let remedies = [Remedy::Give(Parameter::RobustRank), Remedy::Use(Alternative::Auto)];
             return Err(Error::unsuited("robust", reason, remedies));
         }
-        Ok(Some(Cleaned {
-            rows: parts.low_rank,
-            sparse: Some(parts.sparse),
-            components: match pca.components {
-                Components::Default => Components::Count(
-                    pca.job(source, Family::Robust)?.components.min(subspace.rank().max(1)),
-                ),
-                Components::All => Components::Count(subspace.rank().max(1)),
-                given => given,
-            },
-            guard: Guard::Cells(subspace),
-            note: None,
-            passes: 3 * steps + 2,
-            iterations: steps,
-            shortfall: gap_pattern::disconnection(source).or(doubt),
-        }))
-    }
-
-    fn decompose(&self, data: Data<'_>, request: &Request) -> Result<Decomposition> {
-        Auto.decompose_unnamed(data, request)
+        data.count_passes(PASSES_A_STEP * split.steps);
+        data.count_iterations(split.steps);
+        Decomposition::of_split(data, request, split)
     }
 
     fn settings(&mut self) -> Vec<Setting<'_>> {

@@ -8,33 +8,33 @@ use pcalab_linalg::{ColumnTransform, Shifted};
 use rayon::prelude::*;
 
 use super::spectrum::{Spectrum, work};
-use crate::robust::ranked;
 use crate::{Mat, Precision, Result, Source};
+use pcalab_linalg::statistics::ranked;
 
 /// The 95th percentile of each eigenvalue, over independent normal columns with the data's own sums
 /// of squares (Horn, Psychometrika 30, 1965).
 ///
-/// The triangle in the QR factorisation of such data has independent entries, χ on the diagonal and
+/// The R factor of such data has independent entries, χ on the diagonal and
 /// normal above (Bartlett). Drawing that makes the cost independent of n.
 pub(super) fn simulated(spectrum: &Spectrum, seed: u64) -> Result<Vec<f64>> {
-    let Spectrum { all, freedom, squares, .. } = spectrum;
+    let Spectrum { largest_rank: rank, freedom, squares, .. } = spectrum;
     let draw = |number: u64| {
         let mut random = Random::new(!seed.wrapping_mul(1 << 10).wrapping_add(number));
-        let mut triangle = Mat::zeros(*all, squares.len());
+        let mut r_factor = Mat::zeros(*rank, squares.len());
         for (j, sum) in squares.iter().enumerate() {
-            let column = triangle.col_as_slice_mut(j);
+            let column = r_factor.col_as_slice_mut(j);
             column.iter_mut().take(j).for_each(|entry| *entry = random.sample());
             column.get_mut(j).into_iter().for_each(|entry| *entry = random.chi(freedom - j));
             let stretch = (sum / column.iter().map(|entry| entry * entry).sum::<f64>()).sqrt();
             column.iter_mut().for_each(|entry| *entry *= stretch);
         }
-        let frame = ColumnTransform::identity(*all);
-        let tall = Shifted::new(Source::F64(triangle.transpose()), &frame, Precision::F64);
+        let unchanged = ColumnTransform::identity(*rank);
+        let tall = Shifted::new(Source::F64(r_factor.transpose()), &unchanged, Precision::F64);
         eigenvalues(tall.gram().0.as_ref())
     };
     // With 20·m − 1 draws, noise exceeds the mth largest exactly one time in 20. Large spectra vary
     // little, so they need few draws.
-    let twenties = (5e8 / work(*all, squares.len())).clamp(1.0, 10.0) as usize;
+    let twenties = (5e8 / work(*rank, squares.len())).clamp(1.0, 10.0) as usize;
     let numbers =
         (1..20 * twenties).into_par_iter().with_min_len(if twenties > 1 { 1 } else { 20 });
     let draws: Vec<Vec<f64>> =
@@ -43,15 +43,15 @@ pub(super) fn simulated(spectrum: &Spectrum, seed: u64) -> Result<Vec<f64>> {
         let mut values: Vec<f64> = draws.iter().map(|values| values[j]).collect();
         ranked(&mut values, draws.len() - twenties).max(0.0)
     };
-    Ok((0..*all).map(level).collect())
+    Ok((0..*rank).map(level).collect())
 }
 
 /// Keeps the singular values above ω(β) times their median, for the aspect ratio β (Gavish and Donoho,
 /// IEEE Transactions on Information Theory 60(8), 2014).
 pub(super) fn gavish_donoho(spectrum: &Spectrum) -> usize {
-    let Spectrum { values, all, freedom, squares, .. } = spectrum;
-    let median = values[(all - 1) / 2].sqrt().midpoint(values[all / 2].sqrt());
-    let threshold = omega(*all as f64 / squares.len().max(*freedom) as f64) * median;
+    let Spectrum { values, largest_rank: rank, freedom, squares, .. } = spectrum;
+    let median = values[(rank - 1) / 2].sqrt().midpoint(values[rank / 2].sqrt());
+    let threshold = omega(*rank as f64 / squares.len().max(*freedom) as f64) * median;
     spectrum.count_above(|_| threshold * threshold)
 }
 

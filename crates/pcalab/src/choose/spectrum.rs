@@ -2,8 +2,9 @@
 
 use pcalab_linalg::factor::{eigen_by_svd, eigenvalues};
 
-use super::{Answer, Rule, too_many};
-use crate::{Backend, Data, Decomposition, Family, Precision, Request, Result, Tolerance};
+use crate::backend::solve;
+use crate::scree::{Verdict, too_many};
+use crate::{Backend, Data, Precision, Request, Result, Rule, Tolerance};
 
 /// The largest min(n, d) for which every eigenvalue is found.
 const WHOLE: usize = 5000;
@@ -15,8 +16,8 @@ pub(super) struct Spectrum {
     pub values: Vec<f64>,
     pub total: f64,
     /// How many can be above zero.
-    pub all: usize,
-    /// n.
+    pub largest_rank: usize,
+    /// n, the number of rows.
     pub samples: usize,
     /// n, less one for the mean.
     pub freedom: usize,
@@ -24,7 +25,7 @@ pub(super) struct Spectrum {
     pub squares: Vec<f64>,
     /// Why only the leading values are known, if so.
     partial: Option<String>,
-    is_kernel: bool,
+    has_axes: bool,
     /// A value over `divisor`, times `unit`², is a variance.
     divisor: f64,
     unit: f64,
@@ -32,7 +33,8 @@ pub(super) struct Spectrum {
 
 /// The multiplications for all the eigenvalues of a matrix, with the slower kind weighted up.
 pub(super) fn work(rows: usize, columns: usize) -> f64 {
-    let (cells, order) = (rows as f64 * columns as f64, rows.min(columns) as f64);
+    let cells = rows as f64 * columns as f64;
+    let order = rows.min(columns) as f64;
     cells * (order + 300.0) + 15.0 * order.powi(3)
 }
 
@@ -44,50 +46,55 @@ impl Spectrum {
         request: &Request,
         allowed: f64,
     ) -> Result<Self> {
-        let ((rows, columns), moments) = (data.shape(), data.moments()?);
-        let (samples, order) = (data.samples(), rows.min(columns));
-        let divisor = (samples - data.preprocessing().ddof) as f64;
-        let scaled = moments.deviation.iter().zip(&moments.frame.scale);
-        let squares = scaled.map(|(deviation, scale)| (deviation * scale).powi(2) * divisor);
-        let squares: Vec<f64> = squares.filter(|&sum| sum > 0.0).collect();
-        let freedom = samples - usize::from(data.is_centered());
-        let is_kernel = backend.describe().family == Family::Kernel;
-        let all = if is_kernel { freedom } else { freedom.min(squares.len()) }.max(1);
-        let partial = if is_kernel {
-            Some("it assumes noise in the columns, and a kernel has none".into())
-        } else if order > WHOLE {
-            Some(format!("it needs every variance, so min(n, d) must be at most {WHOLE}"))
-        } else if data.is_partial() || 48.0 * (order as f64).powi(2) > request.memory {
-            Some("it needs every variance, and that takes more memory".into())
-        } else {
-            (work(rows, columns) > allowed).then(|| SLOW.into())
-        };
-        let (mut values, total, unit) = if partial.is_none() {
-            (every_value(data, all, request.tolerance.precision)?, moments.total, moments.unit)
-        } else {
-            let count = if data.dropped()? > 0.0 { request.count } else { LEADING.min(all) };
-            let mut found =
-                Decomposition::solve(backend, data, &Request { count, share: None, ..*request })?;
-            found.values.truncate(count);
-            let (total, unit) = found.total_and_unit(moments);
-            (found.values, total, unit)
-        };
-        let floor = Tolerance::rounding(request.tolerance.precision).powi(2) * values[0];
-        values.iter_mut().filter(|value| **value <= floor).for_each(|value| *value = 0.0);
-        Ok(Self {
-            values,
-            total,
-            all,
-            samples,
+        let moments = data.moments()?;
+        let divisor = data.divisor();
+        let squares: Vec<f64> =
+            moments.varying_deviations().map(|deviation| deviation.powi(2) * divisor).collect();
+        let freedom = data.sample_count() - usize::from(data.is_centered());
+        let has_axes = backend.describe().family.has_axes();
+        let largest_rank = if has_axes { freedom.min(squares.len()) } else { freedom };
+        let mut spectrum = Self {
+            values: Vec::new(),
+            total: moments.total,
+            largest_rank: largest_rank.max(1),
+            samples: data.sample_count(),
             freedom,
             squares,
-            partial,
-            is_kernel,
+            partial: why_partial(has_axes, data, request.memory, allowed),
+            has_axes,
             divisor,
-            unit,
-        })
+            unit: moments.unit,
+        };
+        if spectrum.partial.is_none() {
+            spectrum.values =
+                every_value(data, spectrum.largest_rank, request.tolerance.precision)?;
+        } else {
+            let count = if data.dropped()? > 0.0 {
+                request.count
+            } else {
+                LEADING.min(spectrum.largest_rank)
+            };
+            let found = solve(backend, data, &request.with_count(count))?;
+            if let Some(completion) = found.completion {
+                // These pairs are not those of AᵀA, so the backend's own variances are taken as they are.
+                spectrum.values = completion.variances.explained;
+                spectrum.total = completion.variances.total;
+                spectrum.divisor = 1.0;
+                spectrum.unit = 1.0;
+            } else {
+                spectrum.values = found.values[..count].into();
+            }
+        }
+        let floor = Tolerance::rounding(request.tolerance.precision).powi(2) * spectrum.values[0];
+        for value in &mut spectrum.values {
+            if *value <= floor {
+                *value = 0.0;
+            }
+        }
+        Ok(spectrum)
     }
 
+    /// The variance that an eigenvalue stands for.
     pub fn variance(&self, value: f64) -> f64 {
         value / self.divisor * self.unit * self.unit
     }
@@ -102,10 +109,14 @@ impl Spectrum {
                 "it assumes that each column has noise of its own, and those of a category do not"
                     .into(),
             ),
+            _ if data.census().is_uneven() => {
+                Some("it assumes that every row has the same weight".into())
+            }
             Rule::GavishDonoho | Rule::Minka => self.partial.clone(),
-            Rule::Parallel => self.partial.clone().or_else(|| slow(self.all)),
-            Rule::Stability | Rule::Cv if self.is_kernel => self.partial.clone(),
-            _ if data.is_summarized() => Some("it needs all the rows in memory".into()),
+            Rule::Parallel => self.partial.clone().or_else(|| slow(self.largest_rank)),
+            Rule::Stability | Rule::Cv if !self.has_axes => self.partial.clone(),
+            _ if !data.is_in_memory() => Some("it needs all the rows in memory".into()),
+            _ if data.has_weights() => Some("it assumes that every row has the same weight".into()),
             _ if self.samples < 6 => Some("it needs at least 6 rows".into()),
             _ => slow(self.samples),
         }
@@ -119,7 +130,8 @@ impl Spectrum {
 
     /// Cattell's scree test, with the elbow taken as the point furthest under the chord.
     pub fn elbow(&self) -> usize {
-        let (values, last) = (&self.values, self.values.len() - 1);
+        let values = &self.values;
+        let last = values.len() - 1;
         let depth = |j: &usize| {
             values[0] + (values[last] - values[0]) * (*j as f64 / last as f64) - values[*j]
         };
@@ -130,11 +142,15 @@ impl Spectrum {
     }
 
     /// The jth longest of p pieces is expected to be (1/j + … + 1/p)/p of the stick.
-    pub fn broken_stick(&self) -> Answer {
-        let mut tails = vec![0.0; self.all + 1];
-        (0..self.all).rev().for_each(|j| tails[j] = tails[j + 1] + 1.0 / (j + 1) as f64);
-        match self.count_above(|j| tails[j] * self.total / self.all as f64) {
-            count if count == self.values.len() && count < self.all => Err(too_many(count)),
+    pub fn broken_stick(&self) -> Verdict {
+        let mut tails = vec![0.0; self.largest_rank + 1];
+        for j in (0..self.largest_rank).rev() {
+            tails[j] = tails[j + 1] + 1.0 / (j + 1) as f64;
+        }
+        match self.count_above(|j| tails[j] * self.total / self.largest_rank as f64) {
+            count if count == self.values.len() && count < self.largest_rank => {
+                Err(too_many(count))
+            }
             count => Ok(count),
         }
     }
@@ -142,10 +158,28 @@ impl Spectrum {
 
 const SLOW: &str = "it is slow on data this large, so it is left to `choose`";
 
+/// Why only the leading eigenvalues can be had within this `memory` and the work `allowed`, if so.
+fn why_partial(has_axes: bool, data: Data<'_>, memory: f64, allowed: f64) -> Option<String> {
+    let (rows, columns) = data.shape();
+    let order = rows.min(columns);
+    if !has_axes {
+        Some("it assumes noise in the columns, and a kernel has none".into())
+    } else if order > WHOLE {
+        Some(format!("it needs every variance, so min(n, d) must be at most {WHOLE}"))
+    } else if data.is_operator() {
+        Some("it needs every variance, and an operator gives only the leading ones".into())
+    } else if !data.is_held_whole() || 48.0 * (order as f64).powi(2) > memory {
+        Some("it needs every variance, and that takes more memory".into())
+    } else if work(rows, columns) > allowed {
+        Some(SLOW.into())
+    } else {
+        None
+    }
+}
+
 /// The first `count` eigenvalues of AᵀA: from the Gram matrix if that keeps six digits of the last.
 fn every_value(data: Data<'_>, count: usize, precision: Precision) -> Result<Vec<f64>> {
-    let ((rows, columns), data) = (data.shape(), data.in_f64());
-    let tall = if rows < columns { data.transposed() } else { data };
+    let tall = data.in_f64().tall();
     let mut values = eigenvalues(tall.gram()?.matrix.as_ref())?;
     values.resize(count, 0.0);
     if precision == Precision::F64 && values[count - 1] < 1e6 * f64::EPSILON * values[0] {

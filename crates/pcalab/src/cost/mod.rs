@@ -56,6 +56,12 @@ impl Job {
         }
     }
 
+    /// The [`density`](Self::density) of a source that stores this share of its entries, if it is sparse.
+    /// It is under 1 for any sparse source, however full.
+    pub(crate) fn density_of(stored: Option<f64>) -> f64 {
+        stored.map_or(1.0, |share| share.min(1.0 - f64::EPSILON))
+    }
+
     /// min(n, d).
     pub fn short_side(&self) -> usize {
         self.rows.min(self.columns)

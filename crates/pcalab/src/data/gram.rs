@@ -1,7 +1,5 @@
 //! AᵀA, and how far rounding has moved it.
 
-use pcalab_linalg::dense::add_product;
-
 use crate::{Mat, Precision, Tolerance};
 
 /// The product AᵀA.
@@ -18,17 +16,6 @@ pub struct Gram {
     /// The largest relative error on its diagonal. The other entries are summed in the same way, so
     /// this estimates the error that `rounding` bounds.
     pub(crate) seen: f64,
-}
-
-/// Adds BᵀB to the lower triangle of `sum`, a strip of columns at a time, for a `block` B of rows. A
-/// stream has many short blocks, and a square for each would cost more than its products.
-pub(super) fn add_lower(sum: &mut Mat<f64>, block: &Mat<f64>) {
-    const STRIP: usize = 256;
-    for first in (0..block.ncols()).step_by(STRIP) {
-        let strip = first..block.ncols().min(first + STRIP);
-        let below = block.get(.., first..).transpose();
-        add_product(sum.get_mut(first.., strip.clone()), 1.0, below, block.get(.., strip));
-    }
 }
 
 impl Gram {

@@ -1,199 +1,76 @@
 //! The data as a backend sees it.
 
-mod entries;
 mod gram;
 mod moments;
+mod products;
+mod shared;
+mod streamed;
+mod survey;
 
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
-
-pub(crate) use entries::{check_finite, check_gaps, check_no_infinity, first_not_finite};
 pub use gram::Gram;
-pub(crate) use moments::Moments;
+pub(crate) use moments::{ColumnStatistics, Moments};
 use pcalab_linalg::{Shifted, r_factor_of};
-use serde::{Deserialize, Serialize};
+use products::OperatorPass;
+pub(crate) use products::{check_transpose, estimate_columns, measure_columns};
+pub(crate) use shared::{SharedData, Supply};
+use streamed::StreamPass;
+use survey::WeightedRows;
 
-use crate::{Access, Description, Error, Mat, MatRef, Precision, Result, Source, Stream, Summary};
-
-/// What is done to the columns before they are decomposed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Preprocessing {
-    /// Subtract each column's mean.
-    pub center: bool,
-    /// Divide each column by its standard deviation, or without centring its root mean square.
-    pub standardize: bool,
-    /// Variances divide by n − `ddof`.
-    pub ddof: usize,
-    /// How many of the last columns are [indicators](crate::Pca::mixed) of categories.
-    pub indicators: usize,
-}
-
-impl Preprocessing {
-    /// What standardising divides a column by, given its `mean` and `deviation` over some `rows`. It
-    /// has `later` columns after it.
-    pub(crate) fn scale(self, later: usize, (mean, deviation): (f64, f64), rows: usize) -> f64 {
-        match later < self.indicators && deviation > 0.0 {
-            // With a share p of the rows, an indicator is left with the variance 1 − p.
-            true => {
-                (mean.abs() * rows as f64 / rows.saturating_sub(self.ddof).max(1) as f64).sqrt()
-            }
-            false => deviation,
-        }
-    }
-}
-
-impl Default for Preprocessing {
-    fn default() -> Self {
-        Self { center: true, standardize: false, ddof: 1, indicators: 0 }
-    }
-}
-
-/// What all views of the data in one fit share.
-#[derive(Debug, Default)]
-pub(crate) struct Ledger {
-    moments: OnceLock<Moments>,
-    passes: AtomicUsize,
-    iterations: AtomicUsize,
-}
-
-impl Ledger {
-    /// For data whose moments were found in some earlier `passes`.
-    pub fn knowing(moments: Moments, passes: usize) -> Self {
-        Self { moments: moments.into(), passes: passes.into(), iterations: 0.into() }
-    }
-}
+use crate::encode::Scaling;
+use crate::rows::{Census, check_finite};
+use crate::{
+    Alternative, Error, Mat, MatRef, Precision, Preprocessing, Remedy, Result, Samples, Source,
+    Tolerance,
+};
 
 /// The n × d matrix A: the user's data, centred, and scaled so that the largest standard deviation
-/// of a column is about 1.
+/// of a column is about 1. With weights, each row is also multiplied by the root of its own.
 ///
-/// A is not stored. Each method is one pass over the data, and the first is preceded by a pass that
+/// A is not stored. Each operator is one pass over the data, and the first is preceded by a pass that
 /// finds the means and checks every entry, except that [`gram`](Self::gram) does both at once.
 ///
-/// For data that is not in memory, A may instead be any matrix with the same AᵀA.
+/// Every operator works on every kind of [`Input`](crate::Input). For a summary, A is a short matrix
+/// with the same AᵀA. The [transpose](Self::transposed) of a stream takes two passes for a product with
+/// its Gram matrix, and as much memory as the data for that matrix or for its R factor.
 #[derive(Clone, Copy)]
 pub struct Data<'a> {
-    source: Source<'a>,
-    /// Where the rows are, if `source` has none.
-    stream: Option<&'a dyn Stream>,
-    /// What is known of the rows, if they are not those of `source`.
-    summary: Option<&'a Summary>,
-    preprocessing: Preprocessing,
+    shared: &'a SharedData<'a>,
     precision: Precision,
     transposed: bool,
     /// Sums take in one block of dense rows in so many.
     every: usize,
-    /// The backend at work, if it declared that it makes no copy.
-    no_copy: Option<&'static str>,
-    ledger: &'a Ledger,
+    /// The name of the backend at work, for messages.
+    backend: &'static str,
+    may_copy: bool,
+}
+
+/// The means to make one pass over A.
+enum Pass<'a> {
+    /// It is already transposed, if A is.
+    Held(Shifted<'a>),
+    Stream(StreamPass<'a>),
+    Operator(OperatorPass<'a>),
 }
 
 impl<'a> Data<'a> {
-    pub(crate) fn new(
-        source: Source<'a>,
-        preprocessing: Preprocessing,
-        ledger: &'a Ledger,
-    ) -> Self {
-        Self {
-            source,
-            stream: None,
-            summary: None,
-            preprocessing,
-            precision: source.precision(),
-            transposed: false,
-            every: 1,
-            no_copy: None,
-            ledger,
-        }
+    /// Products are in `f64`, unless they are of dense `f32` rows in memory or of an `f32` operator.
+    pub(crate) fn new(shared: &'a SharedData<'a>) -> Self {
+        let precision = match &shared.supply {
+            Supply::Memory { samples, .. } if samples.rows.density().is_none() => shared.precision,
+            Supply::Operator { .. } => shared.precision,
+            _ => Precision::F64,
+        };
+        Self { shared, precision, transposed: false, every: 1, backend: "auto", may_copy: true }
     }
 
-    pub(crate) fn streamed(
-        stream: &'a dyn Stream,
-        summary: &'a Summary,
-        preprocessing: Preprocessing,
-        ledger: &'a Ledger,
-    ) -> Self {
-        let no_rows = Source::F64(MatRef::from_row_major_slice(&[], 0, stream.columns()));
-        Self {
-            stream: Some(stream),
-            ..Self::new(no_rows, preprocessing, ledger).standing_for(summary)
-        }
+    /// The same matrix in the hands of a `backend`, which may or may not have declared that it copies it.
+    pub(crate) fn lent_to(self, backend: &'static str, may_copy: bool) -> Self {
+        Self { backend, may_copy, ..self }
     }
 
-    /// The same matrix, in place of the rows behind `summary`.
-    pub(crate) fn standing_for(self, summary: &'a Summary) -> Self {
-        Self { summary: Some(summary), precision: summary.precision, ..self }
-    }
-
-    pub(crate) fn is_summarized(self) -> bool {
-        self.summary.is_some()
-    }
-
-    /// Whether A is a stream or a sketch, so that only its leading components are within reach.
-    pub(crate) fn is_partial(self) -> bool {
-        self.stream.is_some() || self.summary.is_some_and(|summary| summary.is_cut)
-    }
-
-    /// n.
-    pub(crate) fn samples(self) -> usize {
-        self.summary.map_or(self.source.shape().0, |summary| summary.count)
-    }
-
-    /// The part of the [`total`](Self::total) that a sketch has left out of A.
-    pub(crate) fn dropped(self) -> Result<f64> {
-        if self.stream.is_some() || !self.summary.is_some_and(|summary| summary.is_cut) {
-            return Ok(0.0);
-        }
-        Ok((self.total()? - self.in_f64().pass()?.column_sums().squares.iter().sum::<f64>())
-            .max(0.0))
-    }
-
-    /// ‖A − A·V·Vᵀ‖² for the orthonormal columns V of `axes`, with nothing cancelled.
-    pub(crate) fn squares_outside(self, axes: MatRef<'_, f64>) -> Result<f64> {
-        self.fold(|matrix| matrix.squares_outside(axes), |a, b| a + b)
-    }
-
-    pub(crate) fn with_access(self, backend: Description) -> Self {
-        Self { no_copy: (backend.access != Access::Dense).then_some(backend.name), ..self }
-    }
-
-    /// Rows and columns.
-    pub fn shape(self) -> (usize, usize) {
-        let (rows, columns) = self.source.shape();
-        // A stream cannot be transposed, so it passes for tall, as if rows of zeros followed it.
-        let rows = if self.stream.is_some() { self.samples().max(columns) } else { rows };
-        if self.transposed { (columns, rows) } else { (rows, columns) }
-    }
-
-    /// The user's data as it was given, for a backend that works on rows and not on A.
-    pub fn source(self) -> Source<'a> {
-        self.source
-    }
-
-    /// What was asked to be done to its columns.
-    pub fn preprocessing(self) -> Preprocessing {
-        self.preprocessing
-    }
-
-    /// Whether the columns' means were subtracted.
-    pub fn is_centered(self) -> bool {
-        self.preprocessing.center
-    }
-
-    /// The most components that can have any variance, and at least 1.
-    pub fn largest_rank(self) -> usize {
-        (self.samples() - usize::from(self.preprocessing.center))
-            .min(self.shape().0.min(self.shape().1))
-            .max(1)
-    }
-
-    /// The precision in which products are formed. Long sums are always kept in `f64`.
-    pub fn precision(self) -> Precision {
-        self.precision
-    }
-
-    /// The same matrix, with products formed in `f64`.
+    /// The same matrix, with products formed in `f64`. An operator keeps its own precision.
     pub fn in_f64(self) -> Self {
-        Self { precision: Precision::F64, ..self }
+        if self.is_operator() { self } else { Self { precision: Precision::F64, ..self } }
     }
 
     /// The same matrix, with only one block of rows in `every` in its sums.
@@ -206,7 +83,96 @@ impl<'a> Data<'a> {
         Self { transposed: !self.transposed, ..self }
     }
 
-    /// The sum of the squares of A's entries, which is the sum of all eigenvalues of AᵀA.
+    /// The rows and columns of A.
+    pub fn shape(self) -> (usize, usize) {
+        let (rows, columns) = match &self.shared.supply {
+            Supply::Memory { samples, .. } => samples.rows.shape(),
+            Supply::Factor { factor, .. } => factor.source().shape(),
+            Supply::Stream { stream, rows, .. } => (*rows, stream.columns()),
+            Supply::Operator { operator, .. } => operator.shape(),
+        };
+        if self.transposed { (columns, rows) } else { (rows, columns) }
+    }
+
+    /// Whether it is better to work on Aᵀ: A is wide, and is not a stream, which comes by rows.
+    pub fn is_better_transposed(self) -> bool {
+        let (rows, columns) = self.shape();
+        rows < columns && self.stream_seconds_a_cell().is_none()
+    }
+
+    /// A, or Aᵀ if [that is better](Self::is_better_transposed).
+    pub fn tall(self) -> Self {
+        if self.is_better_transposed() { self.transposed() } else { self }
+    }
+
+    /// The user's rows and weights as they were given, with their entries unchecked. It is an error if
+    /// they are not in memory.
+    pub fn samples(self) -> Result<Samples<'a>> {
+        match &self.shared.supply {
+            Supply::Memory { samples, .. } => Ok(*samples),
+            _ => Err(self.refusal("it needs all the rows in memory")),
+        }
+    }
+
+    /// The user's rows as they were given, for a backend that works on those and not on A. It is an
+    /// error if they are not in memory, have weights, or hold a NaN or an infinity.
+    pub fn rows(self) -> Result<Source<'a>> {
+        let rows = self.rows_with_missing_values()?;
+        let were_checked = matches!(&self.shared.supply, Supply::Memory { moments, .. } if moments.get().is_some());
+        if !were_checked {
+            check_finite(rows)?;
+        }
+        Ok(rows)
+    }
+
+    /// [`rows`](Self::rows) with their entries unchecked, for a backend that takes NaN for a missing value.
+    pub fn rows_with_missing_values(self) -> Result<Source<'a>> {
+        if self.has_weights() {
+            return Err(self.refusal("it cannot weight the rows"));
+        }
+        Ok(self.samples()?.rows)
+    }
+
+    /// Whether some rows count for more than others.
+    pub fn has_weights(self) -> bool {
+        self.census().is_uneven()
+            || matches!(self.shared.supply, Supply::Memory { roots: Some(_), .. })
+    }
+
+    /// What was asked to be done to the columns.
+    pub fn preprocessing(self) -> Preprocessing {
+        self.shared.preprocessing
+    }
+
+    /// Whether the columns' means were subtracted.
+    pub fn is_centered(self) -> bool {
+        self.preprocessing().center
+    }
+
+    /// n, the number of samples, without any whose weight is zero.
+    pub fn sample_count(self) -> usize {
+        self.shared.census.count
+    }
+
+    /// What sums of squares are divided by to give variances: n − ddof, or less with unequal weights.
+    pub fn divisor(self) -> f64 {
+        self.shared.census.divisor(self.preprocessing().ddof)
+    }
+
+    /// The most components that can have any variance, and at least 1.
+    pub fn largest_rank(self) -> usize {
+        let (rows, columns) = self.shape();
+        let freedom = self.sample_count() - usize::from(self.is_centered());
+        freedom.min(rows).min(columns).max(1)
+    }
+
+    /// The precision in which products are formed. Long sums are always kept in `f64`.
+    pub fn precision(self) -> Precision {
+        self.precision
+    }
+
+    /// The sum of the squares of A's entries, which is the sum of all eigenvalues of AᵀA. It is NaN for
+    /// a large [`Operator`](crate::Operator).
     pub fn total(self) -> Result<f64> {
         Ok(self.moments()?.total)
     }
@@ -218,114 +184,239 @@ impl<'a> Data<'a> {
 
     /// AᵀA.
     pub fn gram(self) -> Result<Gram> {
-        if self.stream.is_some() && !self.transposed {
-            let mut lower = Mat::zeros(self.shape().1, self.shape().1);
-            self.fold(|block| gram::add_lower(&mut lower, &block.to_matrix()), |(), ()| ())?;
-            return Ok(Gram::of_lower(lower));
+        if let Supply::Memory { samples, roots, moments } = &self.shared.supply
+            && moments.get().is_none()
+            && !self.transposed
+        {
+            let count_pass = || self.count_passes(1);
+            let rows = self.weighted_rows(samples.rows, roots.as_deref(), &count_pass);
+            let (found, gram) = Moments::with_gram(rows)?;
+            moments.get_or_init(|| found);
+            return Ok(gram);
         }
-        if self.transposed || self.ledger.moments.get().is_some() {
-            let with_squares = |matrix: Shifted<'_>| {
+        match self.pass()? {
+            Pass::Held(matrix) => {
                 let (gram, sums) = matrix.gram();
-                (gram, Mat::from_fn(sums.squares.len(), 1, |j, _| sums.squares[j]))
-            };
-            let (matrix, squares) = self.fold(with_squares, |a, b| (a.0 + b.0, a.1 + b.1))?;
-            return Ok(Gram::new(matrix, squares.col_as_slice(0), self.precision));
+                Ok(Gram::new(gram, &sums.squares, self.precision))
+            }
+            Pass::Stream(stream) if !self.transposed => stream.gram(),
+            pass => {
+                let entries = self.product(pass, self.identity().as_ref())?;
+                Ok(Gram::of_lower(entries.transpose() * &entries))
+            }
         }
-        let (moments, gram) = Moments::with_gram(self)?;
-        self.ledger.moments.get_or_init(|| moments);
-        Ok(gram)
     }
 
     /// AᵀA·`vectors`, without forming AᵀA.
     pub fn gram_times(self, vectors: MatRef<'_, f64>) -> Result<Mat<f64>> {
-        self.fold(|matrix| matrix.gram_times(vectors), |a, b| a + b)
+        match self.pass()? {
+            Pass::Held(matrix) => Ok(matrix.gram_times(vectors)),
+            Pass::Stream(stream) if !self.transposed => stream.gram_times(vectors),
+            pass => self.transposed().times(self.product(pass, vectors)?.as_ref()),
+        }
     }
 
     /// A·`vectors`.
     pub fn times(self, vectors: MatRef<'_, f64>) -> Result<Mat<f64>> {
-        Ok(self.pass()?.times(vectors))
+        self.product(self.pass()?, vectors)
     }
 
-    /// The square triangle R in A = QR, or with `vectors` in A·`vectors` = QR.
+    /// The square R factor in A = QR, or with `vectors` in A·`vectors` = QR.
     pub fn triangle(self, vectors: Option<MatRef<'_, f64>>) -> Result<Mat<f64>> {
-        self.fold(|matrix| matrix.r_factor(vectors), |a, b| r_factor_of(&[a, b]))
+        match self.pass()? {
+            Pass::Held(matrix) => Ok(matrix.r_factor(vectors)),
+            Pass::Stream(stream) if !self.transposed => stream.r_factor(vectors),
+            pass => {
+                let image = match vectors {
+                    Some(vectors) => self.product(pass, vectors)?,
+                    None => self.product(pass, self.identity().as_ref())?,
+                };
+                Ok(r_factor_of(&[image]))
+            }
+        }
     }
 
-    /// The entry of A at each row and column, for a backend with [`Access::Dense`] to copy.
+    /// The entry of A at each row and column, for a backend with [dense access](crate::Access::Dense) to copy.
     pub fn entries(self) -> Result<impl Fn(usize, usize) -> f64 + 'a> {
-        if let Some(backend) = self.no_copy {
-            return Err(Error::Backend {
-                backend,
-                reason: "it copies the data without declaring dense access".into(),
-            });
+        if !self.may_copy {
+            let reason = "it copies the data without declaring dense access".into();
+            return Err(Error::Backend { backend: self.backend, reason });
         }
-        let matrix = self.pass()?;
-        Ok(move |row, column| matrix.get(row, column))
-    }
-
-    pub(crate) fn passes(self) -> usize {
-        self.ledger.passes.load(Ordering::Relaxed)
-    }
-
-    pub(crate) fn iterations(self) -> Option<usize> {
-        Some(self.ledger.iterations.load(Ordering::Relaxed)).filter(|&count| count > 0)
-    }
-
-    pub(crate) fn moments(self) -> Result<&'a Moments> {
-        if let Some(moments) = self.ledger.moments.get() {
-            return Ok(moments);
+        match self.pass()? {
+            Pass::Held(matrix) => Ok(move |row, column| matrix.get(row, column)),
+            _ => Err(self.refusal("it needs all the rows in memory")),
         }
-        let moments = Moments::of(self)?;
-        Ok(self.ledger.moments.get_or_init(|| moments))
     }
 
-    /// Records passes that a backend made over the [`source`](Self::source) by itself.
+    /// Records passes that a backend made over the [`rows`](Self::rows) by itself.
     pub fn count_passes(self, passes: usize) {
-        self.ledger.passes.fetch_add(passes, Ordering::Relaxed);
+        self.shared.count_passes(passes);
     }
 
     /// Records steps of an iterative method.
     pub fn count_iterations(self, iterations: usize) {
-        self.ledger.iterations.fetch_add(iterations, Ordering::Relaxed);
+        self.shared.count_iterations(iterations);
+    }
+}
+
+/// What the library's own stages need to know of the data.
+impl<'a> Data<'a> {
+    pub(crate) fn passes(self) -> usize {
+        self.shared.passes()
     }
 
-    /// One pass, which merges what `work` makes of each block.
-    fn fold<T>(
-        self,
-        mut work: impl FnMut(Shifted<'_>) -> T,
-        merge: impl Fn(T, T) -> T,
-    ) -> Result<T> {
-        let Some(stream) = self.stream.filter(|_| !self.transposed) else {
-            return self.pass().map(work);
+    /// Records one more reading of the user's rows, even if A is only their summary.
+    pub(crate) fn count_reading(self) {
+        self.shared.count_readings(1);
+    }
+
+    pub(crate) fn iterations(self) -> Option<usize> {
+        self.shared.iterations()
+    }
+
+    pub(crate) fn census(self) -> Census {
+        self.shared.census
+    }
+
+    /// The precision of the entries as they were given.
+    pub(crate) fn entry_precision(self) -> Precision {
+        self.shared.precision
+    }
+
+    /// The share of the entries that are stored, if the data is sparse.
+    pub(crate) fn density(self) -> Option<f64> {
+        self.samples().ok()?.rows.density()
+    }
+
+    /// The time that it takes to read a cell, if the data is a stream.
+    pub(crate) fn stream_seconds_a_cell(self) -> Option<f64> {
+        match self.shared.supply {
+            Supply::Stream { stream, .. } => Some(stream.seconds_a_cell()),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn is_in_memory(self) -> bool {
+        matches!(self.shared.supply, Supply::Memory { .. })
+    }
+
+    pub(crate) fn is_operator(self) -> bool {
+        matches!(self.shared.supply, Supply::Operator { .. })
+    }
+
+    /// Whether all of A is held, so that its whole spectrum is within reach.
+    pub(crate) fn is_held_whole(self) -> bool {
+        matches!(self.shared.supply, Supply::Memory { .. } | Supply::Factor { is_cut: false, .. })
+    }
+
+    pub(crate) fn moments(self) -> Result<&'a Moments> {
+        match &self.shared.supply {
+            Supply::Memory { samples, roots, moments } => {
+                if let Some(known) = moments.get() {
+                    return Ok(known);
+                }
+                let count_pass = || self.count_passes(1);
+                let found =
+                    Moments::of(self.weighted_rows(samples.rows, roots.as_deref(), &count_pass))?;
+                Ok(moments.get_or_init(|| found))
+            }
+            Supply::Factor { moments, .. }
+            | Supply::Stream { moments, .. }
+            | Supply::Operator { moments, .. } => Ok(moments),
+        }
+    }
+
+    /// The shift and scale of each column, as a model keeps them.
+    pub(crate) fn scaling(self) -> Result<Scaling> {
+        let moments = self.moments()?;
+        let deviation = if moments.is_measured() { moments.deviation.clone() } else { Vec::new() };
+        Ok(Scaling { preprocessing: self.preprocessing(), mean: moments.mean.clone(), deviation })
+    }
+
+    /// The part of the [`total`](Self::total) that a sketch has left out of A.
+    pub(crate) fn dropped(self) -> Result<f64> {
+        if let Supply::Factor { is_cut: true, .. } = self.shared.supply
+            && let Pass::Held(matrix) = self.pass()?
+        {
+            let held: f64 = matrix.column_sums().squares.iter().sum();
+            return Ok((self.total()? - held).max(0.0));
+        }
+        Ok(0.0)
+    }
+
+    /// The error in any singular value of A that centring may cause. Only an operator has one, since
+    /// its means are subtracted after each product and not before.
+    pub(crate) fn centring_error(self) -> f64 {
+        let Supply::Operator { operator, moments } = &self.shared.supply else { return 0.0 };
+        let means =
+            OperatorPass { operator: *operator, transform: &moments.transform }.scaled_means();
+        let size = means.norm_l2() * (self.sample_count() as f64).sqrt();
+        Tolerance::STABLE * self.precision.epsilon() * size
+    }
+
+    /// ‖A − A·V·Vᵀ‖² for the orthonormal columns V of `axes`, with nothing cancelled. An operator cannot give it.
+    pub(crate) fn squares_outside(self, axes: MatRef<'_, f64>) -> Result<Option<f64>> {
+        match self.pass()? {
+            Pass::Held(matrix) => Ok(Some(matrix.squares_outside(axes))),
+            Pass::Stream(stream) => stream.squares_outside(axes).map(Some),
+            Pass::Operator(_) => Ok(None),
+        }
+    }
+
+    /// Starts a pass, and counts it unless it is over a sample.
+    fn pass(self) -> Result<Pass<'a>> {
+        let transform = &self.moments()?.transform;
+        self.count_passes(usize::from(self.every == 1));
+        let held = |source: Source<'a>, roots: Option<&'a [f64]>| {
+            let matrix = Shifted::new(source, transform, self.precision);
+            let matrix = matrix.weighted(roots).sampled(self.every);
+            Pass::Held(if self.transposed { matrix.transposed() } else { matrix })
         };
-        let (frame, mut merged, mut count) = (&self.moments()?.frame, None, 0);
-        self.count_passes(1);
-        stream.for_each(&mut |rows| {
-            let part = work(Shifted::new(rows, frame, Precision::F64));
-            count += rows.shape().0;
-            merged = Some(match merged.take() {
-                Some(earlier) => merge(earlier, part),
-                None => part,
-            });
-            Ok(())
-        })?;
-        merged.filter(|_| count == self.samples()).ok_or_else(|| {
-            Error::invalid(
-                "the number of rows",
-                count,
-                format!("{} in every pass; do not change the data meanwhile", self.samples()),
-            )
+        Ok(match &self.shared.supply {
+            Supply::Memory { samples, roots, .. } => held(samples.rows, roots.as_deref()),
+            Supply::Factor { factor, .. } => held(factor.source(), None),
+            &Supply::Stream { stream, rows, .. } => {
+                Pass::Stream(StreamPass { stream, rows, census: self.census(), transform })
+            }
+            &Supply::Operator { operator, .. } => {
+                Pass::Operator(OperatorPass { operator, transform })
+            }
         })
     }
 
-    fn pass(self) -> Result<Shifted<'a>> {
-        if self.stream.is_some() {
-            let reason = "only products with AᵀA can be formed from a stream".into();
-            return Err(Error::Unsuited { backend: self.no_copy.unwrap_or("auto"), reason });
+    /// A·`vectors`, by this `pass`.
+    fn product(self, pass: Pass<'_>, vectors: MatRef<'_, f64>) -> Result<Mat<f64>> {
+        match pass {
+            Pass::Held(matrix) => Ok(matrix.times(vectors)),
+            Pass::Stream(stream) if self.transposed => stream.transposed_times(vectors),
+            Pass::Stream(stream) => stream.times(vectors),
+            Pass::Operator(operator) if self.transposed => operator.transposed_times(vectors),
+            Pass::Operator(operator) => operator.times(vectors),
         }
-        let matrix =
-            Shifted::new(self.source, &self.moments()?.frame, self.precision).sampled(self.every);
-        self.count_passes(usize::from(self.every == 1));
-        Ok(if self.transposed { matrix.transposed() } else { matrix })
+    }
+
+    fn identity(self) -> Mat<f64> {
+        let columns = self.shape().1;
+        Mat::identity(columns, columns)
+    }
+
+    fn weighted_rows<'r>(
+        self,
+        source: Source<'r>,
+        roots: Option<&'r [f64]>,
+        count_pass: &'r dyn Fn(),
+    ) -> WeightedRows<'r> {
+        WeightedRows {
+            source,
+            roots,
+            census: self.census(),
+            preprocessing: self.preprocessing(),
+            precision: self.precision,
+            count_pass,
+        }
+    }
+
+    fn refusal(self, reason: &str) -> Error {
+        Error::unsuited(self.backend, reason, [Remedy::Use(Alternative::Auto)])
     }
 }

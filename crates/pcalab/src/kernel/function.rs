@@ -8,9 +8,9 @@ use pcalab_linalg::random::Random;
 use serde::{Deserialize, Serialize};
 
 use super::Graph;
-use crate::robust::{median, typical_size};
 use crate::setting::set_by_name;
 use crate::{Data, Error, Mat, MatRef, Result, Setting, Source};
+use pcalab_linalg::statistics::{median, typical_size};
 
 /// The rows from which medians are taken. They are the same rows whatever the seed.
 const SAMPLE: usize = 500;
@@ -134,8 +134,9 @@ impl Kernel {
     /// Checks the options and the data, and settles γ.
     pub fn new(options: KernelOptions, data: Data<'_>) -> Result<Self> {
         let KernelOptions { kind, gamma, degree, coef0, neighbors } = options;
-        let (source, preprocessing, moments) =
-            (data.source(), data.preprocessing(), data.moments()?);
+        let moments = data.moments()?;
+        let source = data.rows()?;
+        let preprocessing = data.preprocessing();
         if let Some(gamma) = gamma.filter(|&gamma| !(gamma > 0.0 && gamma.is_finite())) {
             return Err(Error::invalid("gamma", gamma, "above 0"));
         } else if !(1..=100).contains(&degree) {

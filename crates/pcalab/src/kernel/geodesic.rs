@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::tiles;
-use crate::model::columns;
+use crate::files::columns;
 use crate::{Mat, MatRef};
 
 /// The different training rows, each joined to its nearest neighbours.

@@ -5,18 +5,27 @@ use pcalab_linalg::random::Random;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::preimage::Regression;
+use super::regression::Regression;
 use super::{Kernel, Kind, TILE, tiles};
-use crate::model::columns;
-use crate::{Mat, MatRef, Source};
+use crate::files::columns;
+use crate::{Mat, MatRef, Note, Result, Source};
 
 /// The training rows that a model keeps, to find its way back from scores.
-pub(super) const EXAMPLES: usize = 1000;
+const EXAMPLES: usize = 1000;
 
-/// What a kernel backend returns beside its eigenvalues. The axes of its
-/// [`Decomposition`](crate::Decomposition) are the m × k coefficients of the anchors.
+/// What a kernel backend finds, for [`Decomposition::embedded`](crate::Decomposition::embedded).
 #[derive(Clone, Debug)]
 pub struct Embedding {
+    /// k eigenvalues of the centred kernel matrix, descending, with rounding noise set to zero.
+    pub values: Vec<f64>,
+    /// m × k: each component, as a weighted sum of the anchors.
+    pub coefficients: Mat<f64>,
+    /// A bound on the residual of each component.
+    pub residuals: Vec<f64>,
+    /// Why the search stopped short of the tolerance, if it did.
+    pub shortfall: Option<Note>,
+    /// What the user should know.
+    pub notes: Vec<Note>,
     /// The kernel.
     pub kernel: Kernel,
     /// d × m: the anchors, as [`Kernel::points`].
@@ -66,13 +75,20 @@ pub struct KernelMap {
 }
 
 impl Embedding {
-    /// The map with the given `coefficients`, for a model whose variances are eigenvalues over `divisor`.
-    pub(crate) fn into_map(
-        self,
-        coefficients: Mat<f64>,
-        source: Source<'_>,
-        divisor: f64,
-    ) -> KernelMap {
+    /// Whether it has at least `count` components, in order, whose parts are finite and agree in size.
+    pub(crate) fn is_well_formed(&self, count: usize) -> bool {
+        let found = self.values.len();
+        found >= count
+            && self.values.iter().all(|value| (0.0..f64::INFINITY).contains(value))
+            && self.values.is_sorted_by(|a, b| a >= b)
+            && self.residuals.len() == found
+            && self.scores.shape() == (self.rows.len(), found)
+            && self.coefficients.shape() == (self.means.len(), found)
+            && self.coefficients.is_all_finite()
+    }
+
+    /// The map for a model of the rows of `source`, whose variances are eigenvalues over `divisor`.
+    pub(crate) fn into_map(self, source: Source<'_>, divisor: f64) -> KernelMap {
         // A precomputed kernel has no rows to keep, and a linear one needs no examples.
         let wanted =
             if matches!(self.kernel.kind, Kind::Precomputed | Kind::Linear) { 0 } else { EXAMPLES };
@@ -84,7 +100,7 @@ impl Embedding {
             error_bound: self.error_bound.map(|bound| bound / divisor),
             examples: unless_empty(self.kernel.coordinates(source, &rows)),
             example_scores: unless_empty(Mat::from_fn(
-                coefficients.ncols(),
+                self.coefficients.ncols(),
                 picks.len(),
                 |j, i| self.scores[(picks[i], j)],
             )),
@@ -92,7 +108,7 @@ impl Embedding {
             kernel: self.kernel,
             means: self.means,
             origin: self.origin,
-            coefficients,
+            coefficients: self.coefficients,
             regression: None,
         }
     }
@@ -113,18 +129,41 @@ impl KernelMap {
         }
     }
 
-    pub(crate) fn fits(&self, columns: usize) -> bool {
-        let (anchors, count) = self.coefficients.shape();
+    /// Whether its kernel can be worked out for any two points, and is not a table of values.
+    pub(crate) fn has_formula(&self) -> bool {
+        !self.kernel.kind.is_tabulated()
+    }
+
+    /// Learns the way back from scores by ridge regression about `origin`, on a sample of the training `rows`.
+    pub(crate) fn fit_regression(
+        &mut self,
+        rows: Source<'_>,
+        origin: Vec<f64>,
+        alpha: f64,
+    ) -> Result<()> {
+        let size = self.anchor_count().max(EXAMPLES);
+        let sample = rows.pick(&Random::new(0).subset(rows.shape().0, size));
+        let scores = self.scores(sample.source()).transpose().to_owned();
+        let regression = Regression::fit(&self.kernel, sample.source(), scores, origin, alpha)?;
+        self.regression = Some(Box::new(regression));
+        Ok(())
+    }
+
+    /// Whether it suits a model of `count` components and so many `columns`.
+    pub(crate) fn fits(&self, columns: usize, count: usize) -> bool {
+        let anchors = self.anchor_count();
         let has_examples = || {
             self.examples.nrows() == columns
                 && self.example_scores.shape() == (count, self.examples.ncols())
         };
-        [self.kernel.shift.len(), self.kernel.scale.len()] == [columns; 2]
+        self.coefficients.ncols() == count
+            && [self.kernel.shift.len(), self.kernel.scale.len()] == [columns; 2]
             && [self.means.len(), self.origin.len()] == [anchors; 2]
             && self.kernel.graph.is_some() == (self.kernel.kind == Kind::Isomap)
-            && self.regression.as_ref().is_none_or(|regression| {
-                !self.kernel.kind.is_tabulated() && regression.fits(columns, count)
-            })
+            && self
+                .regression
+                .as_ref()
+                .is_none_or(|regression| self.has_formula() && regression.fits(columns, count))
             && match self.kernel.kind {
                 Kind::Precomputed => anchors == columns,
                 Kind::Isomap => {

@@ -7,7 +7,7 @@ use pcalab_linalg::power_of_two_near;
 use rayon::prelude::*;
 
 use super::{Kernel, tiles};
-use crate::solvers::Operator;
+use crate::solvers::SymmetricOperator;
 use crate::{Mat, MatRef, Result, Source};
 
 /// The matrix of a kernel between all rows of some data, centred or not.
@@ -155,7 +155,7 @@ impl Tile {
 }
 
 /// The matrix over its `unit`.
-impl Operator for KernelMatrix {
+impl SymmetricOperator for KernelMatrix {
     fn apply(&self, vectors: MatRef<'_, f64>) -> Result<Mat<f64>> {
         Ok(self.scaled_times(vectors, self.unit.recip()))
     }

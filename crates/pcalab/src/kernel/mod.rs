@@ -10,6 +10,7 @@ mod map;
 mod matrix;
 pub(crate) mod nystrom;
 mod preimage;
+mod regression;
 
 pub use function::{Kernel, KernelOptions, Kind};
 pub use geodesic::Graph;

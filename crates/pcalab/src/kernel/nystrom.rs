@@ -165,7 +165,7 @@ impl<'a> Pivoting<'a> {
 }
 
 /// Second moments of the features of some rows.
-pub(crate) struct Summary {
+pub(crate) struct FeatureMoments {
     /// r × r: Σ (φ − mean)(φ − mean)ᵀ.
     pub scatter: Mat<f64>,
     /// Zeros without centring.
@@ -174,7 +174,7 @@ pub(crate) struct Summary {
     pub left_out: f64,
 }
 
-impl Summary {
+impl FeatureMoments {
     /// Of features that are already known.
     pub fn of_sample(pivoting: &Pivoting<'_>, center: bool) -> Self {
         let frame = rough_frame(pivoting.features(), center);

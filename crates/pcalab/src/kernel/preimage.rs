@@ -4,16 +4,12 @@
 use pcalab_linalg::dense::{add_product, product, solve_positive};
 use pcalab_linalg::factor::symmetric_eigen;
 use pcalab_linalg::pairwise::{decay, sum_of_differences};
-use pcalab_linalg::random::Random;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
-use super::function::median_distance;
-use super::map::EXAMPLES;
-use super::{Kernel, KernelMap, Kind, TILE};
-use crate::data::check_finite;
-use crate::model::{Map, columns};
-use crate::{Error, Mat, MatRef, Model, Result, Source};
+use super::TILE;
+use super::function::{Kind, median_distance};
+use super::map::KernelMap;
+use crate::{Error, Mat, MatRef, Result, Source};
 
 /// Scores worked on together.
 const BATCH: usize = 32;
@@ -49,14 +45,15 @@ impl KernelMap {
                 self.in_batches(scores, TILE, |_, scores| ridge.predict(scores))
             }
         };
-        let (shift, scale) = (&self.kernel.shift, &self.kernel.scale);
+        let shift = &self.kernel.shift;
+        let scale = &self.kernel.scale;
         let entry = |i: usize, j: usize| {
             if scale[j] > 0.0 { points[(j, i)] / scale[j] + shift[j] } else { mean[j] }
         };
         Ok(Mat::from_fn(scores.ncols(), mean.len(), entry))
     }
 
-    /// The penalty α of the regression, if [one was fitted](Model::fit_preimages).
+    /// The penalty α of the regression, if [one was fitted](crate::Model::fit_preimages).
     pub fn regression_penalty(&self) -> Option<f64> {
         Some(self.regression.as_ref()?.alpha)
     }
@@ -139,92 +136,6 @@ impl KernelMap {
         }
         best
     }
-}
-
-impl Model {
-    /// The same kernel model, which finds pre-images as scikit-learn does: by ridge regression of its
-    /// training `rows` on their scores, under its own kernel and with the penalty `alpha` (Bakır, Weston
-    /// and Schölkopf, 2004). An exact model uses all s = n rows, in 8·s² bytes. One with m landmarks
-    /// uses a sample of s = max(m, 1000).
-    pub fn fit_preimages(mut self, rows: Source<'_>, alpha: f64) -> Result<Self> {
-        if !(0.0..f64::INFINITY).contains(&alpha) {
-            return Err(Error::invalid("alpha", alpha, "finite and at least 0"));
-        }
-        let (count, columns) = rows.shape();
-        if columns != self.n_features() || count == 0 {
-            let allowed = format!("the training rows, with {} columns", self.n_features());
-            return Err(Error::invalid("the data", format!("{count} × {columns}"), allowed));
-        }
-        check_finite(rows)?;
-        // The regression has no constant term, so it shrinks towards the origin of the rows as the
-        // kernel takes them.
-        let origin = if self.scale().is_some() { self.mean.clone() } else { vec![0.0; columns] };
-        let map = match &mut self.map {
-            Map::Kernel(map) if !map.kernel.kind.is_tabulated() => map,
-            _ => {
-                let needs = "a kernel with a formula, which Isomap and a precomputed one lack";
-                return Err(Error::OtherModel { needs, backend: self.run.backend });
-            }
-        };
-        let sample = rows.pick(&Random::new(0).subset(count, map.anchor_count().max(EXAMPLES)));
-        map.regression = Some(Box::new(Regression::fit(map, sample.source(), origin, alpha)?));
-        Ok(self)
-    }
-}
-
-/// The map z ↦ `origin` + Σ k(z, zᵢ)·cᵢ from scores to rows, where (K + αI)·C = X − `origin`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Regression {
-    alpha: f64,
-    origin: Vec<f64>,
-    /// k × s: the zᵢ.
-    #[serde(with = "columns")]
-    pub scores: Mat<f64>,
-    /// d × s: the cᵢ.
-    #[serde(with = "columns")]
-    coefficients: Mat<f64>,
-}
-
-impl Regression {
-    fn fit(map: &KernelMap, rows: Source<'_>, origin: Vec<f64>, alpha: f64) -> Result<Self> {
-        let count = rows.shape().0;
-        let scores = map.scores(rows).transpose().to_owned();
-        let mut system = between_scores(&map.kernel, scores.as_ref(), scores.as_ref());
-        for i in 0..count {
-            system[(i, i)] += alpha;
-        }
-        let mut solution = Mat::from_fn(count, origin.len(), |i, j| rows.get(i, j) - origin[j]);
-        if solve_positive(system, solution.as_mut()).is_none() || !solution.is_all_finite() {
-            let allowed = "large enough to make the kernel of the scores positive definite";
-            return Err(Error::invalid("alpha", alpha, allowed));
-        }
-        Ok(Self { alpha, origin, scores, coefficients: solution.transpose().to_owned() })
-    }
-
-    /// Whether it suits a model of `count` components and so many `columns`.
-    pub fn fits(&self, columns: usize, count: usize) -> bool {
-        self.origin.len() == columns
-            && self.scores.nrows() == count
-            && self.coefficients.shape() == (columns, self.scores.ncols())
-    }
-
-    /// The d × m rows for k × m `scores`.
-    fn predict(&self, kernel: &Kernel, scores: MatRef<'_, f64>) -> Mat<f64> {
-        let values = between_scores(kernel, self.scores.as_ref(), scores);
-        let mut rows = Mat::from_fn(self.origin.len(), scores.ncols(), |j, _| self.origin[j]);
-        add_product(rows.as_mut(), 1.0, self.coefficients.as_ref(), values.as_ref());
-        rows
-    }
-}
-
-/// The `kernel`'s formula, between each column of `first` and each of `second`.
-fn between_scores(kernel: &Kernel, first: MatRef<'_, f64>, second: MatRef<'_, f64>) -> Mat<f64> {
-    let count = first.nrows();
-    let kernel = Kernel { shift: vec![0.0; count], scale: vec![1.0; count], ..kernel.clone() };
-    let points = |scores: MatRef<'_, f64>| {
-        kernel.points(Source::F64(scores.transpose()), &Vec::from_iter(0..scores.ncols()))
-    };
-    kernel.values(points(first).as_ref(), 0..first.ncols(), points(second).as_ref())
 }
 
 /// A map from scores to points: a least-squares plane, plus Gaussian kernel ridge regression on what

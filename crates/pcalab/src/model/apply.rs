@@ -1,12 +1,12 @@
-//! What a model does with rows.
+//! From rows to scores, and back.
 
 use pcalab_linalg::dense::product;
 use pcalab_linalg::{ColumnTransform, Shifted};
 
 use super::Model;
+use super::basis::Projection;
 use super::gaps::{blank, empty_rows};
-use crate::data::{check_finite, check_gaps, first_not_finite};
-use crate::robust::{Distance, Parts};
+use crate::rows::{check_finite, check_gaps, check_width, first_not_finite};
 use crate::{
     AsMatrix, Error, Mat, MatMut, MatRef, Precision, Real, Result, Source, Stored, Tolerance,
 };
@@ -24,80 +24,108 @@ impl Model {
 
     /// [`transform`](Self::transform) for rows whose precision is known only at run time.
     pub fn transform_source<T: Real>(&self, rows: Source<'_>) -> Result<Mat<T>> {
-        filled(rows, self.n_outputs(), |scores| self.transform_into(rows, scores))
+        written_by(rows, self.n_outputs(), |scores| self.transform_into(rows, scores))
     }
 
-    /// The same, into m × k `scores` that the caller holds, in any memory order.
+    /// [`transform`](Self::transform) into m × k `scores` that the caller holds, in any memory order.
     pub fn transform_into<T: Real>(
         &self,
         rows: Source<'_>,
         mut scores: MatMut<'_, T>,
     ) -> Result<()> {
         check_shape(&scores, rows, self.n_outputs())?;
-        let Some(whole) = self.without_gaps(rows)? else { return self.score(rows, scores) };
-        self.score(whole.source(), scores.as_mut())?;
+        let Some(filled) = self.encoder.fill(rows)? else {
+            return self.score(rows, scores);
+        };
+        self.score(filled.source(), scores.as_mut())?;
         blank(scores, &empty_rows(rows));
         Ok(())
     }
 
     /// The scores of rows whose gaps have been filled.
     fn score<T: Real>(&self, rows: Source<'_>, scores: MatMut<'_, T>) -> Result<()> {
-        let Some(turn) = self.turn() else { return self.project(rows, scores) };
-        let whitened = filled(rows, self.n_components(), |out| self.project(rows, out))?;
-        combine(Source::F64(whitened.as_ref()), turn, &[], scores)
+        let Some(rotation) = self.rotation() else {
+            return self.score_unrotated(rows, scores);
+        };
+        let unrotated =
+            written_by(rows, self.n_components(), |out| self.score_unrotated(rows, out))?;
+        multiply(Source::F64(unrotated.as_ref()), rotation, &[], scores)
     }
 
-    /// The scores before any rotation.
+    fn score_unrotated<T: Real>(&self, rows: Source<'_>, scores: MatMut<'_, T>) -> Result<()> {
+        match &self.basis.projection {
+            Projection::Plain | Projection::Probabilistic | Projection::Screening(_) => {
+                self.project(rows, scores)
+            }
+            Projection::Repairing(subspace) => {
+                check_gaps(rows)?;
+                self.project(Source::F64(subspace.repair(rows)?.low_rank().as_ref()), scores)
+            }
+            Projection::Kernel(map) => {
+                check_finite(rows)?;
+                self.store_whitened(map.scores(rows), rows, scores)
+            }
+        }
+    }
+
+    /// Centres and scales `rows`, multiplies them by the axes, and whitens the products.
     fn project<T: Real>(&self, rows: Source<'_>, scores: MatMut<'_, T>) -> Result<()> {
-        let shrink: Vec<f64> =
-            (0..self.n_components()).map(|j| reciprocal(self.score_unit(j))).collect();
-        let store_whitened =
-            |plain: Mat<f64>, scores| store(rows, scores, |i, j| plain[(i, j)] * shrink[j]);
-        if let Some(map) = self.kernel_map() {
-            check_finite(rows)?;
-            return store_whitened(map.scores(rows), scores);
-        }
-        let repaired = self
-            .subspace()
-            .map(|subspace| check_gaps(rows).and_then(|()| Ok(subspace.repair(rows)?.low_rank())))
-            .transpose()?;
-        let (sound, axes) =
-            (repaired.as_ref().map_or(rows, |rows| Source::F64(rows.as_ref())), self.axes()?);
-        if let ((count @ ..=FEW_ROWS, columns), None) = (sound.shape(), sound.density()) {
-            let centred = Mat::from_fn(columns, count, |j, i| {
-                (sound.get(i, j) - self.mean[j]) * self.column_weight(j)
+        let axes = self.basis.axes.as_ref();
+        let (count, columns) = rows.shape();
+        if count <= FEW_ROWS && rows.density().is_none() {
+            let mean = self.mean();
+            let encoded = Mat::from_fn(columns, count, |j, i| {
+                (rows.get(i, j) - mean[j]) * self.encoder.multiplier(j)
             });
-            return store_whitened(product(centred.transpose(), axes), scores);
+            return self.store_whitened(product(encoded.transpose(), axes), rows, scores);
         }
-        let weights = Mat::from_fn(axes.nrows(), axes.ncols(), |i, j| axes[(i, j)] * shrink[j]);
-        let mut frame = ColumnTransform::new(self.mean.clone(), self.column_weights());
-        let precision = if sound.precision() == Precision::F32 {
-            self.precision_for_scores()
-        } else {
-            Precision::F64
-        };
-        for j in 0..frame.shift.len() {
-            frame.shift[j] = precision.round(self.mean[j]);
-            frame.offset[j] = (frame.shift[j] - self.mean[j]) * frame.scale[j];
-        }
-        apply(Shifted::new(sound, &frame, precision), sound, weights.as_ref(), &[], scores)
+        let whitening = self.whitening_factors();
+        let weights = Mat::from_fn(columns, axes.ncols(), |i, j| axes[(i, j)] * whitening[j]);
+        let precision = self.precision_for_scores(rows.precision());
+        let transform = self.encoder.column_transform(precision);
+        multiply_view(
+            Shifted::new(rows, &transform, precision),
+            rows,
+            weights.as_ref(),
+            &[],
+            scores,
+        )
     }
 
     /// A score errs by a few ε times the length of its centred row. `f32` serves where, for a typical
     /// row, that is within its default tolerance of even the last component's standard deviation.
-    fn precision_for_scores(&self) -> Precision {
-        let (narrow, last) = (Precision::F32, self.explained_variance[self.n_components() - 1]);
-        let error = 4.0 * narrow.epsilon() * self.total_variance.sqrt();
-        let is_safe = error <= Tolerance::new(None, narrow).relative * last.sqrt()
-            && (1e-30..1e30).contains(&last);
-        if is_safe { self.run.precision } else { Precision::F64 }
+    fn precision_for_scores(&self, of_rows: Precision) -> Precision {
+        let last = self.explained_variance()[self.n_components() - 1];
+        let error = 4.0 * Precision::F32.epsilon() * self.total_variance().sqrt();
+        let allowed = Tolerance::new(None, Precision::F32).relative * last.sqrt();
+        let f32_serves = error <= allowed && (1e-30..1e30).contains(&last);
+        if of_rows == Precision::F32 && f32_serves { self.run.precision } else { Precision::F64 }
+    }
+
+    /// What each component's plain score is multiplied by.
+    fn whitening_factors(&self) -> Vec<f64> {
+        let factor = |unit: f64| if unit > 0.0 { unit.recip() } else { 0.0 };
+        (0..self.n_components()).map(|j| factor(self.score_unit(j))).collect()
+    }
+
+    /// Whitens the `plain` scores of `rows` into `scores`.
+    fn store_whitened<T: Real>(
+        &self,
+        plain: Mat<f64>,
+        rows: Source<'_>,
+        scores: MatMut<'_, T>,
+    ) -> Result<()> {
+        let whitening = self.whitening_factors();
+        store(rows, scores, |i, j| plain[(i, j)] * whitening[j])
     }
 
     /// The n × k scores of the training rows, if the model holds them, as one of exact kernel PCA does.
     pub fn training_scores(&self) -> Option<Mat<f64>> {
-        let (vectors, roots) = (self.kernel_eigenvectors()?, self.singular_values());
+        let vectors = self.kernel_eigenvectors()?;
+        let roots = self.singular_values();
+        let whitening = self.whitening_factors();
         Some(Mat::from_fn(vectors.nrows(), roots.len(), |i, j| {
-            vectors[(i, j)] * roots[j] * reciprocal(self.score_unit(j))
+            vectors[(i, j)] * roots[j] * whitening[j]
         }))
     }
 
@@ -110,183 +138,162 @@ impl Model {
 
     /// [`inverse_transform`](Self::inverse_transform) for scores whose precision is known only at run time.
     pub fn inverse_transform_source<T: Real>(&self, scores: Source<'_>) -> Result<Mat<T>> {
-        filled(scores, self.n_features(), |rows| self.inverse_transform_into(scores, rows))
+        written_by(scores, self.n_features(), |rows| self.inverse_transform_into(scores, rows))
     }
 
-    /// The same, into m × d `rows` that the caller holds, in any memory order.
+    /// [`inverse_transform`](Self::inverse_transform) into m × d `rows` that the caller holds, in any memory order.
     pub fn inverse_transform_into<T: Real>(
         &self,
         scores: Source<'_>,
-        mut rows: MatMut<'_, T>,
+        rows: MatMut<'_, T>,
     ) -> Result<()> {
-        let empty = if self.fills_gaps() { empty_rows(scores) } else { Vec::new() };
-        if empty.is_empty() {
-            return self.rebuild(scores, None, rows);
-        }
-        let known = Stored::from_fn(scores.precision(), scores.shape(), |i, j| {
-            if empty.binary_search(&i).is_ok() { 0.0 } else { scores.get(i, j) }
-        });
-        self.rebuild(known.source(), None, rows.as_mut())?;
-        blank(rows, &empty);
-        Ok(())
+        self.rebuild(scores, None, rows)
     }
 
     /// m × d `rows` rebuilt from their scores. Under the RBF kernel each search for a pre-image starts from
     /// its own row, so few components do far better than in [`inverse_transform`](Self::inverse_transform).
     pub fn denoise<M: AsMatrix + ?Sized>(&self, rows: &M) -> Result<Mat<M::Element>> {
-        let rows = M::Element::source(rows.as_matrix());
-        let copy = self.without_gaps(rows)?;
-        let rows = copy.as_ref().map_or(rows, Stored::source);
-        let scores = self.transform_source(rows)?;
-        filled(rows, self.n_features(), |out| {
-            self.rebuild(Source::F64(scores.as_ref()), Some(rows), out)
+        self.denoise_source(M::Element::source(rows.as_matrix()))
+    }
+
+    /// [`denoise`](Self::denoise) for rows that are sparse, or whose precision is known only at run time.
+    pub fn denoise_source<T: Real>(&self, rows: Source<'_>) -> Result<Mat<T>> {
+        let filled = self.encoder.fill(rows)?;
+        let whole = filled.as_ref().map_or(rows, Stored::source);
+        let mut scores: Mat<f64> = self.transform_source(whole)?;
+        blank(scores.as_mut(), &empty_rows(rows));
+        written_by(rows, self.n_features(), |out| {
+            self.rebuild(Source::F64(scores.as_ref()), Some(whole), out)
         })
     }
 
+    /// Writes the rows that `scores` stand for into `out`. `originals` gave those scores, if they are known.
     fn rebuild<T: Real>(
         &self,
         scores: Source<'_>,
-        rows: Option<Source<'_>>,
+        originals: Option<Source<'_>>,
+        mut out: MatMut<'_, T>,
+    ) -> Result<()> {
+        check_width(scores, self.n_outputs(), "for this model")?;
+        check_shape(&out, scores, self.n_features())?;
+        let empty = if self.fills_gaps() { empty_rows(scores) } else { Vec::new() };
+        if empty.is_empty() {
+            return self.rebuild_finite(scores, originals, out);
+        }
+        let finite = Stored::from_fn(scores.precision(), scores.shape(), |i, j| {
+            if empty.binary_search(&i).is_ok() { 0.0 } else { scores.get(i, j) }
+        });
+        self.rebuild_finite(finite.source(), originals, out.as_mut())?;
+        blank(out, &empty);
+        Ok(())
+    }
+
+    fn rebuild_finite<T: Real>(
+        &self,
+        scores: Source<'_>,
+        originals: Option<Source<'_>>,
         out: MatMut<'_, T>,
     ) -> Result<()> {
-        let (count, width) = (self.n_components(), self.n_features());
-        check_width(scores, self.n_outputs())?;
-        check_shape(&out, scores, width)?;
-        let turned_back = |turn: MatRef<'_, f64>| {
-            filled(scores, count, |out| combine(scores, turn.transpose(), &[], out))
+        let count = self.n_components();
+        let rotated_back = match self.rotation() {
+            Some(rotation) => Some(written_by(scores, count, |out| {
+                multiply(scores, rotation.transpose(), &[], out)
+            })?),
+            None => None,
         };
-        let unturned = self.turn().map(turned_back).transpose()?;
-        let scores = unturned.as_ref().map_or(scores, |scores| Source::F64(scores.as_ref()));
+        let scores = rotated_back.as_ref().map_or(scores, |scores| Source::F64(scores.as_ref()));
         if let Some(map) = self.kernel_map() {
             check_finite(scores)?;
             let plain =
                 Mat::from_fn(count, scores.shape().0, |j, i| scores.get(i, j) * self.score_unit(j));
-            let rows = map.preimages(plain.as_ref(), &self.mean, rows)?;
+            let rows = map.preimages(plain.as_ref(), self.mean(), originals)?;
             return store(scores, out, |i, j| rows[(i, j)]);
         }
         let axes = self.axes()?;
-        let weights = Mat::from_fn(count, width, |j, i| {
-            self.score_unit(j) * axes[(i, j)] * self.column_unit(i)
+        let weights = Mat::from_fn(count, self.n_features(), |j, i| {
+            self.score_unit(j) * axes[(i, j)] * self.encoder.unit(i)
         });
-        combine(scores, weights.as_ref(), &self.mean, out)
+        multiply(scores, weights.as_ref(), self.mean(), out)
     }
 
-    /// The low-rank and sparse parts of m × d `rows`, for a robust model. With a [`fence`](Self::fence),
-    /// the first is the rows' projections, and the second what those leave of the outliers.
-    pub fn split<M: AsMatrix + ?Sized>(&self, rows: &M) -> Result<Parts> {
-        self.split_source(M::Element::source(rows.as_matrix()))
-    }
-
-    /// [`split`](Self::split) for rows whose precision is known only at run time.
-    pub fn split_source(&self, rows: Source<'_>) -> Result<Parts> {
-        let copy = self.without_gaps(rows)?;
-        let rows = copy.as_ref().map_or(rows, Stored::source);
-        if let Some(fence) = self.fence() {
-            let distances = self.distances_source(rows)?;
-            let near: Mat<f64> = self.inverse_transform(&self.transform_source(rows)?)?;
-            let sparse = Stored::from_fn(rows.precision(), rows.shape(), |i, j| {
-                if fence.flags(&distances[i]) { rows.get(i, j) - near[(i, j)] } else { 0.0 }
-            });
-            return Ok(Parts { low_rank: Stored::rounded(near, rows.precision()), sparse });
+    /// The same kernel model, which finds pre-images as scikit-learn does: by ridge regression of its
+    /// training `rows` on their scores, under its own kernel and with the penalty `alpha` (Bakır, Weston
+    /// and Schölkopf, 2004). An exact model uses all s = n rows, in 8·s² bytes. One with m landmarks
+    /// uses a sample of s = max(m, 1000).
+    pub fn fit_preimages(mut self, rows: Source<'_>, alpha: f64) -> Result<Self> {
+        if !(0.0..f64::INFINITY).contains(&alpha) {
+            return Err(Error::invalid("alpha", alpha, "finite and at least 0"));
         }
-        let subspace = self.subspace().ok_or_else(|| self.lacks("a robust model"))?;
-        check_gaps(rows)?;
-        Ok(subspace.repair(rows)?.parts())
-    }
-
-    /// How far each of m × d `rows` lies from a model with axes. Its [`limits`](Self::limits) say
-    /// which are outliers.
-    pub fn distances<M: AsMatrix + ?Sized>(&self, rows: &M) -> Result<Vec<Distance>> {
-        self.distances_source(M::Element::source(rows.as_matrix()))
-    }
-
-    /// [`distances`](Self::distances) for rows whose precision is known only at run time.
-    pub fn distances_source(&self, rows: Source<'_>) -> Result<Vec<Distance>> {
-        self.distances_given(rows, self.limits.as_ref().and_then(|limits| limits.residual_variance))
-    }
-
-    /// The same, with the residuals of rows that have gaps measured against this `variance`.
-    pub(super) fn distances_given(
-        &self,
-        rows: Source<'_>,
-        variance: Option<f64>,
-    ) -> Result<Vec<Distance>> {
-        if self.has_gaps_to_fill(rows)? {
-            return self.distances_with_gaps(rows, variance);
+        let (count, columns) = rows.shape();
+        if columns != self.n_features() || count == 0 {
+            let allowed = format!("the training rows, with {} columns", self.n_features());
+            return Err(Error::invalid("the data", format!("{count} × {columns}"), allowed));
         }
         check_finite(rows)?;
-        Ok(self.distances_from(self.axes()?, rows, &[]))
-    }
-
-    /// What each centred column is multiplied by.
-    pub(crate) fn column_weights(&self) -> Vec<f64> {
-        (0..self.n_features()).map(|j| self.column_weight(j)).collect()
-    }
-
-    fn column_weight(&self, column: usize) -> f64 {
-        self.scale().map_or(1.0, |scale| reciprocal(scale[column]))
-    }
-
-    pub(super) fn column_unit(&self, column: usize) -> f64 {
-        self.scale().map_or(1.0, |scale| scale[column])
-    }
-}
-
-fn reciprocal(size: f64) -> f64 {
-    if size > 0.0 { size.recip() } else { 0.0 }
-}
-
-pub(super) fn check_width(rows: Source<'_>, wanted: usize) -> Result<()> {
-    match rows.shape().1 {
-        width if width == wanted => Ok(()),
-        width => {
-            Err(Error::invalid("the number of columns", width, format!("{wanted} for this model")))
+        // The regression has no constant term, so it shrinks towards the origin of the rows as the
+        // kernel takes them.
+        let origin = if self.scale().is_some() { self.mean().to_vec() } else { vec![0.0; columns] };
+        match &mut self.basis.projection {
+            Projection::Kernel(map) if map.has_formula() => {
+                map.fit_regression(rows, origin, alpha)?
+            }
+            _ => {
+                return Err(
+                    self.lacks("a kernel with a formula, which Isomap and a precomputed one lack")
+                );
+            }
         }
+        Ok(self)
     }
 }
 
+/// Refuses an `out`put that does not have `width` numbers for each of `rows`.
 fn check_shape<T>(out: &MatMut<'_, T>, rows: Source<'_>, width: usize) -> Result<()> {
-    let [found, wanted] = [out.shape(), (rows.shape().0, width)];
-    let show = |(rows, columns): (usize, usize)| format!("{rows} × {columns}");
-    (found == wanted)
-        .then_some(())
-        .ok_or_else(|| Error::invalid("the shape of the output", show(found), show(wanted)))
+    let height = rows.shape().0;
+    if out.shape() != (height, width) {
+        let shape = format!("{} × {}", out.nrows(), out.ncols());
+        return Err(Error::invalid(
+            "the shape of the output",
+            shape,
+            format!("{height} × {width}"),
+        ));
+    }
+    Ok(())
 }
 
-/// What `fill` writes: `width` numbers for each of `rows`.
-fn filled<T: Real>(
+/// A new matrix with `width` numbers for each of `rows`, once `write` has set them.
+fn written_by<T: Real>(
     rows: Source<'_>,
     width: usize,
-    fill: impl FnOnce(MatMut<'_, T>) -> Result<()>,
+    write: impl FnOnce(MatMut<'_, T>) -> Result<()>,
 ) -> Result<Mat<T>> {
     let mut result = Mat::full(rows.shape().0, width, T::from_f64(0.0));
-    fill(result.as_mut()).map(|()| result)
+    write(result.as_mut())?;
+    Ok(result)
 }
 
-/// `rows` as they are, times `weights`, plus `intercept`.
-fn combine<T: Real>(
+/// Writes `rows` times `weights`, plus `intercept`, into `out`.
+fn multiply<T: Real>(
     rows: Source<'_>,
     weights: MatRef<'_, f64>,
     intercept: &[f64],
     out: MatMut<'_, T>,
 ) -> Result<()> {
-    let frame = ColumnTransform::identity(weights.nrows());
-    apply(Shifted::new(rows, &frame, Precision::F64), rows, weights, intercept, out)
+    let unchanged = ColumnTransform::identity(weights.nrows());
+    multiply_view(Shifted::new(rows, &unchanged, Precision::F64), rows, weights, intercept, out)
 }
 
-/// `matrix`, which is a view of `rows`, times `weights`, plus `intercept`.
-fn apply<T: Real>(
-    matrix: Shifted<'_>,
+/// [`multiply`] for a centred and scaled `view` of `rows`.
+fn multiply_view<T: Real>(
+    view: Shifted<'_>,
     rows: Source<'_>,
     weights: MatRef<'_, f64>,
     intercept: &[f64],
     mut out: MatMut<'_, T>,
 ) -> Result<()> {
     // A NaN or an infinity in a row reaches all of its results, even through a zero weight.
-    match matrix.times_into(weights, intercept, T::target(out.as_mut())) {
-        true => Ok(()),
-        false => check_result(out.as_ref(), rows),
-    }
+    let is_finite = view.times_into(weights, intercept, T::target(out.as_mut()));
+    if is_finite { Ok(()) } else { check_result(out.as_ref(), rows) }
 }
 
 /// Writes each `entry` of the result for `rows`.
@@ -296,18 +303,20 @@ fn store<T: Real>(
     entry: impl Fn(usize, usize) -> f64,
 ) -> Result<()> {
     for (j, column) in out.as_mut().col_iter_mut().enumerate() {
-        column.iter_mut().enumerate().for_each(|(i, cell)| *cell = T::from_f64(entry(i, j)));
+        for (i, cell) in column.iter_mut().enumerate() {
+            *cell = T::from_f64(entry(i, j));
+        }
     }
     check_result(out.as_ref(), rows)
 }
 
-/// The cause, if the `result` for `rows` is not finite.
+/// Names the cause, if the `result` for `rows` is not finite.
 fn check_result<T: Real>(result: MatRef<'_, T>, rows: Source<'_>) -> Result<()> {
-    match result.row_iter().position(|row| row.iter().any(|&entry| !entry.into().is_finite())) {
-        Some(row) => {
-            Err(first_not_finite(rows, row)
-                .unwrap_or(Error::Overflow { row, precision: T::PRECISION }))
+    for (row, entries) in result.row_iter().enumerate() {
+        if entries.iter().any(|&entry| !entry.into().is_finite()) {
+            let overflow = Error::Overflow { row, precision: T::PRECISION };
+            return Err(first_not_finite(rows, row).unwrap_or(overflow));
         }
-        None => Ok(()),
     }
+    Ok(())
 }

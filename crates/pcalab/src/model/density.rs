@@ -6,10 +6,10 @@ use std::f64::consts::TAU;
 use pcalab_linalg::dense::product;
 
 use super::Model;
-use super::apply::check_width;
-use crate::data::check_no_infinity;
-use crate::robust::Distance;
-use crate::{AsMatrix, Data, Error, Mat, Precision, Real, Result, Source, Tolerance};
+use super::basis::Projection;
+use crate::outliers::Distance;
+use crate::rows::{check_no_infinity, check_width};
+use crate::{AsMatrix, Error, Mat, Precision, Real, Result, Source, Tolerance};
 
 impl Model {
     /// The d × d covariance matrix that a model with axes stands for, in the data's own units.
@@ -32,12 +32,16 @@ impl Model {
     /// [`log_likelihood`](Self::log_likelihood) for rows whose precision is known only at run time.
     pub fn log_likelihood_source(&self, rows: Source<'_>) -> Result<Vec<f64>> {
         self.check_invertible()?;
-        if let Some(ppca) = self.ppca.as_ref().filter(|_| self.run.backend == "ppca") {
-            check_width(rows, self.n_features())?;
-            return check_no_infinity(rows).map(|()| ppca.log_likelihood(rows));
+        if let Projection::Probabilistic = self.basis.projection
+            && let Some(latent) = &self.encoder.latent
+        {
+            check_width(rows, self.n_features(), "for this model")?;
+            check_no_infinity(rows)?;
+            return Ok(latent.log_likelihood(rows));
         }
-        let (others, noise) = (self.n_features() - self.n_components(), self.noise_variance);
-        let variances = self.explained_variance.iter().chain(std::iter::repeat_n(&noise, others));
+        let others = self.n_features() - self.n_components();
+        let noise = self.noise_variance();
+        let variances = self.explained_variance().iter().chain(std::iter::repeat_n(&noise, others));
         let constant = variances.map(|variance| TAU.ln() + variance.ln()).sum::<f64>()
             + self.scale().into_iter().flatten().map(|scale| 2.0 * scale.ln()).sum::<f64>();
         // The two distances are measured apart, so a small σ² does not swamp the part along the axes.
@@ -50,45 +54,39 @@ impl Model {
 
     /// f(D)·(V·f(Λ)·Vᵀ + f(σ²)·(I − VVᵀ))·f(D), for f a power and D the columns' scales.
     fn function_of_covariance(&self, f: fn(f64) -> f64) -> Result<Mat<f64>> {
-        let (axes, columns) = (self.axes()?, self.n_features());
-        let base = if self.n_components() < columns { f(self.noise_variance) } else { 0.0 };
+        self.check_total_is_known()?;
+        let axes = self.axes()?;
+        let columns = self.n_features();
+        let base = if self.n_components() < columns { f(self.noise_variance()) } else { 0.0 };
         let stretched = Mat::from_fn(columns, axes.ncols(), |i, j| {
-            axes[(i, j)] * (f(self.explained_variance[j]) - base)
+            axes[(i, j)] * (f(self.explained_variance()[j]) - base)
         });
         let mut matrix = product(stretched.as_ref(), axes.transpose());
         for (i, j) in (0..columns).flat_map(|j| (j..columns).map(move |i| (i, j))) {
             let entry = matrix[(i, j)] + if i == j { base } else { 0.0 };
-            let entry = entry * f(self.column_unit(i)) * f(self.column_unit(j));
-            (matrix[(i, j)], matrix[(j, i)]) = (entry, entry);
+            let entry = entry * f(self.encoder.unit(i)) * f(self.encoder.unit(j));
+            matrix[(i, j)] = entry;
+            matrix[(j, i)] = entry;
         }
         Ok(matrix)
     }
 
     fn check_invertible(&self) -> Result<()> {
         self.axes()?;
-        let (rank, columns) = (self.rank, self.n_features());
-        let rounding = Tolerance::rounding(Precision::F64).powi(2) * self.total_variance;
-        if rank < self.n_components() || (rank < columns && self.noise_variance <= rounding) {
+        self.check_total_is_known()?;
+        let rank = self.rank();
+        let columns = self.n_features();
+        let rounding = Tolerance::rounding(Precision::F64).powi(2) * self.total_variance();
+        if rank < self.n_components() || (rank < columns && self.noise_variance() <= rounding) {
             return Err(Error::Singular { rank, columns });
         }
-        match self.constant_columns().first().filter(|_| self.preprocessing.standardize) {
-            Some(column) => Err(Error::invalid(
-                format!("the scale of column {} (counting from 1)", column + 1),
-                0,
-                "above 0 for the covariance to have an inverse; leave the column out",
-            )),
-            None => Ok(()),
+        if self.preprocessing().standardize
+            && let Some(column) = self.constant_columns().first()
+        {
+            let name = format!("the scale of column {} (counting from 1)", column + 1);
+            let allowed = "above 0 for the covariance to have an inverse; leave the column out";
+            return Err(Error::invalid(name, 0, allowed));
         }
-    }
-
-    /// Takes the noise variance from the distances of the training rows to the axes. That is one more
-    /// pass, and it is right where the total less the kept variances is only rounding.
-    pub(crate) fn measure_noise(&mut self, data: Data<'_>) -> Result<()> {
-        let left_out = self.n_samples.min(self.n_features()) - self.n_components();
-        let divisor = (self.n_samples - self.preprocessing.ddof) as f64 * left_out as f64;
-        let (outside, unit) = (data.squares_outside(self.axes()?)? + data.dropped()?, data.unit()?);
-        self.noise_variance = outside / divisor * unit * unit;
-        self.run.passes += 1;
         Ok(())
     }
 }

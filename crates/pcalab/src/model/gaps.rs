@@ -3,12 +3,10 @@
 use pcalab_linalg::dense::fill;
 
 use super::Model;
-use super::apply::check_width;
-use crate::data::{check_finite, check_no_infinity};
-use crate::impute::filled_with;
-use crate::outliers::{HeldOut, held_out};
-use crate::ppca::Ppca;
-use crate::robust::Distance;
+use super::limits::{HeldOut, held_out};
+use crate::outliers::Distance;
+use crate::ppca::LatentModel;
+use crate::rows::check_finite;
 use crate::{AsMatrix, Mat, MatMut, Precision, Real, Result, Source, Stored};
 
 impl Model {
@@ -21,34 +19,16 @@ impl Model {
 
     /// [`impute`](Self::impute) for rows whose precision is known only at run time.
     pub fn impute_source(&self, rows: Source<'_>) -> Result<Stored> {
-        let copy = || check_finite(rows).map(|()| rows.pick(&Vec::from_iter(0..rows.shape().0)));
-        self.without_gaps(rows)?.map_or_else(copy, Ok)
-    }
-
-    /// Checks the width of `rows` too.
-    pub(crate) fn has_gaps_to_fill(&self, rows: Source<'_>) -> Result<bool> {
-        check_width(rows, self.n_features())?;
-        if !self.fills_gaps() || check_finite(rows).is_ok() {
-            return Ok(false);
+        if let Some(filled) = self.encoder.fill(rows)? {
+            return Ok(filled);
         }
-        check_no_infinity(rows).map(|()| true)
-    }
-
-    /// A filled copy of `rows`, if they have gaps and the model can fill them.
-    pub(super) fn without_gaps(&self, rows: Source<'_>) -> Result<Option<Stored>> {
-        let by_means = || self.gaps.fill.as_ref().map(|means| filled_with(means, rows));
-        let filled = || self.ppca.as_ref().map(|ppca| ppca.impute(rows)).or_else(by_means);
-        Ok(self.has_gaps_to_fill(rows)?.then(filled).flatten())
-    }
-
-    /// Whether it takes NaN for a gap, and fills it.
-    pub fn fills_gaps(&self) -> bool {
-        self.ppca.is_some() || self.gaps.fill.is_some()
+        check_finite(rows)?;
+        Ok(rows.pick(&Vec::from_iter(0..rows.shape().0)))
     }
 
     /// The distances of `rows` that have gaps. `variance` is that of a new row in each direction outside
     /// the span, if it is known.
-    pub(crate) fn distances_with_gaps(
+    pub(super) fn distances_with_gaps(
         &self,
         rows: Source<'_>,
         variance: Option<f64>,
@@ -63,11 +43,11 @@ impl Model {
     }
 
     /// The [held-out](held_out) distances of fitted `rows` that have gaps, and that variance.
-    pub(crate) fn held_out_with_gaps(&self, rows: Source<'_>) -> Result<(HeldOut, f64)> {
+    pub(super) fn held_out_with_gaps(&self, rows: Source<'_>) -> Result<(HeldOut, f64)> {
         let filled = self.filled_from_axes(rows)?;
         let distances = self.distances_from(self.axes()?, filled.source(), &[]);
         let gaps = gap_counts(rows);
-        let whole = self.n_features() - self.rank;
+        let whole = self.n_features() - self.rank();
         let spare: usize = gaps.iter().map(|&gaps| whole.saturating_sub(gaps).max(1)).sum();
         let observed = spare as f64 / (gaps.len() * whole.max(1)) as f64;
         let all: Vec<usize> = (0..gaps.len()).collect();
@@ -87,23 +67,33 @@ impl Model {
 
     /// The variance of the training rows in each direction outside the span.
     fn variance_outside(&self) -> f64 {
-        let left_out = self.total_variance - self.explained_variance.iter().sum::<f64>();
-        left_out.max(0.0) / (self.n_features() - self.rank).max(1) as f64
+        let left_out = self.total_variance() - self.explained_variance().iter().sum::<f64>();
+        left_out.max(0.0) / (self.n_features() - self.rank()).max(1) as f64
     }
 
     /// `rows` filled from the model's own axes. That is done in `f64`, so that it rounds nothing.
     fn filled_from_axes(&self, rows: Source<'_>) -> Result<Stored> {
-        let widened = (rows.precision() == Precision::F32)
-            .then(|| Stored::from_fn(Precision::F64, rows.shape(), |i, j| rows.get(i, j)));
-        Ok(Ppca::of(self, self.variance_outside())?
-            .impute(widened.as_ref().map_or(rows, Stored::source)))
+        self.check_total_is_known()?;
+        let latent = LatentModel::along_axes(
+            self.mean().to_vec(),
+            self.scale(),
+            self.axes()?,
+            self.explained_variance(),
+            self.variance_outside(),
+            self.total_variance(),
+        );
+        if rows.precision() == Precision::F64 {
+            return Ok(latent.impute(rows));
+        }
+        let widened = Stored::from_fn(Precision::F64, rows.shape(), |i, j| rows.get(i, j));
+        Ok(latent.impute(widened.source()))
     }
 
     /// Filled from the model itself, a gap adds nothing to its row's residual, which is then χ² on fewer
     /// degrees of freedom. It is moved to the same quantile of the χ² for a whole row, by way of their cube
     /// roots, which are nearly normal. So one limit serves every row.
     fn as_if_whole(&self, distances: &[Distance], gaps: &[usize], variance: f64) -> Vec<Distance> {
-        let whole = (self.n_features() - self.rank) as f64;
+        let whole = (self.n_features() - self.rank()) as f64;
         let adjust = |(row, &gaps): (&Distance, &usize)| {
             if gaps == self.n_features() {
                 return Distance::MISSING;

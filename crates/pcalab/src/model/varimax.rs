@@ -2,21 +2,22 @@
 
 use pcalab_linalg::dense::{column_norms, product};
 
-use crate::finish::points_backwards;
+use crate::signs::points_backwards;
 use crate::{Mat, MatRef, Precision};
 
 const MOST_SWEEPS: usize = 500;
 
 /// The k × k rotation of d × k `loadings` that maximises the variance of their squares, once each row
-/// has unit length. Each pair of columns is turned by its best angle, until none moves.
+/// has unit length. Each pair of columns is rotated by its best angle, until none moves.
 pub(super) fn varimax(loadings: MatRef<'_, f64>) -> Mat<f64> {
-    let (count, lengths) = (loadings.ncols(), column_norms(loadings.transpose()));
+    let count = loadings.ncols();
+    let lengths = column_norms(loadings.transpose());
     // A row of rounding noise has no direction.
     let least = 1e-12 * loadings.norm_max();
     let rows: Vec<usize> = (0..lengths.len()).filter(|&i| lengths[i] > least).collect();
     let mut unit =
         Mat::from_fn(rows.len(), count, |i, j| loadings[(rows[i], j)] / lengths[rows[i]]);
-    let mut turn = Mat::<f64>::identity(count, count);
+    let mut rotation = Mat::<f64>::identity(count, count);
     for _ in 0..MOST_SWEEPS {
         let mut is_still = true;
         for (a, b) in (0..count).flat_map(|b| (0..b).map(move |a| (a, b))) {
@@ -24,7 +25,7 @@ pub(super) fn varimax(loadings: MatRef<'_, f64>) -> Mat<f64> {
                 continue;
             };
             let (sin, cos) = angle.sin_cos();
-            for matrix in [&mut unit, &mut turn] {
+            for matrix in [&mut unit, &mut rotation] {
                 let (one, other) = matrix.two_cols_mut(a, b);
                 for (x, y) in one.iter_mut().zip(other.iter_mut()) {
                     (*x, *y) = (cos * *x + sin * *y, cos * *y - sin * *x);
@@ -36,13 +37,14 @@ pub(super) fn varimax(loadings: MatRef<'_, f64>) -> Mat<f64> {
             break;
         }
     }
-    let rotated = product(loadings, turn.as_ref());
-    let (sizes, mut order) = (column_norms(rotated.as_ref()), Vec::from_iter(0..count));
+    let rotated = product(loadings, rotation.as_ref());
+    let sizes = column_norms(rotated.as_ref());
+    let mut order = Vec::from_iter(0..count);
     order.sort_by(|&a, &b| sizes[b].total_cmp(&sizes[a]));
     let flips: Vec<bool> =
         rotated.col_iter().map(|column| points_backwards(column, Precision::F64)).collect();
     Mat::from_fn(count, count, |i, j| {
-        turn[(i, order[j])] * if flips[order[j]] { -1.0 } else { 1.0 }
+        rotation[(i, order[j])] * if flips[order[j]] { -1.0 } else { 1.0 }
     })
 }
 

@@ -1,115 +1,124 @@
 //! Scores of unit variance, and the rotations that keep them so.
 
-use serde::{Deserialize, Serialize};
+use pcalab_linalg::dense::product;
 
 use super::varimax::varimax;
-use super::{Model, columns, component_names};
-use crate::{Error, Mat, MatRef, Result};
+use super::{Inconsistent, Model, component_names};
+use crate::{Mat, MatRef, Result, Rotation, Whitening};
 
-/// How scores are brought to unit variance. A component past the model's rank always scores zero.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Whitening {
-    /// ε in the factor 1/(σ + ε), in the units of the standard deviations σ.
-    pub ridge: f64,
-    /// A component whose σ is at most this share of the first scores zero.
-    pub cutoff: f64,
-    /// What follows the scaling.
-    pub rotation: Rotation,
+/// How a model whitens its scores.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Whitener {
+    options: Whitening,
+    /// The k × k rotation, just if the options ask for varimax.
+    varimax: Option<Mat<f64>>,
 }
 
-/// A rotation of whitened scores.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Rotation {
-    /// They stay along the principal axes.
-    #[default]
-    None,
-    /// Back onto the d columns, which makes them as like the data as whitened rows can be.
-    Zca,
-    /// So that each column loads on few of them, by Kaiser's normalised varimax.
-    Varimax,
-}
-
-/// k × k.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Turn(#[serde(with = "columns")] pub Mat<f64>);
-
-impl Whitening {
-    pub(crate) fn check(&self) -> Result<()> {
-        if !(0.0..f64::INFINITY).contains(&self.ridge) {
-            return Err(Error::invalid("the ridge", self.ridge, "finite and at least 0"));
-        } else if !(0.0..1.0).contains(&self.cutoff) {
-            return Err(Error::invalid("the cut-off", self.cutoff, "at least 0 and under 1"));
+impl Whitener {
+    /// The one that was stored with `model`, if any was.
+    pub fn restore(
+        options: Option<Whitening>,
+        varimax: Option<Mat<f64>>,
+        model: &Model,
+    ) -> Result<Option<Self>, Inconsistent> {
+        let count = model.n_components();
+        let rotation = options.unwrap_or_default().rotation;
+        if options.is_some_and(|options| check(options, model).is_err()) {
+            return Err(Inconsistent("whitening"));
         }
-        Ok(())
+        let expected_shape = (rotation == Rotation::Varimax).then_some((count, count));
+        if varimax.as_ref().map(Mat::shape) != expected_shape {
+            return Err(Inconsistent("varimax"));
+        }
+        Ok(options.map(|options| Self { options, varimax }))
     }
+
+    /// Keeps only the first `count` components.
+    pub fn keep(&mut self, count: usize) {
+        if let Some(rotation) = &mut self.varimax {
+            rotation.truncate(count, count);
+        }
+    }
+}
+
+fn check(options: Whitening, model: &Model) -> Result<()> {
+    options.check()?;
+    if options.rotation != Rotation::None {
+        model.axes()?;
+    }
+    Ok(())
 }
 
 impl Model {
     /// The same model, with its scores whitened in this way or not at all.
-    pub fn with_whitening(self, whitening: Option<Whitening>) -> Result<Self> {
-        let mut model = Self { whitening, varimax: None, ..self };
-        whitening.iter().try_for_each(Whitening::check)?;
-        if model.rotation() != Rotation::None {
-            model.axes()?;
-        }
-        if model.rotation() == Rotation::Varimax
-            && let Some(loadings) = model.loadings()
+    pub fn with_whitening(mut self, whitening: Option<Whitening>) -> Result<Self> {
+        let Some(options) = whitening else {
+            return Ok(Self { whitener: None, ..self });
+        };
+        check(options, &self)?;
+        self.whitener = Some(Whitener { options, varimax: None });
+        if options.rotation == Rotation::Varimax
+            && let Some(loadings) = self.loadings()
         {
-            let count = (0..model.rank).take_while(|&j| model.score_unit(j) > 0.0).count();
-            let mut turn = Mat::identity(loadings.nrows(), loadings.nrows());
-            turn.get_mut(..count, ..count)
+            // Components that score zero take no part in the rotation.
+            let count = (0..self.rank()).take_while(|&j| self.score_unit(j) > 0.0).count();
+            let mut rotation = Mat::identity(loadings.nrows(), loadings.nrows());
+            rotation
+                .get_mut(..count, ..count)
                 .copy_from(varimax(loadings.subrows(0, count).transpose()));
-            model.varimax = Some(Turn(turn));
+            self.whitener = Some(Whitener { options, varimax: Some(rotation) });
         }
-        Ok(model)
+        Ok(self)
     }
 
     /// How scores are whitened, if they are.
     pub fn whitening(&self) -> Option<Whitening> {
-        self.whitening
+        Some(self.whitener.as_ref()?.options)
     }
 
     /// The width of what [`transform`](Self::transform) gives: k, or d under ZCA.
     pub fn n_outputs(&self) -> usize {
-        self.turn().map_or(self.n_components(), |turn| turn.ncols())
+        self.rotation().map_or(self.n_components(), |rotation| rotation.ncols())
     }
 
     /// The names of those columns: `PC1` and so on, `RC1` if rotated, or under ZCA the data's own.
     pub fn output_names(&self) -> Vec<String> {
         let numbered = |stem: &str| (1..=self.n_outputs()).map(|j| format!("{stem}{j}")).collect();
-        match self.rotation() {
+        match self.whitening().unwrap_or_default().rotation {
             Rotation::None => component_names(self.n_components()),
             Rotation::Varimax => numbered("RC"),
-            Rotation::Zca => self.feature_names.clone().unwrap_or_else(|| numbered("x")),
+            Rotation::Zca => self.feature_names().map_or_else(|| numbered("x"), Vec::from),
         }
     }
 
     /// k × d: the [loadings](Self::loadings) after a varimax rotation, if the model has one, in order
     /// of their sums of squares. Those are the variances that they explain.
     pub fn rotated_loadings(&self) -> Option<Mat<f64>> {
-        Some(pcalab_linalg::dense::product(
-            self.varimax.as_ref()?.0.transpose(),
-            self.loadings()?.as_ref(),
-        ))
+        Some(product(self.varimax()?.transpose(), self.loadings()?.as_ref()))
     }
 
-    pub(super) fn rotation(&self) -> Rotation {
-        self.whitening.unwrap_or_default().rotation
+    pub(super) fn varimax(&self) -> Option<MatRef<'_, f64>> {
+        Some(self.whitener.as_ref()?.varimax.as_ref()?.as_ref())
     }
 
-    /// What a row of k whitened scores is multiplied by. Its rows are orthonormal.
-    pub(super) fn turn(&self) -> Option<MatRef<'_, f64>> {
-        match self.rotation() {
+    /// What a row of k whitened scores is multiplied by, if anything. Its rows are orthonormal.
+    pub(super) fn rotation(&self) -> Option<MatRef<'_, f64>> {
+        match self.whitening()?.rotation {
+            Rotation::None => None,
             Rotation::Zca => self.components(),
-            _ => self.varimax.as_ref().map(|turn| turn.0.as_ref()),
+            Rotation::Varimax => self.varimax(),
         }
     }
 
     /// What a score is divided by, or 0 if it is set to zero.
     pub(super) fn score_unit(&self, component: usize) -> f64 {
-        let Some(Whitening { ridge, cutoff, .. }) = self.whitening else { return 1.0 };
-        let [first, own] = [0, component].map(|j| self.explained_variance[j].sqrt());
-        if component < self.rank && own > cutoff * first { own + ridge } else { 0.0 }
+        let Some(Whitening { ridge, cutoff, .. }) = self.whitening() else { return 1.0 };
+        let largest = self.explained_variance()[0].sqrt();
+        let deviation = self.explained_variance()[component].sqrt();
+        if component < self.rank() && deviation > cutoff * largest {
+            deviation + ridge
+        } else {
+            0.0
+        }
     }
 }

@@ -13,7 +13,7 @@ const SAME_ORTHOGONAL: f64 = 0.05;
 /// The cut-offs beyond which a row is an outlier.
 ///
 /// They are for new rows. The model's own rows lie further along its axes and closer to their span,
-/// so the fence remembers those that the cut-offs would misjudge, and knows them by their distances.
+/// so those that the cut-offs would misjudge are remembered, and known by their distances.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ControlLimits {
     /// The chance that a good row, if rows are normal, stays within each cut-off.
@@ -26,7 +26,7 @@ pub struct ControlLimits {
     pub flagged: usize,
     /// The two cut-offs for the rows that the model was fitted to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(super) fitted_cutoffs: Option<[f64; 2]>,
+    pub(crate) fitted_cutoffs: Option<[f64; 2]>,
     /// The two distances of each known row whose verdict is not that of the cut-offs, by score.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     exceptions: Vec<[f64; 2]>,
@@ -55,7 +55,7 @@ impl ControlLimits {
         self.verdict(distance) == Some(true)
     }
 
-    pub(super) fn new(level: f64, [score_cutoff, orthogonal_cutoff]: [f64; 2]) -> Self {
+    pub(crate) fn new(level: f64, [score_cutoff, orthogonal_cutoff]: [f64; 2]) -> Self {
         Self {
             level,
             score_cutoff,
@@ -67,7 +67,7 @@ impl ControlLimits {
         }
     }
 
-    /// The same fence, which will flag the `i`th of these `rows` just if `is_outlier(i)`.
+    /// The same limits, which will flag the `i`th of these `rows` just if `is_outlier(i)`.
     pub(crate) fn knowing(mut self, rows: &[Distance], is_outlier: impl Fn(usize) -> bool) -> Self {
         for (i, row) in rows.iter().enumerate() {
             let is_finite = row.score.is_finite() && row.orthogonal.is_finite();

@@ -4,7 +4,7 @@ use pcalab_linalg::dense::{add_product, product};
 use pcalab_linalg::{ColumnTransform, Shifted};
 use rayon::prelude::*;
 
-use crate::{Mat, MatRef, Model, Precision, Source, SparseRef};
+use crate::{Mat, MatRef, Precision, Source, SparseRef};
 
 /// The cells that a thread holds at a time.
 const BLOCK_CELLS: usize = 1 << 15;
@@ -63,8 +63,8 @@ impl Ellipsoid<'_> {
         (cell - self.center[column]) * self.weights[column]
     }
 
-    /// The same, for whole passes.
-    pub fn frame(&self) -> ColumnTransform {
+    /// The centring and weighting, for whole passes.
+    pub fn transform(&self) -> ColumnTransform {
         ColumnTransform::new(self.center.to_vec(), self.weights.clone())
     }
 
@@ -79,8 +79,9 @@ impl Ellipsoid<'_> {
     /// By Pythagoras, so that the work is in proportion to the stored entries.
     fn sparse_distances(&self, matrix: SparseRef<'_>) -> Vec<Distance> {
         let (count, columns) = matrix.shape();
-        let frame = self.frame();
-        let scores = Shifted::new(Source::Sparse(matrix), &frame, Precision::F64).times(self.axes);
+        let transform = self.transform();
+        let scores =
+            Shifted::new(Source::Sparse(matrix), &transform, Precision::F64).times(self.axes);
         let square = |column: usize, cell: f64| self.entry(column, cell).powi(2);
         let of_zeros: f64 = (0..columns).map(|j| square(j, 0.0)).sum();
         let distance = |i: usize| {
@@ -104,48 +105,5 @@ impl Ellipsoid<'_> {
         // From a finite row, a NaN can only come by overflow.
         let or_infinite = |size: f64| if size.is_nan() { f64::INFINITY } else { size };
         Distance { score: or_infinite(t_squared.sqrt()), orthogonal: or_infinite(orthogonal) }
-    }
-}
-
-impl Model {
-    /// Its ellipsoid, given its `axes`. Those with no variance count as orthogonal.
-    pub(super) fn ellipsoid<'a>(&'a self, axes: MatRef<'a, f64>) -> Ellipsoid<'a> {
-        let variances = &self.explained_variance()[..self.rank()];
-        Ellipsoid {
-            center: self.mean(),
-            weights: self.column_weights(),
-            axes: axes.subcols(0, self.rank()),
-            deviations: variances.iter().map(|variance| variance.sqrt()).collect(),
-        }
-    }
-
-    /// The distances of finite rows from a model with these `axes`, leaving out the `ignored` columns.
-    pub(crate) fn distances_from(
-        &self,
-        axes: MatRef<'_, f64>,
-        rows: Source<'_>,
-        ignored: &[usize],
-    ) -> Vec<Distance> {
-        let mut ellipsoid = self.ellipsoid(axes);
-        // In standard deviations, any departure from a constant column is infinite.
-        let mut is_rigid: Vec<bool> =
-            ellipsoid.weights.iter().map(|&weight| weight == 0.0).collect();
-        for &j in ignored {
-            ellipsoid.weights[j] = 0.0;
-            is_rigid[j] = false;
-        }
-        let departs = |column: usize, cell: f64| is_rigid[column] && cell != self.mean()[column];
-        // A sparse row can depart from a column of zeros only by an entry that it stores.
-        let needs_look_up =
-            |&j: &usize| is_rigid[j] && (rows.density().is_none() || departs(j, 0.0));
-        let looked_up: Vec<usize> = (0..is_rigid.len()).filter(needs_look_up).collect();
-        let mut distances = ellipsoid.distances(rows);
-        for (i, distance) in distances.iter_mut().enumerate() {
-            let stores_departure = matches!(rows, Source::Sparse(matrix) if matrix.row(i).any(|(j, cell)| departs(j, cell)));
-            if stores_departure || looked_up.iter().any(|&j| departs(j, rows.get(i, j))) {
-                distance.orthogonal = f64::INFINITY;
-            }
-        }
-        distances
     }
 }

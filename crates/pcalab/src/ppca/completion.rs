@@ -8,7 +8,7 @@ use pcalab_linalg::dense::product;
 use pcalab_linalg::random::Random;
 
 use super::posterior::{BLOCK, Posterior};
-use super::{FLOOR, Ppca, principal};
+use super::{FLOOR, LatentModel, principal};
 use crate::{Mat, Result, Source, Stored};
 
 /// The rank that is tried first. It is doubled while every component proves useful.
@@ -16,7 +16,7 @@ const FIRST_RANK: usize = 8;
 /// No rank is tried that could match more than this share of the cells.
 const MOST_FREEDOM: f64 = 0.85;
 
-impl Ppca {
+impl LatentModel {
     /// The model of `source` with the best rank up to `most`, given so many `cells`. `fit` gives that of any rank.
     pub fn of_best_rank(
         source: Source<'_>,

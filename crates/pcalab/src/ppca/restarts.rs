@@ -8,7 +8,8 @@ use pcalab_linalg::random::Random;
 
 use super::em::{Em, Estimate, Parameters};
 use super::principal;
-use crate::{Mat, Result, Source, gap_pattern};
+use crate::rows::gap_pattern;
+use crate::{Mat, Result, Source};
 
 /// The gain for each row at which the model with spare components is good enough for a start.
 const ROUGH_GAIN: f64 = 1e-4;

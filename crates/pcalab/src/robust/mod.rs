@@ -1,7 +1,7 @@
 //! PCA that bad cells or bad rows do not move.
 //!
-//! A robust backend [cleans](crate::Backend::clean) the data, and the model is classical PCA of what
-//! is left. It also keeps a [`Guard`], to treat new rows in the same way.
+//! A robust backend cleans the data, and the model is classical PCA of what is left. It also keeps a
+//! [`Subspace`] that repairs new rows, or [`ControlLimits`] that flag them.
 
 mod audit;
 mod low_rank;
@@ -13,79 +13,28 @@ mod repair;
 mod row_fit;
 mod search;
 pub(crate) mod split;
-pub(crate) mod trimming;
+mod subspace;
 
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hasher};
 
+use pcalab_linalg::statistics::{NORMAL_SPREAD, median, ranked, typical_size};
 use rayon::prelude::*;
-pub use repair::{Method, Parts, Subspace};
-use serde::{Deserialize, Serialize};
+pub use subspace::{Method, Parts, Subspace};
 
+use crate::Source;
 pub use crate::outliers::{ControlLimits, Distance};
-use crate::{Components, Note, Source, Stored};
-
-/// Data with what was bad in it removed.
-#[derive(Clone, Debug)]
-pub struct Cleaned {
-    /// The rows to decompose, in the data's own units.
-    pub rows: Stored,
-    /// What each cell was off by, if `rows` are all the rows, repaired.
-    pub sparse: Option<Stored>,
-    /// How many components to keep.
-    pub components: Components,
-    /// What the model needs to treat new rows alike.
-    pub guard: Guard,
-    /// How many times the data was read.
-    pub passes: usize,
-    /// The steps that the cleaning took.
-    pub iterations: usize,
-    /// Anything that the user should know.
-    pub note: Option<Note>,
-    /// Why the cleaning stopped short, if it did.
-    pub shortfall: Option<Note>,
-}
-
-/// What a robust model knows beyond its axes.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Guard {
-    /// Repairs corrupt cells.
-    Cells(Subspace),
-    /// Flags outlying rows.
-    Rows(ControlLimits),
-}
-
-/// The standard deviation of a normal variable over the median of its magnitude.
-const NORMAL_SPREAD: f64 = 1.4826;
-
-/// The value with `below` others under it. `values` is reordered.
-pub(crate) fn ranked(values: &mut [f64], below: usize) -> f64 {
-    *values.select_nth_unstable_by(below, f64::total_cmp).1
-}
-
-/// The upper median, or 0 of nothing. `values` is reordered.
-pub(crate) fn median(values: &mut [f64]) -> f64 {
-    if values.is_empty() { 0.0 } else { ranked(values, values.len() / 2) }
-}
-
-/// The median of some magnitudes, which if zero gives way to the median of the rest, and then to 1.
-pub(crate) fn typical_size(mut sizes: Vec<f64>) -> f64 {
-    if median(&mut sizes) == 0.0 {
-        sizes.retain(|&size| size > 0.0);
-    }
-    if sizes.is_empty() { 1.0 } else { median(&mut sizes) }
-}
 
 /// The median of the entries that are not missing, and their spread about it.
-fn middle_and_spread(entries: impl Iterator<Item = f64>) -> (f64, f64) {
+pub(crate) fn middle_and_spread(entries: impl Iterator<Item = f64>) -> (f64, f64) {
     let mut entries: Vec<f64> = entries.filter(|entry| !entry.is_nan()).collect();
     let middle = median(&mut entries);
     entries.iter_mut().for_each(|entry| *entry = (*entry - middle).abs());
     (middle, NORMAL_SPREAD * typical_size(entries))
 }
 
-fn column(source: Source<'_>, index: usize) -> impl Iterator<Item = f64> {
+/// The cells of one column.
+pub(crate) fn column(source: Source<'_>, index: usize) -> impl Iterator<Item = f64> {
     (0..source.shape().0).map(move |row| source.get(row, index))
 }
 

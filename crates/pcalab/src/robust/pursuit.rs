@@ -243,8 +243,8 @@ impl Problem {
     pub fn subspace(&self, solution: &Solution) -> Result<Subspace> {
         let (samples, mut weights) = solution.low_rank.factors();
         let (rows, rank) = (samples.nrows(), solution.rank());
-        let span = |basis: &Mat<f64>, coordinates: &Mat<f64>, frame| {
-            Subspace::new(solution.method, basis, coordinates, frame, solution.error)
+        let span = |basis: &Mat<f64>, coordinates: &Mat<f64>, transform| {
+            Subspace::spanning(solution.method, basis, coordinates, transform, solution.error)
         };
         if !solution.is_clean() {
             let columns =
@@ -257,20 +257,20 @@ impl Problem {
             .collect();
         let mut basis = weights.subcols(1, rank).to_owned();
         orthonormalize(basis.as_mut(), 0);
-        let mut turn = product(weights.subcols(1, rank).transpose(), basis.as_ref());
+        let mut rotation = product(weights.subcols(1, rank).transpose(), basis.as_ref());
         if rank > 0 {
             // A component that only made up for such a column has now shrunk away.
-            let mut axes = eigen_by_svd(turn.as_ref(), rank)?;
+            let mut axes = eigen_by_svd(rotation.as_ref(), rank)?;
             axes.vectors.truncate(
                 rank,
                 axes.values.partition_point(|square| square.sqrt() > solution.least),
             );
-            [basis, turn] =
-                [basis, turn].map(|factor| product(factor.as_ref(), axes.vectors.as_ref()));
+            [basis, rotation] =
+                [basis, rotation].map(|factor| product(factor.as_ref(), axes.vectors.as_ref()));
         }
         Ok(span(
             &basis,
-            &product(samples.subcols(1, rank), turn.as_ref()),
+            &product(samples.subcols(1, rank), rotation.as_ref()),
             (mean, self.scale.clone()),
         ))
     }

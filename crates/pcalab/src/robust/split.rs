@@ -76,6 +76,12 @@ impl Split {
         Ok(split)
     }
 
+    /// By a `subspace` that was found elsewhere, to a relative `tolerance`.
+    pub fn by_subspace(source: Source<'_>, subspace: Subspace, tolerance: f64) -> Result<Self> {
+        let scale = subspace.scale.clone();
+        Self::new(source, subspace, &scale, tolerance, 0)
+    }
+
     /// The numbers that it takes to state the split, as a share of the cells.
     pub fn freedom(&self) -> f64 {
         let (rows, columns) = self.parts.sparse.source().shape();

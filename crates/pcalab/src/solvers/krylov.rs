@@ -2,7 +2,7 @@
 
 use pcalab_linalg::factor::Eigen;
 
-use super::Operator;
+use super::SymmetricOperator;
 use super::lanczos::Lanczos;
 use crate::{Cost, Decay, Job, Note, NoteKind, Result, Tolerance};
 
@@ -169,7 +169,12 @@ impl Plan {
     }
 
     /// An estimate of the spectrum, from so many `products`.
-    pub fn probe(&self, operator: &dyn Operator, products: usize, seed: u64) -> Result<Decay> {
+    pub fn probe(
+        &self,
+        operator: &dyn SymmetricOperator,
+        products: usize,
+        seed: u64,
+    ) -> Result<Decay> {
         let size = (products * self.block).min(self.job.columns);
         let mut lanczos = Lanczos::new(self.job.columns, self.block, size, seed);
         while lanczos.size < size {
@@ -179,7 +184,12 @@ impl Plan {
     }
 
     /// Searches until it reaches its `goal`, or gives up.
-    pub fn solve(self, operator: &dyn Operator, goal: &Goal, seed: u64) -> Result<Outcome> {
+    pub fn solve(
+        self,
+        operator: &dyn SymmetricOperator,
+        goal: &Goal,
+        seed: u64,
+    ) -> Result<Outcome> {
         let (mut plan, mut spent) = (self, 0);
         loop {
             let rest = Goal { products: goal.products.saturating_sub(spent), ..*goal };
@@ -210,7 +220,7 @@ impl Plan {
         values.len() < self.job.columns && values[..count - 1].windows(self.block).any(suspect)
     }
 
-    fn search(&self, operator: &dyn Operator, goal: &Goal, seed: u64) -> Result<Outcome> {
+    fn search(&self, operator: &dyn SymmetricOperator, goal: &Goal, seed: u64) -> Result<Outcome> {
         let Self { job, block, keep, capacity, .. } = *self;
         let (count, mut lanczos) =
             (job.components, Lanczos::new(job.columns, block, capacity, seed));

@@ -9,7 +9,7 @@ use pcalab_linalg::factor::{Eigen, symmetric_eigen};
 use pcalab_linalg::large_zeros;
 use pcalab_linalg::random::Random;
 
-use super::Operator;
+use super::SymmetricOperator;
 use crate::{Decay, Mat, Result};
 
 pub struct Lanczos {
@@ -40,7 +40,7 @@ impl Lanczos {
     }
 
     /// Takes the pending block into V, and makes the next from the part of its image that V lacks.
-    pub fn step(&mut self, operator: &dyn Operator) -> Result<()> {
+    pub fn step(&mut self, operator: &dyn SymmetricOperator) -> Result<()> {
         let (newest, recent) = (self.size..self.size + self.pending(), self.recent);
         let images = operator.apply(self.basis.get(.., newest.clone()))?;
         (self.size, self.recent) = (newest.end, newest.start);

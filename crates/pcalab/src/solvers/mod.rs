@@ -1,20 +1,19 @@
-//! Iterative methods that backends share. They see the data only as an [`Operator`].
+//! Iterative methods that backends share. They see the data only as an [`SymmetricOperator`].
 
 pub mod krylov;
 mod lanczos;
-pub mod ritz;
 
 use pcalab_linalg::dense::{add_product, product};
 
 use crate::{Data, Mat, MatRef, Result};
 
 /// A symmetric matrix, known by its product with a block of vectors.
-pub trait Operator {
+pub trait SymmetricOperator {
     fn apply(&self, vectors: MatRef<'_, f64>) -> Result<Mat<f64>>;
 }
 
 /// AᵀA, one pass a product.
-impl Operator for Data<'_> {
+impl SymmetricOperator for Data<'_> {
     fn apply(&self, vectors: MatRef<'_, f64>) -> Result<Mat<f64>> {
         self.gram_times(vectors)
     }
@@ -26,21 +25,21 @@ pub struct Deflated<'a> {
     pub known: MatRef<'a, f64>,
 }
 
-impl Operator for Deflated<'_> {
+impl SymmetricOperator for Deflated<'_> {
     fn apply(&self, vectors: MatRef<'_, f64>) -> Result<Mat<f64>> {
         let images = self.data.gram_times(without(self.known, vectors.to_owned()).as_ref())?;
         Ok(without(self.known, images))
     }
 }
 
-impl Operator for Mat<f64> {
+impl SymmetricOperator for Mat<f64> {
     fn apply(&self, vectors: MatRef<'_, f64>) -> Result<Mat<f64>> {
         Ok(product(self.as_ref(), vectors))
     }
 }
 
 /// The part of `vectors` outside the span of the orthonormal `axes`.
-fn without(axes: MatRef<'_, f64>, mut vectors: Mat<f64>) -> Mat<f64> {
+pub fn without(axes: MatRef<'_, f64>, mut vectors: Mat<f64>) -> Mat<f64> {
     let overlaps = product(axes.transpose(), vectors.as_ref());
     add_product(vectors.as_mut(), -1.0, axes, overlaps.as_ref());
     vectors

@@ -12,6 +12,7 @@ mod limits;
 #[cfg(feature = "linfa")]
 mod linfa;
 mod model;
+mod operator;
 mod refusals;
 mod regression;
 mod released;
@@ -20,6 +21,7 @@ mod robust_trust;
 mod sparse;
 mod stream;
 mod summary;
+mod weights;
 mod whitening;
 
 use pcalab::backends::registry;

@@ -7,7 +7,7 @@ use super::*;
 fn errors(pca: Pca, data: &Mat<f64>) -> Vec<Error> {
     registry()
         .iter()
-        .filter(|backend| !backend.accepts_gaps())
+        .filter(|backend| !backend.abilities().missing_values)
         .map(|backend| pca.fit_with(&**backend, data).unwrap_err())
         .collect()
 }

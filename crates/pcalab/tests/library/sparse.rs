@@ -6,7 +6,7 @@ use pcalab_linalg::random::Random;
 use super::summary::assert_same;
 use super::*;
 
-fn sparse(data: &Mat<f64>) -> Sparse {
+pub fn sparse(data: &Mat<f64>) -> Sparse {
     let cells =
         (0..data.nrows()).flat_map(|i| (0..data.ncols()).map(move |j| (i, j, data[(i, j)])));
     Sparse::from_entries(data.shape(), cells.filter(|cell| cell.2 != 0.0), Precision::F64).unwrap()

@@ -17,7 +17,8 @@ use self::noise::{Column, Noise};
 use self::rank::Found;
 use super::regression::{Design, HeldOut};
 use super::{Method, Subspace, column, count_observed, median};
-use crate::{Mat, MatMut, Result, Source, gap_pattern};
+use crate::rows::gap_pattern;
+use crate::{Mat, MatMut, Result, Source};
 
 /// Cells are cut off at this many spreads, so that their squares are finite.
 const WILDEST: f64 = 1e100;

@@ -1,0 +1,95 @@
+//! Rayleigh-Ritz without squaring.
+
+use std::ops::Range;
+
+use pcalab_linalg::dense::{column_norms, product};
+use pcalab_linalg::factor::eigen_by_svd;
+
+use crate::solvers::without;
+use crate::{Cost, Data, Decomposition, Job, Mat, Result, Tolerance};
+
+/// Replaces the Ritz pairs from `first` on, taken from VᵀAᵀAV and so with values that err by ε·λ₁,
+/// with those from the SVD of AV, whose values err by ε·√(λ₁λ). It takes one pass.
+pub fn refine(found: &mut Decomposition, data: Data<'_>, first: usize) -> Result<()> {
+    let (rough, count) = (found.axes.get(.., first..), found.axes.ncols() - first);
+    let inner = eigen_by_svd(data.triangle(Some(rough))?.as_ref(), count)?;
+    let turned = product(rough, inner.vectors.as_ref());
+    found.axes.get_mut(.., first..).copy_from(turned);
+    found.values.splice(first.., inner.values);
+    found.squaring_error = 0.0;
+    // The rotation mixes the residuals as it mixes the vectors.
+    if let Some(residuals) = &mut found.residuals {
+        let mixed = Mat::from_fn(count, count, |i, j| residuals[first + i] * inner.vectors[(i, j)]);
+        residuals.splice(first.., column_norms(mixed.as_ref()));
+    }
+    Ok(())
+}
+
+/// `found`, with the `wanted` residuals replaced by their parts outside its span, which are all that
+/// can turn an axis once it is refined. It takes one pass, and sees far below ε·λ₁.
+pub fn measured(
+    found: &Decomposition,
+    data: Data<'_>,
+    wanted: Range<usize>,
+) -> Result<Decomposition> {
+    let images = data.gram_times(found.axes.get(.., wanted.clone()))?;
+    let outside = column_norms(without(found.axes.as_ref(), images).as_ref());
+    let mut measured = found.clone();
+    if let Some(residuals) = &mut measured.residuals {
+        residuals[wanted].copy_from_slice(&outside);
+    }
+    Ok(measured)
+}
+
+/// What it takes to [`refine`] `count` pairs.
+pub fn cost(job: &Job, count: usize) -> Cost {
+    let (image, times) = (Job { columns: count, density: 1.0, ..*job }, job.times(count));
+    // Only sparse data has its whole image held.
+    let unheld = if job.density < 1.0 { 0.0 } else { 8.0 * job.rows as f64 * count as f64 };
+    let factoring = Cost { passes: 0.0, ..image.triangle() }.then(job.svd(count, count));
+    Cost { bytes: times.bytes - unheld, ..times }
+        + factoring
+        + job.product(job.columns, count, count)
+}
+
+/// The first of the `wanted` pairs above the floor that may miss the tolerance, once those from the
+/// first of them on are refined. The data has `order` singular values.
+///
+/// A Ritz value with residual r errs by at most r, and by about r²/gap, with the gap to the
+/// eigenvalues outside the subspace. Its axis leans towards theirs by r/gap (Davis and Kahan).
+pub fn first_unresolved(
+    found: &Decomposition,
+    mut wanted: Range<usize>,
+    order: usize,
+    tolerance: Tolerance,
+) -> Option<usize> {
+    let values = &found.values;
+    let residuals = found.residuals.as_ref()?;
+    let largest = values[0];
+    let above = wanted.start.checked_sub(1).map_or(f64::INFINITY, |last| values[last]);
+    let below = if values.len() < order { values[values.len() - 1] } else { f64::NEG_INFINITY };
+    let is_resolved = |j: usize| {
+        let residual = residuals[j];
+        let bound = tolerance.value_bound(values[j], largest);
+        if residual <= bound.min(tolerance.invisible(values, j)) {
+            return true;
+        }
+        let gap = (above - values[j]).min(values[j] - below).max(0.0);
+        let value_error = residual.min(residual.powi(2) / gap);
+        // Those above were resolved as they stood, so the axis cannot lean far towards them.
+        let sine = residual / (values[j] - below).max(0.0);
+        value_error <= bound && sine <= allowed_sine(values, j, tolerance)
+    };
+    wanted.find(|&j| values[j] > found.floor * largest && !is_resolved(j))
+}
+
+/// How far axis `index` may lean out of the span of those that are tied with it.
+fn allowed_sine(values: &[f64], index: usize, tolerance: Tolerance) -> f64 {
+    let value = values[index];
+    let tie = tolerance.tie(value, values[0]);
+    let is_apart = |other: &&f64| (*other - value).abs() > tie;
+    let above = values[..index].iter().rfind(is_apart);
+    let below = values[index..].iter().find(is_apart).unwrap_or(&0.0);
+    let bound = |neighbour: &f64| tolerance.axis_bound(value, neighbour.max(0.0), values[0]);
+    above.map_or(0.0, bound).max(bound(below)).min(Tolerance::VISIBLE_SINE)
+}

@@ -1,0 +1,194 @@
+//! The pass that finds the means and standard deviations, wherever the data lies and whatever its units.
+//!
+//! Σx² − (Σx)²/n cancels badly unless x is already near zero. So a few rows give each column a
+//! rough centre and size, the pass sums the differences, and the small remainder is corrected
+//! afterwards. The sums show whether the guess was good enough; if not, the pass is repeated.
+
+use pcalab_linalg::{ColumnSums, ColumnTransform, Shifted, power_of_two_near, sort_lanes};
+use rayon::prelude::*;
+
+use crate::rows::{Census, check_finite};
+use crate::{Error, Precision, Preprocessing, Result, Source};
+
+/// Columns whose samples are sorted together, as the lanes of vectors.
+const LANES: usize = 16;
+/// The share of a sum of squares that may cancel when the mean is corrected, at the price of two bits.
+const MOST_CANCELLED: f64 = 0.75;
+
+/// Rows in memory, and how they are to be read.
+#[derive(Clone, Copy)]
+pub(super) struct WeightedRows<'a> {
+    pub source: Source<'a>,
+    /// The root of each row's weight, if the weights differ.
+    pub roots: Option<&'a [f64]>,
+    pub census: Census,
+    pub preprocessing: Preprocessing,
+    /// The precision of the products.
+    pub precision: Precision,
+    /// Called for each pass over the rows.
+    pub count_pass: &'a dyn Fn(),
+}
+
+/// The sums from a pass whose rough transform proved good enough.
+pub(super) struct Survey {
+    pub rough: ColumnTransform,
+    /// The sum of squares of each transformed column.
+    pub squares: Vec<f64>,
+    /// The mean that remained in each transformed column, or zero without centring.
+    pub drift: Vec<f64>,
+}
+
+/// Runs `pass` under better and better transforms until its sums can be trusted. Once is nearly always enough.
+pub(super) fn survey<T>(
+    rows: WeightedRows<'_>,
+    pass: impl Fn(Shifted<'_>) -> (T, ColumnSums),
+) -> Result<(T, Survey)> {
+    let WeightedRows { source, roots, precision, .. } = rows;
+    let count = rows.census.count as f64;
+    let columns = source.shape().1;
+    let safe_squares = precision.epsilon().powi(4)..precision.epsilon().powi(-4);
+    let mut rough = transform_from_sample(rows);
+    let mut was_rescaled = false;
+    let mut was_recentred = false;
+    loop {
+        (rows.count_pass)();
+        let (result, sums) = pass(Shifted::new(source, &rough, precision).weighted(roots));
+        let is_in_range =
+            |j: usize| sums.magnitudes[j] == 0.0 || safe_squares.contains(&sums.squares[j]);
+        if let Some(column) = (0..columns).find(|&j| !is_in_range(j)) {
+            if was_rescaled {
+                return Err(out_of_range(source, column));
+            }
+            (rows.count_pass)();
+            rough = transform_from_extremes(rows)?;
+            was_rescaled = true;
+            was_recentred = false;
+            continue;
+        }
+        let mean_of = |sum: &f64| if rows.preprocessing.center { sum / count } else { 0.0 };
+        let drift: Vec<f64> = sums.values.iter().map(mean_of).collect();
+        let cancels = |j: usize| count * drift[j] * drift[j] > MOST_CANCELLED * sums.squares[j];
+        if was_recentred || !(0..columns).any(cancels) {
+            return Ok((result, Survey { rough, squares: sums.squares, drift }));
+        }
+        for ((shift, scale), drift) in rough.shift.iter_mut().zip(&rough.scale).zip(drift) {
+            *shift = source.precision().round(*shift + drift / scale);
+        }
+        was_recentred = true;
+    }
+}
+
+/// The rows that lie at evenly spaced places in the running total of the weights.
+fn evenly_spaced(rows: WeightedRows<'_>) -> Vec<usize> {
+    let total = rows.census.count;
+    let count = (total / 512).clamp(16, 128).min(total);
+    let Some(roots) = rows.roots else {
+        return (0..count).map(|i| (2 * i + 1) * total / (2 * count)).collect();
+    };
+    let mut picks = Vec::new();
+    let mut passed = 0.0;
+    for (row, root) in roots.iter().enumerate() {
+        passed += root * root;
+        while picks.len() < count
+            && (picks.len() as f64 + 0.5) * total as f64 <= passed * count as f64
+        {
+            picks.push(row);
+        }
+    }
+    picks
+}
+
+/// Centres each column on the interquartile mean of a sample of the rows, which a rare spike does not
+/// move and which is exact for a constant column.
+fn transform_from_sample(rows: WeightedRows<'_>) -> ColumnTransform {
+    let WeightedRows { source, roots, .. } = rows;
+    let center = rows.preprocessing.center;
+    let columns = source.shape().1;
+    let picks = evenly_spaced(rows);
+    let is_shifted = Shifted::shifted_columns(source, roots);
+    let group = |first: usize| {
+        let mut sample = vec![[0.0; LANES]; picks.len()];
+        let lanes = LANES.min(columns - first);
+        if let Source::Sparse(matrix) = source {
+            for (lane, column) in (first..first + lanes).enumerate() {
+                if is_shifted[column] {
+                    for (entries, &row) in sample.iter_mut().zip(&picks) {
+                        entries[lane] = source.get(row, column);
+                    }
+                } else {
+                    // A column of mostly zeros is near enough its mean, so only its size is wanted.
+                    let stored = matrix.transposed().row(column).take(picks.len());
+                    sample[0][lane] = stored.map(|(_, value)| value.abs()).fold(0.0, f64::max);
+                }
+            }
+        } else {
+            for (entries, &row) in sample.iter_mut().zip(&picks) {
+                for (entry, column) in entries.iter_mut().zip(first..columns) {
+                    *entry = source.get(row, column);
+                }
+            }
+        }
+        sort_lanes(&mut sample);
+        (0..lanes).map(move |lane| {
+            let middle = if center { rounded_middle(&sample, lane) } else { 0.0 };
+            shift_and_scale(source, middle, sample[0][lane], sample[sample.len() - 1][lane])
+        })
+    };
+    let groups = (0..columns).into_par_iter().step_by(LANES).with_min_len(256);
+    let (shift, scale) = groups.flat_map_iter(group).unzip();
+    ColumnTransform::new(shift, scale)
+}
+
+/// The interquartile mean of one `lane` of a `sorted` sample, rounded to few digits. With such a
+/// shift, products of counts and pixels are exact even in `f32`.
+fn rounded_middle(sorted: &[[f64; LANES]], lane: usize) -> f64 {
+    let quarter = sorted.len() / 4;
+    let middle = &sorted[quarter..sorted.len() - quarter];
+    let lowest = middle[0][lane];
+    let above: f64 = middle.iter().map(|entries| entries[lane] - lowest).sum();
+    let mean = lowest + above / middle.len() as f64;
+    let range = middle[middle.len() - 1][lane] - lowest;
+    if range > f64::MIN_POSITIVE / f64::EPSILON {
+        let step = power_of_two_near(range) / 2.0;
+        (mean / step).round() * step
+    } else {
+        mean
+    }
+}
+
+/// Reads every entry, so that nothing can overflow, or finds the entry that is not a number.
+fn transform_from_extremes(rows: WeightedRows<'_>) -> Result<ColumnTransform> {
+    let source = rows.source;
+    check_finite(source)?;
+    let (height, columns) = source.shape();
+    let mut lowest = vec![f64::INFINITY; columns];
+    let mut highest = vec![f64::NEG_INFINITY; columns];
+    for row in (0..height).filter(|&row| rows.roots.is_none_or(|roots| roots[row] > 0.0)) {
+        for column in 0..columns {
+            let entry = source.get(row, column);
+            lowest[column] = lowest[column].min(entry);
+            highest[column] = highest[column].max(entry);
+        }
+    }
+    let of_column = |(low, high): (f64, f64)| {
+        let middle = if rows.preprocessing.center { low.midpoint(high) } else { 0.0 };
+        shift_and_scale(source, middle, low, high)
+    };
+    let (shift, scale) = lowest.into_iter().zip(highest).map(of_column).unzip();
+    Ok(ColumnTransform::new(shift, scale))
+}
+
+/// The shift and scale that bring `low..=high` to about ±1.
+fn shift_and_scale(source: Source<'_>, middle: f64, low: f64, high: f64) -> (f64, f64) {
+    let shift = source.precision().round(middle);
+    let reach = (high - shift).abs().max((low - shift).abs());
+    let size = if reach > 0.0 { reach } else { shift.abs() };
+    (shift, power_of_two_near(size).recip())
+}
+
+/// The error for a `column` whose variance `f64` cannot hold. It names the largest entry.
+pub(super) fn out_of_range(source: Source<'_>, column: usize) -> Error {
+    let size = |row: &usize| source.get(*row, column).abs();
+    let row = (0..source.shape().0).rev().max_by(|a, b| size(a).total_cmp(&size(b))).unwrap_or(0);
+    Error::OutOfRange { row, column, value: source.get(row, column) }
+}

@@ -1,0 +1,28 @@
+//! Rows that are never all in memory.
+
+use super::Samples;
+use crate::{Rates, Result, Source};
+
+/// Rows that come a block at a time.
+pub trait Stream: Sync {
+    /// d, the number of columns in every block.
+    fn columns(&self) -> usize;
+
+    /// Whether [`for_each`](Self::for_each) can be called more than once.
+    fn can_repeat(&self) -> bool;
+
+    /// About how long it takes to read a cell, which decides how much arithmetic a pass is worth.
+    /// By default, that of an `f64` from a good disk.
+    fn seconds_a_cell(&self) -> f64 {
+        size_of::<f64>() as f64 / Rates::DISK
+    }
+
+    /// Hands `visit` every block, in the same order each time.
+    fn for_each(&self, visit: &mut dyn FnMut(Source<'_>) -> Result<()>) -> Result<()>;
+
+    /// Hands `visit` every block with its rows' weights. A fit reads the stream through this, so a
+    /// stream that has weights, or that wraps another stream, must implement it.
+    fn for_each_weighted(&self, visit: &mut dyn FnMut(Samples<'_>) -> Result<()>) -> Result<()> {
+        self.for_each(&mut |rows| visit(rows.into()))
+    }
+}
