@@ -63,6 +63,7 @@ impl Input {
             categorical: self.categorical.clone(),
             levels: vec![],
             expected: None,
+            former_weights: None,
             precision: self.dtype,
             header: self.header,
             decimal: self.decimal,
@@ -72,6 +73,20 @@ impl Input {
             missing: self.missing.unwrap_or_default(),
             memory: pcalab_eval::available_memory(),
         }
+    }
+}
+
+#[derive(Args)]
+pub struct Weights {
+    /// Weight each row by its number in this column, which is then not analysed
+    #[arg(long, value_name = "COL", help_heading = "Input")]
+    weights: Option<String>,
+}
+
+impl Weights {
+    /// The options of `input`, with this column of weights.
+    pub fn options(&self, input: &Input) -> ReadOptions {
+        ReadOptions { weights: self.weights.clone(), ..input.options() }
     }
 }
 
@@ -114,6 +129,9 @@ pub struct Solving {
     /// Scale each column to unit variance; use this when columns have different units
     #[arg(long, alias = "standardise")]
     standardize: bool,
+    /// Do not subtract each column's mean, which gives a truncated SVD
+    #[arg(long, alias = "no-centre")]
+    no_center: bool,
     /// The relative tolerance for each component [default: 1e-8 in f64, 1e-4 in f32]
     #[arg(long, value_name = "T")]
     tol: Option<f64>,
@@ -132,7 +150,8 @@ pub struct Solving {
 impl Solving {
     /// The options, with any stored calibration.
     pub fn pca(&self, printing: &Printing) -> Pca {
-        let mut pca = Pca::new().standardize(self.standardize).seed(self.seed);
+        let mut pca =
+            Pca::new().center(!self.no_center).standardize(self.standardize).seed(self.seed);
         let (rates, notice) = pcalab_eval::Calibration::stored();
         if let Some(notice) = notice {
             printing.note(notice);

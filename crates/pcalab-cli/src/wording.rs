@@ -1,6 +1,6 @@
 //! The libraries' remedies, as the flags that a user of the command would give.
 
-use pcalab::{Alternative, Parameter, Remedy, Wording};
+use pcalab::{Alternative, Parameter, PlainWording, Remedy, Wording};
 use pcalab_data::{ReadRemedy, ReadWording};
 use pcalab_eval::diagnose::{Diagnosis, DiagnosisKind};
 use pcalab_report::FitWording;
@@ -24,14 +24,14 @@ fn spelling(parameter: Parameter) -> Spelling {
         Parameter::Components => Spelling::Flag("-k"),
         Parameter::Tolerance => Spelling::Flag("--tol"),
         Parameter::Memory => Spelling::Flag("--memory"),
-        Parameter::RobustMethod => Spelling::Setting("robust.method"),
-        Parameter::RobustRank => Spelling::Setting("robust.rank"),
-        Parameter::RobustLambda => Spelling::Setting("robust.lambda"),
-        Parameter::RobustLevel => Spelling::Setting("robust-rows.level"),
+        Parameter::RobustMethod => Spelling::Setting("method"),
+        Parameter::RobustRank => Spelling::Setting("rank"),
+        Parameter::RobustLambda => Spelling::Setting("lambda"),
+        Parameter::RobustLevel => Spelling::Setting("level"),
         Parameter::Gamma => Spelling::Setting("gamma"),
         Parameter::Degree => Spelling::Setting("degree"),
         Parameter::Neighbors => Spelling::Setting("neighbors"),
-        Parameter::Landmarks => Spelling::Setting("kernel-nystrom.landmarks"),
+        Parameter::Landmarks => Spelling::Setting("landmarks"),
     }
 }
 
@@ -39,14 +39,17 @@ fn spelling(parameter: Parameter) -> Spelling {
 fn change(verb: &str, parameter: Parameter) -> String {
     match spelling(parameter) {
         Spelling::Flag(flag) => format!("{verb} {flag}"),
-        Spelling::Setting(key) => format!("{verb} {key} with --set"),
+        Spelling::Setting(key) => format!("{verb} --set {key}=…"),
     }
 }
 
 impl Wording for Flags {
     fn parameter(&self, parameter: Parameter) -> String {
-        let (Spelling::Flag(name) | Spelling::Setting(name)) = spelling(parameter);
-        name.into()
+        match spelling(parameter) {
+            Spelling::Flag(flag) => flag.into(),
+            // The library's name for a setting is one that --set takes too.
+            Spelling::Setting(_) => PlainWording.parameter(parameter),
+        }
     }
 
     fn remedy(&self, remedy: &Remedy) -> String {
@@ -57,7 +60,7 @@ impl Wording for Flags {
             Remedy::Use(Alternative::Auto) => "try --backend auto".into(),
             Remedy::Use(Alternative::Incremental) => "try --backend incremental".into(),
             Remedy::Use(Alternative::RobustRows) => "try --backend robust-rows".into(),
-            Remedy::Use(Alternative::RobustMixture) => "try --set robust.method=mixture".into(),
+            Remedy::Use(Alternative::RobustMixture) => "try --set method=mixture".into(),
             Remedy::Use(Alternative::ExactKernel) => "try --backend kernel".into(),
             Remedy::Use(Alternative::Nystrom) => "try --backend kernel-nystrom".into(),
             Remedy::AnotherBackend => "try another backend".into(),

@@ -4,12 +4,11 @@ use std::io::Cursor;
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use pcalab::{Gaps, Source, Stored, Stream};
+use pcalab::{Gaps, Samples, Source, Stream};
 
 use crate::block::{Block, Numbers, Opened};
 use crate::error::{Error, Result, Step};
 use crate::message::{ReadMessage, ReadRemedy, shown_bytes};
-use crate::missing::Means;
 use crate::options::{Missing, ReadOptions};
 use crate::origin::Origin;
 use crate::pass::Pass;
@@ -35,9 +34,6 @@ pub struct Dataset {
     /// All the rows if it `is_whole`, and otherwise none.
     table: Table,
     is_whole: bool,
-    /// What fills its gaps, if those are the means of its columns.
-    means: Option<Vec<f64>>,
-    has_gaps: bool,
     seconds_a_cell: f64,
     origin: Origin,
     options: ReadOptions,
@@ -78,7 +74,7 @@ impl Dataset {
             path.display().to_string()
         };
         let mut origin = Origin::open(path).map_err(pcalab::Error::io("read", path))?;
-        // Finding the means takes a pass of its own.
+        // A fit takes a pass of its own to find the means.
         if need == Need::Passes || (need == Need::OnePass && options.missing == Missing::Mean) {
             origin = origin.repeatable().map_err(pcalab::Error::io("read", path))?;
         }
@@ -86,18 +82,7 @@ impl Dataset {
     }
 
     fn of(name: &str, origin: Origin, options: &ReadOptions, need: Need) -> Result<Self> {
-        let mut data = Self::begin(name, origin, options, need)
-            .map_err(|fault| Error::content(name, fault))?;
-        if options.missing == Missing::Mean && data.table.source().density().is_none() {
-            let mut means = Means::new(data.table.columns.len());
-            data.for_each_table(|table| -> Result<()> {
-                means.add(table.source());
-                Ok(())
-            })?;
-            data.has_gaps = means.has_gaps();
-            data.means = Some(means.finish().map_err(|error| data.table.explain(error))?);
-        }
-        Ok(data)
+        Self::begin(name, origin, options, need).map_err(|fault| Error::content(name, fault))
     }
 
     /// Reads as much as may be held.
@@ -108,11 +93,14 @@ impl Dataset {
         let mut pass = match numbers {
             Numbers::Blocks(blocks, precision) => Pass::new(blocks, columns, precision, options),
             Numbers::Ready(matrix, weights) => {
-                if weights.is_some() {
-                    columns.remove_first();
-                }
-                let missing = options.missing;
-                let table = Table { weights, missing, ..Table::of_matrix(name, matrix, columns) };
+                let weights_position =
+                    if weights.is_some() { columns.remove_first().position } else { None };
+                let table = Table {
+                    weights,
+                    weights_position,
+                    missing: options.missing,
+                    ..Table::of_matrix(name, matrix, columns)
+                };
                 return Ok(Self::holding(table, origin, options));
             }
         };
@@ -147,8 +135,6 @@ impl Dataset {
             notes: Mutex::new(table.notes.clone()),
             table,
             is_whole: true,
-            means: None,
-            has_gaps: false,
             seconds_a_cell: 0.0,
             origin,
             options: options.clone(),
@@ -166,28 +152,18 @@ impl Dataset {
         self.is_whole
     }
 
-    /// Whether it has gaps that the means of its columns are to fill.
-    pub fn has_gaps_for_means(&self) -> bool {
-        self.has_gaps
-    }
-
-    /// A copy of some of its `rows` with those means in the gaps, if they have any.
-    pub fn filled(&self, rows: Source<'_>) -> Option<Stored> {
-        let means = self.means.as_ref().filter(|_| rows.has_gaps())?;
-        Some(pcalab::filled_with(means, rows))
-    }
-
     /// What was left out or taken for granted. The list is complete after a pass.
     pub fn notes(&self) -> Vec<ReadMessage> {
         lock(&self.notes).clone()
     }
 
-    /// How its missing values are treated, for a model to keep.
+    /// How it is read, for a model to keep. What fills the missing values is for the fit to find.
     pub fn gaps(&self) -> Gaps {
         Gaps {
             codes: self.options.codes.clone(),
             drop: self.options.missing == Missing::Drop,
-            fill: self.means.clone(),
+            fill: None,
+            weights_column: self.table.weights_position,
         }
     }
 
@@ -240,9 +216,16 @@ impl Stream for Dataset {
         &self,
         visit: &mut dyn FnMut(Source<'_>) -> pcalab::Result<()>,
     ) -> pcalab::Result<()> {
-        self.for_each_table(|table| match table.source() {
-            rows if rows.shape().0 == 0 => Ok(()),
-            rows => visit(self.filled(rows).as_ref().map_or(rows, Stored::source)),
+        self.for_each_weighted(&mut |block| visit(block.rows))
+    }
+
+    fn for_each_weighted(
+        &self,
+        visit: &mut dyn FnMut(Samples<'_>) -> pcalab::Result<()>,
+    ) -> pcalab::Result<()> {
+        self.for_each_table(|table| {
+            // A table of nothing but empty rows has no numbers.
+            if table.source().shape().0 == 0 { Ok(()) } else { visit(table.samples()) }
         })
     }
 }

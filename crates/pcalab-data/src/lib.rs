@@ -37,7 +37,7 @@ pub use dataset::{Dataset, Need};
 pub use error::{Error, Result};
 pub use formats::SPARSE_READING_BYTES;
 pub use message::{ReadMessage, ReadRemedy, ReadWording};
-pub use options::{Decimal, Missing, ReadOptions, numeric_codes};
+pub use options::{Decimal, FormerWeights, Missing, ReadOptions, numeric_codes};
 pub use output::{Output, Sink, TABLE_FORMATS, save_blocks, write_csv};
 pub use planted::{Planted, Spectrum};
 pub use recipe::{Generated, Generator, Recipe, Truth};

@@ -1,7 +1,5 @@
 //! Counting and treating the missing values in a pass over a file.
 
-use pcalab::Source;
-
 use crate::block::Block;
 use crate::error::Step;
 use crate::message::{ReadMessage, ReadRemedy};
@@ -104,43 +102,4 @@ impl Tally {
 fn first_place(block: &Block, columns: &Names) -> Option<String> {
     let at = block.values.iter().position(|value| value.is_nan())?;
     Some(block.row_name(at / columns.len()).cell(&columns.name(at % columns.len())))
-}
-
-/// The mean of each column's values that are there.
-pub struct Means {
-    /// The first value, the sum of the differences from it, and their number.
-    columns: Vec<(f64, f64, usize)>,
-    has_gaps: bool,
-}
-
-impl Means {
-    pub fn new(columns: usize) -> Self {
-        Self { columns: vec![(0.0, 0.0, 0); columns], has_gaps: false }
-    }
-
-    pub fn add(&mut self, rows: Source<'_>) {
-        for i in 0..rows.shape().0 {
-            for (j, (first, sum, count)) in self.columns.iter_mut().enumerate() {
-                let value = rows.get(i, j);
-                self.has_gaps |= value.is_nan();
-                if value.is_finite() {
-                    *first = if *count == 0 { value } else { *first };
-                    *sum += value - *first;
-                    *count += 1;
-                }
-            }
-        }
-    }
-
-    pub fn has_gaps(&self) -> bool {
-        self.has_gaps
-    }
-
-    pub fn finish(&self) -> pcalab::Result<Vec<f64>> {
-        let mean = |(index, &(first, sum, count)): (usize, &(f64, f64, usize))| match count {
-            0 => Err(pcalab::Error::Empty { is_row: false, index }),
-            _ => Ok(first + sum / count as f64),
-        };
-        self.columns.iter().enumerate().map(mean).collect()
-    }
 }

@@ -56,6 +56,15 @@ pub enum Decimal {
     Comma,
 }
 
+/// A column of weights that a model's training file had, and that a new file may or may not have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FormerWeights {
+    /// Its position in the training file, from 0.
+    pub position: usize,
+    /// How many other columns the model takes, with each column of categories as one.
+    pub others: usize,
+}
+
 /// How to read a table. Whatever is left unset is worked out from the file.
 #[derive(Clone, Debug, Default)]
 pub struct ReadOptions {
@@ -76,6 +85,8 @@ pub struct ReadOptions {
     /// The exact names to use, if the file has a header and `columns` is empty. Any selection of
     /// just these columns is put in this order.
     pub expected: Option<Vec<String>>,
+    /// A column to leave out, if the columns are taken by position and there would be just one too many.
+    pub former_weights: Option<FormerWeights>,
     /// By default that of an `.npy` file of floats, and otherwise `f64`.
     pub precision: Option<Precision>,
     /// Whether the first row holds names.

@@ -9,7 +9,7 @@ use crate::matrix::Matrix;
 use crate::message::ReadMessage;
 use crate::missing::Tally;
 use crate::options::{Missing, ReadOptions};
-use crate::table::{Names, Table};
+use crate::table::{FileColumn, Names, Table};
 use crate::weights;
 
 /// The most that is handed on at a time from a file that does not fit.
@@ -19,8 +19,8 @@ pub struct Pass {
     blocks: Box<dyn Blocks>,
     /// The columns that are analysed.
     pub columns: Names,
-    /// The name of the column of weights, if there is one.
-    weights: Option<String>,
+    /// The column of weights, if there is one.
+    weights: Option<FileColumn>,
     precision: Precision,
     missing: Missing,
     /// The file's rows so far, with those that were skipped.
@@ -91,7 +91,7 @@ impl Pass {
         block.numbering.before = self.passed;
         if let Some(column) = &self.weights {
             block.take_weights(width);
-            weights::check(&block.weights, column, |row| block.row_name(row))?;
+            weights::check(&block.weights, &column.name, |row| block.row_name(row))?;
         }
         self.passed += block.values.len() / width + block.numbering.omitted.len();
         self.tally.treat(&mut block, self.missing, &self.columns);
@@ -105,6 +105,7 @@ impl Pass {
             labels: block.labels,
             notes: self.notes(),
             weights: if self.weights.is_some() { Some(block.weights) } else { None },
+            weights_position: self.weights.as_ref().and_then(|column| column.position),
             missing: self.missing,
             label: self.blocks.label(),
             numbering: block.numbering,

@@ -33,7 +33,8 @@ impl Selection {
         let names_no_column = options.columns.is_empty()
             && options.exclude.is_empty()
             && options.categorical.is_empty()
-            && options.weights.is_none();
+            && options.weights.is_none()
+            && options.former_weights.is_none();
         if names_no_column && count > 0 {
             return Ok(Self { used: all, ..Self::default() });
         }
@@ -77,6 +78,12 @@ impl Selection {
         taken.extend(weights);
         categorical.retain(|&position| taken.insert(position));
         used.retain(|&position| taken.insert(position));
+        if let Some(former) = options.former_weights
+            && !explicit
+            && used.len() + categorical.len() == former.others + 1
+        {
+            used.retain(|&position| position != former.position);
+        }
         used.extend(&categorical);
         if used.is_empty() {
             return Err(ReadMessage::new(

@@ -1,6 +1,6 @@
 //! A table of numbers with its names and labels.
 
-use pcalab::{Categorical, Source};
+use pcalab::{Categorical, Samples, Source};
 
 use crate::error::{Error, Result};
 use crate::matrix::Matrix;
@@ -46,6 +46,8 @@ pub struct Table {
     pub weights: Option<Vec<f64>>,
     /// What has been done about its missing values, or is still to be done by a fit.
     pub missing: Missing,
+    /// The position of the weights in a file with no header.
+    pub(crate) weights_position: Option<usize>,
     pub(crate) matrix: Matrix,
     pub(crate) columns: Names,
     pub(crate) label: Option<String>,
@@ -58,6 +60,13 @@ pub(crate) enum Names {
     Header(Vec<String>),
     /// Their positions in a file with no header.
     Positions(Vec<usize>),
+}
+
+/// One of a file's columns.
+pub(crate) struct FileColumn {
+    pub name: String,
+    /// Its position from 0, if the file has no header to find it by.
+    pub position: Option<usize>,
 }
 
 impl Names {
@@ -75,12 +84,17 @@ impl Names {
         }
     }
 
-    /// Takes out the first column, and returns its name.
-    pub fn remove_first(&mut self) -> String {
-        match self {
-            Self::Header(names) => names.remove(0),
-            Self::Positions(positions) => default_name(positions.remove(0)),
-        }
+    /// Takes out the first column.
+    pub fn remove_first(&mut self) -> FileColumn {
+        let name = self.name(0);
+        let position = match self {
+            Self::Header(names) => {
+                names.remove(0);
+                None
+            }
+            Self::Positions(positions) => Some(positions.remove(0)),
+        };
+        FileColumn { name, position }
     }
 
     pub fn header(&self) -> Option<&[String]> {
@@ -97,6 +111,7 @@ impl Table {
             notes: Vec::new(),
             categories: Vec::new(),
             weights: None,
+            weights_position: None,
             missing: Missing::Refuse,
             matrix,
             columns,
@@ -108,6 +123,11 @@ impl Table {
     /// The n × d numbers.
     pub fn source(&self) -> Source<'_> {
         self.matrix.source()
+    }
+
+    /// The numbers with their weights, if they have any.
+    pub fn samples(&self) -> Samples<'_> {
+        Samples { rows: self.source(), weights: self.weights.as_deref() }
     }
 
     /// What the file calls the `row` at this place among the numbers.

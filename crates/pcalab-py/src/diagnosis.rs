@@ -43,7 +43,7 @@ pub fn report(
     }
     let labels = Vec::from_iter(labels.map(|cells| Label { name: "label".into(), cells }));
     let mut overview = Overview::new(&model)?;
-    overview.add(rows, &labels)?;
+    overview.add(rows.into(), &labels)?;
     notes.extend(
         model
             .run()

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use pcalab::{Precision, Stored, Stream};
-use pcalab_data::{Dataset, Missing, Need, ReadOptions, Result};
+use pcalab_data::{Dataset, Error, Missing, Need, ReadOptions, Result};
 use pcalab_eval::RowSample;
 use pcalab_eval::advice::{Advice, Advisor};
 
@@ -16,10 +16,14 @@ pub fn open_for_advice(advisor: &Advisor, path: &Path, options: &ReadOptions) ->
     Dataset::open(path, &options, need)
 }
 
-/// The advice for an open file. Of one that is read in blocks, a random sample of the rows is
+/// The advice for an open file, whose rows must count equally. Of one that is read in blocks, a random sample of the rows is
 /// sketched, and the others are only counted.
 pub fn advise_on_file(mut advisor: Advisor, data: &Dataset) -> Result<Advice> {
     let table = data.table();
+    if table.weights.is_some() {
+        let fault = "its rows have weights, which the sketch of its spectrum would ignore";
+        return Err(Error::content(&table.name, fault));
+    }
     advisor.pca = options_for_table(advisor.pca, table);
     let advice = if data.is_whole() {
         advisor.for_data(table.source())

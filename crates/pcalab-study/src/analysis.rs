@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use pcalab::{Backend, Components, Effort, Parameter, Pca, Remedy, Scree, Stream};
-use pcalab_data::{Dataset, Error, Missing, Need, ReadMessage, ReadOptions, ReadRemedy, Result};
+use pcalab::{Backend, Gaps, Impute, Input, Pca, Samples, Scree, Stream};
+use pcalab_data::{Dataset, Missing, Need, ReadOptions, Result};
 use pcalab_eval::RowSample;
 
 use crate::columns::{Columns, options_for_table};
@@ -34,54 +34,50 @@ impl Analysis<'_> {
     /// Fits an open file. The model keeps the names, the categories and the treatment of missing values,
     /// so that it can read other files alike.
     pub fn fit<'a>(&self, data: &'a Dataset) -> Result<Study<'a>> {
-        let table = data.table();
-        let columns = Columns::of_table(table);
-        let pca = columns.options(self.options_for(data)?, table.source().shape());
-        let (fitted, sample) = if data.is_whole() {
-            // A backend that cannot stream has the limit to itself, beyond the data.
-            let held = if self.can_stream(table.missing) { table.bytes() } else { 0 };
-            let fitted =
-                memory::beside(held, pca, |pca| pca.fit_source(self.backend, table.source()));
-            (fitted, RowSample::of_table(table))
-        } else {
-            let held = RowSample::excess_bytes(data.columns());
-            RowSample::during(data, |stream| {
-                memory::beside(held, pca, |pca| pca.fit_stream(self.backend, stream))
-            })
-        };
-        let model = fitted.map_err(|error| table.explain(error))?.with_gaps(data.gaps())?;
-        Ok(Study::new(columns.attach(model)?, TrainingRows::File(data), sample))
+        let (model, sample) = self.run(data, |pca, input| pca.fit_input(self.backend, input))?;
+        let gaps = Gaps { fill: model.gaps().fill.clone(), ..data.gaps() };
+        let model = Columns::of_table(data.table()).attach(model.with_gaps(gaps)?)?;
+        Ok(Study::new(model, TrainingRows::File(data), sample))
     }
 
     /// Every rule's choice of k for an open file, beside the count for this `share` of the variance.
     pub fn scree(&self, data: &Dataset, share: f64) -> Result<Scree> {
-        let pca = self.pca.scree(Effort::Full).components(1);
-        let study = Self { pca, ..*self }.fit(data)?;
-        let scree = study.model().scree().ok_or(Error::content(&data.table().name, "no scree"))?;
-        Ok(scree.clone().with_share(share)?)
+        let (scree, _) = self.run(data, |pca, input| pca.scree_of(self.backend, input))?;
+        Ok(scree.with_share(share)?)
     }
 
+    /// Does some `work` on the rows of `data`, in memory or as a stream, and samples them.
+    fn run<'a, T>(
+        &self,
+        data: &'a Dataset,
+        work: impl FnOnce(Pca, Input<'_>) -> pcalab::Result<T>,
+    ) -> Result<(T, RowSample<'a>)> {
+        let table = data.table();
+        let pca = options_for_table(self.pca, table);
+        let (result, sample) = if data.is_whole() {
+            let pca = Columns::of_table(table).options(pca, fitted_shape(table.samples()));
+            // A backend that cannot stream has the limit to itself, beyond the data.
+            let held = if self.can_stream(table.missing) { table.bytes() } else { 0 };
+            let result = memory::beside(held, pca, |pca| work(pca, table.samples().into()));
+            (result, RowSample::of_table(table))
+        } else {
+            let held = RowSample::excess_bytes(data.columns());
+            RowSample::during(data, |stream| {
+                memory::beside(held, pca, |pca| work(pca, Input::Stream(stream)))
+            })
+        };
+        Ok((result.map_err(|error| table.explain(error))?, sample))
+    }
+
+    /// Whether it can fit a file in blocks. Means can be found from those, but probabilistic PCA cannot.
     fn can_stream(&self, missing: Missing) -> bool {
-        self.backend.abilities().streams && missing != Missing::Ppca && self.pca.impute.is_none()
+        let impute = missing.impute().or(self.pca.impute);
+        self.backend.abilities().streams && impute.is_none_or(|how| how == Impute::Mean)
     }
+}
 
-    fn options_for(&self, data: &Dataset) -> Result<Pca> {
-        let mut pca = options_for_table(self.pca, data.table());
-        if data.table().missing != Missing::Mean || (data.is_whole() && data.has_gaps_for_means()) {
-            return Ok(pca);
-        }
-        pca.impute = None;
-        if data.has_gaps_for_means() {
-            if matches!(pca.components, Components::Rule(_)) || pca.scree == Some(Effort::Full) {
-                let fault = ReadMessage::new(
-                    "the rules for k would be misled by the filled gaps of a file that is read in blocks",
-                    [Remedy::Raise(Parameter::Memory), Remedy::Give(Parameter::Components)]
-                        .map(ReadRemedy::General),
-                );
-                return Err(Error::content(&data.table().name, fault));
-            }
-            pca.scree = None;
-        }
-        Ok(pca)
-    }
+/// The shape of `samples`, without the rows that weigh nothing.
+fn fitted_shape(samples: Samples<'_>) -> (usize, usize) {
+    let (rows, columns) = samples.rows.shape();
+    ((0..rows).filter(|&row| samples.weight(row) > 0.0).count(), columns)
 }

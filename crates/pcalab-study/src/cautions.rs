@@ -76,3 +76,24 @@ pub fn shortfall(model: &Model) -> Option<Note> {
     }
     Some(note)
 }
+
+/// The note that a classical model is spared some checks, since they assume a centred fit in which the
+/// rows count equally.
+pub fn unchecked(model: &Model) -> Option<Note> {
+    if model.family() != Family::Classical {
+        return None;
+    }
+    let text = match (model.preprocessing().center, model.is_weighted()) {
+        (true, false) => return None,
+        (true, true) => {
+            "the rows have unequal weights, so there are no limits on outliers, \
+             and no diagnoses but that of the columns' units"
+        }
+        (false, false) => "the columns are not centred, so there are no diagnoses",
+        (false, true) => {
+            "the columns are not centred and the rows have unequal weights, \
+             so there are no diagnoses and no limits on outliers"
+        }
+    };
+    Some(text.into())
+}

@@ -43,6 +43,9 @@ pub fn compare_on_table(
     backends: Vec<Box<dyn Backend>>,
     observe: &(dyn Fn(Progress) + Sync),
 ) -> Result<Comparison> {
+    if table.weights.is_some() {
+        return Err(pcalab_data::Error::content(&table.name, "a comparison cannot take weights"));
+    }
     compare.pca = options_for_table(compare.pca, table);
     compare.run(table.source(), backends, observe).map_err(|error| table.explain(error))
 }

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use pcalab::{Gaps, Model, Source, Stored};
 use pcalab_data::{
-    Dataset, Error, Missing, Need, ReadMessage, ReadOptions, ReadRemedy, Result, numeric_codes,
+    Dataset, Error, FormerWeights, Missing, Need, ReadMessage, ReadOptions, ReadRemedy, Result,
+    numeric_codes,
 };
 
 use crate::product::Product;
@@ -31,7 +32,7 @@ impl NewFile {
     /// Opens a file with the columns, categories and codes for a missing value of the model's own, and
     /// treats missing values as that one did. Whatever the `options` give takes their place.
     ///
-    /// A column of weights plays no part here, and is left out.
+    /// Weights play no part here. The file may still hold the column that weighted the training rows.
     pub fn open(model: Model, path: &Path, options: &ReadOptions, need: Need) -> Result<Self> {
         let model = able_to_fill(model, options.missing, path)?;
         let data = Dataset::open(path, &as_in_training(options, &model), need)?;
@@ -68,6 +69,11 @@ fn as_in_training(asked: &ReadOptions, model: &Model) -> ReadOptions {
     let mut options = asked.clone();
     options.expected = model.input_names();
     options.exclude.extend(options.weights.take());
+    if let Some(position) = model.gaps().weights_column {
+        let numeric = model.n_features() - model.preprocessing().indicators;
+        let others = numeric + model.categories().len();
+        options.former_weights = Some(FormerWeights { position, others });
+    }
     if options.codes.is_empty() {
         options.codes.clone_from(&model.gaps().codes);
     }

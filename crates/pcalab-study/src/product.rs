@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use pcalab::robust::Parts;
-use pcalab::{Family, Mat, Model, Precision, Source, Stored};
+use pcalab::{Backend, Mat, Model, Precision, Source, Stored};
 use pcalab_data::{Dataset, Error, Need, Result, Sink, Table, save_blocks};
 
 use crate::columns::column_names;
@@ -38,7 +38,18 @@ impl Product {
         match self {
             Self::Scores | Self::Reconstruction | Self::Denoised | Self::Filled => true,
             Self::Distances => model.components().is_some() && model.subspace().is_none(),
-            Self::LowRank | Self::Sparse => model.family() == Family::Robust,
+            Self::LowRank | Self::Sparse => model.subspace().is_some() || model.fence().is_some(),
+        }
+    }
+
+    /// Whether the models of `backend` may [suit](Self::suits) it, which can be told before any fit.
+    pub fn suits_backend(self, backend: &dyn Backend) -> bool {
+        let abilities = backend.abilities();
+        let only_repairs = abilities.splits_cells && !abilities.flags_rows;
+        match self {
+            Self::Scores | Self::Reconstruction | Self::Denoised | Self::Filled => true,
+            Self::Distances => backend.describe().family.has_axes() && !only_repairs,
+            Self::LowRank | Self::Sparse => abilities.splits_cells || abilities.flags_rows,
         }
     }
 

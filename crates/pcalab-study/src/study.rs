@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 
-use pcalab::{Family, Model, Note, Source};
+use pcalab::{Family, Model, Note, Samples};
 use pcalab_data::{Dataset, Error, Label, ReadMessage, Result, RowName, Table};
 use pcalab_eval::RowSample;
 use pcalab_eval::diagnose::{Diagnosis, diagnose};
 
-use crate::cautions::{cautions, shortfall};
+use crate::cautions::{cautions, shortfall, unchecked};
 use crate::classes::classes_with_missing_as_one;
 use crate::columns::column_names;
 
@@ -19,8 +19,8 @@ pub const DEFAULT_LEVEL: f64 = 0.99;
 pub enum TrainingRows<'a> {
     /// Those of a file, which may be too large to hold.
     File(&'a Dataset),
-    /// Rows in memory, and any columns of labels for them.
-    Memory(Source<'a>, &'a [Label]),
+    /// Rows in memory with any weights, and any columns of labels for them.
+    Memory(Samples<'a>, &'a [Label]),
 }
 
 /// A model and the rows that it was fitted to.
@@ -40,6 +40,8 @@ pub struct Findings {
     pub diagnoses: Vec<Diagnosis>,
     /// What is odd about the result itself.
     pub cautions: Vec<Note>,
+    /// Why some checks were not made, if any were not.
+    pub unchecked: Option<Note>,
     /// The rows that a robust fit left out.
     pub outlying_rows: Vec<RowName>,
     /// What was left out or taken for granted as the file was read.
@@ -52,7 +54,8 @@ impl<'a> Study<'a> {
     }
 
     /// The study of a `model` that was fitted to `rows` in memory. Each of `labels` has a cell for each.
-    pub fn of_rows(model: Model, rows: Source<'a>, labels: &'a [Label]) -> Self {
+    pub fn of_rows(model: Model, rows: impl Into<Samples<'a>>, labels: &'a [Label]) -> Self {
+        let rows = rows.into();
         Self::new(model, TrainingRows::Memory(rows, labels), RowSample::of(rows))
     }
 
@@ -89,7 +92,8 @@ impl<'a> Study<'a> {
 
     /// Gives a classical model limits on outliers at this `level`, or else at the [`DEFAULT_LEVEL`].
     ///
-    /// A model is left as it is if it has limits already, is of another family, or has too few rows.
+    /// A model is left as it is if it has limits already, is of another family, or [cannot have
+    /// them](Model::can_have_limits), as when its rows had unequal weights.
     pub fn with_limits(mut self, level: Option<f64>) -> Result<Self> {
         let is_classical = self.model.family() == Family::Classical;
         if is_classical && self.model.limits().is_none() && self.model.can_have_limits() {
@@ -131,6 +135,11 @@ impl<'a> Study<'a> {
     ///
     /// The classes are the [label](Table::label) of a file, or the first labels of rows in memory.
     pub fn findings_on_classes(&self) -> Result<Findings> {
+        if self.model.is_weighted() || !self.model.preprocessing().center {
+            let found = if self.model.is_weighted() { "weighted" } else { "not centred" };
+            let allowed = "centred, with rows that count equally, for a check on classes";
+            return Err(pcalab::Error::invalid("the fit", found, allowed).into());
+        }
         let targets = self.sampled_targets().unwrap_or_default();
         let classes = classes_with_missing_as_one(targets, &self.model.gaps().codes);
         let classes = classes.map_err(|error| match self.table() {
@@ -146,6 +155,7 @@ impl<'a> Study<'a> {
             shortfall: shortfall(&self.model),
             diagnoses: diagnose(&self.model, &self.sample, &names, classes)?,
             cautions: cautions(&self.model, Some(&names)),
+            unchecked: unchecked(&self.model),
             outlying_rows: self.outlying_rows()?,
             reading_notes: match self.rows {
                 TrainingRows::File(data) => data.notes(),
@@ -159,7 +169,7 @@ impl<'a> Study<'a> {
         let Some(cutoffs) = self.model.fence() else { return Ok(Vec::new()) };
         let rows = match self.rows {
             TrainingRows::File(data) => data.table().source(),
-            TrainingRows::Memory(rows, _) => rows,
+            TrainingRows::Memory(samples, _) => samples.rows,
         };
         let distances = self.model.distances_source(rows)?;
         let flagged = (0..distances.len()).filter(|&row| cutoffs.flags(&distances[row]));

@@ -39,7 +39,7 @@ pub struct Application {
 pub struct ApplicationToRows {
     #[command(flatten)]
     application: Application,
-    /// A column of weights, as given to `fit`; it is left out
+    /// Leave out this column of weights; that of the fit is left out anyway
     #[arg(long, value_name = "COL", help_heading = "Input")]
     weights: Option<String>,
     #[command(flatten)]

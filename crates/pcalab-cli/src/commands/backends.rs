@@ -1,6 +1,7 @@
 //! `pcalab backends`.
 
-use pcalab::backends::registry;
+use pcalab::backends::{registry, specialists};
+use pcalab::text;
 use pcalab_report::Align::Left;
 use pcalab_report::TextTable;
 use serde_json::{Value, json};
@@ -42,7 +43,11 @@ pub fn run(arguments: &Arguments) -> Result {
             own.iter().map(|setting| (setting.key, setting.value.text())).collect::<Value>();
         objects.push(object);
     }
-    let text = format!("{backends}\n{settings}");
-    arguments.printing.result(&json!({ "backends": objects }), &text)?;
+    let specialists: Vec<&str> = specialists().into_iter().map(|(name, _)| name).collect();
+    let quoted: Vec<String> = specialists.iter().map(|name| format!("`{name}`")).collect();
+    let others =
+        format!("These run only when they are asked for by name: {}.", text::list(&quoted));
+    let json = json!({ "backends": objects, "specialists": specialists });
+    arguments.printing.result(&json, &format!("{backends}\n{others}\n\n{settings}"))?;
     Ok(DONE)
 }

@@ -10,6 +10,7 @@ use pcalab_study::Analysis;
 use super::fitting::Fitting;
 use crate::failure::Result;
 use crate::guard::check_outputs;
+use crate::options::Weights;
 use crate::output::DONE;
 
 #[derive(clap::Args)]
@@ -23,9 +24,11 @@ pub struct Arguments {
     out: Option<PathBuf>,
     #[command(flatten)]
     fitting: Fitting,
+    #[command(flatten)]
+    weights: Weights,
 }
 
-pub fn run(Arguments { variance, out, fitting }: &Arguments) -> Result {
+pub fn run(Arguments { variance, out, fitting, weights }: &Arguments) -> Result {
     check_outputs(&[&fitting.file], out.as_deref().as_slice())?;
     if let Some(path) = out {
         Format::Svg.check(path)?;
@@ -33,7 +36,7 @@ pub fn run(Arguments { variance, out, fitting }: &Arguments) -> Result {
     let printing = &fitting.printing;
     let backend = fitting.start()?;
     let analysis = Analysis { pca: fitting.solving.pca(printing), backend: &*backend };
-    let data = fitting.open(analysis, &fitting.input.options(), Need::OnePass)?;
+    let data = fitting.open(analysis, &weights.options(&fitting.input), Need::OnePass)?;
     let scree = fitting.fit(&data, || analysis.scree(&data, *variance))?;
     if let Some(path) = out {
         let svg = scree_figure(&scree, 0).svg()?;

@@ -8,7 +8,7 @@ use pcalab_study::{Product, save_products};
 
 use crate::failure::Result;
 
-#[derive(clap::Args, Default)]
+#[derive(clap::Args)]
 #[command(next_help_heading = "More about each row")]
 pub struct Extras {
     /// Save the rows with their gaps filled
@@ -66,11 +66,15 @@ impl Extras {
     /// Refuses any that `model` cannot give.
     pub fn check_model(&self, model: &Model) -> Result<()> {
         self.check(&model.run().backend, |product| product.suits(model))?;
-        if self.outliers.is_some() && model.limits().is_none() {
-            let remedy = "fit it with this command, on at least k + 2 rows";
-            return Err(format!("the model has no limits on outliers; {remedy}").into());
+        if self.outliers.is_none() || model.limits().is_some() {
+            return Ok(());
         }
-        Ok(())
+        let remedy = if model.is_weighted() {
+            "they need rows that count equally, so fit it without --weights"
+        } else {
+            "fit it with this command, on at least k + 2 rows"
+        };
+        Err(format!("the model has no limits on outliers; {remedy}").into())
     }
 
     pub fn save(&self, model: &Model, data: &Dataset) -> Result<()> {

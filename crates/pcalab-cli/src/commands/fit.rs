@@ -15,6 +15,7 @@ use super::extras::Extras;
 use super::fitting::Fitting;
 use crate::failure::Result;
 use crate::guard::{check_outputs, check_table_names};
+use crate::options::Weights;
 use crate::output::{DONE, FELL_SHORT, print, print_json, public_name, tell};
 use crate::wording::Flags;
 
@@ -50,6 +51,8 @@ pub struct Arguments {
     extras: Extras,
     #[command(flatten)]
     fitting: Fitting,
+    #[command(flatten)]
+    weights: Weights,
 }
 
 fn rules() -> impl TypedValueParser<Value = Rule> {
@@ -119,6 +122,7 @@ pub fn run(arguments: &Arguments) -> Result {
 
     printing.fitting_notes(&findings.cautions);
     printing.fitting_notes(&study.model().run().notes);
+    printing.fitting_notes(findings.unchecked.as_slice());
     if let Some(shortfall) = &findings.shortfall {
         tell("warning", &shortfall.worded(&Flags));
     }
@@ -160,6 +164,7 @@ impl Arguments {
                 backends::configure(std::slice::from_mut(&mut backend), &format!("level={level}"))?;
             }
         }
+        self.extras.check(backend.describe().name, |product| product.suits_backend(&*backend))?;
         if self.target.is_some() && !is_classical {
             let remedy = "use `pcalab evaluate`, or --color";
             return Err(format!("--target checks classical PCA alone; {remedy}").into());
@@ -183,7 +188,7 @@ impl Arguments {
     }
 
     fn read_options(&self) -> ReadOptions {
-        let mut options = self.fitting.input.options();
+        let mut options = self.weights.options(&self.fitting.input);
         options.label = match &self.color {
             // A column of categories is carried as a label anyway, and can be analysed too.
             Some(name) if options.categorical.contains(name) => None,

@@ -61,6 +61,41 @@ fn robust_rows_lists_its_outliers() {
 }
 
 #[test]
+fn robust_auto_chooses_by_the_shape_unless_a_setting_chooses() {
+    let desk = Desk::new();
+    desk.write("m.csv", &rank_one(|i, j| ((i, j) == (3, 4)).then_some("-9999")));
+    let fit = "fit m.csv --backend robust-auto -k 1";
+    for (flags, backend) in [
+        ("--sparse s.csv", "robust"),
+        ("--exclude c19 --outliers o.csv --sparse s.csv", "robust-rows"),
+        ("--level 0.99", "robust-rows"),
+    ] {
+        assert_eq!(desk.json(&format!("{fit} {flags}"), 0)["backend"], backend);
+    }
+    // The cell is 10,116 too low, and the projection of its row takes up a little of that.
+    assert!(number(&desk.read("s.csv"), 3, 4) < -9000.0);
+    assert!(desk.run(&format!("{fit} --exclude c19 --set rank=1"), 1).1.contains("too narrow"));
+    assert!(desk.run(&format!("{fit} --set rank=1,level=0.99"), 1).1.contains("corrupt cells"));
+    assert!(desk.run(&format!("{fit} --outliers o.csv"), 1).1.contains("not `robust`"));
+}
+
+#[test]
+fn denoise_projects_rows_onto_the_components() {
+    let desk = Desk::new();
+    desk.run("fit data.csv -k 1 --model m.json", 0);
+    // The first component is the column `a`, so the others are left at their means.
+    let denoised = desk.json("denoise m.json data.csv", 0);
+    assert_eq!(denoised["columns"], json!(["a", "b", "c"]));
+    assert_near(&denoised["rows"][1], &[7.0, 20.0, 30.0]);
+
+    desk.run("fit data.csv --backend kernel -k 2 --model m.json", 0);
+    let model = pcalab::Model::load(desk.0.path().join("m.json")).unwrap();
+    let expected = model.denoise(&[[7.0, 22.0, 29.0]]).unwrap();
+    let expected: Vec<f64> = expected.row(0).iter().copied().collect();
+    assert_near(&desk.json("denoise m.json data.csv", 0)["rows"][1], &expected);
+}
+
+#[test]
 fn the_default_kernel_separates_concentric_circles() {
     let desk = Desk::new();
     let point = |i: i32| {

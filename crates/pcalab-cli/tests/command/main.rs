@@ -12,6 +12,7 @@ mod outputs;
 mod rows;
 mod sweep;
 mod using;
+mod weights;
 mod wrong_tool;
 
 use std::process::{Command, Output};
@@ -87,6 +88,7 @@ fn backends_lists_the_registry_with_its_settings() {
     let listed = Desk::new().json("backends", 0);
     assert_eq!(listed["backends"].as_array().unwrap().len(), pcalab::backends::registry().len());
     assert!(Desk::new().run("backends", 0).0.contains("randomized.iterations=7"));
+    assert!(listed["specialists"].as_array().unwrap().contains(&"robust-auto".into()));
 }
 
 #[test]

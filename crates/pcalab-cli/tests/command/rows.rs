@@ -6,7 +6,7 @@ use serde_json::json;
 use super::*;
 
 impl Desk {
-    fn save(&self, name: &str, rows: &Mat<f64>) {
+    pub fn save(&self, name: &str, rows: &Mat<f64>) {
         let names: Vec<String> = (0..rows.ncols()).map(pcalab_data::default_name).collect();
         let values = Source::F64(rows.as_ref());
         let table = pcalab_data::Output { labels: &[], names: &names, values };

@@ -195,7 +195,7 @@ fn mapped(
         && selection.categorical == 0
         && options.precision.is_none_or(|wanted| wanted == precision)
         && options.codes.is_empty()
-        && !matches!(options.missing, Missing::Drop | Missing::Mean);
+        && options.missing != Missing::Drop;
     let fits = options.memory.is_none_or(|memory| bytes as u64 <= memory);
     if !is_untouched || !fits || !array.is_native_float() {
         return Ok(None);

@@ -56,6 +56,7 @@ fn open_transposed(bytes: Bytes, options: &ReadOptions, known: Known) -> Step<Op
         categorical: vec![],
         weights: None,
         expected: None,
+        former_weights: None,
         ..options.clone()
     };
     let blocks = start_reading(bytes, &every_sample, known)?;

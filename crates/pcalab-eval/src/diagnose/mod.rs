@@ -120,6 +120,10 @@ pub fn diagnose(
     let case = Case { model, sample, rows, names };
 
     let mut diagnoses = Vec::from_iter(columns::one_column(&case));
+    // The other checks look at the sampled rows, and count each of them once.
+    if model.is_weighted() {
+        return Ok(diagnoses);
+    }
     // Zeros and ones are far from normal by their nature, and these checks would only say that again.
     if model.preprocessing().indicators == 0 {
         // Each fault makes the data look as if it had the later ones too, so the first ends the search.

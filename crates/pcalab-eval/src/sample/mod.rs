@@ -4,7 +4,7 @@ mod reservoir;
 
 use std::sync::{Mutex, PoisonError};
 
-use pcalab::{Error, Mat, Model, Result, Source, Sparse, Stored, Stream};
+use pcalab::{Error, Mat, Model, Result, Samples, Source, Sparse, Stored, Stream};
 use pcalab_data::{Dataset, RowName, Table};
 
 pub use self::reservoir::Reservoir;
@@ -25,7 +25,7 @@ fn dense_row_bytes(columns: usize) -> f64 {
     size_of::<f64>() as f64 * columns as f64
 }
 
-/// Up to 10,000 rows that have values, and fewer if a copy of them would take over 32 MB. Sparse
+/// Up to 10,000 rows that have values and a weight above zero, and fewer if a copy of them would take over 32 MB. Sparse
 /// rows stay sparse.
 ///
 /// Where not even 30 rows would fit, it borrows all of them. Only if they are streamed, or are over
@@ -62,8 +62,10 @@ impl RowOrigin {
 }
 
 impl<'a> RowSample<'a> {
-    /// A sample of `rows`.
-    pub fn of(rows: Source<'a>) -> Self {
+    /// A sample of some rows. Those whose weight is above zero all have the same chance.
+    pub fn of(samples: impl Into<Samples<'a>>) -> Self {
+        let samples = samples.into();
+        let rows = samples.rows;
         let (count, columns) = rows.shape();
         let size = rows_to_keep(match rows.density() {
             Some(density) => Sparse::bytes((1, 0), density * columns as f64),
@@ -71,18 +73,20 @@ impl<'a> RowSample<'a> {
         });
         let is_too_wide = size == FEWEST_ROWS && count <= MOST_ROWS;
         let has_empty_rows = || (0..count).any(|row| rows.is_empty_row(row));
-        if (count <= size || is_too_wide) && !has_empty_rows() {
+        let all_rows_count = samples.weights.is_none_or(|weights| !weights.contains(&0.0));
+        if (count <= size || is_too_wide) && all_rows_count && !has_empty_rows() {
             return Self::unnamed(HeldRows::Borrowed(rows), (0..count).collect());
         }
         let mut reservoir = Reservoir::new(size);
         let mut numbers = vec![0; size.min(count)];
-        for number in 0..count {
+        for number in (0..count).filter(|&row| samples.weight(row) > 0.0) {
             if let Some(place) = reservoir.place() {
                 numbers[place] = number;
             }
         }
+        numbers.truncate(reservoir.seen());
         numbers.retain(|&row| !rows.is_empty_row(row));
-        let all = if count <= MOST_ROWS { Some(rows) } else { None };
+        let all = if count <= MOST_ROWS && all_rows_count { Some(rows) } else { None };
         Self { all, ..Self::unnamed(HeldRows::Copied(rows.pick(&numbers)), numbers) }
     }
 
@@ -93,7 +97,7 @@ impl<'a> RowSample<'a> {
 
     /// A sample of a `table`, which knows its rows as their file does.
     pub fn of_table(table: &'a Table) -> Self {
-        let sample = Self::of(table.source());
+        let sample = Self::of(table.samples());
         let origins = sample.numbers.iter().map(|&row| RowOrigin::of(table, row)).collect();
         Self { origins, ..sample }
     }
@@ -104,6 +108,7 @@ impl<'a> RowSample<'a> {
         let size = rows_to_keep(dense_row_bytes(data.columns()));
         let sample = GrowingSample {
             reservoir: Reservoir::new(size),
+            given: 0,
             rows: Mat::with_capacity(size, data.columns()),
             numbers: vec![],
             origins: vec![],
@@ -161,6 +166,8 @@ impl<'a> RowSample<'a> {
 /// A sample that is being taken from a stream.
 struct GrowingSample {
     reservoir: Reservoir,
+    /// The rows so far, with those that weigh nothing.
+    given: usize,
     rows: Mat<f64>,
     numbers: Vec<usize>,
     origins: Vec<RowOrigin>,
@@ -170,8 +177,9 @@ impl GrowingSample {
     fn add(&mut self, table: &Table) {
         let source = table.source();
         let (count, columns) = source.shape();
-        let first = self.reservoir.seen();
-        for row in 0..count {
+        let first = self.given;
+        self.given += count;
+        for row in (0..count).filter(|&row| table.samples().weight(row) > 0.0) {
             match self.reservoir.place() {
                 Some(place) if place < self.numbers.len() => {
                     self.numbers[place] = first + row;
@@ -213,8 +221,12 @@ impl Stream for SampledStream<'_> {
     }
 
     fn for_each(&self, visit: &mut dyn FnMut(Source<'_>) -> Result<()>) -> Result<()> {
+        self.for_each_weighted(&mut |block| visit(block.rows))
+    }
+
+    fn for_each_weighted(&self, visit: &mut dyn FnMut(Samples<'_>) -> Result<()>) -> Result<()> {
         let mut sample = self.sample.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_first = sample.numbers.is_empty();
+        let is_first = sample.given == 0;
         let mut done = 0;
         self.data.for_each_table(|table| {
             let count = table.source().shape().0;
@@ -224,8 +236,7 @@ impl Stream for SampledStream<'_> {
             if is_first {
                 sample.add(table);
             }
-            let filled = self.data.filled(table.source());
-            visit(filled.as_ref().map_or(table.source(), Stored::source)).map_err(|error| {
+            visit(table.samples()).map_err(|error| {
                 let within_table = error.renumbered(|row| row.saturating_sub(done));
                 Error::from(table.explain(within_table))
             })?;

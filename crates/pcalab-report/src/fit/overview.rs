@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use pcalab::robust::Distance;
-use pcalab::{Mat, Model, Result, Rotation, Source};
+use pcalab::{Mat, Model, Result, Rotation, Samples};
 use pcalab_data::{Label, Table};
 use pcalab_eval::Reservoir;
 
@@ -28,7 +28,7 @@ pub struct SampledRow {
     pub excess: f64,
 }
 
-/// A sample of the rows, and the furthest out of all of them. Rows with no values are left out.
+/// A sample of the rows, and the furthest out of all of them. Rows with no values or no weight are left out.
 #[derive(Clone, Debug)]
 pub struct Overview<'a> {
     model: Cow<'a, Model>,
@@ -76,22 +76,23 @@ impl<'a> Overview<'a> {
     }
 
     /// Takes in more `rows`. Each of `labels` has a cell for each.
-    pub fn add(&mut self, rows: Source<'_>, labels: &[Label]) -> Result<()> {
+    pub fn add(&mut self, rows: Samples<'_>, labels: &[Label]) -> Result<()> {
         let done = self.given;
         self.add_numbered(rows, labels, |row| done + row).map_err(|error| error.after_rows(done))
     }
 
     /// Takes in the rows of a `table`, under their file's own numbers. An error counts rows within the table.
     pub fn add_table(&mut self, table: &Table) -> Result<()> {
-        self.add_numbered(table.source(), &table.labels, |row| table.row_name(row).number - 1)
+        self.add_numbered(table.samples(), &table.labels, |row| table.row_name(row).number - 1)
     }
 
     fn add_numbered(
         &mut self,
-        rows: Source<'_>,
+        samples: Samples<'_>,
         labels: &[Label],
         place_in_file: impl Fn(usize) -> usize,
     ) -> Result<()> {
+        let rows = samples.rows;
         self.given += rows.shape().0;
         self.label_names = labels.iter().map(|label| label.name.clone()).collect();
         let count = rows.shape().0;
@@ -104,7 +105,8 @@ impl<'a> Overview<'a> {
             if self.model.limits().is_some() {
                 distances = self.model.distances_source(block).map_err(located)?;
             }
-            for i in (0..scores.nrows()).filter(|&i| !block.is_empty_row(i)) {
+            let was_fitted = |&i: &usize| !block.is_empty_row(i) && samples.weight(first + i) > 0.0;
+            for i in (0..scores.nrows()).filter(was_fitted) {
                 let distance = distances.get(i).copied();
                 let excess = distance.map_or(0.0, |distance| self.excess(&distance));
                 self.offer(excess, || SampledRow {

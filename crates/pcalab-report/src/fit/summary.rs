@@ -64,7 +64,7 @@ impl<'a> FitSummary<'a> {
             text += &format!(", with k chosen by {rule}");
         }
         text += "\n";
-        for line in self.about_family() {
+        for line in self.about_model() {
             text += &format!("{line}\n");
         }
         text += &format!("\n{}", component_table(model, &columns, DIGITS));
@@ -130,7 +130,7 @@ impl<'a> FitSummary<'a> {
             remarks.push(format!("{}: {}", diagnosis.kind, self.diagnosis(diagnosis)));
         }
         remarks.extend(cautions.iter().map(|note| self.note(note)));
-        remarks.extend(self.about_family());
+        remarks.extend(self.about_model());
         remarks.extend(self.notes());
         remarks
     }
@@ -143,7 +143,8 @@ impl<'a> FitSummary<'a> {
     fn notes(&self) -> Vec<String> {
         let on_reading = self.findings.reading_notes.iter().map(|note| note.worded(self.wording));
         let on_fitting = self.study.model().run().notes.iter().map(|note| self.note(note));
-        on_reading.chain(on_fitting).collect()
+        let unchecked = self.findings.unchecked.iter().map(|note| self.note(note));
+        on_reading.chain(on_fitting).chain(unchecked).collect()
     }
 
     /// The evidence, and then what to do about it.
@@ -152,10 +153,16 @@ impl<'a> FitSummary<'a> {
         format!("{}; {}", diagnosis.evidence, self.wording.next_step(diagnosis, target))
     }
 
-    /// Sentences on what is particular to a robust or a kernel model.
-    fn about_family(&self) -> Vec<String> {
+    /// Sentences on what is particular to a weighted, an uncentred, a robust or a kernel model.
+    fn about_model(&self) -> Vec<String> {
         let model = self.study.model();
         let mut lines = Vec::new();
+        if model.is_weighted() {
+            lines.push("The means and the variances are weighted.".into());
+        }
+        if !model.preprocessing().center {
+            lines.push("The columns are not centred, so each variance is taken about zero.".into());
+        }
         if let Some(subspace) = model.subspace() {
             lines.extend(about_split(subspace));
         }

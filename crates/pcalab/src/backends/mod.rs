@@ -7,6 +7,7 @@ mod nystrom;
 mod ppca;
 mod repaired;
 mod robust;
+mod robust_auto;
 mod robust_rows;
 
 pub use self::auto::Auto;
@@ -15,6 +16,7 @@ pub use self::kernel::ExactKernel;
 pub use self::nystrom::Nystrom;
 pub use self::ppca::Ppca;
 pub use self::robust::Robust;
+pub use self::robust_auto::RobustAuto;
 pub use self::robust_rows::RobustRows;
 #[cfg(feature = "linfa")]
 pub use crate::classical::Linfa;
@@ -45,9 +47,14 @@ pub fn registry() -> Vec<Box<dyn Backend>> {
 
 /// The built-in backends that run only when they are asked for, each under the name that asks for it.
 ///
-/// `ppca` differs from `auto` only where values are missing, and `isomap` is `kernel` with that kernel.
+/// `ppca` differs from `auto` only where values are missing, `isomap` is `kernel` with that kernel,
+/// and `robust-auto` is one of the two robust backends.
 pub fn specialists() -> Vec<(&'static str, Box<dyn Backend>)> {
-    vec![("ppca", Box::new(Ppca::default())), ("isomap", Box::new(ExactKernel::isomap()))]
+    vec![
+        ("ppca", Box::new(Ppca::default())),
+        ("isomap", Box::new(ExactKernel::isomap())),
+        ("robust-auto", Box::new(RobustAuto::default())),
+    ]
 }
 
 /// The built-in backend called `name`.

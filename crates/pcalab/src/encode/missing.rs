@@ -11,7 +11,7 @@ use crate::{Error, Result, Samples, Source, Stored, Stream};
 /// With fewer cells than this for each of its k loadings, a column's loadings fit the noise.
 const CELLS_FOR_A_LOADING: usize = 5;
 
-/// What was done about missing values as the training file was read, so that other files can be read alike.
+/// What was done about missing values and weights as the training file was read, so that other files can be read alike.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Gaps {
     /// The cells that stood for a missing value, beyond the usual spellings.
@@ -20,6 +20,9 @@ pub struct Gaps {
     pub drop: bool,
     /// The d values that gaps were filled with, if they were.
     pub fill: Option<Vec<f64>>,
+    /// In a file with no header, the position from 0 of the column that held the rows' weights.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub weights_column: Option<usize>,
 }
 
 /// A copy of `rows` in which each NaN has the entry of `values` for its column.
