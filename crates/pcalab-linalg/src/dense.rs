@@ -32,10 +32,9 @@ pub fn fill<T: Scalar>(
             for (j, column) in
                 strip.as_mut().subrows_mut(top, SIDE.min(rows - top)).col_iter_mut().enumerate()
             {
-                column
-                    .iter_mut()
-                    .zip(top..)
-                    .for_each(|(cell, i)| *cell = T::from_f64(entry(i, index * SIDE + j)));
+                for (cell, i) in column.iter_mut().zip(top..) {
+                    *cell = T::from_f64(entry(i, index * SIDE + j));
+                }
             }
         }
     });

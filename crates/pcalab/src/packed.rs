@@ -23,13 +23,17 @@ pub fn pairs(order: usize) -> impl Iterator<Item = (usize, usize)> {
 /// `sum += factor·a·b`, entry by entry.
 #[inline(always)]
 fn add(sum: &mut [f64], factor: f64, a: &[f64], b: &[f64]) {
-    sum.iter_mut().zip(a).zip(b).for_each(|((sum, a), b)| *sum += factor * a * b);
+    for ((sum, a), b) in sum.iter_mut().zip(a).zip(b) {
+        *sum += factor * a * b;
+    }
 }
 
 /// Adds I to each matrix.
 pub fn add_identity(matrices: &mut Mat<f64>, order: usize) {
     for a in 0..order {
-        matrices.col_as_slice_mut(at(a, a)).iter_mut().for_each(|entry| *entry += 1.0);
+        for entry in matrices.col_as_slice_mut(at(a, a)).iter_mut() {
+            *entry += 1.0;
+        }
     }
 }
 
@@ -52,7 +56,8 @@ pub fn add_outer(matrices: &mut Mat<f64>, factor: f64, vectors: &Mat<f64>) {
 
 /// Each matrix times its own row of `vectors`.
 pub fn times(matrices: &Mat<f64>, vectors: &Mat<f64>) -> Mat<f64> {
-    let (order, mut images) = (vectors.ncols(), Mat::zeros(vectors.nrows(), vectors.ncols()));
+    let order = vectors.ncols();
+    let mut images = Mat::zeros(vectors.nrows(), vectors.ncols());
     vectorized(
         #[inline(always)]
         || {
@@ -73,23 +78,26 @@ pub fn times(matrices: &Mat<f64>, vectors: &Mat<f64>) -> Mat<f64> {
 /// logarithms of their determinants. No true pivot is under `least`, so none is let round below it.
 pub fn invert(matrices: &mut Mat<f64>, order: usize, least: f64) -> Vec<f64> {
     let count = matrices.nrows();
-    let (mut logarithms, mut scaled) = (vec![0.0; count], Mat::zeros(count, order));
+    let mut logarithms = vec![0.0; count];
+    let mut scaled = Mat::zeros(count, order);
     for p in 0..order {
         let pivots: Vec<f64> =
             matrices.col_as_slice(at(p, p)).iter().map(|pivot| pivot.max(least)).collect();
-        logarithms.iter_mut().zip(&pivots).for_each(|(sum, pivot)| *sum += pivot.ln());
+        for (sum, pivot) in logarithms.iter_mut().zip(&pivots) {
+            *sum += pivot.ln();
+        }
         let shrink: Vec<f64> = pivots.iter().map(|pivot| pivot.sqrt().recip()).collect();
         scaled.fill(0.0);
         for a in 0..order {
             add(scaled.col_as_slice_mut(a), 1.0, matrices.col_as_slice(at(a, p)), &shrink);
         }
-        scaled
-            .col_as_slice_mut(p)
-            .iter_mut()
-            .zip(&shrink)
-            .for_each(|(entry, shrink)| *entry = -shrink);
+        for (entry, shrink) in scaled.col_as_slice_mut(p).iter_mut().zip(&shrink) {
+            *entry = -shrink;
+        }
         // With row and column p cleared, one update of rank one gives all four parts of the sweep.
-        (0..order).for_each(|a| matrices.col_as_slice_mut(at(a, p)).fill(0.0));
+        for a in 0..order {
+            matrices.col_as_slice_mut(at(a, p)).fill(0.0);
+        }
         add_outer(matrices, -1.0, &scaled);
     }
     *matrices *= -1.0;

@@ -22,20 +22,24 @@ pub(super) fn most_evident(spectrum: &Spectrum) -> usize {
         return rank;
     }
     // In wide data the columns are the samples.
-    let (n, d) = (*samples.max(&squares.len()) as f64, values.len());
+    let n = *samples.max(&squares.len()) as f64;
+    let d = values.len();
     let is_tied = |large: f64, small: f64| large - small <= TIE * large;
     let mut tails = vec![0.0; d + 1];
-    (0..d).rev().for_each(|j| tails[j] = tails[j + 1] + values[j]);
+    for j in (0..d).rev() {
+        tails[j] = tails[j + 1] + values[j];
+    }
     // `kept` sums the terms that stay as k grows.
-    let (mut kept, mut best) = (0.0, (f64::NEG_INFINITY, 0));
+    let mut kept = 0.0;
+    let mut best = (f64::NEG_INFINITY, 0);
     for k in 1..d {
-        let (value, rest) = (values[k - 1], (d - k) as f64);
+        let value = values[k - 1];
+        let rest = (d - k) as f64;
         let prior = ln_gamma((rest + 1.0) / 2.0) - (rest + 1.0) / 2.0 * PI.ln() - LN_2;
         kept += prior - n / 2.0 * value.ln() + (TAU / n).ln() / 2.0;
         // A pair's curvature is n·(λᵢ − λⱼ)·(1/λ̂ⱼ − 1/λ̂ᵢ), where λ̂ is λ if kept and else the noise.
-        let gap = |small: &f64| match is_tied(value, *small) {
-            true => PI.ln(),
-            false => (TAU / (n * (value - small))).ln() / 2.0,
+        let gap = |small: &f64| {
+            if is_tied(value, *small) { PI.ln() } else { (TAU / (n * (value - small))).ln() / 2.0 }
         };
         kept += values[k..].iter().map(gap).sum::<f64>();
         let above = |level: f64, count: usize| -> f64 {

@@ -23,10 +23,16 @@ pub(super) fn simulated(spectrum: &Spectrum, seed: u64) -> Result<Vec<f64>> {
         let mut r_factor = Mat::zeros(*rank, squares.len());
         for (j, sum) in squares.iter().enumerate() {
             let column = r_factor.col_as_slice_mut(j);
-            column.iter_mut().take(j).for_each(|entry| *entry = random.sample());
-            column.get_mut(j).into_iter().for_each(|entry| *entry = random.chi(freedom - j));
+            for entry in column.iter_mut().take(j) {
+                *entry = random.sample();
+            }
+            for entry in column.get_mut(j) {
+                *entry = random.chi(freedom - j);
+            }
             let stretch = (sum / column.iter().map(|entry| entry * entry).sum::<f64>()).sqrt();
-            column.iter_mut().for_each(|entry| *entry *= stretch);
+            for entry in column.iter_mut() {
+                *entry *= stretch;
+            }
         }
         let unchanged = ColumnTransform::identity(*rank);
         let tall = Shifted::new(Source::F64(r_factor.transpose()), &unchanged, Precision::F64);
@@ -61,12 +67,16 @@ fn omega(beta: f64) -> f64 {
     let known =
         2.0 * (beta + 1.0) + 8.0 * beta / (beta + 1.0 + (beta * beta + 14.0 * beta + 1.0).sqrt());
     // With x = 1 + β − 2√β·cos θ, the law's density in θ is 2·sin²θ/(π·x), which is smooth.
-    let (x, step) = (|angle: f64| 1.0 + beta - 2.0 * beta.sqrt() * angle.cos(), PI / STEPS as f64);
-    let (mut angle, mut mass, mut density) = (0.0, 0.0, 0.0);
+    let x = |angle: f64| 1.0 + beta - 2.0 * beta.sqrt() * angle.cos();
+    let step = PI / STEPS as f64;
+    let mut angle = 0.0;
+    let mut mass = 0.0;
+    let mut density = 0.0;
     while mass < 0.5 {
         let middle = angle + step / 2.0;
         density = 2.0 * middle.sin().powi(2) / (PI * x(middle));
-        (angle, mass) = (angle + step, mass + density * step);
+        angle = angle + step;
+        mass = mass + density * step;
     }
     (known / x(angle - (mass - 0.5) / density)).sqrt()
 }

@@ -35,8 +35,8 @@ impl Categorical {
 
     /// The different levels among `cells`, in order. Two spellings of one word are refused.
     pub fn levels<'a>(name: &str, cells: impl Iterator<Item = &'a str>) -> Result<Vec<String>> {
-        let (levels, mut spellings) =
-            (cells.map(Self::level).collect::<BTreeSet<_>>(), HashMap::new());
+        let levels = cells.map(Self::level).collect::<BTreeSet<_>>();
+        let mut spellings = HashMap::new();
         for level in &levels {
             let mut plain: String = level.nfkc().collect();
             // Short codes, such as the genotypes `Aa` and `AA`, do differ by case.

@@ -146,10 +146,14 @@ impl Kernel {
         } else if kind == Kind::Precomputed {
             check_precomputed(source, preprocessing.standardize)?;
         }
-        let weight = |&deviation: &f64| match preprocessing.standardize {
-            true if deviation == 0.0 => 0.0,
-            true => deviation.recip(),
-            false => 1.0,
+        let weight = |&deviation: &f64| {
+            if !preprocessing.standardize {
+                1.0
+            } else if deviation == 0.0 {
+                0.0
+            } else {
+                deviation.recip()
+            }
         };
         // Where a shift changes nothing, it keeps data far from the origin from cancelling. Distances
         // take a median, since one wild cell would put the mean far from all the others.
@@ -210,7 +214,9 @@ impl Kernel {
         });
         for point in points.col_iter_mut().filter(|_| self.kind == Kind::Cosine) {
             let length = point.norm_l2().max(f64::MIN_POSITIVE);
-            point.iter_mut().for_each(|entry| *entry /= length);
+            for entry in point.iter_mut() {
+                *entry /= length;
+            }
         }
         points
     }
@@ -225,14 +231,16 @@ impl Kernel {
         if self.kind.is_tabulated() {
             return points.get(range, ..).to_owned();
         }
-        let (anchors, gamma) = (anchors.get(.., range), self.gamma);
+        let anchors = anchors.get(.., range);
+        let gamma = self.gamma;
         let exponents = |points: MatRef<'_, f64>| {
             points.col_iter().map(|point| -gamma * point.squared_norm_l2()).collect::<Vec<f64>>()
         };
         let mut values = match self.kind {
             Kind::Rbf => {
                 // ‖x‖² + ‖y‖² − 2x·y is quick, but errs by ε·γ‖x‖² in the exponent.
-                let (down, across) = (exponents(anchors), exponents(points));
+                let down = exponents(anchors);
+                let across = exponents(points);
                 if down.iter().chain(&across).all(|&exponent| exponent > -100.0) {
                     let mut values = product(anchors.transpose(), points);
                     decay(&mut values, 2.0 * gamma, &down, &across);
@@ -249,10 +257,9 @@ impl Kernel {
             }
             Kind::Polynomial | Kind::Sigmoid => {
                 for j in 0..values.ncols() {
-                    values
-                        .col_as_slice_mut(j)
-                        .iter_mut()
-                        .for_each(|value| *value = self.of_product(*value));
+                    for value in values.col_as_slice_mut(j).iter_mut() {
+                        *value = self.of_product(*value);
+                    }
                 }
             }
             _ => {}

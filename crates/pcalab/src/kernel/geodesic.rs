@@ -29,7 +29,8 @@ pub struct Graph {
 
 impl Graph {
     pub(super) fn new(rows: Mat<f64>, neighbors: usize) -> Self {
-        let (mut known, mut firsts) = (HashMap::new(), Vec::new());
+        let mut known = HashMap::new();
+        let mut firsts = Vec::new();
         let place = |row: usize| {
             let bits: Vec<u64> =
                 rows.col(row).iter().map(|entry| (entry + 0.0).to_bits()).collect();
@@ -40,7 +41,8 @@ impl Graph {
         };
         let places = (0..rows.ncols()).map(place).collect();
         let points = Mat::from_fn(rows.nrows(), firsts.len(), |j, i| rows[(j, firsts[i])]);
-        let (count, neighbors) = (points.ncols(), neighbors.min(points.ncols() - 1).max(1));
+        let count = points.ncols();
+        let neighbors = neighbors.min(points.ncols() - 1).max(1);
         let near = nearest(points.as_ref(), points.as_ref(), neighbors + 1);
         let mut graph = Self { neighbors, pieces: 1, places, points, edges: vec![vec![]; count] };
         for (row, near) in near.into_iter().enumerate() {
@@ -63,10 +65,12 @@ impl Graph {
     /// Prim's algorithm over the pieces: the nearest row that is not yet reached brings in all of its own.
     fn connect(&mut self) {
         let count = self.edges.len();
-        let (mut is_reached, mut closest, mut start) =
-            (vec![false; count], vec![(f64::INFINITY, 0); count], 0);
+        let mut is_reached = vec![false; count];
+        let mut closest = vec![(f64::INFINITY, 0); count];
+        let mut start = 0;
         loop {
-            let (mut piece, mut done) = (vec![start], 0);
+            let mut piece = vec![start];
+            let mut done = 0;
             is_reached[start] = true;
             while let Some(&row) = piece.get(done) {
                 let ends = self.edges[row].iter().map(|edge| edge.0);
@@ -104,18 +108,19 @@ impl Graph {
         let steps = nearest(self.points.as_ref(), points, self.neighbors);
         values.par_col_iter_mut().zip(steps).for_each(|(column, steps)| {
             let lengths = self.lengths(&steps);
-            column
-                .iter_mut()
-                .zip(&self.places)
-                .for_each(|(value, &place)| *value = -0.5 * lengths[place].powi(2));
+            for (value, &place) in column.iter_mut().zip(&self.places) {
+                *value = -0.5 * lengths[place].powi(2);
+            }
         });
         values
     }
 
     /// Dijkstra's algorithm. Lengths are not negative, so their bits are in their order.
     fn lengths(&self, steps: &[(usize, f64)]) -> Vec<f64> {
-        let (mut lengths, mut queue) = (vec![f64::INFINITY; self.edges.len()], BinaryHeap::new());
-        let (mut edges, mut so_far) = (steps, 0.0);
+        let mut lengths = vec![f64::INFINITY; self.edges.len()];
+        let mut queue = BinaryHeap::new();
+        let mut edges = steps;
+        let mut so_far = 0.0;
         loop {
             for &(end, length) in edges {
                 if so_far + length < lengths[end] {
@@ -129,7 +134,8 @@ impl Graph {
             else {
                 return lengths;
             };
-            (edges, so_far) = (&self.edges[row], lengths[row]);
+            edges = &self.edges[row];
+            so_far = lengths[row];
         }
     }
 

@@ -43,7 +43,8 @@ impl KernelMatrix {
         if kernel.kind.is_tabulated() {
             for (i, j) in (0..order).flat_map(|i| (0..i).map(move |j| (i, j))) {
                 let mean = points[(i, j)].midpoint(points[(j, i)]);
-                (points[(i, j)], points[(j, i)]) = (mean, mean);
+                points[(i, j)] = mean;
+                points[(j, i)] = mean;
             }
             room = 0.0;
         }
@@ -65,7 +66,8 @@ impl KernelMatrix {
         } else {
             diagonal.iter().fold(0.0, |largest: f64, own| largest.max(own.abs()))
         };
-        let (unit, trace) = (power_of_two_near(largest), diagonal.iter().sum());
+        let unit = power_of_two_near(largest);
+        let trace = diagonal.iter().sum();
         let mut matrix = Self {
             kernel: kernel.clone(),
             points,

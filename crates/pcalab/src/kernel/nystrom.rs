@@ -30,10 +30,8 @@ pub(crate) struct Pivoting<'a> {
 
 impl<'a> Pivoting<'a> {
     pub fn new(kernel: &'a Kernel, points: Mat<f64>, budget: usize, random: Random) -> Self {
-        let (diagonal, features) = (
-            kernel.diagonal(points.as_ref()),
-            Mat::zeros(points.ncols(), budget.min(points.ncols())),
-        );
+        let diagonal = kernel.diagonal(points.as_ref());
+        let features = Mat::zeros(points.ncols(), budget.min(points.ncols()));
         Self {
             kernel,
             points,
@@ -57,7 +55,8 @@ impl<'a> Pivoting<'a> {
 
     /// Adds a block of landmarks, and returns whether there was room and need for any.
     pub fn grow(&mut self) -> bool {
-        let (known, drawn) = (self.landmarks.len(), self.draw());
+        let known = self.landmarks.len();
+        let drawn = self.draw();
         if drawn.is_empty() {
             return false;
         }
@@ -78,19 +77,17 @@ impl<'a> Pivoting<'a> {
 
         let (order, lower) = self.factor_among(&drawn, &columns);
         let mut fresh = self.features.subcols_mut(known, order.len());
-        order
-            .iter()
-            .enumerate()
-            .for_each(|(j, &slot)| fresh.as_mut().col_mut(j).copy_from(columns.col(slot)));
+        for (j, &slot) in order.iter().enumerate() {
+            fresh.as_mut().col_mut(j).copy_from(columns.col(slot));
+        }
         fresh
             .as_mut()
             .par_row_chunks_mut(TILE)
             .for_each(|part| solve_lower(lower.as_ref(), part.transpose_mut()));
         for column in fresh.as_ref().col_iter() {
-            self.left
-                .iter_mut()
-                .zip(column.iter())
-                .for_each(|(left, feature)| *left = (*left - feature * feature).max(0.0));
+            for (left, feature) in self.left.iter_mut().zip(column.iter()) {
+                *left = (*left - feature * feature).max(0.0);
+            }
         }
         self.landmarks.extend(order.iter().map(|&slot| drawn[slot]));
         // What rounding left of the points drawn must not have them drawn for ever.
@@ -114,8 +111,8 @@ impl<'a> Pivoting<'a> {
                 Some(*sum)
             })
             .collect();
-        let (total, room) =
-            (running[running.len() - 1], self.features.ncols() - self.landmarks.len());
+        let total = running[running.len() - 1];
+        let room = self.features.ncols() - self.landmarks.len();
         let mut draw = |_| {
             let mark = self.random.uniform() * total;
             Some(running.partition_point(|&sum| sum <= mark)).filter(|&point| point < running.len())
@@ -132,7 +129,8 @@ impl<'a> Pivoting<'a> {
     /// it would waste a landmark and make the factor ill-conditioned.
     fn factor_among(&self, drawn: &[usize], columns: &Mat<f64>) -> (Vec<usize>, Mat<f64>) {
         let mut block = Mat::from_fn(drawn.len(), drawn.len(), |i, j| columns[(drawn[i], j)]);
-        let (mut order, mut factor) = (Vec::new(), Mat::<f64>::zeros(drawn.len(), drawn.len()));
+        let mut order = Vec::new();
+        let mut factor = Mat::<f64>::zeros(drawn.len(), drawn.len());
         let least =
             |slot: usize| (0.01 * self.left[drawn[slot]]).max(SPANNED * self.diagonal[drawn[slot]]);
         loop {
@@ -190,12 +188,17 @@ impl FeatureMoments {
 
     /// Of every row of `source`, a block at a time.
     pub fn streamed(pivoting: &Pivoting<'_>, source: Source<'_>, center: bool) -> Self {
-        let ((anchors, lower), rows) = (pivoting.landmarks(), source.shape().0);
-        let (kernel, count, frame) =
-            (pivoting.kernel, lower.nrows(), rough_frame(pivoting.features(), center));
-        let (height, threads) = ((4 * count).clamp(TILE, 2048), rayon::current_num_threads());
+        let (anchors, lower) = pivoting.landmarks();
+        let rows = source.shape().0;
+        let kernel = pivoting.kernel;
+        let count = lower.nrows();
+        let frame = rough_frame(pivoting.features(), center);
+        let height = (4 * count).clamp(TILE, 2048);
+        let threads = rayon::current_num_threads();
         let add = |(gram, mut sums, left): Sums, (more, terms, extra): Sums| {
-            sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
+            for (sum, term) in sums.iter_mut().zip(terms) {
+                *sum += term;
+            }
             (gram + more, sums, left + extra)
         };
         let block = |first: usize| {
@@ -236,9 +239,9 @@ impl FeatureMoments {
         if center {
             let sums = MatRef::from_column_major_slice(&sums, sums.len(), 1);
             add_product(scatter.as_mut(), -(rows as f64).recip(), sums, sums.transpose());
-            mean.iter_mut()
-                .zip(sums.col(0).iter())
-                .for_each(|(mean, sum)| *mean += sum / rows as f64);
+            for (mean, sum) in mean.iter_mut().zip(sums.col(0).iter()) {
+                *mean += sum / rows as f64;
+            }
         }
         Self { scatter, mean, left_out }
     }

@@ -89,7 +89,8 @@ impl KernelMap {
     /// draws back to that example until f is positive. Some weights are negative, so a step can
     /// overshoot; one that lowers f is halved.
     fn fixed_points(&self, scores: MatRef<'_, f64>, guesses: Option<Mat<f64>>) -> Mat<f64> {
-        let (anchors, count) = (self.anchors.as_ref(), scores.ncols());
+        let anchors = self.anchors.as_ref();
+        let count = scores.ncols();
         let mut weights = Mat::from_fn(self.anchor_count(), count, |i, _| self.origin[i]);
         add_product(weights.as_mut(), 1.0, self.coefficients.as_ref(), scores);
         let distances = sum_of_differences(self.example_scores.as_ref(), scores, |x| x * x);
@@ -101,31 +102,32 @@ impl KernelMap {
         let starts: Vec<usize> = (0..count).map(nearest).collect();
 
         let mut best = Mat::from_fn(anchors.nrows(), count, |i, j| self.examples[(i, starts[j])]);
-        let (mut trial, mut heights) =
-            (guesses.unwrap_or_else(|| best.clone()), vec![f64::MIN_POSITIVE; count]);
+        let mut trial = guesses.unwrap_or_else(|| best.clone());
+        let mut heights = vec![f64::MIN_POSITIVE; count];
         let mut active: Vec<usize> = (0..count).collect();
         for _ in 0..MOST_STEPS {
             let points =
                 Mat::from_fn(anchors.nrows(), active.len(), |i, slot| trial[(i, active[slot])]);
             let mut terms = self.kernel.values(anchors, 0..anchors.ncols(), points.as_ref());
             for (slot, &j) in active.iter().enumerate() {
-                terms
-                    .col_as_slice_mut(slot)
-                    .iter_mut()
-                    .zip(weights.col_as_slice(j))
-                    .for_each(|(term, weight)| *term *= weight);
+                for (term, weight) in
+                    terms.col_as_slice_mut(slot).iter_mut().zip(weights.col_as_slice(j))
+                {
+                    *term *= weight;
+                }
             }
-            let (pulls, mut slots) = (product(anchors, terms.as_ref()), 0..);
+            let pulls = product(anchors, terms.as_ref());
+            let mut slots = 0..;
             active.retain(|&j| {
                 let slot = slots.next().unwrap_or(0);
-                let (height, here) = (terms.col(slot).sum(), points.col(slot));
-                let next = match height >= heights[j] {
-                    true => {
-                        heights[j] = height;
-                        best.col_mut(j).copy_from(here);
-                        pulls.col(slot) * height.recip()
-                    }
-                    false => (here + best.col(j)) * 0.5,
+                let height = terms.col(slot).sum();
+                let here = points.col(slot);
+                let next = if height >= heights[j] {
+                    heights[j] = height;
+                    best.col_mut(j).copy_from(here);
+                    pulls.col(slot) * height.recip()
+                } else {
+                    (here + best.col(j)) * 0.5
                 };
                 trial.col_mut(j).copy_from(&next);
                 self.kernel.gamma * (next - best.col(j)).squared_norm_l2() > 1e-14
@@ -155,16 +157,12 @@ impl<'a> Ridge<'a> {
         let count = inputs.ncols();
         let width = median_distance(inputs, |x| x * x);
         let terms = with_ones(inputs);
-        let (mut normal, mut plane) = (
-            product(terms.as_ref(), terms.transpose()),
-            product(terms.as_ref(), outputs.transpose()),
-        );
+        let mut normal = product(terms.as_ref(), terms.transpose());
+        let mut plane = product(terms.as_ref(), outputs.transpose());
         // A component with no variance leaves the normal equations singular.
-        normal
-            .diagonal_mut()
-            .column_vector_mut()
-            .iter_mut()
-            .for_each(|entry| *entry += 1e-12 * *entry + f64::MIN_POSITIVE);
+        for entry in normal.diagonal_mut().column_vector_mut().iter_mut() {
+            *entry += 1e-12 * *entry + f64::MIN_POSITIVE;
+        }
         if solve_positive(normal, plane.as_mut()).is_none() {
             plane.fill(0.0);
         }

@@ -52,10 +52,12 @@ pub(super) fn varimax(loadings: MatRef<'_, f64>) -> Mat<f64> {
 fn best_angle(xs: &[f64], ys: &[f64]) -> Option<f64> {
     let [mut u, mut v, mut real, mut imaginary] = [0.0; 4];
     for (x, y) in xs.iter().zip(ys) {
-        let (a, b) = (x * x - y * y, 2.0 * x * y);
+        let a = x * x - y * y;
+        let b = 2.0 * x * y;
         [u, v, real, imaginary] = [u + a, v + b, real + a * a - b * b, imaginary + 2.0 * a * b];
     }
     let rows = xs.len() as f64;
-    let (real, imaginary) = (real - (u * u - v * v) / rows, imaginary - 2.0 * u * v / rows);
+    let real = real - (u * u - v * v) / rows;
+    let imaginary = imaginary - 2.0 * u * v / rows;
     (imaginary.abs().max(-real) > 1e-11 * rows).then(|| imaginary.atan2(real) / 4.0)
 }

@@ -82,7 +82,9 @@ impl LatentModel {
         let mut cells = product(scores.as_ref(), self.loadings.transpose());
         for j in 0..columns {
             let column = cells.col_as_slice_mut(j);
-            column.iter_mut().for_each(|cell| *cell = self.mean[j] + self.units[j] * *cell);
+            for cell in column.iter_mut() {
+                *cell = self.mean[j] + self.units[j] * *cell;
+            }
             // Data of exact low rank is taken from the model whole, or the model's own error would be its noise.
             if self.noise <= 2.0 * FLOOR {
                 continue;

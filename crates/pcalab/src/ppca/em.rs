@@ -104,10 +104,12 @@ impl Em<'_> {
             }
             if let Some(step) = landed {
                 history.push(step.log_likelihood);
-                (start, first) = (point, step);
+                start = point;
+                first = step;
                 longest = longest.max(2.0 * length);
             } else {
-                (start, first) = (first.next, second);
+                start = first.next;
+                first = second;
                 longest = (length / 2.0).max(1.0);
             }
             // Each residual is rounded by about ε, and its square is divided by σ².
@@ -136,7 +138,8 @@ impl Em<'_> {
     }
 
     fn step(&self, now: &Parameters) -> Result<Step> {
-        let (order, rows) = (now.weights.ncols() - 1, self.cells.nrows() as f64);
+        let order = now.weights.ncols() - 1;
+        let rows = self.cells.nrows() as f64;
         let Sums { mut moments, products, overall, squares, log_likelihood } = self.sums(now);
         // Each column's residuals are regressed on z̃, so the drop in their squares is found directly.
         let mut slopes = now.weights.clone();
@@ -144,10 +147,9 @@ impl Em<'_> {
         let gradient = products - packed::times(&moments, &slopes);
         // A column's rows may not span all of z. The ridge keeps the step finite, and moves no fixed point.
         for a in 0..=order {
-            moments
-                .col_as_slice_mut(packed::at(a, a))
-                .iter_mut()
-                .for_each(|entry| *entry *= 1.0 + RIDGE);
+            for entry in moments.col_as_slice_mut(packed::at(a, a)).iter_mut() {
+                *entry *= 1.0 + RIDGE;
+            }
         }
         packed::invert(&mut moments, order + 1, f64::MIN_POSITIVE);
         let change = packed::times(&moments, &gradient);
@@ -182,7 +184,8 @@ impl Em<'_> {
     }
 
     fn sums(&self, now: &Parameters) -> Sums {
-        let ((rows, columns), order) = (self.cells.shape(), now.weights.ncols() - 1);
+        let (rows, columns) = self.cells.shape();
+        let order = now.weights.ncols() - 1;
         let inference = Inference::new(now.weights.subcols(0, order), now.deviation.powi(2));
         let part = |starts: &[usize]| {
             let mut sums = Sums {
@@ -195,19 +198,21 @@ impl Em<'_> {
             for &start in starts {
                 let mut block = self.cells.subrows(start, BLOCK.min(rows - start)).to_owned();
                 for (j, mean) in now.weights.col(order).iter().enumerate() {
-                    block.col_as_slice_mut(j).iter_mut().for_each(|cell| *cell -= mean);
+                    for cell in block.col_as_slice_mut(j).iter_mut() {
+                        *cell -= mean;
+                    }
                 }
                 let found = inference.posterior(block);
-                let (mut means, mut moments) = (found.means, found.covariances);
+                let mut means = found.means;
+                let mut moments = found.covariances;
                 means.resize_with(means.nrows(), order + 1, |_, _| 1.0);
                 moments.resize_with(means.nrows(), packed::size(order + 1), |_, _| 0.0);
                 packed::add_outer(&mut moments, 1.0, &means);
                 add_product(sums.moments.as_mut(), 1.0, found.mask.transpose(), moments.as_ref());
                 add_product(sums.products.as_mut(), 1.0, found.cells.transpose(), means.as_ref());
-                moments
-                    .col_iter()
-                    .enumerate()
-                    .for_each(|(j, column)| sums.overall[(0, j)] += column.sum());
+                for (j, column) in moments.col_iter().enumerate() {
+                    sums.overall[(0, j)] += column.sum();
+                }
                 sums.squares += found.squares;
                 sums.log_likelihood += found.log_likelihoods.iter().sum::<f64>();
             }

@@ -54,8 +54,10 @@ impl<'a> Inference<'a> {
 
     /// Given m × d centred `cells`, with NaN in the gaps.
     pub fn posterior(&self, mut cells: Mat<f64>) -> Posterior {
-        let (&Self { loadings, noise, .. }, (rows, columns)) = (self, cells.shape());
-        let (order, mut mask) = (loadings.ncols(), Mat::zeros(rows, columns));
+        let &Self { loadings, noise, .. } = self;
+        let (rows, columns) = cells.shape();
+        let order = loadings.ncols();
+        let mut mask = Mat::zeros(rows, columns);
         for j in 0..columns {
             for (cell, mask) in cells.col_as_slice_mut(j).iter_mut().zip(mask.col_as_slice_mut(j)) {
                 (*cell, *mask) = if cell.is_nan() { (0.0, 0.0) } else { (*cell, 1.0) };
@@ -70,12 +72,14 @@ impl<'a> Inference<'a> {
 
         let mut residuals = cells.clone();
         add_product(residuals.as_mut(), -1.0, means.as_ref(), loadings.transpose());
-        let (mut squares, mut counts) = (vec![0.0; rows], vec![0.0; rows]);
+        let mut squares = vec![0.0; rows];
+        let mut counts = vec![0.0; rows];
         for j in 0..columns {
             let column = residuals.col_as_slice(j).iter().zip(mask.col_as_slice(j));
             for ((sum, count), (residual, mask)) in squares.iter_mut().zip(&mut counts).zip(column)
             {
-                (*sum, *count) = (*sum + mask * residual * residual, *count + mask);
+                *sum = *sum + mask * residual * residual;
+                *count = *count + mask;
             }
         }
         // xᵀC⁻¹x = ‖x − Wz‖²/σ² + ‖z‖², in which nothing cancels.

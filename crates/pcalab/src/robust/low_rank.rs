@@ -36,7 +36,8 @@ impl LowRank {
         } else {
             (&self.right, &self.left)
         };
-        let (root, width) = ((samples.nrows() as f64).sqrt(), self.rank() + 1);
+        let root = (samples.nrows() as f64).sqrt();
+        let width = self.rank() + 1;
         (
             Mat::from_fn(samples.nrows(), width, |i, j| {
                 if j == 0 { root.recip() } else { samples[(i, j - 1)] }
@@ -96,18 +97,17 @@ impl Tracker {
             let mut left = image.clone();
             orthonormalize(left.as_mut(), 0);
             // matrix ≈ left·core·rightᵀ, and the SVD of the small core rotates both bases.
-            let (core, width) = (product(image.transpose(), left.as_ref()), left.ncols());
+            let core = product(image.transpose(), left.as_ref());
+            let width = left.ncols();
             let small = eigen_by_svd(core.as_ref(), width)?;
             let mut values: Vec<f64> = small.values.iter().map(|square| square.sqrt()).collect();
             let rank = values.partition_point(|&value| value > threshold).min(most);
             let left = product(left.as_ref(), small.vectors.as_ref());
 
             let wanted = if rank == width { 2 * width } else { rank + Self::MARGIN.max(rank / 4) };
-            self.basis =
-                Mat::from_fn(left.nrows(), wanted.min(left.nrows()), |i, j| match j < width {
-                    true => left[(i, j)],
-                    false => self.random.sample(),
-                });
+            self.basis = Mat::from_fn(left.nrows(), wanted.min(left.nrows()), |i, j| {
+                if j < width { left[(i, j)] } else { self.random.sample() }
+            });
             if rank < width || width == left.nrows() {
                 values.truncate(rank);
                 let mut rotation = product(core.as_ref(), small.vectors.subcols(0, rank));
@@ -138,8 +138,9 @@ fn centred_product(
         center_columns(vectors.as_mut());
         vectors
     };
-    match samples_are_rows {
-        true => centred(product(matrix, vectors.as_ref())),
-        false => product(matrix, centred(vectors.clone()).as_ref()),
+    if samples_are_rows {
+        centred(product(matrix, vectors.as_ref()))
+    } else {
+        product(matrix, centred(vectors.clone()).as_ref())
     }
 }

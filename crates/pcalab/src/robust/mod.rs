@@ -29,7 +29,9 @@ pub use crate::outliers::{ControlLimits, Distance};
 pub(crate) fn middle_and_spread(entries: impl Iterator<Item = f64>) -> (f64, f64) {
     let mut entries: Vec<f64> = entries.filter(|entry| !entry.is_nan()).collect();
     let middle = median(&mut entries);
-    entries.iter_mut().for_each(|entry| *entry = (*entry - middle).abs());
+    for entry in entries.iter_mut() {
+        *entry = (*entry - middle).abs();
+    }
     (middle, NORMAL_SPREAD * typical_size(entries))
 }
 
@@ -64,7 +66,9 @@ pub(crate) fn without_repeats(
     let (rows, columns) = source.shape();
     let fingerprint = |row: usize| {
         let mut hasher = DefaultHasher::new();
-        (0..columns).for_each(|j| hasher.write_u64(source.get(row, j).to_bits()));
+        for j in 0..columns {
+            hasher.write_u64(source.get(row, j).to_bits());
+        }
         hasher.finish()
     };
     let prints: Vec<u64> = (0..rows).into_par_iter().map(fingerprint).collect();

@@ -76,17 +76,18 @@ impl Problem {
         let scale: Vec<f64> = spreads.iter().map(|spread| (spread * unit).recip()).collect();
 
         let samples_are_rows = rows < columns;
-        let cells: Mat<f64> = match samples_are_rows {
-            true => fill(rows, columns, |i, j| (source.get(i, j) - shift[j]) * scale[j]),
-            false => fill(columns, rows, |j, i| (source.get(i, j) - shift[j]) * scale[j]),
+        let cells: Mat<f64> = if samples_are_rows {
+            fill(rows, columns, |i, j| (source.get(i, j) - shift[j]) * scale[j])
+        } else {
+            fill(columns, rows, |j, i| (source.get(i, j) - shift[j]) * scale[j])
         };
         let present = |j| count_observed(cells.col_as_slice(j));
         let observed: usize = (0..cells.ncols()).map(present).sum();
         // Gaps count as a shorter side: λ = 1/√(p·max(n, d)) when a share p is observed.
         let lambda = lambda.unwrap_or((cells.nrows() as f64 / observed as f64).sqrt());
         // At a looser tolerance than this, a weak component could not be told from the error.
-        let (tolerance, epsilon) =
-            (pca.tolerance.unwrap_or(1e-8).min(1e-6), source.precision().epsilon());
+        let tolerance = pca.tolerance.unwrap_or(1e-8).min(1e-6);
+        let epsilon = source.precision().epsilon();
         Self {
             cells,
             samples_are_rows,
@@ -117,8 +118,10 @@ impl Problem {
         second: Option<&mut Mat<f64>>,
         update: impl Fn(f64, f64, &mut f64, &mut f64) -> Tally + Sync,
     ) -> Tally {
-        let (height, width) = (self.cells.nrows(), ((1 << 15) / self.cells.nrows()).max(16));
-        let ((samples, weights), mut nothing) = (low_rank.factors(), Mat::zeros(0, first.ncols()));
+        let height = self.cells.nrows();
+        let width = ((1 << 15) / self.cells.nrows()).max(16);
+        let (samples, weights) = low_rank.factors();
+        let mut nothing = Mat::zeros(0, first.ncols());
         let (left, right) =
             if self.samples_are_rows { (samples, weights) } else { (weights, samples) };
         let blocks = first
@@ -127,14 +130,15 @@ impl Problem {
         let tallies = blocks.enumerate().map(|(index, (first, second))| {
             let low =
                 product(left.as_ref(), right.subrows(index * width, first.ncols()).transpose());
-            let (mut tally, mut spare, mut terms) =
-                (Tally::default(), vec![0.0; height], Mat::zeros(height, 2));
+            let mut tally = Tally::default();
+            let mut spare = vec![0.0; height];
+            let mut terms = Mat::zeros(height, 2);
             for (j, (first, second)) in first.col_iter_mut().zip(second.col_iter_mut()).enumerate()
             {
                 let [first, second] = [first, second].map(as_slice);
                 let second = if second.is_empty() { &mut spare[..] } else { second };
-                let (cells, low) =
-                    (self.cells.col_as_slice(index * width + j), low.col_as_slice(j));
+                let cells = self.cells.col_as_slice(index * width + j);
+                let low = low.col_as_slice(j);
                 tally =
                     tally.plus(update_column([cells, low], [first, second], &update, &mut terms));
             }
@@ -152,17 +156,21 @@ fn update_column(
     terms: &mut Mat<f64>,
 ) -> Tally {
     let (misfits, clipped) = terms.two_cols_mut(0, 1);
-    let (misfits, clipped) = (as_slice(misfits), as_slice(clipped));
+    let misfits = as_slice(misfits);
+    let clipped = as_slice(clipped);
     let support = vectorized(
         #[inline(always)]
         || {
-            let (inputs, outputs) = (cells.iter().zip(low), first.iter_mut().zip(second));
-            let (terms, mut support) = (misfits.iter_mut().zip(clipped), 0);
+            let inputs = cells.iter().zip(low);
+            let outputs = first.iter_mut().zip(second);
+            let terms = misfits.iter_mut().zip(clipped);
+            let mut support = 0;
             for (((&cell, &low), (first, second)), (misfit, clipped)) in
                 inputs.zip(outputs).zip(terms)
             {
                 let tally = update(cell, low, first, second);
-                (*misfit, *clipped) = (tally.misfit, tally.clipped);
+                *misfit = tally.misfit;
+                *clipped = tally.clipped;
                 support += tally.support;
             }
             support

@@ -63,7 +63,9 @@ impl State {
     /// Makes L the target's leading singular triplets, no more than `most`, each less `shrinkage`.
     fn refit(&mut self, shrinkage: f64, most: usize) -> Result<()> {
         self.low_rank = self.tracker.above(self.target.as_ref(), shrinkage, most)?;
-        self.low_rank.values.iter_mut().for_each(|value| *value -= shrinkage);
+        for value in self.low_rank.values.iter_mut() {
+            *value -= shrinkage;
+        }
         self.steps += 1;
         Ok(())
     }
@@ -94,13 +96,16 @@ impl Problem {
             return Ok(None);
         }
         // One huge cell would make all the others look like rounding, so each is checked alone.
-        let (slack, root) = (4.0 * self.rounding(0.0), self.epsilon.sqrt());
+        let slack = 4.0 * self.rounding(0.0);
+        let root = self.epsilon.sqrt();
         let tally = self.sweep(&low_rank, &mut rest, None, |cell, low, rest, _| {
             let (tally, clipped) = Tally::clip(cell - low, slack + root * (1.0 + cell.abs()));
             *rest = clipped;
             tally
         });
-        let (method, error, support) = (Method::Exact, rest.norm_max(), tally.support);
+        let method = Method::Exact;
+        let error = rest.norm_max();
+        let support = tally.support;
         Ok((support == 0).then_some(Solution {
             low_rank,
             method,
@@ -170,10 +175,9 @@ impl Problem {
             state.low_rank.values.get(rank - 1).is_some_and(|&last| last > 4.0 * state.tau)
                 || 10 * state.tally.support > 9 * self.observed
         };
-        let (mut converged, mut last) = (
-            self.lagrangian(&mut state, rank, |state| (!is_found(state)).then_some(DESCENT))?,
-            f64::INFINITY,
-        );
+        let mut converged =
+            self.lagrangian(&mut state, rank, |state| (!is_found(state)).then_some(DESCENT))?;
+        let mut last = f64::INFINITY;
         let mut limit = 4.0 * self.lambda * state.tau;
         while !converged && state.steps < MOST_STEPS {
             state.tally = self.sweep(
@@ -187,8 +191,8 @@ impl Problem {
                 },
             );
             // The limit waits at up to eight times the median residual. If that then stops falling, it is noise.
-            let (misfit, waits) =
-                (state.tally.misfit.sqrt(), 2 * state.tally.support > self.observed);
+            let misfit = state.tally.misfit.sqrt();
+            let waits = 2 * state.tally.support > self.observed;
             converged = misfit <= self.goal(&state.low_rank) || (waits && misfit > 0.99 * last);
             state.refit(0.0, state.low_rank.rank())?;
             (limit, last) = if waits { (limit, misfit) } else { (limit / 2.5, f64::INFINITY) };
@@ -203,10 +207,12 @@ impl Problem {
         /// A few outsized rows may still be creeping, but the refit that follows deals with those.
         const SETTLED: (f64, usize) = (2e-3, 5);
         let mut state = self.start();
-        let (mut previous, mu, mut steady) =
-            (state.target.clone(), (self.cells.nrows() as f64 / 2.0).sqrt(), 0);
+        let mut previous = state.target.clone();
+        let mu = (self.cells.nrows() as f64 / 2.0).sqrt();
+        let mut steady = 0;
         let converged = loop {
-            let (limit, momentum) = (self.lambda * state.tau, (0.1 * state.steps as f64).min(0.6));
+            let limit = self.lambda * state.tau;
+            let momentum = (0.1 * state.steps as f64).min(0.6);
             state.tally = self.sweep(
                 &state.low_rank,
                 &mut state.target,
@@ -214,7 +220,8 @@ impl Problem {
                 move |cell, low, target, previous| {
                     let ahead = low + momentum * (low - *previous);
                     let (tally, clipped) = Tally::clip(cell - ahead, limit);
-                    (*target, *previous) = (ahead + clipped, low);
+                    *target = ahead + clipped;
+                    *previous = low;
                     tally
                 },
             );
@@ -230,7 +237,8 @@ impl Problem {
         };
         // Noise alone leaves shrunken values of up to about τ in a square matrix, and less in an
         // oblong one.
-        let (aspect, tau) = (self.cells.nrows() as f64 / self.cells.ncols() as f64, state.tau);
+        let aspect = self.cells.nrows() as f64 / self.cells.ncols() as f64;
+        let tau = state.tau;
         state.low_rank.trim(1.1 * aspect.sqrt() * tau);
         let solution = self.solution(state, Method::SquareRoot, converged);
         Ok(Solution { least: solution.least.max(tau), ..solution })
@@ -242,7 +250,8 @@ impl Problem {
     /// to the span of the solution's columns, just as each row will be to the result.
     pub fn subspace(&self, solution: &Solution) -> Result<Subspace> {
         let (samples, mut weights) = solution.low_rank.factors();
-        let (rows, rank) = (samples.nrows(), solution.rank());
+        let rows = samples.nrows();
+        let rank = solution.rank();
         let span = |basis: &Mat<f64>, coordinates: &Mat<f64>, transform| {
             Subspace::spanning(solution.method, basis, coordinates, transform, solution.error)
         };
@@ -297,7 +306,8 @@ impl Problem {
     /// Drops the values that are only error, and puts a generous bound on that in one cell.
     fn solution(&self, state: State, method: Method, converged: bool) -> Solution {
         let State { mut low_rank, tally: Tally { support, .. }, steps, .. } = state;
-        let (root, norm) = ((self.observed as f64).sqrt(), low_rank.norm());
+        let root = (self.observed as f64).sqrt();
+        let norm = low_rank.norm();
         let error = (30.0 * self.tolerance * norm / root).max(self.rounding(norm));
         let least = 3.0 * error * root;
         low_rank.trim(least);

@@ -50,7 +50,8 @@ pub(super) fn repair(
     guess: Option<Mat<f64>>,
 ) -> Option<Repair> {
     let mut row = Row { subspace, cells, stretch: 1.0, floor: 0.0 };
-    let (is_cold, origin) = (guess.is_none(), || Mat::zeros(subspace.rank(), 1));
+    let is_cold = guess.is_none();
+    let origin = || Mat::zeros(subspace.rank(), 1);
     let start = row.fit(guess.unwrap_or_else(origin));
     let root = (cells.len() as f64).sqrt();
     let typical = as_column(&subspace.reach).norm_l2() / root;
@@ -109,16 +110,20 @@ impl Row<'_> {
     /// Refits to the cells within a few spreads, until they stay the same. On exact data the spread
     /// falls to the floor.
     fn concentrate(&self, mut fit: Fit) -> Option<Fit> {
-        let (mut left_out, mut last_spread) = (Vec::new(), f64::INFINITY);
+        let mut left_out = Vec::new();
+        let mut last_spread = f64::INFINITY;
         for _ in 0..MOST_STEPS {
             let agrees = |j: usize| fit.residuals[j].abs() <= LEFT_OUT * fit.spread;
             let disagreeing: Vec<usize> = (0..self.cells.len()).filter(|&j| !agrees(j)).collect();
             if disagreeing == left_out && fit.spread > 0.9 * last_spread {
                 break;
             }
-            (left_out, last_spread) = (disagreeing, fit.spread);
+            left_out = disagreeing;
+            last_spread = fit.spread;
             let normal = self.normal_matrix(&left_out);
-            left_out.iter().for_each(|&j| fit.residuals[j] = 0.0);
+            for &j in left_out.iter() {
+                fit.residuals[j] = 0.0;
+            }
             fit = self.step(fit, normal)?;
         }
         Some(fit)
@@ -131,7 +136,9 @@ impl Row<'_> {
         let left_out = Vec::from_iter((0..self.cells.len()).filter(is_left_out));
         let rank = self.subspace.rank();
         let mut margin = self.normal_matrix(&left_out);
-        (0..rank).for_each(|a| margin[(a, a)] -= share);
+        for a in 0..rank {
+            margin[(a, a)] -= share;
+        }
         solve_positive(margin, Mat::zeros(rank, 0).as_mut()).is_none()
     }
 
@@ -148,7 +155,8 @@ impl Row<'_> {
 
     /// That of least squares without the cells `left_out`. The basis is orthonormal, so it is I less their part.
     fn normal_matrix(&self, left_out: &[usize]) -> Mat<f64> {
-        let (basis, rank) = (&self.subspace.basis, self.subspace.rank());
+        let basis = &self.subspace.basis;
+        let rank = self.subspace.rank();
         let unused = Mat::from_fn(rank, left_out.len(), |i, j| basis[(i, left_out[j])]);
         let mut normal = Mat::identity(rank, rank);
         add_product(normal.as_mut(), -1.0, unused.as_ref(), unused.transpose());

@@ -69,7 +69,8 @@ impl<T: Real, const COLUMNS: usize> AsMatrix for Vec<[T; COLUMNS]> {
 impl<T: Real, S: ndarray::Data<Elem = T>> AsMatrix for ndarray::ArrayBase<S, ndarray::Ix2> {
     type Element = T;
     fn as_matrix(&self) -> MatRef<'_, T> {
-        let ((rows, columns), strides) = (self.dim(), self.strides());
+        let (rows, columns) = self.dim();
+        let strides = self.strides();
         // SAFETY: `Data` guarantees initialised elements at these strides, counted in elements from
         // the first; the view borrows `self`, so nothing writes to them meanwhile.
         unsafe { MatRef::from_raw_parts(self.as_ptr(), rows, columns, strides[0], strides[1]) }
@@ -86,7 +87,8 @@ where
 {
     type Element = T;
     fn as_matrix(&self) -> MatRef<'_, T> {
-        let ((rows, columns), (down, across)) = (self.shape(), self.strides());
+        let (rows, columns) = self.shape();
+        let (down, across) = self.strides();
         // SAFETY: `Storage` guarantees initialised elements at these strides, counted in elements;
         // the view borrows `self`, so nothing writes to them meanwhile.
         unsafe {

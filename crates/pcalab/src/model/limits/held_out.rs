@@ -197,7 +197,8 @@ impl<'a> Probe<'a> {
     /// The members' scores, and the spectrum of their residuals.
     fn decompose(&self) -> Result<(Mat<f64>, Residuals)> {
         let axes = self.ellipsoid.axes;
-        let (height, columns) = (self.members.len(), axes.nrows());
+        let height = self.members.len();
+        let columns = axes.nrows();
         if self.rows.density().is_some() && columns > height {
             let rows = self.rows.pick(self.members);
             let transform = self.ellipsoid.transform();

@@ -186,7 +186,8 @@ impl Mixture {
         let size = block_size(width);
         let fit_block =
             |(index, (mut scores, mut weights)): (usize, (MatMut<f64>, MatMut<f64>))| {
-                let (first, count) = (index * size, scores.nrows());
+                let first = index * size;
+                let count = scores.nrows();
                 let cells =
                     Mat::from_fn(count, width, |i, j| self.cells[(first + i, j)] - means[j]);
                 let mut coefficients = scores.to_owned();

@@ -60,7 +60,9 @@ impl Noise {
             let mut logs: Vec<f64> =
                 varying().map(|j| own(j).ln() + f64::from(power) * columns[j].size.ln()).collect();
             let middle = median(&mut logs);
-            logs.iter_mut().for_each(|log| *log = (*log - middle).abs());
+            for log in logs.iter_mut() {
+                *log = (*log - middle).abs();
+            }
             (NORMAL_SPREAD * median(&mut logs), middle.exp(), power)
         };
         // The noise may be alike in the shared units, or in proportion to each column's spread.
