@@ -29,8 +29,7 @@ pub fn product(high: MatRef<'_, f64>, low: MatRef<'_, f64>, b: MatRef<'_, f64>) 
             let (sums, errors) = vectorized(
                 #[inline(always)]
                 || {
-                    let mut sums = [0.0; LANES];
-                    let mut errors = [0.0; LANES];
+                    let (mut sums, mut errors) = ([0.0; LANES], [0.0; LANES]);
                     for (entries, &factor) in packed.iter().zip(factors.iter()) {
                         for lane in 0..LANES {
                             let term = entries[lane] * factor;
@@ -58,8 +57,7 @@ mod tests {
     fn keeps_what_f64_cancels() {
         // (1 + δ)(1 − δ) − 1 = −δ², and the low part adds δ²/4.
         let delta = 2f64.powi(-40);
-        let high = mat![[1.0 + delta, 1.0]];
-        let low = mat![[0.0, -delta * delta / 4.0]];
+        let (high, low) = (mat![[1.0 + delta, 1.0]], mat![[0.0, -delta * delta / 4.0]]);
         let product =
             super::product(high.as_ref(), low.as_ref(), mat![[1.0 - delta], [-1.0]].as_ref());
         assert_eq!(product[(0, 0)], -0.75 * delta * delta);

@@ -32,9 +32,10 @@ pub fn fill<T: Scalar>(
             for (j, column) in
                 strip.as_mut().subrows_mut(top, SIDE.min(rows - top)).col_iter_mut().enumerate()
             {
-                for (cell, i) in column.iter_mut().zip(top..) {
-                    *cell = T::from_f64(entry(i, index * SIDE + j));
-                }
+                column
+                    .iter_mut()
+                    .zip(top..)
+                    .for_each(|(cell, i)| *cell = T::from_f64(entry(i, index * SIDE + j)));
             }
         }
     });

@@ -88,8 +88,7 @@ fn exp_of_negative(x: f64) -> f64 {
     const LN_2_REST: f64 = 2.319_046_813_846_299_6e-17;
     const TERMS: usize = 13;
     const INVERSE_FACTORIALS: [f64; TERMS + 1] = {
-        let mut table = [1.0; TERMS + 1];
-        let mut n = 2;
+        let (mut table, mut n) = ([1.0; TERMS + 1], 2);
         while n <= TERMS {
             table[n] = table[n - 1] / n as f64;
             n += 1;

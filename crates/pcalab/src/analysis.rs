@@ -1,6 +1,6 @@
 //! Choosing k and then finding that many components, which every fit does once its data is ready.
 
-use crate::choose::{Choice, run_rules};
+use crate::choose::{RuleChoice, run_rules};
 use crate::classical::Cheapest;
 use crate::data::SharedData;
 use crate::finish::Solution;
@@ -24,7 +24,7 @@ pub(crate) fn analyse_as_chosen(
     backend: &dyn Backend,
     data: Data<'_>,
     request: &Request,
-    choice: Choice,
+    choice: RuleChoice,
 ) -> Result<Solution> {
     let mut request = choice.count.map_or(*request, |count| request.with_count(count));
     request.options.scree = None;
@@ -35,12 +35,16 @@ pub(crate) fn analyse_as_chosen(
 }
 
 /// What the rules for k make of the data, whether they are run for the backend or by it.
-pub(crate) fn choose(backend: &dyn Backend, data: Data<'_>, request: &Request) -> Result<Choice> {
+pub(crate) fn choose(
+    backend: &dyn Backend,
+    data: Data<'_>,
+    request: &Request,
+) -> Result<RuleChoice> {
     if !backend.abilities().runs_rules {
         return run_rules(backend, data, request);
     }
     let Solution { pairs, completion } = Solution::find(backend, data, request)?;
-    Ok(Choice {
+    Ok(RuleChoice {
         count: request.options.rule().map(|_| pairs.axes.ncols()),
         scree: completion.scree,
         note: pairs.notes.into_iter().find(|note| note.kind == NoteKind::NothingStandsOut),

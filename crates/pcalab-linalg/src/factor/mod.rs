@@ -75,11 +75,10 @@ pub fn symmetric_eigen(matrix: MatRef<'_, f64>, count: usize) -> Result<Eigen, F
 
 /// The eigenvalues alone, descending. They are checked against the trace and the Frobenius norm.
 pub fn eigenvalues(matrix: MatRef<'_, f64>) -> Result<Vec<f64>, FactorError> {
-    let order = matrix.nrows();
-    let norm = matrix.norm_l2();
+    let (order, norm) = (matrix.nrows(), matrix.norm_l2());
     let is_sound = |values: &Vec<f64>| {
-        let values = faer::ColRef::from_slice(values);
-        let limit = 30.0 * order as f64 * f64::EPSILON * norm;
+        let (values, limit) =
+            (faer::ColRef::from_slice(values), 30.0 * order as f64 * f64::EPSILON * norm);
         (values.sum() - matrix.diagonal().column_vector().sum()).abs() <= limit
             && (values.norm_l2() - norm).abs() <= limit
     };
@@ -94,11 +93,9 @@ fn self_adjoint(
     vectors: Option<MatMut<'_, f64>>,
 ) -> Option<Vec<f64>> {
     use evd::ComputeEigenvectors::{No, Yes};
-    let order = matrix.nrows();
-    let mut params = Spec::<evd::SelfAdjointEvdParams, f64>::default();
+    let (order, mut params) = (matrix.nrows(), Spec::<evd::SelfAdjointEvdParams, f64>::default());
     params.recursion_threshold = method.leaf_order();
-    let par = method.threads(order);
-    let wanted = if vectors.is_some() { Yes } else { No };
+    let (par, wanted) = (method.threads(order), if vectors.is_some() { Yes } else { No });
     let mut scratch =
         MemBuffer::new(evd::self_adjoint_evd_scratch::<f64>(order, wanted, par, params));
     let mut values = Diag::zeros(order);
@@ -150,8 +147,7 @@ pub fn eigen_by_svd(factor: MatRef<'_, f64>, count: usize) -> Result<Eigen, Fact
         let par = method.threads(order);
         let mut scratch =
             MemBuffer::new(svd::svd_scratch::<f64>(order, order, No, Thin, par, params));
-        let mut values = Diag::zeros(order);
-        let mut vectors = Mat::zeros(order, order);
+        let (mut values, mut vectors) = (Diag::zeros(order), Mat::zeros(order, order));
         svd::svd(
             factor,
             values.as_mut(),

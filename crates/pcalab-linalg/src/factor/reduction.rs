@@ -19,16 +19,14 @@ const BLOCK: usize = 16;
 
 /// The leading `count` eigenpairs of S, from those of T.
 pub fn leading_pairs(matrix: MatRef<'_, f64>, count: usize, par: Par) -> (Vec<f64>, Mat<f64>) {
-    let order = matrix.nrows();
-    let params = Default::default();
+    let (order, params) = (matrix.nrows(), Default::default());
     if order <= SMALL {
         return vectorized(
             #[inline(always)]
             || of_small(matrix, count),
         );
     }
-    let mut reduced = matrix.to_owned();
-    let mut blocks = Mat::zeros(BLOCK, order - 1);
+    let (mut reduced, mut blocks) = (matrix.to_owned(), Mat::zeros(BLOCK, order - 1));
     let room = tridiag::tridiag_in_place_scratch::<f64>(order, par, params);
     let mut scratch = MemBuffer::new(room.or(reflect_scratch::<f64>(order - 1, BLOCK, count)));
     let stack = MemStack::new(&mut scratch);
@@ -43,20 +41,15 @@ pub fn leading_pairs(matrix: MatRef<'_, f64>, count: usize, par: Par) -> (Vec<f6
 /// Works from the last row up, on columns padded with zeros to whole vectors.
 #[inline(always)]
 fn of_small(matrix: MatRef<'_, f64>, count: usize) -> (Vec<f64>, Mat<f64>) {
-    let order = matrix.nrows();
-    let unit = power_of_two_near(matrix.norm_max());
-    let mut columns = vec![[0.0; SMALL]; order];
-    let shrink = unit.recip();
+    let (order, unit) = (matrix.nrows(), power_of_two_near(matrix.norm_max()));
+    let (mut columns, shrink) = (vec![[0.0; SMALL]; order], unit.recip());
     for (column, given) in columns.iter_mut().zip(matrix.col_iter()) {
-        for (entry, given) in column.iter_mut().zip(given.iter()) {
-            *entry = given * shrink;
-        }
+        column.iter_mut().zip(given.iter()).for_each(|(entry, given)| *entry = given * shrink);
     }
     let mut bands = vec![[0.0; 2]; order];
     for last in (0..order).rev() {
         let (above, rest) = columns.split_at_mut(last);
-        let v = &mut rest[0];
-        let length = last.next_multiple_of(LANES);
+        let (v, length) = (&mut rest[0], last.next_multiple_of(LANES));
         bands[last][0] = v[last];
         v[last..].fill(0.0);
         // The reflection I − v·vᵀ leaves only the entry beside the diagonal in this column.
@@ -68,16 +61,12 @@ fn of_small(matrix: MatRef<'_, f64>, count: usize) -> (Vec<f64>, Mat<f64>) {
         let beside = -norm.copysign(v[last - 1]);
         v[last - 1] -= beside;
         let stretch = (-beside * v[last - 1]).sqrt().recip();
-        for entry in v[..length].iter_mut() {
-            *entry *= stretch;
-        }
+        v[..length].iter_mut().for_each(|entry| *entry *= stretch);
         bands[last][1] = beside;
 
         // With w = S·v − (vᵀSv/2)·v, the reflected matrix is S − v·wᵀ − w·vᵀ.
         let mut w = [0.0; SMALL];
-        for (column, &weight) in above.iter().zip(&*v) {
-            add(&mut w[..length], weight, column);
-        }
+        above.iter().zip(&*v).for_each(|(column, &weight)| add(&mut w[..length], weight, column));
         let half = dot(&w[..length], &v[..length]) / 2.0;
         add(&mut w[..length], -half, v);
         for (j, column) in above.iter_mut().enumerate() {
@@ -88,18 +77,14 @@ fn of_small(matrix: MatRef<'_, f64>, count: usize) -> (Vec<f64>, Mat<f64>) {
     let (values, mut vectors) =
         Tridiagonal::new(order, |i, j| bands[i][i - j] * unit).leading_pairs(count);
     let mut padded = vec![[0.0; SMALL]; count];
-    for j in 0..count {
-        padded[j][..order].copy_from_slice(vectors.col_as_slice(j));
-    }
+    (0..count).for_each(|j| padded[j][..order].copy_from_slice(vectors.col_as_slice(j)));
     for (last, v) in columns.iter().enumerate() {
         for vector in &mut padded {
             let vector = &mut vector[..last.next_multiple_of(LANES)];
             add(vector, -dot(vector, &v[..vector.len()]), v);
         }
     }
-    for j in 0..count {
-        vectors.col_as_slice_mut(j).copy_from_slice(&padded[j][..order]);
-    }
+    (0..count).for_each(|j| vectors.col_as_slice_mut(j).copy_from_slice(&padded[j][..order]));
     (values, vectors)
 }
 

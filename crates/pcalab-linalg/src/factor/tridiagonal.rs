@@ -31,9 +31,7 @@ impl Tridiagonal {
         let reach = |i: usize| diagonal[i].abs() + beside[i].abs() + beside[i + 1].abs();
         let unit =
             2.0 * crate::precision::power_of_two_near((0..order).map(reach).fold(0.0, f64::max));
-        for entry in diagonal.iter_mut().chain(&mut beside) {
-            *entry /= unit;
-        }
+        diagonal.iter_mut().chain(&mut beside).for_each(|entry| *entry /= unit);
         Self { diagonal, beside, unit }
     }
 
@@ -42,8 +40,7 @@ impl Tridiagonal {
         vectorized(
             #[inline(always)]
             || {
-                let mut values = Vec::new();
-                let mut random = Random::new(0);
+                let (mut values, mut random) = (Vec::new(), Random::new(0));
                 let mut vectors = Mat::zeros(self.diagonal.len(), count);
                 for first in (0..count).step_by(LANES) {
                     let found = self.values_from(first);
@@ -58,14 +55,12 @@ impl Tridiagonal {
     /// The eigenvalues with `first`, `first` + 1, … others above them.
     #[inline(always)]
     fn values_from(&self, first: usize) -> [f64; LANES] {
-        let mut low = [-1.0; LANES];
-        let mut width = 2.0;
+        let (mut low, mut width) = ([-1.0; LANES], 2.0);
         while width > f64::EPSILON / 8.0 {
             width /= (CUTS + 1) as f64;
             let points: [f64; CUTS * LANES] =
                 std::array::from_fn(|i| low[i % LANES] + width * (i / LANES + 1) as f64);
-            let mut pivots = [1.0; CUTS * LANES];
-            let mut above = [0.0; CUTS * LANES];
+            let (mut pivots, mut above) = ([1.0; CUTS * LANES], [0.0; CUTS * LANES]);
             for (entry, beside) in self.diagonal.iter().zip(&self.beside) {
                 // A pivot of zero makes the next −∞, and the one after that right again.
                 let square = (beside * beside).max(f64::MIN_POSITIVE);
@@ -92,8 +87,7 @@ impl Tridiagonal {
         first: usize,
         random: &mut Random,
     ) {
-        let order = vectors.nrows();
-        let count = LANES.min(vectors.ncols() - first);
+        let (order, count) = (vectors.nrows(), LANES.min(vectors.ncols() - first));
         let factors = self.factor(values);
         let mut guesses: Vec<[f64; LANES]> =
             (0..order).map(|_| std::array::from_fn(|_| random.uniform() - 0.5)).collect();
@@ -106,17 +100,14 @@ impl Tridiagonal {
                 let before = dot(&vector, &vector);
                 for earlier in (0..first + lane).map(|j| vectors.col_as_slice(j)) {
                     let overlap = dot(earlier, &vector);
-                    for (entry, e) in vector.iter_mut().zip(earlier) {
-                        *entry -= overlap * e;
-                    }
+                    vector.iter_mut().zip(earlier).for_each(|(entry, e)| *entry -= overlap * e);
                 }
                 let after = dot(&vector, &vector);
-                let shrink = after.sqrt().recip();
-                let column = vectors.col_as_slice_mut(first + lane);
+                let (shrink, column) =
+                    (after.sqrt().recip(), vectors.col_as_slice_mut(first + lane));
                 kept = (after / before).min(kept);
                 for ((row, entry), found) in guesses.iter_mut().zip(column).zip(vector) {
-                    row[lane] = found * shrink;
-                    *entry = found * shrink;
+                    (row[lane], *entry) = (found * shrink, found * shrink);
                 }
             }
             if step > 0 && kept > 0.5 {
@@ -129,29 +120,24 @@ impl Tridiagonal {
     #[inline(always)]
     fn factor(&self, shifts: [f64; LANES]) -> Vec<Step> {
         // The row still to be eliminated has two entries.
-        let mut head = shifts.map(|x| self.diagonal[0] - x);
-        let mut tail = [self.beside[1]; LANES];
+        let (mut head, mut tail) = (shifts.map(|x| self.diagonal[0] - x), [self.beside[1]; LANES]);
         let mut steps = vec![Step::default(); self.diagonal.len()];
         for (i, step) in steps.iter_mut().enumerate() {
             let at = |entries: &[f64], index: usize| entries.get(index).copied().unwrap_or(0.0);
-            let under = self.beside[i + 1];
-            let next = at(&self.diagonal, i + 1);
-            let far = at(&self.beside, i + 2);
+            let (under, next, far) =
+                (self.beside[i + 1], at(&self.diagonal, i + 1), at(&self.beside, i + 2));
             for lane in 0..LANES {
-                let ours = [head[lane], tail[lane], 0.0];
-                let theirs = [under, next - shifts[lane], far];
+                let (ours, theirs) =
+                    ([head[lane], tail[lane], 0.0], [under, next - shifts[lane], far]);
                 let exchanged = under.abs() > head[lane].abs();
                 let (top, other) = if exchanged { (theirs, ours) } else { (ours, theirs) };
                 // The shift is an eigenvalue, so a pivot may vanish; rounding is no worse than this.
                 let inverse = top[0].abs().max(f64::EPSILON / 8.0).copysign(top[0]).recip();
                 let multiple = other[0] * inverse;
-                head[lane] = other[1] - multiple * top[1];
-                tail[lane] = other[2] - multiple * top[2];
-                step.inverse[lane] = inverse;
-                step.near[lane] = top[1];
-                step.far[lane] = top[2];
-                step.multiple[lane] = multiple;
-                step.exchanged[lane] = f64::from(exchanged);
+                (head[lane], tail[lane]) =
+                    (other[1] - multiple * top[1], other[2] - multiple * top[2]);
+                (step.inverse[lane], step.near[lane], step.far[lane]) = (inverse, top[1], top[2]);
+                (step.multiple[lane], step.exchanged[lane]) = (multiple, f64::from(exchanged));
             }
         }
         steps
@@ -174,17 +160,14 @@ fn solve(steps: &[Step], right: &mut [[f64; LANES]]) {
     for (i, step) in steps.iter().enumerate() {
         let next = right.get(i + 1).copied().unwrap_or_default();
         for lane in 0..LANES {
-            let (top, other) = if step.exchanged[lane] > 0.0 {
-                (next[lane], carried[lane])
-            } else {
-                (carried[lane], next[lane])
+            let (top, other) = match step.exchanged[lane] > 0.0 {
+                true => (next[lane], carried[lane]),
+                false => (carried[lane], next[lane]),
             };
-            right[i][lane] = top;
-            carried[lane] = other - step.multiple[lane] * top;
+            (right[i][lane], carried[lane]) = (top, other - step.multiple[lane] * top);
         }
     }
-    let mut near = [0.0; LANES];
-    let mut far = [0.0; LANES];
+    let (mut near, mut far) = ([0.0; LANES], [0.0; LANES]);
     for (step, row) in steps.iter().zip(right).rev() {
         for lane in 0..LANES {
             let known = step.near[lane] * near[lane] + step.far[lane] * far[lane];
@@ -196,13 +179,10 @@ fn solve(steps: &[Step], right: &mut [[f64; LANES]]) {
 
 #[inline(always)]
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
-    let (a, a_rest) = a.as_chunks::<LANES>();
-    let (b, b_rest) = b.as_chunks::<LANES>();
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
     let mut sums = [0.0; LANES];
     for (a, b) in a.iter().zip(b) {
-        for lane in 0..LANES {
-            sums[lane] += a[lane] * b[lane];
-        }
+        (0..LANES).for_each(|lane| sums[lane] += a[lane] * b[lane]);
     }
     sums.iter().sum::<f64>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f64>()
 }

@@ -331,8 +331,7 @@ fn a_sparse_column_with_nearly_all_the_weight_loses_nothing() {
 
 #[test]
 fn a_sampled_pass_weighs_each_row_that_it_takes_by_its_own_weight() {
-    let rows = 301;
-    let columns = 5;
+    let (rows, columns) = (301, 5);
     let roots = uneven_roots(rows);
     let data = Random::new(0).matrix(rows, columns);
     let weighted = Mat::from_fn(rows, columns, |i, j| data[(i, j)] * roots[i]);

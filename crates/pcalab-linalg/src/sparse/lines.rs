@@ -26,15 +26,11 @@ impl Lines {
     ) -> Self {
         let mut starts = vec![0; count + 1];
         entries.clone().for_each(|(line, ..)| starts[line + 1] += 1);
-        for line in 0..count {
-            starts[line + 1] += starts[line];
-        }
-        let mut next = starts.clone();
-        let mut indices = vec![0; starts[count]];
-        let mut values = vec![0.0; starts[count]];
+        (0..count).for_each(|line| starts[line + 1] += starts[line]);
+        let (mut next, mut indices, mut values) =
+            (starts.clone(), vec![0; starts[count]], vec![0.0; starts[count]]);
         entries.for_each(|(line, index, value)| {
-            indices[next[line]] = index as u32;
-            values[next[line]] = value;
+            (indices[next[line]], values[next[line]]) = (index as u32, value);
             next[line] += 1;
         });
         Self { starts, indices, values }
@@ -65,8 +61,7 @@ impl Lines {
         let mut lines = Self::blank(starts);
 
         let copy = |(starts, indices, values): Band<'_>| {
-            let first = starts[0];
-            let mut is_sound = true;
+            let (first, mut is_sound) = (starts[0], true);
             for (index, &given) in indices.iter_mut().zip(&given_indices[first..]) {
                 *index = given.try_into().unwrap_or(u32::MAX);
                 is_sound &= (*index as usize) < length;
@@ -77,8 +72,7 @@ impl Lines {
             }
             let mut entries = Vec::new();
             for range in starts.windows(2).map(|ends| ends[0] - first..ends[1] - first) {
-                let indices = &mut indices[range.clone()];
-                let values = &mut values[range];
+                let (indices, values) = (&mut indices[range.clone()], &mut values[range]);
                 if !indices.is_sorted_by(|a, b| a < b) {
                     entries.clear();
                     entries.extend(indices.iter().copied().zip(values.iter().copied()));
@@ -105,11 +99,9 @@ impl Lines {
 
     /// Cuts the lines into up to `count` runs.
     fn bands(&mut self, count: usize) -> Vec<(Range<usize>, Band<'_>)> {
-        let total = self.count();
-        let starts = &self.starts;
-        let size = total.div_ceil(count.max(1)).max(1);
-        let mut indices = &mut self.indices[..];
-        let mut values = &mut self.values[..];
+        let (total, starts) = (self.count(), &self.starts);
+        let (size, mut indices, mut values) =
+            (total.div_ceil(count.max(1)).max(1), &mut self.indices[..], &mut self.values[..]);
         let band = |first: usize| {
             let end = total.min(first + size);
             let entries = ..starts[end] - starts[first];
@@ -123,12 +115,8 @@ impl Lines {
     /// The same entries as `count` lines across. The indices must ascend.
     pub fn transposed(&self, count: usize) -> Self {
         let mut starts = vec![0; count + 1];
-        for &index in self.indices.iter() {
-            starts[index as usize + 1] += 1;
-        }
-        for line in 0..count {
-            starts[line + 1] += starts[line];
-        }
+        self.indices.iter().for_each(|&index| starts[index as usize + 1] += 1);
+        (0..count).for_each(|line| starts[line + 1] += starts[line]);
         let mut across = Self::blank(starts);
         // Each thread writes its own lines, and looks for their entries in every line of these.
         across.bands(rayon::current_num_threads()).into_par_iter().for_each(
@@ -141,8 +129,7 @@ impl Lines {
                         theirs[first..].iter().map(|&index| index as usize).zip(&numbers[first..]);
                     for (index, &value) in entries.take_while(|entry| entry.0 < band.end) {
                         let place = &mut next[index - band.start];
-                        indices[*place] = line as u32;
-                        values[*place] = value;
+                        (indices[*place], values[*place]) = (line as u32, value);
                         *place += 1;
                     }
                 }
@@ -161,9 +148,11 @@ impl Lines {
 
     /// The same lines of `length`, with repeats added up, and with every entry of those over half full.
     pub fn tidied(&self, length: usize) -> Self {
-        let mut starts = vec![0];
-        let mut indices = Vec::with_capacity(self.indices.len());
-        let mut values = Vec::with_capacity(self.values.len());
+        let (mut starts, mut indices, mut values) = (
+            vec![0],
+            Vec::with_capacity(self.indices.len()),
+            Vec::with_capacity(self.values.len()),
+        );
         let mut entries: Vec<(usize, f64)> = Vec::new();
         for line in 0..self.count() {
             entries.clear();

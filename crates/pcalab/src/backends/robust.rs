@@ -1,5 +1,5 @@
 use crate::robust::problem::Problem;
-use crate::robust::pursuit::Solution;
+use crate::robust::pursuit::Pursued;
 use crate::robust::split::Split;
 use crate::robust::{Method, without_repeats};
 use crate::rows::{check_gaps, gap_pattern};
@@ -81,7 +81,7 @@ impl Robust {
     }
 
     /// What pursuit finds, unless that is better left to the mixture method.
-    fn pursue(&self, problem: &Problem, source: Source<'_>) -> Result<Option<Solution>> {
+    fn pursue(&self, problem: &Problem, source: Source<'_>) -> Result<Option<Pursued>> {
         let (rows, columns) = source.shape();
         let short = rows.min(columns);
         if short < Self::NARROWEST {

@@ -16,7 +16,7 @@ const USUAL_SHARE: f64 = 0.95;
 
 /// What the rules for k made of the data.
 #[derive(Default)]
-pub(crate) struct Choice {
+pub(crate) struct RuleChoice {
     /// The number of components to keep, if a rule was to choose it.
     pub count: Option<usize>,
     /// Every rule's answer, if they were asked for.
@@ -30,9 +30,9 @@ pub(crate) fn run_rules(
     backend: &dyn Backend,
     data: Data<'_>,
     request: &Request,
-) -> Result<Choice> {
+) -> Result<RuleChoice> {
     let options = &request.options;
-    let mut choice = Choice::default();
+    let mut choice = RuleChoice::default();
     if !options.runs_rules() {
         return Ok(choice);
     }

@@ -26,7 +26,7 @@ pub(super) fn simulated(spectrum: &Spectrum, seed: u64) -> Result<Vec<f64>> {
             for entry in column.iter_mut().take(j) {
                 *entry = random.sample();
             }
-            for entry in column.get_mut(j) {
+            if let Some(entry) = column.get_mut(j) {
                 *entry = random.chi(freedom - j);
             }
             let stretch = (sum / column.iter().map(|entry| entry * entry).sum::<f64>()).sqrt();
@@ -75,8 +75,8 @@ fn omega(beta: f64) -> f64 {
     while mass < 0.5 {
         let middle = angle + step / 2.0;
         density = 2.0 * middle.sin().powi(2) / (PI * x(middle));
-        angle = angle + step;
-        mass = mass + density * step;
+        angle += step;
+        mass += density * step;
     }
     (known / x(angle - (mass - 0.5) / density)).sqrt()
 }

@@ -74,7 +74,9 @@ impl Spectrum {
             } else {
                 LEADING.min(spectrum.largest_rank)
             };
-            let found = solve(backend, data, &request.with_count(count))?;
+            let leading =
+                Request { options: request.options.plain(), ..*request }.with_count(count);
+            let found = solve(backend, data, &leading)?;
             if let Some(completion) = found.completion {
                 // These pairs are not those of AᵀA, so the backend's own variances are taken as they are.
                 spectrum.values = completion.variances.explained;

@@ -4,7 +4,7 @@
 use super::input::Input;
 use super::missing::{Filling, latent_model};
 use crate::analysis::choose;
-use crate::choose::Choice;
+use crate::choose::RuleChoice;
 use crate::data::SharedData;
 use crate::encode::Observed;
 use crate::ppca::LatentModel;
@@ -26,7 +26,7 @@ pub(super) fn choose_despite_missing_values(
     filling: &Filling<'_>,
     options: &Pca,
     backend: &dyn Backend,
-) -> Result<Option<Choice>> {
+) -> Result<Option<RuleChoice>> {
     let Some(observed) = filling.observed.as_ref().filter(|_| options.runs_rules()) else {
         return Ok(None);
     };
@@ -61,13 +61,13 @@ pub(super) fn choose_despite_missing_values(
 }
 
 /// The choice for a fit that can do without its scree, whose missing values met this `error`.
-fn without_scree(error: Error) -> Choice {
+fn without_scree(error: Error) -> RuleChoice {
     let cause = match error {
         Error::Unsuited { reason: Message { text, .. }, .. } => text,
         other => format!("the gaps cannot be drawn: {other}"),
     };
     let note = Note::new(NoteKind::NoScree, format!("there is no scree, since {cause}"));
-    Choice { note: Some(note), ..Choice::default() }
+    RuleChoice { note: Some(note), ..RuleChoice::default() }
 }
 
 /// `rows` with their missing values drawn from the best model of up to `most` components.

@@ -5,7 +5,7 @@ use crate::backends::Ppca;
 use crate::encode::{Filler, Observed};
 use crate::finish::{Solution, inner_model};
 use crate::ppca::LatentModel;
-use crate::rows::gap_pattern;
+use crate::rows::{Census, gap_pattern};
 use crate::{
     Alternative, Backend, Data, Encoder, Error, Impute, Note, NoteKind, Parameter, Pca, Remedy,
     Result, Samples, Source, Stored, Stream, filled_with,
@@ -81,7 +81,7 @@ impl<'a> Filling<'a> {
         let has_gaps = observed.missing > 0;
         let Samples { rows, weights } = samples;
         if how != Impute::Mean {
-            Input::Memory(samples).check(&self.options, &Ppca::default())?;
+            check_suits_ppca(samples, &self.options)?;
         }
         match how {
             Impute::Mean => {
@@ -172,6 +172,21 @@ impl<'a> Filling<'a> {
             data.count_reading();
         }
     }
+}
+
+/// Refuses what probabilistic PCA has no place for, whichever backend it is to serve.
+fn check_suits_ppca(samples: Samples<'_>, options: &Pca) -> Result<()> {
+    let refusal = |reason: &str| {
+        let remedy = Remedy::Other("fill the missing values with their columns' means".into());
+        Err(Error::unsuited(Ppca::default().describe().name, reason, [remedy]))
+    };
+    if !options.preprocessing.center {
+        return refusal("it always centres the columns");
+    }
+    if Census::of(samples)?.roots(samples).is_some() {
+        return refusal("it cannot weight the rows");
+    }
+    Ok(())
 }
 
 /// The distribution that probabilistic PCA of `rows` finds under these `options`.

@@ -56,9 +56,9 @@ pub struct KernelOptions {
     /// γ. With m the median distance between rows, the default is 1/(2m²) for [`Kind::Rbf`] and
     /// 1/m for [`Kind::Laplacian`]; for the others it is 1/d.
     pub gamma: Option<f64>,
-    /// p.
+    /// The degree p of a polynomial kernel.
     pub degree: usize,
-    /// c.
+    /// The constant c of a polynomial or a sigmoid kernel.
     pub coef0: f64,
     /// The nearest rows that [`Kind::Isomap`] joins each row to.
     pub neighbors: usize,
@@ -119,9 +119,9 @@ pub struct Kernel {
     pub kind: Kind,
     /// γ.
     pub gamma: f64,
-    /// p.
+    /// The degree p of a polynomial kernel.
     pub degree: usize,
-    /// c.
+    /// The constant c of a polynomial or a sigmoid kernel.
     pub coef0: f64,
     /// Isomap's.
     #[serde(default, skip_serializing_if = "Option::is_none")]

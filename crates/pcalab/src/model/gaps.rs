@@ -1,6 +1,7 @@
 //! What a model does with rows that have gaps.
 
 use pcalab_linalg::dense::fill;
+use pcalab_linalg::statistics::{chi_squared_to_normal, normal_to_chi_squared};
 
 use super::Model;
 use super::limits::{HeldOut, held_out};
@@ -105,11 +106,9 @@ impl Model {
                 // Its cells are too few to leave a residual, so it gets a typical one.
                 return Distance { orthogonal: (whole * variance).sqrt(), ..*row };
             }
-            let [before, after] = [own, whole].map(|freedom| 2.0 / (9.0 * freedom));
-            let standard =
-                ((row.orthogonal.powi(2) / (own * variance)).cbrt() - 1.0 + before) / before.sqrt();
-            let root = (1.0 - after + standard * after.sqrt()).max(0.0);
-            Distance { orthogonal: (whole * variance * root.powi(3)).sqrt(), ..*row }
+            let normal = chi_squared_to_normal(row.orthogonal.powi(2) / variance, own);
+            let residual = variance * normal_to_chi_squared(normal, whole);
+            Distance { orthogonal: residual.sqrt(), ..*row }
         };
         distances.iter().zip(gaps).map(adjust).collect()
     }

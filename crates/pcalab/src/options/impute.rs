@@ -20,7 +20,7 @@ pub enum Impute {
         /// The steps after which EM gives up.
         most_steps: usize,
     },
-    /// The same, but only to fill the gaps, whatever the backend.
+    /// Probabilistic PCA only fills the gaps, whatever the backend.
     ByPpca,
 }
 

@@ -78,8 +78,8 @@ impl<'a> Inference<'a> {
             let column = residuals.col_as_slice(j).iter().zip(mask.col_as_slice(j));
             for ((sum, count), (residual, mask)) in squares.iter_mut().zip(&mut counts).zip(column)
             {
-                *sum = *sum + mask * residual * residual;
-                *count = *count + mask;
+                *sum += mask * residual * residual;
+                *count += mask;
             }
         }
         // xᵀC⁻¹x = ‖x − Wz‖²/σ² + ‖z‖², in which nothing cancels.

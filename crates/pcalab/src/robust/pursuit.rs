@@ -19,7 +19,7 @@ const MOST_STEPS: usize = 1000;
 const DESCENT: f64 = 1.5;
 
 /// A low-rank part, and how it was found.
-pub(crate) struct Solution {
+pub(crate) struct Pursued {
     low_rank: LowRank,
     pub method: Method,
     /// The error that may be left in a cell.
@@ -32,7 +32,7 @@ pub(crate) struct Solution {
     pub converged: bool,
 }
 
-impl Solution {
+impl Pursued {
     pub fn rank(&self) -> usize {
         self.low_rank.rank()
     }
@@ -80,12 +80,12 @@ impl Problem {
     }
 
     /// The [`freedom`](Self::freedom) of a solution.
-    pub fn freedom_of(&self, solution: &Solution) -> f64 {
+    pub fn freedom_of(&self, solution: &Pursued) -> f64 {
         self.freedom(solution.rank(), solution.support)
     }
 
     /// M itself, if its rank is at most `most` to within rounding.
-    pub fn already_low_rank(&self, most: usize) -> Result<Option<Solution>> {
+    pub fn already_low_rank(&self, most: usize) -> Result<Option<Pursued>> {
         if !self.cells.is_all_finite() || self.cells.norm_max() > 1e100 {
             return Ok(None);
         }
@@ -106,7 +106,7 @@ impl Problem {
         let method = Method::Exact;
         let error = rest.norm_max();
         let support = tally.support;
-        Ok((support == 0).then_some(Solution {
+        Ok((support == 0).then_some(Pursued {
             low_rank,
             method,
             error,
@@ -119,7 +119,7 @@ impl Problem {
 
     /// Principal component pursuit, min ‖L‖∗ + λ‖S‖₁ with L + S = M, by the inexact augmented
     /// Lagrangian method (τ is its 1/μ). It gives up once the split's freedom passes `most_freedom`.
-    pub fn exact(&self, most_freedom: f64) -> Result<Solution> {
+    pub fn exact(&self, most_freedom: f64) -> Result<Pursued> {
         let mut state = self.start();
         // L moves by about τ in a step, so a τ that falls too fast freezes it short of the optimum. The
         // more numbers a split takes, the more slowly L finds its way, until there is nothing to find.
@@ -169,7 +169,7 @@ impl Problem {
     /// Alternating projections: cells beyond the limit are ignored, and L is the nearest matrix of
     /// the `rank` to the rest. With no bias to work off, it converges quickly; but it is not convex,
     /// and an outlier can capture a component. So it starts once convex steps have found them all.
-    pub fn fixed_rank(&self, rank: usize) -> Result<Solution> {
+    pub fn fixed_rank(&self, rank: usize) -> Result<Pursued> {
         let mut state = self.start();
         let is_found = |state: &State| {
             state.low_rank.values.get(rank - 1).is_some_and(|&last| last > 4.0 * state.tau)
@@ -202,7 +202,7 @@ impl Problem {
 
     /// Square-root pursuit, min ‖L‖∗ + λ‖S‖₁ + μ‖M − L − S‖ with μ = √(min(n, d)/2), by proximal
     /// gradient steps with momentum. At the optimum τ = ‖M − L − S‖/μ, which finds the noise level.
-    pub fn square_root(&self) -> Result<Solution> {
+    pub fn square_root(&self) -> Result<Pursued> {
         /// It has settled once τ has moved by less than this share, for this many steps running.
         /// A few outsized rows may still be creeping, but the refit that follows deals with those.
         const SETTLED: (f64, usize) = (2e-3, 5);
@@ -241,14 +241,14 @@ impl Problem {
         let tau = state.tau;
         state.low_rank.trim(1.1 * aspect.sqrt() * tau);
         let solution = self.solution(state, Method::SquareRoot, converged);
-        Ok(Solution { least: solution.least.max(tau), ..solution })
+        Ok(Pursued { least: solution.least.max(tau), ..solution })
     }
 
     /// The span of the solution's rows, in a form that can repair any row.
     ///
     /// Pursuit can leave part of an unusually large column in S. So each column is first refitted
     /// to the span of the solution's columns, just as each row will be to the result.
-    pub fn subspace(&self, solution: &Solution) -> Result<Subspace> {
+    pub fn subspace(&self, solution: &Pursued) -> Result<Subspace> {
         let (samples, mut weights) = solution.low_rank.factors();
         let rows = samples.nrows();
         let rank = solution.rank();
@@ -304,14 +304,14 @@ impl Problem {
     }
 
     /// Drops the values that are only error, and puts a generous bound on that in one cell.
-    fn solution(&self, state: State, method: Method, converged: bool) -> Solution {
+    fn solution(&self, state: State, method: Method, converged: bool) -> Pursued {
         let State { mut low_rank, tally: Tally { support, .. }, steps, .. } = state;
         let root = (self.observed as f64).sqrt();
         let norm = low_rank.norm();
         let error = (30.0 * self.tolerance * norm / root).max(self.rounding(norm));
         let least = 3.0 * error * root;
         low_rank.trim(least);
-        Solution { low_rank, method, error, least, support, steps, converged }
+        Pursued { low_rank, method, error, least, support, steps, converged }
     }
 }
 

@@ -151,13 +151,13 @@ impl<'a> Design<'a> {
 
 /// How a cell differs from what the other cells predict for it.
 #[derive(Clone, Copy)]
-pub(super) struct HeldOut {
+pub(super) struct LeftOut {
     pub residual: f64,
     /// The variance of the prediction, without the noise.
     pub variance: f64,
 }
 
-impl HeldOut {
+impl LeftOut {
     /// Takes a cell of this `weight` out of a regression that left it with a `residual`, and its fitted
     /// value with a `variance`. Their product with the weight is its leverage h, and both grow by 1/(1 − h).
     #[inline(always)]

@@ -20,7 +20,7 @@ impl Subspace {
         self.repair_from(source, None)
     }
 
-    /// The same, with perhaps a good guess at each row's coordinates.
+    /// [`repair`](Self::repair), with perhaps a good guess at each row's coordinates.
     pub(super) fn repair_from<'a>(
         &'a self,
         source: Source<'a>,
@@ -40,7 +40,7 @@ impl Subspace {
 }
 
 impl Repairs<'_> {
-    /// m × r.
+    /// The m × r coordinates of the fitted rows in the plane.
     pub(super) fn coordinates(&self) -> Mat<f64> {
         Mat::from_fn(self.rows.len(), self.subspace.rank(), |i, j| self.rows[i].coordinates[(j, 0)])
     }

@@ -6,7 +6,7 @@
 
 use pcalab_linalg::random::Random;
 
-use super::regression::{Design, HeldOut, corrupt_density, is_short, log_sound_density};
+use super::regression::{Design, LeftOut, corrupt_density, is_short, log_sound_density};
 use super::{count_observed, typical_size};
 use crate::Mat;
 
@@ -142,7 +142,7 @@ impl<'a> Trials<'a> {
             let mut freedom = f64::MIN_POSITIVE;
             for j in self.observed() {
                 let at = (trial, j);
-                let cell = HeldOut::new(fit.residuals[at], fit.variances[at], self.weights[at]);
+                let cell = LeftOut::new(fit.residuals[at], fit.variances[at], self.weights[at]);
                 let verdict = cell.verdict(noise, self.sizes[j]);
                 squares += verdict.squares;
                 freedom += verdict.freedom;

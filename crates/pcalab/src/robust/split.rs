@@ -5,7 +5,7 @@ use pcalab_linalg::factor::eigenvalues;
 
 use super::audit::{Audit, no_low_rank};
 use super::problem::Problem;
-use super::pursuit::Solution;
+use super::pursuit::Pursued;
 use super::{Method, Parts, Subspace, mixture};
 use crate::{Alternative, Note, NoteKind, Parameter, Remedy, Result, Source};
 
@@ -29,11 +29,11 @@ pub(crate) struct Split {
 
 impl Split {
     /// By the plane of a `solution` to the `problem` that was made from the distinct rows of `source`.
-    pub fn by_pursuit(source: Source<'_>, problem: &Problem, solution: &Solution) -> Result<Self> {
+    pub fn by_pursuit(source: Source<'_>, problem: &Problem, solution: &Pursued) -> Result<Self> {
         let subspace = problem.subspace(solution)?;
         let mut split =
             Self::new(source, subspace, &problem.scale, problem.tolerance, solution.steps)?;
-        let Solution { method, steps, .. } = *solution;
+        let Pursued { method, steps, .. } = *solution;
         let freedom = problem.freedom_of(solution);
         if !solution.converged {
             let text = format!("{method} pursuit had not settled after {steps} steps");

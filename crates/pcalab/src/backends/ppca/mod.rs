@@ -5,7 +5,7 @@ use crate::classical::Cheapest;
 use crate::options::count_for_share;
 use crate::{
     Abilities, Access, Accuracy, Backend, Components, Cost, Data, Decomposition, Description,
-    Error, Family, Impute, Job, Note, NoteKind, Pca, Request, Result, Setting, Work,
+    Family, Impute, Job, Note, NoteKind, Pca, Request, Result, Setting, Work,
 };
 
 /// The steps of EM that the cost model expects.
@@ -78,9 +78,6 @@ impl Backend for Ppca {
     }
 
     fn decompose(&self, data: Data<'_>, request: &Request) -> Result<Decomposition> {
-        if !data.is_centered() {
-            return Err(Error::invalid("centring", "off", "on for probabilistic PCA"));
-        }
         let rows = Incomplete::new(data)?;
         let options = request.options.plain();
         let fit =

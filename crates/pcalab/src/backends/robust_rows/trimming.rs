@@ -136,7 +136,7 @@ impl Trial {
 }
 
 /// The good rows, and how they were reached.
-struct Growth {
+struct GoodRows {
     trial: Trial,
     steps: usize,
     is_unfinished: bool,
@@ -152,7 +152,7 @@ fn grow(
     pca: &Pca,
     count: usize,
     level: f64,
-) -> Result<Growth> {
+) -> Result<GoodRows> {
     let mut trial = Trial::new(source, &core(source, candidates, pca, count)?, pca)?;
     let least = trial.kept.len();
     for steps in 1..=MOST_GROWTH_STEPS {
@@ -164,10 +164,10 @@ fn grow(
             trial = Trial::new(source, &accepted, pca)?;
         }
         if is_last {
-            return Ok(Growth { trial, steps, is_unfinished: false });
+            return Ok(GoodRows { trial, steps, is_unfinished: false });
         }
     }
-    Ok(Growth { trial, steps: MOST_GROWTH_STEPS, is_unfinished: true })
+    Ok(GoodRows { trial, steps: MOST_GROWTH_STEPS, is_unfinished: true })
 }
 
 /// The good rows, and the limits that tell them from the others.
@@ -201,7 +201,7 @@ pub(super) fn trim(source: Source<'_>, pca: &Pca, count: usize, level: f64) -> R
         growth = grow(source, &candidates, pca, count, level)?;
         iterations += CONCENTRATION_STEPS + growth.steps;
     }
-    let Growth { mut trial, steps, is_unfinished } = growth;
+    let GoodRows { mut trial, steps, is_unfinished } = growth;
     let good = trial.kept.clone();
     let (mut limits, accepted) = trial.judge(source, &good, &candidates, level)?;
     if level < GROWTH_LEVEL && 2 * accepted.len() > good.len() {

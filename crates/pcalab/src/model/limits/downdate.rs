@@ -7,7 +7,7 @@
 
 use std::ops::Range;
 
-use super::quantile::bisect;
+use pcalab_linalg::vectorized;
 
 /// Eigenvalues are merged if their distances from the cut are within this factor. That leaves an
 /// error of the second order, about half a per cent of the correction.
@@ -16,7 +16,7 @@ const BIN_RATIO: f64 = 1.3;
 const LEAST_GAP: f64 = 1e-9;
 /// Stands for a squared score of zero, so that each root is apart from its eigenvalue.
 const LEAST_MASS: f64 = 1e-40;
-/// The least distance between them that is searched.
+/// The least distance between a root and its eigenvalue that is searched.
 const LEAST_OFFSET: f64 = 1e-80;
 /// Enough to find that distance to six digits.
 const BISECTIONS: usize = 28;
@@ -29,7 +29,7 @@ pub(super) struct Growth {
 }
 
 /// The eigenvalues of a scatter matrix, cut into those that a model keeps and the rest.
-pub(super) struct Spectrum {
+pub(super) struct Downdate {
     /// Descending, in a unit that keeps the last of the model's far from underflow and overflow.
     values: Vec<f64>,
     /// Runs of values that count as one. Only a row's mass on either side of the cut matters, so the
@@ -37,7 +37,7 @@ pub(super) struct Spectrum {
     bins: Vec<Range<usize>>,
     kept_bins: usize,
     rows: f64,
-    /// c.
+    /// The factor c, by which the mean's own move adds to the downdate.
     recentring: f64,
 }
 
@@ -47,7 +47,7 @@ struct Pole {
     mass: f64,
 }
 
-impl Spectrum {
+impl Downdate {
     /// Both lists are descending, and `kept` is not empty.
     pub fn new(kept: &[f64], rest: &[f64], rows: f64, is_centred: bool) -> Self {
         let last = kept[kept.len() - 1];
@@ -74,7 +74,7 @@ impl Spectrum {
             Pole { value: moment / total, mass: total }
         };
         let poles: Vec<Pole> = self.bins.iter().map(pole).collect();
-        let roots: Vec<Pole> = (0..poles.len()).map(|j| self.root_below(&poles, j)).collect();
+        let roots = self.roots(&poles);
         let along = |poles: &[Pole]| -> f64 {
             poles[..self.kept_bins].iter().map(|pole| pole.mass / pole.value.max(0.0)).sum()
         };
@@ -87,29 +87,64 @@ impl Spectrum {
         }
     }
 
-    /// The eigenvalue that the `j`th of `poles` falls to, with the row's squared score on it.
-    fn root_below(&self, poles: &[Pole], j: usize) -> Pole {
-        // μ is an `offset` from the nearer end of its interval, so that ℓ − μ loses no digits.
-        let gap = |pole: &Pole, origin: f64, offset: f64| pole.value - origin - offset;
-        let is_above_root = |origin: f64, offset: f64| {
-            let sum: f64 = poles.iter().map(|pole| pole.mass / gap(pole, origin, offset)).sum();
-            self.recentring * sum > 1.0
+    /// The eigenvalue that each of `poles` falls to, with the row's squared score on it.
+    ///
+    /// Each μ is found as an offset from the nearer end of its interval, so that ℓ − μ loses no digits.
+    /// All the offsets are bisected together, in their logarithms, so that the divisions run in vectors.
+    fn roots(&self, poles: &[Pole]) -> Vec<Pole> {
+        let count = poles.len();
+        let total_mass: f64 = poles.iter().map(|pole| pole.mass).sum();
+        let reach = |j: usize| match poles.get(j + 1) {
+            Some(next) => (poles[j].value - next.value) / 2.0,
+            None => self.recentring * total_mass,
         };
-        let top = poles[j].value;
-        let reach = match poles.get(j + 1) {
-            Some(next) => (top - next.value) / 2.0,
-            None => self.recentring * poles.iter().map(|pole| pole.mass).sum::<f64>(),
-        };
-        let search =
-            |is_short: &dyn Fn(f64) -> bool| bisect(LEAST_OFFSET, reach, BISECTIONS, is_short);
-        let (origin, offset) = match poles.get(j + 1) {
-            Some(next) if is_above_root(top, -reach) => {
-                (next.value, search(&|size| !is_above_root(next.value, size)))
+        let mut origins: Vec<f64> = poles.iter().map(|pole| pole.value).collect();
+        let mut directions = vec![-1.0; count];
+        let mut least = vec![LEAST_OFFSET; count];
+        let mut most: Vec<f64> = (0..count).map(reach).collect();
+        let mut offsets: Vec<f64> = most.iter().map(|reach| -reach).collect();
+        let mut sums = vec![0.0; count];
+
+        // A root that lies under the middle of its interval is sought upwards from the next pole.
+        secular_sums(poles, &origins, &offsets, &mut sums);
+        for j in (0..count - 1).filter(|&j| self.recentring * sums[j] > 1.0) {
+            origins[j] = poles[j + 1].value;
+            directions[j] = 1.0;
+        }
+        for step in 0..=BISECTIONS {
+            for j in 0..count {
+                offsets[j] = directions[j] * (least[j] * most[j]).sqrt();
             }
-            _ => (top, -search(&|size| is_above_root(top, -size))),
+            if step == BISECTIONS {
+                break;
+            }
+            secular_sums(poles, &origins, &offsets, &mut sums);
+            for j in 0..count {
+                let is_above_root = self.recentring * sums[j] > 1.0;
+                let is_short = is_above_root == (directions[j] < 0.0);
+                least[j] = if is_short { offsets[j].abs() } else { least[j] };
+                most[j] = if is_short { most[j] } else { offsets[j].abs() };
+            }
+        }
+        let root = |(&origin, &offset): (&f64, &f64)| {
+            let term = |pole: &Pole| pole.mass / (pole.value - origin - offset).powi(2);
+            Pole { value: origin + offset, mass: poles.iter().map(term).sum::<f64>().recip() }
         };
-        let slope: f64 =
-            poles.iter().map(|pole| pole.mass / gap(pole, origin, offset).powi(2)).sum();
-        Pole { value: origin + offset, mass: slope.recip() }
+        origins.iter().zip(&offsets).map(root).collect()
     }
+}
+
+/// Sets `sums` to Σ zⱼ²/(ℓⱼ − μ) over the `poles`, for each μ that is one of `origins` plus its offset.
+fn secular_sums(poles: &[Pole], origins: &[f64], offsets: &[f64], sums: &mut [f64]) {
+    sums.fill(0.0);
+    vectorized(
+        #[inline(always)]
+        || {
+            for pole in poles {
+                for ((sum, origin), offset) in sums.iter_mut().zip(origins).zip(offsets) {
+                    *sum += pole.mass / (pole.value - origin - offset);
+                }
+            }
+        },
+    );
 }

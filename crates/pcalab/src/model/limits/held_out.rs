@@ -13,7 +13,7 @@ use pcalab_linalg::dense::{add_product, fill};
 use pcalab_linalg::random::Random;
 use rayon::prelude::*;
 
-use super::downdate::{Growth, Spectrum};
+use super::downdate::{Downdate, Growth};
 use super::residuals::Residuals;
 use crate::outliers::{Distance, Ellipsoid, picked};
 use crate::{Mat, Model, Precision, Result, Source};
@@ -96,9 +96,9 @@ pub(super) fn held_out_by_guess(model: &Model, distances: &[Distance]) -> Vec<Di
     let reach = (average * (3.0 * aspect).sqrt()).min(kept[count - 1] - middle);
     let value = |j: usize| middle + reach * (1.0 - (2 * j + 1) as f64 / GUESSED_VALUES as f64);
     let rest: Vec<f64> = (0..GUESSED_VALUES).map(value).collect();
-    let spectrum = Spectrum::new(&kept, &rest, rows, model.preprocessing().center);
+    let downdate = Downdate::new(&kept, &rest, rows, model.preprocessing().center);
     let hold_out = |row: &Distance| {
-        let growth = spectrum.growth(|j| match model.explained_variance()[..count].get(j) {
+        let growth = downdate.growth(|j| match model.explained_variance()[..count].get(j) {
             Some(variance) => variance / unit * row.score.powi(2) / count as f64,
             None => row.orthogonal.powi(2) / unit / GUESSED_VALUES as f64,
         });
@@ -172,8 +172,8 @@ impl<'a> Probe<'a> {
                 *value = values[0] + (*value - edge) / (self.observed * self.observed);
             }
         }
-        let spectrum =
-            Spectrum::new(&kept, &values, self.fitted_rows(), self.model.preprocessing().center);
+        let downdate =
+            Downdate::new(&kept, &values, self.fitted_rows(), self.model.preprocessing().center);
         let unexplained = self.unexplained_shares();
         let variances = &self.model.explained_variance()[..count];
         let usual_signal = variances.iter().sum::<f64>() / variances[count - 1];
@@ -181,7 +181,7 @@ impl<'a> Probe<'a> {
             let mass = |j: usize| {
                 if j < count { scores[(i, j)].powi(2) } else { rest.masses[(i, j - count)] }
             };
-            let mut growth = spectrum.growth(mass);
+            let mut growth = downdate.growth(mass);
             if let Some(shares) = &unexplained {
                 let residual = distances[self.members[i]].orthogonal.powi(2) * growth.residual;
                 let signal = scores.row(i).squared_norm_l2() / usual_signal;

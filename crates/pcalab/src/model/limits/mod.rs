@@ -12,7 +12,7 @@ mod residuals;
 use held_out::held_out_by_guess;
 pub(crate) use held_out::{HeldOut, held_out};
 use pcalab_linalg::random::Random;
-use quantile::{Moments, hotelling};
+use quantile::{SquaresDistribution, hotelling};
 
 use super::Model;
 use crate::outliers::{ControlLimits, Distance, picked};
@@ -178,7 +178,11 @@ impl ControlLimits {
 ///
 /// This is a forward search: from all but the largest, it takes in every value that those
 /// so far make plausible. So a long tail is followed to its end, but no gap is crossed.
-fn moments(rows: &[Distance], size: fn(&Distance) -> f64, largest_weight: f64) -> Moments {
+fn moments(
+    rows: &[Distance],
+    size: fn(&Distance) -> f64,
+    largest_weight: f64,
+) -> SquaresDistribution {
     let mut squares: Vec<f64> =
         rows.iter().map(|row| size(row).powi(2)).filter(|square| square.is_finite()).collect();
     squares.sort_by(f64::total_cmp);
@@ -188,7 +192,7 @@ fn moments(rows: &[Distance], size: fn(&Distance) -> f64, largest_weight: f64) -
     let suspects = if is_normal { quarter } else { quarter.min(squares.len() / 32 + 3) };
     let mut count = squares.len() - suspects;
     loop {
-        let found = Moments::of_sample(&squares[..count], largest_weight);
+        let found = SquaresDistribution::of_sample(&squares[..count], largest_weight);
         if count == squares.len() {
             return found;
         }
@@ -204,7 +208,12 @@ fn moments(rows: &[Distance], size: fn(&Distance) -> f64, largest_weight: f64) -
 
 /// Hotelling's limit on T², if the moments that were `found` bear it out. It has no sampling error,
 /// and is right for normal rows if the components stand clear of those that were left out.
-fn textbook_limit(model: &Model, found: &Moments, tail: f64, tails: Tails) -> Option<f64> {
+fn textbook_limit(
+    model: &Model,
+    found: &SquaresDistribution,
+    tail: f64,
+    tails: Tails,
+) -> Option<f64> {
     let rows = model.n_samples() as f64;
     let rank = model.rank().max(1) as f64;
     let divisors = (rows - model.preprocessing().ddof as f64) / (rows - 1.0);
@@ -224,7 +233,7 @@ fn least_limit(model: &Model, residual: f64, tail: f64) -> f64 {
     let noise = residual / (model.n_features() - model.rank()).max(1) as f64;
     let variances = &model.explained_variance()[..model.rank()];
     let weights: Vec<f64> = variances.iter().map(|variance| (noise / variance).min(1.0)).collect();
-    Moments::of_weighted_squares(&weights).limit(tail)
+    SquaresDistribution::of_weighted_squares(&weights).limit(tail)
 }
 
 /// The orthogonal distance that rounding could give a row which lies in the span.

@@ -15,12 +15,7 @@ const DOMINANT: f64 = 0.45;
 
 /// The point between `low` and `high` where `is_below` turns false, found by halving the logarithm
 /// of their ratio so many `times`.
-pub(super) fn bisect(
-    mut low: f64,
-    mut high: f64,
-    times: usize,
-    is_below: impl Fn(f64) -> bool,
-) -> f64 {
+fn bisect(mut low: f64, mut high: f64, times: usize, is_below: impl Fn(f64) -> bool) -> f64 {
     for _ in 0..times {
         let middle = (low * high).sqrt();
         if is_below(middle) {
@@ -62,7 +57,7 @@ fn central_sum(values: &[f64], power: i32) -> f64 {
 
 /// The first three moments of a sum of squares. A shifted and scaled χ² with the same moments stands
 /// for it (Pearson, Biometrika 46, 1959).
-pub(super) struct Moments {
+pub(super) struct SquaresDistribution {
     pub mean: f64,
     deviation: f64,
     skewness: f64,
@@ -72,7 +67,7 @@ pub(super) struct Moments {
     freedom: f64,
 }
 
-impl Moments {
+impl SquaresDistribution {
     /// Those of Σ wⱼ·zⱼ², for these `weights` and standard normal z.
     pub fn of_weighted_squares(weights: &[f64]) -> Self {
         let sum = |power: i32| weights.iter().map(|weight| weight.powi(power)).sum::<f64>();

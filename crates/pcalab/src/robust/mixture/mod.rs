@@ -15,7 +15,7 @@ use rayon::prelude::*;
 
 use self::noise::{Column, Noise};
 use self::rank::Found;
-use super::regression::{Design, HeldOut};
+use super::regression::{Design, LeftOut};
 use super::{Method, Subspace, column, count_observed, median};
 use crate::rows::gap_pattern;
 use crate::{Mat, MatMut, Result, Source};
@@ -247,12 +247,12 @@ impl Mixture {
 /// A cell taken out of both its row and its column, given the variance that each leaves in its fitted
 /// value. For a complete matrix the two leverages combine as 1 − h = (1 − h₁)(1 − h₂).
 #[inline(always)]
-fn held_out(residual: f64, variances: [f64; 2], weight: f64, noise: f64) -> HeldOut {
-    let in_row = HeldOut::new(residual, variances[0], weight);
-    let in_both = HeldOut::new(in_row.residual, variances[1], weight);
+fn held_out(residual: f64, variances: [f64; 2], weight: f64, noise: f64) -> LeftOut {
+    let in_row = LeftOut::new(residual, variances[0], weight);
+    let in_both = LeftOut::new(in_row.residual, variances[1], weight);
     let sum = in_row.variance + in_both.variance;
     let cross = in_row.variance * in_both.variance * weight.max((noise + sum).recip());
-    HeldOut { residual: in_both.residual, variance: sum + cross }
+    LeftOut { residual: in_both.residual, variance: sum + cross }
 }
 
 /// Sums over the cells of some rows.
