@@ -1,6 +1,5 @@
 //! One backend's prospects.
 
-use pcalab::backends::Robust;
 use pcalab::{Accuracy, Backend, Family, Job, text};
 use serde::Serialize;
 
@@ -50,7 +49,13 @@ pub struct Candidate {
 }
 
 impl Candidate {
-    pub(super) fn new(backend: &dyn Backend, job: &Job, placement: Placement) -> Self {
+    /// `inability` is why it cannot take the data or the options, if it cannot.
+    pub(super) fn new(
+        backend: &dyn Backend,
+        job: &Job,
+        placement: Placement,
+        inability: Option<String>,
+    ) -> Self {
         let about = backend.describe();
         let (cost, least_memory) = placement.cost(backend, job);
         let is_classical = about.family == Family::Classical;
@@ -60,7 +65,8 @@ impl Candidate {
         let data_bytes = if is_held { placement::data_bytes(job) } else { 0.0 };
 
         let mut status = Status::Ok;
-        let mut reason = obstacle(backend, job, placement, least_memory);
+        let limit = if job.memory.is_finite() { Some(job.memory as u64) } else { None };
+        let mut reason = inability.or_else(|| too_large(least_memory, limit));
         if reason.is_some() {
             status = Status::Skipped;
         } else if is_classical && about.accuracy != Accuracy::Stable {
@@ -87,7 +93,7 @@ impl Candidate {
             // A variance of zero has no relative error.
             error: if super::is_null(job) { None } else { error },
             is_approximate: about.accuracy == Accuracy::Approximate,
-            delegates: about.name == "auto",
+            delegates: backend.abilities().delegates,
         }
     }
 
@@ -103,26 +109,6 @@ impl Candidate {
         self.peak_bytes = self.peak_bytes.max(other.peak_bytes);
         self.total_bytes = self.total_bytes.max(other.total_bytes);
     }
-}
-
-/// Why `backend` cannot do `job` at all, if it cannot.
-fn obstacle(
-    backend: &dyn Backend,
-    job: &Job,
-    placement: Placement,
-    least_memory: f64,
-) -> Option<String> {
-    if let Some(reason) = backend.refusal(job) {
-        return Some(reason.to_string());
-    }
-    if placement != Placement::Memory && !placement::can_stream(backend, job) {
-        return Some("it needs all the rows in memory".into());
-    }
-    if backend.describe().name == "robust" && job.short_side() < Robust::NARROWEST {
-        return Some(format!("it needs {} rows and columns", Robust::NARROWEST));
-    }
-    let limit = if job.memory.is_finite() { Some(job.memory as u64) } else { None };
-    too_large(least_memory, limit)
 }
 
 /// Why the `error` to expect rules a backend out, if it does.

@@ -4,7 +4,8 @@ use std::iter::successors;
 
 use pcalab::{Decay, Family, Job, text};
 
-use super::{Advisor, Candidate, Placement};
+use super::field::Field;
+use super::{Candidate, Placement};
 use crate::Status;
 
 /// A smaller lead than this is no reason to change backend.
@@ -18,17 +19,16 @@ const WORTH_OF_EXACTNESS: f64 = 3.0;
 
 /// The question that was asked, and the backend that won.
 struct Question<'a> {
-    advisor: &'a Advisor,
+    field: &'a Field<'a>,
     job: &'a Job,
-    placement: Placement,
     winner: Option<&'static str>,
 }
 
 /// The changes to `job` under which another backend would win. A spectrum that `is_measured` is not
 /// in doubt, and says nothing of another k.
-pub fn all(advisor: &Advisor, job: &Job, placement: Placement, is_measured: bool) -> Vec<String> {
-    let winner = advisor.rank(job, placement).into_iter().find(Candidate::serves);
-    let question = Question { advisor, job, placement, winner: winner.map(|best| best.backend) };
+pub fn all(field: &Field<'_>, job: &Job, is_measured: bool) -> Vec<String> {
+    let winner = field.rank(job).into_iter().find(Candidate::serves);
+    let question = Question { field, job, winner: winner.map(|best| best.backend) };
     let mut caveats = Vec::new();
     if !is_measured {
         caveats.extend(question.on_other_spectra());
@@ -37,7 +37,7 @@ pub fn all(advisor: &Advisor, job: &Job, placement: Placement, is_measured: bool
         caveats.extend(question.at_another_k(doubled.take_while(|&k| k <= job.short_side())));
         caveats.extend(question.at_another_k(halved.take_while(|&k| k > 0)));
     }
-    if placement == Placement::Memory
+    if field.placement == Placement::Memory
         && let Some(other) = question.new_winner(&Job { memory: f64::INFINITY, ..*job })
     {
         let memory = text::bytes(other.total_bytes);
@@ -49,7 +49,7 @@ pub fn all(advisor: &Advisor, job: &Job, placement: Placement, is_measured: bool
 impl Question<'_> {
     /// The backend that wins the `altered` job, if it is another one and has a clear lead.
     fn new_winner(&self, altered: &Job) -> Option<Candidate> {
-        let ranked = self.advisor.rank(altered, self.placement);
+        let ranked = self.field.rank(altered);
         let mut serving = ranked.into_iter().filter(Candidate::serves);
         let best = serving.next()?;
         let is_ours = |candidate: &Candidate| Some(candidate.backend) == self.winner;

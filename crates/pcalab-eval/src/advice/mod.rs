@@ -3,24 +3,23 @@
 mod calibration;
 mod candidate;
 mod caveats;
+mod field;
 mod grounds;
 mod placement;
 
 pub use calibration::Calibration;
 pub use candidate::Candidate;
 use pcalab::backends::registry;
-use pcalab::{Backend, Components, Error, Family, Job, Pca, Precision, Result, Source, Tolerance};
+use pcalab::{Backend, Components, Error, Family, Job, Pca, Precision, Result, Samples, Tolerance};
 pub use placement::Placement;
 use serde::Serialize;
 
-use crate::compare::encoded::Encoded;
-use crate::{Status, available_memory};
+use self::field::Field;
+use crate::available_memory;
+use crate::compare::with_missing_values_filled;
 
 /// The most rows, or columns, that advice is given for.
 const LONGEST_SIDE: usize = usize::MAX >> 14;
-/// A backend that hands on its work is ranked as if it took this many times as long. It adds little to
-/// the backend that it picks, so that one is the more useful answer.
-const DELEGATION_HANDICAP: f64 = 1.25;
 
 /// Data that is not at hand.
 #[derive(Clone, Copy, Debug)]
@@ -87,31 +86,37 @@ impl Advisor {
         let job = self.job(shape)?;
         let placement = Placement::of(&job);
         let job = if placement == Placement::Memory { beside_its_data(&job) } else { job };
-        Ok(self.advise(&job, placement, None))
+        Ok(advise(&self.field(placement), &job, None))
     }
 
-    /// Advice for data in memory, after a [pilot](Pca::pilot) sketch of its spectrum.
-    pub fn for_data(&self, source: Source<'_>) -> Result<Advice> {
-        let encoded = Encoded::new(source, self.pca()?)?;
-        let pilot = encoded.pca.pilot(encoded.source())?;
+    /// Advice for rows in memory, which may be [weighted](Samples), after a [pilot](Pca::pilot) sketch of its spectrum.
+    pub fn for_data<'a>(&self, samples: impl Into<Samples<'a>>) -> Result<Advice> {
+        let samples = samples.into();
+        let pilot =
+            with_missing_values_filled(samples, self.pca()?, |samples, pca| pca.pilot(samples))?;
         // What is free now already leaves the data out.
         let job = if self.pca.memory.is_some() { beside_its_data(&pilot.job) } else { pilot.job };
-        Ok(self.advise(&job, Placement::Memory, Some(pilot.offset)))
+        let is_weighted = samples.weights.is_some();
+        let field = Field { is_weighted, ..self.field(Placement::Memory) };
+        Ok(advise(&field, &job, Some(pilot.offset)))
     }
 
     /// Advice for a stream of so many `rows`, from a `sample` of them. It is read at the
     /// [`seconds_a_cell`](pcalab::Rates::seconds_a_cell) of the options, or by default as from a good disk.
-    pub fn for_stream(&self, sample: Source<'_>, rows: usize) -> Result<Advice> {
-        let (sampled, columns) = sample.shape();
-        let job = self.job(Shape { precision: sample.precision(), ..Shape::new(rows, columns) })?;
+    pub fn for_stream<'a>(&self, sample: impl Into<Samples<'a>>, rows: usize) -> Result<Advice> {
+        let sample = sample.into();
+        let (sampled, columns) = sample.rows.shape();
+        let job =
+            self.job(Shape { precision: sample.rows.precision(), ..Shape::new(rows, columns) })?;
         let placement = Placement::of(&job).max(Placement::Stream);
+        let field = Field { is_weighted: sample.weights.is_some(), ..self.field(placement) };
         if sampled <= 2 * job.components {
-            return Ok(self.advise(&job, placement, None));
+            return Ok(advise(&field, &job, None));
         }
         let mut pca = self.pca.components(job.components);
         pca.rates = placement::held(&job).rates;
         let pilot = pca.pilot(sample)?;
-        Ok(self.advise(&Job { decay: pilot.job.decay, ..job }, placement, Some(pilot.offset)))
+        Ok(advise(&field, &Job { decay: pilot.job.decay, ..job }, Some(pilot.offset)))
     }
 
     fn pca(&self) -> Result<Pca> {
@@ -144,60 +149,32 @@ impl Advisor {
         self.pca()?.job_of((rows, columns), precision, density, Family::Classical)
     }
 
-    /// Every backend's prospects, in the order of [`Advice::candidates`].
-    fn rank(&self, job: &Job, placement: Placement) -> Vec<Candidate> {
-        let mut all: Vec<Candidate> = self
-            .backends
-            .iter()
-            .map(|backend| Candidate::new(&**backend, job, placement))
-            .collect();
-        let time = |each: &Candidate| {
-            if each.delegates { each.seconds * DELEGATION_HANDICAP } else { each.seconds }
-        };
-        let group = |each: &Candidate| (each.family, each.status != Status::Ok);
-        all.sort_by(|a, b| group(a).cmp(&group(b)).then(time(a).total_cmp(&time(b))));
-        all
+    fn field(&self, placement: Placement) -> Field<'_> {
+        let preprocessing = self.pca.preprocessing;
+        Field { backends: &self.backends, placement, preprocessing, is_weighted: false }
     }
+}
 
-    /// Widens the ranges of the `candidates` to cover a steep and a flat spectrum.
-    fn allow_for_other_spectra(
-        &self,
-        candidates: &mut [Candidate],
-        job: &Job,
-        placement: Placement,
-    ) {
-        for decay in [job.decay.steepened(job.components), job.decay.flattened(job.components)] {
-            for other in self.rank(&Job { decay, ..*job }, placement) {
-                for same in candidates.iter_mut().filter(|each| each.backend == other.backend) {
-                    same.allow_for(&other);
-                }
-            }
-        }
-    }
-
-    /// There is an `offset` just when a pilot has measured the spectrum.
-    fn advise(&self, job: &Job, placement: Placement, offset: Option<f64>) -> Advice {
-        let is_measured = offset.is_some();
-        let mut candidates = self.rank(job, placement);
-        if !is_measured {
-            self.allow_for_other_spectra(&mut candidates, job, placement);
-        }
-        let winner = candidates.iter().find(|each| each.serves());
-        let mut notes = Vec::from_iter(placement.note(job, winner.is_some()));
-        notes.extend(caveats::kernel(&candidates));
-        notes.extend(offset.and_then(|offset| caveats::offset(job, offset)));
-        Advice {
-            recommended: winner.map(|winner| winner.backend),
-            reason: grounds::reason(&candidates),
-            caveats: caveats::all(self, job, placement, is_measured),
-            candidates,
-            placement,
-            data_bytes: placement::data_bytes(job) as u64,
-            notes,
-            basis: grounds::basis(job, is_measured),
-            variance_range: offset.map(|_| job.decay.range),
-            offset,
-        }
+/// There is an `offset` just when a pilot has measured the spectrum.
+fn advise(field: &Field<'_>, job: &Job, offset: Option<f64>) -> Advice {
+    let placement = field.placement;
+    let is_measured = offset.is_some();
+    let candidates = if is_measured { field.rank(job) } else { field.rank_for_any_spectrum(job) };
+    let winner = candidates.iter().find(|each| each.serves());
+    let mut notes = Vec::from_iter(placement.note(job, winner.is_some()));
+    notes.extend(caveats::kernel(&candidates));
+    notes.extend(offset.and_then(|offset| caveats::offset(job, offset)));
+    Advice {
+        recommended: winner.map(|winner| winner.backend),
+        reason: grounds::reason(&candidates),
+        caveats: caveats::all(field, job, is_measured),
+        candidates,
+        placement,
+        data_bytes: placement::data_bytes(job) as u64,
+        notes,
+        basis: grounds::basis(job, is_measured),
+        variance_range: offset.map(|_| job.decay.range),
+        offset,
     }
 }
 

@@ -69,9 +69,8 @@ fn summarizing(job: &Job) -> Cost {
 
 /// Whether `backend` can do `job` without ever holding all the rows.
 pub(super) fn can_stream(backend: &dyn Backend, job: &Job) -> bool {
-    let about = backend.describe();
     // A sparse file is not read in blocks, so its rows can come only once, in batches.
-    let takes_one_pass = is_summarized(job) || about.access == Access::OnePass;
+    let takes_one_pass = is_summarized(job) || backend.describe().access == Access::OnePass;
     backend.abilities().streams && (job.density >= 1.0 || takes_one_pass)
 }
 

@@ -18,6 +18,8 @@ pub struct Comparison {
     pub job: Job,
     /// Centring, standardising and the divisor.
     pub preprocessing: Preprocessing,
+    /// Whether the rows had weights.
+    pub is_weighted: bool,
     /// The backends' seed.
     pub seed: u64,
     /// What each component was held to.

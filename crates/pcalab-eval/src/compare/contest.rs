@@ -83,8 +83,8 @@ impl Contest<'_> {
 
     fn fit(&self, entrant: &Entrant<'_>, run: usize, judges: &Judges<'_>) -> Result<TimedFit> {
         (self.observe)(Progress::Fit { backend: entrant.backend.describe().name, run });
-        let source = judges.source();
-        self.in_pool(|| timed_fit(&entrant.pca, entrant.backend, source))
+        let samples = judges.samples();
+        self.in_pool(|| timed_fit(&entrant.pca, entrant.backend, samples))
     }
 
     fn in_pool<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
@@ -98,6 +98,10 @@ impl Contest<'_> {
 /// Why an entrant should not be run: it cannot take the job, or its estimate is over a limit.
 fn refusal(entrant: &Entrant<'_>, time_limit: f64) -> Option<Message> {
     let Entrant { backend, pca, job } = entrant;
+    let family = backend.describe().family;
+    if pca.preprocessing.indicators > 0 && !family.takes_categories() {
+        return Some(format!("a {family} backend cannot take categories").into());
+    }
     if let Some(reason) = backend.refusal(job) {
         return Some(reason);
     }

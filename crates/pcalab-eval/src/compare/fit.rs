@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
-use pcalab::{Answer, Backend, Error, Model, Pca, Result, Source, text};
+use pcalab::{Answer, Backend, Error, Model, Pca, Result, Samples, text};
 
 use crate::machine::with_peak;
 
@@ -59,10 +59,15 @@ pub struct Spent {
 }
 
 /// One measured fit, in which a panic is an error.
-pub fn timed_fit(pca: &Pca, backend: &dyn Backend, source: Source<'_>) -> Result<TimedFit> {
+pub fn timed_fit<'a>(
+    pca: &Pca,
+    backend: &dyn Backend,
+    samples: impl Into<Samples<'a>>,
+) -> Result<TimedFit> {
+    let samples = samples.into();
     let start = Instant::now();
     let (outcome, peak_bytes) =
-        with_peak(|| catch_unwind(AssertUnwindSafe(|| pca.fit_source(backend, source))));
+        with_peak(|| catch_unwind(AssertUnwindSafe(|| pca.fit_input(backend, samples))));
     let answer = backend.outside_answer();
     let cost = match &answer {
         Some(answer) => Spent { seconds: answer.seconds, peak_bytes: None },

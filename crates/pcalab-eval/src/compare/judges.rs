@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use pcalab::backends::ExactKernel;
 use pcalab::kernel::KernelMap;
-use pcalab::{Backend, Family, Model, Pca, Result, Source, text};
+use pcalab::{Backend, Family, Model, Pca, Result, Samples, text};
 
 use super::fit::TimedFit;
 use crate::judge::{Assessment, Judge, Reference, Robustness};
@@ -14,7 +14,7 @@ const KERNEL_SECONDS: f64 = 10.0;
 
 /// The judges of one data set. Each is made when it is first needed, since its reference is costly.
 pub(crate) struct Judges<'a> {
-    source: Source<'a>,
+    samples: Samples<'a>,
     pca: Pca,
     /// The classical answer, if it is known in advance.
     known: Option<Reference>,
@@ -32,20 +32,20 @@ pub(crate) struct Ruling {
 }
 
 impl<'a> Judges<'a> {
-    /// The judges of fits of `source` with the options `pca`.
-    pub fn new(source: Source<'a>, pca: Pca, known: Option<Reference>) -> Self {
-        Self { source, pca, known, classical: None, kernel: None }
+    /// The judges of fits of `samples` with the options `pca`.
+    pub fn new(samples: Samples<'a>, pca: Pca, known: Option<Reference>) -> Self {
+        Self { samples, pca, known, classical: None, kernel: None }
     }
 
-    pub fn source(&self) -> Source<'a> {
-        self.source
+    pub fn samples(&self) -> Samples<'a> {
+        self.samples
     }
 
     /// The judge of classical fits.
     pub fn classical(&mut self) -> Result<&Judge<'a>> {
         let judge = match self.classical.take() {
             Some(judge) => judge,
-            None => Judge::new(self.source, &self.pca, self.known.clone())?,
+            None => Judge::new(self.samples, &self.pca, self.known.clone())?,
         };
         Ok(self.classical.insert(judge))
     }
@@ -85,7 +85,7 @@ impl<'a> Judges<'a> {
     }
 
     fn examine_robust(&self, model: &Model) -> Result<Ruling> {
-        let robustness = Robustness::measure(model, self.source, self.classical.as_ref())?;
+        let robustness = Robustness::measure(model, self.samples.rows, self.classical.as_ref())?;
         let mut verdict = robustness.verdict();
         for note in &model.run().notes {
             verdict += &format!("; {note}");
@@ -96,7 +96,7 @@ impl<'a> Judges<'a> {
     fn examine_kernel(&mut self, model: &Model, map: &KernelMap) -> Result<Ruling> {
         let count = model.n_components();
         if !self.kernel.as_ref().is_some_and(|judge| judge.is_for(model)) {
-            let job = self.pca.components(count).job(self.source, Family::Kernel)?;
+            let job = self.pca.components(count).job(self.samples.rows, Family::Kernel)?;
             if let Some(bound) = map.error_bound
                 && ExactKernel::default().cost(&job).seconds > KERNEL_SECONDS
             {
@@ -105,7 +105,7 @@ impl<'a> Judges<'a> {
             }
             // The old judge's tiles go before the new one's are made.
             self.kernel = None;
-            self.kernel = Some(Judge::of_kernel(self.source, &self.pca, &map.kernel, count)?);
+            self.kernel = Some(Judge::of_kernel(self.samples.rows, &self.pca, &map.kernel, count)?);
         }
         let judge = self.kernel.as_ref().expect("it was just found or made");
         let assessment = judge.assess(model)?;

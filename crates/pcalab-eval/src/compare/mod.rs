@@ -2,7 +2,6 @@
 
 mod comparison;
 pub(crate) mod contest;
-pub(crate) mod encoded;
 mod entry;
 pub(crate) mod fit;
 pub(crate) mod judges;
@@ -11,11 +10,10 @@ mod rows;
 mod runs;
 mod timing;
 
-use pcalab::{Backend, Error, Family, Pca, Result, Source};
+use pcalab::{Backend, Error, Family, Pca, Result, Samples, Stored};
 
 pub use self::comparison::Comparison;
 use self::contest::{Contest, Entrant, Repeats};
-use self::encoded::Encoded;
 pub use self::entry::{Entry, Measured, Status};
 pub use self::fit::{Spent, TimedFit, timed_fit};
 use self::judges::Judges;
@@ -40,6 +38,8 @@ pub struct Compare {
     /// Skips backends expected to take more seconds than this for one fit. The default is 10, or
     /// five times the estimate for the quickest backend if that is more.
     pub time_limit: Option<f64>,
+    /// How often each backend is timed. By default that is from 2 to 25 times, as time allows.
+    pub repeats: Option<usize>,
     /// The right answer, if it is known.
     pub reference: Option<Reference>,
 }
@@ -61,24 +61,27 @@ pub enum Progress {
 impl Compare {
     /// Compares fits with the options `pca`.
     pub fn new(pca: Pca) -> Self {
-        Self { pca, time_limit: None, reference: None }
+        Self { pca, time_limit: None, repeats: None, reference: None }
     }
 
-    /// Fails only if the data or the options are bad: a backend that fails is an entry. Any missing values
-    /// are filled and any categories weighted once, beforehand, and that is not timed.
-    pub fn run(
+    /// Times and grades the `backends` on some rows, which may be [weighted](Samples).
+    ///
+    /// It fails only if the data or the options are bad: a backend that fails, or that cannot take the
+    /// problem, is an entry. Any missing values are filled once, beforehand, and that is not timed.
+    pub fn run<'a>(
         &self,
-        source: Source<'_>,
+        samples: impl Into<Samples<'a>>,
         backends: Vec<Box<dyn Backend>>,
         observe: &dyn Fn(Progress),
     ) -> Result<Comparison> {
-        let encoded = Encoded::new(source, self.pca)?;
-        Self { pca: encoded.pca, ..self.clone() }.run_encoded(encoded.source(), backends, observe)
+        with_missing_values_filled(samples.into(), self.pca, |samples, pca| {
+            Self { pca, ..self.clone() }.run_filled(samples, backends, observe)
+        })
     }
 
-    fn run_encoded(
+    fn run_filled(
         &self,
-        source: Source<'_>,
+        samples: Samples<'_>,
         mut backends: Vec<Box<dyn Backend>>,
         observe: &dyn Fn(Progress),
     ) -> Result<Comparison> {
@@ -87,13 +90,16 @@ impl Compare {
         {
             return Err(Error::invalid("the time limit", seconds, "0 or more seconds"));
         }
+        if self.repeats == Some(0) {
+            return Err(Error::invalid("the number of repeats", 0, "at least 1"));
+        }
         let families = backends.iter().map(|backend| backend.describe().family);
         let lead = families.min().unwrap_or(Family::Classical);
 
         // The limit on memory is for the backends: the references may use whatever is free.
         let mut unlimited = self.pca;
         unlimited.memory = available_memory();
-        let mut judges = Judges::new(source, unlimited, self.reference.clone());
+        let mut judges = Judges::new(samples, unlimited, self.reference.clone());
         let mut pca = self.pca;
         pca.memory = pca.memory.or(unlimited.memory);
         let mut classical = pca;
@@ -103,13 +109,15 @@ impl Compare {
             classical = pca.components(judges.classical()?.components());
         }
         let options = |family| if family == Family::Classical { classical } else { pca };
-        let job = options(lead).job(source, lead)?;
+        let job = options(lead).job(samples.rows, lead)?;
 
         let mut entrants = Vec::new();
         for backend in &backends {
             let family = backend.describe().family;
             let pca = options(family);
-            entrants.push(Entrant { backend: &**backend, pca, job: pca.job(source, family)? });
+            // Categories do not change the size of a fit, and a family that refuses them is only skipped.
+            let job = pca.mixed(0).job(samples.rows, family)?;
+            entrants.push(Entrant { backend: &**backend, pca, job });
         }
         let mut entries = self.entries(&entrants, &mut judges, observe)?;
         for (entry, backend) in entries.iter_mut().zip(&mut backends) {
@@ -121,6 +129,7 @@ impl Compare {
             lead,
             job,
             preprocessing: self.pca.preprocessing,
+            is_weighted: samples.weights.is_some(),
             seed: self.pca.seed,
             tolerance: job.tolerance,
             machine: Machine::current(),
@@ -142,14 +151,19 @@ impl Compare {
         let quickest = estimates.fold(f64::INFINITY, f64::min);
         let usual = USUAL_TIME_LIMIT.max(TIMES_THE_QUICKEST * quickest);
         let time_limit = self.time_limit.unwrap_or(usual);
-        let contest = Contest { time_limit, repeats: Repeats::ByTime, pool: None, observe };
+        let repeats = self.repeats.map_or(Repeats::ByTime, Repeats::Exactly);
+        let contest = Contest { time_limit, repeats, pool: None, observe };
 
         let mut entries = Vec::new();
         for (entrant, outcome) in entrants.iter().zip(contest.run(entrants, judges)) {
             match outcome {
                 Ok(runs) => entries.push(runs.into_entry()),
                 // The fault is the data's, and not the backend's.
-                Err(error @ (Error::NotFinite { .. } | Error::OutOfRange { .. })) => {
+                Err(
+                    error @ (Error::NotFinite { .. }
+                    | Error::OutOfRange { .. }
+                    | Error::Weight { .. }),
+                ) => {
                     return Err(error);
                 }
                 Err(error) => entries.push(Entry::refused(entrant.backend, error)),
@@ -157,4 +171,20 @@ impl Compare {
         }
         Ok(entries)
     }
+}
+
+/// Does `work` on the `samples` as the encoder of `pca` fills them, and with the options that are then
+/// left. That sets apart what a backend does from what is done for every backend alike.
+pub(crate) fn with_missing_values_filled<T>(
+    samples: Samples<'_>,
+    mut pca: Pca,
+    work: impl FnOnce(Samples<'_>, Pca) -> Result<T>,
+) -> Result<T> {
+    let mut filled = None;
+    if pca.impute.is_some() && samples.rows.has_gaps() {
+        filled = pca.encoder(samples)?.fill(samples.rows)?;
+    }
+    pca.impute = None;
+    let rows = filled.as_ref().map_or(samples.rows, Stored::source);
+    work(Samples { rows, weights: samples.weights }, pca)
 }

@@ -4,14 +4,15 @@ use std::sync::{Mutex, PoisonError};
 
 use pcalab::backends::Auto;
 use pcalab::{
-    Access, Accuracy, Answer, Backend, Cost, Data, Decomposition, Description, Error, Family, Job,
-    Request, Result, Source, Stored,
+    Abilities, Access, Accuracy, Answer, Backend, Cost, Data, Decomposition, Description, Error,
+    Family, Job, Request, Result, Source, Stored,
 };
 
 /// A function from rows and k to an [`Answer`], or to the reason why there is none.
 ///
 /// It gets the rows as they were given, so it must centre them; in a standardised comparison it gets
 /// them standardised. Its first k pairs are judged in the order given. Its memory and passes are unknown.
+/// It has no way to hear of weights or that the data is not to be centred, so it is skipped then.
 pub struct Outside<F> {
     name: &'static str,
     solve: F,
@@ -37,20 +38,27 @@ impl<F: Fn(Source<'_>, usize) -> Result<Answer, String> + Send + Sync> Backend f
         }
     }
 
+    fn abilities(&self) -> Abilities {
+        Abilities { weights: false, uncentred: false, ..Abilities::of(self.describe()) }
+    }
+
     fn cost(&self, job: &Job) -> Cost {
         Auto.cost(job) + Cost::matrix(job.rows, job.columns)
     }
 
     fn decompose(&self, data: Data<'_>, request: &Request) -> Result<Decomposition> {
-        let (rows, columns) = data.shape();
+        let columns = data.shape().1;
         let unit = data.unit()?;
-        let entry = data.entries()?;
-        let standardised = (data.preprocessing().standardize)
-            .then(|| Stored::from_fn(data.precision(), data.shape(), |i, j| unit * entry(i, j)));
+        let standardised;
+        let mut rows = data.rows()?;
+        if data.preprocessing().standardize {
+            let entry = data.entries()?;
+            standardised =
+                Stored::from_fn(data.precision(), data.shape(), |i, j| unit * entry(i, j));
+            rows = standardised.source();
+        }
         let failure = |reason| Error::Backend { backend: self.name, reason };
-        let answer =
-            (self.solve)(standardised.as_ref().map_or(data.rows()?, Stored::source), request.count)
-                .map_err(failure)?;
+        let answer = (self.solve)(rows, request.count).map_err(failure)?;
         let Answer { components, variances, .. } = &answer;
         if components.shape() != (variances.len(), columns) {
             return Err(failure(format!(
@@ -64,7 +72,7 @@ impl<F: Fn(Source<'_>, usize) -> Result<Answer, String> + Send + Sync> Backend f
         if let Some(index) = components.row_iter().position(|axis| axis.norm_l2() == 0.0) {
             return Err(failure(format!("the axis of PC{} is all zeros", index + 1)));
         }
-        let divisor = (rows - data.preprocessing().ddof) as f64;
+        let divisor = data.divisor();
         let values = variances.iter().map(|variance| variance / unit / unit * divisor).collect();
         let axes = components.transpose().to_owned();
         *self.last.lock().unwrap_or_else(PoisonError::into_inner) = Some(answer);

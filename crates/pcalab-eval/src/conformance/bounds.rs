@@ -15,14 +15,14 @@ pub(super) fn fit_and_check(
 ) -> Checked<Option<Model>> {
     let accuracy = backend.describe().accuracy;
     let excused = problem.excuses(accuracy);
-    problem.with_source(data, |source| {
-        let model = match problem.pca().fit_source(backend, source) {
+    problem.with_samples(data, |samples| {
+        let model = match problem.fit(backend, samples) {
             Err(Error::Backend { .. }) if excused && accuracy == Accuracy::Unverified => {
                 return Ok(None);
             }
             outcome => outcome?,
         };
-        let judge = Judge::new(source, &problem.pca(), truth)?;
+        let judge = Judge::new(samples, &problem.pca(), truth)?;
         let assessment = judge.assess(&model)?;
         let may_be_skewed = accuracy == Accuracy::Unverified && model.run().shortfall.is_some();
         require(assessment.is_orthonormal || may_be_skewed, || assessment.verdict())?;

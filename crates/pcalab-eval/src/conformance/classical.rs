@@ -33,7 +33,7 @@ fn agrees_with_svd(backend: &dyn Backend, problem: &Problem) -> Checked {
     let data = problem.planted()?.data;
     let mut all = problem.pca().components(problem.rows.min(problem.columns));
     all.in_f64 = true;
-    let peer = problem.with_source(&data, |source| all.fit_source(&Svd, source))?;
+    let peer = problem.with_samples(&data, |samples| all.fit_input(&Svd, samples))?;
     let variances = peer.explained_variance().to_vec();
     let axes = peer.components().ok_or("no axes")?.transpose().to_owned();
     fit_and_check(backend, problem, &data, Some(Reference { method: "svd", variances, axes }))
@@ -101,14 +101,18 @@ fn repeats(backend: &dyn Backend, problem: &Problem) -> Checked {
     require(fit()? == fit()?, || "two fits with one seed differ".into())
 }
 
+/// Under its variation, the problem is solved to the same bounds as a plain one.
+pub(super) fn solves_variation(backend: &dyn Backend, problem: &Problem) -> Checked {
+    fit_and_check(backend, problem, &problem.varied_data()?, None).map(drop)
+}
+
 /// Every n, d and k from 0 to 3 is either solved or refused.
 pub(super) fn tiny_sizes(backend: &dyn Backend, problem: &Problem) -> Checked {
     if problem.rank > 0 && (1..=problem.rows.min(problem.columns)).contains(&problem.components) {
         return finds(backend, problem, &problem.planted()?);
     }
-    let fit = problem.with_source(&Mat::zeros(problem.rows, problem.columns), |data| {
-        problem.pca().fit_source(backend, data)
-    });
+    let zeros = Mat::zeros(problem.rows, problem.columns);
+    let fit = problem.with_samples(&zeros, |samples| problem.fit(backend, samples));
     let refused = matches!(fit, Err(Error::TooLittleData { .. } | Error::Invalid { .. }));
     require(refused, || "it was not refused".into())
 }

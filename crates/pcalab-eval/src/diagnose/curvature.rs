@@ -31,7 +31,7 @@ pub(super) fn check(case: &Case<'_>) -> Result<Option<Diagnosis>> {
     if case.sample.is_sparse() {
         return Ok(None);
     }
-    let mut rows = case.encoded_rows(&case.picks(MOST_ROWS));
+    let mut rows = case.encoded_rows(&case.picks(MOST_ROWS))?;
     if rows.nrows() < FEWEST_ROWS || rows.ncols() < 2 {
         return Ok(None);
     }

@@ -18,12 +18,12 @@ mod outliers;
 mod structure;
 mod target;
 
-use pcalab::{Family, Mat, Model, Result, Source};
-use pcalab_linalg::dense::fill;
+use pcalab::{Family, Mat, Model, Result, Source, Stored};
 use pcalab_linalg::random::Random;
 use serde::Serialize;
 
 use crate::RowSample;
+use crate::pipeline::encoded;
 use crate::sample::BUDGET_CELLS;
 
 /// An assumption of PCA that the data breaks.
@@ -87,16 +87,9 @@ impl Case<'_> {
     }
 
     /// The rows at `picks`, centred and scaled so that the model's total variance is 1.
-    fn encoded_rows(&self, picks: &[usize]) -> Mat<f64> {
-        let model = self.model;
-        let unit =
-            |j: usize| model.scale().map_or(1.0, |scale| scale[j]) * model.total_variance().sqrt();
-        let weights: Vec<f64> = (0..model.n_features())
-            .map(|j| if unit(j) > 0.0 { unit(j).recip() } else { 0.0 })
-            .collect();
-        fill(picks.len(), weights.len(), |i, j| {
-            (self.rows.get(picks[i], j) - model.mean()[j]) * weights[j]
-        })
+    fn encoded_rows(&self, picks: &[usize]) -> Result<Mat<f64>> {
+        let rows = encoded(self.model.encoder(), self.rows.pick(picks).source())?;
+        Ok(rows / self.model.total_variance().sqrt())
     }
 }
 
@@ -111,12 +104,8 @@ pub fn diagnose(
     if model.family() != Family::Classical || model.rank() == 0 || !model.preprocessing().center {
         return Ok(vec![]);
     }
-    let filled;
-    let mut rows = sample.rows();
-    if model.fills_gaps() && rows.has_gaps() {
-        filled = model.impute_source(rows)?;
-        rows = filled.source();
-    }
+    let filled = model.encoder().fill(sample.rows())?;
+    let rows = filled.as_ref().map_or(sample.rows(), Stored::source);
     let case = Case { model, sample, rows, names };
 
     let mut diagnoses = Vec::from_iter(columns::one_column(&case));
@@ -127,12 +116,16 @@ pub fn diagnose(
     // Zeros and ones are far from normal by their nature, and these checks would only say that again.
     if model.preprocessing().indicators == 0 {
         // Each fault makes the data look as if it had the later ones too, so the first ends the search.
-        let fault = columns::categorical(&case)
-            .or_else(|| outliers::rows(&case))
-            .or_else(|| outliers::cells(&case));
+        let mut fault = columns::categorical(&case).or_else(|| outliers::rows(&case));
+        if fault.is_none() {
+            fault = outliers::cells(&case)?;
+        }
         diagnoses.extend(fault);
         if diagnoses.is_empty() {
-            diagnoses.extend(curvature::check(&case)?.or_else(|| structure::check(&case)));
+            diagnoses.extend(curvature::check(&case)?);
+        }
+        if diagnoses.is_empty() {
+            diagnoses.extend(structure::check(&case)?);
         }
     }
     if let Some(classes) = classes {

@@ -1,6 +1,6 @@
 //! Whether a handful of rows, or some scattered cells, drive the components.
 
-use pcalab::{Mat, Precision, text};
+use pcalab::{Mat, Precision, Result, text};
 use pcalab_linalg::statistics::NORMAL_SPREAD;
 use pcalab_linalg::{ColumnTransform, Shifted};
 use statrs::distribution::{ContinuousCDF, StudentsT};
@@ -49,15 +49,10 @@ pub(super) fn rows(case: &Case<'_>) -> Option<Diagnosis> {
 
 /// The plain scores on the leading components. Those alone are computed, with no copy of the axes.
 fn leading_scores(Case { model, rows, .. }: &Case<'_>) -> Option<Mat<f64>> {
-    let weight = |j: usize| match model.scale() {
-        Some(scale) if scale[j] > 0.0 => scale[j].recip(),
-        Some(_) => 0.0,
-        None => 1.0,
-    };
-    let frame =
-        ColumnTransform::new(model.mean().into(), (0..model.n_features()).map(weight).collect());
+    let encoder = model.encoder();
+    let transform = ColumnTransform::new(encoder.mean().into(), encoder.multipliers());
     let axes = model.components()?.subrows(0, model.rank().min(LEADING));
-    Some(Shifted::new(*rows, &frame, Precision::F64).times(axes.transpose()))
+    Some(Shifted::new(*rows, &transform, Precision::F64).times(axes.transpose()))
 }
 
 /// The evidence that a few of the standardised `scores` on the component `name` hold much of its variance.
@@ -105,10 +100,10 @@ fn unseen_rows(case: &Case<'_>, scores: &[f64], name: &str) -> Option<String> {
 }
 
 /// Where most rows have a wild cell, none stands out from the others. But the cells do, in their columns.
-pub(super) fn cells(case: &Case<'_>) -> Option<Diagnosis> {
-    let rows = case.encoded_rows(&case.picks((CELLS / case.names.len()).max(ROWS_FOR_CELLS)));
+pub(super) fn cells(case: &Case<'_>) -> Result<Option<Diagnosis>> {
+    let rows = case.encoded_rows(&case.picks((CELLS / case.names.len()).max(ROWS_FOR_CELLS)))?;
     if rows.nrows() < FEWEST_ROWS_FOR_CELLS {
-        return None;
+        return Ok(None);
     }
     let mut wild_cells = 0;
     let mut wild_squares = 0.0;
@@ -124,7 +119,7 @@ pub(super) fn cells(case: &Case<'_>) -> Option<Diagnosis> {
         }
     }
     if wild_squares <= 0.5 * squares {
-        return None;
+        return Ok(None);
     }
     let evidence = format!(
         "{:.0}% of the variance comes from the {} of the cells that are over {WILD_DEVIATIONS} \
@@ -132,7 +127,7 @@ pub(super) fn cells(case: &Case<'_>) -> Option<Diagnosis> {
         100.0 * wild_squares / squares,
         text::percent(wild_cells as f64 / (rows.nrows() * rows.ncols()) as f64)
     );
-    Some(Diagnosis::new(DiagnosisKind::OutlyingRows, evidence))
+    Ok(Some(Diagnosis::new(DiagnosisKind::OutlyingRows, evidence)))
 }
 
 /// How far each of the `values` is from their median, and the standard deviation that the median of

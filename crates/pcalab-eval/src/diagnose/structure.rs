@@ -1,6 +1,6 @@
 //! Whether the spectrum is that of noise of one size in every direction. It takes two tests to say so.
 
-use pcalab::{Mat, text};
+use pcalab::{Mat, Result, text};
 use pcalab_linalg::dense::{center_columns, product};
 use pcalab_linalg::statistics::chi_squared_to_normal;
 
@@ -19,21 +19,21 @@ const TRACY_WIDOM_QUANTILE: f64 = 3.27;
 /// A standard normal variable passes this one time in 100.
 const NORMAL_QUANTILE: f64 = 2.33;
 
-pub(super) fn check(case: &Case<'_>) -> Option<Diagnosis> {
+pub(super) fn check(case: &Case<'_>) -> Result<Option<Diagnosis>> {
     let model = case.model;
     let rows = model.n_samples();
     let columns = model.n_features() - model.constant_columns().len();
     if rows < FEWEST_ROWS || columns < 2 || rows * columns < FEWEST_CELLS {
-        return None;
+        return Ok(None);
     }
     let share = model.explained_variance_ratio()[0];
     let most = largest_share_of_noise(rows, columns);
     if share > most {
-        return None;
+        return Ok(None);
     }
-    let sample = case.encoded_rows(&case.picks((SAMPLED_CELLS / columns).max(SAMPLED_ROWS)));
+    let sample = case.encoded_rows(&case.picks((SAMPLED_CELLS / columns).max(SAMPLED_ROWS)))?;
     if sample.nrows() < FEWEST_SAMPLED_ROWS || !is_spherical(sample, columns) {
-        return None;
+        return Ok(None);
     }
     let evidence = format!(
         "PC1 has {}% of the variance, where unrelated columns give up to {}%, so these rows \
@@ -41,7 +41,7 @@ pub(super) fn check(case: &Case<'_>) -> Option<Diagnosis> {
         text::significant(100.0 * share, 3),
         text::significant(100.0 * most, 3)
     );
-    Some(Diagnosis::new(DiagnosisKind::NoStructure, evidence))
+    Ok(Some(Diagnosis::new(DiagnosisKind::NoStructure, evidence)))
 }
 
 /// The largest variance of noise follows the Tracy-Widom law (Johnstone, 2001).

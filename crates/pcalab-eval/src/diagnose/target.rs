@@ -24,7 +24,7 @@ pub(super) fn check(case: &Case<'_>, classes: &[usize]) -> Result<Option<Diagnos
         return Ok(None);
     }
     let classes = picked(classes, &picks);
-    let columns = case.encoded_rows(&picks);
+    let columns = case.encoded_rows(&picks)?;
     let scores = product(columns.as_ref(), axes.subrows(0, case.model.rank()).transpose());
     let right_by_columns = separable(&columns, &classes)?;
     let right_by_scores = separable(&scores, &classes)?;

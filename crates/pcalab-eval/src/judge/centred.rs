@@ -2,93 +2,147 @@
 //! each entry in twice the precision of `f64`.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use pcalab::faer::ColRef;
-use pcalab::{Mat, MatRef, Preprocessing, Source};
+use pcalab::{Encoder, Mat, MatRef, Result, Samples, Stored};
 use pcalab_linalg::compensated::{self, two_sum};
 use pcalab_linalg::dense::{add_product, product};
 use pcalab_linalg::{MatMut, power_of_two_near};
 use rayon::prelude::*;
 
+use super::weights::RowWeights;
+
 /// Entries in a block of rows.
 const BLOCK: usize = 1 << 19;
 
-/// The matrix A with AᵀA = C/`unit`², for the covariance (or correlation) C; or Aᵀ.
+/// A number as the unevaluated sum of two, the second within the rounding of the first.
+type Double = (f64, f64);
+
+/// The matrix A with AᵀA = C/`unit`², for the covariance (or correlation) C; or Aᵀ. Each of its rows is
+/// multiplied by the root of that row's weight.
 #[derive(Clone, Debug)]
 pub(crate) struct Centred<'a> {
-    source: Source<'a>,
+    given: Samples<'a>,
+    /// The rows with their missing values filled, if they had any.
+    filled: Option<Arc<Stored>>,
+    weights: RowWeights,
     columns: Vec<Column>,
-    /// The length of each column of A, had it not been centred.
-    sizes: Vec<f64>,
     transposed: bool,
     unit: f64,
 }
 
-/// x ↦ (x − mean)·scale, with the mean as an unevaluated sum.
+/// A column of A holds (x − mean)·scale for each of the data's entries x.
 #[derive(Clone, Copy, Debug)]
 struct Column {
-    mean: (f64, f64),
+    mean: Double,
     scale: f64,
+    /// Its length, had it not been centred.
+    size: f64,
 }
 
-impl Column {
-    fn difference(&self, x: f64) -> (f64, f64) {
-        let (high, low) = two_sum(x, -self.mean.0);
-        two_sum(high, low - self.mean.1)
-    }
+/// A column of the data, before it is scaled.
+struct Measured {
+    mean: Double,
+    /// The root of the weighted sum of squares about the mean.
+    length: f64,
+}
 
-    /// The column's mean, and its root sum of squares about that as `scale`.
-    fn measure(entries: &[f64], center: bool) -> Self {
-        let mut column = Self { mean: (if center { entries[0] } else { 0.0 }, 0.0), scale: 0.0 };
-        // The second round finds what the first one's division rounded away.
-        for _ in 0..if center { 2 } else { 0 } {
-            let drift = sum(entries.iter().map(|&x| column.difference(x))) / entries.len() as f64;
-            column.mean = two_sum(column.mean.0, column.mean.1 + drift);
+impl Measured {
+    fn of(entries: &[f64], weights: &RowWeights, center: bool) -> Self {
+        let rows = 0..entries.len();
+        let mut mean = (0.0, 0.0);
+        if center {
+            // Starting from an entry leaves a constant column with differences of exactly zero.
+            mean.0 = entries[weights.heaviest()];
+            // The second round finds what the first one's division rounded away.
+            for _ in 0..2 {
+                let terms =
+                    rows.clone().map(|i| scaled(difference(entries[i], mean), weights.get(i)));
+                mean = two_sum(mean.0, mean.1 + sum(terms) / weights.total());
+            }
         }
-        let differences = || entries.iter().map(|&x| column.difference(x).0);
-        let size = power_of_two_near(differences().fold(0.0, |size, x| x.abs().max(size)));
-        let scale = sum(differences().map(|x| ((x / size).powi(2), 0.0))).sqrt() * size;
-        Self { scale, ..column }
+        let weighted = |i: usize| scaled(difference(entries[i], mean), weights.get(i).sqrt()).0;
+        let size = power_of_two_near(rows.clone().fold(0.0, |size, i| weighted(i).abs().max(size)));
+        let squares = sum(rows.map(|i| ((weighted(i) / size).powi(2), 0.0)));
+        Self { mean, length: squares.sqrt() * size }
     }
 }
 
-fn sum(terms: impl Iterator<Item = (f64, f64)>) -> f64 {
-    let (high, low) = terms.fold((0.0, 0.0), |(high, low), term| {
-        let (high, lost) = two_sum(high, term.0);
-        (high, low + (lost + term.1))
-    });
-    high + low
+fn difference(entry: f64, mean: Double) -> Double {
+    let (high, low) = two_sum(entry, -mean.0);
+    two_sum(high, low - mean.1)
+}
+
+/// A `factor` of zero leaves a row out, whatever it holds.
+fn scaled((high, low): Double, factor: f64) -> Double {
+    if factor == 0.0 {
+        return (0.0, 0.0);
+    }
+    let rounded = high * factor;
+    (rounded, high.mul_add(factor, -rounded) + low * factor)
+}
+
+fn sum(terms: impl Iterator<Item = Double>) -> f64 {
+    let mut total = 0.0;
+    let mut correction = 0.0;
+    for (high, low) in terms {
+        let (rounded, lost) = two_sum(total, high);
+        total = rounded;
+        correction += lost + low;
+    }
+    total + correction
 }
 
 impl<'a> Centred<'a> {
-    /// `source` must be finite, with more rows than `preprocessing.ddof`.
-    pub fn new(source: Source<'a>, preprocessing: Preprocessing) -> Self {
+    /// The `encoder` of the `given` samples fills their missing values, and says how much an indicator of
+    /// a category counts. The means and the other scales are found here afresh.
+    pub fn new(given: Samples<'a>, encoder: &Encoder) -> Result<Self> {
+        let preprocessing = encoder.preprocessing();
+        let filled = encoder.fill(given.rows)?.map(Arc::new);
+        let source = filled.as_deref().map_or(given.rows, Stored::source);
         let (rows, width) = source.shape();
+        let weights = RowWeights::of(given);
         let measure = |j| {
             let entries: Vec<f64> = (0..rows).map(|i| source.get(i, j)).collect();
-            Column::measure(&entries, preprocessing.center)
+            Measured::of(&entries, &weights, preprocessing.center)
         };
-        let mut columns: Vec<Column> = (0..width).into_par_iter().map(measure).collect();
-        let widest = power_of_two_near(columns.iter().fold(0.0, |size, c| c.scale.max(size)));
-        let mut sizes = vec![0.0; width];
-        for (column, size) in columns.iter_mut().zip(&mut sizes) {
-            let length = column.scale;
-            if length > 0.0 {
-                column.scale = (if preprocessing.standardize { length } else { widest }).recip();
-                let offset = column.mean.0 * column.scale * (rows as f64).sqrt();
-                *size = offset.hypot(length * column.scale);
-            }
+        let measured: Vec<Measured> = (0..width).into_par_iter().map(measure).collect();
+
+        let root_of_divisor = weights.divisor(preprocessing.ddof).sqrt();
+        let widest =
+            power_of_two_near(measured.iter().fold(0.0, |size, column| column.length.max(size)));
+        let mut columns = Vec::new();
+        for (j, Measured { mean, length }) in measured.into_iter().enumerate() {
+            let scale = if length == 0.0 {
+                0.0
+            } else if j + preprocessing.indicators >= width {
+                (encoder.deviations()[j] * root_of_divisor).recip()
+            } else if preprocessing.standardize {
+                length.recip()
+            } else {
+                widest.recip()
+            };
+            let offset = mean.0 * scale * weights.total().sqrt();
+            columns.push(Column { mean, scale, size: offset.hypot(length * scale) });
         }
-        let unit = if preprocessing.standardize {
-            1.0
-        } else {
-            widest / ((rows - preprocessing.ddof) as f64).sqrt()
-        };
-        Self { source, columns, sizes, transposed: false, unit }
+        let unit = if preprocessing.standardize { 1.0 } else { widest / root_of_divisor };
+        Ok(Self { given, filled, weights, columns, transposed: false, unit })
+    }
+
+    /// The rows that are centred, with no missing values, and their weights.
+    pub fn samples(&self) -> Samples<'_> {
+        let rows = self.filled.as_deref().map_or(self.given.rows, Stored::source);
+        Samples { rows, weights: self.given.weights }
+    }
+
+    /// The number of equal rows that its weighted ones are worth.
+    pub fn effective_rows(&self) -> f64 {
+        self.weights.effective_rows()
     }
 
     pub fn shape(&self) -> (usize, usize) {
-        let (rows, columns) = self.source.shape();
+        let (rows, columns) = self.given.rows.shape();
         if self.transposed { (columns, rows) } else { (rows, columns) }
     }
 
@@ -108,11 +162,8 @@ impl<'a> Centred<'a> {
 
     /// The length of E·`axis`, for an E whose entries are as large as the data's own, with random signs.
     pub fn size_along(&self, axis: ColRef<'_, f64>) -> f64 {
-        axis.iter()
-            .zip(&self.sizes)
-            .map(|(weight, size)| (weight * size).powi(2))
-            .sum::<f64>()
-            .sqrt()
+        let terms = axis.iter().zip(&self.columns).map(|(entry, column)| entry * column.size);
+        terms.map(|term| term * term).sum::<f64>().sqrt()
     }
 
     /// YᵀY for Y = A·`basis`, or for Y = A.
@@ -128,9 +179,7 @@ impl<'a> Centred<'a> {
     /// YᵀY for Y = A·`basis`, right to the last bit or two however much cancels in Y.
     pub fn exact_gram(&self, basis: MatRef<'_, f64>) -> Mat<f64> {
         self.sum_over_blocks(basis.ncols(), |mut sum, rows| {
-            let low = self.block(rows.clone(), |(high, low), scale| {
-                high.mul_add(scale, -(high * scale)) + low * scale
-            });
+            let low = self.block(rows.clone(), |(_, low)| low);
             let scores = compensated::product(self.high(rows).as_ref(), low.as_ref(), basis);
             let nothing = Mat::zeros(scores.ncols(), scores.nrows());
             sum += compensated::product(scores.transpose(), nothing.as_ref(), scores.as_ref());
@@ -186,14 +235,21 @@ impl<'a> Centred<'a> {
 
     /// Rows of A, rounded to `f64`.
     fn high(&self, rows: Range<usize>) -> Mat<f64> {
-        self.block(rows, |(high, _), scale| high * scale)
+        self.block(rows, |(high, _)| high)
     }
 
-    fn block(&self, rows: Range<usize>, part: impl Fn((f64, f64), f64) -> f64) -> Mat<f64> {
+    /// One `part` of each entry in some `rows` of A.
+    fn block(&self, rows: Range<usize>, part: impl Fn(Double) -> f64) -> Mat<f64> {
+        let Samples { rows: source, weights } = self.samples();
         Mat::from_fn(rows.len(), self.shape().1, |i, j| {
             let (row, j) = if self.transposed { (j, rows.start + i) } else { (rows.start + i, j) };
             let column = &self.columns[j];
-            part(column.difference(self.source.get(row, j)), column.scale)
+            let mut entry = difference(source.get(row, j), column.mean);
+            if weights.is_some() {
+                // Rounding the root changes only that row's weight, and so no variance by more than ε.
+                entry = scaled(entry, self.weights.get(row).sqrt());
+            }
+            part(scaled(entry, column.scale))
         })
     }
 }

@@ -14,7 +14,8 @@ pub(crate) struct Evidence<'a> {
     pub grades: &'a [Grade],
     /// Of length 1.
     pub axes: MatRef<'a, f64>,
-    pub rows: usize,
+    /// The number of equal rows that the data is worth.
+    pub rows: f64,
     pub ddof: usize,
 }
 
@@ -57,7 +58,7 @@ impl Evidence<'_> {
             return None;
         }
         let other = usize::from(self.ddof == 0);
-        let ratio = (self.rows - other) as f64 / (self.rows - self.ddof) as f64;
+        let ratio = (self.rows - other as f64) / (self.rows - self.ddof as f64);
         if explains(&|variance| variance * ratio) {
             Some(Cause::Divisor(other, self.ddof))
         } else if self.grades.len() == 1 {

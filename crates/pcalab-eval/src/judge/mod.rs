@@ -10,13 +10,15 @@ mod robustness;
 mod subject;
 mod vectors;
 mod verdict;
+mod weights;
 
 use std::ops::Range;
 
-use pcalab::backends::Randomized;
+use pcalab::backends::Auto;
 use pcalab::kernel::{Kernel, KernelMatrix};
 use pcalab::{
-    Answer, Components, Error, Family, Mat, MatRef, Model, Pca, Result, Source, Tolerance,
+    Answer, Components, Error, Family, Impute, Mat, MatRef, Model, Pca, Precision, Result, Samples,
+    Source, Tolerance,
 };
 use pcalab_linalg::dense::{add_product, orthonormalize, product, residual_norms};
 use pcalab_linalg::factor::{spectral_norm, symmetric_eigen};
@@ -30,6 +32,10 @@ use self::resolution::{Blurred, Resolution};
 pub use self::robustness::Robustness;
 use self::subject::Subject;
 use self::vectors::Vectors;
+use self::weights::counted_rows;
+
+/// The memory for the tiles of a kernel matrix, if there is no limit.
+const USUAL_KERNEL_BYTES: f64 = 2e9;
 
 /// Holds the data and the right answer. It takes nothing on a backend's word.
 #[derive(Debug)]
@@ -39,75 +45,78 @@ pub struct Judge<'a> {
     tolerance: Tolerance,
     /// One for each of the k components.
     resolutions: Vec<Resolution>,
-    rows: usize,
     ddof: usize,
 }
 
 impl<'a> Judge<'a> {
-    /// A judge of classical fits of `source` with the options `pca`. It computes the reference unless it is `known`.
-    pub fn new(source: Source<'a>, pca: &Pca, known: Option<Reference>) -> Result<Self> {
-        if pca.preprocessing.indicators > 0 || (pca.impute.is_some() && source.has_gaps()) {
-            let allowed = "plain numbers; `Compare` fills and weights them first";
-            return Err(Error::invalid(
-                "the judge's data",
-                "with categories or missing values",
-                allowed,
-            ));
+    /// A judge of classical fits of `samples` with the options `pca`. It computes the reference unless it
+    /// is `known`. Missing values are filled and categories weighted as a fit does it, by its [`Encoder`].
+    ///
+    /// [`Encoder`]: pcalab::Encoder
+    pub fn new(
+        samples: impl Into<Samples<'a>>,
+        pca: &Pca,
+        known: Option<Reference>,
+    ) -> Result<Self> {
+        let samples = samples.into();
+        if matches!(pca.impute, Some(Impute::Ppca { .. })) && samples.rows.has_gaps() {
+            let reason =
+                "probabilistic PCA of missing values has no exact answer to be graded against";
+            return Err(Error::unsuited("the judge", reason, []));
         }
-        let count = match pca.components {
-            Components::Share(_) | Components::Rule(_) => {
-                pca.fit_source(&pcalab::backends::Auto, source)?.n_components()
-            }
-            _ => pca.job(source, Family::Classical)?.components,
+        // This also refuses bad data and bad options, in the same words as a fit.
+        let encoder = pca.encoder(samples)?;
+        let count = component_count(samples, pca)?;
+        let data = Centred::new(samples, &encoder)?;
+        let reference = match known {
+            Some(reference) => reference,
+            None => Reference::compute(&data, pca, count)?,
         };
-        // The cheapest possible fit refuses bad data in the same words as any other.
-        let mut probe = pca.components(1);
-        probe.memory = None;
-        probe.fit_source(&Randomized { iterations: 0, oversampling: 0 }, source)?;
-
-        let data = Centred::new(source, pca.preprocessing);
-        let reference = known.map_or_else(|| Reference::compute(source, &data, pca, count), Ok)?;
-        let Reference { axes, variances, .. } = &reference;
-        let columns = source.shape().1;
-        if axes.nrows() != columns || variances.is_empty() {
+        let length = reference.axes.nrows();
+        if length != encoder.n_features() || reference.variances.is_empty() {
             return Err(Error::invalid(
                 "the length of the reference's axes",
-                axes.nrows(),
-                columns,
+                length,
+                encoder.n_features(),
             ));
         }
-        Ok(Self::of(Subject::Covariance(data), reference, source, pca, count))
+        Ok(Self::of(Subject::Covariance(data), reference, samples.rows.precision(), pca, count))
     }
 
     /// A judge of fits of `count` components under `kernel`, which was fitted to `source`.
     pub fn of_kernel(source: Source<'a>, pca: &Pca, kernel: &Kernel, count: usize) -> Result<Self> {
         // The reference may need as much memory again.
-        let memory = pca.memory.map_or(2e9, |bytes| bytes as f64 / 2.0);
+        let memory = pca.memory.map_or(USUAL_KERNEL_BYTES, |bytes| bytes as f64 / 2.0);
         let mut pca = *pca;
         pca.memory = Some(memory as u64);
         let matrix = KernelMatrix::new(kernel, source, pca.preprocessing.center, memory);
         let reference = Reference::of_kernel(&matrix, source, &pca, count)?;
         let divisor = (source.shape().0 - pca.preprocessing.ddof) as f64;
-        Ok(Self::of(Subject::Kernel { matrix, source, divisor }, reference, source, &pca, count))
+        Ok(Self::of(
+            Subject::Kernel { matrix, source, divisor },
+            reference,
+            source.precision(),
+            &pca,
+            count,
+        ))
     }
 
     fn of(
         data: Subject<'a>,
         reference: Reference,
-        source: Source<'_>,
+        precision: Precision,
         pca: &Pca,
         count: usize,
     ) -> Self {
-        let tolerance = Tolerance::new(pca.tolerance, source.precision());
+        let tolerance = Tolerance::new(pca.tolerance, precision);
         let blurred = Blurred {
             values: reference.variances.iter().map(|&variance| data.value(variance)).collect(),
             order: data.order(),
-            rounding: data.rounding(&reference, source.precision()),
+            rounding: data.rounding(&reference, precision),
             tolerance,
         };
         let resolutions = (0..count).map(|index| blurred.resolution(index)).collect();
-        let rows = source.shape().0;
-        Self { data, reference, tolerance, resolutions, rows, ddof: pca.preprocessing.ddof }
+        Self { data, reference, tolerance, resolutions, ddof: pca.preprocessing.ddof }
     }
 
     /// Whether it is the judge for `model`: of its family, its k and any kernel of its.
@@ -202,7 +211,13 @@ impl<'a> Judge<'a> {
         };
         if !assessment.is_right() {
             let grades = &assessment.grades;
-            let evidence = Evidence { judge: self, grades, axes, rows: self.rows, ddof: self.ddof };
+            let evidence = Evidence {
+                judge: self,
+                grades,
+                axes,
+                rows: self.data.effective_rows(),
+                ddof: self.ddof,
+            };
             assessment.causes = evidence.causes();
         }
         Ok(assessment)
@@ -312,6 +327,15 @@ impl<'a> Judge<'a> {
         add_product(outside.as_mut(), -1.0, span, product(span.transpose(), vectors).as_ref());
         outside
     }
+}
+
+/// The k of a classical fit. A share of the variance or a rule is settled by one fit.
+fn component_count(samples: Samples<'_>, pca: &Pca) -> Result<usize> {
+    if let Components::Share(_) | Components::Rule(_) = pca.components {
+        return Ok(pca.fit_input(&Auto, samples)?.n_components());
+    }
+    let shape = (counted_rows(samples), samples.rows.shape().1);
+    Ok(pca.job_of(shape, samples.rows.precision(), 1.0, Family::Classical)?.components)
 }
 
 /// `part` over `whole`, where nothing is no share even of nothing.

@@ -29,7 +29,8 @@ pub(crate) enum Rounding {
     OfData {
         /// ‖Ev‖ for each leading axis v. The last stands in for any further ones.
         along: Vec<f64>,
-        rows: usize,
+        /// The number of equal rows that the data is worth.
+        rows: f64,
         columns: usize,
     },
     /// Of a matrix that is already squared, by this much in every direction.
@@ -72,8 +73,8 @@ impl Blurred {
                 let crossed =
                     (self.value(i).sqrt() * error(j)).hypot(self.value(j).sqrt() * error(i));
                 // In wide data, the errors of d columns are shared among only n components.
-                let crowding = (*columns as f64 / *rows as f64).max(1.0);
-                MARGIN * crossed / (*rows as f64).sqrt() + crowding * error(i) * error(j)
+                let crowding = (*columns as f64 / rows).max(1.0);
+                MARGIN * crossed / rows.sqrt() + crowding * error(i) * error(j)
             }
         }
     }

@@ -25,6 +25,14 @@ impl Subject<'_> {
         }
     }
 
+    /// The number of equal rows that the data is worth.
+    pub fn effective_rows(&self) -> f64 {
+        match self {
+            Self::Covariance(data) => data.effective_rows(),
+            Self::Kernel { source, .. } => source.shape().0 as f64,
+        }
+    }
+
     /// The eigenvalue that stands for `variance`.
     pub fn value(&self, variance: f64) -> f64 {
         match self {
@@ -46,11 +54,10 @@ impl Subject<'_> {
             Self::Covariance(data) => {
                 // An entry x is rounded by at most ε·|x|/2.
                 let error = |axis| precision.epsilon() / 2.0 * data.size_along(axis);
-                let (rows, columns) = data.shape();
                 Rounding::OfData {
                     along: reference.axes.col_iter().map(error).collect(),
-                    rows,
-                    columns,
+                    rows: data.effective_rows(),
+                    columns: data.shape().1,
                 }
             }
             Self::Kernel { matrix, .. } => {

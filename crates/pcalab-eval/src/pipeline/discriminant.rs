@@ -116,7 +116,8 @@ fn held_out_verdicts(
         |rows: &[usize]| Mat::from_fn(rows.len(), features.ncols(), |i, j| features[(rows[i], j)]);
     let mut is_right = vec![false; classes.len()];
     for Fold { training, held_out } in Fold::stratified(classes, FOLDS, 0)? {
-        let parts = Parts { training: part(&training), held_out: part(&held_out) }.standardized();
+        let parts =
+            Parts { training: part(&training), held_out: part(&held_out) }.standardized()?;
         let learner = learn(parts.training.as_ref(), &picked(classes, &training))?;
         for (&row, predicted) in held_out.iter().zip(learner.predict(parts.held_out.as_ref())) {
             is_right[row] = predicted == classes[row];

@@ -126,7 +126,7 @@ impl Pipeline<'_> {
             Family::Robust => {
                 (rows / ROWS_FOR_A_ROBUST_COMPONENT).clamp(1, LARGEST_ROBUST_K).min(columns)
             }
-            _ => LARGEST_K.min(rows - 1).min(columns),
+            Family::Classical => LARGEST_K.min(rows - 1).min(columns),
         }
     }
 
@@ -182,7 +182,7 @@ impl Marker {
 
     /// The mark for the features that `score` is of.
     fn mark(&self, features: &FoldFeatures, score: &Score) -> Result<f64> {
-        let parts = features.get(score.features, score.k);
+        let parts = features.get(score.features, score.k)?;
         let rows = parts.training.as_ref();
         match self {
             Self::Accuracy { training, held_out } => {

@@ -31,7 +31,8 @@ pub use fidelity::Fidelity;
 pub(crate) use folds::picked;
 pub use folds::{Classes, Fold};
 pub use learner::Learner;
-use pcalab::{Backend, Error, Mat, Model, Pca, Result, Source};
+pub(crate) use parts::encoded;
+use pcalab::{Backend, Error, Mat, Model, Pca, Result, Source, Stored};
 pub use score::{Features, Score};
 pub use verdict::Evaluation;
 
@@ -90,15 +91,16 @@ impl FittedPipeline {
 /// The scores, in units in which the learner's penalty does not depend on those of the data.
 fn features(model: &Model, rows: Source<'_>) -> Result<Mat<f64>> {
     // A learner must answer even for an empty row, which has no scores until it is filled.
-    let is_to_fill = model.fills_gaps() && rows.has_gaps();
-    let filled = is_to_fill.then(|| model.impute_source(rows)).transpose()?;
-    let scores: Mat<f64> =
-        model.transform_source(filled.as_ref().map_or(rows, |rows| rows.source()))?;
-    Ok(match (model.whitening(), model.kernel_map(), model.scale()) {
-        (None, Some(_), _) if model.rank() > 0 => scores / model.explained_variance()[0].sqrt(),
-        (None, None, None) => scores / typical_deviation(model),
-        _ => scores,
-    })
+    let filled = model.encoder().fill(rows)?;
+    let scores: Mat<f64> = model.transform_source(filled.as_ref().map_or(rows, Stored::source))?;
+    if model.whitening().is_some() {
+        return Ok(scores);
+    }
+    if model.kernel_map().is_some() {
+        let largest = model.explained_variance()[0];
+        return Ok(if model.rank() > 0 { scores / largest.sqrt() } else { scores });
+    }
+    Ok(if model.scale().is_some() { scores } else { scores / typical_deviation(model) })
 }
 
 /// The median of the standard deviations of the columns that vary.

@@ -1,7 +1,7 @@
 //! The two parts of a fold, in each form that a learner may be given.
 
-use pcalab::{Mat, Model, Result, Source, Whitening};
-use pcalab_linalg::dense::{column_means, column_norms, fill};
+use pcalab::{Encoder, Mat, Model, Pca, Result, Source, Stored, Whitening};
+use pcalab_linalg::dense::fill;
 
 use super::{Features, Fold, features, typical_deviation};
 
@@ -30,16 +30,11 @@ impl Parts {
     }
 
     /// Both parts, standardised by the means and standard deviations of the training rows.
-    pub fn standardized(&self) -> Self {
-        let means = column_means(self.training.as_ref());
-        let (rows, columns) = self.training.shape();
-        let centred: Mat<f64> = fill(rows, columns, |i, j| self.training[(i, j)] - means[j]);
-        let lengths = column_norms(centred.as_ref());
-        let root = ((rows - 1) as f64).sqrt();
-        let entry = |cell: f64, j: usize| {
-            if lengths[j] > 0.0 { (cell - means[j]) * root / lengths[j] } else { 0.0 }
-        };
-        self.map(|part| fill(part.nrows(), columns, |i, j| entry(part[(i, j)], j)))
+    pub fn standardized(&self) -> Result<Self> {
+        let training = Source::F64(self.training.as_ref());
+        let held_out = Source::F64(self.held_out.as_ref());
+        let encoder = Pca::new().standardize(true).encoder(training)?;
+        Ok(Self { training: encoded(&encoder, training)?, held_out: encoded(&encoder, held_out)? })
     }
 }
 
@@ -62,24 +57,28 @@ impl FoldFeatures {
     }
 
     /// The features of one kind. Of the scores, it takes the first `k`.
-    pub fn get(&self, features: Features, k: usize) -> Parts {
+    pub fn get(&self, features: Features, k: usize) -> Result<Parts> {
         let leading = |part: &Mat<f64>| part.subcols(0, k).to_owned();
         match features {
-            Features::Columns => self.columns.clone(),
+            Features::Columns => Ok(self.columns.clone()),
             Features::StandardizedColumns | Features::Discriminants => self.columns.standardized(),
-            Features::Scores => self.scores.map(leading),
-            Features::WhitenedScores => self.whitened.map(leading),
+            Features::Scores => Ok(self.scores.map(leading)),
+            Features::WhitenedScores => Ok(self.whitened.map(leading)),
         }
     }
 }
 
+/// The `rows` as the model encodes them. Unless that standardises them, a typical column is then scaled
+/// to unit variance.
 fn encoded_columns(model: &Model, rows: Source<'_>) -> Result<Mat<f64>> {
-    let typical = typical_deviation(model);
-    let whole = model.impute_source(rows)?;
-    let unit = |j: usize| {
-        model.scale().map_or(typical, |scale| if scale[j] > 0.0 { scale[j] } else { f64::INFINITY })
-    };
-    Ok(fill(rows.shape().0, rows.shape().1, |i, j| {
-        (whole.source().get(i, j) - model.mean()[j]) / unit(j)
-    }))
+    let columns = encoded(model.encoder(), rows)?;
+    Ok(if model.scale().is_some() { columns } else { columns / typical_deviation(model) })
+}
+
+/// The `rows` with their missing values filled, centred and scaled.
+pub(crate) fn encoded(encoder: &Encoder, rows: Source<'_>) -> Result<Mat<f64>> {
+    Ok(match encoder.encode(rows)? {
+        Stored::F64(encoded) => encoded,
+        other => fill(rows.shape().0, rows.shape().1, |i, j| other.source().get(i, j)),
+    })
 }

@@ -102,7 +102,7 @@ impl<'a> Runner<'a> {
         shared.take_if(|shared| shared.made_for != made_for);
         let shared = shared.get_or_insert_with(|| SharedJudges {
             made_for,
-            judges: Judges::new(source, pca, planted(trial, loaded.truth())),
+            judges: Judges::new(source.into(), pca, planted(trial, loaded.truth())),
         });
 
         let entrant = Entrant { backend, pca, job: pca.job(source, family)? };

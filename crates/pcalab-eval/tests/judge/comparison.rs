@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use pcalab::backends::{Auto, Covariance, Krylov, Randomized};
-use pcalab::{Error, Mat, Pca, Source};
+use pcalab::{Error, Mat, Pca, Samples, Source};
 use pcalab_data::{Planted, Spectrum};
 use pcalab_eval::{Answer, Compare, Comparison, Outside, Status};
 
@@ -107,4 +107,28 @@ fn an_outside_solver_is_graded_by_its_worst_run_and_in_its_own_order() {
         rows[1].reason.contains("skips the true PC3") && rows[1].reason.contains("12 of 25 runs")
     );
     assert!(rows[2].reason.contains("not in descending order"));
+}
+
+#[test]
+fn an_outside_solver_is_skipped_where_it_could_not_be_told_the_problem() {
+    let planted = flat();
+    let rows = Source::F64(planted.data.as_ref());
+    let weights: Vec<f64> = (1..=200).map(f64::from).collect();
+    let problems =
+        [(Pca::new().center(false), rows.into()), (Pca::new(), Samples::weighted(rows, &weights))];
+    for (pca, samples) in problems {
+        let solver = Outside::new("mine", |_: Source<'_>, _| Err("it was run".to_string()));
+        let comparison = Compare::new(pca).run(samples, vec![Box::new(solver)], &|_| ()).unwrap();
+        assert_eq!(statuses(&comparison), [Status::Skipped]);
+    }
+}
+
+#[test]
+fn bad_weights_are_an_error_and_not_a_table_of_failures() {
+    let planted = flat();
+    let mut weights = vec![1.0; 200];
+    weights[9] = -1.0;
+    let samples = Samples::weighted(Source::F64(planted.data.as_ref()), &weights);
+    let outcome = Compare::new(Pca::new()).run(samples, vec![Box::new(Svd)], &|_| ());
+    assert!(matches!(outcome, Err(Error::Weight { row: 9, .. })));
 }

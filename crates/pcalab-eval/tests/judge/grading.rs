@@ -107,3 +107,23 @@ fn lost_and_null_components_are_told_apart() {
     assert_eq!(assessment.verdict(), "PC1 is right; PC3 is undetermined; PC2 is lost to rounding");
     assert!(undetermined[0].starts_with("PC3 is without variance"));
 }
+
+/// Whole numbers as weights stand for repeated rows, whose reference takes no weights at all. The two
+/// must agree in the smallest variances too, far from the origin and beside a wild row of weight zero.
+#[test]
+fn the_weighted_reference_is_that_of_repeated_rows() {
+    let variances: Vec<f64> = (0..8).map(|j| 100f64.powi(-j)).collect();
+    let planted = pcalab_data::Planted::new(40, 8, &variances, 0).unwrap().data;
+    let data = Mat::from_fn(40, 8, |i, j| if i == 0 { 1e30 } else { 100.0 + planted[(i, j)] });
+    let rows = Source::F64(data.as_ref());
+    let weights: Vec<f64> = (0..40).map(|row| f64::from(row % 4)).collect();
+    let places: Vec<usize> = (0..40).flat_map(|row| vec![row; row % 4]).collect();
+    let repeated = rows.pick(&places);
+
+    let pca = Pca::new().components(8).ddof(0);
+    let weighted = Judge::new(pcalab::Samples::weighted(rows, &weights), &pca, None).unwrap();
+    let plain = Judge::new(repeated.source(), &pca, None).unwrap();
+    for (found, expected) in weighted.true_variances().iter().zip(plain.true_variances()) {
+        assert!((found / expected - 1.0).abs() <= 64.0 * f64::EPSILON, "{found:e}, {expected:e}");
+    }
+}

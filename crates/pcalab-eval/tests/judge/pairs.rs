@@ -3,11 +3,13 @@
 
 use pcalab::backends::{chosen, registry};
 use pcalab::{
-    Access, Accuracy, Backend, Description, Error, Family, Impute, Mat, Model, Pca, Precision,
-    Result, Source, Sparse, Stored, Stream,
+    Accuracy, Backend, Error, Impute, Mat, Model, Pca, Precision, Result, Samples, Source, Sparse,
+    Stored, Stream,
 };
+use pcalab_eval::advice::Advisor;
 use pcalab_eval::{Compare, Judge, Status};
 use pcalab_linalg::random::Random;
+use rayon::prelude::*;
 
 const ROWS: usize = 60;
 const COLUMNS: usize = 24;
@@ -18,7 +20,7 @@ const LEVELS: usize = 3;
 const SLACK: f64 = 1e-6;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Input {
+enum Form {
     Dense,
     Sparse,
     Stream,
@@ -31,21 +33,26 @@ enum Feature {
     Categories,
     Standardising,
     Whitening,
+    Weights,
+    NoCentring,
 }
 
-const FEATURES: [Feature; 5] = [
+const FEATURES: [Feature; 7] = [
     Feature::Nothing,
     Feature::MissingValues,
     Feature::Categories,
     Feature::Standardising,
     Feature::Whitening,
+    Feature::Weights,
+    Feature::NoCentring,
 ];
 
 impl Feature {
     fn options(self) -> Pca {
         let pca = Pca::new().components(COMPONENTS);
         match self {
-            Self::Nothing => pca,
+            Self::Nothing | Self::Weights => pca,
+            Self::NoCentring => pca.center(false),
             Self::MissingValues => pca.impute(Impute::Mean),
             Self::Categories => pca.mixed(LEVELS),
             Self::Standardising => pca.standardize(true),
@@ -53,20 +60,31 @@ impl Feature {
         }
     }
 
+    /// Each row's weight. Some are zero.
+    fn weights(self) -> Option<Vec<f64>> {
+        if self != Self::Weights {
+            return None;
+        }
+        Some((0..ROWS).map(|row| 0.7 * (row % 5) as f64).collect())
+    }
+
     fn data(self) -> Mat<f64> {
         let mut random = Random::new(1);
-        let factors = Mat::from_fn(ROWS, COMPONENTS, |_, a| random.sample() * [4.0, 2.5, 1.5][a]);
+        let factors =
+            Mat::from_fn(ROWS, COMPONENTS, |_, a| (0.5 + random.sample()) * [4.0, 2.5, 1.5][a]);
         let signal = factors * random.matrix(COMPONENTS, COLUMNS);
         Mat::from_fn(ROWS, COLUMNS, |i, j| match self {
             Self::MissingValues if (7 * i + j) % 97 == 0 => f64::NAN,
             Self::Categories if j >= COLUMNS - LEVELS => f64::from(i % LEVELS == j % LEVELS),
+            // The factors are off centre already, and a further offset would be a fourth component.
+            Self::NoCentring => signal[(i, j)] + 0.01 * random.sample(),
             _ => 10.0 + signal[(i, j)] + 0.01 * random.sample(),
         })
     }
 }
 
 /// Rows that come seven at a time.
-struct Blocks<'a>(Source<'a>);
+struct Blocks<'a>(Samples<'a>);
 
 impl Stream for Blocks<'_> {
     fn columns(&self) -> usize {
@@ -78,16 +96,20 @@ impl Stream for Blocks<'_> {
     }
 
     fn for_each(&self, visit: &mut dyn FnMut(Source<'_>) -> Result<()>) -> Result<()> {
+        self.for_each_weighted(&mut |block| visit(block.rows))
+    }
+
+    fn for_each_weighted(&self, visit: &mut dyn FnMut(Samples<'_>) -> Result<()>) -> Result<()> {
         for first in (0..ROWS).step_by(7) {
-            visit(self.0.rows(first..ROWS.min(first + 7)))?;
+            visit(self.0.block(first..ROWS.min(first + 7)))?;
         }
         Ok(())
     }
 }
 
 /// A sparse matrix cannot hold a missing value.
-fn stored(data: &Mat<f64>, input: Input) -> Option<Stored> {
-    if input != Input::Sparse {
+fn stored(data: &Mat<f64>, form: Form) -> Option<Stored> {
+    if form != Form::Sparse {
         return Some(Stored::F64(data.clone()));
     }
     let entries = (0..ROWS).flat_map(|i| (0..COLUMNS).map(move |j| (i, j, data[(i, j)])));
@@ -102,18 +124,28 @@ fn dense(source: Source<'_>) -> Mat<f64> {
 
 /// With the linear kernel, a kernel backend is classical PCA too.
 fn backends() -> Vec<Box<dyn Backend>> {
-    let names =
-        Vec::from_iter(registry().iter().map(|backend| backend.describe().name.to_string()));
-    chosen(&names, &["kernel=linear".to_string()]).unwrap()
+    let names = registry().into_iter().map(|backend| backend.describe().name).chain(["ppca"]);
+    chosen(&names.map(String::from).collect::<Vec<_>>(), &["kernel=linear".to_string()]).unwrap()
 }
 
-fn is_refused(about: Description, input: Input, feature: Feature) -> bool {
-    match input {
-        _ if feature == Feature::Categories && about.family == Family::Robust => true,
-        Input::Dense => false,
-        Input::Sparse => about.access == Access::Dense,
-        Input::Stream => !pcalab::Abilities::of(about).streams || feature == Feature::MissingValues,
-    }
+/// The cells that are refused. They are written out, so that a backend cannot drop an ability unnoticed.
+fn is_refused(backend: &str, form: Form, feature: Feature) -> bool {
+    let by_form: &[&str] = match form {
+        Form::Dense => &[],
+        Form::Sparse => &["nalgebra", "linfa", "ppca", "robust", "robust-rows"],
+        Form::Stream => {
+            &["nalgebra", "linfa", "ppca", "robust", "robust-rows", "kernel", "kernel-nystrom"]
+        }
+    };
+    let by_feature: &[&str] = match feature {
+        Feature::Nothing | Feature::MissingValues | Feature::Standardising | Feature::Whitening => {
+            &[]
+        }
+        Feature::Categories => &["robust", "robust-rows"],
+        Feature::Weights => &["ppca", "robust", "robust-rows", "kernel", "kernel-nystrom"],
+        Feature::NoCentring => &["linfa", "ppca"],
+    };
+    by_form.contains(&backend) || by_feature.contains(&backend)
 }
 
 /// PCA by the textbook: fill, centre, scale, and take the SVD.
@@ -127,23 +159,33 @@ struct Plain {
 
 impl Plain {
     fn fit(rows: &Mat<f64>, feature: Feature) -> Self {
-        let count = rows.nrows() as f64;
-        let mean = column_means(rows);
-        let centred = Mat::from_fn(rows.nrows(), COLUMNS, |i, j| rows[(i, j)] - mean[j]);
+        let count = rows.nrows();
+        let weights = feature.weights().unwrap_or(vec![1.0; count]);
+        let total: f64 = weights.iter().sum();
+        let squares: f64 = weights.iter().map(|weight| weight * weight).sum();
+        let divisor = total - squares / total;
+        let mean_of = |j: usize| match feature {
+            Feature::NoCentring => 0.0,
+            _ => (0..count).map(|i| weights[i] * rows[(i, j)]).sum::<f64>() / total,
+        };
+        let mean = Vec::from_iter((0..COLUMNS).map(mean_of));
+        let centred =
+            Mat::from_fn(count, COLUMNS, |i, j| weights[i].sqrt() * (rows[(i, j)] - mean[j]));
         let scale_of = |j: usize| match feature {
-            Feature::Categories if j >= COLUMNS - LEVELS => {
-                (mean[j] * count / (count - 1.0)).sqrt()
-            }
+            Feature::Categories if j >= COLUMNS - LEVELS => (mean[j] * total / divisor).sqrt(),
             Feature::Categories | Feature::Standardising => {
-                centred.col(j).norm_l2() / (count - 1.0).sqrt()
+                centred.col(j).norm_l2() / divisor.sqrt()
             }
             _ => 1.0,
         };
         let scale = Vec::from_iter((0..COLUMNS).map(scale_of));
-        let scaled = Mat::from_fn(rows.nrows(), COLUMNS, |i, j| centred[(i, j)] / scale[j]);
-        let svd = scaled.thin_svd().unwrap();
-        let singular_values = Vec::from_iter((0..COMPONENTS).map(|a| svd.S()[a]));
-        let variances = singular_values.iter().map(|value| value * value / (count - 1.0)).collect();
+        let svd =
+            Mat::from_fn(count, COLUMNS, |i, j| centred[(i, j)] / scale[j]).thin_svd().unwrap();
+        let variances: Vec<f64> = (0..COMPONENTS).map(|a| svd.S()[a].powi(2) / divisor).collect();
+        // Weights are relative, so a singular value is that of as many equal rows as have any weight.
+        let counted = weights.iter().filter(|&&weight| weight > 0.0).count() as f64;
+        let singular_values =
+            variances.iter().map(|variance| (variance * (counted - 1.0)).sqrt()).collect();
         let axes = svd.V().subcols(0, COMPONENTS).to_owned();
         Self { mean, scale, axes, variances, singular_values }
     }
@@ -167,18 +209,21 @@ fn column_means(rows: &Mat<f64>) -> Vec<f64> {
     (0..COLUMNS).map(mean).collect()
 }
 
+fn filled_with_means(data: &Mat<f64>) -> Mat<f64> {
+    let means = column_means(data);
+    Mat::from_fn(ROWS, COLUMNS, |i, j| if data[(i, j)].is_nan() { means[j] } else { data[(i, j)] })
+}
+
 /// The rows that `model` projects, and those that it was fitted to. A robust one has cleaned them.
 fn seen_by(model: &Model, data: &Mat<f64>) -> (Mat<f64>, Mat<f64>) {
-    let means = column_means(data);
-    let cell = |i: usize, j: usize| if data[(i, j)].is_nan() { means[j] } else { data[(i, j)] };
-    let filled = Mat::from_fn(ROWS, COLUMNS, cell);
+    let filled = filled_with_means(data);
     if model.subspace().is_some() {
         let repaired = dense(model.split(&filled).unwrap().low_rank.source());
         return (repaired.clone(), repaired);
     }
-    let Some(fence) = model.fence() else { return (filled.clone(), filled) };
+    let Some(limits) = model.fence() else { return (filled.clone(), filled) };
     let distances = model.distances(&filled).unwrap();
-    let kept = Vec::from_iter((0..ROWS).filter(|&i| !fence.flags(&distances[i])));
+    let kept = Vec::from_iter((0..ROWS).filter(|&i| !limits.flags(&distances[i])));
     let fitted = dense(Source::F64(filled.as_ref()).pick(&kept).source());
     (filled, fitted)
 }
@@ -210,65 +255,103 @@ fn check(model: &Model, data: &Mat<f64>, source: Source<'_>, feature: Feature, c
     assert!(loaded.transform_source::<f64>(source).unwrap() == scores, "{cell}: saving");
 }
 
-#[test]
-fn each_fit_agrees_with_the_plain_computation_or_is_refused() {
-    for feature in FEATURES {
+/// Runs `test` on the data of each feature, in each of the `forms` that can hold it.
+fn for_each_problem(forms: &[Form], test: impl Fn(Form, Feature, &Mat<f64>, Samples<'_>) + Sync) {
+    FEATURES.par_iter().for_each(|&feature| {
         let data = feature.data();
-        for input in [Input::Dense, Input::Sparse, Input::Stream] {
-            let Some(stored) = stored(&data, input) else { continue };
-            for backend in backends() {
-                let about = backend.describe();
-                let cell = format!("{}, {input:?}, {feature:?}", about.name);
-                let fitted = if input == Input::Stream {
-                    feature.options().fit_stream(&*backend, &Blocks(stored.source()))
-                } else {
-                    feature.options().fit_source(&*backend, stored.source())
-                };
-                assert_eq!(
-                    fitted.is_err(),
-                    is_refused(about, input, feature),
-                    "{cell}: {:?}",
-                    fitted.as_ref().err()
+        let weights = feature.weights();
+        for &form in forms {
+            if let Some(stored) = stored(&data, form) {
+                test(
+                    form,
+                    feature,
+                    &data,
+                    Samples { rows: stored.source(), weights: weights.as_deref() },
                 );
-                match fitted {
-                    Err(Error::Unsuited { .. } | Error::Invalid { .. }) => {}
-                    Err(other) => panic!("{cell}: {other}"),
-                    // Another library's solver may instead say that it fell short.
-                    Ok(model)
-                        if about.accuracy == Accuracy::Unverified
-                            && model.run().shortfall.is_some() => {}
-                    Ok(model) => check(&model, &data, stored.source(), feature, &cell),
-                }
             }
         }
-    }
+    });
 }
 
 #[test]
-fn each_comparison_grades_against_the_matrix_that_was_fitted() {
-    for feature in FEATURES {
-        let data = feature.data();
-        for input in [Input::Dense, Input::Sparse] {
-            let Some(stored) = stored(&data, input) else { continue };
-            let names = ["auto", "covariance", "svd", "krylov"].map(String::from);
-            let backends = chosen(&names, &[]).unwrap();
-            let found =
-                Compare::new(feature.options()).run(stored.source(), backends, &|_| {}).unwrap();
-            for entry in &found.entries {
-                assert_eq!(entry.status, Status::Ok, "{input:?}, {feature:?}: {}", entry.reason);
-            }
-            // By itself, the judge would centre NaN or ignore the weights.
-            let needs_encoding = matches!(feature, Feature::MissingValues | Feature::Categories);
-            assert_eq!(
-                Judge::new(stored.source(), &feature.options(), None).is_err(),
-                needs_encoding
-            );
-            let model =
-                feature.options().fit_source(&pcalab::backends::Svd, stored.source()).unwrap();
-            let plain = Plain::fit(&seen_by(&model, &data).1, feature);
-            for (found, expected) in found.variances.iter().zip(&plain.variances) {
-                assert!((found / expected - 1.0).abs() < SLACK, "{input:?}, {feature:?}");
+fn each_fit_agrees_with_the_plain_computation_or_is_refused() {
+    for_each_problem(&[Form::Dense, Form::Sparse, Form::Stream], |form, feature, data, samples| {
+        for backend in backends() {
+            let about = backend.describe();
+            let cell = format!("{}, {form:?}, {feature:?}", about.name);
+            let fitted = if form == Form::Stream {
+                feature.options().fit_stream(&*backend, &Blocks(samples))
+            } else {
+                feature.options().fit_input(&*backend, samples)
+            };
+            let error = fitted.as_ref().err();
+            assert_eq!(error.is_some(), is_refused(about.name, form, feature), "{cell}: {error:?}");
+            match fitted {
+                Err(Error::Unsuited { .. } | Error::Invalid { .. }) => {}
+                Err(other) => panic!("{cell}: {other}"),
+                // Another library's solver may instead say that it fell short.
+                Ok(model)
+                    if about.accuracy == Accuracy::Unverified
+                        && model.run().shortfall.is_some() => {}
+                Ok(model) => check(&model, data, samples.rows, feature, &cell),
             }
         }
+    });
+}
+
+#[test]
+fn each_comparison_grades_against_the_matrix_that_was_fitted_or_skips() {
+    for_each_problem(&[Form::Dense, Form::Sparse], |form, feature, data, samples| {
+        let mut compare = Compare::new(feature.options());
+        compare.repeats = Some(1);
+        let comparison = compare.run(samples, backends(), &|_| {}).unwrap();
+        for entry in &comparison.entries {
+            let about = entry.backend;
+            let cell = format!("{}, {form:?}, {feature:?}: {}", about.name, entry.reason);
+            if is_refused(about.name, form, feature) {
+                assert_eq!(entry.status, Status::Skipped, "{cell}");
+            } else if about.accuracy == Accuracy::Unverified {
+                assert!(matches!(entry.status, Status::Ok | Status::NotConverged), "{cell}");
+            } else {
+                assert_eq!(entry.status, Status::Ok, "{cell}");
+            }
+        }
+        let plain = Plain::fit(&filled_with_means(data), feature);
+        let judge = Judge::new(samples, &feature.options(), None).unwrap();
+        for variances in [comparison.variances, judge.true_variances()] {
+            assert_eq!(variances.len(), COMPONENTS);
+            for (found, expected) in variances.iter().zip(&plain.variances) {
+                assert!((found / expected - 1.0).abs() < SLACK, "{form:?}, {feature:?}");
+            }
+        }
+    });
+}
+
+#[test]
+fn advice_rules_out_just_the_cells_that_are_refused() {
+    for_each_problem(&[Form::Dense, Form::Sparse], |form, feature, _, samples| {
+        let advisor = Advisor { pca: feature.options(), backends: backends() };
+        for candidate in advisor.for_data(samples).unwrap().candidates {
+            let is_skipped = candidate.status == Status::Skipped;
+            let cell =
+                format!("{}, {form:?}, {feature:?}: {:?}", candidate.backend, candidate.reason);
+            assert_eq!(is_skipped, is_refused(candidate.backend, form, feature), "{cell}");
+        }
+    });
+}
+
+#[test]
+fn the_judge_faults_a_model_that_ignored_the_feature() {
+    let plain_options = Feature::Nothing.options();
+    for feature in
+        [Feature::Categories, Feature::Standardising, Feature::Weights, Feature::NoCentring]
+    {
+        let data = feature.data();
+        let weights = feature.weights();
+        let samples = Samples { rows: Source::F64(data.as_ref()), weights: weights.as_deref() };
+        let judge = Judge::new(samples, &feature.options(), None).unwrap();
+        let ignoring =
+            plain_options.standardize(feature == Feature::Categories).fit(&data).unwrap();
+        assert!(!judge.assess(&ignoring).unwrap().is_right(), "{feature:?}");
     }
 }

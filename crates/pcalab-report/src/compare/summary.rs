@@ -13,12 +13,21 @@ impl<'a> Report<'a> {
     pub(crate) fn problem(&self) -> String {
         let job = self.comparison.job;
         let threads = self.comparison.machine.threads;
+        let mut treatments = String::new();
+        if self.comparison.is_weighted {
+            treatments += ", weighted";
+        }
+        if !self.comparison.preprocessing.center {
+            treatments += ", not centred";
+        }
+        if self.comparison.preprocessing.standardize {
+            treatments += ", standardised";
+        }
         format!(
-            "{} × {}, {}{}, k = {}, tolerance {:e}, {}",
+            "{} × {}, {}{treatments}, k = {}, tolerance {:e}, {}",
             job.rows,
             job.columns,
             job.tolerance.precision,
-            if self.comparison.preprocessing.standardize { ", standardised" } else { "" },
             job.components,
             self.comparison.tolerance.relative,
             text::count(threads, "thread")

@@ -4,11 +4,12 @@ mod jacobi;
 mod kernel;
 mod start;
 
-use pcalab::{Mat, Pca, Result, Source, Tolerance};
+use pcalab::{Mat, Pca, Result, Tolerance};
 use pcalab_data::Planted;
 use pcalab_linalg::dense::product;
 
 use crate::judge::centred::Centred;
+use crate::judge::weights::counted_rows;
 
 /// The leading eigenpairs of the covariance, known better than any backend computes them.
 #[derive(Clone, Debug)]
@@ -35,19 +36,15 @@ impl Reference {
     /// Finds a subspace that holds the leading `count` axes with room to spare, then solves the
     /// problem within it (Rayleigh-Ritz) in twice the precision of `f64`. An error of δ in the
     /// subspace leaves only δ² in the variances.
-    pub(crate) fn compute(
-        source: Source<'_>,
-        data: &Centred<'_>,
-        pca: &Pca,
-        count: usize,
-    ) -> Result<Self> {
-        let (rows, columns) = data.shape();
-        let refined = (2 * count + 8).min(rows).min(columns);
-        let tolerance = Tolerance::new(pca.tolerance, source.precision());
-        let mut reference = if start::direct_is_affordable(source, pca, refined) {
+    pub(crate) fn compute(data: &Centred<'_>, pca: &Pca, count: usize) -> Result<Self> {
+        let columns = data.shape().1;
+        let counted = counted_rows(data.samples());
+        let refined = (2 * count + 8).min(counted).min(columns);
+        let tolerance = Tolerance::new(pca.tolerance, data.samples().rows.precision());
+        let mut reference = if start::direct_is_affordable(data, pca, refined) {
             start::direct(data, refined, |values| end_of_ties(values, count - 1, tolerance))?
         } else {
-            start::iterative(source, pca, refined)?
+            start::iterative(data.samples(), pca, refined)?
         };
         let basis = reference.axes.subcols(0, refined);
         let (values, rotation) = jacobi::eigen(data.exact_gram(basis));

@@ -1,7 +1,7 @@
 //! A subspace that holds the leading axes.
 
 use pcalab::backends::{Auto, Covariance};
-use pcalab::{Backend, Job, Pca, Precision, Result, Source};
+use pcalab::{Backend, Job, Pca, Precision, Result, Samples};
 use pcalab_linalg::dense::{orthonormalize, product};
 use pcalab_linalg::factor::symmetric_eigen;
 
@@ -13,9 +13,8 @@ const RANGE: f64 = 1e-4;
 /// The time that a full decomposition may take, whatever the alternative costs.
 const SECONDS: f64 = 30.0;
 
-pub(super) fn direct_is_affordable(source: Source<'_>, pca: &Pca, count: usize) -> bool {
-    let (rows, columns) = source.shape();
-    let job = Job::new((rows, columns), count, Precision::F64);
+pub(super) fn direct_is_affordable(data: &Centred<'_>, pca: &Pca, count: usize) -> bool {
+    let job = Job::new(data.shape(), count, Precision::F64);
     let direct = Covariance.cost(&job) * 2.0 + job.eigen(job.short_side(), job.short_side());
     direct.seconds <= SECONDS.max(4.0 * Auto.cost(&job).seconds)
         && pca.memory.is_none_or(|limit| direct.bytes <= limit as f64)
@@ -63,11 +62,12 @@ pub(super) fn direct(
 }
 
 /// `count` axes of data that is too large for a full decomposition.
-pub(super) fn iterative(source: Source<'_>, pca: &Pca, count: usize) -> Result<Reference> {
+pub(super) fn iterative(samples: Samples<'_>, pca: &Pca, count: usize) -> Result<Reference> {
     let tolerance = pca.tolerance.map_or(1e-10, |asked| asked.min(1e-10));
     let mut tight = pca.components(count).tolerance(tolerance).seed(!pca.seed);
     tight.in_f64 = true;
-    let model = tight.fit_source(&Auto, source)?;
+    tight.impute = None;
+    let model = tight.fit_input(&Auto, samples)?;
     Ok(Reference {
         method: "a wider and tighter iterative run from another seed, refined in double-double arithmetic",
         variances: model.explained_variance().to_vec(),
