@@ -115,7 +115,7 @@ impl Advisor {
         }
         let mut pca = self.pca.components(job.components);
         pca.rates = placement::held(&job).rates;
-        let pilot = pca.pilot(sample)?;
+        let pilot = with_missing_values_filled(sample, pca, |sample, pca| pca.pilot(sample))?;
         Ok(advise(&field, &Job { decay: pilot.job.decay, ..job }, Some(pilot.offset)))
     }
 
