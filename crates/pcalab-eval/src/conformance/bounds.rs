@@ -2,6 +2,7 @@
 
 use pcalab::{Accuracy, Backend, Error, Mat, Model, Precision, Tolerance};
 
+use super::variation::Form;
 use super::{Checked, Problem, require};
 use crate::{Grade, Judge, Reference};
 
@@ -13,7 +14,7 @@ pub(super) fn fit_and_check(
     data: &Mat<f64>,
     truth: Option<Reference>,
 ) -> Checked<Option<Model>> {
-    let accuracy = backend.describe().accuracy;
+    let accuracy = promised_accuracy(backend, problem);
     let excused = problem.excuses(accuracy);
     problem.with_samples(data, |samples| {
         let model = match problem.fit(backend, samples) {
@@ -36,6 +37,13 @@ pub(super) fn fit_and_check(
         }
         Ok(Some(model))
     })
+}
+
+/// A backend that only chooses among others has none but iterative ones to choose from for an operator.
+fn promised_accuracy(backend: &dyn Backend, problem: &Problem) -> Accuracy {
+    let declared = backend.describe().accuracy;
+    let must_iterate = problem.variation.form == Form::Operator && backend.abilities().delegates;
+    if must_iterate && declared == Accuracy::Stable { Accuracy::ToTolerance } else { declared }
 }
 
 fn within_bounds(grade: &Grade, accuracy: Accuracy, tolerance: Tolerance, largest: f64) -> bool {

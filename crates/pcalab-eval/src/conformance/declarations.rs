@@ -55,7 +55,7 @@ fn gives_the_declared_model(backend: &dyn Backend, problem: &Problem) -> Checked
     })
 }
 
-/// A backend that takes missing values fills those of low-rank data rightly. Any other names the cell.
+/// A backend that takes missing values rebuilds those of low-rank data. Any other names the cell.
 fn treats_missing_values(backend: &dyn Backend, problem: &Problem) -> Checked {
     let problem = problem.of_low_rank();
     let complete = problem.off_centre()?;
@@ -72,7 +72,8 @@ fn treats_missing_values(backend: &dyn Backend, problem: &Problem) -> Checked {
         let is_named = matches!(outcome, Err(Error::NotFinite { row, column, .. }) if hidden.contains(&(row, column)));
         return require(is_named, || "they are not declared, and no missing cell was named".into());
     }
-    let filled = outcome?.impute(&data)?;
+    let model = outcome?;
+    let filled = model.inverse_transform(&model.transform(&data)?)?;
     let error = (filled - &complete).norm_max() / complete.norm_max();
     require(error <= Tolerance::VISIBLE_SHARE, || format!("it fills a cell only to {error:e}"))
 }

@@ -132,7 +132,7 @@ fn backends() -> Vec<Box<dyn Backend>> {
 fn is_refused(backend: &str, form: Form, feature: Feature) -> bool {
     let by_form: &[&str] = match form {
         Form::Dense => &[],
-        Form::Sparse => &["nalgebra", "linfa", "ppca", "robust", "robust-rows"],
+        Form::Sparse => &["nalgebra", "linfa", "ppca", "robust", "robust-rows", "kernel"],
         Form::Stream => {
             &["nalgebra", "linfa", "ppca", "robust", "robust-rows", "kernel", "kernel-nystrom"]
         }
@@ -143,7 +143,7 @@ fn is_refused(backend: &str, form: Form, feature: Feature) -> bool {
         }
         Feature::Categories => &["robust", "robust-rows"],
         Feature::Weights => &["ppca", "robust", "robust-rows", "kernel", "kernel-nystrom"],
-        Feature::NoCentring => &["linfa", "ppca"],
+        Feature::NoCentring => &["ppca"],
     };
     by_form.contains(&backend) || by_feature.contains(&backend)
 }
@@ -182,10 +182,9 @@ impl Plain {
         let svd =
             Mat::from_fn(count, COLUMNS, |i, j| centred[(i, j)] / scale[j]).thin_svd().unwrap();
         let variances: Vec<f64> = (0..COMPONENTS).map(|a| svd.S()[a].powi(2) / divisor).collect();
-        // Weights are relative, so a singular value is that of as many equal rows as have any weight.
-        let counted = weights.iter().filter(|&&weight| weight > 0.0).count() as f64;
-        let singular_values =
-            variances.iter().map(|variance| (variance * (counted - 1.0)).sqrt()).collect();
+        // Singular values are those of weights that have a mean of 1, among the rows that have any.
+        let mean_weight = total / weights.iter().filter(|&&weight| weight > 0.0).count() as f64;
+        let singular_values = (0..COMPONENTS).map(|a| svd.S()[a] / mean_weight.sqrt()).collect();
         let axes = svd.V().subcols(0, COMPONENTS).to_owned();
         Self { mean, scale, axes, variances, singular_values }
     }

@@ -4,6 +4,7 @@ use super::input::Input;
 use crate::backends::Ppca;
 use crate::encode::{Filler, Observed};
 use crate::finish::{Solution, inner_model};
+use crate::model::Projection;
 use crate::ppca::LatentModel;
 use crate::rows::{Census, gap_pattern};
 use crate::{
@@ -163,7 +164,13 @@ impl<'a> Filling<'a> {
 
     /// Adds to a `solution` of the filled `data` what the filling itself learnt, found and cost.
     pub fn record_in(&self, solution: &mut Solution, data: Data<'_>) {
-        self.teach(&mut solution.completion.encoder);
+        let completion = &mut solution.completion;
+        // Probabilistic PCA of rows that were filled beforehand is plain PCA of those rows.
+        if self.filler.is_some() && completion.projection == Projection::Probabilistic {
+            completion.projection = Projection::Plain;
+            completion.encoder.latent = None;
+        }
+        self.teach(&mut completion.encoder);
         solution.pairs.notes.extend_from_slice(&self.notes);
         if self.shortfall.is_some() {
             solution.pairs.shortfall.clone_from(&self.shortfall);
