@@ -18,7 +18,7 @@ pub(super) fn complete(
     let tolerance = request.tolerance;
     let count = found.axes.ncols();
     allow_for_sketch(found, data.dropped()?, tolerance);
-    warn_of_squaring(found, tolerance, about.name);
+    warn_of_squaring(found, tolerance, about.name, data);
     let must_measure_noise =
         about.accuracy == Accuracy::Stable && subtraction_loses_noise(found, data, tolerance)?;
     let rank = zero_rounding_noise(found, data)?;
@@ -64,16 +64,28 @@ fn allow_for_sketch(found: &mut Decomposition, dropped: f64, tolerance: Toleranc
     }
 }
 
-fn warn_of_squaring(found: &mut Decomposition, tolerance: Tolerance, backend: &str) {
+/// Notes the first variance that is too small for a method that squares the data.
+fn warn_of_squaring(
+    found: &mut Decomposition,
+    tolerance: Tolerance,
+    backend: &str,
+    data: Data<'_>,
+) {
     let trusted = found.trusted(tolerance);
-    if trusted < found.axes.ncols() {
-        let text = format!(
-            "from PC{} on, the variances are small enough that `{backend}` may lose them to rounding",
-            trusted + 1
-        );
-        let remedy = Remedy::Use(Alternative::Auto);
-        found.notes.push(Note::new(NoteKind::LostToRounding, text).with([remedy]));
+    if trusted == found.axes.ncols() {
+        return;
     }
+    let text = format!(
+        "from PC{} on, the variances are small enough that `{}` may lose them to rounding",
+        trusted + 1,
+        found.delegate.unwrap_or(backend)
+    );
+    let remedy = if data.is_operator() {
+        Remedy::Other("give the matrix itself, and not an operator".into())
+    } else {
+        Remedy::Use(Alternative::Auto)
+    };
+    found.notes.push(Note::new(NoteKind::LostToRounding, text).with([remedy]));
 }
 
 /// Reports the first component that an `error` in each singular value would put outside the tolerance.
