@@ -130,7 +130,7 @@ pub struct Solving {
     #[arg(long, alias = "standardise")]
     standardize: bool,
     /// Do not subtract each column's mean, which gives a truncated SVD
-    #[arg(long, alias = "no-centre")]
+    #[arg(long, alias = "no-centre", conflicts_with = "categorical")]
     no_center: bool,
     /// The relative tolerance for each component [default: 1e-8 in f64, 1e-4 in f32]
     #[arg(long, value_name = "T")]

@@ -37,6 +37,9 @@ impl Table {
                 format!("column {} has no values", quoted(&self.columns.name(index))),
                 [ReadRemedy::ExcludeColumn],
             ),
+            FitError::TooLittleData { .. } if self.weights.is_some() => {
+                format!("without the rows of weight 0, {error}").into()
+            }
             FitError::TooLittleData { .. } => error.to_string().into(),
             _ => return error.into(),
         };

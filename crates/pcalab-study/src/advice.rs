@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use pcalab::{Precision, Stored, Stream};
-use pcalab_data::{Dataset, Error, Missing, Need, ReadOptions, Result};
+use pcalab::{Precision, Samples, Stored, Stream};
+use pcalab_data::{Dataset, Missing, Need, ReadOptions, Result};
 use pcalab_eval::RowSample;
 use pcalab_eval::advice::{Advice, Advisor};
 
@@ -16,17 +16,13 @@ pub fn open_for_advice(advisor: &Advisor, path: &Path, options: &ReadOptions) ->
     Dataset::open(path, &options, need)
 }
 
-/// The advice for an open file, whose rows must count equally. Of one that is read in blocks, a random sample of the rows is
+/// The advice for an open file. Of one that is read in blocks, a random sample of the rows is
 /// sketched, and the others are only counted.
 pub fn advise_on_file(mut advisor: Advisor, data: &Dataset) -> Result<Advice> {
     let table = data.table();
-    if table.weights.is_some() {
-        let fault = "its rows have weights, which the sketch of its spectrum would ignore";
-        return Err(Error::content(&table.name, fault));
-    }
     advisor.pca = options_for_table(advisor.pca, table);
     let advice = if data.is_whole() {
-        advisor.for_data(table.source())
+        advisor.for_data(table.samples())
     } else {
         advise_on_stream(advisor, data)
     };
@@ -47,7 +43,9 @@ fn advise_on_stream(mut advisor: Advisor, data: &Dataset) -> pcalab::Result<Advi
     // The sample is held in f64, and the advice depends on the precision of the file.
     let rows = sample.rows();
     let rows = Stored::from_fn(precision, rows.shape(), |i, j| rows.get(i, j));
+    let weights = sample.weights();
+    let samples = Samples { rows: rows.source(), weights: weights.as_deref() };
     advisor.pca.rates.seconds_a_cell = data.seconds_a_cell();
     let place_in_file = |row: usize| sample.name(row).number - 1;
-    advisor.for_stream(rows.source(), count).map_err(|error| error.renumbered(place_in_file))
+    advisor.for_stream(samples, count).map_err(|error| error.renumbered(place_in_file))
 }

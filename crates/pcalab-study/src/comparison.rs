@@ -36,16 +36,13 @@ impl FileOrSample<'_> {
     }
 }
 
-/// Times and grades the `backends` on a `table`, with its categories and its treatment of missing values.
+/// Times and grades the `backends` on a `table`, with its weights, its categories and its treatment of missing values.
 pub fn compare_on_table(
     mut compare: Compare,
     table: &Table,
     backends: Vec<Box<dyn Backend>>,
     observe: &(dyn Fn(Progress) + Sync),
 ) -> Result<Comparison> {
-    if table.weights.is_some() {
-        return Err(pcalab_data::Error::content(&table.name, "a comparison cannot take weights"));
-    }
     compare.pca = options_for_table(compare.pca, table);
-    compare.run(table.source(), backends, observe).map_err(|error| table.explain(error))
+    compare.run(table.samples(), backends, observe).map_err(|error| table.explain(error))
 }

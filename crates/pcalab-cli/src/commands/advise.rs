@@ -9,12 +9,12 @@ use pcalab_study::{advise_on_file, open_for_advice};
 
 use crate::failure::Result;
 use crate::guard::check_outputs;
-use crate::options::{Input, Solving};
+use crate::options::{Input, Solving, Weights};
 use crate::output::{DONE, Printing};
 
 /// The options that mean nothing without a file.
-const OF_A_FILE: [&str; 8] =
-    ["columns", "exclude", "transpose", "na", "missing", "part", "header", "decimal"];
+const OF_A_FILE: [&str; 9] =
+    ["columns", "weights", "exclude", "transpose", "na", "missing", "part", "header", "decimal"];
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -32,6 +32,8 @@ pub struct Arguments {
     density: Option<f64>,
     #[command(flatten)]
     input: Input,
+    #[command(flatten)]
+    weights: Weights,
     #[command(flatten)]
     solving: Solving,
     #[command(flatten)]
@@ -64,7 +66,7 @@ pub fn run(arguments: &Arguments) -> Result {
 fn for_file(advisor: Advisor, file: &Path, arguments: &Arguments) -> Result<Advice> {
     check_outputs(&[file], &[])?;
     let progress = arguments.printing.progress("reading");
-    let data = open_for_advice(&advisor, file, &arguments.input.options())?;
+    let data = open_for_advice(&advisor, file, &arguments.weights.options(&arguments.input))?;
     let advice = advise_on_file(advisor, &data);
     drop(progress);
     arguments.printing.reading_notes(&data.notes());

@@ -11,7 +11,7 @@ use pcalab_study::{FileOrSample, compare_on_table};
 
 use crate::failure::Result;
 use crate::guard::check_outputs;
-use crate::options::{Input, Solving};
+use crate::options::{Input, Solving, Weights};
 use crate::output::{DONE, Printing, public_name, worded};
 
 /// Seconds after which a log, which cannot show a live line, gets a line for each step.
@@ -37,6 +37,8 @@ pub struct Arguments {
     out: Option<PathBuf>,
     #[command(flatten)]
     input: Input,
+    #[command(flatten)]
+    weights: Weights,
     #[command(flatten)]
     solving: Solving,
     #[command(flatten)]
@@ -80,7 +82,7 @@ fn read(arguments: &Arguments, backends: &[Box<dyn Backend>]) -> Result<Table> {
         Some(path) => FileOrSample::File(path),
         None => FileOrSample::Sample(&arguments.sample),
     };
-    Ok(origin.read(&arguments.input.options(), backends)?)
+    Ok(origin.read(&arguments.weights.options(&arguments.input), backends)?)
 }
 
 fn compare(

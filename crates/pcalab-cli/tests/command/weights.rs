@@ -150,6 +150,29 @@ fn rows_of_no_weight_take_no_part_in_the_limits_the_diagnoses_or_the_report() {
 }
 
 #[test]
+fn compare_and_advise_see_the_weights() {
+    let desk = desk(60, false);
+    let compared = desk.json("compare weighted.csv --weights w --backends svd,kernel", 0);
+    let statuses: Vec<&Value> =
+        compared["results"].as_array().unwrap().iter().map(|row| &row["status"]).collect();
+    assert_eq!(statuses, ["ok", "skipped"]);
+
+    // The column `b` varies widely only in the rows of no weight.
+    let mut text = String::from("a,b,w\n,0,1\n");
+    for row in 0..TALL {
+        let is_weighted = row % 2 == 0;
+        let b = if is_weighted { row % 3 } else { row % 1009 };
+        text += &format!("{},{b},{}\n", row % 1013, u8::from(is_weighted));
+    }
+    desk.write("tall.csv", &text);
+    for flags in ["-k 2", IN_BLOCKS] {
+        let advice = desk.json(&format!("advise tall.csv --weights w --missing mean {flags}"), 0);
+        // The variances are about 1013²/12 and 2/3, and without the weights they would be alike.
+        assert!(advice["variance_range"].as_f64().unwrap() > 1e4, "{advice}");
+    }
+}
+
+#[test]
 fn what_weights_rule_out_is_said_or_refused() {
     let desk = desk(60, false);
     let (_, notes) = desk.run("fit weighted.csv --weights w --report r.html", 0);
@@ -169,7 +192,8 @@ fn what_weights_rule_out_is_said_or_refused() {
         ("fit weighted.csv --weights w:b", 1, "one column"),
         ("fit negative.csv --weights w", 1, "row 2, column `w` is -2"),
         ("evaluate weighted.csv --weights w", 2, "--weights"),
-        ("advise weighted.csv --weights w", 2, "--weights"),
+        ("advise --rows 9 --cols 3 --weights w", 2, "--weights"),
+        ("fit weighted.csv --no-center --categorical kind", 2, "--no-center"),
     ];
     for (line, status, message) in refusals {
         let (_, error) = desk.run(line, status);

@@ -3,7 +3,6 @@
 use csv::StringRecord;
 
 use super::cell::{Cell, number};
-use super::pieces::count_lines;
 use crate::Decimal;
 
 /// Separators, in order of preference when they give equally many numbers.
@@ -112,6 +111,13 @@ impl Dialect<'_> {
         }
         head
     }
+}
+
+/// The line breaks in `bytes`, of any of the three kinds.
+pub fn count_lines(bytes: &[u8]) -> usize {
+    memchr::memchr2_iter(b'\n', b'\r', bytes)
+        .filter(|&at| !bytes[at..].starts_with(b"\r\n"))
+        .count()
 }
 
 /// The mark that more cells can only be read with.

@@ -4,7 +4,7 @@ use std::io::Read;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::dialect::Dialect;
+use super::dialect::{Dialect, count_lines};
 use crate::error::Step;
 use crate::message::{ReadMessage, ReadRemedy};
 use crate::origin::{Bytes, unreadable};
@@ -28,13 +28,6 @@ pub struct Pieces {
 
 fn is_break(byte: &u8) -> bool {
     matches!(byte, b'\n' | b'\r')
-}
-
-/// The line breaks in `bytes`, of any of the three kinds.
-pub fn count_lines(bytes: &[u8]) -> usize {
-    memchr::memchr2_iter(b'\n', b'\r', bytes)
-        .filter(|&at| !bytes[at..].starts_with(b"\r\n"))
-        .count()
 }
 
 impl Piece {

@@ -50,6 +50,7 @@ enum HeldRows<'a> {
 struct RowOrigin {
     name: RowName,
     target: Option<String>,
+    weight: Option<f64>,
 }
 
 impl RowOrigin {
@@ -57,6 +58,7 @@ impl RowOrigin {
         Self {
             name: table.row_name(row),
             target: table.label().map(|label| label.cells[row].clone()),
+            weight: table.weights.as_ref().map(|weights| weights[row]),
         }
     }
 }
@@ -91,7 +93,8 @@ impl<'a> RowSample<'a> {
     }
 
     fn unnamed(rows: HeldRows<'a>, numbers: Vec<usize>) -> Self {
-        let origin = |&row: &usize| RowOrigin { name: RowName::at(row), target: None };
+        let origin =
+            |&row: &usize| RowOrigin { name: RowName::at(row), target: None, weight: None };
         Self { rows, all: None, origins: numbers.iter().map(origin).collect(), numbers }
     }
 
@@ -146,6 +149,11 @@ impl<'a> RowSample<'a> {
     /// Their cells in the table's [label](Table::label), if it has one.
     pub fn targets(&self) -> Option<Vec<String>> {
         self.origins.iter().map(|origin| origin.target.clone()).collect()
+    }
+
+    /// Their weights in the table, if it has any.
+    pub fn weights(&self) -> Option<Vec<f64>> {
+        self.origins.iter().map(|origin| origin.weight).collect()
     }
 
     pub(crate) fn is_sparse(&self) -> bool {
