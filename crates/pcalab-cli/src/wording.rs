@@ -9,6 +9,7 @@ use pcalab_report::FitWording;
 const LISTED_COLUMNS: usize = 12;
 
 /// The command's wording.
+#[derive(Debug)]
 pub struct Flags;
 
 /// How a parameter is given on the command line.

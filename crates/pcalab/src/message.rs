@@ -76,7 +76,7 @@ pub enum Remedy {
 }
 
 /// How a front end names parameters and remedies to its users.
-pub trait Wording {
+pub trait Wording: fmt::Debug + Sync {
     /// The name by which users set `parameter`.
     fn parameter(&self, parameter: Parameter) -> String;
 

@@ -49,7 +49,8 @@ fn count(text: &str) -> std::result::Result<usize, &'static str> {
 pub fn run(arguments: &Arguments) -> Result {
     let Arguments { solving, printing, .. } = arguments;
     solving.threads.start()?;
-    let advisor = Advisor { pca: solving.pca(printing), backends: solving.backends(&[])? };
+    let advisor =
+        Advisor { backends: solving.backends(&[])?, ..Advisor::new(solving.pca(printing)) };
     let advice = match &arguments.file {
         Some(file) => for_file(advisor, file, arguments)?,
         None => advisor.for_shape(Shape {

@@ -1,7 +1,7 @@
 //! The backends that might do a fit, and their ranking for a job of any size.
 
 use pcalab::backends::Robust;
-use pcalab::{Backend, Job, Preprocessing};
+use pcalab::{Backend, Job, Preprocessing, Wording};
 
 use super::candidate::Candidate;
 use super::placement::{Placement, can_stream};
@@ -17,6 +17,7 @@ pub(super) struct Field<'a> {
     pub placement: Placement,
     pub preprocessing: Preprocessing,
     pub is_weighted: bool,
+    pub wording: &'a dyn Wording,
 }
 
 impl Field<'_> {
@@ -51,7 +52,7 @@ impl Field<'_> {
     /// Why `backend` is of no use for `job`, whatever the time and the memory.
     fn inability(&self, backend: &dyn Backend, job: &Job) -> Option<String> {
         if let Some(reason) = backend.refusal(job) {
-            return Some(reason.to_string());
+            return Some(reason.worded(self.wording));
         }
         let abilities = backend.abilities();
         let has_categories = self.preprocessing.indicators > 0;

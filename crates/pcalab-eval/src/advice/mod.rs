@@ -10,7 +10,10 @@ mod placement;
 pub use calibration::Calibration;
 pub use candidate::Candidate;
 use pcalab::backends::registry;
-use pcalab::{Backend, Components, Error, Family, Job, Pca, Precision, Result, Samples, Tolerance};
+use pcalab::{
+    Backend, Components, Error, Family, Job, Pca, PlainWording, Precision, Result, Samples,
+    Tolerance, Wording,
+};
 pub use placement::Placement;
 use serde::Serialize;
 
@@ -47,6 +50,8 @@ pub struct Advisor {
     pub pca: Pca,
     /// The backends to choose from. By default they are the built-in ones.
     pub backends: Vec<Box<dyn Backend>>,
+    /// The terms in which the reason against a backend gives any remedy.
+    pub wording: &'static dyn Wording,
 }
 
 /// Which backend to use, and why.
@@ -78,7 +83,7 @@ pub struct Advice {
 impl Advisor {
     /// For a fit with the options `pca`.
     pub fn new(pca: Pca) -> Self {
-        Self { pca, backends: registry() }
+        Self { pca, backends: registry(), wording: &PlainWording }
     }
 
     /// Advice from the `shape` alone, at once.
@@ -151,7 +156,13 @@ impl Advisor {
 
     fn field(&self, placement: Placement) -> Field<'_> {
         let preprocessing = self.pca.preprocessing;
-        Field { backends: &self.backends, placement, preprocessing, is_weighted: false }
+        Field {
+            backends: &self.backends,
+            placement,
+            preprocessing,
+            is_weighted: false,
+            wording: self.wording,
+        }
     }
 }
 

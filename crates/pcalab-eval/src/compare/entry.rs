@@ -3,7 +3,7 @@
 use std::fmt;
 
 use pcalab::kernel::Kernel;
-use pcalab::{Accuracy, Backend, Description, Error, Run};
+use pcalab::{Accuracy, Backend, Description, Error, Run, Wording};
 use serde::{Deserialize, Serialize};
 
 use super::Timing;
@@ -92,18 +92,25 @@ impl Entry {
         }
     }
 
-    pub(crate) fn refused(backend: &dyn Backend, error: Error) -> Self {
+    pub(crate) fn refused(backend: &dyn Backend, error: Error, wording: &dyn Wording) -> Self {
         match error {
-            Error::Memory { .. } => Self::unmeasured(backend, Status::Skipped, error.to_string()),
+            Error::Memory { .. } => {
+                Self::unmeasured(backend, Status::Skipped, error.worded(wording))
+            }
             Error::Unsuited { reason, .. } => {
-                Self::unmeasured(backend, Status::Skipped, reason.to_string())
+                Self::unmeasured(backend, Status::Skipped, reason.worded(wording))
             }
             Error::Backend { reason, .. } => Self::unmeasured(backend, Status::Failed, reason),
-            _ => Self::unmeasured(backend, Status::Failed, error.to_string()),
+            _ => Self::unmeasured(backend, Status::Failed, error.worded(wording)),
         }
     }
 
-    pub(crate) fn measured(backend: &dyn Backend, ruling: Ruling, fit: &TimedFit) -> Self {
+    pub(crate) fn measured(
+        backend: &dyn Backend,
+        ruling: Ruling,
+        fit: &TimedFit,
+        wording: &dyn Wording,
+    ) -> Self {
         let Ruling { assessment, robustness, verdict } = ruling;
         let run = fit.model.run();
         let is_right = assessment.as_ref().map(Assessment::is_right);
@@ -113,6 +120,7 @@ impl Entry {
             (Some(_), Some(false)) if !budgeted => (Status::NotConverged, verdict),
             (_, Some(false)) => (Status::Inaccurate, verdict),
             (Some(doubt), _) => {
+                let doubt = doubt.worded(wording);
                 (Status::NotConverged, format!("{verdict}, but it reported that {doubt}"))
             }
             (None, None) if budgeted && !run.notes.is_empty() => (Status::NotConverged, verdict),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use pcalab::backends::ExactKernel;
 use pcalab::kernel::KernelMap;
-use pcalab::{Backend, Family, Model, Pca, Result, Samples, text};
+use pcalab::{Backend, Family, Model, Pca, PlainWording, Result, Samples, Wording, text};
 
 use super::fit::TimedFit;
 use crate::judge::{Assessment, Judge, Reference, Robustness};
@@ -21,6 +21,8 @@ pub(crate) struct Judges<'a> {
     classical: Option<Judge<'a>>,
     /// The judge of the last kernel that was met.
     kernel: Option<Judge<'a>>,
+    /// The terms in which a verdict gives any remedy.
+    pub wording: &'static dyn Wording,
 }
 
 /// What the judges made of a model.
@@ -34,7 +36,7 @@ pub(crate) struct Ruling {
 impl<'a> Judges<'a> {
     /// The judges of fits of `samples` with the options `pca`.
     pub fn new(samples: Samples<'a>, pca: Pca, known: Option<Reference>) -> Self {
-        Self { samples, pca, known, classical: None, kernel: None }
+        Self { samples, pca, known, classical: None, kernel: None, wording: &PlainWording }
     }
 
     pub fn samples(&self) -> Samples<'a> {
@@ -88,7 +90,7 @@ impl<'a> Judges<'a> {
         let robustness = Robustness::measure(model, self.samples.rows, self.classical.as_ref())?;
         let mut verdict = robustness.verdict();
         for note in &model.run().notes {
-            verdict += &format!("; {note}");
+            verdict += &format!("; {}", note.worded(self.wording));
         }
         Ok(Ruling { assessment: None, robustness: Some(robustness), verdict })
     }

@@ -10,7 +10,7 @@ mod rows;
 mod runs;
 mod timing;
 
-use pcalab::{Backend, Error, Family, Pca, Result, Samples, Stored};
+use pcalab::{Backend, Error, Family, Pca, PlainWording, Result, Samples, Stored, Wording};
 
 pub use self::comparison::Comparison;
 use self::contest::{Contest, Entrant, Repeats};
@@ -42,6 +42,8 @@ pub struct Compare {
     pub repeats: Option<usize>,
     /// The right answer, if it is known.
     pub reference: Option<Reference>,
+    /// The terms in which the reason of each entry gives any remedy.
+    pub wording: &'static dyn Wording,
 }
 
 /// What a comparison is about to do.
@@ -61,7 +63,7 @@ pub enum Progress {
 impl Compare {
     /// Compares fits with the options `pca`.
     pub fn new(pca: Pca) -> Self {
-        Self { pca, time_limit: None, repeats: None, reference: None }
+        Self { pca, time_limit: None, repeats: None, reference: None, wording: &PlainWording }
     }
 
     /// Times and grades the `backends` on some rows, which may be [weighted](Samples).
@@ -100,6 +102,7 @@ impl Compare {
         let mut unlimited = self.pca;
         unlimited.memory = available_memory();
         let mut judges = Judges::new(samples, unlimited, self.reference.clone());
+        judges.wording = self.wording;
         let mut pca = self.pca;
         pca.memory = pca.memory.or(unlimited.memory);
         let mut classical = pca;
@@ -166,7 +169,7 @@ impl Compare {
                 ) => {
                     return Err(error);
                 }
-                Err(error) => entries.push(Entry::refused(entrant.backend, error)),
+                Err(error) => entries.push(Entry::refused(entrant.backend, error, self.wording)),
             }
         }
         Ok(entries)

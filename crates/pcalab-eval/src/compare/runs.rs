@@ -20,7 +20,7 @@ pub(crate) struct Runs {
 
 impl Runs {
     pub fn new(backend: &dyn Backend, first: TimedFit, judges: &mut Judges<'_>) -> Result<Self> {
-        let worst = Entry::measured(backend, judges.examine(&first)?, &first);
+        let worst = Entry::measured(backend, judges.examine(&first)?, &first, judges.wording);
         Ok(Self {
             timing: Timing::new(first.cost.seconds),
             peak_bytes: first.cost.peak_bytes,
@@ -52,7 +52,7 @@ impl Runs {
         let status = match self.seen.get(&fingerprint) {
             Some(&status) => status,
             None => {
-                let entry = Entry::measured(backend, judges.examine(fit)?, fit);
+                let entry = Entry::measured(backend, judges.examine(fit)?, fit, judges.wording);
                 let status = entry.status;
                 if is_worse(&entry, &self.worst) {
                     self.worst = entry;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, hash_map};
 use std::sync::Arc;
 
-use pcalab::{Backend, Error, Family, Mat, Pca, Precision, Result, Source};
+use pcalab::{Backend, Error, Family, Mat, Pca, PlainWording, Precision, Result, Source};
 use pcalab_data::Truth;
 use pcalab_linalg::dense::product;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -76,7 +76,7 @@ impl<'a> Runner<'a> {
             let outcome = match &loaded {
                 Ok(loaded) => self
                     .attempt(trial, &*backend, pca, loaded, &mut shared)
-                    .map_err(|error| Entry::refused(&*backend, error)),
+                    .map_err(|error| Entry::refused(&*backend, error, &PlainWording)),
                 Err(why) => Err(Entry::unmeasured(&*backend, why.status, why.reason.clone())),
             };
             let (mut entry, measures) = outcome.unwrap_or_else(|entry| (entry, Vec::new()));

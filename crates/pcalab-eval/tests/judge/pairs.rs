@@ -329,7 +329,7 @@ fn each_comparison_grades_against_the_matrix_that_was_fitted_or_skips() {
 #[test]
 fn advice_rules_out_just_the_cells_that_are_refused() {
     for_each_problem(&[Form::Dense, Form::Sparse], |form, feature, _, samples| {
-        let advisor = Advisor { pca: feature.options(), backends: backends() };
+        let advisor = Advisor { backends: backends(), ..Advisor::new(feature.options()) };
         for candidate in advisor.for_data(samples).unwrap().candidates {
             let is_skipped = candidate.status == Status::Skipped;
             let cell =
