@@ -128,17 +128,26 @@ impl<'a> NewRows<'a> {
         if (codes.is_empty() && !drops_rows) || width != model.n_features() {
             return new;
         }
-        let is_code = |cell: f64| codes.iter().any(|&code| rows.precision().round(code) == cell);
-        let is_missing = |cell: f64| cell.is_nan() || is_code(cell);
-        let is_incomplete: Vec<bool> =
-            (0..count).map(|i| (0..width).any(|j| is_missing(rows.get(i, j)))).collect();
+        // The zeros and ones that stand for a category are no cells of the user's, so they are never codes.
+        let numeric = width - model.preprocessing().indicators;
+        let is_code = |column: usize, cell: f64| {
+            column < numeric && codes.iter().any(|&code| rows.precision().round(code) == cell)
+        };
+        let is_missing = |column: usize, cell: f64| cell.is_nan() || is_code(column, cell);
+        let has_missing = |row: usize| match rows {
+            Source::Sparse(matrix) if !codes.contains(&0.0) => {
+                matrix.row(row).any(|(column, cell)| is_missing(column, cell))
+            }
+            _ => (0..width).any(|column| is_missing(column, rows.get(row, column))),
+        };
+        let is_incomplete: Vec<bool> = (0..count).map(has_missing).collect();
         if !is_incomplete.contains(&true) {
             return new;
         }
         // The mean stands in for a row that is left out, so that an error gives any other its own number.
         let treated_cell = |i: usize, j: usize| match rows.get(i, j) {
             _ if drops_rows && is_incomplete[i] => model.mean()[j],
-            cell if is_code(cell) => f64::NAN,
+            cell if is_code(j, cell) => f64::NAN,
             cell => cell,
         };
         new.treated = Some(Stored::from_fn(rows.precision(), rows.shape(), treated_cell));
@@ -161,13 +170,18 @@ impl<'a> NewRows<'a> {
     /// What the model makes of them.
     pub fn product(&self, product: Product) -> pcalab::Result<Stored> {
         let mut results = product.of(self.model, self.source())?;
+        self.blank_left_out(&mut results);
+        Ok(results)
+    }
+
+    /// Sets to NaN the `results` of each row that is left out.
+    pub fn blank_left_out(&self, results: &mut Stored) {
         for &row in &self.left_out {
-            match &mut results {
+            match results {
                 Stored::F32(results) => results.row_mut(row).fill(f32::NAN),
                 Stored::F64(results) => results.row_mut(row).fill(f64::NAN),
                 Stored::Sparse(_) => unreachable!("only dense rows are left out"),
             }
         }
-        Ok(results)
     }
 }

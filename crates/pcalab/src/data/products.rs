@@ -105,7 +105,7 @@ pub(crate) fn measure_columns(operator: &dyn Operator) -> Result<ColumnStatistic
 
 /// A = X·S − 1·cᵀ, where S scales the columns and c holds their scaled means.
 #[derive(Clone, Copy)]
-pub(super) struct OperatorPass<'a> {
+pub(crate) struct OperatorPass<'a> {
     pub operator: &'a dyn Operator,
     pub transform: &'a ColumnTransform,
 }

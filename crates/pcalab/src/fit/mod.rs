@@ -11,8 +11,8 @@ use crate::backend::check_memory;
 use crate::backends::Auto;
 use crate::robust::Parts;
 use crate::{
-    AsMatrix, Backend, Effort, Encoder, Error, Job, Mat, Model, Pca, Real, Request, Result,
-    Samples, Scree, Source, Stream, Summary,
+    AsMatrix, Backend, Effort, Encoder, Error, Job, Mat, Model, Pca, Real, Request, Result, Scree,
+    Source, Stream, Summary,
 };
 
 impl Pca {
@@ -62,7 +62,7 @@ impl Pca {
         Ok((model, scores))
     }
 
-    /// Fits any kind of [`Input`], such as weighted [`Samples`] or an [`Operator`](crate::Operator).
+    /// Fits any kind of [`Input`], such as weighted [`Samples`](crate::Samples) or an [`Operator`](crate::Operator).
     pub fn fit_input<'a>(
         &self,
         backend: &dyn Backend,
@@ -123,10 +123,10 @@ impl Pca {
         choice.scree.ok_or(Error::Unsuited { backend: backend.describe().name, reason })
     }
 
-    /// The encoder that a classical fit of `samples` would have, with no model: what fills their missing
+    /// The encoder that a classical fit of `input` would have, with no model: what fills its missing
     /// values, and the shift and scale of each column.
-    pub fn encoder<'a>(&self, samples: impl Into<Samples<'a>>) -> Result<Encoder> {
-        let input = Input::Memory(samples.into());
+    pub fn encoder<'a>(&self, input: impl Into<Input<'a>>) -> Result<Encoder> {
+        let input = input.into();
         let options = Pca { whitening: None, scree: None, ..*self };
         input.check(&options, &Auto)?;
         let filling = Filling::of(input, &options, &Auto)?;

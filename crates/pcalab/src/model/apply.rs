@@ -6,9 +6,11 @@ use pcalab_linalg::{ColumnTransform, Shifted};
 use super::Model;
 use super::basis::Projection;
 use super::gaps::{blank, empty_rows};
+use crate::data::OperatorPass;
 use crate::rows::{check_finite, check_gaps, check_width, first_not_finite};
 use crate::{
-    AsMatrix, Error, Mat, MatMut, MatRef, Precision, Real, Result, Source, Stored, Tolerance,
+    AsMatrix, Error, Mat, MatMut, MatRef, Operator, Precision, Real, Result, Source, Stored,
+    Tolerance,
 };
 
 /// Up to this many rows, packing the axes for the kernels would take longer than the product.
@@ -40,6 +42,27 @@ impl Model {
         self.score(filled.source(), scores.as_mut())?;
         blank(scores, &empty_rows(rows));
         Ok(())
+    }
+
+    /// The scores of the m × d rows that an `operator` stands for, from one product with k vectors.
+    ///
+    /// A model that repairs its rows, or has a kernel, needs their entries and refuses.
+    pub fn transform_operator(&self, operator: &dyn Operator) -> Result<Mat<f64>> {
+        if matches!(self.basis.projection, Projection::Repairing(_) | Projection::Kernel(_)) {
+            return Err(self.lacks("a model that only multiplies its rows by axes"));
+        }
+        let columns = operator.shape().1;
+        if columns != self.n_features() {
+            let allowed = format!("{} for this model", self.n_features());
+            return Err(Error::invalid("the number of columns", columns, allowed));
+        }
+        let transform = self.encoder.column_transform(Precision::F64);
+        let pass = OperatorPass { operator, transform: &transform };
+        let scores = pass.times(self.whitened_axes().as_ref())?;
+        Ok(match self.rotation() {
+            Some(rotation) => product(scores.as_ref(), rotation),
+            None => scores,
+        })
     }
 
     /// The scores of rows whose gaps have been filled.
@@ -79,8 +102,7 @@ impl Model {
             });
             return self.store_whitened(product(encoded.transpose(), axes), rows, scores);
         }
-        let whitening = self.whitening_factors();
-        let weights = Mat::from_fn(columns, axes.ncols(), |i, j| axes[(i, j)] * whitening[j]);
+        let weights = self.whitened_axes();
         let precision = self.precision_for_scores(rows.precision());
         let transform = self.encoder.column_transform(precision);
         multiply_view(
@@ -100,6 +122,13 @@ impl Model {
         let allowed = Tolerance::new(None, Precision::F32).relative * last.sqrt();
         let f32_serves = error <= allowed && (1e-30..1e30).contains(&last);
         if of_rows == Precision::F32 && f32_serves { self.run.precision } else { Precision::F64 }
+    }
+
+    /// The d × k axes, each multiplied by what whitens its score.
+    fn whitened_axes(&self) -> Mat<f64> {
+        let axes = &self.basis.axes;
+        let whitening = self.whitening_factors();
+        Mat::from_fn(axes.nrows(), axes.ncols(), |i, j| axes[(i, j)] * whitening[j])
     }
 
     /// What each component's plain score is multiplied by.
