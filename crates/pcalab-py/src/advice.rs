@@ -1,53 +1,61 @@
-//! Advice, and the rates that it rests on.
+//! Advice on the backends, for rows in memory, for a file or for a shape alone.
 
-use std::sync::LazyLock;
+use std::path::PathBuf;
 
-use pcalab::{Components, Precision, Rates, backends};
-use pcalab_eval::Calibration;
-use pcalab_eval::advice::{Advisor, Shape};
+use pcalab::{Precision, backends};
+use pcalab_eval::advice::{Advice, Advisor, Shape};
+use pcalab_study::{advise_on_file, open_for_advice};
 use pyo3::prelude::*;
 
-use crate::array::Rows;
-use crate::errors::exception;
+use crate::errors::function_exception;
 use crate::options::Options;
+use crate::rows::Rows;
+use crate::table::Reading;
+use crate::wording::Keywords;
 use crate::worker;
 
-/// They are read once, so every fit in a process chooses alike.
-pub static STORED_RATES: LazyLock<(Rates, Option<String>)> = LazyLock::new(Calibration::stored);
-
-/// Why the stored rates are being ignored, if they are.
-#[pyfunction]
-pub fn calibration_notice() -> Option<String> {
-    STORED_RATES.1.clone()
+/// What the advice is about.
+#[derive(FromPyObject)]
+pub enum Subject {
+    Rows(#[pyo3(from_py_with = Rows::new)] Rows),
+    File(PathBuf, Reading),
+    /// n, d, whether the cells are `f32`, and the share of them that is stored.
+    Shape(usize, usize, bool, f64),
 }
 
-/// Advice as JSON and as text, for an array or for the tuple (n, d, whether it is `f32`, density).
+/// Advice as JSON and as text.
 #[pyfunction]
 pub fn advise(
-    data: &Bound<'_, PyAny>,
+    py: Python<'_>,
+    subject: Subject,
     options: Options,
     memory: Option<u64>,
 ) -> PyResult<(String, String)> {
-    let mut pca = options.pca(Components::Default);
-    pca.memory = memory;
-    let advisor =
-        Advisor { pca, backends: backends::chosen(&[], &options.settings).map_err(exception)? };
-    let subject = match data.is_instance_of::<pyo3::types::PyTuple>() {
-        true => {
-            let (rows, columns, is_f32, density) = data.extract()?;
-            Err(Shape {
-                rows,
-                columns,
-                precision: if is_f32 { Precision::F32 } else { Precision::F64 },
-                density,
-            })
-        }
-        false => Ok(Rows::new(data)?),
-    };
-    worker::run(data.py(), options.threads, false, move || {
-        let advice = subject
-            .map_or_else(|shape| advisor.for_shape(shape), |rows| advisor.for_data(rows.source()));
-        let advice = advice.map_err(exception)?;
+    let mut advisor = Advisor::new(options.pca());
+    advisor.pca.memory = memory;
+    advisor.wording = &Keywords::OfFunctions;
+    advisor.backends = backends::chosen(&[], &options.settings).map_err(function_exception)?;
+    worker::run(py, options.threads, false, move || {
+        let advice = advice_on(subject, advisor).map_err(function_exception)?;
         Ok((serde_json::json!(advice).to_string(), pcalab_report::advice_summary(&advice)))
     })
+}
+
+fn advice_on(subject: Subject, advisor: Advisor) -> pcalab_data::Result<Advice> {
+    match subject {
+        Subject::Rows(rows) => match rows.file() {
+            Some(data) => advise_on_file(advisor, data),
+            None => Ok(advisor.for_data(rows.source())?),
+        },
+        Subject::File(path, reading) => {
+            let data = open_for_advice(&advisor, &path, &reading.options())?;
+            let mut advice = advise_on_file(advisor, &data)?;
+            advice.notes.extend(Keywords::OfFunctions.reading_notes(&data.notes()));
+            Ok(advice)
+        }
+        Subject::Shape(rows, columns, is_f32, density) => {
+            let precision = if is_f32 { Precision::F32 } else { Precision::F64 };
+            Ok(advisor.for_shape(Shape { rows, columns, precision, density })?)
+        }
+    }
 }

@@ -1,64 +1,23 @@
-//! NumPy arrays in, with no copy, and out.
-
-use std::sync::Arc;
+//! Results as NumPy's arrays.
 
 use numpy::ndarray::Array2;
-use numpy::{Element, PyArray2, PyArrayMethods, PyUntypedArrayMethods};
-use pcalab::{MatMut, MatRef, Precision, Real, Source};
-use pyo3::exceptions::PyTypeError;
+use numpy::{Element, PyArray2, PyArrayMethods};
+use pcalab::{MatMut, Precision, Real, Source};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use rayon::prelude::*;
 
-use crate::sparse::Sparse;
+/// The rows that are copied together, so that data in either order is read from the cache.
+const BLOCK_ROWS: usize = 32;
+/// A copy of fewer cells than this gains nothing from other threads.
+const LEAST_SHARED_CELLS: usize = 1 << 16;
 
-/// A view of a matrix that keeps the matrix alive, and so can go to another thread.
-pub enum Rows {
-    Dense { source: Source<'static>, _array: Py<PyAny> },
-    Sparse(Arc<pcalab::Sparse>),
-}
-
-impl Rows {
-    pub fn new(array: &Bound<'_, PyAny>) -> PyResult<Self> {
-        if let Ok(sparse) = array.cast::<Sparse>() {
-            return Ok(Self::Sparse(sparse.get().0.clone()));
-        }
-        let source = view::<f64>(array).or_else(|| view::<f32>(array));
-        let refusal = || {
-            PyTypeError::new_err("this takes only a dense, aligned 2-D array of float32 or float64")
-        };
-        Ok(Self::Dense { source: source.ok_or_else(refusal)?, _array: array.clone().unbind() })
+/// NumPy's name for a `precision`.
+pub fn dtype_name(precision: Precision) -> &'static str {
+    match precision {
+        Precision::F32 => "float32",
+        Precision::F64 => "float64",
     }
-
-    pub fn source(&self) -> Source<'_> {
-        match self {
-            Self::Dense { source, .. } => *source,
-            Self::Sparse(matrix) => Source::Sparse(matrix.view()),
-        }
-    }
-}
-
-fn view<T: Real + Element>(array: &Bound<'_, PyAny>) -> Option<Source<'static>> {
-    let array = array.cast::<PyArray2<T>>().ok().filter(|array| array.is_aligned())?;
-    let (shape, size) = (array.shape(), size_of::<T>() as isize);
-    let [down, across] =
-        [0, 1].map(|axis| if shape[axis] > 1 { array.strides()[axis] } else { size });
-    if down % size != 0 || across % size != 0 || array.is_empty() {
-        return None;
-    }
-    // SAFETY: NumPy guarantees aligned elements of type `T` at these strides. `Rows` holds a reference
-    // to the array for as long as it lends the view, so the memory is neither freed nor resized. As
-    // with NumPy's own functions, another thread must not write to it meanwhile.
-    let matrix = unsafe {
-        MatRef::from_raw_parts(
-            array.data().cast_const(),
-            shape[0],
-            shape[1],
-            down / size,
-            across / size,
-        )
-    };
-    Some(T::source(matrix))
 }
 
 /// A new array in C order, for another thread to fill. NumPy's allocator asks for huge pages, which
@@ -120,19 +79,23 @@ impl From<Source<'_>> for Outgoing {
 }
 
 fn in_c_order<T: Real>(source: Source<'_>) -> Array2<T> {
-    const HEIGHT: usize = 32;
     let (rows, columns) = source.shape();
     let mut cells = vec![T::from_f64(0.0); rows * columns];
     let fill = |(index, block): (usize, &mut [T])| {
         for j in 0..columns {
-            let column = block[j..].iter_mut().step_by(columns).zip(index * HEIGHT..);
-            column.for_each(|(cell, i)| *cell = T::from_f64(source.get(i, j)));
+            for (cell, i) in block[j..].iter_mut().step_by(columns).zip(index * BLOCK_ROWS..) {
+                *cell = T::from_f64(source.get(i, j));
+            }
         }
     };
+    let block_cells = BLOCK_ROWS * columns.max(1);
     // Outside a pool rayon would start its global one, which a fork leaves without threads.
-    match rayon::current_thread_index().filter(|_| cells.len() > 1 << 16) {
-        Some(_) => cells.par_chunks_mut(HEIGHT * columns).enumerate().for_each(fill),
-        None => cells.chunks_mut(HEIGHT * columns.max(1)).enumerate().for_each(fill),
+    if cells.len() > LEAST_SHARED_CELLS && rayon::current_thread_index().is_some() {
+        cells.par_chunks_mut(block_cells).enumerate().for_each(fill);
+    } else {
+        for block in cells.chunks_mut(block_cells).enumerate() {
+            fill(block);
+        }
     }
     Array2::from_shape_vec((rows, columns), cells).expect("there is a cell for each place")
 }

@@ -8,65 +8,71 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
 use crate::array::Outgoing;
+use crate::wording::Keywords;
 use crate::worker;
 
 /// The attribute called `name`, or `None` where this kind of model has no such thing.
 pub fn attribute<'py>(py: Python<'py>, model: &Model, name: &str) -> PyResult<Bound<'py, PyAny>> {
     let run = model.run();
-    let (kernel, subspace) = (model.kernel_map(), model.subspace());
-    // They are read-only, since writing to them would not change the model.
-    let matrix = |matrix: MatRef<'_, f64>| {
-        let array = Outgoing::new(Source::F64(matrix), run.precision).into_numpy(py);
-        array.call_method1("setflags", (false,)).map(|_| array)
+    let kernel = model.kernel_map();
+    let subspace = model.subspace();
+    // An array is read-only, since writing to it would not change the model.
+    let matrix = |numbers: Option<MatRef<'_, f64>>| {
+        let Some(numbers) = numbers else { return Ok(py.None().into_bound(py)) };
+        let array = Outgoing::new(Source::F64(numbers), run.precision).into_numpy(py);
+        array.call_method1("setflags", (false,))?;
+        PyResult::Ok(array)
     };
-    let list =
-        |values: &[f64]| matrix(MatRef::from_row_major_slice(values, 1, values.len()))?.get_item(0);
-    let viewed =
-        |found: Option<MatRef<'_, f64>>| found.map(matrix).transpose()?.into_bound_py_any(py);
-    let owned = |found: Option<Mat<f64>>| viewed(found.as_ref().map(Mat::as_ref));
-    let ratios = Some(model.explained_variance_ratio()).filter(|ratios| !ratios.is_empty());
+    let owned = |numbers: Option<Mat<f64>>| matrix(numbers.as_ref().map(Mat::as_ref));
+    let vector = |values: &[f64]| {
+        if values.is_empty() {
+            return matrix(None);
+        }
+        matrix(Some(MatRef::from_row_major_slice(values, 1, values.len())))?.get_item(0)
+    };
     match name {
         "backend_" => (&run.backend).into_bound_py_any(py),
         "choice_" => run.choice.as_ref().into_bound_py_any(py),
-        "components_" => viewed(model.components()),
+        "components_" => matrix(model.components()),
         "corrupt_share_" => subspace.map(|found| found.corrupt_share).into_bound_py_any(py),
-        "dual_coef_" => viewed(kernel.and_then(KernelMap::regression_coefficients)),
-        "X_transformed_fit_" => viewed(kernel.and_then(KernelMap::regression_scores)),
+        "dual_coef_" => matrix(kernel.and_then(KernelMap::regression_coefficients)),
+        "X_transformed_fit_" => matrix(kernel.and_then(KernelMap::regression_scores)),
         "eigenvalues_" => {
-            list(&model.singular_values().iter().map(|root| root * root).collect::<Vec<_>>())
+            vector(&Vec::from_iter(model.singular_values().iter().map(|root| root * root)))
         }
         "eigenvectors_" => owned(model.kernel_eigenvectors()),
         "error_bound_" => kernel.and_then(|map| map.error_bound).into_bound_py_any(py),
-        "explained_variance_" => list(model.explained_variance()),
-        "explained_variance_ratio_" => ratios.map(list).transpose()?.into_bound_py_any(py),
+        "explained_variance_" => vector(model.explained_variance()),
+        "explained_variance_ratio_" => vector(&ratios(model)),
         "gamma_" => kernel.map(|map| map.kernel.gamma).into_bound_py_any(py),
         "loadings_" => owned(model.loadings()),
         "rotated_loadings_" => owned(worker::in_any_pool(py, || model.rotated_loadings())?),
-        "mean_" => list(model.mean()),
+        "mean_" => vector(model.mean()),
         "n_components_" => model.n_components().into_bound_py_any(py),
         "n_iter_" => run.iterations.unwrap_or(0).into_bound_py_any(py),
         "n_samples_" => model.n_samples().into_bound_py_any(py),
         "noise_variance_" => model.noise_variance().into_bound_py_any(py),
-        "notes_" => {
-            let rank = (model.rank() < model.n_components()).then(|| {
-                format!(
-                    "the numerical rank is {}; the later variances are zero to within rounding",
-                    model.rank()
-                )
-            });
-            PyTuple::new(
-                py,
-                run.notes.iter().map(ToString::to_string).chain(rank).collect::<Vec<_>>(),
-            )?
-            .into_bound_py_any(py)
-        }
+        "notes_" => PyTuple::new(py, notes(model))?.into_bound_py_any(py),
         "rank_" => subspace.map_or(model.rank(), |found| found.rank()).into_bound_py_any(py),
-        "residuals_" => (!run.residuals.is_empty())
-            .then(|| list(&run.residuals))
-            .transpose()?
-            .into_bound_py_any(py),
-        "scale_" => model.scale().map(list).transpose()?.into_bound_py_any(py),
-        "singular_values_" => list(&model.singular_values()),
+        "residuals_" => vector(&run.residuals),
+        "scale_" => vector(model.scale().unwrap_or_default()),
+        "singular_values_" => vector(&model.singular_values()),
         _ => Err(PyAttributeError::new_err(name.to_owned())),
     }
+}
+
+/// Each component's share of the variance. It is NaN where the total is not known.
+fn ratios(model: &Model) -> Vec<f64> {
+    if model.total_variance().is_nan() {
+        return vec![f64::NAN; model.n_components()];
+    }
+    model.explained_variance_ratio().into()
+}
+
+/// The notes on the fit and on the checks that it rules out, and then the cautions on its result.
+fn notes(model: &Model) -> Vec<String> {
+    let unchecked = pcalab_study::unchecked(model);
+    let cautions = pcalab_study::cautions(model, None);
+    let notes = model.run().notes.iter().chain(&unchecked).chain(&cautions);
+    notes.map(|note| note.worded(&Keywords::OfEstimators)).collect()
 }

@@ -1,17 +1,21 @@
 //! A comparison, with any solvers written in Python.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use pcalab::{Backend, Components, Mat, Source, backends};
-use pcalab_data::{ReadOptions, Sample, Table};
+use pcalab::{Backend, Mat, Source, backends};
+use pcalab_data::{Result, Table};
 use pcalab_eval::{Answer, Compare, Outside};
 use pcalab_report::Report;
+use pcalab_study::{FileOrSample, compare_on_table};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::array::{Outgoing, Rows};
-use crate::errors::{exception, file_exception};
+use crate::array::Outgoing;
+use crate::errors::function_exception;
 use crate::options::Options;
+use crate::rows::{Rows, WeightedRows};
+use crate::table::Reading;
+use crate::wording::Keywords;
 use crate::worker;
 
 #[pyclass(frozen, module = "pcalab._core")]
@@ -21,10 +25,12 @@ pub struct Comparison {
     comparison: pcalab_eval::Comparison,
 }
 
-enum Input {
-    Array(Rows),
-    File(PathBuf),
-    Sample(String),
+/// Where the data of a comparison comes from.
+#[derive(FromPyObject)]
+enum Origin {
+    Memory(WeightedRows),
+    /// The path of a file, or else the name of a bundled sample; and how to read it.
+    Stored(Option<PathBuf>, String, Reading),
 }
 
 /// `solve` takes an array and k, and returns the components, the variances and its own time.
@@ -32,49 +38,56 @@ fn outside(name: String, solve: Py<PyAny>) -> Box<dyn Backend> {
     let call = move |rows: Source<'_>, count: usize| {
         // Each run gets a copy of its own, so a solver may work in place.
         let copy = Outgoing::from(rows);
-        let answer = |py: Python<'_>| {
-            let (axes, variances, seconds): (Bound<'_, PyAny>, _, _) =
-                solve.bind(py).call1((copy.into_numpy(py), count))?.extract()?;
-            let axes = Rows::new(&axes)?;
-            let (axes, (rows, columns)) = (axes.source(), axes.source().shape());
-            Ok(Answer {
-                components: Mat::from_fn(rows, columns, |i, j| axes.get(i, j)),
-                variances,
-                seconds,
-            })
-        };
-        let outcome = Python::try_attach(|py| answer(py).map_err(|error: PyErr| error.to_string()));
+        let outcome = Python::try_attach(|py| {
+            answer_of(solve.bind(py), copy, count).map_err(|error| error.to_string())
+        });
         outcome.unwrap_or_else(|| Err("the interpreter has stopped".into()))
     };
     Box::new(Outside::new(name.leak(), call))
 }
 
-fn notes_of(table: &Table) -> Vec<String> {
-    table.notes.iter().map(ToString::to_string).collect()
+fn answer_of(solve: &Bound<'_, PyAny>, rows: Outgoing, count: usize) -> PyResult<Answer> {
+    let (axes, variances, seconds): (Bound<'_, PyAny>, _, _) =
+        solve.call1((rows.into_numpy(solve.py()), count))?.extract()?;
+    let axes = Rows::new(&axes)?;
+    let axes = axes.source();
+    let (height, width) = axes.shape();
+    Ok(Answer {
+        components: Mat::from_fn(height, width, |i, j| axes.get(i, j)),
+        variances,
+        seconds,
+    })
 }
 
 impl Comparison {
-    fn run(input: Input, compare: &Compare, backends: Vec<Box<dyn Backend>>) -> PyResult<Self> {
-        let options =
-            ReadOptions { memory: pcalab_eval::available_memory(), ..ReadOptions::default() }
-                .keeping_gaps(backends.iter().all(|backend| backend.abilities().missing_values));
-        let run = |name: String, notes: Vec<String>, source: Source<'_>| {
-            let comparison = compare.run(source, backends, &|_| ()).map_err(exception)?;
-            Ok(Self { name, notes, comparison })
-        };
-        match input {
-            Input::Array(rows) => run("X".into(), vec![], rows.source()),
-            Input::File(path) => {
-                let table = Table::read(&path, &options).map_err(file_exception)?;
-                let name = path.file_name().unwrap_or_default().to_string_lossy();
-                run(name.into(), notes_of(&table), table.source())
+    fn run(origin: Origin, compare: Compare, backends: Vec<Box<dyn Backend>>) -> Result<Self> {
+        match origin {
+            Origin::Memory(given) => {
+                if let Some(data) = given.rows.file() {
+                    return Self::of_table(data.table(), compare, backends);
+                }
+                let comparison = compare.run(given.samples(), backends, &|_| ())?;
+                Ok(Self { name: "X".into(), notes: Vec::new(), comparison })
             }
-            Input::Sample(name) => {
-                let sample = Sample::by_name(&name).map_err(file_exception)?;
-                let table = sample.read(&options).map_err(file_exception)?;
-                run(name, [&[sample.credit.into()], &notes_of(&table)[..]].concat(), table.source())
+            Origin::Stored(path, sample, reading) => {
+                let place = match &path {
+                    Some(path) => FileOrSample::File(path),
+                    None => FileOrSample::Sample(&sample),
+                };
+                let table = place.read(&reading.options(), &backends)?;
+                Self::of_table(&table, compare, backends)
             }
         }
+    }
+
+    fn of_table(table: &Table, compare: Compare, backends: Vec<Box<dyn Backend>>) -> Result<Self> {
+        // A report may be shared, so it does not name the folders above the file.
+        let name = Path::new(&table.name).file_name().unwrap_or_default();
+        Ok(Self {
+            name: name.to_string_lossy().into(),
+            notes: Keywords::OfFunctions.reading_notes(&table.notes),
+            comparison: compare_on_table(compare, table, backends, &|_| ())?,
+        })
     }
 
     fn report(&self) -> Report<'_> {
@@ -86,19 +99,15 @@ impl Comparison {
 impl Comparison {
     #[new]
     fn new(
-        data: &Bound<'_, PyAny>,
-        sample: String,
+        py: Python<'_>,
+        origin: Origin,
         options: Options,
         names: Vec<String>,
         extra: Vec<(String, Py<PyAny>)>,
         time_limit: Option<f64>,
     ) -> PyResult<Self> {
-        let input = match data.extract() {
-            Ok(None) => Input::Sample(sample),
-            Ok(Some(path)) => Input::File(path),
-            Err(_) => Input::Array(Rows::new(data)?),
-        };
-        let mut contenders = backends::chosen(&names, &options.settings).map_err(exception)?;
+        let mut contenders =
+            backends::chosen(&names, &options.settings).map_err(function_exception)?;
         for (name, solve) in extra {
             if backends::by_name(&name).is_ok() {
                 return Err(PyValueError::new_err(format!(
@@ -107,17 +116,23 @@ impl Comparison {
             }
             contenders.push(outside(name, solve));
         }
-        let mut compare = Compare::new(options.pca(Components::Default));
-        compare.time_limit = time_limit.or((!names.is_empty()).then_some(f64::INFINITY));
-        worker::run(data.py(), options.threads, false, move || {
-            Self::run(input, &compare, contenders)
+        let mut compare = Compare::new(options.pca());
+        compare.wording = &Keywords::OfFunctions;
+        compare.time_limit = time_limit;
+        if !names.is_empty() {
+            compare.time_limit.get_or_insert(f64::INFINITY);
+        }
+        worker::run(py, options.threads, false, move || {
+            Self::run(origin, compare, contenders).map_err(function_exception)
         })
     }
 
     fn text(&self) -> String {
-        self.notes
-            .iter()
-            .fold(self.report().to_string(), |text, note| format!("{text}note: {note}\n"))
+        let mut text = self.report().to_string();
+        for note in &self.notes {
+            text += &format!("note: {note}\n");
+        }
+        text
     }
 
     fn json(&self) -> String {
@@ -129,6 +144,6 @@ impl Comparison {
     }
 
     fn save(&self, folder: PathBuf) -> PyResult<()> {
-        self.report().save(&folder).map_err(exception)
+        self.report().save(&folder).map_err(function_exception)
     }
 }

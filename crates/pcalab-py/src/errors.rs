@@ -1,34 +1,40 @@
-//! The library's errors as Python's.
+//! The libraries' errors as Python's.
 
 use pcalab::Error;
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
-use pyo3::{PyErr, pyfunction};
+use pyo3::{PyErr, PyResult, pyfunction};
+
+use crate::wording::Keywords;
 
 /// Work that needs fewer bytes than this does not ask how many are free.
 pub const SURELY_FREE: f64 = 5e7;
+/// The memory that a number of a result takes, since it may be held twice on its way to NumPy.
+pub const BYTES_A_CELL: usize = 2 * size_of::<f64>();
 
-/// What the library's remedies are called in Python.
-const PARAMETERS: [(&str, &str); 7] = [
-    ("robust.lambda", "sparse_weight"),
-    ("robust.rank", "rank"),
-    ("robust.method", "method"),
-    ("robust-rows.level", "level"),
-    ("kernel-nystrom.landmarks", "n_landmarks"),
-    ("use `robust-rows`", "use corruption='rows'"),
-    ("use `auto`", "use PCA"),
-];
-
-/// `message`, with its remedies in Python's terms.
-pub fn reworded(message: &str) -> String {
-    PARAMETERS.iter().fold(message.into(), |text, (ours, theirs)| text.replace(ours, theirs))
+/// The exception for an `error` in the work of an estimator.
+pub fn exception(error: impl Into<pcalab_data::Error>) -> PyErr {
+    worded_exception(error.into(), Keywords::OfEstimators)
 }
 
-/// The exception for `error`. A cell is named as Python indexes it.
-pub fn exception(error: Error) -> PyErr {
-    let message = reworded(&error.to_string());
+/// The exception for an `error` in the work of `read`, `compare` or `advise`.
+pub fn function_exception(error: impl Into<pcalab_data::Error>) -> PyErr {
+    worded_exception(error.into(), Keywords::OfFunctions)
+}
+
+/// A cell or a weight is named as Python indexes it.
+fn worded_exception(error: pcalab_data::Error, keywords: Keywords) -> PyErr {
+    let message = error.worded(&keywords);
+    let error = match error {
+        pcalab_data::Error::Core(error) => error,
+        pcalab_data::Error::Content { .. } => return PyValueError::new_err(message),
+        pcalab_data::Error::Output(cause) => return cause.into(),
+    };
     match error {
         Error::NotFinite { row, column, value } => PyValueError::new_err(format!(
             "X[{row}, {column}] is {value}; fill it in or remove the row"
+        )),
+        Error::Weight { row, value } => PyValueError::new_err(format!(
+            "sample_weight[{row}] is {value}, but must be finite and at least 0"
         )),
         Error::Memory { .. } => PyMemoryError::new_err(message),
         Error::Io { cause, .. } => std::io::Error::new(cause.kind(), message).into(),
@@ -37,19 +43,10 @@ pub fn exception(error: Error) -> PyErr {
     }
 }
 
-/// The exception for a file that could not be read.
-pub fn file_exception(error: pcalab_data::Error) -> PyErr {
-    match error {
-        pcalab_data::Error::Core(error) => exception(error),
-        other => PyValueError::new_err(other.to_string()),
-    }
-}
-
 /// Refuses a result of `cells` numbers that would not fit. A failed allocation would end the process.
 #[pyfunction]
-pub fn check_room(cells: usize) -> Result<(), PyErr> {
-    // It may be held twice on its way to NumPy.
-    let bytes = 16.0 * cells as f64;
+pub fn check_room(cells: usize) -> PyResult<()> {
+    let bytes = BYTES_A_CELL as f64 * cells as f64;
     if bytes > SURELY_FREE
         && pcalab_eval::available_memory().is_some_and(|free| bytes > free as f64)
     {

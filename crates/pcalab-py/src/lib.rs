@@ -1,20 +1,40 @@
 //! The compiled half of the Python package. It converts, and leaves the mathematics to the library.
 
-mod advice;
+// No module imports one from a later group.
 mod array;
-mod attributes;
-mod compare;
-mod diagnosis;
-mod errors;
-mod model;
-mod options;
-mod sparse;
-mod study;
-mod summary;
+mod rates;
+mod wording;
 mod worker;
 
+mod errors;
+
+mod sparse;
+mod table;
+
+mod options;
+mod rows;
+
+mod operator;
+mod summary;
+
+mod input;
+
+mod fit;
+
+mod apply;
+mod attributes;
+
+mod findings;
+
+mod advice;
+mod categories;
+mod compare;
+mod embeddings;
+mod evaluation;
+mod model;
+mod scree;
+
 use std::ffi::OsString;
-use std::sync::LazyLock;
 
 use pyo3::prelude::*;
 
@@ -43,24 +63,30 @@ fn provoke_panic(py: Python<'_>, is_quick: bool) -> PyResult<()> {
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     worker::enlist_this_thread();
     // Reading them asks rayon for its threads, which only a thread in a pool may do.
-    LazyLock::force(&advice::STORED_RATES);
+    rates::stored();
+
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
-    module.add("NARROWEST_FOR_PURSUIT", pcalab::backends::Robust::NARROWEST)?;
+    module.add("CLASSICAL_BACKENDS", options::classical_backends())?;
+    module.add("DEFAULT_LEVEL", pcalab_study::DEFAULT_LEVEL)?;
+    module.add("RULES", pcalab::Rule::ALL.map(|rule| rule.to_string()))?;
+
+    module.add_class::<compare::Comparison>()?;
     module.add_class::<model::Model>()?;
+    module.add_class::<operator::Operator>()?;
+    module.add_class::<scree::Scree>()?;
     module.add_class::<sparse::Sparse>()?;
     module.add_class::<summary::Summary>()?;
-    module.add("RULES", pcalab::Rule::ALL.map(|rule| rule.to_string()))?;
-    module.add_class::<study::Scree>()?;
-    module.add_function(wrap_pyfunction!(study::evaluate, module)?)?;
-    module.add_function(wrap_pyfunction!(study::write, module)?)?;
-    module.add_function(wrap_pyfunction!(study::fidelity, module)?)?;
-    module.add_function(wrap_pyfunction!(diagnosis::levels, module)?)?;
-    module.add_function(wrap_pyfunction!(diagnosis::indicators, module)?)?;
-    module.add_class::<compare::Comparison>()?;
-    module.add_function(wrap_pyfunction!(options::classical_backends, module)?)?;
+    module.add_class::<table::Table>()?;
+
     module.add_function(wrap_pyfunction!(advice::advise, module)?)?;
-    module.add_function(wrap_pyfunction!(advice::calibration_notice, module)?)?;
+    module.add_function(wrap_pyfunction!(categories::coded, module)?)?;
+    module.add_function(wrap_pyfunction!(categories::levels, module)?)?;
+    module.add_function(wrap_pyfunction!(embeddings::judge_embeddings, module)?)?;
     module.add_function(wrap_pyfunction!(errors::check_room, module)?)?;
+    module.add_function(wrap_pyfunction!(evaluation::evaluate, module)?)?;
+    module.add_function(wrap_pyfunction!(findings::write_page, module)?)?;
+    module.add_function(wrap_pyfunction!(input::column_variances, module)?)?;
+    module.add_function(wrap_pyfunction!(rates::calibration_notice, module)?)?;
     module.add_function(wrap_pyfunction!(worker::cores, module)?)?;
     module.add_function(wrap_pyfunction!(command, module)?)?;
     module.add_function(wrap_pyfunction!(provoke_panic, module)?)

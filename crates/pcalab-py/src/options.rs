@@ -1,18 +1,25 @@
 //! The options that fits and comparisons share.
 
-use pcalab::{Categorical, Components, Family, Impute, Pca, Rotation, Rule, Whitening, backends};
+use pcalab::{
+    Backend, Categorical, Components, Family, Impute, Pca, Rotation, Rule, Whitening, backends,
+};
+use pcalab_data::Missing;
 use pyo3::prelude::*;
 
-use crate::advice::STORED_RATES;
 use crate::errors::exception;
+use crate::rates;
+use crate::table::treatment;
 
-/// The attributes of `pcalab._options.Options`.
+/// The attributes of `pcalab._types.Options`.
 #[derive(FromPyObject)]
 pub struct Options {
     components: Option<Wanted>,
+    center: bool,
     standardize: bool,
-    whitening: Option<Scaling>,
-    pub ppca_steps: Option<usize>,
+    whitening: Option<WhiteningFields>,
+    #[pyo3(from_py_with = treatment)]
+    missing: Missing,
+    ppca_steps: Option<usize>,
     categories: Vec<(String, Vec<String>)>,
     in_f64: bool,
     tolerance: Option<f64>,
@@ -33,47 +40,66 @@ fn rule(name: &Bound<'_, PyAny>) -> PyResult<Rule> {
 }
 
 /// A ridge, a cut-off, and the name of any rotation.
-pub type Scaling = (f64, f64, Option<String>);
+pub type WhiteningFields = (f64, f64, Option<String>);
 
-const ROTATIONS: [(&str, Rotation); 2] = [("zca", Rotation::Zca), ("varimax", Rotation::Varimax)];
-
-pub fn whitening((ridge, cutoff, name): Scaling) -> Whitening {
-    let found = ROTATIONS.into_iter().find(|known| name.as_deref() == Some(known.0));
-    Whitening { ridge, cutoff, rotation: found.map_or(Rotation::None, |known| known.1) }
+pub fn whitening((ridge, cutoff, name): WhiteningFields) -> Whitening {
+    let rotation = match name.as_deref() {
+        Some("zca") => Rotation::Zca,
+        Some("varimax") => Rotation::Varimax,
+        _ => Rotation::None,
+    };
+    Whitening { ridge, cutoff, rotation }
 }
 
-pub fn scaling(Whitening { ridge, cutoff, rotation }: Whitening) -> Scaling {
-    (
-        ridge,
-        cutoff,
-        ROTATIONS.into_iter().find(|known| known.1 == rotation).map(|known| known.0.into()),
-    )
+pub fn whitening_fields(whitening: Whitening) -> WhiteningFields {
+    let name = match whitening.rotation {
+        Rotation::Zca => Some("zca".into()),
+        Rotation::Varimax => Some("varimax".into()),
+        Rotation::None => None,
+    };
+    (whitening.ridge, whitening.cutoff, name)
 }
 
 impl Options {
-    /// The library's options, with `otherwise` where the components were not given.
-    pub fn pca(&self, otherwise: Components) -> Pca {
-        let mut pca = Pca::new().standardize(self.standardize).seed(self.seed);
+    /// The library's options. If the components were not given, they are left at its default.
+    pub fn pca(&self) -> Pca {
+        let mut pca = Pca::new().center(self.center).standardize(self.standardize).seed(self.seed);
         pca.whitening = self.whitening.clone().map(whitening);
-        pca.impute = self.ppca_steps.map(|most_steps| Impute::Ppca { most_steps });
-        (pca.tolerance, pca.in_f64, pca.rates) = (self.tolerance, self.in_f64, STORED_RATES.0);
+        pca.impute = match self.ppca_steps {
+            Some(most_steps) => Some(Impute::Ppca { most_steps }),
+            None => self.missing.impute(),
+        };
+        pca.tolerance = self.tolerance;
+        pca.in_f64 = self.in_f64;
+        pca.rates = rates::stored();
         pca.components = match self.components {
             Some(Wanted::Count(count)) => Components::Count(count),
             Some(Wanted::Share(share)) => Components::Share(share),
             Some(Wanted::Rule(rule)) => Components::Rule(rule),
-            None => otherwise,
+            None => Components::Default,
         };
-        pca.mixed(self.categories.iter().map(|column| column.1.len()).sum())
+        pca.mixed(self.categories.iter().map(|(_, levels)| levels.len()).sum())
     }
 
     pub fn categories(&self) -> Vec<Categorical> {
         self.categories.iter().cloned().map(|(name, levels)| Categorical { name, levels }).collect()
     }
+
+    /// The backend of this `name`, with the settings applied.
+    pub fn backend(&self, name: String) -> PyResult<Box<dyn Backend>> {
+        Ok(backends::chosen(&[name], &self.settings).map_err(exception)?.remove(0))
+    }
 }
 
-/// The names of the classical backends.
-#[pyfunction]
-pub fn classical_backends() -> Vec<&'static str> {
-    let about = backends::registry().into_iter().map(|backend| backend.describe());
-    about.filter(|about| about.family == Family::Classical).map(|about| about.name).collect()
+/// The name of each classical backend, with the keys of the settings that it declares.
+pub fn classical_backends() -> Vec<(&'static str, Vec<&'static str>)> {
+    let mut found = Vec::new();
+    for mut backend in backends::registry() {
+        let about = backend.describe();
+        if about.family == Family::Classical {
+            let keys = backend.settings().iter().map(|setting| setting.key).collect();
+            found.push((about.name, keys));
+        }
+    }
+    found
 }

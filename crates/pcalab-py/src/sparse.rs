@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use numpy::{Element, PyReadonlyArray1};
-use pcalab::{Precision, Real, Source, SparseError};
+use pcalab::{Real, Source, SparseError};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
-use crate::errors::{check_room, exception};
+use crate::array::dtype_name;
+use crate::errors::{BYTES_A_CELL, check_room, exception};
 use crate::worker;
 
-/// It has the `shape`, `dtype` and length of an array, which is all that the estimators ask of one.
+/// It has the `shape` and `dtype` of an array, which is all that the estimators ask of one.
 #[pyclass(frozen, module = "pcalab._core")]
 pub struct Sparse(pub Arc<pcalab::Sparse>);
 
@@ -28,7 +29,7 @@ fn convert<I: Element + Copy + Sync + TryInto<usize> + TryInto<u32>, T: Real + E
     ) = parts.extract().ok()?;
     let arrays = (pointers.as_slice().ok()?, indices.as_slice().ok()?, values.as_slice().ok()?);
     let bytes = pcalab::Sparse::bytes(shape, arrays.2.len() as f64);
-    if let Err(refusal) = check_room(bytes as usize / 16) {
+    if let Err(refusal) = check_room(bytes as usize / BYTES_A_CELL) {
         return Some(Err(refusal));
     }
     let build = || pcalab::Sparse::from_compressed(shape, by_rows, arrays);
@@ -36,7 +37,7 @@ fn convert<I: Element + Copy + Sync + TryInto<usize> + TryInto<u32>, T: Real + E
         SparseError::NotFinite { row, column, value } => {
             exception(pcalab::Error::NotFinite { row, column, value })
         }
-        other => exception(other.into()),
+        other => exception(pcalab::Error::from(other)),
     };
     let built = worker::borrow(parts.py(), threads, build);
     Some(built.and_then(|matrix| Ok(Sparse(Arc::new(matrix.map_err(refusal)?)))))
@@ -66,13 +67,6 @@ impl Sparse {
 
     #[getter]
     fn dtype(&self) -> &'static str {
-        match Source::Sparse(self.0.view()).precision() {
-            Precision::F32 => "float32",
-            Precision::F64 => "float64",
-        }
-    }
-
-    fn __len__(&self) -> usize {
-        self.shape().0
+        dtype_name(Source::Sparse(self.0.view()).precision())
     }
 }

@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use pcalab::Components;
 use pcalab::backends::Incremental;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyType};
 
-use crate::array::Rows;
 use crate::errors::{check_room, exception};
 use crate::options::Options;
+use crate::rows::WeightedRows;
 use crate::worker;
 
 #[pyclass(frozen, module = "pcalab._core")]
@@ -30,30 +29,36 @@ impl Summary {
     #[staticmethod]
     #[pyo3(signature = (columns, options=None))]
     fn empty(columns: usize, options: Option<Options>) -> Self {
-        let pca = options
-            .filter(|_| columns > pcalab::Summary::WIDEST)
-            .map(|options| options.pca(Components::All));
-        let sketch = pca.and_then(|pca| pca.sketch_for(&Incremental::default(), columns).ok()?);
-        Self(sketch.unwrap_or_else(|| pcalab::Summary::new(columns)).into())
+        if columns > pcalab::Summary::WIDEST
+            && let Some(pca) = options.map(|options| options.pca())
+            && matches!(pca.components, pcalab::Components::Count(_))
+            && let Ok(Some(sketch)) = pca.sketch_for(&Incremental::default(), columns)
+        {
+            return Self(sketch.into());
+        }
+        Self(pcalab::Summary::new(columns).into())
     }
 
-    fn with_rows(&self, rows: &Bound<'_, PyAny>, threads: usize) -> PyResult<Self> {
-        let (py, rows, summary) = (rows.py(), Rows::new(rows)?, self.0.clone());
-        let (count, columns) = rows.source().shape();
+    fn with_samples(&self, py: Python<'_>, given: WeightedRows, threads: usize) -> PyResult<Self> {
+        let summary = self.0.clone();
+        let (count, columns) = given.rows.source().shape();
         if !summary.is_sketch() {
             check_room(3 * columns * columns.min(count + summary.shape().0))?;
         }
         worker::run(py, threads, false, move || {
             let mut summary = Arc::unwrap_or_clone(summary);
-            summary.add_source(rows.source()).map(|()| Self(summary.into())).map_err(exception)
+            summary.add_samples(given.samples()).map_err(exception)?;
+            Ok(Self(summary.into()))
         })
     }
 
     fn merged(&self, other: &Bound<'_, Self>, threads: usize) -> PyResult<Self> {
-        let (summary, more) = (self.0.clone(), other.get().0.clone());
+        let summary = self.0.clone();
+        let more = other.get().0.clone();
         worker::run(other.py(), threads, false, move || {
             let mut summary = Arc::unwrap_or_clone(summary);
-            summary.merge(&more).map(|()| Self(summary.into())).map_err(exception)
+            summary.merge(&more).map_err(exception)?;
+            Ok(Self(summary.into()))
         })
     }
 

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::mpsc;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use pcalab::Interrupt;
@@ -120,25 +120,76 @@ pub fn run<T: Send + 'static>(
     is_quick: bool,
     work: impl FnOnce() -> PyResult<T> + Send + 'static,
 ) -> PyResult<T> {
-    let guarded = || {
-        catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-            let text = panic.downcast_ref::<String>().map(String::as_str);
-            let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no reason given");
-            Err(PyRuntimeError::new_err(format!("a bug in pcalab stopped the work: {text}")))
-        })
-    };
     if is_quick && rayon::current_thread_index().is_some() {
-        return guarded();
+        return without_panic(work);
+    }
+    run_with_caller(py, threads, false, |_| work())
+}
+
+/// As [`run`], for `work` that may hand Python code back to this thread. Quick work must not.
+///
+/// An exception in that code is returned at once, and stops the work as Ctrl-C does.
+pub fn run_with_caller<T: Send + 'static>(
+    py: Python<'_>,
+    threads: usize,
+    is_quick: bool,
+    work: impl FnOnce(&Caller) -> PyResult<T> + Send + 'static,
+) -> PyResult<T> {
+    let (sender, mut calls) = mpsc::channel();
+    let caller = Caller(sender);
+    if is_quick && rayon::current_thread_index().is_some() {
+        drop(calls);
+        return without_panic(|| work(&caller));
     }
     let workers = Workers::take(py, threads)?;
-    let (sender, mut receiver) = mpsc::channel();
-    workers.pool().spawn(move || drop(sender.send(guarded())));
+    let (finish, outcome) = mpsc::channel();
+    // The worker drops the `caller` last of all, which closes the channel of calls.
+    workers.pool().spawn(move || drop(finish.send(without_panic(|| work(&caller)))));
     loop {
-        let receiver = &mut receiver;
-        if let Ok(outcome) = py.detach(move || receiver.recv_timeout(BETWEEN_SIGNAL_CHECKS)) {
-            IDLE.set(Some(workers));
-            return outcome;
+        let calls = &mut calls;
+        let answered = match py.detach(move || calls.recv_timeout(BETWEEN_SIGNAL_CHECKS)) {
+            Ok(call) => call(py).and_then(|()| py.check_signals()),
+            Err(RecvTimeoutError::Timeout) => py.check_signals(),
+            Err(RecvTimeoutError::Disconnected) => break,
+        };
+        if let Err(exception) = answered {
+            workers.interrupt.raise();
+            return Err(exception);
         }
-        py.check_signals().inspect_err(|_| workers.interrupt.raise())?;
     }
+    IDLE.set(Some(workers));
+    outcome.recv().expect("the worker sends its outcome before it drops the caller")
+}
+
+/// Python code that a worker wants run.
+type Call = Box<dyn FnOnce(Python<'_>) -> PyResult<()> + Send>;
+
+/// A worker's way to the thread that called pcalab.
+///
+/// The user's functions run there, so they see their own thread's state, and Ctrl-C reaches them.
+pub struct Caller(mpsc::Sender<Call>);
+
+impl Caller {
+    /// The result of `code`, or `None` if the calling thread has left with an exception.
+    pub fn call<T: Send + 'static>(
+        &self,
+        code: impl FnOnce(Python<'_>) -> PyResult<T> + Send + 'static,
+    ) -> Option<T> {
+        let (reply, answer) = mpsc::channel();
+        let call: Call = Box::new(move |py| {
+            reply.send(code(py)?).expect("the worker waits for the answer");
+            Ok(())
+        });
+        self.0.send(call).ok()?;
+        answer.recv().ok()
+    }
+}
+
+/// The result of `work`, or an exception if it panics.
+fn without_panic<T>(work: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no reason given");
+        Err(PyRuntimeError::new_err(format!("a bug in pcalab stopped the work: {text}")))
+    })
 }

@@ -239,7 +239,18 @@ def test_the_command_keeps_its_exit_status():
 
 
 @pytest.mark.parametrize(
-    "module", ["", "._classical", "._incremental", "._kernel", "._robust", "._compare"]
+    "module",
+    [
+        "",
+        "._classical",
+        "._incremental",
+        "._kernel",
+        "._robust",
+        "._compare",
+        "._truncated",
+        "._mixed",
+        "._embeddings",
+    ],
 )
 def test_the_examples_in_the_docstrings(module):
     failed, attempted = doctest.testmod(importlib.import_module(f"pcalab{module}"))

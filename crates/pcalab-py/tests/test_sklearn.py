@@ -8,7 +8,7 @@ import pandas as pd
 import pcalab
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from pcalab import PCA, PPCA, IncrementalPCA, KernelPCA, RobustPCA
+from pcalab import PCA, PPCA, IncrementalPCA, KernelPCA, RobustPCA, TruncatedSVD
 from scipy import sparse
 from scipy.linalg import LinAlgWarning
 from sklearn import decomposition
@@ -34,12 +34,14 @@ def assert_near(ours, theirs):
 @pytest.mark.parametrize(
     "estimator",
     [
-        PCA(),
-        IncrementalPCA(),
+        PCA(2),
+        PCA(2, center=False),
+        IncrementalPCA(2),
+        TruncatedSVD(algorithm="arpack"),
+        TruncatedSVD(),
         KernelPCA(),
         RobustPCA(),
         PPCA(),
-        PCA(whiten=True),
         KernelPCA(kernel="rbf", fit_inverse_transform=True),
     ],
     ids=repr,
@@ -48,8 +50,26 @@ def test_check_estimator(estimator):
     estimator_checks.check_estimator(estimator)
 
 
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+@pytest.mark.parametrize(
+    ("estimator", "reason"),
+    [
+        (PCA(), "it keeps min(n, d) components, and repeating rows raises n"),
+        (IncrementalPCA(), "it keeps min(n, d) components, and repeating rows raises n"),
+        (PCA(2, whiten=True), "variances divide by n − 1, and relative weights give no n"),
+    ],
+    ids=repr,
+)
+def test_check_estimator_where_repeated_rows_differ_from_weighted_ones(estimator, reason):
+    checks = [f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")]
+    results = estimator_checks.check_estimator(
+        estimator, expected_failed_checks=dict.fromkeys(checks, reason)
+    )
+    assert [result["check_name"] for result in results if result["status"] == "xfail"] == checks
+
+
 @pytest.mark.filterwarnings("ignore:X (has|does not have valid) feature names")
-@pytest.mark.parametrize("kind", CLASSES)
+@pytest.mark.parametrize("kind", [*CLASSES, TruncatedSVD])
 @pytest.mark.parametrize(
     "check",
     [
@@ -64,7 +84,7 @@ def test_checks_of_data_frames(kind, check):
     getattr(estimator_checks, f"check_{check}")(kind.__name__, kind())
 
 
-@pytest.mark.parametrize("name", ["PCA", "IncrementalPCA", "KernelPCA"])
+@pytest.mark.parametrize("name", ["PCA", "IncrementalPCA", "KernelPCA", "TruncatedSVD"])
 def test_every_parameter_is_there_with_its_default(name):
     ours = list(inspect.signature(globals()[name]).parameters.values())
     theirs = inspect.signature(getattr(decomposition, name)).parameters.values()

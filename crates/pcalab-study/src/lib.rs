@@ -53,7 +53,7 @@ mod study;
 
 pub use advice::{advise_on_file, open_for_advice};
 pub use analysis::Analysis;
-pub use cautions::{cautions, shortfall};
+pub use cautions::{cautions, shortfall, unchecked};
 pub use classes::is_missing_class;
 pub use columns::{Columns, column_names, options_for_table};
 pub use comparison::{FileOrSample, compare_on_table};

@@ -25,6 +25,8 @@ __all__ = [
     "MixedPCA",
     "Report",
     "RobustPCA",
+    "Table",
+    "TruncatedSVD",
     "Whitening",
     "__version__",
     "advise",
@@ -33,6 +35,7 @@ __all__ = [
     "compare_embeddings",
     "evaluate",
     "load",
+    "read",
 ]
 
 # Pickles name these modules, so they must keep their names.
@@ -56,6 +59,9 @@ _MODULES = {
     "Comparison": "_compare",
     "compare": "_compare",
     "load": "_load",
+    "TruncatedSVD": "_truncated",
+    "Table": "_table",
+    "read": "_read",
 }
 
 if TYPE_CHECKING:
@@ -70,9 +76,12 @@ if TYPE_CHECKING:
     from ._mixed import MixedPCA
     from ._options import Whitening
     from ._ppca import PPCA
+    from ._read import read
     from ._report import Report
     from ._robust import RobustPCA
     from ._study import Choices, Evaluation, choose, evaluate
+    from ._table import Table
+    from ._truncated import TruncatedSVD
 else:
     # scikit-learn takes a second to import, and the command has no use for it.
     def __getattr__(name: str) -> object:

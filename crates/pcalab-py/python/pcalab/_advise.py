@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any
+from os import PathLike
+from typing import Any, Unpack, cast
 
-import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _core, _options
 from ._arrays import as_rows
+from ._table import ReadOptions, Table, reading, refuse_options
 
 _MOST = 2**63 - 1
 
@@ -34,7 +35,8 @@ class Advice:
     """
 
     def __init__(self, content: str, text: str) -> None:
-        self._text, fields = text, json.loads(content)
+        self._text = text
+        fields = json.loads(content)
         self.recommended: str | None = fields["recommended"]
         self.reason: str = fields["reason"]
         self.candidates: list[dict[str, Any]] = fields["candidates"]
@@ -48,7 +50,7 @@ class Advice:
 
 
 def advise(
-    X: ArrayLike | None = None,
+    X: ArrayLike | str | PathLike[str] | None = None,
     k: int | None = None,
     *,
     rows: int | None = None,
@@ -57,45 +59,51 @@ def advise(
     dtype: DTypeLike | None = None,
     memory: int | None = None,
     settings: Mapping[str, object] | None = None,
+    center: bool = True,
     standardize: bool = False,
     tol: float | None = None,
     random_state: _options.RandomState = None,
     n_jobs: int | None = None,
+    **options: Unpack[ReadOptions],
 ) -> Advice:
     """Predict each backend's time, memory and accuracy, and name the one to use.
 
     Parameters
     ----------
-    X : array or sparse matrix of n × d, or None
-        The data, whose spectrum is then sketched from a sample.
+    X : array or sparse matrix of n × d, a Table, the path of a file, or None
+        The data, whose spectrum is then sketched from a sample. A file may be of any size.
     k : int or None
         The number of components. None means min(10, n − 1, d).
     rows, cols, density, dtype
         In place of X: n, d, the share of cells stored if it is sparse, and float32 or float64.
     memory : int or None
         The bytes to keep within. None means most of what is free.
-    settings, standardize, tol, random_state, n_jobs
+    settings, center, standardize, tol, random_state, n_jobs
         As for `compare`.
+    **options
+        With dtype, how to read a file. They are those of `pcalab.read`.
 
     Examples
     --------
     >>> advise(rows=1_000_000, cols=50, k=5).recommended
     'covariance'
     """
-    data: object
-    if X is not None and all(value is None for value in (rows, cols, density, dtype)):
-        data = as_rows(X, 2, sparse=True)
-    elif X is None and rows is not None and cols is not None:
-        name = np.dtype({"f32": "float32", "f64": "float64"}.get(str(dtype), dtype)).name
-        kind = _options.choice("dtype", name, ("float32", "float64"))
-        sides = _count("rows", rows), _count("cols", cols)
-        data = *sides, kind == "float32", 1.0 if density is None else float(density)
+    subject: object
+    has_shape = any(value is not None for value in (rows, cols, density))
+    if X is None and rows is not None and cols is not None:
+        refuse_options(options, None)
+        share = 1.0 if density is None else float(density)
+        subject = (_count("rows", rows), _count("cols", cols), _options.is_f32(dtype), share)
+    elif isinstance(X, str | PathLike) and not has_shape:
+        subject = (X, reading(options, dtype))
+    elif X is not None and not has_shape and dtype is None:
+        refuse_options(options, None)
+        subject = X._rows if isinstance(X, Table) else as_rows(cast(ArrayLike, X), 2, sparse=True)
     else:
         raise ValueError("give either X, or rows and cols with any density and dtype")
-    options = _options.of_a_study(k, standardize, tol, random_state, n_jobs, settings)
-    return Advice(
-        *_core.advise(data, options, None if memory is None else _count("memory", memory))
-    )
+    wanted = _options.of_a_study(k, center, standardize, tol, random_state, n_jobs, settings)
+    limit = None if memory is None else _count("memory", memory)
+    return Advice(*_core.advise(subject, wanted, limit))
 
 
 def _count(name: str, value: float) -> int:

@@ -1,14 +1,14 @@
 """From whatever the user has to an array that the library can view."""
 
-from typing import Any, TypeAlias, cast
+from typing import Any, cast
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
+from scipy.sparse.linalg import LinearOperator
 from sklearn.utils import check_array
 
 from ._core import Sparse, check_room
-
-Array: TypeAlias = NDArray[np.floating[Any]]
+from ._types import Array
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 
@@ -42,6 +42,7 @@ def as_matrix(X: ArrayLike, least_rows: int, estimator: object, sparse: bool) ->
         and X.flags.aligned
     ):
         return X
+    refuse_operator(X)
     rows = check_array(
         X,
         accept_sparse=sparse and ("csr", "csc"),
@@ -56,6 +57,35 @@ def as_matrix(X: ArrayLike, least_rows: int, estimator: object, sparse: bool) ->
     if isinstance(X, np.ma.MaskedArray):
         rows = np.where(np.ma.getmaskarray(X), np.nan, rows)
     return rows if rows.flags.aligned else rows.copy()
+
+
+def refuse_operator(X: object) -> None:
+    if isinstance(X, LinearOperator):
+        raise TypeError(
+            "this needs the cells of X, but a LinearOperator has only products; the fit and the "
+            "transform of PCA and TruncatedSVD take one"
+        )
+
+
+def as_weights(sample_weight: ArrayLike | None, count: int) -> Array | None:
+    """One float64 for each of `count` rows. The library checks their values."""
+    if sample_weight is None:
+        return None
+    try:
+        given = np.asarray(sample_weight)
+        if given.dtype.kind == "c":
+            raise TypeError("they are complex")
+        weights = np.where(np.ma.getmask(sample_weight), np.nan, given.astype(np.float64))
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"sample_weight must hold real numbers: {error}") from None
+    if weights.ndim == 0:
+        return np.full(count, weights)
+    if weights.shape != (count,):
+        raise ValueError(
+            f"sample_weight has the shape {weights.shape}, but must have {count} entries, "
+            "one for each row"
+        )
+    return weights
 
 
 def densified(matrix: Any) -> Array:

@@ -1,23 +1,15 @@
 """Classical PCA."""
 
 import warnings
-from typing import Literal
+from typing import Literal, cast
 
+import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import LinAlgWarning
 
-from . import _options
-from ._arrays import Array
-from ._core import classical_backends
-from ._estimator import EstimatorWithAxes, Fitted, Plan
-
-_SCIKIT_LEARN_SOLVERS = {
-    "full": "svd",
-    "covariance_eigh": "covariance",
-    "arpack": "krylov",
-    "randomized": "randomized",
-}
-_BACKENDS = _SCIKIT_LEARN_SOLVERS | {name: name for name in classical_backends()}
+from . import _options, _solvers
+from ._estimator import EstimatorWithAxes, Fitted, Plan, WeightedEstimator
+from ._types import Array, Components, Rows
 
 
 class ClassicalEstimator(EstimatorWithAxes):
@@ -34,13 +26,13 @@ class ClassicalEstimator(EstimatorWithAxes):
         A direction with no variance is given that of rounding, with a LinAlgWarning.
         """
         rows = self._new_rows(X)
-        return self._log_likelihood(rows).astype(rows.dtype, copy=False)
+        return self._log_likelihood(rows).astype(cast(Array, rows).dtype, copy=False)
 
     def score(self, X: ArrayLike, y: object = None) -> float:
-        """The mean log-likelihood of the rows of X. y is ignored."""
-        return float(self._log_likelihood(self._new_rows(X)).mean())
+        """The mean log-likelihood of the rows of X that the model does not leave out. y is ignored."""
+        return float(np.nanmean(self._log_likelihood(self._new_rows(X))))
 
-    def _log_likelihood(self, rows: Array) -> Array:
+    def _log_likelihood(self, rows: Rows) -> Array:
         densities, is_singular = self._fitted.log_likelihood(rows, self._threads)
         if is_singular:
             warnings.warn(
@@ -61,10 +53,11 @@ class ClassicalEstimator(EstimatorWithAxes):
         return self._fitted.precision(self._threads)
 
 
-class PCA(ClassicalEstimator):
+class PCA(WeightedEstimator, ClassicalEstimator):
     """Principal component analysis, in place of `sklearn.decomposition.PCA`.
 
-    X may be one of SciPy's sparse matrices, which is never made dense.
+    X may be one of SciPy's sparse matrices, which is never made dense. For `fit`, `fit_transform`
+    and `transform` it may be a LinearOperator, which "auto", "krylov" and "randomized" take.
 
     Parameters
     ----------
@@ -77,15 +70,18 @@ class PCA(ClassicalEstimator):
     svd_solver : str
         "auto" takes the cheapest method and precision that meet the tolerance. The others are
         "svd" or "full", "covariance" or "covariance_eigh", "krylov" or "arpack", "randomized",
-        "nalgebra" and "linfa". One that stops short gives a ConvergenceWarning. scikit-learn's
-        names compute in float64. "svd", "covariance" and "krylov" keep to float32 data's own
-        precision, which is faster, but gives small variances as zero.
+        "incremental", "nalgebra" and "linfa". One that stops short gives a ConvergenceWarning.
+        scikit-learn's names compute in float64. "svd", "covariance" and "krylov" keep to float32
+        data's own precision, which is faster, but gives small variances as zero.
     tol : float
         The relative tolerance for each component; 0 means 1e-8 for float64 and 1e-4 for float32.
     iterated_power, n_oversamples : int
         The power iterations ("auto" is 7) and the spare vectors of "randomized".
     random_state : int, RandomState, Generator or None
         The seed of the methods that draw random numbers. None means 0, so fits repeat.
+    center : bool
+        Whether each column's mean is subtracted. If not, mean_ is zero, and each variance or
+        deviation is one about zero: a sum of squares over n − 1.
     standardize : bool
         Whether each column is first divided by its standard deviation.
     n_jobs : int or None
@@ -101,6 +97,8 @@ class PCA(ClassicalEstimator):
         Each axis times its standard deviation; and the same after whiten="varimax".
     explained_variance_, explained_variance_ratio_, singular_values_ : arrays of k
         The variance along each axis, its share of the total, and the centred data's values.
+        The shares are NaN for an operator of over 1,000 rows and columns, unless the fit needed
+        them: for standardize, or for a share or a rule as n_components.
     mean_, scale_ : arrays of d
         What each column is shifted and divided by; scale_ is None unless it is standardised.
     noise_variance_ : float
@@ -110,7 +108,8 @@ class PCA(ClassicalEstimator):
     feature_names_in_ : array of d
         The columns' names, if X had them.
     backend_, n_iter_, residuals_, notes_
-        The backend that ran, its iterations, ‖Cv − λv‖/λ₁ for each component, and its cautions.
+        The backend that ran, its iterations, ‖Cv − λv‖/λ₁ for each component, and its cautions,
+        such as that a column is constant.
     choice_ : str or None
         Why "auto" chose that backend.
 
@@ -121,9 +120,11 @@ class PCA(ClassicalEstimator):
     array([[1.]])
     """
 
+    _takes_operators = True
+
     def __init__(
         self,
-        n_components: _options.Components = None,
+        n_components: Components = None,
         *,
         copy: bool = True,
         whiten: _options.Whiten = False,
@@ -133,6 +134,7 @@ class PCA(ClassicalEstimator):
         n_oversamples: int = 10,
         power_iteration_normalizer: str = "auto",
         random_state: _options.RandomState = None,
+        center: bool = True,
         standardize: bool = False,
         n_jobs: int | None = None,
     ) -> None:
@@ -145,20 +147,22 @@ class PCA(ClassicalEstimator):
         self.n_oversamples = n_oversamples
         self.power_iteration_normalizer = power_iteration_normalizer
         self.random_state = random_state
+        self.center = center
         self.standardize = standardize
         self.n_jobs = n_jobs
 
     def _plan(self, shape: tuple[int, ...]) -> Plan:
-        backend = _BACKENDS[_options.choice("svd_solver", self.svd_solver, _BACKENDS)]
-        settings = {"oversampling": _options.whole("n_oversamples", self.n_oversamples, 0)}
+        iterations = None
         if self.iterated_power != "auto":
-            settings["iterations"] = _options.whole("iterated_power", self.iterated_power, 0)
+            iterations = _options.whole("iterated_power", self.iterated_power, 0)
+        oversampling = _options.whole("n_oversamples", self.n_oversamples, 0)
+        solver = _solvers.solver("svd_solver", self.svd_solver, iterations, oversampling)
         keeps_none = _options.is_whole(self.n_components) and self.n_components == 0
         return Plan(
-            backend,
-            settings if backend == "randomized" else {},
+            solver.backend,
+            solver.settings,
             1 if keeps_none else _options.components(self.n_components),
             self.whiten,
-            in_f64=self.svd_solver in _SCIKIT_LEARN_SOLVERS,
+            in_f64=solver.in_f64,
             drop_all=keeps_none,
         )

@@ -5,14 +5,16 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from os import PathLike
-from typing import Any, Literal, overload
+from typing import Any, Literal, Unpack, overload
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 from sklearn.base import clone
 
 from . import _core, _options
-from ._arrays import Array, as_rows
+from ._arrays import as_rows, as_weights
+from ._table import ReadOptions, Table, reading, refuse_options
+from ._types import Array, Reading, Samples
 
 
 class Comparison(Sequence[dict[str, Any]]):
@@ -31,7 +33,8 @@ class Comparison(Sequence[dict[str, Any]]):
     """
 
     def __init__(self, found: _core.Comparison) -> None:
-        self._found, fields = found, json.loads(found.json())
+        self._found = found
+        fields = json.loads(found.json())
         self.recommended: str | None = fields["recommended"]
         self.reason: str = fields["reason"]
         self.results: list[dict[str, Any]] = fields["results"]
@@ -72,18 +75,22 @@ def compare(
     backends: Sequence[str] | None = None,
     extra: Mapping[str, Any] | None = None,
     settings: Mapping[str, object] | None = None,
+    sample_weight: ArrayLike | None = None,
+    center: bool = True,
     standardize: bool = False,
     tol: float | None = None,
     time_limit: float | None = None,
     random_state: _options.RandomState = None,
     n_jobs: int | None = None,
     sample: str = "digits",
+    dtype: DTypeLike | None = None,
+    **options: Unpack[ReadOptions],
 ) -> Comparison:
     """Time each way of computing PCA on X, and grade each component against a better reference.
 
     Parameters
     ----------
-    X : array of n × d, the path of a CSV or .npy file, or None
+    X : array of n × d, a Table, the path of a file, or None
         None means the bundled `sample`: "digits", "iris", "penguins" or "wine".
     k : int, float or None
         The number of components, or a share of variance. None means min(10, n − 1, d).
@@ -99,8 +106,12 @@ def compare(
     time_limit : float or None
         A backend expected to take more seconds for one fit is skipped. By default that is about
         10, and there is no limit on backends that are named.
-    standardize, tol, random_state, n_jobs
+    sample_weight : array of n, or None
+        The weights of the rows of an array. A file's are named by `weights`.
+    center, standardize, tol, random_state, n_jobs
         As for `PCA`. n_jobs does not reach the extra solvers.
+    dtype, **options
+        How to read a file or a sample, such as missing="drop". They are those of `pcalab.read`.
 
     Examples
     --------
@@ -109,13 +120,22 @@ def compare(
     >>> [row["status"] for row in found]
     ['ok', 'ok']
     """
-    options = _options.of_a_study(k, standardize, tol, random_state, n_jobs, settings)
+    wanted = _options.of_a_study(k, center, standardize, tol, random_state, n_jobs, settings)
     names = [backends] if isinstance(backends, str) else list(backends or [])
     if backends is not None and not names:
         raise _options.refusal("backends", backends, "at least one name, such as ['auto']")
     solvers = [(name, _timed(name, solver)) for name, solver in (extra or {}).items()]
-    data = X if X is None or isinstance(X, str | PathLike) else as_rows(X, 2, sparse=True)
-    return Comparison(_core.Comparison(data, sample, options, names, solvers, time_limit))
+    origin: Samples | tuple[str | PathLike[str] | None, str, Reading]
+    is_stored = X is None or isinstance(X, str | PathLike)
+    if sample_weight is not None and (is_stored or isinstance(X, Table)):
+        raise ValueError("sample_weight is for an array; name a file's column with weights=...")
+    if X is None or isinstance(X, str | PathLike):
+        origin = (X, sample, reading(options, dtype))
+    else:
+        refuse_options(options, dtype)
+        rows = X._rows if isinstance(X, Table) else as_rows(X, 2, sparse=True)
+        origin = Samples(rows, as_weights(sample_weight, rows.shape[0]))
+    return Comparison(_core.Comparison(origin, wanted, names, solvers, time_limit))
 
 
 def _timed(name: str, solver: Any) -> Callable[[Array, int], tuple[Array, Array, float]]:

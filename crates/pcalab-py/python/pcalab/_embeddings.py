@@ -2,7 +2,9 @@
 
 import json
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,10 @@ from sklearn.base import clone
 
 from . import _core, _options
 from ._arrays import as_labels, as_rows
+from ._types import Array
+
+# Trustworthiness looks at 10 neighbours, which must be under half of the rows.
+_LEAST_ROWS = 21
 
 
 def compare_embeddings(
@@ -49,31 +55,54 @@ def compare_embeddings(
     >>> compare_embeddings(load_iris().data, extra={"PCA": PCA()})[0]["distances"] > 0.99
     True
     """
-    rows, count, found = as_rows(X, 21), _options.whole("k", k, 1), []
-    real, classes = rows if truth is None else as_rows(truth), as_labels("y", y, len(rows))
-    threads = _options.threads(None)
-    # Bad data is the caller's error, and no method's failure.
-    _core.fidelity(rows, real, classes, threads)
-    for name, method in extra.items():
+    rows = as_rows(X, _LEAST_ROWS)
+    count = _options.whole("k", k, 1)
+    real = None if truth is None else as_rows(truth)
+    classes = as_labels("y", y, len(rows))
+    runs = [_Run(name, method, rows, count) for name, method in extra.items()]
+    verdicts = _core.judge_embeddings(rows, count, real, classes, runs, _options.threads(None))
+    return [run.outcome(verdict) for run, verdict in zip(runs, verdicts, strict=True)]
+
+
+@dataclass
+class _Run:
+    """One method's turn. The library calls it for the embedding, and scores that."""
+
+    name: str
+    method: Any
+    rows: Array
+    count: int
+
+    def __call__(self) -> Array | None:
         try:
-            estimator, copy = None if callable(method) else clone(method, safe=False), rows.copy()
-            if estimator is not None and hasattr(estimator, "n_components"):
-                estimator.n_components = count
+            embed = self._prepared()
             start = time.perf_counter()
-            answer = method(copy, count) if estimator is None else estimator.fit_transform(copy)
-            seconds, scores = time.perf_counter() - start, as_rows(np.asarray(answer))
-            if scores.shape[1] > count:
-                raise ValueError(f"it gave {scores.shape[1]} numbers for each row, and not {count}")
-            measures = json.loads(_core.fidelity(scores, real, classes, threads))
-            found.append(
-                {
-                    "method": name,
-                    "status": "ok",
-                    "seconds": seconds,
-                    **measures,
-                    "embedding": scores,
-                }
-            )
+            answer = embed()
+            self.seconds = time.perf_counter() - start
+            self.embedding = as_rows(np.asarray(answer))
         except Exception as error:  # noqa: BLE001
-            found.append({"method": name, "status": "failed", "reason": str(error)})
-    return found
+            self.reason = str(error)
+            return None
+        return self.embedding
+
+    def _prepared(self) -> Callable[[], Any]:
+        """The method's own work, on a copy of the rows."""
+        if callable(self.method):
+            return partial(self.method, self.rows.copy(), self.count)
+        estimator = clone(self.method, safe=False)
+        if hasattr(estimator, "n_components"):
+            estimator.n_components = self.count
+        return partial(estimator.fit_transform, self.rows.copy())
+
+    def outcome(self, verdict: str | None) -> dict[str, Any]:
+        """Its entry in the results, given the library's `verdict` on any embedding."""
+        found = {"reason": self.reason} if verdict is None else json.loads(verdict)
+        if "reason" in found:
+            return {"method": self.name, "status": "failed", **found}
+        return {
+            "method": self.name,
+            "status": "ok",
+            "seconds": self.seconds,
+            **found,
+            "embedding": self.embedding,
+        }

@@ -8,17 +8,21 @@ from typing import Any, Generic, NamedTuple, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse.linalg import LinearOperator
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils.validation import validate_data
 
-from . import _gaps, _options
-from ._arrays import Array, as_labels, as_rows
-from ._core import Model, Scree, Summary
+from . import _core, _gaps, _options
+from ._arrays import as_labels, as_rows, as_weights, refuse_operator
+from ._core import DEFAULT_LEVEL, Model
 from ._diagnosis import Diagnosis
 from ._draft import draft_of
 from ._no_components import NoComponents
+from ._operator import as_operator
 from ._report import Report
+from ._table import Table
+from ._types import Array, Components, Options, Rows, Samples
 
 T = TypeVar("T")
 
@@ -47,10 +51,11 @@ class Plan(NamedTuple):
 
     backend: str
     settings: Mapping[str, object]
-    components: _options.Components
+    components: Components
     whiten: _options.Whiten = False
     drop_null: bool = False
     in_f64: bool = False
+    missing: str | None = None
     ppca_steps: int | None = None
     categories: Sequence[tuple[str, list[str]]] = ()
     drop_all: bool = False
@@ -70,12 +75,17 @@ class Outliers(NamedTuple):
 class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, ABC):  # type: ignore[misc]
     """A transformer whose state is one of the library's models."""
 
-    n_components: _options.Components
+    n_components: Components
     standardize: bool
     tol: float
     random_state: _options.RandomState
     n_jobs: int | None
+    # It is the value for an estimator with no such parameter, or one that was pickled without it.
+    center = True
     _takes_sparse = False
+    _takes_operators = False
+    # Whether a `Table` is fitted as the command fits its file, or only for its values.
+    _fits_files = True
     # What a fit sets, beside the attributes whose names end in an underscore.
     _state: tuple[str, ...] = ("_model",)
 
@@ -98,46 +108,88 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         If the fit fails, the estimator stays as it was.
         """
         with draft_of(self) as draft:
-            draft._fit(draft._training_rows(X))
+            draft._fit(draft._training_samples(X))
         return self
 
     def fit_transform(self, X: ArrayLike, y: object = None) -> Array:
         """Fit the n × d array X, and return its n × k scores. y is ignored."""
         with draft_of(self) as draft:
-            rows = draft._training_rows(X)
-            draft._fit(rows)
-            scores = draft._fitted.training_scores()
-            return draft._transform(rows) if scores is None else scores
+            return draft._fit_and_score(draft._training_samples(X))
 
     def transform(self, X: ArrayLike) -> Array:
         """The m × k scores of the m × d array X, in X's precision."""
-        return _gaps.row_by_row(self._transform, self._new_rows(X), self._model)
+        self._check_fitted()
+        return self._transform(self._like_training_rows(X))
 
     def inverse_transform(self, X: ArrayLike) -> Array:
         """The m × d rows that the m × k scores X stand for, in the data's own units."""
-        return self._fitted.transform(as_rows(X, estimator=self), self._threads, is_inverse=True)
+        return self._fitted.inverse_transform(as_rows(X, estimator=self), self._threads)
+
+    def denoise(self, X: ArrayLike) -> Array:
+        """The m × d rows X, rebuilt from their own scores.
+
+        Under the RBF kernel each search for a pre-image starts from its own row, so few components
+        do far better than in `inverse_transform`.
+        """
+        return self._fitted.denoise(self._new_rows(X), self._threads)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a model file for `pcalab.load`, the `pcalab` command or Rust's `Model::load`."""
         self._fitted.save(path)
 
-    def report(self, X: ArrayLike, labels: ArrayLike | None = None) -> Report:
-        """A page on the model and its training rows X, which are coloured by any n labels."""
-        rows = self._new_rows(X)
-        names, scree = as_labels("labels", labels, rows.shape[0]), self._scree(rows, 0.95, True)
-        notes = [str(found) for found in self._diagnose(rows, None)]
-        return Report(*self._fitted.report(rows, self._threads, scree, names, notes))
+    def report(
+        self, X: ArrayLike, labels: ArrayLike | None = None, sample_weight: ArrayLike | None = None
+    ) -> Report:
+        """A page on the model and its training rows X, which are coloured by any n labels.
 
-    def diagnose(self, X: ArrayLike, y: ArrayLike | None = None) -> list[Diagnosis]:
+        Give the weights again if the fit had any.
+        """
+        samples = self._fitted_samples(X, sample_weight)
+        names = as_labels("labels", labels, samples.rows.shape[0])
+        plan = self._plan(samples.rows.shape)
+        options = self._library_options(plan)
+        return Report(*self._fitted.report(samples, plan.backend, options, names))
+
+    def diagnose(
+        self, X: ArrayLike, y: ArrayLike | None = None, sample_weight: ArrayLike | None = None
+    ) -> list[Diagnosis]:
         """Signs that classical PCA is the wrong tool for its training rows X, and any n classes y.
 
-        It looks at a sample of up to 10,000 rows. Robust and kernel models get no diagnosis.
+        It looks at a sample of up to 10,000 rows. Robust and kernel models get no diagnosis. Give
+        the weights again if the fit had any.
         """
-        rows = self._new_rows(X)
-        return self._diagnose(rows, as_labels("y", y, rows.shape[0]))
+        samples = self._fitted_samples(X, sample_weight)
+        classes = as_labels("y", y, samples.rows.shape[0])
+        found = self._fitted.diagnose(samples, self._threads, classes)
+        return [Diagnosis(*fields) for fields in found]
 
-    def _diagnose(self, rows: Array, classes: list[str] | None) -> list[Diagnosis]:
-        return [Diagnosis(*found) for found in self._fitted.diagnose(rows, self._threads, classes)]
+    # From what the user gives to what the library takes.
+
+    def _training_samples(
+        self, X: Any, sample_weight: ArrayLike | None = None, least_rows: int = 2
+    ) -> Samples:
+        """Starts a new fit on X, and notes its columns."""
+        self._forget()
+        if isinstance(X, Table):
+            self._note_columns_of(X)
+            weights = weights_for(X, len(X), sample_weight)
+            if self._takes_whole(X) and _are_same(weights, X.weights):
+                return Samples(X._rows, weights)
+            if X.categories:
+                raise ValueError(
+                    "a table with categories is fitted by PCA or MixedPCA, and with no weights but "
+                    "those that it was read with"
+                )
+            return Samples(self._as_rows(X.values, least_rows), weights)
+        rows = self._training_rows(X, least_rows)
+        if isinstance(rows, _core.Operator) and sample_weight is not None:
+            raise ValueError("sample_weight needs the rows of X, and a LinearOperator has none")
+        return Samples(rows, as_weights(sample_weight, rows.shape[0]))
+
+    def _fitted_samples(self, X: Any, sample_weight: ArrayLike | None) -> Samples:
+        """The training rows X again, after the fit."""
+        rows = self._new_rows(X)
+        return Samples(rows, weights_for(X, rows.shape[0], sample_weight))
 
     def _forget(self) -> None:
         """Clears the way for a new fit."""
@@ -145,66 +197,105 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             if name.endswith("_") or name in self._state:
                 delattr(self, name)
 
-    def _as_rows(self, X: ArrayLike, least_rows: int) -> Array:
+    def _note_columns_of(self, table: Table) -> None:
+        self.n_features_in_ = table.shape[1]
+        if table._header is not None:
+            self.feature_names_in_ = np.array(table._header, dtype=object)
+
+    def _takes_whole(self, table: Table) -> bool:
+        """Whether the library is given the `table` itself, and not a copy of its values."""
+        return self._fits_files
+
+    def _as_rows(self, X: ArrayLike, least_rows: int) -> Rows:
+        if self._takes_operators and isinstance(X, LinearOperator):
+            return as_operator(X)
         return as_rows(X, least_rows, self, self._takes_sparse)
 
-    def _training_rows(self, X: ArrayLike, least_rows: int = 2) -> Array:
-        self._forget()
+    def _training_rows(self, X: Any, least_rows: int) -> Rows:
         rows = self._as_rows(X, least_rows)
         if rows is not X:
             validate_data(self, X, skip_check_array=True)
         self.n_features_in_ = rows.shape[1]
         return rows
 
-    def _new_rows(self, X: ArrayLike) -> Array:
+    def _new_rows(self, X: ArrayLike) -> Rows:
+        """X, for work that needs its cells."""
         self._check_fitted()
+        refuse_operator(X)
         return self._like_training_rows(X)
 
-    def _like_training_rows(self, X: ArrayLike) -> Array:
+    def _like_training_rows(self, X: ArrayLike) -> Rows:
+        """X, which must have the columns of the fit."""
+        if isinstance(X, Table):
+            return self._like_training_table(X)
+        return self._like_training_array(X)
+
+    def _like_training_array(self, X: Any) -> Rows:
         model = vars(self).get("_model")
-        rows = self._as_rows(X if model is None else _gaps.with_codes_as_nan(X, model), 1)
+        cells = X if model is None else _gaps.with_words_as_nan(X, model.missing_codes)
+        rows = self._as_rows(cells, 1)
         if rows is not X or rows.shape[1] != self.n_features_in_ or self._names is not None:
             validate_data(self, X, skip_check_array=True, reset=False)
         return rows
 
-    def _fit(self, rows: Array) -> None:
-        self._fit_model(rows, self._names)
+    def _like_training_table(self, table: Table) -> Rows:
+        if None not in (table._header, self._names) and table._header != self._names:
+            raise ValueError(
+                "the table's columns or categories are not those of the fit; "
+                "read it with pcalab.read(path, like=estimator)"
+            )
+        if self._takes_whole(table):
+            # A model that fills missing values does so with what it learnt in training.
+            needs_filling = table._rows.has_means_to_fill and self._fitted.filling is None
+            if not needs_filling:
+                return table._rows
+        return self._as_rows(table.values, 1)
 
-    def _library_options(self, plan: Plan) -> _options.Options:
-        return _options.Options(
-            plan.components,
-            _options.flag("standardize", self.standardize),
-            _options.whitening(plan.whiten),
-            _options.tolerance(self.tol),
-            _options.seed(self.random_state),
-            self._threads,
-            _options.settings(plan.settings),
-            plan.in_f64,
-            plan.ppca_steps,
-            plan.categories,
+    # Fitting.
+
+    def _fit(self, samples: Samples) -> None:
+        self._fit_model(samples, self._names)
+
+    def _fit_and_score(self, samples: Samples) -> Array:
+        self._fit(samples)
+        scores = self._fitted.training_scores()
+        return self._transform(samples.rows) if scores is None else scores
+
+    def _library_options(self, plan: Plan) -> Options:
+        return Options(
+            components=plan.components,
+            center=_options.flag("center", self.center),
+            standardize=_options.flag("standardize", self.standardize),
+            tolerance=_options.tolerance(self.tol),
+            seed=_options.seed(self.random_state),
+            threads=self._threads,
+            settings=_options.settings(plan.settings),
+            whitening=_options.whitening(plan.whiten),
+            in_f64=plan.in_f64,
+            missing=plan.missing,
+            ppca_steps=plan.ppca_steps,
+            categories=plan.categories,
         )
 
-    def _scree(self, rows: Array, share: float, is_quick: bool) -> Scree:
-        plan = self._plan(rows.shape)
-        return Scree(rows, plan.backend, self._library_options(plan), share, is_quick)
-
-    def _fit_model(self, rows: Array | Summary, names: list[str] | None) -> None:
-        plan = self._plan(rows.shape)
+    def _fit_model(self, samples: Samples, names: list[str] | None) -> None:
+        plan = self._plan(samples.rows.shape)
         options = self._library_options(plan)
-        self._model, parts = Model.fit(rows, plan.backend, options, names, plan.drop_null)
+        self._model, parts = Model.fit(samples, plan.backend, options, names, plan.drop_null)
         if plan.drop_all:
             self._model = cast(Model, NoComponents(self._model))
         if parts:
             self.low_rank_, self.sparse_ = parts
         if shortfall := self._model.shortfall:
-            message = f"`{self.backend_}` did not converge: {shortfall}"
-            warnings.warn(message, ConvergenceWarning, stacklevel=4)
+            warnings.warn(shortfall, ConvergenceWarning, stacklevel=4)
 
-    def _transform(self, rows: Array) -> Array:
-        return self._fitted.transform(rows, self._threads, is_inverse=False)
+    # The fitted state.
+
+    def _transform(self, rows: Rows) -> Array:
+        return self._fitted.transform(rows, self._threads)
 
     def _adopt(self, model: Model) -> Self:
-        self._model, self.n_features_in_ = model, model.n_features
+        self._model = model
+        self.n_features_in_ = model.n_features
         if model.feature_names is not None:
             self.feature_names_in_ = np.array(model.feature_names, dtype=object)
         return self
@@ -241,6 +332,27 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         return tags
 
 
+class WeightedEstimator(Estimator):
+    """One whose fit takes a weight for each row."""
+
+    def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit the n × d array X, which is never changed or copied. y is ignored.
+
+        The n weights are relative. Whole numbers give the axes and the ratios of repeated rows, and
+        0 leaves a row out. If the fit fails, the estimator stays as it was.
+        """
+        with draft_of(self) as draft:
+            draft._fit(draft._training_samples(X, sample_weight))
+        return self
+
+    def fit_transform(
+        self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
+    ) -> Array:
+        """Fit the n × d array X, and return its n × k scores, whatever their weights. y is ignored."""
+        with draft_of(self) as draft:
+            return draft._fit_and_score(draft._training_samples(X, sample_weight))
+
+
 class EstimatorWithAxes(Estimator):
     """One whose components are directions among the columns."""
 
@@ -253,28 +365,32 @@ class EstimatorWithAxes(Estimator):
 
     whiten: _options.Whiten
 
-    def fit_limits(self, X: ArrayLike, level: float = 0.99) -> Self:
+    def fit_limits(
+        self, X: ArrayLike, level: float = DEFAULT_LEVEL, sample_weight: ArrayLike | None = None
+    ) -> Self:
         """Set the limits for `outliers` from the training rows X. They are saved with the model.
 
-        A normal row stays within each of the two at the chance `level`.
+        A normal row stays within each of the two at the chance `level`. A fit with unequal weights
+        has no limits. If its weights only left rows out, give them again.
         """
         with draft_of(self) as draft:
-            draft._model = draft._fitted.with_limits(draft._new_rows(X), draft._threads, level)
+            samples = draft._fitted_samples(X, sample_weight)
+            draft._model = draft._fitted.with_limits(samples, draft._threads, level)
         return self
 
     def outliers(self, X: ArrayLike) -> Outliers:
         """How far each row of X lies from the model, and whether that is beyond its limits."""
-        found = _gaps.row_by_row(self._distances, self._new_rows(X), self._model)
-        flagged = found[:, 2] > 0
-        if (is_missing := np.isnan(found[:, 0])).any():
-            flagged = np.ma.masked_array(flagged, mask=is_missing)
-        return Outliers(found[:, 0], found[:, 1], flagged)
+        return self._outliers(self._new_rows(X))
 
-    def _distances(self, rows: Array) -> Array:
-        found = self._fitted.outliers(rows, self._threads)
-        if found is None:
+    def _outliers(self, rows: Rows) -> Outliers:
+        if not self._fitted.has_limits:
             raise NotFittedError("the model has no limits on outliers; call fit_limits first")
-        return found
+        along_axes, off_axes, verdicts = self._fitted.distances(rows, self._threads).T
+        flagged = verdicts > 0
+        is_missing = np.isnan(verdicts)
+        if is_missing.any():
+            flagged = np.ma.masked_array(flagged, mask=is_missing)
+        return Outliers(along_axes**2, off_axes**2, flagged)
 
     @property
     def _fitted(self) -> Model:
@@ -285,3 +401,16 @@ class EstimatorWithAxes(Estimator):
         if state["_model"].whitening != (wanted := _options.whitening(self.whiten)):
             state["_model"] = state["_model"].with_whitening(wanted)
         return cast(Model, state["_model"])
+
+
+def weights_for(X: object, count: int, sample_weight: ArrayLike | None) -> Array | None:
+    """The weights that were given for the `count` rows of X, or else any that it was read with."""
+    if sample_weight is None and isinstance(X, Table):
+        return X.weights
+    return as_weights(sample_weight, count)
+
+
+def _are_same(weights: Array | None, others: Array | None) -> bool:
+    if weights is None or others is None:
+        return weights is others
+    return np.array_equal(weights, others)

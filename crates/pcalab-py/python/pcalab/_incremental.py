@@ -7,18 +7,18 @@ from numpy.typing import ArrayLike
 from sklearn.exceptions import NotFittedError
 
 from . import _options
-from ._arrays import Array
 from ._classical import ClassicalEstimator
 from ._core import Summary
 from ._draft import draft_of
-from ._estimator import Plan
+from ._estimator import Plan, WeightedEstimator, weights_for
+from ._types import Components, Samples
 
 # scikit-learn's default batch has so many rows for each column.
 _BATCH_ROWS_A_COLUMN = 5
 _MOST_ROWS = 2**63 - 1
 
 
-class IncrementalPCA(ClassicalEstimator):
+class IncrementalPCA(WeightedEstimator, ClassicalEstimator):
     """PCA in batches, in place of `sklearn.decomposition.IncrementalPCA`.
 
     Batches may be of any size, dense or sparse. With up to 4,000 columns, or unless n_components is
@@ -30,7 +30,7 @@ class IncrementalPCA(ClassicalEstimator):
     n_components : int, float, str or None
         As for `PCA`. While there are fewer rows than that, so are there components. None means
         min(m, d) for the m rows of the first batch, so that the scores keep their width.
-    whiten, tol, random_state, standardize, n_jobs
+    whiten, tol, random_state, center, standardize, n_jobs
         As for `PCA`.
     batch_size : int or None
         The m of `fit`, for n_components=None. None means 5·d. It has no other effect.
@@ -40,8 +40,8 @@ class IncrementalPCA(ClassicalEstimator):
     Attributes
     ----------
     n_samples_seen_ : int
-        The rows so far. There is a model from the second on, once their variances are large enough
-        for float64.
+        The rows so far, without any of weight 0. There is a model from the second on, once their
+        variances are large enough for float64.
     batch_size_ : int
         batch_size, or else 5·d.
     var_ : array of d
@@ -58,17 +58,19 @@ class IncrementalPCA(ClassicalEstimator):
     array([0.9])
     """
 
+    _fits_files = False
     _state = ("_model", "_summary", "_width", "_underflow")
 
     def __init__(
         self,
-        n_components: _options.Components = None,
+        n_components: Components = None,
         *,
         whiten: _options.Whiten = False,
         copy: bool = True,
         batch_size: int | None = None,
         tol: float = 0.0,
         random_state: _options.RandomState = None,
+        center: bool = True,
         standardize: bool = False,
         n_jobs: int | None = None,
     ) -> None:
@@ -78,18 +80,29 @@ class IncrementalPCA(ClassicalEstimator):
         self.batch_size = batch_size
         self.tol = tol
         self.random_state = random_state
+        self.center = center
         self.standardize = standardize
         self.n_jobs = n_jobs
 
-    def partial_fit(self, X: ArrayLike, y: object = None, check_input: bool = True) -> Self:
+    def partial_fit(
+        self,
+        X: ArrayLike,
+        y: object = None,
+        check_input: bool = True,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
         """Take in the m × d rows X. If that fails, the estimator stays as it was.
 
+        The weights of all batches are on one scale, on which a row with none has the weight 1.
         Threads that share an estimator take turns.
         """
         with draft_of(self) as draft:
-            is_first = "_summary" not in vars(draft)
-            rows = draft._training_rows(X, 1) if is_first else draft._like_training_rows(X)
-            draft._take_in(rows, rows.shape[0])
+            if "_summary" in vars(draft):
+                rows = draft._like_training_rows(X)
+                samples = Samples(rows, weights_for(X, rows.shape[0], sample_weight))
+            else:
+                samples = draft._training_samples(X, sample_weight, least_rows=1)
+            draft._take_in(samples, samples.rows.shape[0])
             draft._refit()
         return self
 
@@ -115,15 +128,17 @@ class IncrementalPCA(ClassicalEstimator):
         is_sketch = "_summary" in vars(self) and self._summary.is_sketch
         return Plan("incremental" if is_sketch else "auto", {}, wanted, self.whiten)
 
-    def _fit(self, rows: Array) -> None:
-        self._take_in(rows, min(rows.shape[0], self._batch_size))
-        self._fit_model(self._summary, self._names)
+    def _fit(self, samples: Samples) -> None:
+        if samples.weights is not None and not samples.weights.any():
+            raise ValueError("every weight is zero, but must be above 0 for some rows")
+        self._take_in(samples, min(samples.rows.shape[0], self._batch_size))
+        self._fit_model(Samples(self._summary), self._names)
 
-    def _take_in(self, rows: Array, batch_size: int) -> None:
-        columns = rows.shape[1]
+    def _take_in(self, samples: Samples, batch_size: int) -> None:
+        columns = samples.rows.shape[1]
         options = self._library_options(self._plan((columns, columns)))
         earlier = vars(self).get("_summary") or Summary.empty(columns, options)
-        self._summary: Summary = earlier.with_rows(rows, self._threads)
+        self._summary: Summary = earlier.with_samples(samples, self._threads)
         self.n_samples_seen_ = self._summary.shape[0]
         self.var_ = np.array(self._summary.variances)
         if self.__sklearn_is_fitted__():
@@ -136,7 +151,7 @@ class IncrementalPCA(ClassicalEstimator):
         if self.n_samples_seen_ < 2:
             return
         try:
-            self._fit_model(self._summary, self._names)
+            self._fit_model(Samples(self._summary), self._names)
         except ValueError as error:
             if not self._summary.is_near_underflow(self.standardize):
                 raise

@@ -9,17 +9,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 
-from . import _options
-from ._arrays import Array, as_matrix, as_rows, densified
+from . import _core, _options
+from ._arrays import as_matrix, as_rows, densified
 from ._core import check_room
 from ._estimator import Estimator, Fitted, Plan
+from ._table import Table
+from ._types import Array, Components, Rows, Samples
 
 _FORMULAS = ("linear", "poly", "polynomial", "rbf", "laplacian", "sigmoid", "cosine")
 _KERNELS = (*_FORMULAS, "isomap", "precomputed")
-_BACKENDS = {
-    **dict.fromkeys(["auto", "dense", "arpack", "randomized", "kernel"], "kernel"),
-    **dict.fromkeys(["nystrom", "kernel-nystrom"], "kernel-nystrom"),
-}
+_EXACT_SOLVERS = ("auto", "dense", "arpack", "randomized", "kernel")
+_LANDMARK_SOLVERS = ("nystrom", "kernel-nystrom")
 # The library holds the training rows densely. Past so many columns, sparse ones stay out of it.
 _WIDEST_MADE_DENSE = 2000
 _DEFAULT_ALPHA = 1.0
@@ -100,7 +100,7 @@ class KernelPCA(Estimator):
 
     def __init__(
         self,
-        n_components: _options.Components = None,
+        n_components: Components = None,
         *,
         kernel: str | Callable[..., float] = "linear",
         gamma: float | Literal["median"] | None = None,
@@ -142,7 +142,7 @@ class KernelPCA(Estimator):
         self.standardize = standardize
 
     def _plan(self, shape: tuple[int, ...]) -> Plan:
-        backend = _BACKENDS[_options.choice("eigen_solver", self.eigen_solver, _BACKENDS)]
+        _options.choice("eigen_solver", self.eigen_solver, _EXACT_SOLVERS + _LANDMARK_SOLVERS)
         kernel = "precomputed" if self._fits_kernel_matrix else self.kernel
         gamma = self._gamma
         settings: dict[str, object] = {
@@ -153,13 +153,20 @@ class KernelPCA(Estimator):
             "neighbors": _options.whole("n_neighbors", self.n_neighbors, 1, 1000),
         }
         most = min(shape) if kernel in ("linear", "cosine") else shape[0]
-        if backend == "kernel-nystrom":
-            settings["landmarks"] = landmarks = _options.whole("n_landmarks", self.n_landmarks, 1)
+        backend = "kernel"
+        if self._uses_landmarks:
+            backend = "kernel-nystrom"
+            landmarks = _options.whole("n_landmarks", self.n_landmarks, 1)
+            settings["landmarks"] = landmarks
             most = min(most, landmarks)
         wanted = _options.components(self.n_components)
         drop_null = _options.flag("remove_zero_eig", self.remove_zero_eig) or wanted is None
         components = min(wanted, shape[0]) if isinstance(wanted, int) else wanted or most
         return Plan(backend, settings, components, drop_null=drop_null)
+
+    @property
+    def _uses_landmarks(self) -> bool:
+        return self.eigen_solver in _LANDMARK_SOLVERS
 
     @property
     def _gamma(self) -> float | str:
@@ -170,7 +177,10 @@ class KernelPCA(Estimator):
         """Whether the library is given the kernel's values, and never sees the rows."""
         return callable(self.kernel) or issparse(vars(self).get("X_fit_"))
 
-    def _as_rows(self, X: ArrayLike, least_rows: int) -> Array:
+    def _takes_whole(self, table: Table) -> bool:
+        return not self._fits_kernel_matrix and table._sparse is None
+
+    def _as_rows(self, X: ArrayLike, least_rows: int) -> Rows:
         if self.__sklearn_is_fitted__() and not self._fits_kernel_matrix:
             return super()._as_rows(X, least_rows)
         rows = as_matrix(X, least_rows, self, sparse=True)
@@ -186,30 +196,36 @@ class KernelPCA(Estimator):
             or self.kernel not in _FORMULAS
             or self.gamma == "median"
             or self.standardize
-            or _BACKENDS.get(self.eigen_solver) != "kernel"
+            or self._uses_landmarks
         )
 
-    def _fit(self, rows: Array) -> None:
+    def _fit(self, samples: Samples) -> None:
         wants_inverse = _options.flag("fit_inverse_transform", self.fit_inverse_transform)
         if wants_inverse and self.kernel == "precomputed":
             raise ValueError("fit_inverse_transform needs rows, and a precomputed kernel has none")
+        if isinstance(samples.rows, _core.Table):
+            rows = samples.rows.dense(self._threads)
+        else:
+            rows = cast(Array, samples.rows)
         self.X_fit_ = rows
         if self._fits_kernel_matrix:
-            self._fit_model(self._kernel_matrix(rows, None, self._gamma), None)
+            values = self._kernel_matrix(rows, None, self._gamma)
+            self._fit_model(Samples(values, samples.weights), None)
         else:
-            self._fit_model(rows, self._names)
-        if self.backend_ != "kernel":
+            self._fit_model(samples, self._names)
+        if self._uses_landmarks:
             del self.X_fit_
         elif self.copy_X:
             self.X_fit_ = rows.copy()
         if wants_inverse:
             self._fit_regression(rows)
 
-    def _transform(self, rows: Array) -> Array:
-        if self._fits_kernel_matrix:
-            values = self._kernel_matrix(rows, self.X_fit_, self.gamma_)
-            return super()._transform(values).astype(rows.dtype, copy=False)
-        return super()._transform(rows)
+    def _transform(self, rows: Rows) -> Array:
+        if not self._fits_kernel_matrix:
+            return super()._transform(rows)
+        cells = cast(Array, rows)
+        values = self._kernel_matrix(cells, self.X_fit_, self.gamma_)
+        return super()._transform(values).astype(cells.dtype, copy=False)
 
     def _kernel_matrix(self, rows: Array, anchors: Array | None, gamma: float | str) -> Array:
         from sklearn.metrics.pairwise import pairwise_kernels
@@ -270,6 +286,16 @@ class KernelPCA(Estimator):
         if "_ridge" in vars(self):
             return cast(Array, self._ridge.predict(as_rows(X, estimator=self)))
         return super().inverse_transform(X)
+
+    def denoise(self, X: ArrayLike) -> Array:
+        """The m × d rows X, rebuilt from their own scores.
+
+        Under "rbf" each search for a pre-image starts from its own row, so few components do far
+        better than in `inverse_transform`. With fit_inverse_transform it is that regression.
+        """
+        if self._has_regression() or self._fits_kernel_matrix:
+            return self.inverse_transform(self._transform(self._new_rows(X)))
+        return super().denoise(X)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a model file, as `PCA.save` does. It holds training rows."""

@@ -21,26 +21,41 @@ def load(path: str | PathLike[str]) -> PCA | PPCA | MixedPCA | KernelPCA | Robus
     `--missing drop` would leave a row out, its scores are NaN, so that the others keep their places.
     """
     model = Model.load(path)
-    count, backend = model.attribute("n_components_"), model.attribute("backend_")
-    estimator: PCA | PPCA | MixedPCA | KernelPCA | RobustPCA
+    estimator = _unfitted(model)
+    estimator.standardize = model.attribute("scale_") is not None
+    if not model.is_centred:
+        estimator.center = False
+    return estimator._adopt(model)
+
+
+def _unfitted(model: Model) -> PCA | PPCA | MixedPCA | KernelPCA | RobustPCA:
+    """An estimator that fits such a `model`."""
+    count = model.attribute("n_components_")
     whiten: Whiten = model.whitening is not None
     if model.whitening and any(model.whitening):
         whiten = Whitening(*model.whitening)
+
     if model.categories:
-        estimator = MixedPCA(count, categorical=list(dict(model.categories)), whiten=whiten)
-    elif model.kernel:
+        categorical = [name for name, _ in model.categories]
+        return MixedPCA(count, categorical=categorical, missing=model.filling, whiten=whiten)
+    if model.kernel:
         kernel, degree, coef0, neighbors = model.kernel
-        gamma = model.attribute("gamma_")
         estimator = KernelPCA(
-            count, kernel=kernel, gamma=gamma, degree=degree, coef0=coef0, eigen_solver=backend
+            count,
+            kernel=kernel,
+            gamma=model.attribute("gamma_"),
+            degree=degree,
+            coef0=coef0,
+            eigen_solver="auto" if model.attribute("error_bound_") is None else "nystrom",
         )
-        estimator.n_neighbors = neighbors or estimator.n_neighbors
+        if neighbors is not None:
+            estimator.set_params(n_neighbors=neighbors)
         if model.alpha is not None:
             estimator.set_params(fit_inverse_transform=True, alpha=model.alpha)
-    elif model.family == "robust":
-        is_cells = model.attribute("corrupt_share_") is not None
-        estimator = RobustPCA(count, corruption="cells" if is_cells else "rows", whiten=whiten)
-    else:
-        estimator = (PPCA if backend == "ppca" else PCA)(count, whiten=whiten)
-    estimator.standardize = model.attribute("scale_") is not None
-    return estimator._adopt(model)
+        return estimator
+    if model.family == "robust":
+        splits_cells = model.attribute("corrupt_share_") is not None
+        return RobustPCA(count, corruption="cells" if splits_cells else "rows", whiten=whiten)
+    if model.filling == "ppca":
+        return PPCA(count, whiten=whiten)
+    return PCA(count, whiten=whiten)

@@ -3,16 +3,19 @@
 from collections.abc import Sequence
 from decimal import Decimal
 from numbers import Real
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from . import _core, _gaps, _options
-from ._arrays import Array, as_labels
-from ._estimator import EstimatorWithAxes, Plan
+from ._arrays import as_labels
+from ._estimator import EstimatorWithAxes, Plan, WeightedEstimator
+from ._table import Table
+from ._types import Array, Components, Rows
 
 
-class MixedPCA(EstimatorWithAxes):
+class MixedPCA(WeightedEstimator, EstimatorWithAxes):
     """PCA of a data frame with columns of categories: factor analysis of mixed data.
 
     Numbers are standardised. Each category becomes a column of zeros and ones, divided by the root
@@ -25,6 +28,9 @@ class MixedPCA(EstimatorWithAxes):
     categorical : list of str or None
         Columns of numbers that are codes. A column of text, of booleans or of pandas' dtype
         `category` is one of categories anyway. Numbers are numbers, whatever their dtype.
+    missing : "mean", "ppca" or None
+        How missing values are filled: with their columns' means, which for a category are its
+        levels' shares, or by probabilistic PCA. With None they are an error.
     whiten, tol, random_state, n_jobs
         As for `PCA`.
 
@@ -45,11 +51,16 @@ class MixedPCA(EstimatorWithAxes):
     array([2.])
     """
 
+    standardize = True
+    # It is the value for an estimator that was pickled without this parameter.
+    missing: Literal["mean", "ppca"] | None = None
+
     def __init__(
         self,
-        n_components: _options.Components = None,
+        n_components: Components = None,
         *,
         categorical: Sequence[str] | None = None,
+        missing: Literal["mean", "ppca"] | None = None,
         whiten: _options.Whiten = False,
         tol: float = 0.0,
         random_state: _options.RandomState = None,
@@ -57,15 +68,13 @@ class MixedPCA(EstimatorWithAxes):
     ) -> None:
         self.n_components = n_components
         self.categorical = categorical
+        self.missing = missing
         self.whiten = whiten
         self.tol = tol
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    standardize = True
-
-    def _training_rows(self, X: Any, least_rows: int = 2) -> Array:
-        self._forget()
+    def _training_rows(self, X: Any, least_rows: int) -> Rows:
         named = [self.categorical] if isinstance(self.categorical, str) else self.categorical
         given = [] if named is None else [str(name) for name in named]
         columns = _columns(X, given)
@@ -76,38 +85,56 @@ class MixedPCA(EstimatorWithAxes):
         self._remember([name for name in columns if name not in levels], levels)
         self.feature_names_in_ = np.array(list(columns), dtype=object)
         self.n_features_in_ = len(columns)
-        return self._like_training_rows(X)
+        return self._like_training_array(X)
+
+    def _note_columns_of(self, table: Table) -> None:
+        self._remember_coded(table.names, table.categories)
+
+    def _adopt(self, model: _core.Model) -> Self:
+        self._model = model
+        self._remember_coded(model.feature_names or [], dict(model.categories))
+        return self
+
+    def _remember_coded(self, names: list[str], levels: dict[str, list[str]]) -> None:
+        """Notes the columns behind `names`, the last of which stand for the `levels`."""
+        indicators = sum(map(len, levels.values()))
+        numeric = names[: len(names) - indicators]
+        self.n_features_in_ = len(numeric) + len(levels)
+        self._remember(numeric, levels)
 
     def _remember(self, numeric: list[str], levels: dict[str, list[str]]) -> None:
-        self._numeric, self.categories_ = numeric, levels
+        self._numeric = numeric
+        self.categories_ = levels
         coded = [f"{name}={level}" for name in levels for level in levels[name]]
         self.coded_names_ = numeric + coded
 
-    def _like_training_rows(self, X: Any) -> Array:
+    def _like_training_array(self, X: Any) -> Array:
         columns = _columns(X, [*self._numeric, *self.categories_])
         model = vars(self).get("_model")
         if model is not None and model.missing_codes:
             for name, column in columns.items():
-                columns[name] = column.mask(_gaps.find_gaps(np.asarray(column), model))
-        parts = {name: _numbers(name, columns[name])[:, None] for name in self._numeric}
-        for name, levels in self.categories_.items():
-            parts[name] = _core.indicators(name, levels, _cells(columns[name]))
-        if model is None or not _gaps.allows_gaps(model):
-            for name, part in parts.items():
-                _refuse_gaps(name, part)
-        return np.hstack(list(parts.values()))
+                gaps = _gaps.find_gaps(np.asarray(column), model.missing_codes)
+                columns[name] = column.mask(gaps)
+        numbers = {name: _numbers(name, columns[name]) for name in self._numeric}
+        cells = {name: _cells(columns[name]) for name in self.categories_}
+
+        allows_gaps = self.missing is not None if model is None else model.allows_missing_values
+        if not allows_gaps:
+            for name, values in numbers.items():
+                _refuse_gaps(name, np.isnan(values))
+            for name, texts in cells.items():
+                _refuse_gaps(name, [text is None for text in texts])
+
+        matrix = np.array(list(numbers.values())).T
+        categories = [(name, levels, cells[name]) for name, levels in self.categories_.items()]
+        return _core.coded(len(X), matrix if numbers else None, categories)
 
     def _plan(self, shape: tuple[int, ...]) -> Plan:
-        most = max(1, min(shape[0], shape[1] - len(self.categories_)))
-        wanted = _options.components(self.n_components) or most
-        return Plan("auto", {}, wanted, self.whiten, categories=list(self.categories_.items()))
-
-    def _adopt(self, model: _core.Model) -> Self:
-        levels = dict(model.categories)
-        numeric = (model.feature_names or [])[: model.n_features - sum(map(len, levels.values()))]
-        self._model, self.n_features_in_ = model, len(numeric) + len(levels)
-        self._remember(numeric, levels)
-        return self
+        if self.missing is not None:
+            _options.choice("missing", self.missing, ("mean", "ppca"))
+        wanted = _options.components(self.n_components)
+        categories = list(self.categories_.items())
+        return Plan("auto", {}, wanted, self.whiten, missing=self.missing, categories=categories)
 
     @property
     def _names(self) -> list[str]:
@@ -117,6 +144,8 @@ class MixedPCA(EstimatorWithAxes):
 def _columns(X: Any, needed: Sequence[str]) -> dict[str, Any]:
     if not hasattr(X, "columns") or not hasattr(X, "items"):
         raise TypeError("X must be a pandas data frame, whose columns have names and types")
+    if len(X) == 0 or len(X.columns) == 0:
+        raise ValueError(f"X has the shape {X.shape}, but must not be empty")
     columns = {str(name): cells for name, cells in X.items()}
     if len(columns) < len(X.columns):
         raise ValueError("two columns of X have the same name; rename one")
@@ -157,7 +186,10 @@ def _cells(column: Any) -> list[str | None]:
     return [text or None for text in texts]
 
 
-def _refuse_gaps(name: str, part: Array) -> None:
-    gaps = np.flatnonzero(np.isnan(part[:, 0]))
+def _refuse_gaps(name: str, is_gap: ArrayLike) -> None:
+    gaps = np.flatnonzero(is_gap)
     if gaps.size:
-        raise ValueError(f"{name!r} is missing at position {gaps[0]}; fill or drop that row")
+        raise ValueError(
+            f"{name!r} is missing at position {gaps[0]}; fill or drop that row, or fit with "
+            "missing='mean' or 'ppca'"
+        )

@@ -1,9 +1,9 @@
 """The model of `PCA(0)`."""
 
-from typing import Any, NoReturn, Self
+from typing import Any, Self
 
-from ._arrays import Array
 from ._core import Model
+from ._types import Array, Rows
 
 _FOR_EACH_COMPONENT = (
     "components_",
@@ -12,6 +12,15 @@ _FOR_EACH_COMPONENT = (
     "loadings_",
     "residuals_",
     "singular_values_",
+)
+_WITHOUT_COMPONENTS = (
+    "covariance",
+    "filling",
+    "log_likelihood",
+    "missing_codes",
+    "n_features",
+    "precision",
+    "read",
 )
 
 
@@ -24,12 +33,17 @@ class NoComponents:
     n_outputs = 0
     shortfall = None
     whitening = None
-    missing_codes = ()
-    drops_gaps = False
 
     def __init__(self, model: Model) -> None:
         self._normal = model.with_whitening(None).isotropic()
-        self.n_features = model.n_features
+
+    def __getattr__(self, name: str) -> Any:
+        """What does not depend on the components is the normal distribution's. The rest is refused."""
+        if name in _WITHOUT_COMPONENTS:
+            return getattr(self._normal, name)
+        if not name.startswith("_") and hasattr(Model, name):
+            raise ValueError("n_components is 0, but must be at least 1 for this")
+        raise AttributeError(name)
 
     def attribute(self, name: str) -> Any:
         if name in ("n_components_", "rank_"):
@@ -43,21 +57,5 @@ class NoComponents:
     def training_scores(self) -> None:
         return None
 
-    def transform(self, given: Array, threads: int, is_inverse: bool) -> Array:
-        if is_inverse:
-            self._refuse()
-        return self._normal.transform(given, threads, is_inverse)[:, :0].copy()
-
-    def log_likelihood(self, rows: Array, threads: int) -> tuple[Array, bool]:
-        return self._normal.log_likelihood(rows, threads)
-
-    def covariance(self, threads: int) -> Array:
-        return self._normal.covariance(threads)
-
-    def precision(self, threads: int) -> Array:
-        return self._normal.precision(threads)
-
-    def _refuse(self, *arguments: object) -> NoReturn:
-        raise ValueError("n_components is 0, but must be at least 1 for this")
-
-    diagnose = outliers = report = save = with_limits = _refuse
+    def transform(self, rows: Rows, threads: int) -> Array:
+        return self._normal.transform(rows, threads)[:, :0].copy()

@@ -1,16 +1,18 @@
 """Checks of parameters, in scikit-learn's spelling, and the options that they turn into."""
 
 import warnings
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from . import _threads
 from ._core import RULES, calibration_notice, cores
 from ._threads import MOST_THREADS
+from ._types import Components, Options, WhiteningFields
 
 RandomState: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 
@@ -39,23 +41,6 @@ class Whitening:
 
 
 Whiten: TypeAlias = bool | Literal["zca", "varimax"] | Whitening
-Scaling: TypeAlias = tuple[float, float, Any]
-Components: TypeAlias = int | float | str | None
-
-
-class Options(NamedTuple):
-    """What the library is asked for."""
-
-    components: Components
-    standardize: bool
-    whitening: Scaling | None
-    tolerance: float | None
-    seed: int
-    threads: int
-    settings: Sequence[str]
-    in_f64: bool = False
-    ppca_steps: int | None = None
-    categories: Sequence[tuple[str, list[str]]] = ()
 
 
 def refusal(name: str, value: object, allowed: str) -> ValueError:
@@ -84,7 +69,7 @@ def choice(name: str, value: object, choices: Collection[str]) -> str:
     return value
 
 
-def whitening(value: object) -> Scaling | None:
+def whitening(value: object) -> WhiteningFields | None:
     if isinstance(value, bool | np.bool_):
         return (0.0, 0.0, None) if value else None
     if isinstance(value, Whitening) and value.rotation in (None, "zca", "varimax"):
@@ -112,6 +97,12 @@ def tolerance(value: Any) -> float | None:
     return float(value) if value else None
 
 
+def is_f32(dtype: DTypeLike | None) -> bool:
+    """Whether `dtype` is float32 and not float64. The command's f32 and f64 are taken too."""
+    name = np.dtype({"f32": "float32", "f64": "float64"}.get(str(dtype), dtype)).name
+    return choice("dtype", name, ("float32", "float64")) == "float32"
+
+
 def seed(state: RandomState) -> int:
     if isinstance(state, np.random.RandomState | np.random.Generator):
         return int.from_bytes(state.bytes(8), "little")
@@ -136,6 +127,7 @@ def settings(values: Mapping[str, object]) -> list[str]:
 
 def of_a_study(
     k: float | None,
+    center: bool,
     standardize: bool,
     tol: float | None,
     state: RandomState,
@@ -145,5 +137,12 @@ def of_a_study(
     """The options of `compare` and `advise`."""
     if isinstance(k, str):
         raise refusal("k", k, "a number; pcalab.choose gives each rule's")
-    wanted = components(k, "k"), flag("standardize", standardize), None, tolerance(tol)
-    return Options(*wanted, seed(state), threads(n_jobs), settings(given or {}))
+    return Options(
+        components=components(k, "k"),
+        center=flag("center", center),
+        standardize=flag("standardize", standardize),
+        tolerance=tolerance(tol),
+        seed=seed(state),
+        threads=threads(n_jobs),
+        settings=settings(given or {}),
+    )

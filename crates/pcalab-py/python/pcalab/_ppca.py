@@ -5,9 +5,9 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from . import _options
-from ._arrays import Array
 from ._classical import ClassicalEstimator
 from ._estimator import Plan
+from ._types import Array, Components
 
 
 class PPCA(ClassicalEstimator):
@@ -48,7 +48,7 @@ class PPCA(ClassicalEstimator):
 
     def __init__(
         self,
-        n_components: _options.Components = None,
+        n_components: Components = None,
         *,
         whiten: _options.Whiten = False,
         tol: float = 0.0,

@@ -9,11 +9,12 @@ class Report:
     """One self-contained page. A notebook shows it."""
 
     def __init__(self, page: str, fragment: str) -> None:
-        self.html, self._fragment = page, fragment
+        self.html = page
+        self._fragment = fragment
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write it to a file."""
-        _core.write(path, self.html)
+        _core.write_page(path, self.html)
 
     def _repr_html_(self) -> str:
         return self._fragment

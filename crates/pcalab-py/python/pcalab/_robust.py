@@ -6,9 +6,10 @@ from typing import Any, Literal
 from numpy.typing import ArrayLike
 
 from . import _options
-from ._arrays import Array
-from ._core import NARROWEST_FOR_PURSUIT
 from ._estimator import EstimatorWithAxes, Fitted, Plan
+from ._types import Array, Components, Samples
+
+_BACKENDS = {"auto": "robust-auto", "cells": "robust", "rows": "robust-rows"}
 
 
 class RobustPCA(EstimatorWithAxes):
@@ -65,7 +66,7 @@ class RobustPCA(EstimatorWithAxes):
 
     def __init__(
         self,
-        n_components: _options.Components = None,
+        n_components: Components = None,
         *,
         corruption: Literal["auto", "cells", "rows"] = "auto",
         method: str = "auto",
@@ -91,39 +92,29 @@ class RobustPCA(EstimatorWithAxes):
         self.n_jobs = n_jobs
 
     def _plan(self, shape: tuple[int, ...]) -> Plan:
-        corruption = _options.choice("corruption", self.corruption, ("auto", "cells", "rows"))
+        corruption = _options.choice("corruption", self.corruption, _BACKENDS)
         method = None if self.method == "auto" else self.method
-        settings: dict[str, dict[str, object]] = {
-            "cells": {"method": method, "rank": self.rank, "lambda": self.sparse_weight},
-            "rows": {"level": self.level},
-        }
-        asked = {
-            kind for kind in settings if kind == corruption or _options.settings(settings[kind])
-        }
-        if len(asked) > 1:
+        for_cells = {"method": method, "rank": self.rank, "lambda": self.sparse_weight}
+        for_rows = {"level": self.level}
+        asks_for_cells = corruption == "cells" or _options.settings(for_cells)
+        asks_for_rows = corruption == "rows" or _options.settings(for_rows)
+        if asks_for_cells and asks_for_rows:
             raise ValueError(
                 "method, rank and sparse_weight are for corruption='cells', and level for 'rows'; "
                 "give those of one kind"
             )
-        suited = "cells" if min(shape) >= NARROWEST_FOR_PURSUIT else "rows"
-        kind = asked.pop() if asked else suited
-        return Plan(
-            "robust" if kind == "cells" else "robust-rows",
-            settings[kind],
-            _options.components(self.n_components),
-            self.whiten,
-        )
+        wanted = _options.components(self.n_components)
+        return Plan(_BACKENDS[corruption], {**for_cells, **for_rows}, wanted, self.whiten)
 
-    def _fit(self, rows: Array) -> None:
-        self._fit_model(rows, self._names)
+    def _fit(self, samples: Samples) -> None:
+        self._fit_model(samples, self._names)
         if self.corrupt_share_ is not None and 0 < self.rank_ < self.n_components_:
             warnings.warn(
                 f"the low-rank part has rank {self.rank_}, so the later components are zero; "
                 "give a higher rank, or use corruption='rows'",
                 stacklevel=3,
             )
-        found = self._fitted.outliers(rows, self._threads)
-        self.outliers_ = None if found is None else found[:, 2] > 0
+        self.outliers_ = self._outliers(samples.rows).flagged if self._fitted.has_limits else None
 
     def split(self, X: ArrayLike) -> tuple[Array, Array]:
         """The low-rank and the sparse part of the m × d array X."""

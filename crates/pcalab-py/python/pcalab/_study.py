@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from . import _core, _options
-from ._arrays import as_labels
+from ._arrays import as_labels, refuse_operator
 from ._classical import PCA
 from ._estimator import Estimator
 
@@ -25,7 +25,8 @@ class Choices(Mapping[str, int | None]):
     """
 
     def __init__(self, scree: _core.Scree) -> None:
-        self._scree, fields = scree, json.loads(scree.json())
+        self._scree = scree
+        fields = json.loads(scree.json())
         self._picks: dict[str, int | None] = {pick["rule"]: pick["k"] for pick in fields["picks"]}
         self.variances: list[float] = fields["variances"]
         self.noise: list[float] = fields["noise"]
@@ -46,7 +47,13 @@ class Choices(Mapping[str, int | None]):
         return self._scree.svg()
 
 
-def choose(X: ArrayLike, estimator: Estimator | None = None, *, variance: float = 0.95) -> Choices:
+def choose(
+    X: ArrayLike,
+    estimator: Estimator | None = None,
+    *,
+    variance: float = 0.95,
+    sample_weight: ArrayLike | None = None,
+) -> Choices:
     """Set the rules for k side by side.
 
     Parameters
@@ -56,6 +63,8 @@ def choose(X: ArrayLike, estimator: Estimator | None = None, *, variance: float 
         The kind of PCA, such as `PCA(standardize=True)`. It is not changed.
     variance : float
         The share of the variance to set beside the rules.
+    sample_weight : array of n, or None
+        The rows' weights. If they are unequal, only "elbow" and "broken-stick" can be used.
 
     Examples
     --------
@@ -64,8 +73,10 @@ def choose(X: ArrayLike, estimator: Estimator | None = None, *, variance: float 
     3
     """
     estimator = _ours(estimator)
-    rows = estimator._training_rows(X)
-    return Choices(estimator._scree(rows, variance, is_quick=False))
+    samples = estimator._training_samples(X, sample_weight)
+    plan = estimator._plan(samples.rows.shape)
+    options = estimator._library_options(plan)
+    return Choices(_core.Scree(samples, plan.backend, options, variance))
 
 
 class Evaluation:
@@ -84,7 +95,8 @@ class Evaluation:
     """
 
     def __init__(self, content: str, text: str) -> None:
-        self._text, fields = text, json.loads(content)
+        self._text = text
+        fields = json.loads(content)
         self.earns_its_place: bool = fields["earns_its_place"]
         self.verdict: str = fields["verdict"]
         self.measure: str = fields["measure"]
@@ -125,12 +137,16 @@ def evaluate(
     True
     """
     estimator = _ours(estimator)
-    rows = estimator._training_rows(X)
+    refuse_operator(X)
+    rows, weights = estimator._training_samples(X)
+    if weights is not None:
+        raise ValueError("the rows have weights, which the learners and their scores cannot take")
     plan = estimator._plan(rows.shape)
     if estimator.n_components is None:
         plan = plan._replace(components=None)
     count = None if clusters is None else _options.whole("clusters", clusters, 2)
-    targets, options = as_labels("y", y, rows.shape[0]), estimator._library_options(plan)
+    targets = as_labels("y", y, rows.shape[0])
+    options = estimator._library_options(plan)
     splits = _options.whole("folds", folds, 2, 100)
     return Evaluation(*_core.evaluate(rows, plan.backend, options, targets, count, splits))
 

@@ -1,7 +1,8 @@
 """PCA of a Dask array or data frame. It needs Dask: `pip install "pcalab[dask]"`."""
 
+from collections.abc import Callable
 from functools import reduce
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import dask.array as da
 import numpy as np
@@ -10,9 +11,10 @@ from dask.delayed import delayed
 from sklearn.utils.validation import validate_data
 
 from . import _classical
-from ._arrays import Array, as_rows
+from ._arrays import as_rows, as_weights
 from ._core import Model, Summary
 from ._draft import draft_of
+from ._types import Array, Rows, Samples
 
 __all__ = ["PCA"]
 
@@ -25,47 +27,59 @@ class PCA(_classical.PCA):
 
     `fit` has each worker summarise its blocks, in one pass, and merges the summaries in a tree.
     That is exact. A summary takes up to 16·d² bytes, which suits a few thousand columns.
-    `transform` and `inverse_transform` are lazy, and give Dask arrays. Each task uses one thread
-    unless n_jobs says otherwise, since Dask runs many at once. Other data is taken as usual.
+    `transform`, `inverse_transform` and `denoise` are lazy, and give Dask arrays. Each task uses one
+    thread unless n_jobs says otherwise, since Dask runs many at once. Other data is taken as usual.
     """
 
-    def fit(self, X: Any, y: object = None) -> Self:
-        """Fit the n × d Dask array or data frame X. y is ignored."""
+    def fit(self, X: Any, y: object = None, sample_weight: Any = None) -> Self:
+        """Fit the n × d Dask array or data frame X, with any n weights. y is ignored."""
         if not is_dask_collection(X):
-            return super().fit(X)
+            return super().fit(X, sample_weight=sample_weight)
         with draft_of(self) as draft:
-            draft._fit_blocks(X)
+            draft._fit_blocks(X, sample_weight)
         return self
 
-    def _fit_blocks(self, X: Any) -> None:
+    def _fit_blocks(self, X: Any, sample_weight: Any) -> None:
         self._forget()
         rows = self._blocks(X, reset=True)
         # Bad parameters are refused before any work is sent out.
         self._library_options(self._plan(rows.shape))
-        summarize, merge = delayed(_summarize), delayed(_merge)
-        blocks = enumerate(rows.to_delayed().ravel())
-        level = [summarize(block, index, self._task_threads) for index, block in blocks]
+        threads = self._task_threads
+        blocks = zip(
+            rows.to_delayed().ravel(), _blocks_of_weights(sample_weight, rows), strict=True
+        )
+        level = [
+            delayed(_summarize)(block, weights, index, threads)
+            for index, (block, weights) in enumerate(blocks)
+        ]
         while len(level) > 1:
             firsts = range(0, len(level), _FAN_IN)
-            level = [merge(level[first : first + _FAN_IN], self._task_threads) for first in firsts]
-        self._fit_model(level[0].compute(), self._names)
+            level = [delayed(_merge)(level[first : first + _FAN_IN], threads) for first in firsts]
+        self._fit_model(Samples(level[0].compute()), self._names)
 
-    def fit_transform(self, X: Any, y: object = None) -> Any:
+    def fit_transform(self, X: Any, y: object = None, sample_weight: Any = None) -> Any:
         """Fit X, and return its n × k scores, still to be computed. y is ignored."""
-        return self.fit(X).transform(X)
+        return self.fit(X, sample_weight=sample_weight).transform(X)
 
     def transform(self, X: Any) -> Any:
         """The m × k scores of X, or under ZCA m × d, still to be computed."""
         if not is_dask_collection(X):
             return super().transform(X)
-        self._check_fitted()
-        return self._map(self._blocks(X, reset=False), self._fitted.n_outputs, is_inverse=False)
+        width = self._fitted.n_outputs
+        return self._map("transform", self._blocks(X, reset=False), width)
 
     def inverse_transform(self, X: Any) -> Any:
         """The m × d rows that the scores X stand for, still to be computed."""
         if not is_dask_collection(X):
             return super().inverse_transform(X)
-        return self._map(_whole_rows(X), self._fitted.n_features, is_inverse=True)
+        return self._map("inverse_transform", _whole_rows(X), self._fitted.n_features)
+
+    def denoise(self, X: Any) -> Any:
+        """The m × d rows X rebuilt from their own scores, still to be computed."""
+        if not is_dask_collection(X):
+            return super().denoise(X)
+        width = self._fitted.n_features
+        return self._map("denoise", self._blocks(X, reset=False), width)
 
     def _blocks(self, X: Any, reset: bool) -> Any:
         rows = _whole_rows(X)
@@ -73,10 +87,11 @@ class PCA(_classical.PCA):
         validate_data(self, columns, skip_check_array=True, reset=reset)
         return rows
 
-    def _map(self, rows: Any, width: int, is_inverse: bool) -> Any:
+    def _map(self, method: str, rows: Any, width: int) -> Any:
+        """The model's `method` of that name on each block of `rows`, which gives `width` columns."""
         dtype = np.float32 if rows.dtype == np.float32 else np.float64
         model = delayed(self._fitted, traverse=False)
-        arguments = model, width, is_inverse, self._task_threads
+        arguments = model, method, width, self._task_threads
         meta = np.empty((0, 0), dtype)
         return rows.map_blocks(_apply, *arguments, chunks=(rows.chunks[0], (width,)), meta=meta)
 
@@ -94,10 +109,36 @@ def _whole_rows(X: Any) -> Any:
     return X if X.numblocks[1] == 1 else X.rechunk({1: -1})
 
 
-def _summarize(block: Any, index: int, threads: int) -> Summary:
+def _blocks_of_weights(sample_weight: Any, rows: Any) -> list[Any]:
+    """The weights for each block of `rows`. Where Dask does not know a length, it counts."""
+    if sample_weight is None:
+        return [None] * rows.numblocks[0]
+    heights = _with_known_sizes(rows).chunks[0]
+    if not is_dask_collection(sample_weight):
+        held = cast(Array, as_weights(sample_weight, sum(heights)))
+        return np.split(held, np.cumsum(heights)[:-1])
+    if isinstance(sample_weight, da.Array):
+        weights = _with_known_sizes(sample_weight)
+    else:
+        weights = sample_weight.to_dask_array(lengths=True)
+    if weights.shape != (sum(heights),):
+        raise ValueError(
+            f"sample_weight has the shape {weights.shape}, but must have {sum(heights)} entries"
+        )
+    return list(weights.rechunk((heights,)).to_delayed())
+
+
+def _with_known_sizes(array: Any) -> Any:
+    return array.copy().compute_chunk_sizes() if np.isnan(array.shape[0]) else array
+
+
+def _summarize(block: Any, weights: Any, index: int, threads: int) -> Summary:
     empty = Summary.empty(block.shape[1])
+    if not block.shape[0]:
+        return empty
     try:
-        return empty.with_rows(as_rows(block, sparse=True), threads) if block.shape[0] else empty
+        samples = Samples(as_rows(block, sparse=True), as_weights(weights, block.shape[0]))
+        return empty.with_samples(samples, threads)
     except ValueError as error:
         raise ValueError(f"in block {index} of the rows, {error}") from None
 
@@ -106,7 +147,8 @@ def _merge(summaries: list[Summary], threads: int) -> Summary:
     return reduce(lambda first, second: first.merged(second, threads), summaries)
 
 
-def _apply(block: Any, model: Model, width: int, is_inverse: bool, threads: int) -> Array:
+def _apply(block: Any, model: Model, method: str, width: int, threads: int) -> Array:
     if not block.shape[0]:
         return np.empty((0, width), np.float32 if block.dtype == np.float32 else np.float64)
-    return model.transform(as_rows(block, sparse=not is_inverse), threads, is_inverse)
+    work: Callable[[Rows, int], Array] = getattr(model, method)
+    return work(as_rows(block, sparse=True), threads)

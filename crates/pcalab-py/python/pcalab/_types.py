@@ -1,0 +1,60 @@
+"""The plain records and aliases that pass between this package and its compiled half."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[np.floating[Any]]
+Components: TypeAlias = int | float | str | None
+# A ridge, a cut-off, and the name of any rotation.
+WhiteningFields: TypeAlias = tuple[float, float, Any]
+
+
+class Rows(Protocol):
+    """An array of floats, or the library's own sparse matrix, table, operator or summary."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+
+class Samples(NamedTuple):
+    """Rows, and perhaps a float64 weight for each."""
+
+    rows: Rows
+    weights: Array | None = None
+
+
+class Options(NamedTuple):
+    """What the library is asked for."""
+
+    components: Components
+    center: bool
+    standardize: bool
+    tolerance: float | None
+    seed: int
+    threads: int
+    settings: Sequence[str]
+    whitening: WhiteningFields | None = None
+    in_f64: bool = False
+    missing: str | None = None
+    ppca_steps: int | None = None
+    categories: Sequence[tuple[str, list[str]]] = ()
+
+
+class Reading(NamedTuple):
+    """How the library is to read a file. It works out from the file whatever is None."""
+
+    columns: list[str]
+    exclude: list[str]
+    categorical: list[str]
+    label: str | None
+    weights: str | None
+    transpose: bool
+    na: list[str]
+    missing: str | None
+    part: str | None
+    header: bool | None
+    has_decimal_comma: bool | None
+    is_f32: bool | None

@@ -1,0 +1,218 @@
+//! A file that has been read whole.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use numpy::PyArray1;
+use pcalab::{Encoder, Impute, Pca, Precision, Source, Stored};
+use pcalab_data::{Dataset, Decimal, Missing, Need, ReadOptions};
+use pcalab_study::NewFile;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::array::{Outgoing, dtype_name};
+use crate::errors::{check_room, function_exception};
+use crate::wording::Keywords;
+use crate::worker;
+
+/// The attributes of `pcalab._types.Reading`.
+#[derive(FromPyObject)]
+pub struct Reading {
+    columns: Vec<String>,
+    exclude: Vec<String>,
+    categorical: Vec<String>,
+    label: Option<String>,
+    weights: Option<String>,
+    transpose: bool,
+    na: Vec<String>,
+    #[pyo3(from_py_with = treatment)]
+    missing: Missing,
+    part: Option<String>,
+    header: Option<bool>,
+    has_decimal_comma: Option<bool>,
+    is_f32: Option<bool>,
+}
+
+/// The treatment of missing values that has this `name`.
+pub fn treatment(name: &Bound<'_, PyAny>) -> PyResult<Missing> {
+    match name.extract::<Option<String>>()?.as_deref() {
+        None => Ok(Missing::Refuse),
+        Some("drop") => Ok(Missing::Drop),
+        Some("keep") => Ok(Missing::Keep),
+        Some("mean") => Ok(Missing::Mean),
+        Some("ppca") => Ok(Missing::Ppca),
+        Some(other) => Err(PyValueError::new_err(format!("missing cannot be '{other}'"))),
+    }
+}
+
+impl Reading {
+    /// The reader's options, with the memory that is free as their limit.
+    pub fn options(self) -> ReadOptions {
+        let mark = |is_comma| if is_comma { Decimal::Comma } else { Decimal::Point };
+        let precision = |is_f32| if is_f32 { Precision::F32 } else { Precision::F64 };
+        ReadOptions {
+            columns: self.columns,
+            exclude: self.exclude,
+            categorical: self.categorical,
+            label: self.label,
+            weights: self.weights,
+            transpose: self.transpose,
+            codes: self.na,
+            missing: self.missing,
+            part: self.part,
+            header: self.header,
+            decimal: self.has_decimal_comma.map(mark),
+            precision: self.is_f32.map(precision),
+            memory: pcalab_eval::available_memory(),
+            ..ReadOptions::default()
+        }
+    }
+}
+
+/// It has the `shape` and `dtype` of an array, which is all that the estimators ask of one.
+#[pyclass(frozen, module = "pcalab._core")]
+pub struct Table {
+    pub data: Arc<Dataset>,
+    /// What fills the missing values in its `values`, if means are to fill them.
+    filler: Option<Encoder>,
+}
+
+/// A sparse matrix by rows, as SciPy takes one: its values, their columns, and where each row starts.
+type CompressedRows<'py> =
+    (Bound<'py, PyArray1<f64>>, Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<i64>>);
+
+impl Table {
+    /// Reads the file at `path`, in the way of any `model`'s own file.
+    pub fn open(
+        py: Python<'_>,
+        path: PathBuf,
+        reading: Reading,
+        model: Option<pcalab::Model>,
+        threads: usize,
+    ) -> PyResult<Self> {
+        worker::run(py, threads, false, move || {
+            let options = reading.options();
+            let table = match model {
+                Some(model) => Self::of_new_rows(model, &path, &options),
+                None => Self::of_training_rows(&path, &options),
+            };
+            table.map_err(function_exception)
+        })
+    }
+
+    fn of_training_rows(path: &Path, options: &ReadOptions) -> pcalab_data::Result<Self> {
+        let data = Dataset::open(path, options, Need::Whole)?;
+        let table = data.table();
+        let mut filler = None;
+        if options.missing == Missing::Mean && table.source().has_gaps() {
+            let encoder = Pca::new().impute(Impute::Mean).encoder(table.samples());
+            filler = Some(encoder.map_err(|error| table.explain(error))?);
+        }
+        Ok(Self { data: data.into(), filler })
+    }
+
+    fn of_new_rows(
+        model: pcalab::Model,
+        path: &Path,
+        options: &ReadOptions,
+    ) -> pcalab_data::Result<Self> {
+        let new = NewFile::open(model, path, options, Need::Whole)?;
+        let mut filler = None;
+        if options.missing == Missing::Mean {
+            filler = Some(new.model.encoder().clone());
+        }
+        Ok(Self { data: new.data.into(), filler })
+    }
+
+    fn table(&self) -> &pcalab_data::Table {
+        self.data.table()
+    }
+}
+
+#[pymethods]
+impl Table {
+    #[new]
+    fn new(py: Python<'_>, path: PathBuf, reading: Reading, threads: usize) -> PyResult<Self> {
+        Self::open(py, path, reading, None, threads)
+    }
+
+    #[getter]
+    fn shape(&self) -> (usize, usize) {
+        self.table().source().shape()
+    }
+
+    #[getter]
+    fn dtype(&self) -> &'static str {
+        dtype_name(self.table().source().precision())
+    }
+
+    #[getter]
+    fn has_header(&self) -> bool {
+        self.table().header().is_some()
+    }
+
+    #[getter]
+    fn has_means_to_fill(&self) -> bool {
+        self.filler.is_some()
+    }
+
+    #[getter]
+    fn names(&self) -> Vec<String> {
+        self.table().column_names()
+    }
+
+    #[getter]
+    fn labels(&self) -> Vec<(&str, &[String])> {
+        self.table().labels.iter().map(|label| (label.name.as_str(), &label.cells[..])).collect()
+    }
+
+    #[getter]
+    fn categories(&self) -> Vec<(&str, &[String])> {
+        let columns = self.table().categories.iter();
+        columns.map(|column| (column.name.as_str(), &column.levels[..])).collect()
+    }
+
+    #[getter]
+    fn weights<'py>(&self, py: Python<'py>) -> Option<Bound<'py, PyArray1<f64>>> {
+        Some(PyArray1::from_slice(py, self.table().weights.as_ref()?))
+    }
+
+    #[getter]
+    fn notes(&self) -> Vec<String> {
+        Keywords::OfFunctions.reading_notes(&self.data.notes())
+    }
+
+    /// A dense copy of its numbers.
+    fn dense<'py>(&self, py: Python<'py>, threads: usize) -> PyResult<Bound<'py, PyAny>> {
+        let rows = self.table().source();
+        check_room(rows.shape().0.saturating_mul(rows.shape().1))?;
+        let copy = worker::borrow(py, threads, || -> pcalab::Result<Outgoing> {
+            let filled = match &self.filler {
+                Some(encoder) => encoder.fill(rows)?,
+                None => None,
+            };
+            Ok(filled.as_ref().map_or(rows, Stored::source).into())
+        })?;
+        Ok(copy.map_err(|error| function_exception(self.table().explain(error)))?.into_numpy(py))
+    }
+
+    /// A copy of its numbers, if they are sparse.
+    fn compressed_rows<'py>(&self, py: Python<'py>) -> Option<CompressedRows<'py>> {
+        let Source::Sparse(matrix) = self.table().source() else { return None };
+        let mut values = Vec::new();
+        let mut columns = Vec::new();
+        let mut starts = vec![0];
+        for row in 0..matrix.shape().0 {
+            for (column, value) in matrix.row(row) {
+                values.push(value);
+                columns.push(column as i64);
+            }
+            starts.push(values.len() as i64);
+        }
+        Some((
+            PyArray1::from_vec(py, values),
+            PyArray1::from_vec(py, columns),
+            PyArray1::from_vec(py, starts),
+        ))
+    }
+}

@@ -1,0 +1,150 @@
+"""Reading files, and the words in which Python's users are told what to do."""
+
+import numpy as np
+import pandas as pd
+import pcalab
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from pcalab import PCA, PPCA, IncrementalPCA, KernelPCA, MixedPCA, RobustPCA, TruncatedSVD, _core
+from scipy import sparse
+from sklearn.base import clone
+
+NAN = np.nan
+PEOPLE = "name,a,b,kind,w\nAda,1,2,x,1\nBo,-9,4,y,2\nCy,3,9,x,1\nDi,8,5,y,3\n"
+
+
+@pytest.fixture
+def people(tmp_path):
+    (tmp_path / "people.csv").write_text(PEOPLE)
+    return tmp_path / "people.csv"
+
+
+@pytest.mark.parametrize(
+    ("options", "names", "second_row"),
+    [
+        ({}, "a b w", [-9, 4, 2]),
+        ({"columns": ["b", 2]}, "b a", [4, -9]),
+        ({"columns": "a:b"}, "a b", [-9, 4]),
+        ({"exclude": "a,w"}, "b", [4]),
+        ({"weights": "w", "categorical": "kind"}, "a b kind=x kind=y", [-9, 4, 0, 1]),
+        ({"target": "w", "na": -9, "missing": "drop"}, "a b", [3, 9]),
+        ({"na": [-9], "missing": "mean"}, "a b w", [4, 4, 2]),
+        ({"na": -9, "missing": "mean", "weights": "w"}, "a b", [28 / 5, 4]),
+        ({"na": "-9", "missing": "keep"}, "a b w", [NAN, 4, 2]),
+    ],
+)
+def test_the_options_choose_and_treat_the_columns(people, options, names, second_row):
+    table = pcalab.read(people, **options)
+    assert table.names == names.split()
+    assert_allclose(np.asarray(table)[1], second_row)
+
+
+def test_a_table_has_its_labels_weights_and_notes(people):
+    table = pcalab.read(people, weights="w", na=-9, missing="drop", dtype="f32")
+    assert (table.shape, np.asarray(table).dtype) == ((3, 2), np.float32)
+    assert list(table.labels["name"]) == list(table.to_frame().name) == ["Ada", "Cy", "Di"]
+    assert list(table.weights) == [1, 1, 3]
+    assert "left out 1 of 4 rows for their missing values" in table.notes
+
+
+def test_the_layout_of_a_file_can_be_given(tmp_path):
+    (tmp_path / "a.csv").write_text("1;2;3\n1,5;2,5;4\n7;8;9\n")
+    table = pcalab.read(tmp_path / "a.csv", header=False, decimal="comma", transpose=True)
+    assert_array_equal(table, [[1, 1.5, 7], [2, 2.5, 8], [3, 4, 9]])
+    np.savez(tmp_path / "a.npz", train=np.eye(3), test=np.eye(2))
+    assert pcalab.read(tmp_path / "a.npz", part="test").shape == (2, 2)
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [PCA(2), IncrementalPCA(2), TruncatedSVD(), KernelPCA(2), PPCA(2), RobustPCA(2), MixedPCA(2)],
+    ids=repr,
+)
+def test_every_estimator_takes_a_table_as_it_takes_a_frame(X, tmp_path, estimator):
+    frame = pd.DataFrame(X[:, :5]).add_prefix("c")
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    table, plain = pcalab.read(tmp_path / "a.csv"), clone(estimator).fit(frame)
+    assert_allclose(estimator.fit_transform(table), plain.transform(frame), atol=1e-7)
+    assert_allclose(plain.transform(table), estimator.transform(frame), atol=1e-7)
+    assert_allclose(estimator.denoise(table), plain.denoise(frame), atol=1e-7)
+    assert estimator.report(table).html == plain.report(frame).html
+
+
+@pytest.mark.parametrize("estimator", [PCA(2), TruncatedSVD(), KernelPCA(2)], ids=repr)
+def test_a_sparse_file_stays_sparse(X, tmp_path, estimator):
+    X[X < 5.2] = 0
+    sparse.save_npz(tmp_path / "a.npz", sparse.csr_array(X))
+    table = pcalab.read(tmp_path / "a.npz")
+    assert_array_equal(table.values.toarray(), X)
+    assert_allclose(estimator.fit_transform(table), estimator.fit_transform(X), atol=1e-6)
+
+
+@pytest.mark.parametrize("estimator", [PCA(1), IncrementalPCA(1)], ids=repr)
+def test_a_fit_uses_the_tables_weights_unless_it_is_given_others(people, estimator):
+    table = pcalab.read(people, weights="w")
+    for given, used in [(None, [1, 2, 1, 3]), (table.weights, [1, 2, 1, 3]), ([1] * 4, None)]:
+        estimator.fit(table, sample_weight=given)
+        assert_allclose(estimator.mean_, np.average(table.values, axis=0, weights=used))
+    with pytest.raises(ValueError, match="cannot weight"):
+        KernelPCA(1).fit(table)
+
+
+def test_new_rows_are_read_like_the_training_rows(people, tmp_path):
+    table = pcalab.read(people, categorical="kind", exclude="w", na=-9, missing="mean")
+    pca = PCA(2).fit(table)
+    (tmp_path / "new.csv").write_text("kind,b,a\ny,4,-9\n")
+    new = pcalab.read(tmp_path / "new.csv", like=pca)
+    assert_allclose(pca.transform(new), pca.transform(table)[1:2])
+    with pytest.raises(ValueError, match="like=estimator"):
+        pca.transform(pcalab.read(tmp_path / "new.csv", categorical="kind"))
+
+
+def test_a_code_of_zero_is_not_found_among_the_indicators(people):
+    mixed = MixedPCA(2).fit(pcalab.read(people, categorical="kind", na=0))
+    frame = pd.read_csv(people).drop(columns="name")
+    assert_allclose(mixed.transform(frame), MixedPCA(2).fit_transform(frame), atol=1e-8)
+
+
+@pytest.mark.parametrize("call", [pcalab.read, pcalab.compare, pcalab.advise])
+def test_a_remedy_is_a_keyword_argument_that_works(X, tmp_path, call):
+    X[3, 1] = NAN
+    pd.DataFrame(X[:, :4]).add_prefix("c").to_csv(tmp_path / "a.csv", index=False)
+    with pytest.raises(ValueError, match=r"line 5.*`c1`.*missing='drop'") as caught:
+        call(tmp_path / "a.csv")
+    assert "--" not in str(caught.value)
+    assert "left out 1 of 200 rows" in repr(call(tmp_path / "a.csv", missing="drop"))
+
+
+def test_the_reasons_of_a_comparison_and_of_advice_are_in_pythons_terms(X):
+    rows = sparse.csr_array(np.where(X > 5.2, X, 0))
+    assert "use the backend 'auto'" in pcalab.compare(rows, 2, backends=["nalgebra"])[0]["reason"]
+    assert "use the backend 'auto'" in repr(pcalab.advise(rows, 2))
+
+
+def test_a_constant_column_and_a_low_rank_are_cautions(X):
+    frame = pd.DataFrame(X[:, :3], columns=list("abc")).assign(b=7.0)
+    pca = PCA().fit(frame)
+    assert pca.notes_[-2] == "nothing varies in `b`" and "rank is 2" in pca.notes_[-1]
+    assert "nothing varies in" in pca.report(frame).html
+
+
+def test_bad_options_are_refused(people, X):
+    with pytest.raises(TypeError, match="no option 'colums'"):
+        pcalab.read(people, colums="a")
+    with pytest.raises(ValueError, match="missing is 'fill'"):
+        pcalab.read(people, missing="fill")
+    with pytest.raises(ValueError, match="X is not the path"):
+        pcalab.compare(X, missing="drop")
+    with pytest.raises(FileNotFoundError):
+        pcalab.read(people.with_name("absent.csv"))
+
+
+def test_the_docstring_names_every_solver():
+    for name, _ in _core.CLASSICAL_BACKENDS:
+        assert f'"{name}"' in PCA.__doc__
+
+
+@pytest.mark.parametrize("method", ["denoise", "diagnose", "fit_limits", "outliers", "report"])
+def test_a_model_with_no_components_refuses_what_needs_them(X, method):
+    with pytest.raises(ValueError, match="n_components is 0"):
+        getattr(PCA(0).fit(X), method)(X)
