@@ -32,7 +32,7 @@ impl Decomposition {
             Components::All => Components::Count(rank),
             given => given,
         };
-        let options = Pca { components, ..request.options };
+        let options = Pca { components, is_noiseless: true, ..request.options };
         let mut solution = analyse_copy(parts.low_rank.source().into(), &options, data)?;
         // Each row was read to be refitted, and again to check the split.
         data.count_passes(2);

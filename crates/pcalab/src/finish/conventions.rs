@@ -19,8 +19,9 @@ pub(super) fn complete(
     let count = found.axes.ncols();
     allow_for_sketch(found, data.dropped()?, tolerance);
     warn_of_squaring(found, tolerance, about.name, data);
-    let must_measure_noise =
-        about.accuracy == Accuracy::Stable && subtraction_loses_noise(found, data, tolerance)?;
+    let must_measure_noise = about.accuracy == Accuracy::Stable
+        && !request.options.is_noiseless
+        && subtraction_loses_noise(found, data, tolerance)?;
     let rank = zero_rounding_noise(found, data)?;
     allow_for_centring(found, rank, data.centring_error(), tolerance);
     orient(found.axes.as_mut(), data.entry_precision());

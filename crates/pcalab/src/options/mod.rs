@@ -38,6 +38,8 @@ pub struct Pca {
     pub memory: Option<u64>,
     /// The speed of the machine, by which `auto` chooses.
     pub rates: Rates,
+    /// Whether the rows are of low rank by construction, so that no pass is spent on measuring their noise.
+    pub(crate) is_noiseless: bool,
 }
 
 impl Pca {
