@@ -354,3 +354,16 @@ fn the_judge_faults_a_model_that_ignored_the_feature() {
         assert!(!judge.assess(&ignoring).unwrap().is_right(), "{feature:?}");
     }
 }
+
+/// With so few rows, a column's one large entry could pass for its typical value.
+#[test]
+fn a_sparse_entry_of_weight_zero_does_not_move_its_column() {
+    let entries = [(0, 0, 1e3), (0, 1, 1e3), (1, 1, 0.1), (1, 2, 0.3), (2, 2, 0.7), (3, 2, 0.2)];
+    let sparse = Sparse::from_entries((4, 3), entries.into_iter(), Precision::F64).unwrap();
+    let samples = Samples::weighted(Source::Sparse(sparse.view()), &[0.0, 0.3, 5.0, 2.0]);
+    let pca = Pca::new().standardize(true).components(2);
+    let model = pca.fit_input(&pcalab::backends::Svd, samples).unwrap();
+    assert_eq!(model.constant_columns(), [0]);
+    assert!((model.mean()[1] / (0.03 / 7.3) - 1.0).abs() <= 16.0 * f64::EPSILON);
+    assert!(Judge::new(samples, &pca, None).unwrap().assess(&model).unwrap().is_right());
+}

@@ -105,7 +105,7 @@ fn transform_from_sample(rows: WeightedRows<'_>) -> ColumnTransform {
     let center = rows.preprocessing.center;
     let columns = source.shape().1;
     let picks = evenly_spaced(rows);
-    let is_shifted = Shifted::shifted_columns(source, roots);
+    let is_shifted = &Shifted::shifted_columns(source, roots);
     let group = |first: usize| {
         let mut sample = vec![[0.0; LANES]; picks.len()];
         let lanes = LANES.min(columns - first);
@@ -130,7 +130,8 @@ fn transform_from_sample(rows: WeightedRows<'_>) -> ColumnTransform {
         }
         sort_lanes(&mut sample);
         (0..lanes).map(move |lane| {
-            let middle = if center { rounded_middle(&sample, lane) } else { 0.0 };
+            let needs_shift = center && is_shifted[first + lane];
+            let middle = if needs_shift { rounded_middle(&sample, lane) } else { 0.0 };
             shift_and_scale(source, middle, sample[0][lane], sample[sample.len() - 1][lane])
         })
     };
