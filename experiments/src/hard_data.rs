@@ -70,7 +70,9 @@ impl Draws {
         match planted {
             Some(DiagnosisKind::OneColumn) => {
                 let stretch = self.between(10.0, 1000.0) * data.norm_l2() / data.col(1).norm_l2();
-                data.col_mut(1).iter_mut().for_each(|cell| *cell *= stretch);
+                for cell in data.col_mut(1).iter_mut() {
+                    *cell *= stretch;
+                }
             }
             Some(DiagnosisKind::OutlyingRows) => {
                 let count = self.count(1, 15);
@@ -78,10 +80,9 @@ impl Draws {
                 let shift = self.0.orthonormal(columns, 1)
                     * (reach * (rows as f64 / count as f64).sqrt().max(10.0));
                 for row in self.0.subset(rows, count) {
-                    data.row_mut(row)
-                        .iter_mut()
-                        .zip(shift.col(0).iter())
-                        .for_each(|(cell, shift)| *cell += shift);
+                    for (cell, shift) in data.row_mut(row).iter_mut().zip(shift.col(0).iter()) {
+                        *cell += shift;
+                    }
                 }
             }
             Some(DiagnosisKind::Curved) => {
@@ -104,9 +105,9 @@ impl Draws {
                 data *= 0.3;
                 for i in 0..rows {
                     let level = (self.0.uniform() * levels as f64) as usize;
-                    (0..if is_one_hot { levels } else { 1 }).for_each(|j| {
+                    for j in 0..if is_one_hot { levels } else { 1 } {
                         data[(i, j)] = if is_one_hot { f64::from(j == level) } else { level as f64 }
-                    });
+                    }
                 }
             }
             Some(DiagnosisKind::NoStructure) => {
@@ -116,9 +117,9 @@ impl Draws {
             Some(_) => {
                 let apart = self.between(2.0, 10.0);
                 let count = self.count(2, 4);
-                data.col_mut(0).iter_mut().enumerate().for_each(|(i, cell)| {
+                for (i, cell) in data.col_mut(0).iter_mut().enumerate() {
                     *cell = 1e-3 * (self.0.sample() + apart * (i % count) as f64)
-                });
+                }
                 (data, pca, classes) = (
                     data * self.0.orthonormal(columns, columns),
                     pca.components(self.count(1, 3)),
@@ -128,7 +129,7 @@ impl Draws {
             None => {
                 (pca, classes) = (
                     pca.components(self.count(1, columns.min(rows - 1).min(10))),
-                    (self.0.uniform() < 0.2).then_some(2),
+                    if self.0.uniform() < 0.2 { Some(2) } else { None },
                 )
             }
         }

@@ -143,7 +143,8 @@ impl Experiment {
         let path = self.folder.join(file);
         match make {
             Some(make) => self.side_table(file, make).map(Some),
-            None => Ok(path.exists().then(|| Results::read(&path)).transpose()?),
+            None if path.exists() => Ok(Some(Results::read(&path)?)),
+            None => Ok(None),
         }
     }
 

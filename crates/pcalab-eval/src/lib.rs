@@ -1,10 +1,19 @@
 //! The judge: which backend is right on this data, and which of those is fastest?
 //!
-//! [`Compare`] times each backend and has a [`Judge`] grade its answer against a [`Reference`].
-//! The [`conformance`] suite holds a backend to what it declares. A [`sweep`] measures a grid of
-//! problems into a table of [`results`], and the [`gate`] holds one such table to another.
-//! [`advice`] answers from the cost model alone, at built-in rates or those of a [`Calibration`].
-//! A [`pipeline`] asks whether PCA helps a learner at all, and [`diagnose`] whether it is the wrong tool.
+//! Each folder has one job, and imports only those above it in this table.
+//!
+//! | folder | job |
+//! | --- | --- |
+//! | `machine` | the processor, the memory that may be taken, and the [`CountingAllocator`] |
+//! | [`results`] | the flat table that every measurement ends in |
+//! | `judge` | a [`Judge`] grades a model against a [`Reference`], one component at a time |
+//! | `compare` | [`Compare`] times each backend and has its answers graded |
+//! | [`advice`] | which backend to use, from the cost model at built-in rates or a [`Calibration`] |
+//! | [`sweep`] | a grid of problems measured into a table, and the [`gate`] that holds it to another |
+//! | [`conformance`] | the suite that holds a backend to what it declares |
+//! | `sample` | a [`RowSample`], in a memory that does not grow with the data |
+//! | [`pipeline`] | whether PCA helps a learner at all |
+//! | [`diagnose`] | whether PCA is the wrong tool |
 //!
 //! ```
 //! use pcalab::{Pca, backends};

@@ -1,7 +1,7 @@
 //! A gate's verdict as Markdown.
 
 use pcalab::text;
-use pcalab_eval::gate::{Change, Verdict};
+use pcalab_eval::gate::{Change, GateVerdict};
 
 use crate::Align::{Left, Right};
 use crate::TextTable;
@@ -10,8 +10,9 @@ use crate::TextTable;
 const MOST_LISTED: usize = 100;
 
 /// The verdict, with what changed.
-pub fn gate_summary(verdict: &Verdict) -> String {
-    let Verdict { trials, threaded, unverified, regressions, improvements, new_trials } = verdict;
+pub fn gate_summary(verdict: &GateVerdict) -> String {
+    let GateVerdict { trials, threaded, unverified, regressions, improvements, new_trials } =
+        verdict;
     let trials = text::count(*trials, "trial");
     let mut summary = match regressions.len() {
         0 => format!("## Gate passed\n\nNo regression in {trials}.\n"),

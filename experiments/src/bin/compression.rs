@@ -7,7 +7,7 @@ use pcalab_eval::results::Results;
 use pcalab_experiments::{Experiment, Result, record};
 use pcalab_linalg::random::Random;
 use pcalab_report::Plot;
-use pcalab_report::figure::{Axis, Colour, Figure, Panel, Scale, Series, Style, Tile};
+use pcalab_report::figure::{Axis, Colour, Figure, MapTile, Panel, Scale, Series, Style};
 use serde_json::json;
 
 const COUNTS: [usize; 6] = [1, 2, 5, 10, 20, 40];
@@ -68,7 +68,12 @@ fn mosaic(digits: Source<'_>) -> Result<Figure> {
             let colour = Colour(0, 0, 0)
                 .faded(1.0 - (images[([7, 14, 12, 0][image], pixel)] / 16.0).clamp(0.0, 1.0));
             let place = (9 * place + pixel % 8, 9 * image + 8 - pixel / 8);
-            panel.tiles.push(Tile { place, colour, meaning: String::new(), text: String::new() });
+            panel.tiles.push(MapTile {
+                place,
+                colour,
+                meaning: String::new(),
+                text: String::new(),
+            });
         }
     }
     Ok(Figure { x, y, panels: vec![panel], ..Figure::default() })

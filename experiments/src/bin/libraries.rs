@@ -46,9 +46,9 @@ fn bare_call(&TrialFit { source, model, .. }: &TrialFit<'_>) -> pcalab::Result<M
             let data = nalgebra::DMatrix::from_fn(rows, columns, |i, j| source.get(i, j));
             let decompose = || {
                 let mut centred = data.clone();
-                centred
-                    .column_iter_mut()
-                    .for_each(|mut column| column.add_scalar_mut(-column.mean()));
+                for mut column in centred.column_iter_mut() {
+                    column.add_scalar_mut(-column.mean());
+                }
                 centred.try_svd(false, true, 5.0 * f64::EPSILON, 100 * rows.min(columns))
             };
             vec![("bare_seconds", timed(decompose).0)]

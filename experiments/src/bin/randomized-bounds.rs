@@ -83,12 +83,14 @@ fn run(page: &mut Experiment) -> Result {
         }
         .only("set.iterations", &[0]);
         let mut figure = with_bound(plot, &results, norm, label)?;
-        figure
+        for point in figure
             .panels
             .iter_mut()
             .flat_map(|panel| &mut panel.series)
             .flat_map(|series| &mut series.points)
-            .for_each(|point| point.x -= K as f64);
+        {
+            point.x -= K as f64;
+        }
         let finding = format!(
             "With no power steps, the range finder's mean error is {} of its bound, and that of `randomized` {}.",
             share_of_bound(&plain.with("backend", "range-finder"), norm),

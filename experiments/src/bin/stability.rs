@@ -97,7 +97,9 @@ fn run(page: &mut Experiment) -> Result {
 
     let mut figure =
         Plot::new("seed", "subspace_error").only("data", &["power law"]).figure(&results)?;
-    figure.panels[0].series.iter_mut().for_each(|series| series.style = series.style.unjoined());
+    for series in figure.panels[0].series.iter_mut() {
+        series.style = series.style.unjoined();
+    }
     let spread = |backend: &str| {
         let rows = results.rows().with("data", "power law").with("backend", backend);
         let least = rows.least("subspace_error");

@@ -22,7 +22,9 @@ fn main() -> std::process::ExitCode {
 fn adjusted_rand(one: &[usize], other: &[usize]) -> f64 {
     let pairs = |key: &dyn Fn(usize) -> (usize, usize)| {
         let mut sizes = HashMap::new();
-        (0..one.len()).for_each(|row| *sizes.entry(key(row)).or_insert(0usize) += 1);
+        for row in 0..one.len() {
+            *sizes.entry(key(row)).or_insert(0usize) += 1;
+        }
         sizes.values().map(|size| size * (size - 1) / 2).sum::<usize>() as f64
     };
     let first = pairs(&|row| (one[row], 0));

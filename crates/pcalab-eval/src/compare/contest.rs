@@ -6,7 +6,7 @@ use rayon::ThreadPool;
 use super::Progress;
 use super::fit::{TimedFit, timed_fit, too_large};
 use super::judges::Judges;
-use super::runs::Runs;
+use super::runs::JudgedRuns;
 
 /// A backend, and the fit that it is asked for.
 pub(crate) struct Entrant<'a> {
@@ -36,7 +36,11 @@ pub(crate) struct Contest<'a> {
 
 impl Contest<'_> {
     /// For each entrant, its judged runs on the data of the `judges`, or the error that ended them.
-    pub fn run(&self, entrants: &[Entrant<'_>], judges: &mut Judges<'_>) -> Vec<Result<Runs>> {
+    pub fn run(
+        &self,
+        entrants: &[Entrant<'_>],
+        judges: &mut Judges<'_>,
+    ) -> Vec<Result<JudgedRuns>> {
         let mut outcomes = Vec::new();
         for entrant in entrants {
             outcomes.push(self.first_run(entrant, judges));
@@ -55,26 +59,26 @@ impl Contest<'_> {
         outcomes
     }
 
-    fn first_run(&self, entrant: &Entrant<'_>, judges: &mut Judges<'_>) -> Result<Runs> {
+    fn first_run(&self, entrant: &Entrant<'_>, judges: &mut Judges<'_>) -> Result<JudgedRuns> {
         let time_limit = self.time_limit;
         if let Some(reason) = self.in_pool(|| refusal(entrant, time_limit)) {
             return Err(Error::Unsuited { backend: entrant.backend.describe().name, reason });
         }
         let fit = self.fit(entrant, 1, judges)?;
-        Runs::new(entrant.backend, fit, judges)
+        JudgedRuns::new(entrant.backend, fit, judges)
     }
 
     fn repeat(
         &self,
         entrant: &Entrant<'_>,
-        runs: &mut Runs,
+        runs: &mut JudgedRuns,
         judges: &mut Judges<'_>,
     ) -> Result<()> {
         let fit = self.fit(entrant, runs.timing().runs() + 1, judges)?;
         runs.add(entrant.backend, &fit, judges)
     }
 
-    fn wants_more(&self, runs: &Runs) -> bool {
+    fn wants_more(&self, runs: &JudgedRuns) -> bool {
         match self.repeats {
             Repeats::ByTime => runs.timing().wants_more(),
             Repeats::Exactly(count) => runs.timing().runs() < count,

@@ -8,7 +8,7 @@ use super::judges::Judges;
 use super::{Entry, Status, Timing};
 use crate::{Assessment, TimedFit};
 
-pub(crate) struct Runs {
+pub(crate) struct JudgedRuns {
     first_model: Model,
     worst: Entry,
     timing: Timing,
@@ -18,7 +18,7 @@ pub(crate) struct Runs {
     failed_runs: usize,
 }
 
-impl Runs {
+impl JudgedRuns {
     pub fn new(backend: &dyn Backend, first: TimedFit, judges: &mut Judges<'_>) -> Result<Self> {
         let worst = Entry::measured(backend, judges.examine(&first)?, &first, judges.wording);
         Ok(Self {

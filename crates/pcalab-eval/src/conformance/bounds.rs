@@ -3,14 +3,14 @@
 use pcalab::{Accuracy, Backend, Error, Mat, Model, Precision, Tolerance};
 
 use super::variation::Form;
-use super::{Checked, Problem, require};
+use super::{Checked, TestProblem, require};
 use crate::{Grade, Judge, Reference};
 
 /// Fits `data` and checks the model against `truth`, or against a computed reference. Gives `None`
 /// if the backend said that it fell short, and was entitled to.
 pub(super) fn fit_and_check(
     backend: &dyn Backend,
-    problem: &Problem,
+    problem: &TestProblem,
     data: &Mat<f64>,
     truth: Option<Reference>,
 ) -> Checked<Option<Model>> {
@@ -40,7 +40,7 @@ pub(super) fn fit_and_check(
 }
 
 /// A backend that only chooses among others has none but iterative ones to choose from for an operator.
-fn promised_accuracy(backend: &dyn Backend, problem: &Problem) -> Accuracy {
+fn promised_accuracy(backend: &dyn Backend, problem: &TestProblem) -> Accuracy {
     let declared = backend.describe().accuracy;
     let must_iterate = problem.variation.form == Form::Operator && backend.abilities().delegates;
     if must_iterate && declared == Accuracy::Stable { Accuracy::ToTolerance } else { declared }

@@ -8,7 +8,7 @@ use pcalab_linalg::dense::product;
 use pcalab_linalg::random::Random;
 
 use super::bounds::fit_and_check;
-use super::{Checked, Problem, Property, require};
+use super::{Checked, Property, TestProblem, require};
 use crate::{Judge, Reference};
 
 pub(super) const ALL: [(&str, Property); 7] = [
@@ -21,7 +21,7 @@ pub(super) const ALL: [(&str, Property); 7] = [
     ("repeats to the bit", repeats),
 ];
 
-fn finds(backend: &dyn Backend, problem: &Problem, planted: &Planted) -> Checked {
+fn finds(backend: &dyn Backend, problem: &TestProblem, planted: &Planted) -> Checked {
     fit_and_check(backend, problem, &planted.data, Some(planted.into())).map(drop)
 }
 
@@ -29,7 +29,7 @@ fn map(data: &Mat<f64>, entry: impl Fn(f64, usize) -> f64) -> Mat<f64> {
     Mat::from_fn(data.nrows(), data.ncols(), |i, j| entry(data[(i, j)], j))
 }
 
-fn agrees_with_svd(backend: &dyn Backend, problem: &Problem) -> Checked {
+fn agrees_with_svd(backend: &dyn Backend, problem: &TestProblem) -> Checked {
     let data = problem.planted()?.data;
     let mut all = problem.pca().components(problem.rows.min(problem.columns));
     all.in_f64 = true;
@@ -41,7 +41,7 @@ fn agrees_with_svd(backend: &dyn Backend, problem: &Problem) -> Checked {
 }
 
 /// No k axes leave less unexplained than the sum of the other variances.
-fn reaches_the_optimum(backend: &dyn Backend, problem: &Problem) -> Checked {
+fn reaches_the_optimum(backend: &dyn Backend, problem: &TestProblem) -> Checked {
     let planted = problem.planted()?;
     let Some(model) = fit_and_check(backend, problem, &planted.data, Some((&planted).into()))?
     else {
@@ -59,7 +59,7 @@ fn reaches_the_optimum(backend: &dyn Backend, problem: &Problem) -> Checked {
     })
 }
 
-fn ignores_a_shift(backend: &dyn Backend, problem: &Problem) -> Checked {
+fn ignores_a_shift(backend: &dyn Backend, problem: &TestProblem) -> Checked {
     let far = problem.precision.epsilon().powf(-0.5);
     let shift = |column: usize| far * (column as f64 - 1.5);
     let moved = map(&problem.planted()?.data, |x, j| problem.precision.round(x + shift(j)));
@@ -70,7 +70,7 @@ fn ignores_a_shift(backend: &dyn Backend, problem: &Problem) -> Checked {
     fit_and_check(backend, problem, &moved, Some(truth)).map(drop)
 }
 
-fn follows_a_scale(backend: &dyn Backend, problem: &Problem) -> Checked {
+fn follows_a_scale(backend: &dyn Backend, problem: &TestProblem) -> Checked {
     let extreme: f64 = if problem.precision == Precision::F32 { 1e30 } else { 1e130 };
     let factor = extreme.powf((problem.seed % 9) as f64 / 4.0 - 1.0);
     let Planted { data, variances, axes } = problem.planted()?;
@@ -78,7 +78,7 @@ fn follows_a_scale(backend: &dyn Backend, problem: &Problem) -> Checked {
     finds(backend, problem, &Planted { data: map(&data, |x, _| x * factor), variances, axes })
 }
 
-fn follows_a_rotation(backend: &dyn Backend, problem: &Problem) -> Checked {
+fn follows_a_rotation(backend: &dyn Backend, problem: &TestProblem) -> Checked {
     let rotation = Random::new(!problem.seed).orthonormal(problem.columns, problem.columns);
     let Planted { data, variances, axes } = problem.planted()?;
     let data = product(data.as_ref(), rotation.as_ref());
@@ -87,7 +87,7 @@ fn follows_a_rotation(backend: &dyn Backend, problem: &Problem) -> Checked {
 }
 
 /// Sorted rows are the hardest order for a method that judges the data by a sample.
-fn ignores_row_order(backend: &dyn Backend, problem: &Problem) -> Checked {
+fn ignores_row_order(backend: &dyn Backend, problem: &TestProblem) -> Checked {
     let planted = problem.planted()?;
     let mut order: Vec<usize> = (0..problem.rows).collect();
     order.sort_by(|&a, &b| planted.data[(a, 0)].total_cmp(&planted.data[(b, 0)]));
@@ -95,19 +95,19 @@ fn ignores_row_order(backend: &dyn Backend, problem: &Problem) -> Checked {
     finds(backend, problem, &Planted { data, ..planted })
 }
 
-fn repeats(backend: &dyn Backend, problem: &Problem) -> Checked {
+fn repeats(backend: &dyn Backend, problem: &TestProblem) -> Checked {
     let data = problem.planted()?.data;
     let fit = || fit_and_check(backend, problem, &data, None);
     require(fit()? == fit()?, || "two fits with one seed differ".into())
 }
 
 /// Under its variation, the problem is solved to the same bounds as a plain one.
-pub(super) fn solves_variation(backend: &dyn Backend, problem: &Problem) -> Checked {
+pub(super) fn solves_variation(backend: &dyn Backend, problem: &TestProblem) -> Checked {
     fit_and_check(backend, problem, &problem.varied_data()?, None).map(drop)
 }
 
 /// Every n, d and k from 0 to 3 is either solved or refused.
-pub(super) fn tiny_sizes(backend: &dyn Backend, problem: &Problem) -> Checked {
+pub(super) fn tiny_sizes(backend: &dyn Backend, problem: &TestProblem) -> Checked {
     if problem.rank > 0 && (1..=problem.rows.min(problem.columns)).contains(&problem.components) {
         return finds(backend, problem, &problem.planted()?);
     }

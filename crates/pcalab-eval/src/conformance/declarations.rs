@@ -3,7 +3,7 @@
 use pcalab::{Accuracy, Backend, Error, Model, Tolerance};
 use pcalab_linalg::random::Random;
 
-use super::{Checked, Problem, Property, require};
+use super::{Checked, Property, TestProblem, require};
 
 pub(super) const ALL: [(&str, Property); 2] = [
     ("gives the model that it declares", gives_the_declared_model),
@@ -14,7 +14,7 @@ pub(super) const ALL: [(&str, Property); 2] = [
 const MISSING_CELLS: usize = 8;
 
 /// A variation that the backend has not declared is refused as unsuited, and is not answered.
-pub(super) fn refuses(backend: &dyn Backend, problem: &Problem) -> Checked {
+pub(super) fn refuses(backend: &dyn Backend, problem: &TestProblem) -> Checked {
     match problem.with_samples(&problem.varied_data()?, |samples| problem.fit(backend, samples)) {
         Err(Error::Unsuited { .. }) => Ok(()),
         Err(error) => Err(format!("it is not declared, but the refusal is only: {error}").into()),
@@ -24,7 +24,7 @@ pub(super) fn refuses(backend: &dyn Backend, problem: &Problem) -> Checked {
 
 /// The model is of the declared family, bears the backend's name, has the declared parts and no others,
 /// and comes back whole from its file.
-fn gives_the_declared_model(backend: &dyn Backend, problem: &Problem) -> Checked {
+fn gives_the_declared_model(backend: &dyn Backend, problem: &TestProblem) -> Checked {
     let about = backend.describe();
     let abilities = backend.abilities();
     let problem = problem.of_low_rank();
@@ -56,7 +56,7 @@ fn gives_the_declared_model(backend: &dyn Backend, problem: &Problem) -> Checked
 }
 
 /// A backend that takes missing values rebuilds those of low-rank data. Any other names the cell.
-fn treats_missing_values(backend: &dyn Backend, problem: &Problem) -> Checked {
+fn treats_missing_values(backend: &dyn Backend, problem: &TestProblem) -> Checked {
     let problem = problem.of_low_rank();
     let complete = problem.off_centre()?;
     let mut data = complete.clone();

@@ -4,7 +4,7 @@ use pcalab::{Backend, Error, Mat, Model, Samples, Tolerance};
 use pcalab_linalg::dense::{add_product, product};
 use pcalab_linalg::random::Random;
 
-use super::{Checked, Problem, Property, require};
+use super::{Checked, Property, TestProblem, require};
 use crate::Judge;
 
 pub(super) const KERNEL: [(&str, Property); 2] = [
@@ -21,7 +21,11 @@ pub(super) const ROBUST: [(&str, Property); 2] = [
 const WILD_OFFSET: f64 = 100.0;
 
 /// `None` if the backend said that it fell short, and was entitled to.
-fn fit(backend: &dyn Backend, problem: &Problem, samples: Samples<'_>) -> Checked<Option<Model>> {
+fn fit(
+    backend: &dyn Backend,
+    problem: &TestProblem,
+    samples: Samples<'_>,
+) -> Checked<Option<Model>> {
     let model = problem.fit(backend, samples)?;
     require(model == problem.fit(backend, samples)?, || "two fits with one seed differ".into())?;
     require(model.preprocessing() == problem.pca().preprocessing, || {
@@ -35,18 +39,18 @@ fn fit(backend: &dyn Backend, problem: &Problem, samples: Samples<'_>) -> Checke
     }
 }
 
-fn solves_the_eigenproblem(backend: &dyn Backend, problem: &Problem) -> Checked {
+fn solves_the_eigenproblem(backend: &dyn Backend, problem: &TestProblem) -> Checked {
     solves_on(backend, problem, &problem.planted()?.data)
 }
 
 /// Under its variation, a kernel's eigenproblem is solved to the same bounds as a plain one.
-pub(super) fn solves_kernel_variation(backend: &dyn Backend, problem: &Problem) -> Checked {
+pub(super) fn solves_kernel_variation(backend: &dyn Backend, problem: &TestProblem) -> Checked {
     solves_on(backend, problem, &problem.varied_data()?)
 }
 
 /// The judge takes its eigenvectors from `transform`, so this also shows that projecting the
 /// training rows gives the training scores.
-fn solves_on(backend: &dyn Backend, problem: &Problem, data: &Mat<f64>) -> Checked {
+fn solves_on(backend: &dyn Backend, problem: &TestProblem, data: &Mat<f64>) -> Checked {
     problem.with_samples(data, |samples| {
         let Some(model) = fit(backend, problem, samples)? else { return Ok(()) };
         let kernel = &model.kernel_map().ok_or("its model has no kernel")?.kernel;
@@ -60,7 +64,7 @@ fn solves_on(backend: &dyn Backend, problem: &Problem, data: &Mat<f64>) -> Check
     })
 }
 
-fn ignores_row_order(backend: &dyn Backend, problem: &Problem) -> Checked {
+fn ignores_row_order(backend: &dyn Backend, problem: &TestProblem) -> Checked {
     let data = problem.planted()?.data;
     let fit_to =
         |data: &Mat<f64>| problem.with_samples(data, |samples| fit(backend, problem, samples));
@@ -69,7 +73,7 @@ fn ignores_row_order(backend: &dyn Backend, problem: &Problem) -> Checked {
     same_variances(&reversed, forward.explained_variance(), problem)
 }
 
-fn same_variances(model: &Model, others: &[f64], problem: &Problem) -> Checked {
+fn same_variances(model: &Model, others: &[f64], problem: &TestProblem) -> Checked {
     let variances = model.explained_variance();
     let tolerance = Tolerance::new(None, problem.precision);
     let agree = variances
@@ -79,7 +83,7 @@ fn same_variances(model: &Model, others: &[f64], problem: &Problem) -> Checked {
     require(agree, || format!("the variances {variances:?} are not {others:?}"))
 }
 
-fn fit_robust(backend: &dyn Backend, problem: &Problem, data: &Mat<f64>) -> Checked<Model> {
+fn fit_robust(backend: &dyn Backend, problem: &TestProblem, data: &Mat<f64>) -> Checked<Model> {
     Ok(problem
         .with_samples(data, |samples| fit(backend, problem, samples))?
         .ok_or("it fell short")?)
@@ -87,12 +91,12 @@ fn fit_robust(backend: &dyn Backend, problem: &Problem, data: &Mat<f64>) -> Chec
 
 /// The sine by which a robust method may miss the span. An error of tol·‖L‖ in the low-rank part L
 /// turns it by at most that over L's smallest singular value.
-fn span_bound(problem: &Problem) -> f64 {
+fn span_bound(problem: &TestProblem) -> f64 {
     let tolerance = Tolerance::new(None, problem.precision).relative;
     2.0 * tolerance * problem.condition * (problem.rank as f64).sqrt()
 }
 
-fn finds_span<const WILD: usize>(backend: &dyn Backend, problem: &Problem) -> Checked {
+fn finds_span<const WILD: usize>(backend: &dyn Backend, problem: &TestProblem) -> Checked {
     let problem = problem.of_low_rank();
     let mut planted = problem.planted()?;
     let mut random = Random::new(problem.seed);
@@ -111,7 +115,7 @@ fn finds_span<const WILD: usize>(backend: &dyn Backend, problem: &Problem) -> Ch
 }
 
 /// Under its variation, a robust model rebuilds clean low-rank data from its scores.
-pub(super) fn solves_robust_variation(backend: &dyn Backend, problem: &Problem) -> Checked {
+pub(super) fn solves_robust_variation(backend: &dyn Backend, problem: &TestProblem) -> Checked {
     let mut problem = problem.of_low_rank();
     // Without centring, the offset is one more component.
     problem.components += usize::from(!problem.variation.is_centred);
@@ -124,7 +128,7 @@ pub(super) fn solves_robust_variation(backend: &dyn Backend, problem: &Problem) 
 }
 
 /// Every n, d and k from 0 to 3 is either solved or refused.
-pub(super) fn tiny_sizes(backend: &dyn Backend, problem: &Problem) -> Checked {
+pub(super) fn tiny_sizes(backend: &dyn Backend, problem: &TestProblem) -> Checked {
     let data = Random::new(0).matrix(problem.rows, problem.columns);
     problem.with_samples(&data, |samples| match problem.fit(backend, samples) {
         Ok(model) => {

@@ -33,10 +33,10 @@ pub(super) fn fit(
             )
         }
         // With no memory for a summary, the fit must read the stream again for each pass.
-        Form::Stream => pca.memory(1).fit_stream(&Unlimited(backend), &Blocks(samples)),
+        Form::Stream => pca.memory(1).fit_stream(&Unlimited(backend), &StreamedRows(samples)),
         Form::Summary => {
             let mut summary = Summary::new(columns);
-            Blocks(samples).for_each_weighted(&mut |block| {
+            StreamedRows(samples).for_each_weighted(&mut |block| {
                 let mut part = Summary::new(columns);
                 part.add_samples(block)?;
                 summary.merge(&part)
@@ -54,9 +54,9 @@ pub(super) fn fit(
 }
 
 /// Rows in memory, as a stream.
-struct Blocks<'a>(Samples<'a>);
+struct StreamedRows<'a>(Samples<'a>);
 
-impl Stream for Blocks<'_> {
+impl Stream for StreamedRows<'_> {
     fn columns(&self) -> usize {
         self.0.rows.shape().1
     }

@@ -24,7 +24,7 @@ use std::fmt;
 use pcalab::{Backend, Family, Precision};
 use proptest::test_runner::{Config, RngAlgorithm, TestCaseError, TestRng, TestRunner};
 
-use self::problem::Problem;
+use self::problem::TestProblem;
 use self::variation::Variation;
 
 /// A variation or a declaration gets one case for every so many that a plain property gets.
@@ -54,7 +54,7 @@ impl std::error::Error for Failure {}
 /// What went wrong, if anything.
 type Checked<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
-type Property = fn(&dyn Backend, &Problem) -> Checked;
+type Property = fn(&dyn Backend, &TestProblem) -> Checked;
 
 fn require(holds: bool, fault: impl FnOnce() -> String) -> Checked {
     if holds { Ok(()) } else { Err(fault().into()) }
@@ -103,7 +103,7 @@ impl Search<'_> {
         &mut self,
         name: &'static str,
         cases: u32,
-        property: impl Fn(&dyn Backend, &Problem) -> Checked,
+        property: impl Fn(&dyn Backend, &TestProblem) -> Checked,
     ) -> Result<(), Failure> {
         let config =
             Config { cases, failure_persistence: None, max_shrink_iters: 200, ..Config::default() };
@@ -111,7 +111,7 @@ impl Search<'_> {
         let test = |problem| {
             property(self.backend, &problem).map_err(|fault| TestCaseError::fail(fault.to_string()))
         };
-        let outcome = runner.run(&Problem::strategy(self.precision), test);
+        let outcome = runner.run(&TestProblem::strategy(self.precision), test);
         self.random = runner.new_rng();
         outcome.map_err(|error| self.failure(name, error.to_string()))
     }
@@ -132,7 +132,7 @@ pub fn check(backend: &dyn Backend, cases: u32) -> Result<(), Failure> {
         for &(name, property) in suite.properties {
             search.run(name, cases, property)?;
         }
-        for problem in Problem::tiny(precision) {
+        for problem in TestProblem::tiny(precision) {
             (suite.tiny_sizes)(backend, &problem).map_err(|fault| {
                 search.failure("sizes 0 to 3", format!("{fault}, for {problem:?}"))
             })?;
@@ -152,7 +152,7 @@ pub fn check(backend: &dyn Backend, cases: u32) -> Result<(), Failure> {
 /// The backend solves the `problem` under a `variation` that it declares, and refuses it under any other.
 fn check_variation(
     backend: &dyn Backend,
-    problem: &Problem,
+    problem: &TestProblem,
     variation: Variation,
     suite: &Suite,
 ) -> Checked {
@@ -163,6 +163,6 @@ fn check_variation(
     } else {
         declarations::refuses
     };
-    property(backend, &Problem { variation, ..*problem })
+    property(backend, &TestProblem { variation, ..*problem })
         .map_err(|fault| format!("{fault}, for {variation:?}").into())
 }

@@ -17,7 +17,7 @@ const IGNORED_CELL: f64 = 1000.0;
 const THINNED_DENSITY: f64 = 0.3;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Problem {
+pub(super) struct TestProblem {
     pub rows: usize,
     pub columns: usize,
     pub rank: usize,
@@ -30,7 +30,7 @@ pub(super) struct Problem {
     pub variation: Variation,
 }
 
-impl Problem {
+impl TestProblem {
     /// Tall and wide, of full and low rank, with conditions from 1 to 1/ε.
     pub fn strategy(precision: Precision) -> impl Strategy<Value = Self> {
         let digits = prop_oneof![0.0..0.5, 0.0..-precision.epsilon().log10()];

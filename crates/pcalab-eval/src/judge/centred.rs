@@ -27,14 +27,14 @@ pub(crate) struct Centred<'a> {
     /// The rows with their missing values filled, if they had any.
     filled: Option<Arc<Stored>>,
     weights: RowWeights,
-    columns: Vec<Column>,
+    columns: Vec<CentredColumn>,
     transposed: bool,
     unit: f64,
 }
 
 /// A column of A holds (x − mean)·scale for each of the data's entries x.
 #[derive(Clone, Copy, Debug)]
-struct Column {
+struct CentredColumn {
     mean: Double,
     scale: f64,
     /// Its length, had it not been centred.
@@ -42,13 +42,13 @@ struct Column {
 }
 
 /// A column of the data, before it is scaled.
-struct Measured {
+struct ColumnSpread {
     mean: Double,
     /// The root of the weighted sum of squares about the mean.
     length: f64,
 }
 
-impl Measured {
+impl ColumnSpread {
     fn of(entries: &[f64], weights: &RowWeights, center: bool) -> Self {
         let rows = 0..entries.len();
         let mut mean = (0.0, 0.0);
@@ -105,15 +105,15 @@ impl<'a> Centred<'a> {
         let weights = RowWeights::of(given);
         let measure = |j| {
             let entries: Vec<f64> = (0..rows).map(|i| source.get(i, j)).collect();
-            Measured::of(&entries, &weights, preprocessing.center)
+            ColumnSpread::of(&entries, &weights, preprocessing.center)
         };
-        let measured: Vec<Measured> = (0..width).into_par_iter().map(measure).collect();
+        let measured: Vec<ColumnSpread> = (0..width).into_par_iter().map(measure).collect();
 
         let root_of_divisor = weights.divisor(preprocessing.ddof).sqrt();
         let widest =
             power_of_two_near(measured.iter().fold(0.0, |size, column| column.length.max(size)));
         let mut columns = Vec::new();
-        for (j, Measured { mean, length }) in measured.into_iter().enumerate() {
+        for (j, ColumnSpread { mean, length }) in measured.into_iter().enumerate() {
             let scale = if length == 0.0 {
                 0.0
             } else if j + preprocessing.indicators >= width {
@@ -124,7 +124,7 @@ impl<'a> Centred<'a> {
                 widest.recip()
             };
             let offset = mean.0 * scale * weights.total().sqrt();
-            columns.push(Column { mean, scale, size: offset.hypot(length * scale) });
+            columns.push(CentredColumn { mean, scale, size: offset.hypot(length * scale) });
         }
         let unit = if preprocessing.standardize { 1.0 } else { widest / root_of_divisor };
         Ok(Self { given, filled, weights, columns, transposed: false, unit })

@@ -3,7 +3,7 @@
 use pcalab::{Error, Mat, MatRef, Pca, Result};
 use pcalab_linalg::dense::{fill, product};
 
-use super::parts::Parts;
+use super::parts::FoldParts;
 use super::{Fold, Learner, picked};
 
 /// The most directions of the pooled covariance that are told apart.
@@ -117,7 +117,7 @@ fn held_out_verdicts(
     let mut is_right = vec![false; classes.len()];
     for Fold { training, held_out } in Fold::stratified(classes, FOLDS, 0)? {
         let parts =
-            Parts { training: part(&training), held_out: part(&held_out) }.standardized()?;
+            FoldParts { training: part(&training), held_out: part(&held_out) }.standardized()?;
         let learner = learn(parts.training.as_ref(), &picked(classes, &training))?;
         for (&row, predicted) in held_out.iter().zip(learner.predict(parts.held_out.as_ref())) {
             is_right[row] = predicted == classes[row];

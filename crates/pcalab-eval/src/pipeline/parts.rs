@@ -7,12 +7,12 @@ use super::{Features, Fold, features, typical_deviation};
 
 /// A fold's training and held-out rows, in one form.
 #[derive(Clone)]
-pub(super) struct Parts {
+pub(super) struct FoldParts {
     pub training: Mat<f64>,
     pub held_out: Mat<f64>,
 }
 
-impl Parts {
+impl FoldParts {
     /// What `convert` makes of the rows of `source` in each part of `fold`.
     pub fn of(
         source: Source<'_>,
@@ -41,23 +41,23 @@ impl Parts {
 /// One fold, as its own model sees it.
 pub(super) struct FoldFeatures {
     /// With the missing values filled, centred, and scaled as the scores are.
-    pub columns: Parts,
-    scores: Parts,
-    whitened: Parts,
+    pub columns: FoldParts,
+    scores: FoldParts,
+    whitened: FoldParts,
 }
 
 impl FoldFeatures {
     /// The features of `fold`, by a `model` of its training rows.
     pub fn new(model: Model, source: Source<'_>, fold: &Fold) -> Result<Self> {
-        let columns = Parts::of(source, fold, |rows| encoded_columns(&model, rows))?;
-        let scores = Parts::of(source, fold, |rows| features(&model, rows))?;
+        let columns = FoldParts::of(source, fold, |rows| encoded_columns(&model, rows))?;
+        let scores = FoldParts::of(source, fold, |rows| features(&model, rows))?;
         let model = model.with_whitening(Some(Whitening::default()))?;
-        let whitened = Parts::of(source, fold, |rows| features(&model, rows))?;
+        let whitened = FoldParts::of(source, fold, |rows| features(&model, rows))?;
         Ok(Self { columns, scores, whitened })
     }
 
     /// The features of one kind. Of the scores, it takes the first `k`.
-    pub fn get(&self, features: Features, k: usize) -> Result<Parts> {
+    pub fn get(&self, features: Features, k: usize) -> Result<FoldParts> {
         let leading = |part: &Mat<f64>| part.subcols(0, k).to_owned();
         match features {
             Features::Columns => Ok(self.columns.clone()),

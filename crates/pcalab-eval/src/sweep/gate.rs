@@ -81,7 +81,7 @@ pub struct Change {
 
 /// What a gate found.
 #[derive(Clone, Debug, Default, Serialize)]
-pub struct Verdict {
+pub struct GateVerdict {
     /// The trials in the baseline.
     pub trials: usize,
     /// Those that ran on several threads, whose memory is held only loosely.
@@ -101,7 +101,7 @@ impl Gate {
     pub const SPARE_BYTES: f64 = 16_384.0;
 
     /// Compares two tables that a sweep wrote. They must be of the same data files.
-    pub fn check(&self, baseline: &Path, results: &Path) -> Result<Verdict> {
+    pub fn check(&self, baseline: &Path, results: &Path) -> Result<GateVerdict> {
         for (name, factor) in
             [("the error factor", self.error_factor), ("the memory factor", self.memory_factor)]
         {
@@ -121,7 +121,7 @@ impl Gate {
         }
         let mut unmatched: HashMap<&str, Row<'_>> =
             new.iter().map(|&row| (row.text("trial"), row)).collect();
-        let mut verdict = Verdict { trials: old.len(), ..Verdict::default() };
+        let mut verdict = GateVerdict { trials: old.len(), ..GateVerdict::default() };
         let old_files = files_beside(baseline)?;
         let new_files = files_beside(results)?;
         for &row in &old {
@@ -147,7 +147,7 @@ impl Gate {
         (self.error_factor * error).min(error + most_rise)
     }
 
-    fn judge(&self, old: Row<'_>, new: Option<Row<'_>>, verdict: &mut Verdict) {
+    fn judge(&self, old: Row<'_>, new: Option<Row<'_>>, verdict: &mut GateVerdict) {
         let change = |measure: &'static str, limit: Option<f64>| Change {
             trial: old.text("trial").into(),
             measure,

@@ -17,8 +17,8 @@ const VERSION: i64 = 1;
 const MOST_BYTES: u64 = 1_000_000;
 const MOST_TRIALS: usize = 100_000;
 
-/// A step of reading. Its error still lacks the file's name.
-type Step<T> = std::result::Result<T, String>;
+/// The result of reading part of a spec. Its error still lacks the file's name.
+type SpecResult<T> = std::result::Result<T, String>;
 
 /// A grid of trials, and the figures to draw of it.
 #[derive(Clone, Debug)]
@@ -71,7 +71,7 @@ impl Spec {
         fault(&self.path, why)
     }
 
-    fn fill(&mut self, folder: &Path) -> Step<()> {
+    fn fill(&mut self, folder: &Path) -> SpecResult<()> {
         let mut top: Table =
             self.text.parse().map_err(|error: toml::de::Error| error.to_string())?;
         match top.remove("format_version") {
@@ -108,7 +108,7 @@ impl Spec {
     }
 
     /// Adds the trials of one `[[data]]` table, in an order that keeps those of one problem together.
-    fn add(&mut self, mut table: Table, folder: &Path) -> Step<()> {
+    fn add(&mut self, mut table: Table, folder: &Path) -> SpecResult<()> {
         let seeds = seeds(table.remove("seeds"))?;
         let backends = self.backends(table.remove("backends"))?;
         let options = grid::take(&mut table, &option_keys());
@@ -156,7 +156,7 @@ impl Spec {
     }
 
     /// A table for each backend listed, or for each classical one.
-    fn backends(&self, listed: Option<Value>) -> Step<Vec<Table>> {
+    fn backends(&self, listed: Option<Value>) -> SpecResult<Vec<Table>> {
         let about = (self.registry)().into_iter().map(|backend| backend.describe());
         let classical =
             about.filter(|about| about.family == Family::Classical).map(|about| about.name);
@@ -173,7 +173,7 @@ impl Spec {
     }
 
     /// One point of a backend's table, under the `options` that it inherits.
-    fn fit_choice(&self, mut options: Table, mut point: Table) -> Step<FitChoice> {
+    fn fit_choice(&self, mut options: Table, mut point: Table) -> SpecResult<FitChoice> {
         options.extend(grid::take(&mut point, &option_keys()));
         let name = point.remove("name").as_ref().map(grid::text).unwrap_or_default();
         let contender = Contender { name, settings: grid::cells(&point) };
@@ -220,20 +220,20 @@ fn shared_keys() -> Vec<&'static str> {
     [vec!["backends", "seeds"], option_keys()].concat()
 }
 
-fn typed<T: DeserializeOwned>(table: Table) -> Step<T> {
+fn typed<T: DeserializeOwned>(table: Table) -> SpecResult<T> {
     table
         .try_into()
         .map_err(|error: toml::de::Error| error.to_string().trim_end().replace('\n', " "))
 }
 
-fn tables(top: &mut Table, key: &str) -> Step<Vec<Table>> {
+fn tables(top: &mut Table, key: &str) -> SpecResult<Vec<Table>> {
     let listed = top.remove(key).unwrap_or(Value::Array(vec![]));
     let tables: Option<_> =
         grid::axis(&listed).iter().map(|item| item.as_table().cloned()).collect();
     tables.ok_or_else(|| format!("`{key}` must be tables, each under a line [[{key}]]"))
 }
 
-fn seeds(given: Option<Value>) -> Step<Vec<u64>> {
+fn seeds(given: Option<Value>) -> SpecResult<Vec<u64>> {
     let seeds: Option<Vec<u64>> = match given.unwrap_or(Value::Integer(1)) {
         Value::Integer(count @ 1..) if count <= MOST_TRIALS as i64 => {
             Some((0..count as u64).collect())
@@ -246,7 +246,7 @@ fn seeds(given: Option<Value>) -> Step<Vec<u64>> {
 }
 
 /// One point of a `[[data]]` table. `read` holds the columns to pick from a file.
-fn dataset(mut point: Table, read: &Table, folder: &Path) -> Step<TrialData> {
+fn dataset(mut point: Table, read: &Table, folder: &Path) -> SpecResult<TrialData> {
     let name = point.remove("name").as_ref().map(grid::text);
     let mut parameters = grid::cells(&point);
     parameters
@@ -283,7 +283,7 @@ fn items(list: &Value) -> Vec<String> {
     }
 }
 
-fn recipe(mut point: Table) -> Step<Recipe> {
+fn recipe(mut point: Table) -> SpecResult<Recipe> {
     let stated = grid::assignments(&grid::cells(&point));
     if let Some(shape) = point.remove("shape") {
         let (rows, columns) = sides(&shape).ok_or_else(|| {

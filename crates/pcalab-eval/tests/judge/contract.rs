@@ -1,7 +1,7 @@
 //! `auto` meets the whole tolerance, however the data is held and whichever method it takes.
 
 use pcalab::backends::{Auto, Krylov};
-use pcalab::{Mat, Model, Pca, Precision, Rates, Source, Sparse, Stored, Stream};
+use pcalab::{Mat, Model, Pca, Precision, Rates, Source, Sparse, Stored};
 use pcalab_data::{Planted, Spectrum};
 use pcalab_eval::Judge;
 use pcalab_linalg::random::Random;
@@ -11,21 +11,8 @@ use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
 
-struct Blocks<'a>(Source<'a>);
-
-impl Stream for Blocks<'_> {
-    fn columns(&self) -> usize {
-        self.0.shape().1
-    }
-
-    fn can_repeat(&self) -> bool {
-        true
-    }
-
-    fn for_each(&self, visit: &mut dyn FnMut(Source<'_>) -> Result<()>) -> Result<()> {
-        let rows = self.0.shape().0;
-        (0..rows).step_by(97).try_for_each(|first| visit(self.0.rows(first..rows.min(first + 97))))
-    }
+fn blocks(rows: Source<'_>) -> Blocks<'_> {
+    Blocks { samples: rows.into(), height: 97 }
 }
 
 fn sparse(source: Source<'_>) -> Sparse {
@@ -73,7 +60,7 @@ proptest! {
         let judge = Judge::new(data.source(), &pca, None).unwrap();
         assert_right(&judge, &pca.fit_source(&Auto, data.source()).unwrap());
         assert_right(&judge, &pca.fit_source(&Auto, Source::Sparse(sparse(data.source()).view())).unwrap());
-        assert_right(&judge, &pca.fit_stream(&Auto, &Blocks(data.source())).unwrap());
+        assert_right(&judge, &pca.fit_stream(&Auto, &blocks(data.source())).unwrap());
         // These rates lead it to `f32` and to `krylov`, as large data does.
         for rates in [Rates { arithmetic: 1e7, ..Rates::default() }, Rates { factor: 1e5, ..Rates::default() }] {
             pca.rates = rates;
@@ -92,7 +79,7 @@ fn krylov_resolves_small_axes_that_lie_in_a_crowd() {
     let pca = Pca::new().components(5);
     let judge = Judge::new(source, &pca, None).unwrap();
     assert_right(&judge, &pca.fit_source(&Krylov::default(), source).unwrap());
-    let streamed = pca.memory(2_000_000).fit_stream(&Krylov::default(), &Blocks(source)).unwrap();
+    let streamed = pca.memory(2_000_000).fit_stream(&Krylov::default(), &blocks(source)).unwrap();
     assert!(streamed.run().passes > 1);
     assert_right(&judge, &streamed);
 }

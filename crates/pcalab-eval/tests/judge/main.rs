@@ -14,7 +14,9 @@ mod published;
 mod row_sample;
 
 use pcalab::backends::Svd;
-use pcalab::{Backend, Cost, Data, Decomposition, Description, Job, Request, Result};
+use pcalab::{
+    Backend, Cost, Data, Decomposition, Description, Job, Request, Result, Samples, Source, Stream,
+};
 
 /// How many seeded problems to try. `CONFORMANCE_CASES` asks for a longer search.
 fn cases() -> u32 {
@@ -46,5 +48,34 @@ fn turn(found: &mut Decomposition, (a, b): (usize, usize), degrees: f64) {
     let (sine, cosine) = degrees.to_radians().sin_cos();
     for mut row in found.axes.row_iter_mut().filter(|row| row.ncols() > b) {
         (row[a], row[b]) = (cosine * row[a] + sine * row[b], cosine * row[b] - sine * row[a]);
+    }
+}
+
+/// Rows in memory, as a stream of blocks.
+struct Blocks<'a> {
+    samples: Samples<'a>,
+    /// The rows in each block.
+    height: usize,
+}
+
+impl Stream for Blocks<'_> {
+    fn columns(&self) -> usize {
+        self.samples.rows.shape().1
+    }
+
+    fn can_repeat(&self) -> bool {
+        true
+    }
+
+    fn for_each(&self, visit: &mut dyn FnMut(Source<'_>) -> Result<()>) -> Result<()> {
+        self.for_each_weighted(&mut |block| visit(block.rows))
+    }
+
+    fn for_each_weighted(&self, visit: &mut dyn FnMut(Samples<'_>) -> Result<()>) -> Result<()> {
+        let rows = self.samples.rows.shape().0;
+        for first in (0..rows).step_by(self.height) {
+            visit(self.samples.block(first..rows.min(first + self.height)))?;
+        }
+        Ok(())
     }
 }

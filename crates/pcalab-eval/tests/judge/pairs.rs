@@ -3,13 +3,14 @@
 
 use pcalab::backends::{chosen, registry};
 use pcalab::{
-    Accuracy, Backend, Error, Impute, Mat, Model, Pca, Precision, Result, Samples, Source, Sparse,
-    Stored, Stream,
+    Accuracy, Backend, Error, Impute, Mat, Model, Pca, Precision, Samples, Source, Sparse, Stored,
 };
 use pcalab_eval::advice::Advisor;
 use pcalab_eval::{Compare, Judge, Status};
 use pcalab_linalg::random::Random;
 use rayon::prelude::*;
+
+use super::Blocks;
 
 const ROWS: usize = 60;
 const COLUMNS: usize = 24;
@@ -80,30 +81,6 @@ impl Feature {
             Self::NoCentring => signal[(i, j)] + 0.01 * random.sample(),
             _ => 10.0 + signal[(i, j)] + 0.01 * random.sample(),
         })
-    }
-}
-
-/// Rows that come seven at a time.
-struct Blocks<'a>(Samples<'a>);
-
-impl Stream for Blocks<'_> {
-    fn columns(&self) -> usize {
-        COLUMNS
-    }
-
-    fn can_repeat(&self) -> bool {
-        true
-    }
-
-    fn for_each(&self, visit: &mut dyn FnMut(Source<'_>) -> Result<()>) -> Result<()> {
-        self.for_each_weighted(&mut |block| visit(block.rows))
-    }
-
-    fn for_each_weighted(&self, visit: &mut dyn FnMut(Samples<'_>) -> Result<()>) -> Result<()> {
-        for first in (0..ROWS).step_by(7) {
-            visit(self.0.block(first..ROWS.min(first + 7)))?;
-        }
-        Ok(())
     }
 }
 
@@ -279,7 +256,7 @@ fn each_fit_agrees_with_the_plain_computation_or_is_refused() {
             let about = backend.describe();
             let cell = format!("{}, {form:?}, {feature:?}", about.name);
             let fitted = if form == Form::Stream {
-                feature.options().fit_stream(&*backend, &Blocks(samples))
+                feature.options().fit_stream(&*backend, &Blocks { samples, height: 7 })
             } else {
                 feature.options().fit_input(&*backend, samples)
             };

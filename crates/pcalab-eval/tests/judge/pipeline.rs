@@ -16,7 +16,9 @@ fn classes((rows, columns): (usize, usize), apart: f64) -> (Mat<f64>, Vec<usize>
 #[test]
 fn changing_held_out_rows_leaves_each_folds_fit_unchanged() {
     let (mut data, classes) = classes((60, 8), 4.0);
-    (0..60).for_each(|i| data[(i, i * 5 % 8)] = f64::NAN);
+    for i in 0..60 {
+        data[(i, i * 5 % 8)] = f64::NAN;
+    }
     for how in [Impute::Mean, Impute::PPCA] {
         let pipeline = Pipeline {
             pca: Pca::new().components(2).standardize(true).impute(how),

@@ -12,7 +12,7 @@ use super::{Colour, Style};
 /// Plotters' pixels in one of ours.
 const FINE: f64 = 4.0;
 
-pub type Place = (f64, f64);
+pub type Position = (f64, f64);
 
 pub struct Canvas<'a>(DrawingArea<SVGBackend<'a>, Shift>);
 
@@ -42,7 +42,7 @@ impl Type {
     }
 }
 
-fn fine((x, y): Place) -> (i32, i32) {
+fn fine((x, y): Position) -> (i32, i32) {
     ((x * FINE).round() as i32, (y * FINE).round() as i32)
 }
 
@@ -55,7 +55,7 @@ fn done<T>(outcome: Result<T, impl ToString>) -> io::Result<T> {
 }
 
 /// The SVG of what `draw` puts on a white canvas of `size`.
-pub fn svg(size: Place, draw: impl FnOnce(&Canvas<'_>) -> io::Result<()>) -> io::Result<String> {
+pub fn svg(size: Position, draw: impl FnOnce(&Canvas<'_>) -> io::Result<()>) -> io::Result<String> {
     let mut svg = String::new();
     let (width, height) = fine(size);
     let canvas = Canvas(
@@ -72,7 +72,7 @@ pub fn svg(size: Place, draw: impl FnOnce(&Canvas<'_>) -> io::Result<()>) -> io:
 impl Canvas<'_> {
     pub fn line(
         &self,
-        places: impl IntoIterator<Item = Place>,
+        places: impl IntoIterator<Item = Position>,
         colour: Colour,
         width: f64,
         pattern: Option<(f64, f64)>,
@@ -88,7 +88,7 @@ impl Canvas<'_> {
 
     pub fn area(
         &self,
-        places: impl IntoIterator<Item = Place>,
+        places: impl IntoIterator<Item = Position>,
         colour: Colour,
         opacity: f64,
     ) -> io::Result<()> {
@@ -98,12 +98,17 @@ impl Canvas<'_> {
         )))
     }
 
-    pub fn square(&self, (x, y): Place, (width, height): Place, colour: Colour) -> io::Result<()> {
+    pub fn square(
+        &self,
+        (x, y): Position,
+        (width, height): Position,
+        colour: Colour,
+    ) -> io::Result<()> {
         let corners = [-0.5, 0.5].map(|side| fine((x + side * width, y + side * height)));
         done(self.0.draw(&Rectangle::new(corners, rgb(colour).filled())))
     }
 
-    pub fn marker(&self, (x, y): Place, style: Style, radius: f64) -> io::Result<()> {
+    pub fn marker(&self, (x, y): Position, style: Style, radius: f64) -> io::Result<()> {
         if style.is_round() {
             // A small ring would be too faint to show its colour.
             let paint = if radius < 3.0 {
@@ -122,7 +127,7 @@ impl Canvas<'_> {
         self.line(outline, style.colour, radius / 3.0, None)
     }
 
-    pub fn text(&self, text: &str, place: Place, set: Type) -> io::Result<()> {
+    pub fn text(&self, text: &str, place: Position, set: Type) -> io::Result<()> {
         // Plotters divides a size by 1.24 on its way into the SVG.
         let weight = if set.is_bold { FontStyle::Bold } else { FontStyle::Normal };
         let turn = if set.is_turned { FontTransform::Rotate270 } else { FontTransform::None };

@@ -5,7 +5,7 @@ use std::io;
 use plotters::style::text_anchor::HPos;
 
 use super::axis::Ruler;
-use super::canvas::{Canvas, Place, Type, svg};
+use super::canvas::{Canvas, Position, Type, svg};
 use super::legend::Legend;
 use super::paragraph::{LEFT, LINE, lines, shortened, wrapped};
 use super::{Arrow, Colour, Figure, Panel, Point, Series, Style};
@@ -17,19 +17,19 @@ const NOTE: Type = Type { size: 11.0, colour: Colour::QUIET, ..LEFT };
 
 /// The frame of one panel.
 struct PanelFrame<'a> {
-    corner: Place,
-    size: Place,
+    corner: Position,
+    size: Position,
     x: &'a Ruler,
     y: &'a Ruler,
 }
 
 impl PanelFrame<'_> {
     /// The place that lies these shares of the way across and up.
-    fn at(&self, across: f64, up: f64) -> Place {
+    fn at(&self, across: f64, up: f64) -> Position {
         (self.corner.0 + across * self.size.0, self.corner.1 + (1.0 - up) * self.size.1)
     }
 
-    fn place(&self, x: f64, y: f64) -> Place {
+    fn place(&self, x: f64, y: f64) -> Position {
         self.at(self.x.share(x), self.y.share(y))
     }
 }
@@ -155,7 +155,7 @@ impl Figure {
 fn draw_arrows(canvas: &Canvas<'_>, frame: &PanelFrame<'_>, arrows: &[Arrow]) -> io::Result<()> {
     let origin = frame.place(0.0, 0.0);
     let colour = Style::group(1).colour;
-    let mut taken = Vec::<(Place, f64)>::new();
+    let mut taken = Vec::<(Position, f64)>::new();
     for Arrow { tip, text } in arrows {
         let tip = frame.place(tip.0, tip.1);
         let text = shortened(text, 20);
@@ -260,7 +260,7 @@ fn draw_series(
         (None, count) => (0.0, if count > 50 { 2.2 } else { 4.2 }),
     };
     // On a long line, only the points that stand apart are marked.
-    let mut places: Vec<Place> = points.iter().map(|point| place(point, point.y)).collect();
+    let mut places: Vec<Position> = points.iter().map(|point| place(point, point.y)).collect();
     places.dedup_by(|next, last| (next.0 - last.0).hypot(next.1 - last.1) < apart);
     for place in places {
         canvas.marker(place, *style, radius)?;

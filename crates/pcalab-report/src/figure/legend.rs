@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::canvas::{Canvas, Place, Type};
+use super::canvas::{Canvas, Position, Type};
 use super::paragraph::{LEFT, LINE, lines, shortened, wrapped};
 use super::{Figure, Style};
 
@@ -11,8 +11,8 @@ const KEY: f64 = 36.0;
 
 pub struct Legend {
     /// Each entry's lines of text, and its place from the legend's corner.
-    entries: Vec<(Vec<String>, Style, Place)>,
-    pub size: Place,
+    entries: Vec<(Vec<String>, Style, Position)>,
+    pub size: Position,
 }
 
 impl Legend {
@@ -37,7 +37,7 @@ impl Legend {
         Self { entries, size }
     }
 
-    pub fn draw(&self, canvas: &Canvas<'_>, corner: Place) -> io::Result<()> {
+    pub fn draw(&self, canvas: &Canvas<'_>, corner: Position) -> io::Result<()> {
         for (text, style, place) in &self.entries {
             let (x, y) = (corner.0 + place.0, corner.1 + place.1);
             match style {

@@ -37,7 +37,7 @@ pub struct Panel {
     /// Drawn in order.
     pub series: Vec<Series>,
     /// The tiles of a map.
-    pub tiles: Vec<Tile>,
+    pub tiles: Vec<MapTile>,
     /// Drawn over the series.
     pub arrows: Vec<Arrow>,
 }
@@ -74,7 +74,7 @@ pub struct Point {
 
 /// One square of a map, whose axes are both of categories.
 #[derive(Clone, Debug)]
-pub struct Tile {
+pub struct MapTile {
     /// Its category on each axis.
     pub place: (usize, usize),
     /// Its colour.

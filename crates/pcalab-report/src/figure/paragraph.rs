@@ -4,7 +4,7 @@ use std::io;
 
 use plotters::style::text_anchor::HPos;
 
-use super::canvas::{Canvas, Place, Type};
+use super::canvas::{Canvas, Position, Type};
 
 /// The height of a line of text.
 pub const LINE: f64 = 18.0;
@@ -32,7 +32,7 @@ pub fn shortened(text: &str, most: usize) -> String {
 }
 
 /// Writes `lines` one under another, the first at the place given.
-pub fn lines(canvas: &Canvas<'_>, lines: &[String], (x, y): Place, set: Type) -> io::Result<()> {
+pub fn lines(canvas: &Canvas<'_>, lines: &[String], (x, y): Position, set: Type) -> io::Result<()> {
     for (index, line) in lines.iter().enumerate() {
         canvas.text(line, (x, y + LINE * index as f64), set)?;
     }

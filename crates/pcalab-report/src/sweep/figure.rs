@@ -7,7 +7,7 @@ use pcalab_eval::results::{Results, Row, Rows, median};
 
 use super::Plot;
 use super::columns::{axis, describe, values};
-use crate::figure::{Axis, Colour, Figure, Panel, Point, Series, Style, Tile};
+use crate::figure::{Axis, Colour, Figure, MapTile, Panel, Point, Series, Style};
 
 /// The most panels or lines that are split off unasked.
 const MOST_UNASKED: usize = 12;
@@ -222,7 +222,7 @@ impl Plot {
             });
         let square = |rows: &Rows<'_>| {
             let (colour, meaning, text) = tile(rows);
-            Tile {
+            MapTile {
                 place: (category(rows[0], &x, &self.x), category(rows[0], &y, &self.y)),
                 colour,
                 meaning,

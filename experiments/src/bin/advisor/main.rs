@@ -5,7 +5,7 @@ mod measure;
 use pcalab::text;
 use pcalab_eval::results::{Row, Rows, median};
 use pcalab_experiments::{Experiment, Result, times};
-use pcalab_report::figure::{Axis, Colour, Figure, Panel, Scale, Series, Style, Tile};
+use pcalab_report::figure::{Axis, Colour, Figure, MapTile, Panel, Scale, Series, Style};
 
 use self::measure::{BACKENDS, Draw, HOPELESS};
 
@@ -197,7 +197,12 @@ fn winners(page: &mut Experiment, problems: &[Rows<'_>]) -> Result {
             } else {
                 (Colour(230, 159, 0), "another")
             };
-            Tile { place: same[0], colour, meaning: meaning.into(), text: same.len().to_string() }
+            MapTile {
+                place: same[0],
+                colour,
+                meaning: meaning.into(),
+                text: same.len().to_string(),
+            }
         };
         panels.push(Panel {
             arrows: vec![],

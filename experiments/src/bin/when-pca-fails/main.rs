@@ -68,10 +68,10 @@ fn firing(planted: usize, sound: usize) -> Result<Results> {
     {
         let found = (0..count).map(|_| draws.diagnoses(case)).collect::<Result<Vec<_>>>()?;
         let mut counts = json!({ "draws": count, "any": found.iter().filter(|kinds| !kinds.is_empty()).count() });
-        KINDS.iter().for_each(|kind| {
+        for kind in KINDS.iter() {
             counts[kind.to_string()] =
                 found.iter().filter(|kinds| kinds.contains(kind)).count().into()
-        });
+        }
         results.push(record(
             json!({ "planted": case.map_or("nothing".into(), |kind| kind.to_string()) }),
             counts,
@@ -190,7 +190,9 @@ fn run(page: &mut Experiment) -> Result {
         others.as_ref().map(|table| table.rows().such_that(|row| !row.text("picture").is_empty())),
     ];
     grid(page, &problems, &Vec::from_iter(tables.into_iter().flatten()))?;
-    others.iter().try_for_each(|table| outside::autoencoder(page, table))?;
+    if let Some(table) = &others {
+        outside::autoencoder(page, table)?;
+    }
 
     let counts = page.side_table("diagnoses.csv", || firing(planted, sound))?;
     page.say(

@@ -25,14 +25,14 @@ const ROUNDS: usize = 5;
 /// The vectors in each product.
 const VECTORS: usize = 8;
 
-struct Probe<'a> {
+struct RateProbe<'a> {
     kind: Work,
     job: Job,
     cost: fn(&Job) -> Cost,
     run: Box<dyn Fn() + Sync + 'a>,
 }
 
-impl<'a> Probe<'a> {
+impl<'a> RateProbe<'a> {
     /// A probe that does one `pass` over `source`.
     fn of_pass<T>(
         kind: Work,
@@ -96,22 +96,22 @@ pub fn rates() -> Result<Rates> {
     let gram_times = |matrix: Shifted<'_>| matrix.gram_times(vectors.subrows(0, matrix.shape().1));
     let product_cost = |job: &Job| job.gram_times(VECTORS);
     fit_rates(&[
-        Probe::of_pass(Work::Scalar, Source::Sparse(narrow.view()), Job::gram, gram),
-        Probe {
+        RateProbe::of_pass(Work::Scalar, Source::Sparse(narrow.view()), Job::gram, gram),
+        RateProbe {
             kind: Work::Factor,
             job: Job::new(square.shape(), VECTORS, Precision::F64),
             cost: |job| job.eigen(job.columns, VECTORS),
             run: Box::new(|| drop(black_box(symmetric_eigen(square.as_ref(), VECTORS)))),
         },
-        Probe::of_pass(Work::Arithmetic, Source::F64(tall), Job::gram, gram),
-        Probe::of_pass(Work::Memory, Source::F64(large.transpose()), product_cost, gram_times),
-        Probe::of_pass(Work::Gather, Source::Sparse(broad.view()), product_cost, gram_times),
+        RateProbe::of_pass(Work::Arithmetic, Source::F64(tall), Job::gram, gram),
+        RateProbe::of_pass(Work::Memory, Source::F64(large.transpose()), product_cost, gram_times),
+        RateProbe::of_pass(Work::Gather, Source::Sparse(broad.view()), product_cost, gram_times),
     ])
 }
 
 /// Times the `probes` on one thread, which gives the rates. Those of arithmetic and memory are also
 /// timed on the current pool, which gives the gain from threads.
-fn fit_rates(probes: &[Probe<'_>; 5]) -> Result<Rates> {
+fn fit_rates(probes: &[RateProbe<'_>; 5]) -> Result<Rates> {
     let one_thread = ThreadPoolBuilder::new()
         .num_threads(1)
         .build()
