@@ -1,10 +1,7 @@
 //! What is known of the columns, beyond their numbers.
 
-use pcalab::{Categorical, Components, Model, Pca, Result};
+use pcalab::{Categorical, Components, DEFAULT_COMPONENTS, Model, Pca, Result};
 use pcalab_data::{Table, default_name};
-
-/// The most components that a fit keeps by default.
-const USUAL_COMPONENTS: usize = 10;
 
 /// The names and the categories of a table, whether it came from a file or from a data frame.
 #[derive(Clone, Debug, Default)]
@@ -33,7 +30,7 @@ impl Columns {
         let pca = pca.mixed(indicators);
         let dimensions = columns.saturating_sub(self.categories.len());
         let count = match pca.components {
-            Components::Default => dimensions.min(rows.saturating_sub(1)).min(USUAL_COMPONENTS),
+            Components::Default => dimensions.min(rows.saturating_sub(1)).min(DEFAULT_COMPONENTS),
             Components::All => dimensions.min(rows),
             _ => return pca,
         };

@@ -76,7 +76,7 @@ pub use files::{Destination, Format, write_atomically};
 pub use fit::Input;
 pub use message::{Alternative, Message, Note, NoteKind, Parameter, PlainWording, Remedy, Wording};
 pub use model::{Model, Run, component_names};
-pub use options::{Components, Effort, Impute, Pca, Rotation, Rule, Whitening};
+pub use options::{Components, DEFAULT_COMPONENTS, Effort, Impute, Pca, Rotation, Rule, Whitening};
 pub use pcalab_linalg::{
     Decode, Decoded, Interrupt, Mat, MatMut, MatRef, Precision, Real, Scalar, Source, Sparse,
     SparseError, SparseRef, Stored, Target, faer,

@@ -11,6 +11,7 @@ use crate::failure::Result;
 use crate::guard::check_outputs;
 use crate::options::{Input, Solving, Weights};
 use crate::output::{DONE, Printing};
+use crate::wording::Flags;
 
 /// The options that mean nothing without a file.
 const OF_A_FILE: [&str; 9] =
@@ -50,7 +51,7 @@ pub fn run(arguments: &Arguments) -> Result {
     let Arguments { solving, printing, .. } = arguments;
     solving.threads.start()?;
     let advisor =
-        Advisor { backends: solving.backends(&[])?, ..Advisor::new(solving.pca(printing)) };
+        Advisor { pca: solving.pca(printing), backends: solving.backends(&[])?, wording: &Flags };
     let advice = match &arguments.file {
         Some(file) => for_file(advisor, file, arguments)?,
         None => advisor.for_shape(Shape {

@@ -13,6 +13,7 @@ use crate::failure::Result;
 use crate::guard::check_outputs;
 use crate::options::{Input, Solving, Weights};
 use crate::output::{DONE, Printing, public_name, worded};
+use crate::wording::Flags;
 
 /// Seconds after which a log, which cannot show a live line, gets a line for each step.
 const LONG_SECONDS: u64 = 3;
@@ -92,6 +93,7 @@ fn compare(
 ) -> Result<Comparison> {
     let printing = &arguments.printing;
     let mut compare = Compare::new(arguments.solving.pca(printing));
+    compare.wording = &Flags;
     compare.time_limit = arguments.time_limit;
     if !arguments.backends.is_empty() {
         compare.time_limit.get_or_insert(f64::INFINITY);

@@ -12,7 +12,7 @@ pub use whitening::{Rotation, Whitening};
 use crate::{Error, Family, Job, Precision, Preprocessing, Rates, Result, Source, Tolerance};
 
 /// The number of components when none is given, if the data has that many.
-pub(crate) const DEFAULT_COMPONENTS: usize = 10;
+pub const DEFAULT_COMPONENTS: usize = 10;
 
 /// The options of a fit.
 #[derive(Clone, Copy, Debug, Default)]
