@@ -55,7 +55,8 @@ def test_the_precision_is_the_operators(X, given, result):
 @pytest.mark.parametrize("estimator", [PCA(2), TruncatedSVD(2)], ids=repr)
 def test_a_large_operator_has_no_ratios(estimator):
     random = np.random.default_rng(0)
-    left, right = random.normal(size=(1100, 3)), random.normal(size=(3, 1200))
+    left = random.normal(size=(1100, 3))
+    right = random.normal(size=(3, 1200))
     estimator.fit(aslinearoperator(left) @ aslinearoperator(right))
     estimator = pickle.loads(pickle.dumps(estimator))
     ratios = estimator.explained_variance_ratio_
@@ -64,9 +65,18 @@ def test_a_large_operator_has_no_ratios(estimator):
     assert_allclose(estimator.explained_variance_, plain.explained_variance_, rtol=1e-7)
 
 
+def test_what_needs_the_total_variance_refuses_a_large_operator():
+    X = np.outer(np.sin(np.arange(1100)), np.cos(np.arange(1100)))
+    pca = PCA(1).fit(aslinearoperator(X))
+    for call in [pca.score, pca.fit_limits, pca.diagnose, pca.report]:
+        with pytest.raises(ValueError, match="large operator"):
+            call(X[:20])
+
+
 @pytest.mark.parametrize("calls", [0, 20, 50])
 def test_an_exception_in_a_product_comes_back_as_itself(X, calls):
-    remaining, raised = iter(range(calls)), TypeError("the user's own")
+    remaining = iter(range(calls))
+    raised = TypeError("the user's own")
 
     def fail_in_the_end():
         if next(remaining, None) is None:
@@ -109,7 +119,8 @@ def test_a_transform_needs_no_transpose_but_a_fit_does(X):
 
 
 def test_what_an_operator_cannot_do_is_refused(X):
-    operator, pca = aslinearoperator(X), PCA(2).fit(X)
+    operator = aslinearoperator(X)
+    pca = PCA(2).fit(X)
     complex_inside = LinearOperator(X.shape, lambda v: 1j * X @ v, lambda u: X.T @ u, dtype=float)
     another_transpose = LinearOperator(X.shape, lambda v: X @ v, lambda u: 2 * X.T @ u)
     for bad, message in [

@@ -18,7 +18,7 @@ mod outliers;
 mod structure;
 mod target;
 
-use pcalab::{Family, Mat, Model, Result, Source, Stored};
+use pcalab::{Error, Family, Mat, Model, Result, Source, Stored};
 use pcalab_linalg::random::Random;
 use serde::Serialize;
 
@@ -103,6 +103,10 @@ pub fn diagnose(
 ) -> Result<Vec<Diagnosis>> {
     if model.family() != Family::Classical || model.rank() == 0 || !model.preprocessing().center {
         return Ok(vec![]);
+    }
+    if model.total_variance().is_nan() {
+        let needs = "the variances of the columns, which a large operator does not give";
+        return Err(Error::OtherModel { needs, backend: model.run().backend.clone() });
     }
     let filled = model.encoder().fill(sample.rows())?;
     let rows = filled.as_ref().map_or(sample.rows(), Stored::source);

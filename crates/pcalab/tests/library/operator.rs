@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use pcalab::backends::{Auto, Krylov, Randomized, Svd};
+use pcalab::backends::{Auto, ExactKernel, Krylov, Randomized, Svd};
 use pcalab::{Input, NoteKind, Operator};
 
 use super::summary::assert_same;
@@ -58,6 +58,21 @@ fn an_operator_gives_the_model_of_its_matrix() {
             Err(Error::Unsuited { .. })
         ));
     }
+}
+
+#[test]
+fn an_operator_has_the_scores_of_its_matrix() {
+    let data = planted((60, 8), 3, 0.01) + Mat::full(60, 8, 5.0);
+    let model = Pca::new().components(3).standardize(true).whiten(true).fit(&data).unwrap();
+    let scores = model.transform_operator(&Products::of(&data)).unwrap();
+    let expected = model.transform(&data).unwrap();
+    assert_near(&model, &entries(scores.as_ref()), &entries(expected.as_ref()));
+
+    let too_wide = model.transform_operator(&Products::of(&Mat::zeros(2, 9)));
+    assert!(matches!(too_wide, Err(Error::Invalid { .. })));
+    let kernel = Pca::new().components(2).fit_with(&ExactKernel::default(), &data).unwrap();
+    let refused = kernel.transform_operator(&Products::of(&data));
+    assert!(matches!(refused, Err(Error::OtherModel { .. })));
 }
 
 #[test]
