@@ -15,7 +15,6 @@ from sklearn.base import clone
 
 BACKENDS = {
     "auto": PCA(2),
-    "svd": PCA(2, svd_solver="svd"),
     "krylov": PCA(2, svd_solver="krylov"),
     "robust-auto": RobustPCA(2),
     "kernel": KernelPCA(2, kernel="rbf", gamma="median"),

@@ -63,7 +63,8 @@ def test_the_layout_of_a_file_can_be_given(tmp_path):
 def test_every_estimator_takes_a_table_as_it_takes_a_frame(X, tmp_path, estimator):
     frame = pd.DataFrame(X[:, :5]).add_prefix("c")
     frame.to_csv(tmp_path / "a.csv", index=False)
-    table, plain = pcalab.read(tmp_path / "a.csv"), clone(estimator).fit(frame)
+    table = pcalab.read(tmp_path / "a.csv")
+    plain = clone(estimator).fit(frame)
     assert_allclose(estimator.fit_transform(table), plain.transform(frame), atol=1e-7)
     assert_allclose(plain.transform(table), estimator.transform(frame), atol=1e-7)
     assert_allclose(estimator.denoise(table), plain.denoise(frame), atol=1e-7)
@@ -87,6 +88,12 @@ def test_a_fit_uses_the_tables_weights_unless_it_is_given_others(people, estimat
         assert_allclose(estimator.mean_, np.average(table.values, axis=0, weights=used))
     with pytest.raises(ValueError, match="cannot weight"):
         KernelPCA(1).fit(table)
+
+
+def test_a_comparison_and_advice_take_a_files_weights(people):
+    found = pcalab.compare(people, 1, backends=["svd", "kernel"], weights="w")
+    assert [row["status"] for row in found] == ["ok", "skipped"]
+    assert "cannot weight the rows" in repr(pcalab.advise(people, 1, weights="w"))
 
 
 def test_new_rows_are_read_like_the_training_rows(people, tmp_path):

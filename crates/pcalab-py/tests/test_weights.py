@@ -60,7 +60,8 @@ def test_whole_weights_give_the_axes_and_ratios_of_repeated_rows(X, estimator):
     if isinstance(estimator, MixedPCA):
         frame["kind"] = np.resize(["x", "y", "z"], 200)
     estimator.fit(frame.loc[frame.index.repeat(COUNTS)])
-    axes, ratios = estimator.components_, estimator.explained_variance_ratio_
+    axes = estimator.components_
+    ratios = estimator.explained_variance_ratio_
     estimator.fit(frame, sample_weight=COUNTS)
     assert_allclose(estimator.components_, axes, atol=1e-7)
     assert_allclose(estimator.explained_variance_ratio_, ratios, rtol=1e-7)
@@ -76,7 +77,8 @@ def test_a_weighted_model_keeps_its_density_through_a_file_and_a_pipeline(X, tmp
 
 
 def test_weights_need_no_copy_of_the_rows(X):
-    rows, weights = np.tile(X, (100, 1)), np.tile(COUNTS, 100)
+    rows = np.tile(X, (100, 1))
+    weights = np.tile(COUNTS, 100)
     PCA(2).fit(X)
     tracemalloc.start()
     PCA(2).fit(rows, sample_weight=weights)

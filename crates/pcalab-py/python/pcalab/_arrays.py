@@ -67,27 +67,6 @@ def refuse_operator(X: object) -> None:
         )
 
 
-def as_weights(sample_weight: ArrayLike | None, count: int) -> Array | None:
-    """One float64 for each of `count` rows. The library checks their values."""
-    if sample_weight is None:
-        return None
-    try:
-        given = np.asarray(sample_weight)
-        if given.dtype.kind == "c":
-            raise TypeError("they are complex")
-        weights = np.where(np.ma.getmask(sample_weight), np.nan, given.astype(np.float64))
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"sample_weight must hold real numbers: {error}") from None
-    if weights.ndim == 0:
-        return np.full(count, weights)
-    if weights.shape != (count,):
-        raise ValueError(
-            f"sample_weight has the shape {weights.shape}, but must have {count} entries, "
-            "one for each row"
-        )
-    return weights
-
-
 def densified(matrix: Any) -> Array:
     """A dense copy of one of SciPy's matrices, or a MemoryError."""
     check_room(matrix.shape[0] * matrix.shape[1])

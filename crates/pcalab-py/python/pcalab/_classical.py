@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from scipy.linalg import LinAlgWarning
 
 from . import _options, _solvers
-from ._estimator import EstimatorWithAxes, Fitted, Plan, WeightedEstimator
+from ._axes import EstimatorWithAxes
+from ._estimator import Fitted, Plan, WeightedEstimator
 from ._types import Array, Components, Rows
 
 
@@ -29,7 +30,7 @@ class ClassicalEstimator(EstimatorWithAxes):
         return self._log_likelihood(rows).astype(cast(Array, rows).dtype, copy=False)
 
     def score(self, X: ArrayLike, y: object = None) -> float:
-        """The mean log-likelihood of the rows of X that the model does not leave out. y is ignored."""
+        """The mean log-likelihood of the rows of X, without any that are left out. y is ignored."""
         return float(np.nanmean(self._log_likelihood(self._new_rows(X))))
 
     def _log_likelihood(self, rows: Rows) -> Array:

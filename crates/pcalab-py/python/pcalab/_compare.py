@@ -12,9 +12,10 @@ from numpy.typing import ArrayLike, DTypeLike
 from sklearn.base import clone
 
 from . import _core, _options
-from ._arrays import as_rows, as_weights
+from ._arrays import as_rows
 from ._table import ReadOptions, Table, reading, refuse_options
 from ._types import Array, Reading, Samples
+from ._weights import as_weights
 
 
 class Comparison(Sequence[dict[str, Any]]):

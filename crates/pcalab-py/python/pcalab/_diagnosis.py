@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class Diagnosis(NamedTuple):
-    """An assumption of PCA that the data breaks, what shows it, any columns at fault, and what to try."""
+    """An assumption of PCA that the data breaks: what shows it, in which columns, what to try."""
 
     kind: str
     evidence: str

@@ -7,15 +7,15 @@ from os import PathLike
 from typing import Any, Generic, NamedTuple, Self, TypeVar, cast
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.sparse.linalg import LinearOperator
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils.validation import validate_data
 
 from . import _core, _gaps, _options
-from ._arrays import as_labels, as_rows, as_weights, refuse_operator
-from ._core import DEFAULT_LEVEL, Model
+from ._arrays import as_labels, as_rows, refuse_operator
+from ._core import Model
 from ._diagnosis import Diagnosis
 from ._draft import draft_of
 from ._no_components import NoComponents
@@ -23,6 +23,7 @@ from ._operator import as_operator
 from ._report import Report
 from ._table import Table
 from ._types import Array, Components, Options, Rows, Samples
+from ._weights import are_same, as_weights, weights_for
 
 T = TypeVar("T")
 
@@ -59,17 +60,6 @@ class Plan(NamedTuple):
     ppca_steps: int | None = None
     categories: Sequence[tuple[str, list[str]]] = ()
     drop_all: bool = False
-
-
-class Outliers(NamedTuple):
-    """For each row: Hotelling's T², the squared residual Q, and whether either is over its limit.
-
-    A row with no values has NaN for both, and its flag is masked.
-    """
-
-    t_squared: Array
-    residual: Array
-    flagged: NDArray[np.bool_]
 
 
 class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, ABC):  # type: ignore[misc]
@@ -173,7 +163,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         if isinstance(X, Table):
             self._note_columns_of(X)
             weights = weights_for(X, len(X), sample_weight)
-            if self._takes_whole(X) and _are_same(weights, X.weights):
+            if self._takes_whole(X) and are_same(weights, X.weights):
                 return Samples(X._rows, weights)
             if X.categories:
                 raise ValueError(
@@ -348,69 +338,6 @@ class WeightedEstimator(Estimator):
     def fit_transform(
         self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
     ) -> Array:
-        """Fit the n × d array X, and return its n × k scores, whatever their weights. y is ignored."""
+        """Fit the n × d array X, with any n weights, and return its scores. y is ignored."""
         with draft_of(self) as draft:
             return draft._fit_and_score(draft._training_samples(X, sample_weight))
-
-
-class EstimatorWithAxes(Estimator):
-    """One whose components are directions among the columns."""
-
-    components_ = Fitted[Array]()
-    explained_variance_ratio_ = Fitted[Array]()
-    loadings_ = Fitted[Array]()
-    mean_ = Fitted[Array]()
-    rotated_loadings_ = Fitted[Array]()
-    singular_values_ = Fitted[Array]()
-
-    whiten: _options.Whiten
-
-    def fit_limits(
-        self, X: ArrayLike, level: float = DEFAULT_LEVEL, sample_weight: ArrayLike | None = None
-    ) -> Self:
-        """Set the limits for `outliers` from the training rows X. They are saved with the model.
-
-        A normal row stays within each of the two at the chance `level`. A fit with unequal weights
-        has no limits. If its weights only left rows out, give them again.
-        """
-        with draft_of(self) as draft:
-            samples = draft._fitted_samples(X, sample_weight)
-            draft._model = draft._fitted.with_limits(samples, draft._threads, level)
-        return self
-
-    def outliers(self, X: ArrayLike) -> Outliers:
-        """How far each row of X lies from the model, and whether that is beyond its limits."""
-        return self._outliers(self._new_rows(X))
-
-    def _outliers(self, rows: Rows) -> Outliers:
-        if not self._fitted.has_limits:
-            raise NotFittedError("the model has no limits on outliers; call fit_limits first")
-        along_axes, off_axes, verdicts = self._fitted.distances(rows, self._threads).T
-        flagged = verdicts > 0
-        is_missing = np.isnan(verdicts)
-        if is_missing.any():
-            flagged = np.ma.masked_array(flagged, mask=is_missing)
-        return Outliers(along_axes**2, off_axes**2, flagged)
-
-    @property
-    def _fitted(self) -> Model:
-        self._check_fitted()
-        # A fit on another thread replaces the whole state, so this one cannot overwrite its model.
-        state = self.__dict__
-        # As in scikit-learn, a change of `whiten` needs no new fit.
-        if state["_model"].whitening != (wanted := _options.whitening(self.whiten)):
-            state["_model"] = state["_model"].with_whitening(wanted)
-        return cast(Model, state["_model"])
-
-
-def weights_for(X: object, count: int, sample_weight: ArrayLike | None) -> Array | None:
-    """The weights that were given for the `count` rows of X, or else any that it was read with."""
-    if sample_weight is None and isinstance(X, Table):
-        return X.weights
-    return as_weights(sample_weight, count)
-
-
-def _are_same(weights: Array | None, others: Array | None) -> bool:
-    if weights is None or others is None:
-        return weights is others
-    return np.array_equal(weights, others)

@@ -10,8 +10,9 @@ from . import _options
 from ._classical import ClassicalEstimator
 from ._core import Summary
 from ._draft import draft_of
-from ._estimator import Plan, WeightedEstimator, weights_for
+from ._estimator import Plan, WeightedEstimator
 from ._types import Components, Samples
+from ._weights import weights_for
 
 # scikit-learn's default batch has so many rows for each column.
 _BATCH_ROWS_A_COLUMN = 5

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from . import _core, _gaps, _options
 from ._arrays import as_labels
-from ._estimator import EstimatorWithAxes, Plan, WeightedEstimator
+from ._axes import EstimatorWithAxes
+from ._estimator import Plan, WeightedEstimator
 from ._table import Table
 from ._types import Array, Components, Rows
 

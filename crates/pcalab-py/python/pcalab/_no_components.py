@@ -38,7 +38,7 @@ class NoComponents:
         self._normal = model.with_whitening(None).isotropic()
 
     def __getattr__(self, name: str) -> Any:
-        """What does not depend on the components is the normal distribution's. The rest is refused."""
+        """The normal distribution answers what needs no components. All else is refused."""
         if name in _WITHOUT_COMPONENTS:
             return getattr(self._normal, name)
         if not name.startswith("_") and hasattr(Model, name):

@@ -6,7 +6,8 @@ from typing import Any, Literal
 from numpy.typing import ArrayLike
 
 from . import _options
-from ._estimator import EstimatorWithAxes, Fitted, Plan
+from ._axes import EstimatorWithAxes
+from ._estimator import Fitted, Plan
 from ._types import Array, Components, Samples
 
 _BACKENDS = {"auto": "robust-auto", "cells": "robust", "rows": "robust-rows"}

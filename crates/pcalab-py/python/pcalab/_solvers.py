@@ -1,4 +1,4 @@
-"""From the name of a classical solver, scikit-learn's or pcalab's, to a backend and its settings."""
+"""From scikit-learn's or pcalab's name for a classical solver to a backend and its settings."""
 
 from typing import NamedTuple
 
@@ -27,7 +27,7 @@ def solver(parameter: str, name: str, iterations: int | None, oversampling: int)
     """The solver of this `name`, which was given for `parameter`."""
     backend = _BACKENDS[_options.choice(parameter, name, _BACKENDS)]
     settings: dict[str, object] = {"iterations": iterations, "oversampling": oversampling}
-    # Together they describe a randomised range finder. A backend with only one means something else.
+    # Together they describe a randomised range finder. Alone, each means something else.
     if not settings.keys() <= set(_DECLARED_SETTINGS[backend]):
         settings = {}
     return Solver(backend, settings, in_f64=name in _SCIKIT_LEARN_SOLVERS)

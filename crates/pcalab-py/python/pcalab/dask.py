@@ -11,10 +11,11 @@ from dask.delayed import delayed
 from sklearn.utils.validation import validate_data
 
 from . import _classical
-from ._arrays import as_rows, as_weights
+from ._arrays import as_rows
 from ._core import Model, Summary
 from ._draft import draft_of
 from ._types import Array, Rows, Samples
+from ._weights import as_weights
 
 __all__ = ["PCA"]
 
@@ -27,8 +28,9 @@ class PCA(_classical.PCA):
 
     `fit` has each worker summarise its blocks, in one pass, and merges the summaries in a tree.
     That is exact. A summary takes up to 16·d² bytes, which suits a few thousand columns.
-    `transform`, `inverse_transform` and `denoise` are lazy, and give Dask arrays. Each task uses one
-    thread unless n_jobs says otherwise, since Dask runs many at once. Other data is taken as usual.
+    `transform`, `inverse_transform` and `denoise` are lazy, and give Dask arrays. Each task uses
+    one thread unless n_jobs says otherwise, since Dask runs many at once. Other data is taken as
+    usual.
     """
 
     def fit(self, X: Any, y: object = None, sample_weight: Any = None) -> Self:
@@ -88,7 +90,7 @@ class PCA(_classical.PCA):
         return rows
 
     def _map(self, method: str, rows: Any, width: int) -> Any:
-        """The model's `method` of that name on each block of `rows`, which gives `width` columns."""
+        """The `width` columns that the model's `method` gives for each block of `rows`."""
         dtype = np.float32 if rows.dtype == np.float32 else np.float64
         model = delayed(self._fitted, traverse=False)
         arguments = model, method, width, self._task_threads
