@@ -46,6 +46,8 @@ mod outliers;
 pub mod robust;
 mod solvers;
 
+mod plan;
+
 mod model;
 
 mod backend;
@@ -67,7 +69,7 @@ pub use backend::{
     Abilities, Access, Accuracy, Answer, Backend, Completion, Decomposition, Description, Request,
 };
 pub use classical::Pilot;
-pub use cost::{Cost, Decay, Job, Rates, Work};
+pub use cost::{Cost, Decay, Job, Rates, StepConstants, Steps, Work};
 pub use data::{Data, Gram};
 pub use encode::{Categorical, Encoder, Gaps, Preprocessing, filled_with};
 pub use error::{Error, Result};

@@ -92,23 +92,18 @@ impl Decomposition {
         found
     }
 
-    /// Runs `solve` on A or, if that is wide, on Aᵀ, so that it works on the shorter side.
-    pub(crate) fn on_short_side(
-        data: Data<'_>,
-        request: &Request,
-        solve: impl FnOnce(Data<'_>) -> Result<Self>,
-    ) -> Result<Self> {
-        let mut found = solve(data.tall())?;
-        if let Some(count) = request.needed(&found.values, data)? {
-            found.keep(count);
+    /// The answer to `request` on `data`, from these pairs of its [tall](Data::tall) form.
+    pub(crate) fn with_axes_of(mut self, data: Data<'_>, request: &Request) -> Result<Self> {
+        if let Some(count) = request.needed(&self.values, data)? {
+            self.keep(count);
         }
         if data.is_better_transposed() {
             // v = Aᵀu/σ magnifies any error in u along the larger components. Orthonormalising in
             // order removes just that, and completes the axes whose σ is zero.
-            found.axes = data.transposed().times(found.axes.as_ref())?;
-            orthonormalize(found.axes.as_mut(), 0);
+            self.axes = data.transposed().times(self.axes.as_ref())?;
+            orthonormalize(self.axes.as_mut(), 0);
         }
-        Ok(found)
+        Ok(self)
     }
 
     /// How many leading values are safely within the tolerance, whatever squaring did.

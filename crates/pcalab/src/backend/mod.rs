@@ -10,7 +10,7 @@ pub use abilities::Abilities;
 pub use decomposition::{Completion, Decomposition};
 pub use description::{Access, Accuracy, Description};
 pub use request::Request;
-pub(crate) use solve::{check_memory, first_miss, solve};
+pub(crate) use solve::{check_memory, check_need, first_miss, solve, solve_by};
 
 use crate::{Cost, Data, Job, Mat, Message, Result, Setting, Tolerance};
 

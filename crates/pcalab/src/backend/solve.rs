@@ -1,10 +1,12 @@
 //! Running a backend, and the checks that its answer goes through.
 
+use std::convert::Infallible;
+
 use pcalab_linalg::dense::{orthogonality_loss, residual_norms};
 
 use super::Backend;
 use super::decomposition::Decomposition;
-use super::description::Access;
+use super::description::{Access, Description};
 use super::request::Request;
 use crate::{Data, Error, Job, Mat, Note, NoteKind, Result, Tolerance};
 
@@ -14,15 +16,30 @@ pub(crate) fn solve(
     data: Data<'_>,
     request: &Request,
 ) -> Result<Decomposition> {
-    let about = backend.describe();
+    let Ok(found) = solve_by::<Infallible>(backend.describe(), data, request, |data, request| {
+        check_memory(backend, &request.job(data))?;
+        Ok(Ok(backend.decompose(data, request)?))
+    })?;
+    Ok(found)
+}
+
+/// [`solve`] for a method that may decline, for a `Reason` that is not an error of the fit.
+pub(crate) fn solve_by<Reason>(
+    about: Description,
+    data: Data<'_>,
+    request: &Request,
+    decompose: impl Fn(Data<'_>, &Request) -> Result<Result<Decomposition, Reason>>,
+) -> Result<Result<Decomposition, Reason>> {
     let failure = |reason: String| Error::Backend { backend: about.name, reason };
     let lent = data.lent_to(about.name, about.access == Access::Dense);
     let mut request = *request;
     loop {
-        check_memory(backend, &request.job(data))?;
-        let mut found = backend.decompose(lent, &request)?;
+        let mut found = match decompose(lent, &request)? {
+            Ok(found) => found,
+            Err(reason) => return Ok(Err(reason)),
+        };
         if found.completion.is_some() {
-            return Ok(found);
+            return Ok(Ok(found));
         }
         if let Some(fault) = malformation(&found, data.shape().1) {
             return Err(failure(fault.into()));
@@ -32,7 +49,7 @@ pub(crate) fn solve(
         if let Some(count) = request.needed(&found.values[..returned], data)? {
             found.keep(count);
             check_accuracy(&mut found, data, request.tolerance)?;
-            return Ok(found);
+            return Ok(Ok(found));
         }
         if returned < request.count {
             return Err(failure(format!("it returned {returned} of {} components", request.count)));
@@ -43,12 +60,22 @@ pub(crate) fn solve(
 
 /// Refuses a backend that expects to need more memory than the job allows.
 pub(crate) fn check_memory(backend: &dyn Backend, job: &Job) -> Result<()> {
+    check_need(backend.describe().name, job, || backend.least_memory(job))
+}
+
+/// Refuses the `backend` of this name if it needs more `bytes` than the job allows. They are worked
+/// out only if the job has a limit.
+pub(crate) fn check_need(
+    backend: &'static str,
+    job: &Job,
+    bytes: impl FnOnce() -> f64,
+) -> Result<()> {
     if job.memory.is_infinite() {
         return Ok(());
     }
-    let needed = backend.least_memory(job);
+    let needed = bytes();
     if needed > job.memory {
-        return Err(Error::Memory { backend: backend.describe().name, needed, limit: job.memory });
+        return Err(Error::Memory { backend, needed, limit: job.memory });
     }
     Ok(())
 }

@@ -2,8 +2,9 @@ use pcalab_linalg::dense::center_columns;
 use pcalab_linalg::factor::symmetric_eigen;
 
 use crate::kernel::{Embedding, Kernel, KernelMatrix, KernelOptions, Kind, overflow};
+use crate::plan::Plan;
 use crate::solvers::SymmetricOperator;
-use crate::solvers::krylov::{Goal, Outcome, Plan};
+use crate::solvers::krylov::{Ending, Goal, Outcome};
 use crate::{
     Access, Accuracy, Alternative, Backend, Cost, Data, Decay, Decomposition, Description, Family,
     Job, Mat, Message, Note, NoteKind, Parameter, Precision, Remedy, Request, Result, Setting,
@@ -12,7 +13,19 @@ use crate::{
 
 /// The bytes of tiles that are kept when no memory limit is given.
 const DEFAULT_MEMORY: f64 = 4e9;
+/// The products after which the search gives up.
 const MOST_PRODUCTS: usize = 1000;
+/// The residuals wanted, as a share of the tolerance. Scores err by the residual over the gap, so
+/// this is well under 1.
+const RESIDUAL_SHARE: f64 = 0.01;
+/// A smooth kernel's eigenvalues are assumed to fall with this exponent, whatever the data's do.
+const SMOOTH_DECAY: f64 = 2.0;
+/// The arithmetic that a product does for each cell of the matrix and each vector.
+const OPERATIONS_A_CELL: f64 = 3.5;
+/// The arithmetic that a kernel value takes beyond its distance or inner product.
+const OPERATIONS_A_VALUE: f64 = 350.0;
+/// The bytes of one stored kernel value.
+const VALUE_BYTES: f64 = size_of::<f64>() as f64;
 
 /// Exact kernel PCA.
 ///
@@ -74,7 +87,7 @@ impl ExactKernel {
         let outcome = if is_direct(rows, count) {
             every_pair(&matrix, rows, count)?
         } else {
-            plan(&job).solve(&matrix, &goal(&job, noise), request.seed)?
+            plan(&job).run(&matrix, goal(&job, noise), f64::INFINITY, request.seed)?
         };
         data.count_passes(outcome.products);
         data.count_iterations(outcome.products);
@@ -143,8 +156,7 @@ fn cautions(kernel: &Kernel, largest: f64, rows: usize) -> Vec<Note> {
 fn solving_cost(job: &Job) -> Cost {
     let order = job.rows;
     let count = job.components;
-    // A smooth kernel's spectrum falls quickly, whatever the data's does.
-    let smooth = Job { decay: Decay::power(2.0, count), ..*job };
+    let smooth = Job { decay: Decay::power(SMOOTH_DECAY, count), ..*job };
     let pairs = if is_direct(order, count) {
         job.product(order, order, order) + job.eigen(order, count) + Cost::matrix(order, 2 * order)
     } else {
@@ -161,28 +173,29 @@ fn is_direct(rows: usize, count: usize) -> bool {
 fn every_pair(matrix: &KernelMatrix, rows: usize, count: usize) -> Result<Outcome> {
     let whole = matrix.apply(Mat::identity(rows, rows).as_ref())?;
     let whole = Mat::from_fn(rows, rows, |i, j| whole[(i, j)].midpoint(whole[(j, i)]));
-    Ok(Outcome { eigen: symmetric_eigen(whole.as_ref(), count)?, converged: true, products: 1 })
+    let eigen = symmetric_eigen(whole.as_ref(), count)?;
+    Ok(Outcome { eigen, ending: Ending::Converged, products: 1 })
 }
 
-/// The search on the n × n matrix, each of whose tiles serves two products.
+/// The search on the n × n matrix. A product reads only the half of it that is stored.
 fn plan(job: &Job) -> Plan {
     let square = Job { columns: job.rows, precision: Precision::F64, density: 1.0, ..*job };
     let order = job.rows;
     let cells = (job.rows as f64).powi(2);
     Plan::new(&square, Plan::usual_block(&square), |block| {
-        job.work(Work::Memory, 4.0 * cells, job.threads)
-            + job.work(Work::Arithmetic, 3.5 * cells * block as f64, job.threads)
+        job.work(Work::Memory, VALUE_BYTES / 2.0 * cells, job.threads)
+            + job.work(Work::Arithmetic, OPERATIONS_A_CELL * cells * block as f64, job.threads)
             + Cost { passes: 1.0, ..Cost::matrix(order, (job.threads + 2) * block) }
     })
 }
 
-/// Scores err by the residual over the gap, so the residuals go well below the tolerance.
+/// The goal of the search, where centring the matrix has left this `noise` in its eigenvalues.
 fn goal(job: &Job, noise: f64) -> Goal {
-    let accuracy = Goal::new(0.01 * job.tolerance.relative, f64::EPSILON / 2.0);
+    let accuracy = Goal::new(RESIDUAL_SHARE * job.tolerance.relative, f64::EPSILON / 2.0);
     Goal {
         absolute: noise + f64::EPSILON / 2.0,
         tolerance: Some(job.tolerance),
-        products: MOST_PRODUCTS,
+        most_products: MOST_PRODUCTS,
         ..accuracy
     }
 }
@@ -199,18 +212,22 @@ impl Backend for ExactKernel {
     }
 
     fn cost(&self, job: &Job) -> Cost {
-        let pairs = (job.rows as f64).powi(2) / 2.0;
+        let values = (job.rows as f64).powi(2) / 2.0;
+        let all_bytes = VALUE_BYTES * values;
+        // Isomap holds the whole table of distances. Other kernels store what there is room for.
+        let stored_bytes = if self.kernel.kind == Kind::Isomap {
+            2.0 * all_bytes
+        } else {
+            all_bytes.min(self.room_for_tiles(job))
+        };
+        let operations = values * (OPERATIONS_A_VALUE + self.kernel.operations(job.columns));
+        let computing = job.work(Work::Arithmetic, operations, job.threads);
         let solving = solving_cost(job);
-        let stored = (8.0 * pairs).min(self.room_for_tiles(job));
-        let stored = if self.kernel.kind == Kind::Isomap { 16.0 * pairs } else { stored };
-        let values = job.work(
-            Work::Arithmetic,
-            pairs * (350.0 + self.kernel.operations(job.columns)),
-            job.threads,
-        );
-        values * (1.0 + solving.passes * (1.0 - stored / (8.0 * pairs)).max(0.0))
+        // The values that are not stored are computed again in each product.
+        let share_recomputed = (1.0 - stored_bytes / all_bytes).max(0.0);
+        computing * (1.0 + solving.passes * share_recomputed)
             + solving
-            + Cost::numbers(stored / 8.0)
+            + Cost::numbers(stored_bytes / VALUE_BYTES)
     }
 
     /// This leaves out the stored tiles, which shrink to fit.

@@ -1,12 +1,21 @@
 use pcalab_linalg::dense::orthonormalize;
 
-use super::ritz;
-use crate::solvers::krylov::{FIRST_LOOK, Goal, Plan};
-use crate::solvers::{Deflated, SymmetricOperator};
+use super::operators::Deflated;
+use super::rejection::Rejection;
+use super::{Svd, ritz};
+use crate::plan::Plan;
+use crate::solvers::SymmetricOperator;
+use crate::solvers::krylov::{Ending, FIRST_LOOK, Goal, Sizes};
 use crate::{
     Abilities, Access, Accuracy, Backend, Cost, Data, Decomposition, Description, Error, Family,
     Job, Mat, Note, NoteKind, Request, Result, Setting,
 };
+
+/// The residuals wanted, as a share of the tolerance. The rest is left for rounding.
+const RESIDUAL_SHARE: f64 = 0.5;
+/// Refining leaves the square of the error that squaring made, over a gap that is most of the value.
+/// That comes to about this many times the square.
+const REFINED_ERROR: f64 = 1.5;
 
 /// Randomized block Krylov iteration, run until the residuals meet the tolerance.
 ///
@@ -34,94 +43,122 @@ pub struct Krylov {
     pub block: usize,
     /// The steps after which it gives up, once it has k vectors.
     pub iterations: usize,
-    /// It refuses to go on once the rest looks like taking more than these seconds, by the cost model.
-    pub rival: f64,
 }
 
 impl Default for Krylov {
     fn default() -> Self {
-        Self { block: 0, iterations: 1000, rival: f64::INFINITY }
+        Self { block: 0, iterations: 1000 }
     }
 }
 
 impl Krylov {
-    pub(crate) fn plan(&self, job: &Job) -> Plan {
-        let (tall, block) =
-            (job.tall(), if self.block > 0 { self.block } else { Plan::usual_block(job) });
+    /// The search on the shorter side of the data.
+    pub(super) fn plan(&self, job: &Job) -> Plan {
+        let tall = job.tall();
+        let block = if self.block > 0 { self.block } else { Plan::usual_block(job) };
         Plan::new(&tall, block, |block| tall.gram_times(block))
     }
 
     fn goal(&self, job: &Job) -> Goal {
-        let accuracy = Goal::new(0.5 * job.tolerance.relative, job.precision.epsilon());
-        Goal {
-            tolerance: Some(job.tolerance),
-            products: self.iterations,
-            rival: self.rival,
-            ..accuracy
-        }
+        let accuracy = Goal::new(RESIDUAL_SHARE * job.tolerance.relative, job.precision.epsilon());
+        Goal { tolerance: Some(job.tolerance), most_products: self.iterations, ..accuracy }
     }
 
     /// What it spends before it can tell how long it will take.
-    pub(super) fn cost_of_a_look(&self, job: &Job) -> Cost {
+    pub(super) fn cost_of_a_false_start(&self, job: &Job) -> Cost {
         job.moments().then(self.plan(job).cost_of(FIRST_LOOK as f64))
     }
 
-    /// The pairs of `operator` that `job` asks for, then some less accurate ones.
+    /// Decomposes the data, unless the rest of a search comes to look like taking more than `budget`
+    /// seconds by the cost model.
+    pub(super) fn decompose_within(
+        &self,
+        budget: f64,
+        data: Data<'_>,
+        request: &Request,
+    ) -> Result<Result<Decomposition, Rejection>> {
+        let tall = data.tall();
+        let count = request.count;
+        let search = |operator: &dyn SymmetricOperator, job: &Job| {
+            self.search(operator, job, budget, data, request.seed)
+        };
+        let mut found = match search(&tall, &request.job(data))? {
+            Ok(found) => found,
+            Err(rejection) => return Ok(Err(rejection)),
+        };
+
+        // Squaring may have spoilt the pairs after those that are trusted.
+        let trusted = found.trusted(request.tolerance);
+        if found.shortfall.is_none() && trusted < count {
+            let mut miss = refine_and_measure(&mut found, tall, request)?;
+            if miss.is_some_and(|index| index > 0) {
+                // Without the large pairs, the rounding in a product is on the scale of the small ones.
+                let known = trusted.max(1);
+                let deflated = Deflated { data: tall, known: found.axes.subcols(0, known) };
+                let job = Job { components: count - known, ..request.job(tall) };
+                match search(&deflated, &job)? {
+                    Ok(rest) => replace_from(&mut found, known, rest),
+                    Err(rejection) => return Ok(Err(rejection)),
+                }
+                miss = refine(&mut found, tall, request)?;
+            }
+            if found.shortfall.is_none()
+                && let Some(index) = miss
+            {
+                let number = index + 1;
+                let precision = tall.precision();
+                let text =
+                    format!("PC{number} is too small beside PC1 for it to resolve in {precision}");
+                found.shortfall = Some(Note::new(NoteKind::LostToRounding, text));
+            }
+        }
+        found.keep(count);
+        found.values.truncate(count);
+        Ok(Ok(found.with_axes_of(data, request)?))
+    }
+
+    /// The pairs of `operator` that `job` asks for, then some less accurate ones. Its products are
+    /// counted as iterations on `data`.
     fn search(
         &self,
         operator: &dyn SymmetricOperator,
         job: &Job,
+        budget: f64,
         data: Data<'_>,
         seed: u64,
-    ) -> Result<Decomposition> {
-        let outcome = self.plan(job).solve(operator, &self.goal(job), seed)?;
+    ) -> Result<Result<Decomposition, Rejection>> {
+        let outcome = self.plan(job).run(operator, self.goal(job), budget, seed)?;
         data.count_iterations(outcome.products);
-        if outcome.eigen.vectors.ncols() == 0 {
-            let reason = format!(
-                "after {} passes, the rest looked dearer than a direct method",
-                outcome.products
-            );
-            return Err(Error::Unsuited { backend: "krylov", reason: reason.into() });
+        if outcome.ending == Ending::Stopped {
+            return Ok(Err(Rejection::too_slow(outcome.products)));
         }
         let shortfall = outcome.shortfall();
         let found = Decomposition::from_eigen(outcome.eigen, job.precision, Decomposition::squared);
-        Ok(Decomposition { shortfall, ..found })
+        Ok(Ok(Decomposition { shortfall, ..found }))
     }
+}
 
-    /// Makes good the pairs after the first `trusted`, which squaring may have spoilt.
-    fn resolve(
-        &self,
-        found: &mut Decomposition,
-        trusted: usize,
-        tall: Data<'_>,
-        request: &Request,
-    ) -> Result<()> {
-        let order = tall.shape().1;
-        let unresolved = |found: &Decomposition| {
-            ritz::first_unresolved(found, 0..request.count, order, request.tolerance)
-        };
-        ritz::refine(found, tall, 0)?;
-        let Some(doubted) = unresolved(found) else { return Ok(()) };
-        // The residuals so far allow for the worst that rounding can do.
-        let mut miss = unresolved(&ritz::measured(found, tall, doubted..request.count)?);
-        if miss.is_some_and(|index| index > 0) {
-            let known = trusted.max(1);
-            let operator = Deflated { data: tall, known: found.axes.subcols(0, known) };
-            let job = Job { components: request.count - known, ..request.job(tall) };
-            let rest = self.search(&operator, &job, tall, request.seed)?;
-            replace_from(found, known, rest);
-            ritz::refine(found, tall, 0)?;
-            miss = unresolved(found);
-        }
-        let doubt = miss.map(|index| {
-            let precision = tall.precision();
-            let text =
-                format!("PC{} is too small beside PC1 for it to resolve in {precision}", index + 1);
-            Note::new(NoteKind::LostToRounding, text)
-        });
-        found.shortfall = found.shortfall.take().or(doubt);
-        Ok(())
-    }
+/// The first of the pairs wanted that may miss the tolerance, once they are refined.
+fn first_miss(found: &Decomposition, tall: Data<'_>, request: &Request) -> Option<usize> {
+    ritz::first_unresolved(found, 0..request.count, tall.shape().1, request.tolerance)
+}
+
+/// Refines all the pairs without squaring, and gives the first that may still miss the tolerance.
+fn refine(found: &mut Decomposition, tall: Data<'_>, request: &Request) -> Result<Option<usize>> {
+    ritz::refine(found, tall, 0)?;
+    Ok(first_miss(found, tall, request))
+}
+
+/// [`refine`], with one more pass to measure the residuals that are in doubt. Until they are measured,
+/// they allow for the worst that rounding can do.
+fn refine_and_measure(
+    found: &mut Decomposition,
+    tall: Data<'_>,
+    request: &Request,
+) -> Result<Option<usize>> {
+    let Some(doubted) = refine(found, tall, request)? else { return Ok(None) };
+    let measured = ritz::measured(found, tall, doubted..request.count)?;
+    Ok(first_miss(&measured, tall, request))
 }
 
 /// Puts the axes and residuals of `rest` in the place of those from `first` on.
@@ -154,37 +191,26 @@ impl Backend for Krylov {
     }
 
     fn cost(&self, job: &Job) -> Cost {
-        let (plan, count) = (self.plan(job), job.components);
-        let kept = (count + (count / 2).max(2 * Plan::usual_block(job))).min(job.short_side());
-        let refining = Cost::matrix(job.short_side(), 2 * kept) + ritz::cost(&job.tall(), kept);
+        let order = job.short_side();
+        let kept = Sizes::new(order, job.components, Plan::usual_block(job)).keep;
+        let refining = Cost::matrix(order, 2 * kept) + ritz::cost(&job.tall(), kept);
         let is_refined = job.squaring_error() > job.tolerance.relative
             && job.precision == job.tolerance.precision;
         let refining = if is_refined { refining } else { refining.memory() };
-        job.bookkeeping()
-            + job.moments().then(plan.cost(&self.goal(job))).then(refining).then(job.axes())
+        let search = self.plan(job).cost(&self.goal(job));
+        job.bookkeeping() + job.moments().then(search).then(refining).then(job.axes())
     }
 
     fn error(&self, job: &Job) -> Option<f64> {
-        // Refining leaves the square of what squaring did, over a gap of most of the value.
-        Some(
-            job.tolerance
-                .relative
-                .max(1.5 * job.squaring_error().powi(2))
-                .max(super::Svd.error(job)?),
-        )
+        let after_refining = REFINED_ERROR * job.squaring_error().powi(2);
+        Some(job.tolerance.relative.max(after_refining).max(Svd.error(job)?))
     }
 
     fn decompose(&self, data: Data<'_>, request: &Request) -> Result<Decomposition> {
-        let count = request.count;
-        Decomposition::on_short_side(data, request, |tall| {
-            let mut found = self.search(&tall, &request.job(data), data, request.seed)?;
-            let trusted = found.trusted(request.tolerance);
-            if found.shortfall.is_none() && trusted < count {
-                self.resolve(&mut found, trusted, tall, request)?;
-            }
-            found.keep(count);
-            found.values.truncate(count);
-            Ok(found)
+        // A search with no limit on its time is never turned down.
+        self.decompose_within(f64::INFINITY, data, request)?.map_err(|rejection| Error::Backend {
+            backend: self.describe().name,
+            reason: rejection.reason,
         })
     }
 

@@ -9,6 +9,14 @@ use crate::{
     Job, Precision, Request, Result, Work,
 };
 
+/// The iterations that it usually takes.
+const ITERATIONS: f64 = 30.0;
+/// The work of an iteration for each entry of the data, and for each entry and component.
+const WORK_AN_ENTRY: f64 = 200.0;
+const WORK_AN_ENTRY_AND_COMPONENT: f64 = 8.0;
+/// The work of an iteration's eigenproblem, over the cube of its order, which is 3·k.
+const EIGEN_WORK: f64 = 100.0;
+
 /// linfa-reduction's PCA of a centred copy of the data, for comparison.
 ///
 /// **Method.** LOBPCG on the smaller of AᵀA and AAᵀ, on one thread and always in `f64`. Only its axes
@@ -43,8 +51,9 @@ impl Backend for Linfa {
     fn cost(&self, job: &Job) -> Cost {
         let entries = job.rows as f64 * job.columns as f64;
         let count = job.components as f64;
-        let iteration = entries * (200.0 + 8.0 * count) + 100.0 * (3.0 * count).powi(3);
-        job.work(Work::Factor, 30.0 * iteration, 1)
+        let iteration = entries * (WORK_AN_ENTRY + WORK_AN_ENTRY_AND_COMPONENT * count)
+            + EIGEN_WORK * (3.0 * count).powi(3);
+        job.work(Work::Factor, ITERATIONS * iteration, 1)
             + job.bookkeeping()
             + Cost::matrix(2 * job.rows, job.columns)
             + Cost::matrix(job.long_side(), 3 * job.components)
@@ -53,13 +62,13 @@ impl Backend for Linfa {
     fn decompose(&self, data: Data<'_>, request: &Request) -> Result<Decomposition> {
         let failure = |reason: String| Error::Backend { backend: "linfa", reason };
         let data = data.in_f64();
-        // Its stopping rule is absolute, and suits data whose norm is about 1.
         let entry = data.entries()?;
         let total = data.total()?.max(f64::MIN_POSITIVE);
         let (rows, columns) = data.shape();
         // It subtracts the columns' means, which are not zero with weights or without centring. Those
         // of A with −A under it are, and that has the same axes.
         let copies = if data.is_centered() && !data.has_weights() { 1 } else { 2 };
+        // Its stopping rule is absolute, and suits data whose norm is about 1.
         let shrink = (copies as f64 * total).sqrt().recip();
         let signed =
             |(i, j): (usize, usize)| if i < rows { entry(i, j) } else { -entry(i - rows, j) };

@@ -7,8 +7,10 @@ mod krylov;
 mod linfa;
 #[cfg(feature = "nalgebra")]
 mod nalgebra;
+mod operators;
 mod pilot;
 mod randomized;
+mod rejection;
 mod ritz;
 mod svd;
 

@@ -5,6 +5,17 @@ use crate::{
     Precision, Real, Request, Result, Work,
 };
 
+/// The operations of its SVD, over n·d·min(n, d).
+const OPERATIONS: f64 = 6.0;
+/// How many times longer than a blocked factorisation it takes for each operation on a tall matrix.
+const TALL_SLOWDOWN: f64 = 12.0;
+/// The slowdown on a wide matrix, where its loops stride across memory.
+const WIDE_SLOWDOWN: f64 = 40.0;
+/// nalgebra's default threshold for convergence, in units of ε.
+const THRESHOLD: f64 = 5.0;
+/// The QR iterations allowed for each singular value.
+const ITERATIONS_A_VALUE: usize = 100;
+
 /// nalgebra's SVD of a centred copy of the data, for comparison.
 ///
 /// **Method.** Bidiagonalisation and implicit QR iteration on one thread, in the data's precision,
@@ -36,10 +47,9 @@ impl Backend for Nalgebra {
     }
 
     fn cost(&self, job: &Job) -> Cost {
-        // Its loops run against the grain of a wide matrix.
-        let slowdown = if job.rows < job.columns { 40.0 } else { 12.0 };
+        let slowdown = if job.is_wide() { WIDE_SLOWDOWN } else { TALL_SLOWDOWN };
         let entries = job.rows as f64 * job.columns as f64;
-        job.work(Work::Factor, entries * 6.0 * job.short_side() as f64 * slowdown, 1)
+        job.work(Work::Factor, entries * OPERATIONS * job.short_side() as f64 * slowdown, 1)
             + job.bookkeeping()
             + Cost::matrix(job.rows + 2 * job.short_side(), job.columns)
             + job.axes()
@@ -54,12 +64,13 @@ impl Backend for Nalgebra {
 }
 
 fn decompose_in<T: Real + RealField>(data: Data<'_>) -> Result<Decomposition> {
-    let ((rows, columns), entry) = (data.shape(), data.entries()?);
+    let (rows, columns) = data.shape();
+    let entry = data.entries()?;
     let copy =
         DMatrix::from_fn(rows, columns, |i, j| <T as pcalab_linalg::Scalar>::from_f64(entry(i, j)));
-    let threshold = <T as pcalab_linalg::Scalar>::from_f64(5.0 * T::PRECISION.epsilon());
+    let threshold = <T as pcalab_linalg::Scalar>::from_f64(THRESHOLD * T::PRECISION.epsilon());
     let (values, axes) = copy
-        .try_svd(false, true, threshold, 100 * rows.min(columns))
+        .try_svd(false, true, threshold, ITERATIONS_A_VALUE * rows.min(columns))
         .and_then(|svd| Some((svd.singular_values, svd.v_t?)))
         .ok_or_else(|| Error::Backend {
             backend: "nalgebra",

@@ -1,14 +1,35 @@
-//! A quick look at the data, for what its shape cannot tell.
+//! Estimating the spectrum from a sample of the rows, which the data's shape cannot tell.
 
 use pcalab_linalg::factor::eigen_by_svd;
 
 use super::{Covariance, Krylov};
 use crate::data::SharedData;
-use crate::solvers::krylov::Plan;
-use crate::{Backend, Data, Decay, Family, Job, Pca, Preprocessing, Request, Result, Samples};
+use crate::plan::Plan;
+use crate::{
+    Backend, Cost, Data, Decay, Family, Job, Pca, Preprocessing, Request, Result, Samples,
+};
 
-/// Lanczos steps on the sample.
-pub(crate) const PRODUCTS: usize = 4;
+/// The seconds that may be spent on a sample's whole spectrum, which alone shows the smallest variances.
+const SPECTRUM_SECONDS: f64 = 0.3;
+/// The seconds that may be spent on it when k lies too deep in the spectrum for Lanczos to estimate.
+const DEEP_SPECTRUM_SECONDS: f64 = 3.0;
+/// k is that deep once the shorter side of the data is under this many times k.
+const DEEP_ORDER_A_PAIR: usize = 4;
+/// The sample for a whole spectrum has so many rows for each column, and at least the number that follows.
+const SPECTRUM_ROWS_A_COLUMN: usize = 8;
+const SPECTRUM_LEAST_ROWS: usize = 2000;
+
+/// The Lanczos steps that are taken on a sample.
+const LANCZOS_PRODUCTS: usize = 4;
+/// Their sample has so many rows for each pair that matters, and at least the number that follows.
+const LANCZOS_ROWS_A_PAIR: usize = 10;
+const LANCZOS_LEAST_ROWS: usize = 256;
+/// Their sample has at least one block of rows in so many.
+const MOST_THINNING: usize = 8;
+
+/// The sample for a covariance is one in so many of the rows, with at least the rows for each column that follow.
+const COVARIANCE_THINNING: usize = 32;
+const COVARIANCE_ROWS_A_COLUMN: usize = 4;
 
 /// What a pilot sketch found.
 #[derive(Clone, Copy, Debug)]
@@ -23,61 +44,92 @@ pub struct Pilot {
 impl Pca {
     /// Checks the data, and estimates its spectrum from a sample. That takes a pass or two.
     pub fn pilot<'a>(&self, samples: impl Into<Samples<'a>>) -> Result<Pilot> {
-        /// The most seconds for a sample's whole spectrum, which alone shows the smallest variances.
-        const AFFORDABLE: f64 = 0.3;
         let shared = SharedData::of_samples(samples.into(), self.preprocessing)?;
         let (data, request) = Request::pose(self, &shared, Family::Classical)?;
         let job = request.job(data);
         let data = data.in_f64();
-        let order = job.short_side();
         let moments = data.moments()?;
-        let every =
-            if job.density < 1.0 { 1 } else { (job.long_side() / (8 * order).max(2000)).max(1) };
-        let sample = Job { rows: job.long_side() / every, ..job.tall() };
-        let whole = (sample.triangle() + sample.svd(order, 0)).seconds;
-        let is_deep = 4 * job.components > order && whole <= 10.0 * AFFORDABLE;
-        let decay = if whole <= AFFORDABLE || is_deep {
-            let values =
-                eigen_by_svd(data.tall().sampled(every).triangle(None)?.as_ref(), 0)?.values;
-            Decay::of(job.components, order, |rank| values[rank as usize - 1])
-        } else {
-            by_lanczos(data, &job, self.seed)?
+        let decay = match by_whole_spectrum(data, &job)? {
+            Some(decay) => decay,
+            None => by_lanczos(data, &job, self.seed)?,
         };
-        let columns = moments.mean.iter().zip(&moments.deviation).filter(|column| *column.1 > 0.0);
-        let offset = columns.map(|(mean, deviation)| mean.abs() / deviation).fold(0.0, f64::max);
+        let mut offset = 0.0f64;
+        for (mean, &deviation) in moments.mean.iter().zip(&moments.deviation) {
+            if deviation > 0.0 {
+                offset = offset.max(mean.abs() / deviation);
+            }
+        }
         Ok(Pilot { job: Job { decay, ..job }, offset })
     }
 }
 
-/// One block of rows in so many is enough to show the components around the k-th.
-pub(crate) fn thinning(job: &Job) -> usize {
-    let enough = (10 * (job.components + Plan::usual_block(job))).max(256);
-    if job.density < 1.0 { 1 } else { (job.long_side() / enough).clamp(1, 8) }
+/// A sample of one block of rows in this many still has `enough` rows. Sparse data is not sampled.
+fn thinning(job: &Job, enough: usize) -> usize {
+    if job.is_sparse() { 1 } else { (job.long_side() / enough).max(1) }
 }
 
-/// The spectrum, from a few Lanczos steps on a sample.
-pub(crate) fn by_lanczos(data: Data<'_>, job: &Job, seed: u64) -> Result<Decay> {
-    Krylov::default().plan(job).probe(&data.tall().sampled(thinning(job)), PRODUCTS, seed)
+/// The job for one block in `every` of the rows of the data's tall form.
+fn sample_job(job: &Job, every: usize) -> Job {
+    Job { rows: job.long_side() / every, ..job.tall() }
+}
+
+/// The spectrum from the SVD of a sample, if that is affordable.
+fn by_whole_spectrum(data: Data<'_>, job: &Job) -> Result<Option<Decay>> {
+    let order = job.short_side();
+    let every = thinning(job, (SPECTRUM_ROWS_A_COLUMN * order).max(SPECTRUM_LEAST_ROWS));
+    let sample = sample_job(job, every);
+    let is_deep = DEEP_ORDER_A_PAIR * job.components > order;
+    let affordable = if is_deep { DEEP_SPECTRUM_SECONDS } else { SPECTRUM_SECONDS };
+    if (sample.triangle() + sample.svd(order, 0)).seconds > affordable {
+        return Ok(None);
+    }
+    let r_factor = data.tall().sampled(every).triangle(None)?;
+    let values = eigen_by_svd(r_factor.as_ref(), 0)?.values;
+    Ok(Some(Decay::of(job.components, order, |rank| values[rank as usize - 1])))
+}
+
+/// One block of rows in this many is enough to show the components around the k-th.
+pub(super) fn lanczos_thinning(job: &Job) -> usize {
+    let pairs = job.components + Plan::usual_block(job);
+    thinning(job, (LANCZOS_ROWS_A_PAIR * pairs).max(LANCZOS_LEAST_ROWS)).min(MOST_THINNING)
+}
+
+/// The spectrum from a few Lanczos steps on a sample.
+pub(super) fn by_lanczos(data: Data<'_>, job: &Job, seed: u64) -> Result<Decay> {
+    let sample = data.tall().sampled(lanczos_thinning(job));
+    Krylov::default().plan(job).probe(&sample, LANCZOS_PRODUCTS, seed)
+}
+
+/// The cost of [`by_lanczos`] on one block of rows in `every`. Only finding the means counts as a pass.
+pub(super) fn lanczos_cost(job: &Job, every: usize) -> Cost {
+    let steps = Krylov::default().plan(&sample_job(job, every)).cost_of(LANCZOS_PRODUCTS as f64);
+    job.moments() + Cost { passes: 0.0, ..steps }
 }
 
 /// The rows whose covariance shows the range of the variances wanted.
-pub(crate) fn run_of_rows(job: &Job) -> usize {
-    (job.rows / 32).max(4 * job.columns).min(job.rows)
+fn covariance_rows(job: &Job) -> usize {
+    (job.rows / COVARIANCE_THINNING).max(COVARIANCE_ROWS_A_COLUMN * job.columns).min(job.rows)
 }
 
-/// That range, from a run of rows in the middle, which needs no pass for the means. Anything wrong with
-/// those rows is left for the fit itself to report.
-pub(crate) fn by_covariance(data: Data<'_>, request: &Request) -> Option<Decay> {
+/// The range of the variances wanted, from consecutive rows in the middle of the data, which need no
+/// pass for the means. If anything is wrong with those rows, it is left for the fit itself to report.
+pub(super) fn by_covariance(data: Data<'_>, request: &Request) -> Option<Decay> {
     let job = request.job(data);
-    let count = run_of_rows(&job);
+    let count = covariance_rows(&job);
     let first = (job.rows - count) / 2;
     let block = data.samples().ok()?.block(first..first + count);
-    let shared =
-        SharedData::of_samples(block, Preprocessing { ddof: 0, ..data.preprocessing() }).ok()?;
+    let preprocessing = Preprocessing { ddof: 0, ..data.preprocessing() };
+    let shared = SharedData::of_samples(block, preprocessing).ok()?;
     let sample = Data::new(&shared);
     if sample.sample_count() == 0 {
         return None;
     }
     let values = Covariance.decompose(sample, request).ok()?.values;
-    Some(job.decay.spanning((values[0] / values[job.components - 1].max(0.0)).min(1e32)))
+    let range = values[0] / values[job.components - 1].max(0.0);
+    Some(job.decay.spanning(range.min(Decay::WIDEST_RANGE)))
+}
+
+/// The cost of [`by_covariance`], which does not count as a pass.
+pub(super) fn covariance_cost(job: &Job) -> Cost {
+    Cost { passes: 0.0, ..Covariance.cost(&Job { rows: covariance_rows(job), ..*job }) }
 }

@@ -8,6 +8,13 @@ use crate::{
     Note, NoteKind, Request, Result, Setting,
 };
 
+/// The scalar steps for each entry of the random start.
+const STEPS_A_RANDOM_ENTRY: f64 = 3.0;
+/// A random start leaves the error in an axis about this many times what the ratio of variances predicts.
+const RANDOM_START: f64 = 10.0;
+/// Refining leaves about this many times the square of the error that squaring made.
+const REFINED_ERROR: f64 = 4.0;
+
 /// Randomized subspace iteration, after Halko, Martinsson and Tropp (SIAM Review 53(2), 2011).
 ///
 /// **Method.** With q `iterations`, the axes are sought in the span of (AᵀA)^(q+1)·Ω, for a Gaussian
@@ -65,33 +72,28 @@ impl Backend for Randomized {
 
     fn cost(&self, job: &Job) -> Cost {
         let width = self.width(job);
+        let start = job.scalar(STEPS_A_RANDOM_ENTRY * job.columns as f64 * width as f64)
+            + Cost::matrix(job.columns, width);
+        // The images are nearly dependent, so Gram-Schmidt takes two rounds.
         let step = job.gram_times(width).then(job.orthonormalize(job.columns, width) * 2.0);
-        let turning = job.product(job.columns, width, width) * 3.0
-            + job.eigen(width, width)
-            + Cost::matrix(job.columns, 3 * width);
-        let refining = ritz::cost(job, width) + Cost::matrix(job.columns, 3 * width);
-        let refining = if job.squaring_error() > job.tolerance.relative {
-            refining
-        } else {
-            refining.memory()
-        };
-        let start =
-            job.scalar(3.0 * job.columns as f64 * width as f64) + Cost::matrix(job.columns, width);
-        job.bookkeeping()
-            + start
-            + job.moments().then(step * (self.iterations as f64 + 2.0)).then(turning).then(refining)
+        let steps = step * (self.iterations as f64 + 2.0);
+        // One product projects the matrix, and two more rotate the basis and its images.
+        let blocks = Cost::matrix(job.columns, 3 * width);
+        let rayleigh_ritz =
+            job.product(job.columns, width, width) * 3.0 + job.eigen(width, width) + blocks;
+        let refining = ritz::cost(job, width) + blocks;
+        let is_refined = job.squaring_error() > job.tolerance.relative;
+        let refining = if is_refined { refining } else { refining.memory() };
+        job.bookkeeping() + start + job.moments().then(steps).then(rayleigh_ritz).then(refining)
     }
 
     fn error(&self, job: &Job) -> Option<f64> {
-        let (width, side) = (self.width(job), job.short_side());
         // The spectrum is known at powers of two, and may stay level until just before the next.
         let offset = f64::from(self.oversampling.saturating_add(1).ilog2()).exp2();
-        let shrinking = if width < side { job.decay.past(offset) } else { 0.0 };
-        // The residual is the error in the axis, which a random start makes some ten times the ratio.
-        Some(
-            (10.0 * shrinking.powi(self.iterations as i32 + 1))
-                .max(4.0 * job.squaring_error().powi(2)),
-        )
+        let spans_everything = self.width(job) == job.short_side();
+        let ratio = if spans_everything { 0.0 } else { job.decay.past(offset) };
+        let from_iterating = RANDOM_START * ratio.powi(self.iterations as i32 + 1);
+        Some(from_iterating.max(REFINED_ERROR * job.squaring_error().powi(2)))
     }
 
     fn decompose(&self, data: Data<'_>, request: &Request) -> Result<Decomposition> {
@@ -118,15 +120,11 @@ impl Backend for Randomized {
         if found.trusted(request.tolerance) < request.count {
             ritz::refine(&mut found, data, 0)?;
             let order = request.job(data).short_side();
-            found.shortfall =
-                ritz::first_unresolved(&found, 0..request.count, order, request.tolerance).map(
-                    |index| {
-                        Note::new(
-                            NoteKind::MissedTolerance,
-                            format!("PC{} is the first that may miss the tolerance", index + 1),
-                        )
-                    },
-                );
+            let miss = ritz::first_unresolved(&found, 0..request.count, order, request.tolerance);
+            if let Some(index) = miss {
+                let text = format!("PC{} is the first that may miss the tolerance", index + 1);
+                found.shortfall = Some(Note::new(NoteKind::MissedTolerance, text));
+            }
         }
         // The oversampled pairs are too rough to count towards a share of the variance.
         found.keep(request.count);

@@ -5,16 +5,17 @@ use std::ops::Range;
 use pcalab_linalg::dense::{column_norms, product};
 use pcalab_linalg::factor::eigen_by_svd;
 
-use crate::solvers::without;
+use super::operators::without;
 use crate::{Cost, Data, Decomposition, Job, Mat, Result, Tolerance};
 
 /// Replaces the Ritz pairs from `first` on, taken from VᵀAᵀAV and so with values that err by ε·λ₁,
 /// with those from the SVD of AV, whose values err by ε·√(λ₁λ). It takes one pass.
 pub fn refine(found: &mut Decomposition, data: Data<'_>, first: usize) -> Result<()> {
-    let (rough, count) = (found.axes.get(.., first..), found.axes.ncols() - first);
+    let rough = found.axes.get(.., first..);
+    let count = rough.ncols();
     let inner = eigen_by_svd(data.triangle(Some(rough))?.as_ref(), count)?;
-    let turned = product(rough, inner.vectors.as_ref());
-    found.axes.get_mut(.., first..).copy_from(turned);
+    let rotated = product(rough, inner.vectors.as_ref());
+    found.axes.get_mut(.., first..).copy_from(rotated);
     found.values.splice(first.., inner.values);
     found.squaring_error = 0.0;
     // The rotation mixes the residuals as it mixes the vectors.
@@ -26,7 +27,7 @@ pub fn refine(found: &mut Decomposition, data: Data<'_>, first: usize) -> Result
 }
 
 /// `found`, with the `wanted` residuals replaced by their parts outside its span, which are all that
-/// can turn an axis once it is refined. It takes one pass, and sees far below ε·λ₁.
+/// can move an axis once it is refined. It takes one pass, and sees far below ε·λ₁.
 pub fn measured(
     found: &Decomposition,
     data: Data<'_>,
@@ -43,17 +44,18 @@ pub fn measured(
 
 /// What it takes to [`refine`] `count` pairs.
 pub fn cost(job: &Job, count: usize) -> Cost {
-    let (image, times) = (Job { columns: count, density: 1.0, ..*job }, job.times(count));
+    let image = Job { columns: count, density: 1.0, ..*job };
+    let times = job.times(count);
     // Only sparse data has its whole image held.
-    let unheld = if job.density < 1.0 { 0.0 } else { 8.0 * job.rows as f64 * count as f64 };
+    let unheld = if job.is_sparse() { 0.0 } else { Cost::matrix(job.rows, count).bytes };
     let factoring = Cost { passes: 0.0, ..image.triangle() }.then(job.svd(count, count));
     Cost { bytes: times.bytes - unheld, ..times }
         + factoring
         + job.product(job.columns, count, count)
 }
 
-/// The first of the `wanted` pairs above the floor that may miss the tolerance, once those from the
-/// first of them on are refined. The data has `order` singular values.
+/// The first of the `wanted` pairs that is above the floor and may miss the tolerance, even after
+/// all the pairs from `wanted.start` on are refined. The data has `order` singular values.
 ///
 /// A Ritz value with residual r errs by at most r, and by about r²/gap, with the gap to the
 /// eigenvalues outside the subspace. Its axis leans towards theirs by r/gap (Davis and Kahan).
@@ -66,7 +68,8 @@ pub fn first_unresolved(
     let values = &found.values;
     let residuals = found.residuals.as_ref()?;
     let largest = values[0];
-    let above = wanted.start.checked_sub(1).map_or(f64::INFINITY, |last| values[last]);
+    // The nearest eigenvalues outside the subspace that is refined, on either side.
+    let above = if wanted.start > 0 { values[wanted.start - 1] } else { f64::INFINITY };
     let below = if values.len() < order { values[values.len() - 1] } else { f64::NEG_INFINITY };
     let is_resolved = |j: usize| {
         let residual = residuals[j];

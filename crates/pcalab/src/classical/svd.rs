@@ -6,7 +6,7 @@ use crate::{
 
 /// The full singular value decomposition, by way of a QR factorisation.
 ///
-/// **Method.** Householder reflections fold the data into a square triangle R, a block of rows at a
+/// **Method.** Householder reflections fold the data into its square R factor, a block of rows at a
 /// time, without keeping Q. R has the data's singular values and right singular vectors. Wide data
 /// is transposed first.
 ///
@@ -43,10 +43,9 @@ impl Backend for Svd {
     }
 
     fn decompose(&self, data: Data<'_>, request: &Request) -> Result<Decomposition> {
-        Decomposition::on_short_side(data, request, |tall| {
-            let eigen =
-                eigen_by_svd(tall.triangle(None)?.as_ref(), request.count_for_direct_method(data))?;
-            Ok(Decomposition::from_eigen(eigen, data.precision(), Decomposition::stable))
-        })
+        let count = request.count_for_direct_method(data);
+        let eigen = eigen_by_svd(data.tall().triangle(None)?.as_ref(), count)?;
+        let found = Decomposition::from_eigen(eigen, data.precision(), Decomposition::stable);
+        found.with_axes_of(data, request)
     }
 }

@@ -2,20 +2,42 @@
 
 /// The components past k that are looked at: 1, 2, 4, … further on.
 const POINTS: usize = 12;
+/// A variance under this share of the largest cannot be told from rounding.
+const LEAST_RATIO: f64 = 1e-32;
+/// It stands in for a largest variance of zero, so that there is something to divide by.
+const LEAST_VARIANCE: f64 = 1e-200;
+/// The unwanted variances are taken to reach down to at least this share of the largest of them.
+/// Chebyshev's rate on an interval of no width would be infinite.
+const NARROWEST_INTERVAL: f64 = 0.9;
+/// The exponent of a spectrum that is nearly level.
+const FLAT: f64 = 0.03;
 
 /// The variances around the k-th, each as a multiple of it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Decay {
     /// λ₁/λₖ. Squaring costs the last variance this factor in accuracy.
     pub range: f64,
+    /// The variances 1, 2, 4, … places past the k-th.
     beyond: [f64; POINTS],
     /// The smallest of all.
     last: f64,
 }
 
+/// A point of a spectrum.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct RankedVariance {
+    /// Its place in descending order, from 1. It need not be whole.
+    pub rank: f64,
+    pub variance: f64,
+}
+
 impl Decay {
     /// The exponent that is assumed until more is known.
     pub const USUAL: f64 = 1.0;
+    /// The exponent of a spectrum that falls steeply.
+    pub(crate) const STEEP: f64 = 4.0;
+    /// The widest [`range`](Self::range) that can be told from a last variance of zero.
+    pub(crate) const WIDEST_RANGE: f64 = 1e32;
 
     /// Variances that fall as j^−`exponent`, of which `count` are wanted.
     pub fn power(exponent: f64, count: usize) -> Self {
@@ -24,28 +46,28 @@ impl Decay {
 
     /// For `count` of `order` variances, given the one at any rank from 1 on.
     pub fn of(count: usize, order: usize, variance: impl Fn(f64) -> f64) -> Self {
-        // Nothing smaller can be told from rounding.
-        let (largest, count) = (variance(1.0).max(1e-200), count as f64);
-        let at = |rank: f64| (variance(rank.min(order as f64)) / largest).max(1e-32);
-        let own = at(count);
-        let beyond =
-            std::array::from_fn(|index| (at(count + f64::from(1 << index)) / own).min(1.0));
-        Self { range: own.recip().max(1.0), beyond, last: at(f64::INFINITY) / own }
+        let largest = variance(1.0).max(LEAST_VARIANCE);
+        let relative = |rank: f64| (variance(rank.min(order as f64)) / largest).max(LEAST_RATIO);
+        let last_wanted = relative(count as f64);
+        let beyond = std::array::from_fn(|index| {
+            (relative(count as f64 + f64::from(1 << index)) / last_wanted).min(1.0)
+        });
+        let last = relative(f64::INFINITY) / last_wanted;
+        Self { range: last_wanted.recip().max(1.0), beyond, last }
     }
 
-    /// From (rank, variance) `points` in order, joined by power laws.
-    pub(crate) fn through(count: usize, order: usize, points: &[(f64, f64)]) -> Self {
+    /// For `count` of `order` variances, given some `points` in order. Power laws join them.
+    pub(crate) fn through(count: usize, order: usize, points: &[RankedVariance]) -> Self {
         Self::of(count, order, |rank| {
-            let next = points.partition_point(|point| point.0 <= rank);
-            let (left, right) =
-                (points[next.saturating_sub(1)], points[next.min(points.len() - 1)]);
-            match left.0 < right.0 && left.1 > 0.0 {
-                true => {
-                    left.1
-                        * (right.1.max(1e-32 * left.1) / left.1)
-                            .powf((rank / left.0).log(right.0 / left.0))
-                }
-                false => left.1,
+            let next = points.partition_point(|point| point.rank <= rank);
+            let left = points[next.saturating_sub(1)];
+            let right = points[next.min(points.len() - 1)];
+            if left.rank < right.rank && left.variance > 0.0 {
+                let fall = right.variance.max(LEAST_RATIO * left.variance) / left.variance;
+                let part_of_the_way = (rank / left.rank).log(right.rank / left.rank);
+                left.variance * fall.powf(part_of_the_way)
+            } else {
+                left.variance
             }
         })
     }
@@ -54,28 +76,29 @@ impl Decay {
     pub fn past(&self, offset: f64) -> f64 {
         let place = offset.log2().clamp(0.0, (POINTS - 1) as f64);
         let index = (place as usize).min(POINTS - 2);
-        self.beyond[index]
-            * (self.beyond[index + 1] / self.beyond[index]).powf(place - index as f64)
+        let fall = self.beyond[index + 1] / self.beyond[index];
+        self.beyond[index] * fall.powf(place - index as f64)
     }
 
-    /// How fast Chebyshev's polynomials, at each degree, lift the k-th component over all those from
-    /// `offset` further on, as a logarithm.
+    /// The logarithm of the factor by which each degree of a Chebyshev polynomial magnifies the k-th
+    /// component, relative to all those from `offset` places further on.
     pub(crate) fn chebyshev_rate(&self, offset: f64) -> f64 {
-        let (top, bottom) = (self.past(offset), self.last.min(0.9 * self.past(offset)));
+        let top = self.past(offset);
+        let bottom = self.last.min(NARROWEST_INTERVAL * top);
         (1.0 + 2.0 * (1.0 - top) / (top - bottom)).acosh()
     }
 
-    /// The same first `count`, followed by noise that is nearly level with the last of them.
+    /// Keeps the first `count` variances, and follows them with noise that is nearly level with the last.
     pub fn flattened(self, count: usize) -> Self {
-        Self::power(0.03, count).spanning(self.range)
+        Self::power(FLAT, count).spanning(self.range)
     }
 
-    /// The same first `count`, followed by a steep fall.
+    /// Keeps the first `count` variances, and follows them with a steep fall.
     pub fn steepened(self, count: usize) -> Self {
-        Self::power(4.0, count).spanning(self.range)
+        Self::power(Self::STEEP, count).spanning(self.range)
     }
 
-    /// The same, with this [`range`](Self::range).
+    /// Keeps the variances from the k-th on, and gives those before it this [`range`](Self::range).
     pub fn spanning(self, range: f64) -> Self {
         Self { range, ..self }
     }

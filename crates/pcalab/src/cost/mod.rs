@@ -2,26 +2,34 @@
 //!
 //! A backend states its [`Cost`] as a sum of the steps that are methods of [`Job`]. Each step is an
 //! amount of some kinds of [`Work`], which the machine's [`Rates`] turn into seconds. No clock is read.
+//! The formulas of the steps are in [`Steps`], and their fitted factors in [`StepConstants`].
 
+mod constants;
 mod decay;
 mod rates;
 mod steps;
 
 use std::ops::{Add, Mul};
 
+pub use constants::StepConstants;
 pub use decay::Decay;
+pub(crate) use decay::RankedVariance;
 pub use rates::{Rates, Work};
+pub use steps::Steps;
 
 use crate::{Precision, Tolerance};
+
+/// The bytes in a cache line.
+const LINE_BYTES: usize = 64;
 
 /// A problem, and the machine that it is to run on.
 #[derive(Clone, Copy, Debug)]
 pub struct Job {
-    /// n.
+    /// The rows of the data, n.
     pub rows: usize,
-    /// d.
+    /// The columns of the data, d.
     pub columns: usize,
-    /// k.
+    /// The components wanted, k.
     pub components: usize,
     /// The precision of the arithmetic.
     pub precision: Precision,
@@ -35,11 +43,14 @@ pub struct Job {
     pub memory: f64,
     /// The threads that may be used.
     pub threads: usize,
-    /// The speed of each.
+    /// The speed of each thread.
     pub rates: Rates,
 }
 
 impl Job {
+    /// The vectors that a sparse pass multiplies each entry by at once.
+    pub(crate) const SPARSE_LANES: usize = 8;
+
     /// Dense data with the usual spectrum and tolerance, on the current thread pool at the built-in rates.
     pub fn new((rows, columns): (usize, usize), components: usize, precision: Precision) -> Self {
         Self {
@@ -62,25 +73,44 @@ impl Job {
         stored.map_or(1.0, |share| share.min(1.0 - f64::EPSILON))
     }
 
-    /// min(n, d).
+    /// Whether the data is sparse.
+    pub(crate) fn is_sparse(&self) -> bool {
+        self.density < 1.0
+    }
+
+    /// Whether the data has more columns than rows.
+    pub(crate) fn is_wide(&self) -> bool {
+        self.rows < self.columns
+    }
+
+    fn is_streamed(&self) -> bool {
+        self.rates.seconds_a_cell > 0.0
+    }
+
+    /// The numbers in a cache line, at the precision of the arithmetic.
+    pub(crate) fn lanes(&self) -> usize {
+        LINE_BYTES / self.precision.bytes()
+    }
+
+    /// The smaller of the numbers of rows and columns.
     pub fn short_side(&self) -> usize {
         self.rows.min(self.columns)
     }
 
-    /// max(n, d).
+    /// The larger of the numbers of rows and columns.
     pub fn long_side(&self) -> usize {
         self.rows.max(self.columns)
     }
 
-    /// The same job, on the transpose if the data is wide.
+    /// This job on the transpose of the data, if that is wide.
     pub fn tall(&self) -> Self {
         Self { rows: self.long_side(), columns: self.short_side(), ..*self }
     }
 
-    /// The same job on a stream, which every pass reads at so many `seconds_a_cell`.
+    /// This job on a stream, which every pass reads at so many `seconds_a_cell`.
     ///
-    /// A stream is computed in `f64`. It cannot be transposed, so it passes for tall, as if rows of
-    /// zeros followed it; those take no reading.
+    /// A stream is computed in `f64`. It cannot be transposed, so a wide one is priced as a square
+    /// matrix, whose added rows take no time to read.
     pub fn streamed(&self, seconds_a_cell: f64) -> Self {
         let share_read = self.rows as f64 / self.long_side() as f64;
         let rates = Rates { seconds_a_cell: seconds_a_cell * share_read, ..self.rates };
@@ -98,6 +128,103 @@ impl Job {
     }
 }
 
+/// The steps that a backend adds up to state its cost.
+impl Job {
+    /// An `amount` of work that up to `threads` share.
+    pub fn work(&self, kind: Work, amount: f64, threads: usize) -> Cost {
+        let operations = match kind {
+            Work::Arithmetic | Work::Factor => amount,
+            Work::Gather => (2 * Self::SPARSE_LANES) as f64 * amount,
+            Work::Memory | Work::Scalar => 0.0,
+        };
+        let seconds = self.rates.seconds(kind, amount, threads.min(self.threads));
+        Cost { operations, seconds, ..Cost::default() }
+    }
+
+    /// So many short `steps` of plain code, on one thread.
+    pub fn scalar(&self, steps: f64) -> Cost {
+        self.work(Work::Scalar, steps, 1)
+    }
+
+    /// One pass over the data that does `operations` on each entry.
+    pub fn pass(&self, operations: usize) -> Cost {
+        self.steps().pass(operations)
+    }
+
+    /// What every fit does for each column, beside its passes.
+    pub fn bookkeeping(&self) -> Cost {
+        self.steps().bookkeeping()
+    }
+
+    /// The pass that finds the means.
+    pub fn moments(&self) -> Cost {
+        self.steps().moments()
+    }
+
+    /// A times `count` vectors, with the memory of the product.
+    pub fn times(&self, count: usize) -> Cost {
+        self.steps().times(count)
+    }
+
+    /// AᵀA times `count` vectors.
+    pub fn gram_times(&self, count: usize) -> Cost {
+        self.steps().gram_times(count)
+    }
+
+    /// Forming AᵀA.
+    pub fn gram(&self) -> Cost {
+        self.steps().gram()
+    }
+
+    /// The R factor of A, which visits every cell even of sparse data.
+    pub fn triangle(&self) -> Cost {
+        self.steps().r_factor()
+    }
+
+    /// A product of matrices that are in memory, `rows` × `inner` by `inner` × `columns`.
+    pub fn product(&self, rows: usize, inner: usize, columns: usize) -> Cost {
+        self.steps().product(rows, inner, columns)
+    }
+
+    /// The leading `count` eigenpairs of a symmetric matrix, by a full decomposition.
+    pub fn eigen(&self, order: usize, count: usize) -> Cost {
+        self.steps().eigen(order, count)
+    }
+
+    /// The leading `count` eigenpairs of a symmetric matrix, by whichever direct method is quicker.
+    pub fn leading_eigen(&self, order: usize, count: usize) -> Cost {
+        self.steps().leading_eigen(order, count)
+    }
+
+    /// The SVD of a square matrix, with `count` vectors.
+    pub fn svd(&self, order: usize, count: usize) -> Cost {
+        self.steps().svd(order, count)
+    }
+
+    /// Making `count` vectors orthonormal.
+    pub fn orthonormalize(&self, length: usize, count: usize) -> Cost {
+        self.steps().orthonormalize(length, count)
+    }
+
+    /// One round of Gram-Schmidt on `count` new vectors, against so many `earlier` ones.
+    pub fn sweep(&self, length: usize, earlier: usize, count: usize) -> Cost {
+        self.steps().sweep(length, earlier, count)
+    }
+
+    /// Getting the axes from the vectors of the shorter side, which takes work only if the data is wide.
+    pub fn axes(&self) -> Cost {
+        if self.is_wide() {
+            self.tall().times(self.components) + self.orthonormalize(self.columns, self.components)
+        } else {
+            Cost::default()
+        }
+    }
+
+    fn steps(&self) -> Steps<'_> {
+        Steps { job: self, constants: &StepConstants::BUILT_IN }
+    }
+}
+
 /// An estimate of work, time and memory.
 ///
 /// A sum adds memory as well as work; [`then`](Self::then) is for steps that do not overlap.
@@ -109,7 +236,7 @@ pub struct Cost {
     pub passes: f64,
     /// Memory beyond the data. It leans high.
     pub bytes: f64,
-    /// At the job's rates.
+    /// The time that it takes at the job's rates.
     pub seconds: f64,
 }
 

@@ -37,9 +37,9 @@ pub struct Rates {
     pub scalar: f64,
     /// p threads do pˢ times the arithmetic of one, for this s.
     pub arithmetic_scaling: f64,
-    /// The same for the kinds that wait on memory.
+    /// p threads do pˢ times the work of one on the kinds that wait on memory, for this s.
     pub memory_scaling: f64,
-    /// Whether long rows meet a few vectors with no packing, which takes the widest vectors.
+    /// Whether long rows can be multiplied by a few vectors without being packed, which needs AVX-512.
     pub reads_in_place: bool,
     /// The seconds that each pass spends on reading a cell: 0 unless the data is a
     /// [`Stream`](crate::Stream). It belongs to the data and not to the machine, so it is not stored.
@@ -82,8 +82,9 @@ impl Rates {
     pub fn seconds(mut self, kind: Work, amount: f64, threads: usize) -> f64 {
         let scaling = match kind {
             Work::Memory | Work::Gather => self.memory_scaling,
-            _ => self.arithmetic_scaling,
+            Work::Arithmetic | Work::Factor | Work::Scalar => self.arithmetic_scaling,
         };
-        amount / *self.of(kind) / if threads > 1 { (threads as f64).powf(scaling) } else { 1.0 }
+        let speedup = if threads > 1 { (threads as f64).powf(scaling) } else { 1.0 };
+        amount / *self.of(kind) / speedup
     }
 }

@@ -1,265 +1,373 @@
-//! The cost of each step that backends are made of.
+//! The formula for the cost of each step that backends are made of.
 //!
-//! Each has the terms that the algorithm calls for. Their small factors were fitted to timings of
-//! that step alone, over random sizes.
+//! A formula has the terms that its algorithm calls for, and each term of time has a factor from
+//! [`StepConstants`]. The constants in this file are not fitted to timings: they are sizes that the
+//! kernels use, sizes of caches, and bounds on workspace.
 
 use pcalab_linalg::factor::is_few;
 use pcalab_linalg::{affordable_grams, threads_worth};
 
-use super::{Cost, Job, Work};
+use super::{Cost, Job, StepConstants, Work};
 
-/// A tile of rows, in `f64`s.
-const TILE: f64 = 33e3;
+/// The most `f64`s in the tile that a thread packs rows into.
+const TILE_NUMBERS: f64 = 33e3;
+/// The most rows in a tile.
+const TILE_ROWS: f64 = 130.0;
+/// The rows that a thread works on at once while it updates an R factor.
+const R_FACTOR_TILE_ROWS: f64 = 300.0;
+/// The most numbers by which a row or a column is padded to whole cache lines.
+const PADDING: f64 = 16.0;
+/// A row of more bytes than this is cut into several tiles.
+const LONG_ROW_BYTES: f64 = 4096.0;
+/// The operations that packing an entry counts as, when a pass decides how many threads to wake.
+const PACKING_OPERATIONS: f64 = 32.0;
+/// A partial sum takes in so many blocks of rows before it is set aside to be added pairwise.
+const BLOCKS_A_RUN: f64 = 64.0;
+/// The fewest rows in such a block.
+const LEAST_BLOCK_ROWS: usize = 32;
+/// The fewest rows that a thread is given.
+const LEAST_THREAD_ROWS: usize = 8;
+/// The sums that are kept for each column while the means are found.
+const SUMS_A_COLUMN: usize = 3;
+/// A column's rough centre comes from one row in so many, within the bounds that follow.
+const ROWS_A_SAMPLED_ROW: usize = 512;
+const LEAST_SAMPLED_ROWS: usize = 16;
+const MOST_SAMPLED_ROWS: usize = 128;
+/// The means of sparse data take as long as a pass with so many operations on each entry.
+const SPARSE_MOMENTS_OPERATIONS: usize = 32;
+/// The entries of a sparse column whose products are summed in one run.
+const SPARSE_RUN: f64 = 512.0;
+/// The vectors that Gram-Schmidt takes together.
+const GROUP: usize = 16;
 
-/// How much a factorisation slows down as a matrix of this order outgrows the cache.
-fn uncached(order: f64) -> f64 {
-    (order / 1000.0).clamp(1.0, 2.5)
+/// The most sparse entries that stay in the cache.
+const CACHED_SPARSE_ENTRIES: f64 = 1e6;
+/// The most entries of a dense matrix that stay in the cache.
+const CACHED_ENTRIES: f64 = 2e6;
+/// A factorisation slows in proportion to its order from this order on, up to the factor that follows.
+const CACHED_ORDER: f64 = 1000.0;
+const MOST_SLOWDOWN: f64 = 2.5;
+/// Each entry of AᵀA takes one more scalar step for so many columns, up to the steps that follow.
+const GRAM_COLUMNS_A_STEP: f64 = 800.0;
+const GRAM_MOST_EXTRA_STEPS: f64 = 3.0;
+
+/// The numbers that a sparse pass holds for each place on the longer side, and on the shorter.
+const SPARSE_NUMBERS_LONG: f64 = 11.0;
+const SPARSE_NUMBERS_SHORT: f64 = 3.0;
+/// The numbers that any fit holds, and those that it holds for each column.
+const FIT_NUMBERS: f64 = 1e3;
+const FIT_NUMBERS_A_COLUMN: f64 = 16.0;
+/// The numbers that each row of a partial AᵀA has beyond the d of its own: sums and padding.
+const GRAM_EXTRA_COLUMNS: f64 = 9.0;
+/// The d × d matrices that each partial R factor takes, and those that merging them takes.
+const R_FACTOR_SQUARES: f64 = 1.6;
+const R_MERGE_SQUARES: f64 = 0.7;
+/// The workspace of an eigendecomposition, in square matrices and in further columns.
+const EIGEN_SQUARES: f64 = 4.3;
+const EIGEN_COLUMNS: f64 = 100.0;
+/// The workspace of an SVD, in square matrices and in further columns.
+const SVD_SQUARES: f64 = 7.5;
+const SVD_COLUMNS: f64 = 200.0;
+
+/// The steps of a [`Job`], priced with some [`StepConstants`].
+///
+/// A backend calls the methods of `Job` that have the same names, which use the built-in constants.
+/// This type is for a program that fits the constants.
+#[derive(Clone, Copy, Debug)]
+pub struct Steps<'a> {
+    /// The problem and the machine.
+    pub job: &'a Job,
+    /// The factors in the formulas.
+    pub constants: &'a StepConstants,
 }
 
-impl Job {
-    /// An `amount` of work that up to `threads` share.
-    pub fn work(&self, kind: Work, amount: f64, threads: usize) -> Cost {
-        let operations = match kind {
-            Work::Arithmetic | Work::Factor => amount,
-            Work::Gather => 16.0 * amount,
-            Work::Memory | Work::Scalar => 0.0,
-        };
-        let seconds = self.rates.seconds(kind, amount, threads.min(self.threads));
-        Cost { operations, seconds, ..Cost::default() }
-    }
-
-    /// Plain code on one thread.
-    pub fn scalar(&self, steps: f64) -> Cost {
-        self.work(Work::Scalar, steps, 1)
-    }
-
-    fn is_sparse(&self) -> bool {
-        self.density < 1.0
-    }
-
-    fn is_streamed(&self) -> bool {
-        self.rates.seconds_a_cell > 0.0
-    }
-
-    /// n, d, and the entries that are stored.
-    fn sizes(&self) -> (f64, f64, f64) {
-        let (rows, columns) = (self.rows as f64, self.columns as f64);
-        (rows, columns, rows * columns * self.density)
-    }
-
-    /// `count`, rounded up to whole cache lines.
-    fn padded(&self, count: usize) -> f64 {
-        count.next_multiple_of(64 / self.precision.bytes()) as f64
-    }
-
-    /// The threads that a dense pass wakes for so many `operations` on each entry.
-    fn threads_for(&self, operations: usize) -> usize {
-        threads_worth(self.sizes().2 * (operations as f64 + 32.0), || self.threads)
-    }
-
-    /// A dense pass that reads the data as `readings` plain ones would, with `operations` on each entry.
-    fn dense_pass(&self, readings: f64, operations: f64, threads: usize) -> Cost {
-        let ((rows, columns, _), bytes) = (self.sizes(), self.precision.bytes() as f64);
-        self.work(Work::Memory, readings * rows * self.padded(self.columns) * bytes, threads)
-            + self.work(Work::Arithmetic, rows * columns * operations * bytes / 8.0, threads)
-            + self.scalar(500.0 + 0.7 * rows)
-            + Cost {
-                passes: 1.0,
-                seconds: rows * columns * self.rates.seconds_a_cell,
-                ..Cost::numbers(TILE.min(130.0 * (columns + 16.0)) * threads as f64)
-            }
-    }
-
-    /// The partial sums that a pass holds at once, when each is as large as `rows` of data.
-    fn partial_sums(&self, rows: usize, threads: usize) -> f64 {
-        let threads = threads.min(self.rows / rows.max(8)).max(1) as f64;
-        let runs = self.rows as f64 / (64.0 * rows.max(32) as f64) / threads;
-        threads * (1.0 + runs.max(1.0).log2().ceil())
-    }
-
+impl Steps<'_> {
     /// One pass over the data that does `operations` on each entry.
-    pub fn pass(&self, operations: usize) -> Cost {
-        if !self.is_sparse() {
-            return self.dense_pass(1.2, operations as f64, self.threads_for(operations));
+    pub fn pass(self, operations: usize) -> Cost {
+        let Self { job, constants } = self;
+        if !job.is_sparse() {
+            let threads = self.threads_for(operations);
+            return self.dense_pass(constants.pass_readings, operations as f64, threads);
         }
-        let ((rows, columns, entries), lines) =
-            (self.sizes(), operations.div_ceil(16).max(1) as f64);
-        self.work(Work::Gather, entries * lines, self.threads)
-            + self.scalar(1e3 + 9.0 * (rows + columns) * lines)
-            + Cost {
-                passes: 1.0,
-                ..Cost::numbers(11.0 * rows.max(columns) + 3.0 * rows.min(columns))
-            }
+        let rows = job.rows as f64;
+        let columns = job.columns as f64;
+        // Each vector takes a multiplication and an addition.
+        let lines = operations.div_ceil(2 * Job::SPARSE_LANES).max(1) as f64;
+        let steps =
+            constants.pass_sparse_setup + constants.pass_sparse_per_line * (rows + columns) * lines;
+        let held =
+            SPARSE_NUMBERS_LONG * rows.max(columns) + SPARSE_NUMBERS_SHORT * rows.min(columns);
+        job.work(Work::Gather, self.entries() * lines, job.threads)
+            + job.scalar(steps)
+            + Cost { passes: 1.0, ..Cost::numbers(held) }
     }
 
-    /// What every fit does for each column: choosing its frame, and keeping its mean and deviation.
-    pub fn bookkeeping(&self) -> Cost {
-        let (columns, sample) = (self.columns as f64, (self.rows / 512).clamp(16, 128) as f64);
-        let each = sample * (1.5 + sample / 25.0) + 30.0 + 2.0 * self.components as f64;
+    /// What every fit does for each column: choosing its shift and scale, and keeping its mean and
+    /// deviation.
+    pub fn bookkeeping(self) -> Cost {
+        let Self { job, constants } = self;
+        let columns = job.columns as f64;
+        let count = job.components as f64;
+        let sampled =
+            (job.rows / ROWS_A_SAMPLED_ROW).clamp(LEAST_SAMPLED_ROWS, MOST_SAMPLED_ROWS) as f64;
+        let per_sampled_entry = constants.bookkeeping_per_sampled_entry
+            + sampled / constants.bookkeeping_sampled_pairs_a_step;
+        let per_column = sampled * per_sampled_entry
+            + constants.bookkeeping_per_column
+            + constants.bookkeeping_per_loading * count;
         // A sparse pass gives each thread its own columns, so it has no partial sums.
-        let sums = if self.is_sparse() { 0.0 } else { self.partial_sums(3, self.threads_for(0)) };
-        let held = 16.0 + 3.0 * sums + self.components as f64;
-        self.scalar(6e3 + columns * each) + Cost::numbers(1e3 + columns * held)
+        let sums = if job.is_sparse() {
+            0.0
+        } else {
+            self.partial_sums(SUMS_A_COLUMN, self.threads_for(0))
+        };
+        let held_a_column = FIT_NUMBERS_A_COLUMN + SUMS_A_COLUMN as f64 * sums + count;
+        job.scalar(constants.bookkeeping_setup + columns * per_column)
+            + Cost::numbers(FIT_NUMBERS + columns * held_a_column)
     }
 
     /// The pass that finds the means.
-    pub fn moments(&self) -> Cost {
-        match self.is_sparse() {
-            true => self.pass(32),
-            false => self.dense_pass(1.5, 3.0, self.threads_for(0)),
+    pub fn moments(self) -> Cost {
+        let Self { job, constants } = self;
+        if job.is_sparse() {
+            return self.pass(SPARSE_MOMENTS_OPERATIONS);
         }
+        let threads = self.threads_for(0);
+        self.dense_pass(constants.moments_readings, constants.moments_operations, threads)
     }
 
-    /// A times `count` vectors, with the product.
-    pub fn times(&self, count: usize) -> Cost {
-        let (rows, columns, _) = self.sizes();
-        let operations = if self.is_sparse() { 2 * count } else { 2 * self.padded(count) as usize };
-        self.pass(operations)
-            + self.scalar((0.6 * rows + 0.5 * columns) * count as f64)
-            + Cost::numbers(
-                rows * count as f64 + (columns + 130.0) * self.padded(count) * self.threads as f64,
-            )
+    /// A times `count` vectors, with the memory of the product.
+    pub fn times(self, count: usize) -> Cost {
+        let Self { job, constants } = self;
+        let rows = job.rows as f64;
+        let columns = job.columns as f64;
+        let padded = self.padded(count);
+        let vectors = if job.is_sparse() { count } else { padded as usize };
+        let per_vector = constants.times_per_output * rows + constants.times_per_input * columns;
+        let held = rows * count as f64 + (columns + TILE_ROWS) * padded * job.threads as f64;
+        self.pass(2 * vectors) + job.scalar(per_vector * count as f64) + Cost::numbers(held)
     }
 
     /// AᵀA times `count` vectors.
-    pub fn gram_times(&self, count: usize) -> Cost {
-        let ((rows, columns, _), lanes) = (self.sizes(), self.padded(count));
-        if self.is_sparse() {
-            let both = self.pass(2 * count) * 2.0 + Cost::numbers((rows + columns) * count as f64);
-            return Cost { passes: 1.0, ..both };
+    pub fn gram_times(self, count: usize) -> Cost {
+        let Self { job, constants } = self;
+        let columns = job.columns as f64;
+        if job.is_sparse() {
+            let held = Cost::numbers((job.rows as f64 + columns) * count as f64);
+            return Cost { passes: 1.0, ..self.pass(2 * count) * 2.0 + held };
         }
-        // Long rows are read for each of the two products: in place, or packed for more than a line of vectors.
-        let readings = match columns * self.precision.bytes() as f64 > 4096.0 {
-            true if self.rates.reads_in_place && lanes == self.padded(1) => 1.45,
-            true => 2.2,
-            false => 0.9,
+        let padded = self.padded(count);
+        let readings = if columns * job.precision.bytes() as f64 <= LONG_ROW_BYTES {
+            constants.gram_times_readings_short
+        } else if job.rates.reads_in_place && padded == self.padded(1) {
+            constants.gram_times_readings_in_place
+        } else {
+            constants.gram_times_readings_packed
         };
         let threads = self.threads_for(4 * count);
-        self.dense_pass(readings, 3.6 * lanes, threads)
-            + self.scalar(2.1 * columns * count as f64)
-            + Cost::numbers(
-                (columns + 130.0) * (lanes + 1.0) * (2.0 + self.partial_sums(count, threads)),
-            )
+        // The vectors and their product are held beside the partial sums.
+        let blocks = 2.0 + self.partial_sums(count, threads);
+        self.dense_pass(readings, constants.gram_times_operations * padded, threads)
+            + job.scalar(constants.gram_times_per_output * columns * count as f64)
+            + Cost::numbers((columns + TILE_ROWS) * (padded + 1.0) * blocks)
     }
 
     /// Forming AᵀA.
-    pub fn gram(&self) -> Cost {
-        let (_, columns, entries) = self.sizes();
-        let (square, threads) = (columns * columns, self.threads_for(self.columns));
-        // A square that is too large for the cache takes longer for each entry.
-        let filling = self.scalar(square * (1.7 + (columns / 800.0).min(3.0)));
-        if self.is_sparse() {
-            // Each entry fetches its row from afar, and meets the entries there one at a time.
-            let (fetch, runs) =
-                (if entries > 1e6 { 40.0 } else { 17.0 }, (entries / columns / 512.0).ceil());
-            let steps = entries * (fetch + 0.6 * self.density * columns) + 1.2 * square * runs;
-            return self.moments()
-                + self.work(Work::Scalar, steps, self.threads)
-                + filling
-                + Cost::numbers(2.0 * square);
+    pub fn gram(self) -> Cost {
+        let Self { job, constants } = self;
+        let columns = job.columns as f64;
+        let square = columns * columns;
+        let extra_steps = (columns / GRAM_COLUMNS_A_STEP).min(GRAM_MOST_EXTRA_STEPS);
+        let filling = job.scalar(square * (constants.gram_per_output + extra_steps));
+        if job.is_sparse() {
+            return self.moments() + self.sparse_products() + filling + Cost::numbers(2.0 * square);
         }
-        if self.is_streamed() {
-            // The means take a pass of their own. Each block is then copied, and added to one square.
-            return self.moments()
-                + self.dense_pass(4.0, 1.3 * columns, threads)
-                + filling
-                + Cost::numbers(square);
+        let threads = self.threads_for(job.columns);
+        if job.is_streamed() {
+            // The means take a pass of their own, and every block is added to one matrix.
+            let operations = constants.gram_stream_operations * columns;
+            let pass = self.dense_pass(constants.gram_stream_readings, operations, threads);
+            return self.moments() + pass + filling + Cost::numbers(square);
         }
-        let affordable = affordable_grams((self.rows, self.columns));
-        let is_shared = affordable < threads;
-        let sums = self.partial_sums(self.columns, affordable.min(threads).max(1));
-        let line = self.padded(1);
-        self.dense_pass(if is_shared { 2.0 } else { 0.6 }, 1.1 * (columns + line), threads)
+        let affordable = affordable_grams((job.rows, job.columns));
+        let readings = if affordable < threads {
+            constants.gram_readings_shared
+        } else {
+            constants.gram_readings
+        };
+        let sums = self.partial_sums(job.columns, affordable.min(threads).max(1));
+        let padded = columns + self.padded(1);
+        let held_a_row = (columns + GRAM_EXTRA_COLUMNS) * (1.0 + sums) + TILE_ROWS * threads as f64;
+        self.dense_pass(readings, constants.gram_operations * padded, threads)
             + filling
-            + Cost::numbers(
-                (columns + line) * ((columns + 9.0) * (1.0 + sums) + 130.0 * threads as f64),
-            )
+            + Cost::numbers(padded * held_a_row)
     }
 
-    /// The triangle R of A, which visits every cell.
-    pub fn triangle(&self) -> Cost {
-        let (dense, columns) = (Self { density: 1.0, ..*self }, self.padded(self.columns));
-        let threads =
-            dense.threads_for(2 * self.columns).min(self.rows / (2 * self.columns)).max(1);
-        let sums = dense.partial_sums(2 * self.columns, threads);
-        let merges =
-            self.work(Work::Arithmetic, 3.0 * columns.powi(3), 1) * (threads as f64).log2();
-        dense.dense_pass(5.0, 2.35 * columns, threads)
-            + merges
-            + self.scalar(2.2 * columns * columns)
-            + Cost::numbers(
-                columns
-                    * (columns * (1.6 * sums + if sums > 1.0 { 0.7 } else { 0.0 })
-                        + 300.0 * threads as f64),
-            )
+    /// The R factor of A, which visits every cell even of sparse data.
+    pub fn r_factor(self) -> Cost {
+        let Self { job, constants } = self;
+        let dense = Steps { job: &Job { density: 1.0, ..*job }, constants };
+        let columns = self.padded(job.columns);
+        // A thread is worth having only for at least twice as many rows as there are columns.
+        let least_rows = 2 * job.columns;
+        let threads = dense.threads_for(2 * job.columns).min(job.rows / least_rows).max(1);
+        let merge = job.work(Work::Arithmetic, constants.r_factor_merge * columns.powi(3), 1);
+        let factors = dense.partial_sums(least_rows, threads);
+        let merging_squares = if factors > 1.0 { R_MERGE_SQUARES } else { 0.0 };
+        let squares = R_FACTOR_SQUARES * factors + merging_squares;
+        let operations = constants.r_factor_operations * columns;
+        dense.dense_pass(constants.r_factor_readings, operations, threads)
+            + merge * (threads as f64).log2()
+            + job.scalar(constants.r_factor_per_output * columns * columns)
+            + Cost::numbers(columns * (columns * squares + R_FACTOR_TILE_ROWS * threads as f64))
     }
 
-    /// A product of matrices that are in memory, m × p by p × q.
-    pub fn product(&self, m: usize, p: usize, q: usize) -> Cost {
-        let (left, multiplications) = (m as f64 * p as f64, m as f64 * p as f64 * q as f64);
-        let threads = threads_worth(multiplications, || self.threads);
-        self.work(Work::Arithmetic, 2.4 * multiplications, threads)
-            + self.work(Work::Memory, left * if left > 2e6 { 8.0 } else { 2.0 }, threads)
-            + self.scalar(200.0)
+    /// A product of matrices that are in memory, `rows` × `inner` by `inner` × `columns`.
+    pub fn product(self, rows: usize, inner: usize, columns: usize) -> Cost {
+        let Self { job, constants } = self;
+        let left_entries = rows as f64 * inner as f64;
+        let multiplications = left_entries * columns as f64;
+        let threads = threads_worth(multiplications, || job.threads);
+        let bytes_an_entry = if left_entries > CACHED_ENTRIES {
+            constants.product_bytes_uncached
+        } else {
+            constants.product_bytes_cached
+        };
+        job.work(Work::Arithmetic, constants.product_operations * multiplications, threads)
+            + job.work(Work::Memory, left_entries * bytes_an_entry, threads)
+            + job.scalar(constants.product_setup)
     }
 
     /// The leading `count` eigenpairs of a symmetric matrix, by a full decomposition.
-    pub fn eigen(&self, order: usize, count: usize) -> Cost {
+    pub fn eigen(self, order: usize, count: usize) -> Cost {
+        let Self { job, constants } = self;
         let size = order as f64;
-        self.work(Work::Factor, size * size * (uncached(size) * size + 3500.0), 1)
+        let operations = size * size * (slowdown(size) * size + constants.eigen_quadratic);
+        // The product checks the pairs.
+        job.work(Work::Factor, operations, 1)
             + self.product(order, order, count)
-            + self.scalar(2e3)
-            + Cost::numbers((size + 16.0) * (4.3 * size + 100.0))
+            + job.scalar(constants.eigen_setup)
+            + Cost::numbers((size + PADDING) * (EIGEN_SQUARES * size + EIGEN_COLUMNS))
     }
 
-    /// The same, by whichever direct method is quicker.
-    pub fn leading_eigen(&self, order: usize, count: usize) -> Cost {
+    /// The leading `count` eigenpairs of a symmetric matrix, by whichever direct method is quicker.
+    pub fn leading_eigen(self, order: usize, count: usize) -> Cost {
+        let Self { job, constants } = self;
         if !is_few(order, count) {
             return self.eigen(order, count);
         }
-        let (size, count) = (order as f64, count as f64);
-        let operations = size
-            * (size * (1.1 * uncached(size) * size + 500.0 + 2.0 * count)
-                + count * (1500.0 + 13.0 * count));
-        self.work(Work::Factor, operations, 1)
-            + self.scalar(2.5e3)
-            + Cost::numbers((size + 16.0) * (size + 100.0 + 3.0 * count))
+        let size = order as f64;
+        let count = count as f64;
+        // Reducing the matrix to tridiagonal form, and taking each vector back through that reduction.
+        let per_entry = constants.leading_eigen_cubic * slowdown(size) * size
+            + constants.leading_eigen_quadratic
+            + 2.0 * count;
+        let per_vector_entry =
+            constants.leading_eigen_per_pair + constants.leading_eigen_orthogonalizing * count;
+        // It holds a copy of the matrix, the vectors, their images and their residuals.
+        let held_columns = size + EIGEN_COLUMNS + 3.0 * count;
+        job.work(Work::Factor, size * (size * per_entry + count * per_vector_entry), 1)
+            + job.scalar(constants.leading_eigen_setup)
+            + Cost::numbers((size + PADDING) * held_columns)
     }
 
     /// The SVD of a square matrix, with `count` vectors.
-    pub fn svd(&self, order: usize, count: usize) -> Cost {
+    pub fn svd(self, order: usize, count: usize) -> Cost {
+        let Self { job, constants } = self;
         let size = order as f64;
-        self.work(Work::Factor, size * size * (2.4 * uncached(size) * size + 5300.0), 1)
+        let per_entry = constants.svd_cubic * slowdown(size) * size + constants.svd_quadratic;
+        // The two products check the pairs.
+        job.work(Work::Factor, size * size * per_entry, 1)
             + self.product(order, order, count) * 2.0
-            + self.scalar(5e3)
-            + Cost::numbers((size + 16.0) * (7.5 * size + 200.0))
+            + job.scalar(constants.svd_setup)
+            + Cost::numbers((size + PADDING) * (SVD_SQUARES * size + SVD_COLUMNS))
     }
 
     /// Making `count` vectors orthonormal.
-    pub fn orthonormalize(&self, length: usize, count: usize) -> Cost {
-        self.sweep(length, count / 2, count) * if count > 16 { 1.3 } else { 1.0 }
+    pub fn orthonormalize(self, length: usize, count: usize) -> Cost {
+        let rounds = if count > GROUP { self.constants.orthonormalize_rounds } else { 1.0 };
+        // On average, half of the vectors come before any one of them.
+        self.sweep(length, count / 2, count) * rounds
     }
 
-    /// One round of taking `earlier` vectors, and each other, out of `count` more.
-    pub fn sweep(&self, length: usize, earlier: usize, count: usize) -> Cost {
-        let (earlier, count) = (earlier as f64, count as f64);
-        let each = earlier * (14.0 * (count / 16.0).ceil() + 1.3 * count)
-            + count * (20.0 + 7.0 * count.min(16.0));
-        self.work(
-            Work::Factor,
-            length as f64 * each * (1.0 + (length as f64 * count / 2e6).min(1.0)),
-            1,
-        ) + self.scalar(90.0 * count)
+    /// One round of Gram-Schmidt, which makes `count` new vectors orthogonal to each other and to
+    /// so many `earlier` ones.
+    pub fn sweep(self, length: usize, earlier: usize, count: usize) -> Cost {
+        let Self { job, constants } = self;
+        let length = length as f64;
+        let groups = count.div_ceil(GROUP) as f64;
+        let in_group = count.min(GROUP) as f64;
+        let count = count as f64;
+        let per_earlier = constants.sweep_per_earlier_and_group * groups
+            + constants.sweep_per_earlier_and_new * count;
+        let per_new = constants.sweep_per_new + constants.sweep_per_pair_in_group * in_group;
+        let per_row = earlier as f64 * per_earlier + count * per_new;
+        // It takes up to twice as long as the new vectors outgrow the cache.
+        let uncached = 1.0 + (length * count / CACHED_ENTRIES).min(1.0);
+        job.work(Work::Factor, length * per_row * uncached, 1)
+            + job.scalar(constants.sweep_setup * count)
     }
 
-    /// Turning the shorter side's vectors into axes, which takes work only if the data is wide.
-    pub fn axes(&self) -> Cost {
-        match self.rows < self.columns {
-            true => {
-                self.tall().times(self.components)
-                    + self.orthonormalize(self.columns, self.components)
-            }
-            false => Cost::default(),
-        }
+    /// The products of sparse entries in AᵀA. Each entry fetches its row, and is multiplied by the
+    /// entries there one at a time.
+    fn sparse_products(self) -> Cost {
+        let Self { job, constants } = self;
+        let columns = job.columns as f64;
+        let entries = self.entries();
+        let fetch = if entries > CACHED_SPARSE_ENTRIES {
+            constants.gram_sparse_fetch_uncached
+        } else {
+            constants.gram_sparse_fetch_cached
+        };
+        let per_entry = fetch + constants.gram_sparse_per_pair * job.density * columns;
+        let runs = (entries / columns / SPARSE_RUN).ceil();
+        let ending_runs = constants.gram_sparse_per_run * (columns * columns) * runs;
+        job.work(Work::Scalar, entries * per_entry + ending_runs, job.threads)
     }
+
+    /// A dense pass with the traffic of so many `readings`, and with `operations` on each entry.
+    fn dense_pass(self, readings: f64, operations: f64, threads: usize) -> Cost {
+        let Self { job, constants } = self;
+        let rows = job.rows as f64;
+        let columns = job.columns as f64;
+        let bytes = job.precision.bytes() as f64;
+        // An operation in `f32` counts as half of one in `f64`.
+        let arithmetic = rows * columns * operations * bytes / size_of::<f64>() as f64;
+        let tile = TILE_NUMBERS.min(TILE_ROWS * (columns + PADDING));
+        let streaming = rows * columns * job.rates.seconds_a_cell;
+        job.work(Work::Memory, readings * rows * self.padded(job.columns) * bytes, threads)
+            + job.work(Work::Arithmetic, arithmetic, threads)
+            + job.scalar(constants.pass_setup + constants.pass_per_row * rows)
+            + Cost { passes: 1.0, seconds: streaming, ..Cost::numbers(tile * threads as f64) }
+    }
+
+    /// The entries of the data that are stored.
+    fn entries(self) -> f64 {
+        self.job.rows as f64 * self.job.columns as f64 * self.job.density
+    }
+
+    /// `count`, rounded up to whole cache lines.
+    fn padded(self, count: usize) -> f64 {
+        count.next_multiple_of(self.job.lanes()) as f64
+    }
+
+    /// The threads that a dense pass wakes for so many `operations` on each entry.
+    fn threads_for(self, operations: usize) -> usize {
+        let work = self.entries() * (operations as f64 + PACKING_OPERATIONS);
+        threads_worth(work, || self.job.threads)
+    }
+
+    /// The partial sums that a pass holds at once, when each is as large as so many `rows` of data.
+    /// Each thread holds one for every level of its pairwise summation.
+    fn partial_sums(self, rows: usize, threads: usize) -> f64 {
+        let threads = threads.min(self.job.rows / rows.max(LEAST_THREAD_ROWS)).max(1) as f64;
+        let rows_a_run = BLOCKS_A_RUN * rows.max(LEAST_BLOCK_ROWS) as f64;
+        let runs = self.job.rows as f64 / rows_a_run / threads;
+        threads * (1.0 + runs.max(1.0).log2().ceil())
+    }
+}
+
+/// The factor by which a factorisation slows down as a matrix of this order outgrows the cache.
+fn slowdown(order: f64) -> f64 {
+    (order / CACHED_ORDER).clamp(1.0, MOST_SLOWDOWN)
 }

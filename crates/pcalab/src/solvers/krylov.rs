@@ -1,68 +1,89 @@
-//! A search for leading eigenpairs by [`Lanczos`] steps: its sizes, its cost and when it stops.
+//! A search for the leading eigenpairs of a symmetric operator, by block [`Lanczos`] steps.
+//!
+//! [`Sizes`] bound its memory and a [`Goal`] says when it has converged. Finding out whether it has
+//! takes an eigendecomposition, which is called a look. An [`Observer`] decides when a look is worth
+//! taking, and may end the search early.
 
 use pcalab_linalg::factor::Eigen;
 
 use super::SymmetricOperator;
-use super::lanczos::Lanczos;
-use crate::{Cost, Decay, Job, Note, NoteKind, Result, Tolerance};
+use super::lanczos::{Lanczos, Node};
+use crate::{Note, NoteKind, Result, Tolerance};
 
-/// The first few products cannot yet tell a leading value from a flat crowd just under it.
+/// The products before the first look. Fewer cannot tell a leading eigenvalue from a cluster just
+/// under it.
 pub const FIRST_LOOK: usize = 3;
 
-/// Values within so many times the residual wanted may be copies of one another.
-const CROWD: f64 = 100.0;
+/// Ritz values within so many times the residual wanted may be copies of one eigenvalue.
+pub const CLUSTER_WIDTH: f64 = 100.0;
+
+/// The fewest blocks that are kept at a restart beyond the pairs wanted.
+const SPARE_BLOCKS: usize = 2;
+
+/// The fewest products between two restarts.
+const BLOCKS_A_CYCLE: usize = 10;
 
 /// The sizes of a search.
 #[derive(Clone, Copy, Debug)]
-pub struct Plan {
-    /// Its `columns` are the operator's order, and its `components` the pairs wanted.
-    job: Job,
-    /// Vectors in each product.
-    block: usize,
-    product: Cost,
-    /// Vectors kept at a restart, and returned.
-    keep: usize,
-    /// Vectors at which the basis is full.
-    capacity: usize,
+pub struct Sizes {
+    /// The order of the operator.
+    pub order: usize,
+    /// The pairs wanted.
+    pub count: usize,
+    /// The vectors in each product.
+    pub block: usize,
+    /// The vectors that are kept at a restart, and returned.
+    pub keep: usize,
+    /// The vectors at which the basis is full.
+    pub capacity: usize,
 }
 
-/// When a search ends.
-#[derive(Clone, Copy, Debug)]
-pub struct Goal {
-    /// Each residual must be at most `relative`·θ + `of_largest`·θ₁ + `absolute`.
-    pub relative: f64,
-    pub of_largest: f64,
-    pub absolute: f64,
-    /// With this, `relative` is tightened for a pair that it would leave visibly off.
-    pub tolerance: Option<Tolerance>,
-    /// It gives up after so many products, once it has enough vectors.
-    pub products: usize,
-    /// It gives up at once, with no vectors, if the rest of it looks like taking longer than these seconds.
-    pub rival: f64,
-}
-
-/// What a search found. Residuals leave out the rounding in the operator's products.
-pub struct Outcome {
-    /// The pairs asked for, then some less accurate ones.
-    pub eigen: Eigen,
-    pub converged: bool,
-    pub products: usize,
-}
-
-impl Goal {
-    /// For eigenvalues that have no scale of their own, and with no limit on the work.
-    pub fn new(relative: f64, of_largest: f64) -> Self {
-        Self {
-            relative,
-            of_largest,
-            absolute: 0.0,
-            tolerance: None,
-            products: usize::MAX,
-            rival: f64::INFINITY,
+impl Sizes {
+    /// The sizes for `count` pairs of an operator of this `order`, with `block` vectors a product.
+    pub fn new(order: usize, count: usize, block: usize) -> Self {
+        let block = block.min(order);
+        let keep = count + (count / 2).max(SPARE_BLOCKS * block);
+        let capacity = keep + count.max(BLOCKS_A_CYCLE * block);
+        if capacity + block < order {
+            Self { order, count, block, keep, capacity }
+        } else {
+            // A basis that would nearly fill the space may as well fill it, which is exact.
+            Self { order, count, block, keep: keep.min(order), capacity: order }
         }
     }
 
-    fn residual(&self, value: f64, largest: f64) -> f64 {
+    /// The sizes with a block twice as wide.
+    pub fn widened(self) -> Self {
+        Self::new(self.order, self.count, 2 * self.block)
+    }
+}
+
+/// When a search has converged, and how long it may try.
+///
+/// The residual of a pair with the Ritz value θ must be at most
+/// `relative`·θ + `of_largest`·θ₁ + `absolute`.
+#[derive(Clone, Copy, Debug)]
+pub struct Goal {
+    /// The residual allowed, as a share of the pair's own value.
+    pub relative: f64,
+    /// The further residual allowed, as a share of the largest value.
+    pub of_largest: f64,
+    /// The further residual allowed, in the operator's own units.
+    pub absolute: f64,
+    /// With this, `relative` is tightened for a pair that it would leave visibly off.
+    pub tolerance: Option<Tolerance>,
+    /// The search gives up after so many products, once it has as many vectors as are wanted.
+    pub most_products: usize,
+}
+
+impl Goal {
+    /// A goal with no absolute term and no limit on the products.
+    pub fn new(relative: f64, of_largest: f64) -> Self {
+        Self { relative, of_largest, absolute: 0.0, tolerance: None, most_products: usize::MAX }
+    }
+
+    /// The residual allowed for a pair with this `value`, before any tightening.
+    pub fn residual(&self, value: f64, largest: f64) -> f64 {
         self.relative * value.max(0.0) + self.of_largest * largest.max(0.0) + self.absolute
     }
 
@@ -70,15 +91,87 @@ impl Goal {
     fn target(&self, values: &[f64], index: usize) -> f64 {
         let usual = self.residual(values[index], values[0]);
         let Some(tolerance) = self.tolerance else { return usual };
-        // Half, since the gaps between Ritz values can be wider than the true ones.
+        // Only half is allowed, since the gaps between Ritz values can be wider than the true ones.
         usual.min(0.5 * tolerance.invisible(values, index) + self.residual(0.0, values[0]))
     }
 }
 
+/// What an [`Observer`] tells the search to do after a product.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Instruction {
+    /// Take the next product. The search still looks if its basis is full or its products are spent.
+    Continue,
+    /// Look at the Ritz pairs. This is ignored before the [`FIRST_LOOK`], and while the basis has
+    /// fewer vectors than a restart keeps.
+    Look,
+    /// End the search at once.
+    Stop,
+}
+
+/// How far a search has come since it last started from a random block.
+pub struct Progress<'a> {
+    /// The products taken.
+    pub products: usize,
+    /// The products taken since the last look.
+    pub products_since_look: usize,
+    /// The vectors in the basis.
+    pub size: usize,
+    block: usize,
+    lanczos: &'a Lanczos,
+}
+
+impl Progress<'_> {
+    /// The quadrature over the spectrum, which takes a full eigendecomposition of order `size`.
+    /// There is none after a restart, or once the basis spans the whole space.
+    pub fn quadrature(&self) -> Result<Option<Vec<Node>>> {
+        let has_restarted = self.size != self.products * self.block;
+        if has_restarted || self.lanczos.pending() == 0 {
+            return Ok(None);
+        }
+        Ok(Some(self.lanczos.quadrature()?))
+    }
+}
+
+/// Follows a search, tells it when to look at its Ritz pairs, and may stop it.
+pub trait Observer {
+    /// Says what to do next.
+    fn after_product(&mut self, progress: &Progress<'_>) -> Result<Instruction>;
+
+    /// Learns the largest ratio of a residual to its target after so many `products`. The ratio is
+    /// 1 once all the targets are met.
+    fn after_look(&mut self, _products: usize, _worst_ratio: f64) {}
+
+    /// Learns that the search is starting again with [widened](Sizes::widened) sizes, and that this
+    /// `goal` is what remains.
+    fn after_widening(&mut self, _goal: &Goal) {}
+}
+
+/// Why a search ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// Every pair wanted meets the goal.
+    Converged,
+    /// It took the most products that the goal allows.
+    OutOfProducts,
+    /// Its observer stopped it.
+    Stopped,
+}
+
+/// What a search found.
+pub struct Outcome {
+    /// The pairs wanted, then some less accurate ones. Their residuals leave out the rounding in the
+    /// operator's products. A search that was [stopped](Ending::Stopped) does not form its vectors.
+    pub eigen: Eigen,
+    /// Why it ended.
+    pub ending: Ending,
+    /// The products that it took.
+    pub products: usize,
+}
+
 impl Outcome {
-    /// Why the search stopped short, if it did.
+    /// A note for the user, unless the search converged.
     pub fn shortfall(&self) -> Option<Note> {
-        if self.converged {
+        if self.ending == Ending::Converged {
             return None;
         }
         let text = format!("it had not converged after {} iterations", self.products);
@@ -86,224 +179,227 @@ impl Outcome {
     }
 }
 
-impl Plan {
-    /// For products with a `block` of vectors, whose cost is what `product` makes of their number.
-    pub fn new(job: &Job, block: usize, product: impl FnOnce(usize) -> Cost) -> Self {
-        let (dimension, count, block) = (job.columns, job.components, block.min(job.columns));
-        let keep = count + (count / 2).max(2 * block);
-        let capacity = keep + count.max(10 * block);
-        // A basis that would nearly fill the space may as well fill it, which is exact.
-        let (keep, capacity) = if capacity + block < dimension {
-            (keep, capacity)
-        } else {
-            (keep.min(dimension), dimension)
-        };
-        Self { job: *job, block, product: product(block), keep, capacity }
-    }
-
-    /// The block for an operator that reads a large matrix. Up to a cache line of vectors come at the
-    /// price of one. Past that they save dense passes, but only add to the work of sparse ones.
-    pub fn usual_block(job: &Job) -> usize {
-        let (share, line) =
-            if job.density < 1.0 { (16, 8) } else { (4, 64 / job.precision.bytes()) };
-        job.components.div_ceil(share).next_multiple_of(line).min(48)
-    }
-
-    /// The products that it takes on a spectrum of this `decay`.
-    ///
-    /// Setting j components past the k-th aside takes (k + j)/b of them. The error then falls at
-    /// Chebyshev's rate for the gap to the rest. The search does as well as the best j that it has room for.
-    pub fn products(&self, goal: &Goal, decay: &Decay) -> f64 {
-        let (block, count) = (self.block as f64, self.job.components as f64);
-        let (all, room) = (self.job.columns as f64 / block, (self.capacity as f64 - count) / 5.0);
-        let digits = (0.65 * all.ln() - goal.residual(1.0, decay.range).ln()).max(1.0);
-        let offsets = (0..12)
-            .map(|step| block * 1.41f64.powi(step))
-            .take_while(|&offset| offset <= room.max(block));
-        let best =
-            offsets.map(|offset| (count + offset) / block + digits / decay.chebyshev_rate(offset));
-        let least = FIRST_LOOK.max(self.keep.div_ceil(self.block)) as f64;
-        let most = if self.capacity == self.job.columns { all.ceil() } else { least.max(1000.0) };
-        // Where products are cheap, several more go by before the next look.
-        let between_looks =
-            self.job.eigen(self.keep + 2 * self.block, self.keep).seconds / self.product.seconds;
-        (best.fold(f64::INFINITY, f64::min) + between_looks.min(10.0) / 2.0)
-            .min(goal.products as f64)
-            .max(least)
-            .min(most)
-    }
-
-    /// The cost of a whole search.
-    pub fn cost(&self, goal: &Goal) -> Cost {
-        let Self { job: Job { decay, components, columns, .. }, block, capacity, .. } = *self;
-        let cost = self.cost_of(self.products(goal, &decay));
-        let is_crowded = 1.0 - decay.past(block as f64) <= CROWD * goal.residual(1.0, decay.range);
-        if is_crowded && components > block && capacity < columns {
-            return cost.then(self.widened().cost(goal));
+/// Finds the leading pairs of `operator`. If the answer may lack a copy of a repeated eigenvalue,
+/// it starts again with a wider block.
+pub fn search(
+    operator: &dyn SymmetricOperator,
+    mut sizes: Sizes,
+    mut goal: Goal,
+    observer: &mut dyn Observer,
+    seed: u64,
+) -> Result<Outcome> {
+    let mut products = 0;
+    loop {
+        let outcome = search_with_one_block(operator, sizes, &goal, observer, seed)?;
+        products += outcome.products;
+        if outcome.ending != Ending::Converged
+            || !may_hide_a_copy(&outcome.eigen.values, sizes, &goal)
+        {
+            return Ok(Outcome { products, ..outcome });
         }
-        cost
+        sizes = sizes.widened();
+        goal.most_products = goal.most_products.saturating_sub(outcome.products);
+        observer.after_widening(&goal);
     }
+}
 
-    /// The cost of a search that takes so many `products`.
-    pub fn cost_of(&self, products: f64) -> Cost {
-        let Self { job, block, product, keep, capacity } = *self;
-        let (length, reached) = (job.columns, capacity.min((products * block as f64) as usize));
-        let restarts = (products * block as f64 - capacity as f64).max(0.0)
-            / (capacity - keep).max(block) as f64;
-        let usual = (keep.min(reached) + reached) / 2;
-        let step = product
-            + job.sweep(length, 2 * block, block) * 2.5
-            + job.sweep(length, if restarts > 0.0 { usual } else { reached / 2 }, block);
-        let look = job.eigen(usual, keep.min(usual));
-        let looks =
-            (products - (keep / block) as f64).max(0.0) * (product.seconds / look.seconds).min(1.0);
-        let ending = job.eigen(reached, keep.min(reached)) + job.product(length, reached, keep);
-        let largest = (job.eigen(capacity, keep) + Cost::matrix(length, keep)).memory();
-        job.scalar(5.0 * length as f64 * block as f64)
-            + Cost::matrix(length + 8, length.min(capacity + block))
-            + Cost::matrix(capacity, capacity)
-            + (step * products)
-                .then(look * looks)
-                .then(ending * (1.0 + restarts) + Cost::matrix(length, keep))
-                .then(largest)
+/// The quadrature over the spectrum of `operator`, from so many `products`.
+pub fn quadrature(
+    operator: &dyn SymmetricOperator,
+    sizes: Sizes,
+    products: usize,
+    seed: u64,
+) -> Result<Vec<Node>> {
+    let size = (products * sizes.block).min(sizes.order);
+    let mut lanczos = Lanczos::new(sizes.order, sizes.block, size, seed);
+    while lanczos.size() < size {
+        lanczos.step(operator)?;
     }
+    lanczos.quadrature()
+}
 
-    /// An estimate of the spectrum, from so many `products`.
-    pub fn probe(
-        &self,
-        operator: &dyn SymmetricOperator,
-        products: usize,
-        seed: u64,
-    ) -> Result<Decay> {
-        let size = (products * self.block).min(self.job.columns);
-        let mut lanczos = Lanczos::new(self.job.columns, self.block, size, seed);
-        while lanczos.size < size {
-            lanczos.step(operator)?;
+fn search_with_one_block(
+    operator: &dyn SymmetricOperator,
+    sizes: Sizes,
+    goal: &Goal,
+    observer: &mut dyn Observer,
+    seed: u64,
+) -> Result<Outcome> {
+    let Sizes { order, count, block, keep, capacity } = sizes;
+    let mut lanczos = Lanczos::new(order, block, capacity, seed);
+    let mut products = 0;
+    let mut last_look = 0;
+    loop {
+        lanczos.step(operator)?;
+        products += 1;
+        let size = lanczos.size();
+        let products_since_look = products - last_look;
+        let progress = Progress { products, products_since_look, size, block, lanczos: &lanczos };
+        let instruction = observer.after_product(&progress)?;
+        if instruction == Instruction::Stop {
+            let eigen = lanczos.ritz_pairs(0)?;
+            return Ok(Outcome { eigen, ending: Ending::Stopped, products });
         }
-        lanczos.decay(self.job.components)
-    }
 
-    /// Searches until it reaches its `goal`, or gives up.
-    pub fn solve(
-        self,
-        operator: &dyn SymmetricOperator,
-        goal: &Goal,
-        seed: u64,
-    ) -> Result<Outcome> {
-        let (mut plan, mut spent) = (self, 0);
-        loop {
-            let rest = Goal { products: goal.products.saturating_sub(spent), ..*goal };
-            let mut outcome = plan.search(operator, &rest, seed)?;
-            spent += outcome.products;
-            outcome.products = spent;
-            if !outcome.converged || !plan.may_hide_a_copy(&outcome.eigen.values, goal) {
-                return Ok(outcome);
-            }
-            plan = plan.widened();
+        let is_exact = lanczos.pending() == 0;
+        let is_full = size + lanczos.pending() > capacity;
+        let is_spent = products >= goal.most_products;
+        let is_asked = instruction == Instruction::Look && products >= FIRST_LOOK && size >= keep;
+        if size < count || !(is_exact || is_full || is_spent || is_asked) {
+            continue;
         }
-    }
 
-    fn widened(&self) -> Self {
-        let doubled = Cost { passes: self.product.passes, ..self.product + self.product };
-        Self::new(&self.job, 2 * self.block, |_| doubled)
-    }
+        last_look = products;
+        let mut eigen = lanczos.ritz_pairs(keep)?;
+        let mut has_converged = true;
+        let mut worst_ratio = 1.0f64;
+        for (j, &residual) in eigen.residuals[..count].iter().enumerate() {
+            let target = goal.target(&eigen.values, j);
+            has_converged &= residual <= target;
+            worst_ratio = worst_ratio.max(residual / target);
+        }
+        observer.after_look(products, worst_ratio);
 
-    /// A block of b vectors sees at most b copies of a repeated eigenvalue, and small residuals do
-    /// not reveal the others. So b near-equal values with smaller ones after them call for a wider block.
-    fn may_hide_a_copy(&self, values: &[f64], goal: &Goal) -> bool {
-        let count = self.job.components;
-        let (largest, last) = (values[0], values[count - 1]);
-        let suspect = |run: &[f64]| {
-            let resolution = goal.residual(run[0], largest);
-            run[0] - run[self.block - 1] <= CROWD * resolution && run[0] - last > resolution
-        };
-        values.len() < self.job.columns && values[..count - 1].windows(self.block).any(suspect)
-    }
-
-    fn search(&self, operator: &dyn SymmetricOperator, goal: &Goal, seed: u64) -> Result<Outcome> {
-        let Self { job, block, keep, capacity, .. } = *self;
-        let (count, mut lanczos) =
-            (job.components, Lanczos::new(job.columns, block, capacity, seed));
-        let (mut products, mut last_look, mut last_forecast) = (0, 0, 0);
-        let mut forecast = Forecast::default();
-        loop {
-            lanczos.step(operator)?;
-            products += 1;
-            let (size, next) = (lanczos.size, lanczos.pending());
-            // The spectrum is estimated at the first look, and later whenever that adds little to the work.
-            let is_fresh = goal.rival.is_finite() && size == products * block && next > 0;
-            let since = (products - last_forecast) as f64 * self.product.seconds;
-            if is_fresh
-                && products % FIRST_LOOK == 0
-                && (last_forecast == 0 || since > 10.0 * job.eigen(size, size).seconds)
-            {
-                (forecast.by_spectrum, last_forecast) =
-                    (self.products(goal, &lanczos.decay(count)?), products);
-            }
-            let done = products as f64;
-            let is_beaten = || {
-                let (spent, all) =
-                    (self.cost_of(done).seconds, self.cost_of(forecast.total(done)).seconds);
-                // An early forecast can be far too gloomy, and while little is spent it pays to wait for a better.
-                all - spent > goal.rival * if spent < 0.2 * goal.rival { 3.0 } else { 1.2 }
-            };
-            if goal.rival.is_finite() && is_beaten() {
-                return Ok(Outcome { eigen: lanczos.ritz_pairs(0)?, converged: false, products });
-            }
-
-            // Look at the Ritz pairs when that costs no more than the products since the last look.
-            let (exact, full, spent) =
-                (next == 0, size + next > capacity, products >= goal.products);
-            let unchecked = (products - last_look) as f64 * self.product.seconds;
-            let due = products >= FIRST_LOOK
-                && size >= keep
-                && unchecked >= job.eigen(size, keep).seconds;
-            if size < count || !(exact || full || spent || due) {
-                continue;
-            }
-            last_look = products;
-            let mut eigen = lanczos.ritz_pairs(keep)?;
-            let target = |j: usize| goal.target(&eigen.values, j);
-            let converged = (0..count).all(|j| eigen.residuals[j] <= target(j));
-            let excess = (0..count).map(|j| eigen.residuals[j] / target(j)).fold(1.0, f64::max);
-            forecast.note(done, excess.ln());
-            if converged || spent {
-                lanczos.expand(&mut eigen);
-
-                return Ok(Outcome { eigen, converged, products });
-            } else if full {
-                lanczos.expand(&mut eigen);
-                lanczos.restart(&eigen);
-            }
+        if has_converged || is_spent {
+            lanczos.expand(&mut eigen);
+            let ending = if has_converged { Ending::Converged } else { Ending::OutOfProducts };
+            return Ok(Outcome { eigen, ending, products });
+        }
+        if is_full {
+            lanczos.expand(&mut eigen);
+            lanczos.restart(&eigen);
         }
     }
 }
 
-/// The products that a search under way will have taken in all.
-#[derive(Default)]
-struct Forecast {
-    by_spectrum: f64,
-    by_trend: f64,
-    /// The products at an earlier look, and the logarithm of the worst residual over its target.
-    earlier: Option<(f64, f64)>,
+/// Whether the converged Ritz `values` may lack a copy of a repeated eigenvalue.
+///
+/// A block of b vectors sees at most b copies, and small residuals do not reveal the others. So the
+/// sign is a run of b nearly equal values, followed by a smaller one among those wanted.
+fn may_hide_a_copy(values: &[f64], sizes: Sizes, goal: &Goal) -> bool {
+    if values.len() >= sizes.order {
+        return false;
+    }
+    let last_wanted = values[sizes.count - 1];
+    values[..sizes.count - 1].windows(sizes.block).any(|run| {
+        let resolution = goal.residual(run[0], values[0]);
+        let is_cluster = run[0] - run[sizes.block - 1] <= CLUSTER_WIDTH * resolution;
+        is_cluster && run[0] - last_wanted > resolution
+    })
 }
 
-impl Forecast {
-    fn note(&mut self, products: f64, excess: f64) {
-        match self.earlier {
-            // Residuals can stall for a few steps.
-            Some((then, _)) if products < 1.3 * then => return,
-            Some((then, before)) => {
-                let rate = (before - excess).max(0.0) / (products - then);
-                self.by_trend = products + (excess / rate).min(products);
-            }
-            None => {}
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Mat, MatRef};
+
+    const ORDER: usize = 300;
+    const RELATIVE: f64 = 1e-10;
+
+    /// A diagonal matrix, given its entry at each place. To a random block it is like any other
+    /// matrix with those eigenvalues.
+    struct Diagonal(fn(usize) -> f64);
+
+    impl SymmetricOperator for Diagonal {
+        fn apply(&self, vectors: MatRef<'_, f64>) -> Result<Mat<f64>> {
+            Ok(Mat::from_fn(ORDER, vectors.ncols(), |i, j| self.0(i) * vectors[(i, j)]))
         }
-        self.earlier = Some((products, excess));
     }
 
-    /// Convergence speeds up, so the trend counts only once the spectrum's forecast has proved short.
-    fn total(&self, products: f64) -> f64 {
-        if products <= self.by_spectrum { self.by_spectrum } else { self.by_trend.max(products) }
+    /// Eigenvalues that fall so slowly that a search must restart.
+    const LINEAR: Diagonal = Diagonal(|i| (ORDER - i) as f64);
+
+    /// Gives the instruction for each number of products, and records what it is told.
+    struct Script {
+        instruction: fn(usize) -> Instruction,
+        looks: Vec<usize>,
+        widenings: usize,
+    }
+
+    impl Script {
+        fn new(instruction: fn(usize) -> Instruction) -> Self {
+            Self { instruction, looks: Vec::new(), widenings: 0 }
+        }
+
+        fn run(&mut self, operator: &Diagonal, count: usize, most_products: usize) -> Outcome {
+            let goal = Goal { most_products, ..Goal::new(RELATIVE, 0.0) };
+            search(operator, Sizes::new(ORDER, count, 2), goal, self, 0).unwrap()
+        }
+    }
+
+    impl Observer for Script {
+        fn after_product(&mut self, progress: &Progress<'_>) -> Result<Instruction> {
+            Ok((self.instruction)(progress.products))
+        }
+
+        fn after_look(&mut self, products: usize, _: f64) {
+            self.looks.push(products);
+        }
+
+        fn after_widening(&mut self, _: &Goal) {
+            self.widenings += 1;
+        }
+    }
+
+    /// A Ritz value is within its residual of an eigenvalue.
+    fn assert_values(outcome: &Outcome, operator: &Diagonal, count: usize) {
+        assert_eq!(outcome.ending, Ending::Converged);
+        for (j, value) in outcome.eigen.values[..count].iter().enumerate() {
+            assert!((value - operator.0(j)).abs() <= RELATIVE * value, "{value} at {j}");
+        }
+    }
+
+    #[test]
+    fn it_finds_known_pairs_across_restarts_whether_or_not_it_is_told_to_look() {
+        let eager = Script::new(|_| Instruction::Look).run(&LINEAR, 4, 1000);
+        let lazy = Script::new(|_| Instruction::Continue).run(&LINEAR, 4, 1000);
+        assert!(2 * eager.products > Sizes::new(ORDER, 4, 2).capacity);
+        for outcome in [eager, lazy] {
+            assert_values(&outcome, &LINEAR, 4);
+            for j in 0..4 {
+                // The sine of a vector's error is at most its residual over the gap, which is 1.
+                let mut error = outcome.eigen.vectors.col(j).to_owned();
+                error[j] = 0.0;
+                assert!(error.norm_l2() <= RELATIVE * LINEAR.0(j));
+            }
+        }
+    }
+
+    #[test]
+    fn it_looks_when_told_but_not_too_early_and_ends_when_its_products_are_spent() {
+        let mut script = Script::new(|products| match products {
+            1 | 6 => Instruction::Look,
+            _ => Instruction::Continue,
+        });
+        let outcome = script.run(&LINEAR, 4, 9);
+        assert_eq!(script.looks, [6, 9]);
+        assert_eq!(outcome.ending, Ending::OutOfProducts);
+        assert_eq!(outcome.products, 9);
+        assert!(outcome.shortfall().is_some());
+    }
+
+    #[test]
+    fn its_observer_can_stop_it() {
+        let stop_at_five =
+            |products| if products == 5 { Instruction::Stop } else { Instruction::Look };
+        let outcome = Script::new(stop_at_five).run(&LINEAR, 4, 1000);
+        assert_eq!(outcome.ending, Ending::Stopped);
+        assert_eq!(outcome.products, 5);
+    }
+
+    #[test]
+    fn it_widens_its_block_to_find_every_copy_of_a_repeated_eigenvalue() {
+        let three_copies = Diagonal(|i| 1.0 / i.max(2) as f64);
+        let mut script = Script::new(|_| Instruction::Look);
+        assert_values(&script.run(&three_copies, 4, 1000), &three_copies, 4);
+        assert_eq!(script.widenings, 1);
+    }
+
+    #[test]
+    fn the_weights_of_its_quadrature_add_up_to_one() {
+        let nodes = quadrature(&LINEAR, Sizes::new(ORDER, 4, 2), 4, 0).unwrap();
+        assert_eq!(nodes.len(), 8);
+        let total: f64 = nodes.iter().map(|node| node.weight).sum();
+        assert!((total - 1.0).abs() <= ORDER as f64 * f64::EPSILON);
     }
 }

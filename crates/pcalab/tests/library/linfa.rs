@@ -42,7 +42,7 @@ fn falling_short_and_bad_records_are_errors() {
     let dataset = DatasetBase::from(records::<f64>());
     assert!(
         Pca::params(2)
-            .backend(Krylov { iterations: 1, block: 2, ..Krylov::default() })
+            .backend(Krylov { iterations: 1, block: 2 })
             .fit(&dataset)
             .is_err()
     );

@@ -1,7 +1,8 @@
 //! Telling components with no variance from those whose variance squaring has lost.
 //!
-//! Both come out under 32·ε·λ₁. The data's shape accounts for some. In `f32` data of low rank the others
-//! are the noise of its entries, and one pass shows that for less than an SVD costs.
+//! Both come out under 32·ε·λ₁. Centring and constant columns account for some zeros. In `f32` data of
+//! low rank, the other small variances are the rounding of its entries, and one pass shows that for
+//! less than an SVD costs.
 
 use crate::{Data, Decomposition, Precision, Result, Tolerance};
 
@@ -11,7 +12,7 @@ pub fn possible_rank(data: Data<'_>) -> Result<usize> {
 }
 
 /// Whether the values after the first `trusted` could all be the noise of `f32` entries.
-pub fn may_follow(
+pub fn may_be_rounding(
     found: &Decomposition,
     trusted: usize,
     data: Data<'_>,
@@ -30,7 +31,7 @@ pub fn settle(
     tolerance: Tolerance,
 ) -> Result<bool> {
     let is_noise = trusted >= possible_rank(data)?
-        || (may_follow(found, trusted, data, tolerance) && is_rounding(found, trusted, data)?);
+        || (may_be_rounding(found, trusted, data, tolerance) && is_rounding(found, trusted, data)?);
     if is_noise {
         found.values[trusted..].fill(0.0);
         found.floor = Tolerance::rounding(Precision::F64).powi(2);
@@ -45,17 +46,17 @@ fn is_rounding(found: &Decomposition, first: usize, data: Data<'_>) -> Result<bo
     let rows = data.sample_count();
     let least_deviation = moments.varying_deviations().fold(f64::INFINITY, f64::min);
     let smallest_column = least_deviation.powi(2) * rows as f64;
-    // A column under the floor would pass for the noise of the larger ones.
+    // The real variance of a column under the floor could be mistaken for the noise of the others.
     if smallest_column <= found.floor * found.values[0] {
         return Ok(false);
     }
     let axes = found.axes.get(.., first..);
-    let images = data.triangle(Some(axes))?;
+    let r_factor = data.triangle(Some(axes))?;
     // In wide data, the noise of d columns is shared among only n components.
-    let crowding = (axes.nrows() as f64 / rows as f64).max(1.0);
+    let columns_a_component = (axes.nrows() as f64 / rows as f64).max(1.0);
     let least = Precision::F32.epsilon().powi(2) * smallest_column;
     Ok((0..axes.ncols()).all(|j| {
         let rounding = moments.rounding_along(axes.col(j), Precision::F32, rows);
-        images.col(j).squared_norm_l2() <= crowding * rounding.max(least)
+        r_factor.col(j).squared_norm_l2() <= columns_a_component * rounding.max(least)
     }))
 }

@@ -4,124 +4,136 @@
 //! good. One more pass takes the SVD of the data within that span, whose values err by only r²/gap,
 //! and whose axes lean out of it by r/gap.
 
-use std::sync::OnceLock;
-
 use pcalab_linalg::factor::is_few;
 
 use super::noise;
+use crate::classical::rejection::Rejection;
 use crate::classical::{Covariance, ritz};
-use crate::{Backend, Cost, Data, Decomposition, Description, Error, Job, Request, Result};
+use crate::{Backend, Cost, Data, Decomposition, Job, Request, Result};
 
 /// How many times the tolerance squaring may err by, and usually leave the axes within their bound.
 /// Its error is seldom a tenth of the worst, and the span ends several gaps past the last axis.
 const LEEWAY: f64 = 64.0;
+/// The gap from the last value wanted to those outside the span is taken to be this share of it.
+const RELATIVE_GAP: f64 = 0.5;
+/// A value is left as it is if squaring's error is this many times within its tolerance.
+const SAFETY: f64 = 2.0;
+/// The span has a spare pair for so many that are wanted, and at least the number that follows.
+const PAIRS_A_SPARE: usize = 4;
+const LEAST_SPARE: usize = 8;
 
-pub struct Refined {
-    /// The pass is left out if it would take longer than these seconds.
-    rival: f64,
-    /// λ₁/λₖ, once it has refused for being unable to resolve that.
-    pub range: OnceLock<f64>,
-}
-
-/// Why an answer with only so many `trusted` values is turned down.
-pub fn too_small(trusted: usize) -> String {
-    format!("PC{} is too small for it to resolve safely", trusted + 1)
-}
-
-/// The pairs that it needs for `count` of them: some to spare, or all if that is most of them.
-fn width(order: usize, count: usize) -> usize {
-    let wider = count + (count / 4).max(8);
+/// The pairs that span the space in which `count` of them are refined: a few more than that, or all
+/// `order` of them if that would be over half.
+fn span_width(order: usize, count: usize) -> usize {
+    let wider = count + (count / PAIRS_A_SPARE).max(LEAST_SPARE);
     if 2 * wider > order { order } else { wider }
 }
 
-impl Refined {
-    pub fn new(rival: f64) -> Self {
-        Self { rival, range: OnceLock::new() }
-    }
+/// Whether the answer to `job` should meet the tolerance, as it stands or once it is refined.
+pub fn can_meet(job: &Job) -> bool {
+    let tolerance = job.tolerance.relative;
+    let spans_everything = span_width(job.short_side(), job.components) == job.short_side();
+    let refinable_error = if spans_everything {
+        RELATIVE_GAP
+    } else {
+        (RELATIVE_GAP * tolerance.sqrt()).min(LEEWAY * tolerance)
+    };
+    job.squaring_error() <= tolerance.max(refinable_error)
+}
 
-    /// Refusing at once saves forming the axes of wide data.
-    fn refuse(&self, found: &Decomposition, count: usize, trusted: usize) -> Result<Decomposition> {
-        self.range.get_or_init(|| found.values[0] / found.values[count - 1]);
-        Err(Error::Unsuited { backend: "covariance", reason: too_small(trusted).into() })
+/// The cost of `covariance`, and of refining its answer if that is needed and can succeed.
+pub fn cost(job: &Job) -> Cost {
+    let plain = Covariance.cost(job);
+    let excess = job.squaring_error() / job.tolerance.relative;
+    if excess <= 1.0 || job.precision != job.tolerance.precision || !can_meet(job) {
+        return plain;
     }
+    let order = job.short_side();
+    let count = job.components;
+    // A value is safe if it is this many times the k-th. On a power law, those up to a rank of
+    // k^(1 − ln safe_ratio / ln range) are.
+    let safe_ratio = SAFETY * excess;
+    let exponent = 1.0 - safe_ratio.log(job.decay.range.max(safe_ratio));
+    let safe = ((count as f64).powf(exponent) as usize).min(count - 1);
 
-    pub fn can_meet(job: &Job) -> bool {
-        let (error, tolerance) = (job.squaring_error(), job.tolerance.relative);
-        let is_complete = width(job.short_side(), job.components) == job.short_side();
-        let refinable =
-            if is_complete { 0.5 } else { (0.5 * tolerance.sqrt()).min(LEEWAY * tolerance) };
-        error <= tolerance.max(refinable)
+    let width = span_width(order, count);
+    let span = Job { components: width, ..job.tall() };
+    // If only the pairs wanted were found at first, the spare ones need a second decomposition.
+    let spare_pairs =
+        if is_few(order, count) { Covariance::cost_of_pairs(&span) } else { Cost::default() };
+    let refining = spare_pairs.then(ritz::cost(&span, width - safe));
+    plain.then(Cost::matrix(order, order + 2 * width) + refining)
+}
+
+/// Decomposes the data, and refines the values that squaring may have spoilt. It declines if that
+/// would not be enough, or would take more than `budget` seconds by the cost model.
+pub fn decompose_within(
+    budget: f64,
+    data: Data<'_>,
+    request: &Request,
+) -> Result<Result<Decomposition, Rejection>> {
+    match pairs_of_tall_form(budget, data, request)? {
+        Ok(found) => Ok(Ok(found.with_axes_of(data, request)?)),
+        Err(rejection) => Ok(Err(rejection)),
     }
 }
 
-impl Backend for Refined {
-    fn describe(&self) -> Description {
-        Covariance.describe()
+fn pairs_of_tall_form(
+    budget: f64,
+    data: Data<'_>,
+    request: &Request,
+) -> Result<Result<Decomposition, Rejection>> {
+    let tall = data.tall();
+    let order = tall.shape().1;
+    let tolerance = request.tolerance;
+    let gram = tall.gram()?;
+    let pairs = |count| Covariance::pairs(&gram, tall, &Request { count, ..*request });
+    let mut found = pairs(request.count_for_direct_method(data))?;
+    let count = request.needed(&found.values, data)?.unwrap_or(found.axes.ncols());
+    let trusted = found.trusted(tolerance);
+    let nonzero = count.min(noise::possible_rank(data)?);
+    if trusted >= nonzero || noise::may_be_rounding(&found, trusted, tall, tolerance) {
+        return Ok(Ok(found));
     }
+    let decline = |found: &Decomposition| Ok(Err(Rejection::unresolved(found, count, trusted)));
 
-    fn cost(&self, job: &Job) -> Cost {
-        let (plain, excess) = (Covariance.cost(job), job.squaring_error() / job.tolerance.relative);
-        if excess <= 1.0 || job.precision != job.tolerance.precision || !Self::can_meet(job) {
-            return plain;
-        }
-        // On a power law, this many of the components are large enough as they are.
-        let (order, count) = (job.short_side(), job.components);
-        let safe = (count as f64).powf(1.0 - (2.0 * excess).log(job.decay.range.max(2.0 * excess)))
-            as usize;
-        let wider = Job { components: width(order, count), ..job.tall() };
-        let again =
-            if is_few(order, count) { Covariance::cost_of_pairs(&wider) } else { Cost::default() };
-        plain.then(
-            Cost::matrix(order, order + 2 * wider.components)
-                + again.then(ritz::cost(&wider, wider.components - safe.min(count - 1))),
-        )
+    // The pairs before `first` are safe as they stand. Those from there up to `end` are refined.
+    let floor = found.floor * found.values[0];
+    let error = found.squaring_error * found.values[0];
+    let is_safe = |value: &f64| tolerance.relative * value >= SAFETY * error;
+    let first = found.values[..count].partition_point(is_safe).min(trusted);
+    let end = span_width(order, count);
+    let is_lost = found.values[nonzero - 1] <= floor;
+    if is_lost || ritz::cost(&request.job(tall), end - first).seconds > budget {
+        return decline(&found);
     }
+    if found.axes.ncols() < end {
+        found = pairs(end)?;
+    }
+    found.keep(end);
+    found.values.truncate(end);
 
-    fn decompose(&self, data: Data<'_>, request: &Request) -> Result<Decomposition> {
-        Decomposition::on_short_side(data, request, |tall| {
-            let (gram, tolerance, order) = (tall.gram()?, request.tolerance, tall.shape().1);
-            let pairs = |count| Covariance::pairs(&gram, tall, &Request { count, ..*request });
-            let found = pairs(request.count_for_direct_method(data))?;
-            let count = request.needed(&found.values, data)?.unwrap_or(found.axes.ncols());
-            let (trusted, floor) = (found.trusted(tolerance), found.floor * found.values[0]);
-            let varying = count.min(noise::possible_rank(data)?);
-            if trusted >= varying || noise::may_follow(&found, trusted, tall, tolerance) {
-                return Ok(found);
-            }
-            // Those up to `first` stay as they are, and stand well clear of any that squaring may have spoilt.
-            let (end, error) = (width(order, count), found.squaring_error * found.values[0]);
-            let first = found.values[..count]
-                .partition_point(|value| tolerance.relative * value >= 2.0 * error)
-                .min(trusted);
-            if found.values[varying - 1] <= floor
-                || ritz::cost(&request.job(tall), end - first).seconds > self.rival
-            {
-                return self.refuse(&found, count, trusted);
-            }
-            let mut found = if found.axes.ncols() < end { pairs(end)? } else { found };
-            found.keep(end);
-            found.values.truncate(end);
-            for residual in found.residuals.iter_mut().flatten().skip(first) {
-                *residual += gram.seen * found.values[0];
-            }
-            if ritz::first_unresolved(&found, first..count, order, tolerance).is_some() {
-                return self.refuse(&found, count, trusted);
-            }
-            ritz::refine(&mut found, tall, first)?;
-            // The refined values may take one more to exceed a share.
-            let needed = request.needed(&found.values, data)?;
-            let is_resolved = |&count: &usize| {
-                ritz::first_unresolved(&found, first..count, order, tolerance).is_none()
-            };
-            let Some(count) = needed.filter(is_resolved) else {
-                return self.refuse(&found, count, trusted);
-            };
-            found.keep(count);
-            // If all the others were refined too, and stand above the floor, they give the noise variance.
-            if end < order || found.values.get(count).is_some_and(|&next| next <= floor) {
-                found.values.truncate(count);
-            }
-            Ok(found)
-        })
+    // The span is only as good as the matrix that it came from, so that rounding joins the residuals.
+    for residual in found.residuals.iter_mut().flatten().skip(first) {
+        *residual += gram.seen * found.values[0];
     }
+    let resolves = |found: &Decomposition, count: usize| {
+        ritz::first_unresolved(found, first..count, order, tolerance).is_none()
+    };
+    if !resolves(&found, count) {
+        return decline(&found);
+    }
+    ritz::refine(&mut found, tall, first)?;
+
+    // The refined values may take one more to exceed a share.
+    let kept = match request.needed(&found.values, data)? {
+        Some(needed) if resolves(&found, needed) => needed,
+        _ => return decline(&found),
+    };
+    found.keep(kept);
+    // The later values give the noise variance, if all were refined and they stand above the floor.
+    if end < order || found.values.get(kept).is_some_and(|&next| next <= floor) {
+        found.values.truncate(kept);
+    }
+    Ok(Ok(found))
 }

@@ -1,0 +1,158 @@
+//! The constants of the cost model that were fitted to timings. `just refit-costs` fits them again.
+
+/// Declares each constant once: as a field, with its built-in value, and in the list by name.
+macro_rules! step_constants {
+    ($($(#[$doc:meta])* $name:ident: $value:literal,)*) => {
+        /// The factors in the times of the [`Steps`](crate::Steps) that do not follow from the algorithms.
+        ///
+        /// Each is an amount of one kind of [`Work`](crate::Work), so it describes the code and not the
+        /// machine. A "reading" is the traffic of bringing all the data from memory once.
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        #[non_exhaustive]
+        pub struct StepConstants {
+            $($(#[$doc])* pub $name: f64,)*
+        }
+
+        impl StepConstants {
+            /// The values that every [`Job`](crate::Job) uses.
+            pub const BUILT_IN: Self = Self { $($name: $value,)* };
+
+            /// Every constant, with its name.
+            pub fn named(&mut self) -> Vec<(&'static str, &mut f64)> {
+                vec![$((stringify!($name), &mut self.$name),)*]
+            }
+        }
+    };
+}
+
+step_constants! {
+    // Any pass over the data.
+    /// Scalar steps to start a dense pass.
+    pass_setup: 500.0,
+    /// Scalar steps for each row of a dense pass.
+    pass_per_row: 0.7,
+    /// Readings in a plain dense pass.
+    pass_readings: 1.2,
+    /// Scalar steps to start a sparse pass.
+    pass_sparse_setup: 1e3,
+    /// Scalar steps in a sparse pass for each row and column, and each cache line of vectors.
+    pass_sparse_per_line: 9.0,
+
+    // What every fit does for each column.
+    /// Scalar steps in any fit.
+    bookkeeping_setup: 6e3,
+    /// Scalar steps for each column.
+    bookkeeping_per_column: 30.0,
+    /// Scalar steps for each entry that is sampled to find its column's rough centre.
+    bookkeeping_per_sampled_entry: 1.5,
+    /// Pairs of a column's sampled entries that add one more scalar step.
+    bookkeeping_sampled_pairs_a_step: 25.0,
+    /// Scalar steps for each entry of the axes.
+    bookkeeping_per_loading: 2.0,
+
+    // The pass that finds the means.
+    /// Readings of dense data.
+    moments_readings: 1.5,
+    /// Arithmetic on each dense entry.
+    moments_operations: 3.0,
+
+    // A times some vectors.
+    /// Scalar steps for each entry of the product.
+    times_per_output: 0.6,
+    /// Scalar steps for each entry of the vectors.
+    times_per_input: 0.5,
+
+    // AᵀA times some vectors, for dense data.
+    /// Readings when rows are short, so that both products use one packed tile.
+    gram_times_readings_short: 0.9,
+    /// Readings when rows are long, and each product reads them in place.
+    gram_times_readings_in_place: 1.45,
+    /// Readings when rows are long, and each product packs them.
+    gram_times_readings_packed: 2.2,
+    /// Arithmetic for each entry and vector.
+    gram_times_operations: 3.6,
+    /// Scalar steps for each entry of the product.
+    gram_times_per_output: 2.1,
+
+    // Forming AᵀA.
+    /// Scalar steps for each entry of a result that fits in the cache.
+    gram_per_output: 1.7,
+    /// Readings when each thread sums a matrix of its own.
+    gram_readings: 0.6,
+    /// Readings when threads share a matrix.
+    gram_readings_shared: 2.0,
+    /// Arithmetic for each entry and column.
+    gram_operations: 1.1,
+    /// Readings of a stream, each of whose blocks is copied.
+    gram_stream_readings: 4.0,
+    /// Arithmetic for each entry and column of a stream.
+    gram_stream_operations: 1.3,
+    /// Scalar steps to fetch the row of a sparse entry from the cache.
+    gram_sparse_fetch_cached: 17.0,
+    /// Scalar steps to fetch the row of a sparse entry from memory.
+    gram_sparse_fetch_uncached: 40.0,
+    /// Scalar steps for each pair of sparse entries in one row.
+    gram_sparse_per_pair: 0.6,
+    /// Scalar steps for each entry of the result, and each run of a sparse column.
+    gram_sparse_per_run: 1.2,
+
+    // The R factor of A.
+    /// Readings of the data.
+    r_factor_readings: 5.0,
+    /// Arithmetic for each entry and column.
+    r_factor_operations: 2.35,
+    /// Arithmetic to merge the factors of two threads, over the cube of their order.
+    r_factor_merge: 3.0,
+    /// Scalar steps for each entry of the result.
+    r_factor_per_output: 2.2,
+
+    // A product of two matrices in memory.
+    /// Scalar steps to start it.
+    product_setup: 200.0,
+    /// Arithmetic for each multiplication.
+    product_operations: 2.4,
+    /// Bytes of traffic for each entry of a left factor that fits in the cache.
+    product_bytes_cached: 2.0,
+    /// Bytes of traffic for each entry of a larger left factor.
+    product_bytes_uncached: 8.0,
+
+    // All the eigenpairs of a matrix of order m. Its m³ defines the unit of factorisation work.
+    /// Scalar steps to start it.
+    eigen_setup: 2e3,
+    /// Factorisation work over m².
+    eigen_quadratic: 3500.0,
+
+    // The leading k eigenpairs of a matrix of order m, by bisection and inverse iteration.
+    /// Scalar steps to start it.
+    leading_eigen_setup: 2.5e3,
+    /// Factorisation work over m³.
+    leading_eigen_cubic: 1.1,
+    /// Factorisation work over m².
+    leading_eigen_quadratic: 500.0,
+    /// Factorisation work over m·k, to find each pair of the tridiagonal matrix.
+    leading_eigen_per_pair: 1500.0,
+    /// Factorisation work over m·k², to keep the vectors orthogonal.
+    leading_eigen_orthogonalizing: 13.0,
+
+    // The SVD of a matrix of order m.
+    /// Scalar steps to start it.
+    svd_setup: 5e3,
+    /// Factorisation work over m³.
+    svd_cubic: 2.4,
+    /// Factorisation work over m².
+    svd_quadratic: 5300.0,
+
+    // Gram-Schmidt. Factorisation work is counted for each row of the vectors.
+    /// Scalar steps for each new vector.
+    sweep_setup: 90.0,
+    /// Factorisation work for each earlier vector, and each group of new ones.
+    sweep_per_earlier_and_group: 14.0,
+    /// Factorisation work for each earlier vector, and each new one.
+    sweep_per_earlier_and_new: 1.3,
+    /// Factorisation work for each new vector.
+    sweep_per_new: 20.0,
+    /// Factorisation work for each pair of new vectors in one group.
+    sweep_per_pair_in_group: 7.0,
+    /// The rounds that it takes on average to orthonormalise more than one group of vectors.
+    orthonormalize_rounds: 1.3,
+}
