@@ -66,6 +66,11 @@ accept:
 regress ref *arguments:
     benches/regress.sh "$@"
 
+# Time each step of the cost model, and print the constants that fit best
+[positional-arguments]
+refit-costs *arguments:
+    cargo run --release --package pcalab-benches --bin refit-costs -- "$@"
+
 # Run one experiment into reports/
 [positional-arguments]
 report name *arguments:

@@ -7,8 +7,8 @@ use crate::{
 /// Whichever of [`Covariance`](super::Covariance), [`Krylov`] and [`Svd`](super::Svd) the cost model
 /// expects to meet the tolerance soonest.
 ///
-/// **Method.** The model assumes the [usual](crate::Decay::USUAL) spectrum, unless the call is close enough to
-/// be worth a few steps on a sample. `f32` data is computed in `f32` where that pays. `krylov` watches
+/// **Method.** The model assumes the [usual](crate::Decay::USUAL) spectrum, unless estimating it from a
+/// sample stands to save time. `f32` data is computed in `f32` where that pays. `krylov` watches
 /// its own convergence, and gives way once the rest looks dearer than a direct method. An answer is
 /// kept only if its residuals are small and rounding cannot have spoilt a variance or an axis;
 /// `covariance` may take one more pass to see to that. `svd` in `f64` is the last resort. The model

@@ -79,7 +79,7 @@ step_constants! {
     gram_per_output: 1.7,
     /// Readings when each thread sums a matrix of its own.
     gram_readings: 0.6,
-    /// Readings when threads share a matrix.
+    /// Readings when the threads share one matrix.
     gram_readings_shared: 2.0,
     /// Arithmetic for each entry and column.
     gram_operations: 1.1,

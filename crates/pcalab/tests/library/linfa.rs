@@ -40,12 +40,7 @@ fn f32_records_weights_and_names_come_through() {
 #[test]
 fn falling_short_and_bad_records_are_errors() {
     let dataset = DatasetBase::from(records::<f64>());
-    assert!(
-        Pca::params(2)
-            .backend(Krylov { iterations: 1, block: 2 })
-            .fit(&dataset)
-            .is_err()
-    );
+    assert!(Pca::params(2).backend(Krylov { iterations: 1, block: 2 }).fit(&dataset).is_err());
     let pca = Pca::params(2).fit(&dataset).unwrap();
     assert!(pca.transform(&Array2::<f64>::zeros((1, 3))).is_err());
 }

@@ -30,6 +30,10 @@ pub struct Calibration {
 }
 
 impl Calibration {
+    /// In a real fit a step finds its caches cold and its pages new, and takes this many times as
+    /// long as when it is repeated alone.
+    pub const COLD: f64 = 1.12;
+
     /// Times each kind of work, on one thread and on the current pool. It takes a few seconds.
     pub fn measure() -> pcalab::Result<Self> {
         Ok(Self::of(probes::rates()?))

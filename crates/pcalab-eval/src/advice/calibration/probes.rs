@@ -16,8 +16,6 @@ use crate::results::median;
 const SECONDS: f64 = 0.15;
 /// Its best turn counts, since other work can hold a core for a second.
 const TURNS: usize = 4;
-/// In a real fit a step finds its caches cold and its pages new, and takes this much longer.
-const COLD: f64 = 1.12;
 /// The furthest that a measured rate can be from the built-in one, either way.
 const REACH: f64 = super::REACH / 2.0;
 /// Each step does a little of the other kinds of work too, so it takes a few rounds to settle the rates.
@@ -56,7 +54,7 @@ impl<'a> RateProbe<'a> {
             runs.push(begun.elapsed().as_secs_f64());
         }
         runs.sort_by(f64::total_cmp);
-        COLD * median(&runs)
+        super::Calibration::COLD * median(&runs)
     }
 
     /// Bisects for the x from 0 to 1 at which the `rates`, which rise with it, predict `seconds`.
