@@ -29,11 +29,33 @@ impl Family {
         }
     }
 
-    /// Whether it can analyse indicators of categories. A robust method takes a rare level for corruption.
-    pub fn takes_categories(self) -> bool {
+    /// Whether it cleans the data first, of corrupt cells or of outlying rows.
+    pub fn cleans(self) -> bool {
         match self {
-            Self::Classical | Self::Kernel => true,
-            Self::Robust => false,
+            Self::Robust => true,
+            Self::Classical | Self::Kernel => false,
+        }
+    }
+
+    /// Whether it can analyse indicators of categories. Cleaning would take a rare level for corruption.
+    pub fn takes_categories(self) -> bool {
+        !self.cleans()
+    }
+
+    /// Whether it depends on the rows only through AᵀA, which a summary keeps and weights change.
+    pub fn needs_only_scatter(self) -> bool {
+        match self {
+            Self::Classical => true,
+            Self::Kernel | Self::Robust => false,
+        }
+    }
+
+    /// Its name, as a heading.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Classical => "Classical PCA",
+            Self::Kernel => "Kernel PCA",
+            Self::Robust => "Robust PCA",
         }
     }
 

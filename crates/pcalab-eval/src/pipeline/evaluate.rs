@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use pcalab::{Components, Error, Family, Impute, MatRef, Model, Result, Source};
+use pcalab::{Components, Error, Impute, MatRef, Model, Result, Source};
 use rayon::prelude::*;
 
 use super::folds::picked;
@@ -121,12 +121,12 @@ impl Pipeline<'_> {
         if let Components::Count(count) = self.pca.components {
             return count;
         }
-        match self.backend.describe().family {
-            Family::Kernel => LARGEST_K.min(rows - 1),
-            Family::Robust => {
-                (rows / ROWS_FOR_A_ROBUST_COMPONENT).clamp(1, LARGEST_ROBUST_K).min(columns)
-            }
-            Family::Classical => LARGEST_K.min(rows - 1).min(columns),
+        let family = self.backend.describe().family;
+        let most = family.most_components(rows - 1, columns);
+        if family.cleans() {
+            (rows / ROWS_FOR_A_ROBUST_COMPONENT).clamp(1, LARGEST_ROBUST_K).min(most)
+        } else {
+            LARGEST_K.min(most)
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use pcalab::{Family, text};
+use pcalab::text;
 use pcalab_eval::{Entry, Measured, Status};
 
 use crate::Align::{Left, Right};
@@ -64,11 +64,7 @@ pub(crate) struct Section<'a> {
 
 impl Section<'_> {
     pub fn title(&self) -> &'static str {
-        match self.entries[0].backend.family {
-            Family::Robust => "Robust PCA",
-            Family::Kernel => "Kernel PCA",
-            _ => "Classical PCA",
-        }
+        self.entries[0].backend.family.title()
     }
 
     pub fn table(&self) -> TextTable {

@@ -1,7 +1,7 @@
 //! What a backend takes and gives, so that nobody has to know it by its name.
 
 use super::description::{Access, Description};
-use crate::{Alternative, Family, Job, Message, Remedy};
+use crate::{Alternative, Job, Message, Remedy};
 
 /// What a backend takes and gives. A fit refuses an input that is not declared here, and the conformance
 /// suite holds the backend to each input that is.
@@ -37,24 +37,19 @@ impl Abilities {
     /// Those that follow from a backend's family and its access.
     pub fn of(description: Description) -> Self {
         let makes_no_copy = description.access != Access::Dense;
-        let least = Self {
+        let family = description.family;
+        Self {
             sparse: makes_no_copy,
-            streams: false,
+            streams: makes_no_copy && family.needs_only_scatter(),
             operators: false,
-            weights: false,
+            weights: family.needs_only_scatter(),
             uncentred: true,
             missing_values: false,
             fits_ppca: false,
             splits_cells: false,
             flags_rows: false,
-            runs_rules: false,
+            runs_rules: family.cleans(),
             delegates: false,
-        };
-        match description.family {
-            // Classical PCA depends on the rows only through AᵀA, which a summary keeps and weights change.
-            Family::Classical => Self { streams: makes_no_copy, weights: true, ..least },
-            Family::Robust => Self { runs_rules: true, ..least },
-            Family::Kernel => least,
         }
     }
 

@@ -10,7 +10,7 @@ pub use abilities::Abilities;
 pub use decomposition::{Completion, Decomposition};
 pub use description::{Access, Accuracy, Description};
 pub use request::Request;
-pub(crate) use solve::{check_memory, check_need, first_miss, solve, solve_by};
+pub(crate) use solve::{Miss, check_memory, check_need, solve, solve_by};
 
 use crate::{Cost, Data, Job, Mat, Message, Result, Setting, Tolerance};
 

@@ -1,6 +1,7 @@
 //! Running a backend, and the checks that its answer goes through.
 
 use std::convert::Infallible;
+use std::fmt;
 
 use pcalab_linalg::dense::{orthogonality_loss, residual_norms};
 
@@ -125,22 +126,44 @@ fn check_accuracy(found: &mut Decomposition, data: Data<'_>, tolerance: Toleranc
         }
     };
     if found.shortfall.is_none() {
-        found.shortfall = first_miss(&found.values, &residuals, tolerance);
+        found.shortfall = Miss::first(&found.values, &residuals, tolerance).map(Note::from);
     }
     found.residuals = Some(residuals);
     Ok(())
 }
 
-/// The shortfall for the first of the `residuals` that is too large for its eigenvalue, if any is.
-pub(crate) fn first_miss(values: &[f64], residuals: &[f64], tolerance: Tolerance) -> Option<Note> {
-    let largest = values[0];
-    let meets = |j: usize| residuals[j] <= tolerance.residual_bound(values[j], largest);
-    let miss = (0..residuals.len()).find(|&j| !meets(j))?;
-    let text = format!(
-        "PC{} is the first to miss the tolerance of {:e}, with a residual of {:.1e} of the largest variance",
-        miss + 1,
-        tolerance.relative,
-        residuals[miss] / largest
-    );
-    Some(Note::new(NoteKind::MissedTolerance, text))
+/// A component whose residual is too large for its eigenvalue.
+pub(crate) struct Miss {
+    component: usize,
+    /// As a share of the largest eigenvalue.
+    residual: f64,
+    tolerance: Tolerance,
+}
+
+impl Miss {
+    /// The first among `residuals`, if there is any.
+    pub fn first(values: &[f64], residuals: &[f64], tolerance: Tolerance) -> Option<Self> {
+        let largest = values[0];
+        let meets = |j: usize| residuals[j] <= tolerance.residual_bound(values[j], largest);
+        let component = (0..residuals.len()).find(|&j| !meets(j))?;
+        Some(Self { component, residual: residuals[component] / largest, tolerance })
+    }
+}
+
+impl fmt::Display for Miss {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "PC{} is the first to miss the tolerance of {:e}, with a residual of {:.1e} of the largest variance",
+            self.component + 1,
+            self.tolerance.relative,
+            self.residual
+        )
+    }
+}
+
+impl From<Miss> for Note {
+    fn from(miss: Miss) -> Self {
+        Self::new(NoteKind::MissedTolerance, miss.to_string())
+    }
 }

@@ -1,6 +1,6 @@
 //! The conventions that complete the eigenpairs of AᵀA: rank, sign, divisor, ratios and noise.
 
-use crate::backend::first_miss;
+use crate::backend::Miss;
 use crate::model::{Eigenvalues, Projection};
 use crate::signs::orient;
 use crate::{
@@ -58,11 +58,13 @@ fn allow_for_sketch(found: &mut Decomposition, dropped: f64, tolerance: Toleranc
     for residual in residuals.iter_mut() {
         *residual += dropped;
     }
-    found.shortfall = first_miss(&found.values, residuals, tolerance);
-    if let Some(note) = &mut found.shortfall {
-        note.message.text += " at most; that bound is the variance dropped on the way, \
-                              and the true error is often far smaller";
-    }
+    found.shortfall = Miss::first(&found.values, residuals, tolerance).map(|miss| {
+        let text = format!(
+            "{miss} at most; that bound is the variance dropped on the way, \
+             and the true error is often far smaller"
+        );
+        Note::new(NoteKind::MissedTolerance, text)
+    });
 }
 
 /// Notes the first variance that is too small for a method that squares the data.

@@ -1,12 +1,12 @@
 //! The conventions for the eigenpairs of a kernel matrix.
 
-use crate::backend::{check_memory, first_miss};
+use crate::backend::{Miss, check_memory};
 use crate::kernel::Embedding;
 use crate::model::{Eigenvalues, Projection};
 use crate::signs::{negate, points_backwards};
 use crate::{
-    Backend, Completion, Data, Decomposition, Encoder, Error, Mat, Parameter, Precision, Remedy,
-    Request, Result,
+    Backend, Completion, Data, Decomposition, Encoder, Error, Mat, Note, Parameter, Precision,
+    Remedy, Request, Result,
 };
 
 impl Decomposition {
@@ -79,8 +79,8 @@ fn complete(
     let residuals = embedding.residuals[..count].to_vec();
     // An exact kernel's rounding floor can be far above ε·λ₁, and what lies under it is rightly zero.
     let checked = if embedding.error_bound.is_none() || rank == 0 { rank } else { count };
-    let miss = first_miss(&found.values, &residuals[..checked], request.tolerance);
-    found.shortfall = embedding.shortfall.take().or(miss);
+    let miss = Miss::first(&found.values, &residuals[..checked], request.tolerance);
+    found.shortfall = embedding.shortfall.take().or(miss.map(Note::from));
     found.residuals = Some(residuals);
     found.notes = std::mem::take(&mut embedding.notes);
     let projection = Projection::Kernel(Box::new(embedding.into_map(data.rows()?, data.divisor())));

@@ -77,9 +77,6 @@ impl Model {
 
     fn score_unrotated<T: Real>(&self, rows: Source<'_>, scores: MatMut<'_, T>) -> Result<()> {
         match &self.basis.projection {
-            Projection::Plain | Projection::Probabilistic | Projection::Screening(_) => {
-                self.project(rows, scores)
-            }
             Projection::Repairing(subspace) => {
                 check_gaps(rows)?;
                 self.project(Source::F64(subspace.repair(rows)?.low_rank().as_ref()), scores)
@@ -88,6 +85,7 @@ impl Model {
                 check_finite(rows)?;
                 self.store_whitened(map.scores(rows), rows, scores)
             }
+            _ => self.project(rows, scores),
         }
     }
 
