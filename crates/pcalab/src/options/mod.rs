@@ -104,7 +104,7 @@ impl Pca {
         Self { impute: Some(how), ..self }
     }
 
-    /// Sets every rule for k side by side, in [`Model::scree`].
+    /// Sets every rule for k side by side, in [`Model::scree`](crate::Model::scree).
     pub fn scree(self, effort: Effort) -> Self {
         Self { scree: Some(effort), ..self }
     }
