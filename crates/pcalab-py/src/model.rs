@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use numpy::PyArray1;
-use pcalab::{Mat, Source};
+use pcalab::{Gaps, Mat, Source};
 use pcalab_study::Product;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyType};
@@ -17,7 +17,7 @@ use crate::findings::{DiagnosisFields, Inspection};
 use crate::operator::Operator;
 use crate::options::{Options, WhiteningFields, whitening, whitening_fields};
 use crate::rows::WeightedRows;
-use crate::table::{Reading, Table};
+use crate::table::{GapsFields, Reading, Table};
 use crate::wording::Keywords;
 use crate::{fit, worker};
 
@@ -99,6 +99,12 @@ impl Model {
     }
 
     // Changed copies.
+
+    fn with_treatment(&self, py: Python<'_>, fields: GapsFields) -> PyResult<Self> {
+        let (codes, drop, fill, weights_column) = fields;
+        let model = (*self.model).clone().with_gaps(Gaps { codes, drop, fill, weights_column });
+        Ok(Self::holding(py, model.map_err(exception)?))
+    }
 
     fn with_whitening(&self, py: Python<'_>, how: Option<WhiteningFields>) -> PyResult<Self> {
         let model = (*self.model).clone();

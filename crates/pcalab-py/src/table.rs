@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use numpy::PyArray1;
-use pcalab::{Encoder, Impute, Pca, Precision, Source, Stored};
+use pcalab::{Encoder, Gaps, Impute, Pca, Precision, Samples, Source, Stored, filled_with};
 use pcalab_data::{Dataset, Decimal, Missing, Need, ReadOptions};
 use pcalab_study::NewFile;
 use pyo3::exceptions::PyValueError;
@@ -75,7 +75,13 @@ pub struct Table {
     pub data: Arc<Dataset>,
     /// What fills the missing values in its `values`, if means are to fill them.
     filler: Option<Encoder>,
+    /// Whether those are the means of this file, and not a model's.
+    #[pyo3(get)]
+    fills_by_own_means: bool,
 }
+
+/// The fields of [`Gaps`], in their order.
+pub type GapsFields = (Vec<String>, bool, Option<Vec<f64>>, Option<usize>);
 
 /// A sparse matrix by rows, as SciPy takes one: its values, their columns, and where each row starts.
 type CompressedRows<'py> =
@@ -108,7 +114,7 @@ impl Table {
             let encoder = Pca::new().impute(Impute::Mean).encoder(table.samples());
             filler = Some(encoder.map_err(|error| table.explain(error))?);
         }
-        Ok(Self { data: data.into(), filler })
+        Ok(Self { data: data.into(), fills_by_own_means: filler.is_some(), filler })
     }
 
     fn of_new_rows(
@@ -121,7 +127,7 @@ impl Table {
         if options.missing == Missing::Mean {
             filler = Some(new.model.encoder().clone());
         }
-        Ok(Self { data: new.data.into(), filler })
+        Ok(Self { data: new.data.into(), filler, fills_by_own_means: false })
     }
 
     fn table(&self) -> &pcalab_data::Table {
@@ -182,14 +188,41 @@ impl Table {
         Keywords::OfFunctions.reading_notes(&self.data.notes())
     }
 
-    /// A dense copy of its numbers.
-    fn dense<'py>(&self, py: Python<'py>, threads: usize) -> PyResult<Bound<'py, PyAny>> {
+    /// What a model of its rows, under these `weights`, must know to treat missing values as it does.
+    fn treatment(
+        &self,
+        py: Python<'_>,
+        weights: Option<Vec<f64>>,
+        threads: usize,
+    ) -> PyResult<GapsFields> {
+        let table = self.table();
+        let mut means = None;
+        if table.missing == Missing::Mean {
+            let samples = Samples { rows: table.source(), weights: weights.as_deref() };
+            let encoder =
+                worker::borrow(py, threads, || Pca::new().impute(Impute::Mean).encoder(samples))?;
+            let encoder = encoder.map_err(|error| function_exception(table.explain(error)))?;
+            means.clone_from(&encoder.gaps().fill);
+        }
+        let Gaps { codes, drop, weights_column, .. } = self.data.gaps();
+        Ok((codes, drop, means, weights_column))
+    }
+
+    /// A dense copy of its numbers, with the missing ones filled by these `means` or else by its own.
+    #[pyo3(signature = (threads, means=None))]
+    fn dense<'py>(
+        &self,
+        py: Python<'py>,
+        threads: usize,
+        means: Option<Vec<f64>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
         let rows = self.table().source();
         check_room(rows.shape().0.saturating_mul(rows.shape().1))?;
         let copy = worker::borrow(py, threads, || -> pcalab::Result<Outgoing> {
-            let filled = match &self.filler {
-                Some(encoder) => encoder.fill(rows)?,
-                None => None,
+            let filled = match (&means, &self.filler) {
+                (Some(means), _) => Some(filled_with(means, rows)),
+                (None, Some(encoder)) => encoder.fill(rows)?,
+                (None, None) => None,
             };
             Ok(filled.as_ref().map_or(rows, Stored::source).into())
         })?;

@@ -155,3 +155,29 @@ def test_the_docstring_names_every_solver():
 def test_a_model_with_no_components_refuses_what_needs_them(X, method):
     with pytest.raises(ValueError, match="n_components is 0"):
         getattr(PCA(0).fit(X), method)(X)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "weights"),
+    [(PCA(1), [9, 1, 1, 1, 1]), (pcalab.IncrementalPCA(1), None), (pcalab.TruncatedSVD(1), None)],
+)
+def test_a_fit_of_a_tables_values_keeps_its_codes_and_means(estimator, weights, tmp_path):
+    (tmp_path / "old.csv").write_text("a,b\n1,2\n2,1\n3,5\n-9,4\n6,3\n")
+    (tmp_path / "new.csv").write_text("a,b\n-9,3\n100,3\n")
+    estimator.fit(pcalab.read(tmp_path / "old.csv", na=-9, missing="mean"), sample_weight=weights)
+    mean = np.average([1, 2, 3, 6], weights=weights and [9, 1, 1, 1])
+    expected = estimator.transform(pd.DataFrame({"a": [mean, 100], "b": [3, 3]}))
+    for options in [{"like": estimator}, {"na": -9, "missing": "mean"}]:
+        new = pcalab.read(tmp_path / "new.csv", **options)
+        assert_allclose(estimator.transform(new), expected, atol=1e-12)
+    if hasattr(estimator, "partial_fit"):
+        assert_allclose(estimator.partial_fit(new).mean_[0], (6 * mean + 100) / 7)
+
+
+def test_new_rows_are_never_filled_with_their_own_means(tmp_path):
+    pca = PCA(1).fit(pd.DataFrame({"a": [1, 2, 6], "b": [2, 1, 6]}))
+    (tmp_path / "new.csv").write_text("a,b\n,3\n100,3\n")
+    with pytest.raises(ValueError, match="like=estimator"):
+        pca.transform(pcalab.read(tmp_path / "new.csv", missing="mean"))
+    scores = pca.transform(pcalab.read(tmp_path / "new.csv", like=pca, missing="mean"))
+    assert_allclose(scores[0], 0, atol=1e-12)

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 from pcalab import PCA, IncrementalPCA, TruncatedSVD
 from scipy import sparse, stats
 from sklearn import decomposition
+from sklearn.base import clone
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csc_array])
@@ -66,3 +67,15 @@ def test_truncated_svd_passes_its_budget_to_randomized_alone(X):
     assert_allclose(exact.singular_values_, np.linalg.svd(X, compute_uv=False)[:5], rtol=1e-8)
     with pytest.raises(ValueError, match="n_components is 31"):
         TruncatedSVD(31).fit(X)
+
+
+@pytest.mark.parametrize(
+    "estimator", [pcalab.KernelPCA(2, kernel="rbf"), pcalab.RobustPCA(2, corruption="rows")]
+)
+def test_a_clone_of_a_loaded_model_is_uncentred_too(estimator, tmp_path):
+    rows = np.random.default_rng(0).normal(3, 1, (80, 4))
+    centred = clone(estimator).fit(rows).explained_variance_
+    estimator.set_params(center=False).fit(rows).save(tmp_path / "model.json")
+    again = clone(pcalab.load(tmp_path / "model.json")).fit(rows)
+    assert_allclose(again.explained_variance_, estimator.explained_variance_)
+    assert again.explained_variance_[0] > 1.5 * centred[0]

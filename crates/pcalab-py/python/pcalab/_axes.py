@@ -55,7 +55,10 @@ class EstimatorWithAxes(Estimator):
 
     def _outliers(self, rows: Rows) -> Outliers:
         if not self._fitted.has_limits:
-            raise NotFittedError("the model has no limits on outliers; call fit_limits first")
+            raise NotFittedError(
+                "the model has no limits on outliers; call fit_limits first, on a model whose "
+                "rows had equal weights"
+            )
         along_axes, off_axes, verdicts = self._fitted.distances(rows, self._threads).T
         flagged = verdicts > 0
         is_missing = np.isnan(verdicts)

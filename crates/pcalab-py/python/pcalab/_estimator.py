@@ -170,7 +170,10 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
                     "a table with categories is fitted by PCA or MixedPCA, and with no weights but "
                     "those that it was read with"
                 )
-            return Samples(self._as_rows(X.values, least_rows), weights)
+            self._treatment = X._rows.treatment(weights, self._threads)
+            _, _, means, _ = self._treatment
+            values = X.values if means is None else X._rows.dense(self._threads, means)
+            return Samples(self._as_rows(values, least_rows), weights)
         rows = self._training_rows(X, least_rows)
         if isinstance(rows, _core.Operator) and sample_weight is not None:
             raise ValueError("sample_weight needs the rows of X, and a LinearOperator has none")
@@ -184,7 +187,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     def _forget(self) -> None:
         """Clears the way for a new fit."""
         for name in list(vars(self)):
-            if name.endswith("_") or name in self._state:
+            if name.endswith("_") or name in (*self._state, "_treatment"):
                 delattr(self, name)
 
     def _note_columns_of(self, table: Table) -> None:
@@ -234,12 +237,24 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
                 "the table's columns or categories are not those of the fit; "
                 "read it with pcalab.read(path, like=estimator)"
             )
-        if self._takes_whole(table):
+        model = vars(self).get("_model")
+        if model is not None and self._model_takes_rows:
             # A model that fills missing values does so with what it learnt in training.
-            needs_filling = table._rows.has_means_to_fill and self._fitted.filling is None
-            if not needs_filling:
+            if model.filling is not None:
                 return table._rows
+            if table._rows.fills_by_own_means:
+                raise ValueError(
+                    "the table's missing values would be filled with its own means, not those of "
+                    "the fit; read it with pcalab.read(path, like=estimator, missing='mean')"
+                )
+        if self._takes_whole(table) and not table._rows.has_means_to_fill:
+            return table._rows
         return self._as_rows(table.values, 1)
+
+    @property
+    def _model_takes_rows(self) -> bool:
+        """Whether the model's columns are those of X."""
+        return True
 
     # Fitting.
 
@@ -271,6 +286,8 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         plan = self._plan(samples.rows.shape)
         options = self._library_options(plan)
         self._model, parts = Model.fit(samples, plan.backend, options, names, plan.drop_null)
+        if "_treatment" in vars(self) and self._model_takes_rows:
+            self._model = self._model.with_treatment(self._treatment)
         if plan.drop_all:
             self._model = cast(Model, NoComponents(self._model))
         if parts:

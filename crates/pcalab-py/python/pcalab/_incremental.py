@@ -8,7 +8,7 @@ from sklearn.exceptions import NotFittedError
 
 from . import _options
 from ._classical import ClassicalEstimator
-from ._core import Summary
+from ._core import Summary, Table
 from ._draft import draft_of
 from ._estimator import Plan, WeightedEstimator
 from ._types import Components, Samples
@@ -100,6 +100,8 @@ class IncrementalPCA(WeightedEstimator, ClassicalEstimator):
         with draft_of(self) as draft:
             if "_summary" in vars(draft):
                 rows = draft._like_training_rows(X)
+                if isinstance(rows, Table):
+                    rows = draft._fitted.impute(rows, draft._threads)
                 samples = Samples(rows, weights_for(X, rows.shape[0], sample_weight))
             else:
                 samples = draft._training_samples(X, sample_weight, least_rows=1)

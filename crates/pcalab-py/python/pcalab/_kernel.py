@@ -53,7 +53,7 @@ class KernelPCA(Estimator):
         Whether to drop components whose eigenvalue is zero, even if n_components asks for them.
     copy_X : bool
         Whether X_fit_ is a copy.
-    tol, random_state, standardize, n_jobs
+    tol, random_state, center, standardize, n_jobs
         As for `PCA`.
     fit_inverse_transform : bool
         Whether `inverse_transform` is scikit-learn's: ridge regression of the rows on their scores,
@@ -119,6 +119,7 @@ class KernelPCA(Estimator):
         n_jobs: int | None = None,
         n_landmarks: int = 500,
         n_neighbors: int = 10,
+        center: bool = True,
         standardize: bool = False,
     ) -> None:
         self.n_components = n_components
@@ -139,6 +140,7 @@ class KernelPCA(Estimator):
         self.n_jobs = n_jobs
         self.n_landmarks = n_landmarks
         self.n_neighbors = n_neighbors
+        self.center = center
         self.standardize = standardize
 
     def _plan(self, shape: tuple[int, ...]) -> Plan:
@@ -176,6 +178,10 @@ class KernelPCA(Estimator):
     def _fits_kernel_matrix(self) -> bool:
         """Whether the library is given the kernel's values, and never sees the rows."""
         return callable(self.kernel) or issparse(vars(self).get("X_fit_"))
+
+    @property
+    def _model_takes_rows(self) -> bool:
+        return not self._fits_kernel_matrix
 
     def _takes_whole(self, table: Table) -> bool:
         return not self._fits_kernel_matrix and table._sparse is None

@@ -24,7 +24,7 @@ def load(path: str | PathLike[str]) -> PCA | PPCA | MixedPCA | KernelPCA | Robus
     estimator = _unfitted(model)
     estimator.standardize = model.attribute("scale_") is not None
     if not model.is_centred:
-        estimator.center = False
+        estimator.set_params(center=False)
     return estimator._adopt(model)
 
 

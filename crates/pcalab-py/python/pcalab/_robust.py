@@ -36,7 +36,7 @@ class RobustPCA(EstimatorWithAxes):
         For cells, the λ of principal component pursuit. None means 1/√max(n, d).
     level : float or None
         For rows, the chance that a good row stays within each of two cut-offs. None means 0.999.
-    whiten, tol, random_state, standardize, n_jobs
+    whiten, tol, random_state, center, standardize, n_jobs
         As for `PCA`.
 
     Attributes
@@ -77,6 +77,7 @@ class RobustPCA(EstimatorWithAxes):
         whiten: _options.Whiten = False,
         tol: float = 0.0,
         random_state: _options.RandomState = None,
+        center: bool = True,
         standardize: bool = False,
         n_jobs: int | None = None,
     ) -> None:
@@ -89,6 +90,7 @@ class RobustPCA(EstimatorWithAxes):
         self.whiten = whiten
         self.tol = tol
         self.random_state = random_state
+        self.center = center
         self.standardize = standardize
         self.n_jobs = n_jobs
 

@@ -58,3 +58,8 @@ class Reading(NamedTuple):
     header: bool | None
     has_decimal_comma: bool | None
     is_f32: bool | None
+
+
+# A file's codes for a missing value, whether it drops such rows, the means that fill them, and
+# the place of its weights.
+Treatment: TypeAlias = tuple[list[str], bool, list[float] | None, int | None]

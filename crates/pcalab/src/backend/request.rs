@@ -2,7 +2,7 @@
 
 use crate::data::SharedData;
 use crate::options::count_for_share;
-use crate::{Components, Data, Error, Family, Job, Pca, Rates, Result, Tolerance};
+use crate::{Components, Data, Family, Job, Pca, Rates, Result, Tolerance};
 
 /// What a backend is asked for.
 #[derive(Clone, Copy, Debug)]
@@ -34,10 +34,7 @@ impl Request {
         let shape = (data.sample_count(), data.shape().1);
         let density = Job::density_of(data.density());
         let mut job = options.job_of(shape, data.entry_precision(), density, family)?;
-        if data.divisor() <= 0.0 {
-            let allowed = "spread over more rows, so that the variances have a divisor above 0";
-            return Err(Error::invalid("the weight", "nearly all on too few rows", allowed));
-        }
+        data.census().check_spread(options.preprocessing.ddof)?;
         if let Some(seconds_a_cell) = data.stream_seconds_a_cell() {
             job = job.streamed(seconds_a_cell);
         }

@@ -86,7 +86,7 @@ impl Robust {
         let short = rows.min(columns);
         if short < Self::NARROWEST {
             let reason = format!(
-                "a {rows} × {columns} table is too narrow to tell corrupt cells from real ones, \
+                "a table of {rows} different rows and {columns} columns is too narrow to tell corrupt cells from real ones, \
                  which takes {} rows and columns",
                 Self::NARROWEST
             );

@@ -52,10 +52,16 @@ enum Pass<'a> {
 }
 
 impl<'a> Data<'a> {
-    /// Products are in `f64`, unless they are of dense `f32` rows in memory or of an `f32` operator.
+    /// Products are in `f64`, unless they are of an `f32` operator, or of dense `f32` rows in memory whose
+    /// weights are within the range of that type.
     pub(crate) fn new(shared: &'a SharedData<'a>) -> Self {
         let precision = match &shared.supply {
-            Supply::Memory { samples, .. } if samples.rows.density().is_none() => shared.precision,
+            Supply::Memory { samples, roots, .. } => {
+                let is_too_light = |&root: &f64| root > 0.0 && root < Precision::F32.epsilon();
+                let needs_f64 =
+                    samples.rows.density().is_some() || roots.iter().flatten().any(is_too_light);
+                if needs_f64 { Precision::F64 } else { shared.precision }
+            }
             Supply::Operator { .. } => shared.precision,
             _ => Precision::F64,
         };
@@ -275,6 +281,17 @@ impl<'a> Data<'a> {
 
     pub(crate) fn census(self) -> Census {
         self.shared.census
+    }
+
+    /// The weight of the rows whose rounding can add to the scatter. A row that outweighs all the others
+    /// carries the mean with it, so its own rounding adds nothing.
+    pub(crate) fn rounded_mass(self) -> f64 {
+        let census = self.census();
+        if self.is_centered() && census.is_uneven() {
+            census.divisor(1)
+        } else {
+            census.count as f64
+        }
     }
 
     /// The precision of the entries as they were given.

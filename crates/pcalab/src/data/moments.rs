@@ -116,12 +116,12 @@ impl Moments {
         Self { transform, ..self }
     }
 
-    /// An entry x is stored to within ε·|x|. This is the sum of the squares of that along `axis`, in
-    /// the units of A.
-    pub fn rounding_along(&self, axis: ColRef<'_, f64>, precision: Precision, rows: usize) -> f64 {
+    /// An entry x is stored to within ε·|x|. This is the sum of the squares of that along `axis`, over
+    /// rows whose weights add up to `mass`, in the units of A.
+    pub fn rounding_along(&self, axis: ColRef<'_, f64>, precision: Precision, mass: f64) -> f64 {
         let size = |j: usize| self.mean[j].hypot(self.deviation[j]) * self.transform.scale[j];
         let squares: f64 = (0..axis.nrows()).map(|j| (axis[j] * size(j)).powi(2)).sum();
-        precision.epsilon().powi(2) * squares * rows as f64
+        precision.epsilon().powi(2) * squares * mass
     }
 
     /// The standard deviations of the columns of A that are not constant.

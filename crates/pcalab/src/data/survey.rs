@@ -161,10 +161,13 @@ fn rounded_middle(sorted: &[[f64; LANES]], lane: usize) -> f64 {
 fn transform_from_extremes(rows: WeightedRows<'_>) -> Result<ColumnTransform> {
     let source = rows.source;
     check_finite(source)?;
+    if let Some(roots) = rows.roots {
+        return Ok(transform_from_heaviest_row(rows, roots));
+    }
     let (height, columns) = source.shape();
     let mut lowest = vec![f64::INFINITY; columns];
     let mut highest = vec![f64::NEG_INFINITY; columns];
-    for row in (0..height).filter(|&row| rows.roots.is_none_or(|roots| roots[row] > 0.0)) {
+    for row in 0..height {
         for column in 0..columns {
             let entry = source.get(row, column);
             lowest[column] = lowest[column].min(entry);
@@ -177,6 +180,21 @@ fn transform_from_extremes(rows: WeightedRows<'_>) -> Result<ColumnTransform> {
     };
     let (shift, scale) = lowest.into_iter().zip(highest).map(of_column).unzip();
     Ok(ColumnTransform::new(shift, scale))
+}
+
+/// With weights the extremes may count for next to nothing. So each column is shifted by its entry in the
+/// heaviest row, and scaled by its largest weighted difference from that.
+fn transform_from_heaviest_row(rows: WeightedRows<'_>, roots: &[f64]) -> ColumnTransform {
+    let source = rows.source;
+    let heaviest = (0..roots.len()).max_by(|&a, &b| roots[a].total_cmp(&roots[b])).unwrap_or(0);
+    let of_column = |column: usize| {
+        let shift = if rows.preprocessing.center { source.get(heaviest, column) } else { 0.0 };
+        let counted = (0..roots.len()).filter(|&row| roots[row] > 0.0);
+        let sizes = counted.map(|row| roots[row] * (source.get(row, column) - shift).abs());
+        (shift, power_of_two_near(sizes.fold(0.0, f64::max)).recip())
+    };
+    let (shift, scale) = (0..source.shape().1).map(of_column).unzip();
+    ColumnTransform::new(shift, scale)
 }
 
 /// The shift and scale that bring `low..=high` to about ±1.

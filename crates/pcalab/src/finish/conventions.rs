@@ -131,7 +131,7 @@ fn zero_rounding_noise(found: &mut Decomposition, data: Data<'_>) -> Result<usiz
     let largest = found.values[0];
     let of_backend = found.floor * largest;
     let of_entries =
-        |j: usize| moments.rounding_along(found.axes.col(j), precision, data.sample_count());
+        |j: usize| moments.rounding_along(found.axes.col(j), precision, data.rounded_mass());
     let is_signal = |&j: &usize| found.values[j] > of_backend.max(of_entries(j));
     let rank = (0..count).rfind(is_signal).map_or(0, |last| last + 1);
     let negligible = of_backend.max(Tolerance::rounding(precision).powi(2) * largest);

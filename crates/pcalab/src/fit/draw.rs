@@ -8,9 +8,10 @@ use crate::choose::RuleChoice;
 use crate::data::SharedData;
 use crate::encode::Observed;
 use crate::ppca::LatentModel;
+use crate::rows::Census;
 use crate::{
     Backend, Effort, Error, Message, Note, NoteKind, Parameter, Pca, Remedy, Request, Result,
-    Samples, Source, Stored,
+    Source, Stored,
 };
 
 /// The model that cells are drawn from needs few steps of EM, and stops at this gain for each cell.
@@ -41,8 +42,8 @@ pub(super) fn choose_despite_missing_values(
     };
     let give_k = Remedy::Give(Parameter::Components);
     let drawn = match input {
-        Input::Memory(Samples { rows, weights: None }) => {
-            draw(rows, observed, options, if is_optional { QUICK_RANK } else { RANK })
+        Input::Memory(samples) if Census::of(samples)?.roots(samples).is_none() => {
+            draw(samples.rows, observed, options, if is_optional { QUICK_RANK } else { RANK })
         }
         Input::Memory(_) => Err(misled("weighted rows", &[give_k])),
         _ => {

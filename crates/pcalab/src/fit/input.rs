@@ -125,7 +125,9 @@ fn job_for(summary: &Summary, options: &Pca, backend: &dyn Backend) -> Result<Jo
         let remedy = Remedy::Use(Alternative::Auto);
         return Err(Error::unsuited(about.name, "it cannot weight the rows", [remedy]));
     }
-    options.job_of(summary.shape(), summary.precision, 1.0, about.family)
+    let job = options.job_of(summary.shape(), summary.precision, 1.0, about.family)?;
+    summary.census.check_spread(options.preprocessing.ddof)?;
+    Ok(job)
 }
 
 fn share_summary<'a>(

@@ -82,7 +82,7 @@ impl<'a> Filling<'a> {
         let has_gaps = observed.missing > 0;
         let Samples { rows, weights } = samples;
         if how != Impute::Mean {
-            check_suits_ppca(samples, &self.options)?;
+            check_suits_ppca(samples, &self.options, has_gaps)?;
         }
         match how {
             Impute::Mean => {
@@ -182,9 +182,13 @@ impl<'a> Filling<'a> {
 }
 
 /// Refuses what probabilistic PCA has no place for, whichever backend it is to serve.
-fn check_suits_ppca(samples: Samples<'_>, options: &Pca) -> Result<()> {
+fn check_suits_ppca(samples: Samples<'_>, options: &Pca, has_gaps: bool) -> Result<()> {
     let refusal = |reason: &str| {
-        let remedy = Remedy::Other("fill the missing values with their columns' means".into());
+        let remedy = if has_gaps {
+            Remedy::Other("fill the missing values with their columns' means".into())
+        } else {
+            Remedy::Other("use classical PCA, since no values are missing".into())
+        };
         Err(Error::unsuited(Ppca::default().describe().name, reason, [remedy]))
     };
     if !options.preprocessing.center {

@@ -166,8 +166,11 @@ impl Pca {
             let allowed = "classical or a kernel for categories";
             return Err(Error::invalid("the backend", format!("a {family} one"), allowed));
         }
-        if indicators > 0 && !(center && standardize && indicators <= columns) {
-            let allowed = "at most d, in centred and standardised data";
+        if indicators > 0 && !center {
+            return Err(Error::invalid("centring", "off", "on for columns of categories"));
+        }
+        if indicators > 0 && !(standardize && indicators <= columns) {
+            let allowed = "at most d, in standardised data";
             return Err(Error::invalid("the number of indicators", indicators, allowed));
         }
         if let Components::Share(share) = self.components {

@@ -3,7 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::Samples;
-use crate::Result;
+use crate::{Error, Result};
+
+/// With less, all the rows but one together weigh no more than the rounding of that one.
+const LEAST_DIVERSITY: f64 = f64::EPSILON * f64::EPSILON;
 
 /// All that the mathematics needs to know of some rows' weights.
 ///
@@ -72,6 +75,15 @@ impl Census {
             Some(diversity) => count * (ddof * diversity - (ddof - 1.0)),
             None => count - ddof,
         }
+    }
+
+    /// Refuses weights that leave the variances no divisor, or one that is lost beside the heaviest row.
+    pub fn check_spread(self, ddof: usize) -> Result<()> {
+        if self.is_uneven() && self.divisor(ddof.max(1)) < LEAST_DIVERSITY * self.count as f64 {
+            let allowed = "spread over more rows for there to be any variance";
+            return Err(Error::invalid("the weight", "nearly all on one row", allowed));
+        }
+        Ok(())
     }
 
     /// The root of each weight of `samples` over the mean weight, unless all of those are 1.

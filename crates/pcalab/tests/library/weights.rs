@@ -215,3 +215,51 @@ fn bad_weights_and_what_cannot_be_weighted_are_refused() {
     assert_eq!(answers, 3, "the share, the elbow and the broken stick");
     assert!(!model.can_have_limits() && model.fit_limits(rows, 0.99).is_err());
 }
+
+#[test]
+fn one_dominant_row_leaves_the_variances_about_it_or_is_refused() {
+    // As the other weights vanish, the covariance tends to half of the others' mean square about row 0.
+    let data =
+        Mat::from_fn(9, 2, |i, j| if i == 8 { 5.0 } else { 5.0 + [4.0 * h(1, i), h(2, i)][j] });
+    let single = narrow(&data);
+    for exponent in [12, 15, 22, 30, 34, 66, 300] {
+        let mut weights = [10f64.powi(-exponent); 9];
+        weights[8] = 1.0;
+        for rows in [Source::F64(data.as_ref()), Source::F32(single.as_ref())] {
+            let samples = Samples::weighted(rows, &weights);
+            for backend in classical().filter(|backend| backend.abilities().streams) {
+                for input in [Input::Memory(samples), Input::Stream(&Blocks(samples))] {
+                    match Pca::new().fit_input(&*backend, input) {
+                        Err(Error::Invalid { .. }) if exponent > 32 => {}
+                        Ok(model) if exponent <= 32 => {
+                            assert_near(&model, model.explained_variance(), &[8.0, 0.5]);
+                            assert_eq!(model.rank(), 2, "{exponent}");
+                        }
+                        other => panic!("1e-{exponent} gave {other:?}"),
+                    }
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_column_that_varies_only_in_very_light_rows_is_standardised_rightly() {
+    let data = Mat::from_fn(8, 2, |i, j| [h(1, i), if i < 4 { 0.3 } else { 0.3 + h(1, i) }][j]);
+    let weights = [1.0, 1.0, 1.0, 1.0, 1e-80, 1e-80, 1e-80, 1e-80];
+    let samples = Samples::weighted(Source::F64(data.as_ref()), &weights);
+    let model = Pca::new().standardize(true).fit_input(&Auto, samples).unwrap();
+    // Its sum of squares is 4e-80, over the divisor 3, and it is uncorrelated with the first to 1e-40.
+    assert_near(&model, &[model.deviations()[1] * 1e40], &[(4.0f64 / 3.0).sqrt()]);
+    assert_near(&model, model.explained_variance(), &[1.0, 1.0]);
+}
+
+#[test]
+fn equal_weights_leave_the_rules_for_k_their_draw_of_the_missing_values() {
+    let mut data = planted((80, 12), 2, 0.1);
+    data[(5, 3)] = f64::NAN;
+    let rows = Source::F64(data.as_ref());
+    let pca = Pca::new().impute(Impute::Mean).choose(Rule::Minka);
+    let weighted = pca.fit_input(&Auto, Samples::weighted(rows, &[2.0; 80])).unwrap();
+    assert_eq!(weighted.n_components(), 2);
+}

@@ -56,7 +56,7 @@ fn is_rounding(found: &Decomposition, first: usize, data: Data<'_>) -> Result<bo
     let columns_a_component = (axes.nrows() as f64 / rows as f64).max(1.0);
     let least = Precision::F32.epsilon().powi(2) * smallest_column;
     Ok((0..axes.ncols()).all(|j| {
-        let rounding = moments.rounding_along(axes.col(j), Precision::F32, rows);
+        let rounding = moments.rounding_along(axes.col(j), Precision::F32, data.rounded_mass());
         r_factor.col(j).squared_norm_l2() <= columns_a_component * rounding.max(least)
     }))
 }
