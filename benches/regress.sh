@@ -14,4 +14,4 @@ if [ ! -x "$work/$commit" ]; then
     mv "$work/build/release/pcalab" "$work/$commit"
 fi
 cargo build --release --locked --bin pcalab --target-dir target
-cargo run --quiet --locked --package pcalab-benches -- "$work/$commit" target/release/pcalab "${@:2}"
+cargo run --quiet --locked --package pcalab-benches --bin timing-gate -- "$work/$commit" target/release/pcalab "${@:2}"
