@@ -4,11 +4,13 @@
 //! rough centre and size, the pass sums the differences, and the small remainder is corrected
 //! afterwards. The sums show whether the guess was good enough; if not, the pass is repeated.
 
+use std::ops::Range;
+
 use pcalab_linalg::{ColumnSums, ColumnTransform, Shifted, power_of_two_near, sort_lanes};
 use rayon::prelude::*;
 
 use crate::rows::{Census, check_finite};
-use crate::{Error, Precision, Preprocessing, Result, Source};
+use crate::{Error, Precision, Preprocessing, Result, Source, SparseRef};
 
 /// Columns whose samples are sorted together, as the lanes of vectors.
 const LANES: usize = 16;
@@ -101,60 +103,89 @@ fn evenly_spaced(rows: WeightedRows<'_>) -> Vec<usize> {
 /// Centres each column on the interquartile mean of a sample of the rows, which a rare spike does not
 /// move and which is exact for a constant column.
 fn transform_from_sample(rows: WeightedRows<'_>) -> ColumnTransform {
-    let WeightedRows { source, roots, .. } = rows;
+    let source = rows.source;
     let center = rows.preprocessing.center;
-    let columns = source.shape().1;
     let picks = evenly_spaced(rows);
-    let is_shifted = &Shifted::shifted_columns(source, roots);
-    let group = |first: usize| {
-        let mut sample = vec![[0.0; LANES]; picks.len()];
-        let lanes = LANES.min(columns - first);
-        if let Source::Sparse(matrix) = source {
-            for (lane, column) in (first..first + lanes).enumerate() {
-                if is_shifted[column] {
-                    for (entries, &row) in sample.iter_mut().zip(&picks) {
-                        entries[lane] = source.get(row, column);
-                    }
-                } else {
-                    // A column of mostly zeros is near enough its mean, so only its size is wanted.
-                    let stored = matrix.transposed().row(column).take(picks.len());
-                    sample[0][lane] = stored.map(|(_, value)| value.abs()).fold(0.0, f64::max);
-                }
-            }
-        } else {
-            for (entries, &row) in sample.iter_mut().zip(&picks) {
-                for (entry, column) in entries.iter_mut().zip(first..columns) {
-                    *entry = source.get(row, column);
-                }
-            }
-        }
+    let is_shifted = Shifted::shifted_columns(source, rows.roots);
+    let mut transform = ColumnTransform::identity(source.shape().1);
+    let groups = transform.shift.par_chunks_mut(LANES).zip(transform.scale.par_chunks_mut(LANES));
+    groups.enumerate().with_min_len(256).for_each(|(group, (shifts, scales))| {
+        let columns = group * LANES..group * LANES + shifts.len();
+        let mut sample = match source {
+            Source::F32(matrix) => sample_of(&picks, columns.clone(), |i, j| matrix[(i, j)].into()),
+            Source::F64(matrix) => sample_of(&picks, columns.clone(), |i, j| matrix[(i, j)]),
+            Source::Decoded(_) => sample_of(&picks, columns.clone(), |i, j| source.get(i, j)),
+            Source::Sparse(matrix) => sparse_sample(matrix, &picks, columns.clone(), &is_shifted),
+        };
         sort_lanes(&mut sample);
-        (0..lanes).map(move |lane| {
-            let needs_shift = center && is_shifted[first + lane];
-            let middle = if needs_shift { rounded_middle(&sample, lane) } else { 0.0 };
-            shift_and_scale(source, middle, sample[0][lane], sample[sample.len() - 1][lane])
-        })
-    };
-    let groups = (0..columns).into_par_iter().step_by(LANES).with_min_len(256);
-    let (shift, scale) = groups.flat_map_iter(group).unzip();
-    ColumnTransform::new(shift, scale)
+        let middles = rounded_middles(&sample);
+        for (lane, column) in columns.enumerate() {
+            let middle = if center && is_shifted[column] { middles[lane] } else { 0.0 };
+            (shifts[lane], scales[lane]) =
+                shift_and_scale(source, middle, sample[0][lane], sample[sample.len() - 1][lane]);
+        }
+    });
+    transform
 }
 
-/// The interquartile mean of one `lane` of a `sorted` sample, rounded to few digits. With such a
-/// shift, products of counts and pixels are exact even in `f32`.
-fn rounded_middle(sorted: &[[f64; LANES]], lane: usize) -> f64 {
+/// The `entry` at each of the rows in `picks`, with a lane for each of `columns`.
+fn sample_of(
+    picks: &[usize],
+    columns: Range<usize>,
+    entry: impl Fn(usize, usize) -> f64,
+) -> Vec<[f64; LANES]> {
+    let mut sample = vec![[0.0; LANES]; picks.len()];
+    for (entries, &row) in sample.iter_mut().zip(picks) {
+        for (lane, column) in entries.iter_mut().zip(columns.clone()) {
+            *lane = entry(row, column);
+        }
+    }
+    sample
+}
+
+/// [`sample_of`] a sparse matrix. A column that is not shifted is near enough its mean already, so its
+/// lane holds only the size of its first stored entries.
+fn sparse_sample(
+    matrix: SparseRef<'_>,
+    picks: &[usize],
+    columns: Range<usize>,
+    is_shifted: &[bool],
+) -> Vec<[f64; LANES]> {
+    let mut sample = sample_of(picks, columns.clone(), |i, j| {
+        if is_shifted[j] { Source::Sparse(matrix).get(i, j) } else { 0.0 }
+    });
+    for (size, column) in sample[0].iter_mut().zip(columns) {
+        if !is_shifted[column] {
+            let stored = matrix.transposed().row(column).take(picks.len());
+            *size = stored.map(|(_, value)| value.abs()).fold(0.0, f64::max);
+        }
+    }
+    sample
+}
+
+/// The interquartile mean of each lane of a `sorted` sample, rounded to few digits. With such a shift,
+/// products of counts and pixels are exact even in `f32`.
+fn rounded_middles(sorted: &[[f64; LANES]]) -> [f64; LANES] {
     let quarter = sorted.len() / 4;
     let middle = &sorted[quarter..sorted.len() - quarter];
-    let lowest = middle[0][lane];
-    let above: f64 = middle.iter().map(|entries| entries[lane] - lowest).sum();
-    let mean = lowest + above / middle.len() as f64;
-    let range = middle[middle.len() - 1][lane] - lowest;
-    if range > f64::MIN_POSITIVE / f64::EPSILON {
-        let step = power_of_two_near(range) / 2.0;
-        (mean / step).round() * step
-    } else {
-        mean
+    let lowest = middle[0];
+    let highest = middle[middle.len() - 1];
+    let mut above = [0.0; LANES];
+    for entries in middle {
+        for lane in 0..LANES {
+            above[lane] += entries[lane] - lowest[lane];
+        }
     }
+    std::array::from_fn(|lane| {
+        let mean = lowest[lane] + above[lane] / middle.len() as f64;
+        let range = highest[lane] - lowest[lane];
+        if range > f64::MIN_POSITIVE / f64::EPSILON {
+            let step = power_of_two_near(range) / 2.0;
+            (mean / step).round() * step
+        } else {
+            mean
+        }
+    })
 }
 
 /// Reads every entry, so that nothing can overflow, or finds the entry that is not a number.
