@@ -90,7 +90,9 @@ impl Tally {
             Missing::Drop => {
                 format!("left out {dropped_rows} of {rows} rows for their missing values")
             }
-            Missing::Keep | Missing::Ppca => format!("missing values left to the model: {cells}"),
+            Missing::Keep | Missing::Ppca => {
+                format!("missing values to be filled by the model: {cells}")
+            }
             Missing::Mean => format!("missing values filled with their columns' means: {cells}"),
         };
         notes.push(note.into());
