@@ -189,6 +189,7 @@ impl<'a> Data<'a> {
 
     /// AᵀA.
     pub fn gram(self) -> Result<Gram> {
+        self.count_products(self.shape().1);
         if let Supply::Memory { samples, roots, moments } = &self.shared.supply
             && moments.get().is_none()
             && !self.transposed
@@ -214,20 +215,27 @@ impl<'a> Data<'a> {
 
     /// AᵀA·`vectors`, without forming AᵀA.
     pub fn gram_times(self, vectors: MatRef<'_, f64>) -> Result<Mat<f64>> {
+        self.count_products(2 * vectors.ncols());
         match self.pass()? {
             Pass::Held(matrix) => Ok(matrix.gram_times(vectors)),
             Pass::Stream(stream) if !self.transposed => stream.gram_times(vectors),
-            pass => self.transposed().times(self.product(pass, vectors)?.as_ref()),
+            pass => {
+                let image = self.product(pass, vectors)?;
+                let transposed = self.transposed();
+                transposed.product(transposed.pass()?, image.as_ref())
+            }
         }
     }
 
     /// A·`vectors`.
     pub fn times(self, vectors: MatRef<'_, f64>) -> Result<Mat<f64>> {
+        self.count_products(vectors.ncols());
         self.product(self.pass()?, vectors)
     }
 
     /// The square R factor in A = QR, or with `vectors` in A·`vectors` = QR.
     pub fn triangle(self, vectors: Option<MatRef<'_, f64>>) -> Result<Mat<f64>> {
+        self.count_products(vectors.map_or(self.shape().1, |vectors| vectors.ncols()));
         match self.pass()? {
             Pass::Held(matrix) => Ok(matrix.r_factor(vectors)),
             Pass::Stream(stream) if !self.transposed => stream.r_factor(vectors),
@@ -268,6 +276,17 @@ impl<'a> Data<'a> {
 impl<'a> Data<'a> {
     pub(crate) fn passes(self) -> usize {
         self.shared.passes()
+    }
+
+    pub(crate) fn products(self) -> usize {
+        self.shared.products()
+    }
+
+    /// Records products of A or Aᵀ with a vector, unless they are over a sample.
+    fn count_products(self, products: usize) {
+        if self.every == 1 {
+            self.shared.count_products(products);
+        }
     }
 
     /// Records one more reading of the user's rows, even if A is only their summary.

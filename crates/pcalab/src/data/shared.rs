@@ -28,6 +28,7 @@ pub(crate) struct SharedData<'a> {
     /// The precision of the entries as they were given.
     pub(super) precision: Precision,
     passes: AtomicUsize,
+    products: AtomicUsize,
     iterations: AtomicUsize,
     has_iterated: AtomicBool,
 }
@@ -47,6 +48,7 @@ impl<'a> SharedData<'a> {
             preprocessing,
             precision,
             passes: passes.into(),
+            products: 0.into(),
             iterations: 0.into(),
             has_iterated: false.into(),
         }
@@ -87,6 +89,10 @@ impl<'a> SharedData<'a> {
         has_iterated.then(|| self.iterations.load(Ordering::Relaxed))
     }
 
+    pub(super) fn products(&self) -> usize {
+        self.products.load(Ordering::Relaxed)
+    }
+
     pub(super) fn count_passes(&self, passes: usize) {
         // A pass over a summary does not read the rows again.
         if !matches!(self.supply, Supply::Factor { .. }) {
@@ -96,6 +102,10 @@ impl<'a> SharedData<'a> {
 
     pub(super) fn count_readings(&self, passes: usize) {
         self.passes.fetch_add(passes, Ordering::Relaxed);
+    }
+
+    pub(super) fn count_products(&self, products: usize) {
+        self.products.fetch_add(products, Ordering::Relaxed);
     }
 
     pub(super) fn count_iterations(&self, iterations: usize) {

@@ -56,6 +56,7 @@ impl Solution {
             rule: options.rule(),
             precision: data.entry_precision(),
             passes: data.passes(),
+            products: data.products(),
             iterations: data.iterations(),
             residuals: pairs.residuals.iter().flatten().map(relative).collect(),
             shortfall: pairs.shortfall,

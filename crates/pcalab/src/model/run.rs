@@ -19,6 +19,9 @@ pub struct Run {
     pub precision: Precision,
     /// How many times the data was read.
     pub passes: usize,
+    /// How many vectors were multiplied by the data or its transpose. A Gram matrix or an R factor counts
+    /// as one for each of its columns. It is 0 for a backend that works on the entries themselves.
+    pub products: usize,
     /// The steps of the iterative methods that ran, if any did; for a robust model, of its cleaning.
     pub iterations: Option<usize>,
     /// ‖Cv − λv‖/λ₁ for each component, as the backend reckons it. Empty after EM, since gaps leave no C.
@@ -39,6 +42,8 @@ struct RunRecord {
     rule: Option<Rule>,
     precision: Precision,
     passes: usize,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    products: usize,
     iterations: Option<usize>,
     residuals: Vec<f64>,
     shortfall: Option<String>,
@@ -46,6 +51,10 @@ struct RunRecord {
     /// The kind and the remedies of the shortfall, if there is one, and then of each note.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     details: Vec<NoteDetails>,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -69,6 +78,7 @@ impl From<Run> for RunRecord {
             rule: run.rule,
             precision: run.precision,
             passes: run.passes,
+            products: run.products,
             iterations: run.iterations,
             residuals: run.residuals,
             shortfall,
@@ -93,6 +103,7 @@ impl From<RunRecord> for Run {
             rule: record.rule,
             precision: record.precision,
             passes: record.passes,
+            products: record.products,
             iterations: record.iterations,
             residuals: record.residuals,
             shortfall,
