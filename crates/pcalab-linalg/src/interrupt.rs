@@ -26,6 +26,11 @@ impl Interrupt {
     pub fn raise(&self) {
         self.0.store(true, Relaxed);
     }
+
+    /// Unwinds if the current thread watches one that has been raised. A loop that waits should call it.
+    pub fn check() {
+        checkpoint();
+    }
 }
 
 pub(crate) fn checkpoint() {

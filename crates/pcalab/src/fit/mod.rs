@@ -9,10 +9,12 @@ use self::missing::Filling;
 use crate::analysis::{analyse, analyse_as_chosen, choose};
 use crate::backend::check_memory;
 use crate::backends::Auto;
+use crate::data::SharedData;
+use crate::kernel::{Kernel, KernelOptions};
 use crate::robust::Parts;
 use crate::{
-    AsMatrix, Backend, Effort, Encoder, Error, Job, Mat, Model, Pca, Real, Request, Result, Scree,
-    Source, Stream, Summary,
+    AsMatrix, Backend, Effort, Encoder, Error, Family, Job, Mat, Model, Pca, Real, Request, Result,
+    Scree, Source, Stream, Summary,
 };
 
 impl Pca {
@@ -138,6 +140,13 @@ impl Pca {
         let mut encoder = Encoder::new(data.scaling()?);
         filling.teach(&mut encoder);
         Ok(encoder)
+    }
+
+    /// The kernel that a fit of `source` would use, with its width settled, and with no model.
+    pub fn kernel(&self, source: Source<'_>, options: KernelOptions) -> Result<Kernel> {
+        let shared = SharedData::of_samples(source.into(), self.preprocessing)?;
+        let (data, _) = Request::pose(self, &shared, Family::Kernel)?;
+        Kernel::new(options, data)
     }
 }
 
