@@ -2,6 +2,7 @@
 
 // No module imports one from a later group.
 mod array;
+mod keys;
 mod rates;
 mod wording;
 mod worker;
@@ -9,6 +10,7 @@ mod worker;
 mod errors;
 
 mod sparse;
+
 mod table;
 
 mod options;
@@ -31,6 +33,7 @@ mod categories;
 mod compare;
 mod embeddings;
 mod evaluation;
+mod generate;
 mod model;
 mod scree;
 
@@ -85,6 +88,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(errors::check_room, module)?)?;
     module.add_function(wrap_pyfunction!(evaluation::evaluate, module)?)?;
     module.add_function(wrap_pyfunction!(findings::write_page, module)?)?;
+    module.add_function(wrap_pyfunction!(generate::generate, module)?)?;
     module.add_function(wrap_pyfunction!(input::column_variances, module)?)?;
     module.add_function(wrap_pyfunction!(rates::calibration_notice, module)?)?;
     module.add_function(wrap_pyfunction!(worker::cores, module)?)?;

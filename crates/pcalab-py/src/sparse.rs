@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use numpy::{Element, PyReadonlyArray1};
-use pcalab::{Real, Source, SparseError};
+use numpy::{Element, PyArray1, PyReadonlyArray1};
+use pcalab::{Real, Source, SparseError, SparseRef};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
@@ -69,4 +69,27 @@ impl Sparse {
     fn dtype(&self) -> &'static str {
         dtype_name(Source::Sparse(self.0.view()).precision())
     }
+}
+
+/// A sparse matrix by rows, as SciPy takes one: its values, their columns, and where each row starts.
+pub type CompressedRows<'py> =
+    (Bound<'py, PyArray1<f64>>, Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<i64>>);
+
+/// A copy of `matrix`, without the zeros that it stores to make a column whole.
+pub fn compressed_rows<'py>(py: Python<'py>, matrix: SparseRef<'_>) -> CompressedRows<'py> {
+    let mut values = Vec::new();
+    let mut columns = Vec::new();
+    let mut starts = vec![0];
+    for row in 0..matrix.shape().0 {
+        for (column, value) in matrix.row(row).filter(|entry| entry.1 != 0.0) {
+            values.push(value);
+            columns.push(column as i64);
+        }
+        starts.push(values.len() as i64);
+    }
+    (
+        PyArray1::from_vec(py, values),
+        PyArray1::from_vec(py, columns),
+        PyArray1::from_vec(py, starts),
+    )
 }

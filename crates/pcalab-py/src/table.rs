@@ -12,6 +12,7 @@ use pyo3::prelude::*;
 
 use crate::array::{Outgoing, dtype_name};
 use crate::errors::{check_room, function_exception};
+use crate::sparse::{CompressedRows, compressed_rows};
 use crate::wording::Keywords;
 use crate::worker;
 
@@ -82,10 +83,6 @@ pub struct Table {
 
 /// The fields of [`Gaps`], in their order.
 pub type GapsFields = (Vec<String>, bool, Option<Vec<f64>>, Option<usize>);
-
-/// A sparse matrix by rows, as SciPy takes one: its values, their columns, and where each row starts.
-type CompressedRows<'py> =
-    (Bound<'py, PyArray1<f64>>, Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<i64>>);
 
 impl Table {
     /// Reads the file at `path`, in the way of any `model`'s own file.
@@ -232,20 +229,6 @@ impl Table {
     /// A copy of its numbers, if they are sparse.
     fn compressed_rows<'py>(&self, py: Python<'py>) -> Option<CompressedRows<'py>> {
         let Source::Sparse(matrix) = self.table().source() else { return None };
-        let mut values = Vec::new();
-        let mut columns = Vec::new();
-        let mut starts = vec![0];
-        for row in 0..matrix.shape().0 {
-            for (column, value) in matrix.row(row) {
-                values.push(value);
-                columns.push(column as i64);
-            }
-            starts.push(values.len() as i64);
-        }
-        Some((
-            PyArray1::from_vec(py, values),
-            PyArray1::from_vec(py, columns),
-            PyArray1::from_vec(py, starts),
-        ))
+        Some(compressed_rows(py, matrix))
     }
 }

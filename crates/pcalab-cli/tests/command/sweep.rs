@@ -212,3 +212,38 @@ fn a_version_1_sweep_runs_draws_and_gates() {
     };
     assert_eq!(names("s"), names("."));
 }
+
+#[test]
+fn a_list_of_singular_values_is_one_value_and_each_generator_is_graded() {
+    let desk = Desk::new();
+    let spec = r#"
+        backends = "krylov"
+        k = 2
+        repeats = 1
+        [[data]]
+        generator = "spectrum"
+        shape = "40x12"
+        singular_values = [3, 2.5, 1]
+        [[data]]
+        generator = "spectrum"
+        shape = "40x12"
+        singular_values = [[9, 8, 7, 6, 5, 4, 3, 2, 1], [9, 8, 7, 6, 5, 4, 3, 1.5, 1]]
+        coherence = 0.9
+        [[data]]
+        generator = "counts"
+        shape = "300x200"
+        density = 0.1
+        [[data]]
+        generator = "genotypes"
+        shape = "90x600"
+        fst = [0.01, 0.3]
+    "#;
+    desk.write("s.toml", spec);
+    assert_eq!(desk.json("sweep s.toml", 0)["statuses"]["ok"], 6);
+    let results = desk.results("s");
+    let rows = results.rows();
+    assert_eq!(rows[0].text("singular_values"), "[3, 2.5, 1]");
+    assert!(rows[1].text("singular_values").starts_with("[9, 8, …, 1] (9 values, "));
+    let sine = |fst| rows.with("fst", fst).most("planted_sine");
+    assert!(sine(0.3) < sine(0.01));
+}

@@ -52,9 +52,10 @@ impl Loaded {
             let reason = format!("to generate the data, {reason}");
             return Err(Unavailable { status: Status::Skipped, reason });
         }
-        let Generated { data, truth } = recipe.generate(trial.seed).map_err(Unavailable::failed)?;
         let precision = trial.options.dtype.unwrap_or(Precision::F64);
-        Ok(Self::Generated(Stored::rounded(data, precision), Box::new(truth)))
+        let Generated { data, truth } =
+            recipe.stored(trial.seed, precision).map_err(Unavailable::failed)?;
+        Ok(Self::Generated(data, Box::new(truth)))
     }
 
     pub fn source(&self) -> Source<'_> {

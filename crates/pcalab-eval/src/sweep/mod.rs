@@ -21,6 +21,7 @@ pub mod gate;
 mod grid;
 mod loaded;
 mod manifest;
+mod recipe;
 mod recovery;
 mod run;
 mod spec;
@@ -35,6 +36,7 @@ use std::time::Instant;
 pub use error::SweepError;
 pub use grid::listed_values;
 pub use manifest::Manifest;
+pub use recipe::recipe_of;
 pub use spec::Spec;
 pub use trial::{Registry, Trial, TrialFit};
 

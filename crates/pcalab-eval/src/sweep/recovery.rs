@@ -31,7 +31,8 @@ impl Recovery {
             recovery.measures.push(("position_correlation", correlation));
         }
         let is_robust = model.family() == Family::Robust;
-        if !is_robust && truth.clean.is_none() {
+        let is_sampled = fit.trial.recipe().is_some_and(|recipe| recipe.generator.is_sampled());
+        if !is_robust && !is_sampled && truth.clean.is_none() {
             return Ok(recovery);
         }
         let Some(axes) = model.components() else { return Ok(recovery) };
@@ -40,6 +41,9 @@ impl Recovery {
             let measured = planted_sine(axes.transpose(), truth)?;
             recovery.measures.push(("planted_sine", measured));
             sine = Some(measured);
+        }
+        if is_sampled {
+            return Ok(recovery);
         }
         let restored = recovery.restore(model, source, truth)?;
         let signal = sound_rows(

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use pcalab::{Family, backends};
-use pcalab_data::{ReadOptions, Recipe, Result, Sample};
+use pcalab_data::{ReadOptions, Result, Sample};
 use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
+use super::recipe::recipe;
 use super::trial::{Contender, DataOrigin, TrialData, TrialOptions};
 use super::{Registry, Trial, grid};
 use crate::results::files::{fault, read_text};
@@ -256,7 +257,8 @@ fn dataset(mut point: Table, read: &Table, folder: &Path) -> SpecResult<TrialDat
         ReadOptions { columns: list("columns"), exclude: list("exclude"), ..Default::default() };
     let only = |key: &str| if point.len() == 1 { point.get(key).map(grid::text) } else { None };
     let (key, origin) = if point.contains_key("generator") {
-        ("generator", DataOrigin::Generated(recipe(point)?))
+        let other_keys = [vec!["name"], shared_keys()].concat();
+        ("generator", DataOrigin::Generated(recipe(point, &other_keys)?))
     } else if let Some(written) = only("file") {
         ("file", DataOrigin::File { path: folder.join(&written), written, options })
     } else if let Some(name) = only("sample") {
@@ -281,37 +283,4 @@ fn items(list: &Value) -> Vec<String> {
         Value::String(text) => text.split(',').map(String::from).collect(),
         _ => grid::listed_values(list),
     }
-}
-
-fn recipe(mut point: Table) -> SpecResult<Recipe> {
-    let stated = grid::assignments(&grid::cells(&point));
-    if let Some(shape) = point.remove("shape") {
-        let (rows, columns) = sides(&shape).ok_or_else(|| {
-            format!(
-                r#"`shape` holds {shape}, but must be text such as "2000x50", or a list of such"#
-            )
-        })?;
-        if point.insert("rows".into(), rows).or(point.insert("columns".into(), columns)).is_some() {
-            return Err("give either `shape`, or `rows` and `columns`".into());
-        }
-    }
-    if !(point.contains_key("rows") && point.contains_key("columns")) {
-        return Err(r#"give a `shape` such as "2000x50", or `rows` and `columns`"#.into());
-    }
-    let recipe: Recipe = typed(point).map_err(|why| {
-        format!(
-            "{why}, in{stated}; any generator also takes name, shape, rows, columns, offset, noise, \
-             corrupt_cells, corrupt_rows, corruption, {}",
-            shared_keys().join(", ")
-        )
-    })?;
-    recipe.check().map_err(|error| error.to_string())?;
-    Ok(recipe)
-}
-
-/// The rows and the columns in a shape such as "2000x50".
-fn sides(shape: &Value) -> Option<(Value, Value)> {
-    let side = |text: &str| text.trim().replace('_', "").parse().ok().map(Value::Integer);
-    let (rows, columns) = shape.as_str()?.split_once(['x', 'X', '×'])?;
-    Some((side(rows)?, side(columns)?))
 }

@@ -20,6 +20,7 @@ __all__ = [
     "Comparison",
     "Diagnosis",
     "Evaluation",
+    "Generated",
     "IncrementalPCA",
     "KernelPCA",
     "MixedPCA",
@@ -34,6 +35,7 @@ __all__ = [
     "compare",
     "compare_embeddings",
     "evaluate",
+    "generate",
     "load",
     "read",
 ]
@@ -58,6 +60,8 @@ _MODULES = {
     "advise": "_advise",
     "Comparison": "_compare",
     "compare": "_compare",
+    "Generated": "_generate",
+    "generate": "_generate",
     "load": "_load",
     "TruncatedSVD": "_truncated",
     "Table": "_table",
@@ -70,6 +74,7 @@ if TYPE_CHECKING:
     from ._compare import Comparison, compare
     from ._diagnosis import Diagnosis
     from ._embeddings import compare_embeddings
+    from ._generate import Generated, generate
     from ._incremental import IncrementalPCA
     from ._kernel import KernelPCA
     from ._load import load

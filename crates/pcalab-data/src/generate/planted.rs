@@ -70,6 +70,16 @@ pub struct Planted {
 impl Planted {
     /// Plants from 1 to min(n − 1, d) `variances`, which must not be negative.
     pub fn new(rows: usize, columns: usize, variances: &[f64], seed: u64) -> pcalab::Result<Self> {
+        Self::coherent((rows, columns), variances, 0.0, seed)
+    }
+
+    /// As [`new`](Self::new), with U and V of this [`coherence`](super::Planting::coherence).
+    pub(super) fn coherent(
+        (rows, columns): (usize, usize),
+        variances: &[f64],
+        coherence: f64,
+        seed: u64,
+    ) -> pcalab::Result<Self> {
         let rank = variances.len();
         let most = rows.saturating_sub(1).min(columns);
         if !(1..=most).contains(&rank) {
@@ -90,10 +100,40 @@ impl Planted {
         let mut random = Random::new(seed);
         let mut left = random.matrix(rows, rank + 1);
         left.col_mut(0).fill(1.0);
+        let mut axes = random.matrix(columns, rank);
+        if coherence > 0.0 {
+            concentrate(&mut left, 1, coherence, &mut random);
+            concentrate(&mut axes, 0, coherence, &mut random);
+        }
         orthonormalize(left.as_mut(), 0);
-        let axes = random.orthonormal(columns, rank);
+        orthonormalize(axes.as_mut(), 0);
         let size = |j: usize| ((rows - 1) as f64).sqrt() * variances[j].sqrt();
         let right = Mat::from_fn(rank, columns, |j, i| size(j) * axes[(i, j)]);
         Ok(Self { data: product(left.subcols(1, rank), right.as_ref()), variances, axes })
+    }
+}
+
+/// Puts this `share` of the squared length of each leading vector into one cell. The first `fixed`
+/// of the random `vectors` are left alone, and the leading ones are made orthogonal to them.
+///
+/// Vector j becomes √share·eⱼ + √(1 − share)·qⱼ, for coordinate vectors e and random vectors q that
+/// are all orthonormal. That takes two dimensions for each, which limits how many can lead.
+fn concentrate(vectors: &mut Mat<f64>, fixed: usize, share: f64, random: &mut Random) {
+    let (length, count) = vectors.shape();
+    let leading = (count - fixed).min((length - fixed) / 2);
+    let cells = random.shuffled(length);
+    let mut basis = Mat::zeros(length, fixed + 2 * leading);
+    basis.subcols_mut(0, fixed).copy_from(vectors.subcols(0, fixed));
+    for j in 0..leading {
+        basis[(cells[j], fixed + j)] = 1.0;
+    }
+    basis.subcols_mut(fixed + leading, leading).copy_from(vectors.subcols(fixed, leading));
+    orthonormalize(basis.as_mut(), 0);
+
+    let (in_cell, spread) = (share.sqrt(), (1.0 - share).sqrt());
+    for j in fixed..fixed + leading {
+        for i in 0..length {
+            vectors[(i, j)] = in_cell * basis[(i, j)] + spread * basis[(i, j + leading)];
+        }
     }
 }
