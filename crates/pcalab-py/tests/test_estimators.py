@@ -260,6 +260,7 @@ def test_the_examples_in_the_docstrings(module):
 @pytest.mark.parametrize(
     ("page", "last"),
     [
+        ("generators.md", "made"),
         ("python.md", "found"),
         ("large.md", "spread"),
         ("../README.md", "scores"),

@@ -1,10 +1,9 @@
 """`generate`, against NumPy's and SciPy's view of what it promises."""
 
 import numpy as np
+import pcalab
 import pytest
 from scipy import sparse, stats
-
-import pcalab
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
