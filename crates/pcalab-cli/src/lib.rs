@@ -17,7 +17,7 @@ use pcalab_eval::CountingAllocator;
 use pcalab_study::Product;
 
 use crate::commands::{
-    advise, apply, backends, calibrate, choose, compare, evaluate, fit, gate, sweep,
+    advise, apply, backends, calibrate, choose, compare, evaluate, fit, gate, plot, sweep,
 };
 
 /// Find out which way of computing PCA is right for your data, and use it.
@@ -51,7 +51,7 @@ enum Command {
     /// Measure a grid of data, backends and settings, and draw the results
     Sweep(sweep::Arguments),
     /// Draw a sweep's figures and page again from its table
-    Plot(sweep::PlotArguments),
+    Plot(plot::Arguments),
     /// Check a sweep's errors, passes, iterations and memory against a baseline
     Gate(gate::Arguments),
 }
@@ -82,7 +82,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Reconstruct(arguments) => apply::reconstruct(&arguments),
         Command::Backends(arguments) => backends::run(&arguments),
         Command::Sweep(arguments) => sweep::run(&arguments),
-        Command::Plot(arguments) => sweep::plot(&arguments),
+        Command::Plot(arguments) => plot::run(&arguments),
         Command::Gate(arguments) => gate::run(&arguments),
     };
     match outcome {

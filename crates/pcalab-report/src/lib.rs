@@ -24,5 +24,5 @@ pub use fit::{
 pub use gate::gate_summary;
 pub use json::JsonRows;
 pub use scree::{rule_table, scree_figure};
-pub use sweep::{Plot, SweepReport};
+pub use sweep::{Plot, SweepFiles, SweepReport, draw_sweep, table_in};
 pub use table::{Align, TextTable};

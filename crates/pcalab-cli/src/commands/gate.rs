@@ -4,10 +4,9 @@ use std::io::ErrorKind::BrokenPipe;
 use std::path::PathBuf;
 
 use pcalab_eval::gate::Gate;
-use pcalab_report::gate_summary;
+use pcalab_report::{gate_summary, table_in};
 use serde_json::json;
 
-use super::sweep::table_in;
 use crate::failure::Result;
 use crate::guard::check_outputs;
 use crate::output::{DONE, FELL_SHORT, Printing};

@@ -11,4 +11,5 @@ mod extras;
 pub mod fit;
 mod fitting;
 pub mod gate;
+pub mod plot;
 pub mod sweep;

@@ -1,18 +1,17 @@
-//! `pcalab sweep` and `pcalab plot`.
+//! `pcalab sweep`.
 
 use std::cell::Cell;
 use std::path::{Path, PathBuf};
 
 use pcalab::text;
-use pcalab_eval::results::Results;
-use pcalab_eval::sweep::{MANIFEST, Manifest, RESULTS, Spec, Sweep, SweepError, Trial};
-use pcalab_report::{Plot, SweepReport};
-use serde_json::json;
+use pcalab_eval::sweep::{MANIFEST, RESULTS, Spec, Sweep, SweepError, Trial};
+use pcalab_report::Plot;
 
+use super::plot::{self, Drawing};
 use crate::failure::{Failure, Result};
 use crate::guard::check_outputs;
 use crate::options::Threads;
-use crate::output::{DONE, Printing};
+use crate::output::Printing;
 
 /// Seconds between lines of progress in a log, which cannot show a live line.
 const LOG_EVERY: u64 = 5;
@@ -45,29 +44,12 @@ pub struct Arguments {
     #[command(flatten)]
     threads: Threads,
     #[command(flatten)]
-    printing: Printing,
-}
-
-#[derive(clap::Args)]
-pub struct PlotArguments {
-    /// A sweep's results.csv, or its folder
-    results: PathBuf,
-    /// Take the title and the figures from this spec [default: that in the manifest, if there is one]
-    #[arg(long, value_name = "SPEC.toml")]
-    spec: Option<PathBuf>,
-    /// The folder for the figures and the page [default: the table's]
-    #[arg(long, value_name = "DIR")]
-    out: Option<PathBuf>,
+    drawing: Drawing,
     #[command(flatten)]
     printing: Printing,
 }
 
-/// The table that `path` is or holds.
-pub fn table_in(path: &Path) -> PathBuf {
-    if path.is_dir() { path.join(RESULTS) } else { path.into() }
-}
-
-pub fn run(Arguments { spec: path, out, fresh, threads, printing }: &Arguments) -> Result {
+pub fn run(Arguments { spec: path, out, fresh, threads, drawing, printing }: &Arguments) -> Result {
     threads.start()?;
     let spec = Spec::read(path)?;
     // A mistake in a figure should show before the trials are run.
@@ -102,92 +84,25 @@ pub fn run(Arguments { spec: path, out, fresh, threads, printing }: &Arguments) 
         bar.set_message(step);
     };
     let sweep = Sweep { fresh: *fresh, observe: &observe, ..Sweep::new(&spec) };
-    let results = match sweep.run(&folder) {
-        Ok(results) => results,
+    match sweep.run(&folder) {
+        Ok(_) => {}
         Err(error @ SweepError::CannotResume { .. }) => {
             return Err(
                 format!("{error}; replace them with --fresh, or choose another --out").into()
             );
         }
         Err(SweepError::Other(error)) => return Err(error.into()),
-    };
+    }
     bar.finish_and_clear();
     if logged.get().is_none() {
         let folder = folder.display();
         printing.note(format!("every trial was in {folder} already; --fresh runs them again"));
     }
-    match draw(&results, Some(&spec), Some(&Manifest::read(&manifest)?), &folder, printing) {
+    match plot::draw(&folder, drawing, printing) {
         Err(failure @ Failure::Library(pcalab_data::Error::Core(_))) => {
             let comfort = "The results are saved, so running this again only draws them";
             Err(format!("{failure}. {comfort}").into())
         }
         outcome => outcome,
     }
-}
-
-pub fn plot(PlotArguments { results, spec, out, printing }: &PlotArguments) -> Result {
-    let table = table_in(results);
-    if let Some(folder) = out {
-        pcalab::Format::check_folder(folder)?;
-    }
-    check_outputs(&[&table], &[])?;
-    let results = Results::read(&table)?;
-    if results.rows().with("trial", "").len() == results.rows().len() {
-        return Err(format!(
-            "{}: it has no trials; give a results.csv that `pcalab sweep` wrote",
-            table.display()
-        )
-        .into());
-    }
-    let manifest = Manifest::beside(&table)?;
-    let spec = match (spec, &manifest) {
-        (Some(path), _) => Some(Spec::read(path)?),
-        (None, Some(manifest)) => Some(Spec::parse(
-            &manifest.spec,
-            &table.with_file_name(MANIFEST),
-            pcalab::backends::registry,
-        )?),
-        (None, None) => None,
-    };
-    let folder = out.clone().unwrap_or_else(|| table.with_file_name(""));
-    draw(&results, spec.as_ref(), manifest.as_ref(), &Path::new(".").join(folder), printing)
-}
-
-fn draw(
-    results: &Results,
-    spec: Option<&Spec>,
-    manifest: Option<&Manifest>,
-    folder: &Path,
-    printing: &Printing,
-) -> Result {
-    let title = spec.and_then(|spec| spec.title.as_deref()).unwrap_or("A sweep of PCA backends");
-    let figures = spec.map(Plot::of_spec).transpose()?.unwrap_or_default();
-    let report = SweepReport { title, results, figures: &figures, manifest };
-    let files = report.save(folder)?;
-    let trials = report.trials();
-    let statuses = trials
-        .groups(&["status"])
-        .into_iter()
-        .map(|group| (group.text("status").to_string(), json!(group.len())));
-    let json = json!({
-        "trials": trials.len(),
-        "statuses": statuses.collect::<serde_json::Map<_, _>>(),
-        "folder": folder.to_string_lossy(),
-        "files": files.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>(),
-    });
-    printing.result(&json, &report.summary())?;
-    if let Some(row) = trials.with("status", "failed").first() {
-        let trial = row.text("trial");
-        printing.note(format!("the first trial to fail was {trial}: {}", row.text("reason")));
-    }
-    for entry in std::fs::read_dir(folder)?.flatten() {
-        let path = entry.path();
-        if path.extension().is_some_and(|ending| ending == "svg") && !files.contains(&path) {
-            let path = path.display();
-            printing.note(format!("{path} was not drawn now, so it may show older results"));
-        }
-    }
-    let figures = text::count(files.len() - 1, "figure");
-    printing.note(format!("wrote {figures} and {}", folder.join(SweepReport::PAGE).display()));
-    Ok(DONE)
 }

@@ -3,12 +3,14 @@
 mod axis;
 mod canvas;
 mod draw;
+mod image;
 mod legend;
 mod paragraph;
 mod sheet;
 mod style;
 
 pub use axis::{Axis, Scale};
+pub use image::{Image, ImageFormat};
 pub use sheet::{Picture, Sheet};
 pub use style::{Colour, Style};
 

@@ -2,16 +2,16 @@
 
 mod columns;
 mod figure;
+mod folder;
 mod plot;
 
-use std::path::{Path, PathBuf};
-
 use maud::{Markup, PreEscaped, html};
-use pcalab::{Error, Result, text, write_atomically};
+use pcalab::text;
 use pcalab_eval::results::{Results, Rows};
 use pcalab_eval::sweep::Manifest;
 
 use self::figure::splits;
+pub use self::folder::{SweepFiles, draw_sweep, table_in};
 pub use self::plot::Plot;
 use crate::Align::{Left, Right};
 use crate::{TextTable, page};
@@ -20,46 +20,21 @@ use crate::{TextTable, page};
 const MOST_LISTED: usize = 200;
 
 /// A table of results, with what is known of its sweep.
-#[derive(Clone, Copy, Debug)]
-pub struct SweepReport<'a> {
+#[derive(Clone, Debug)]
+pub struct SweepReport {
     /// The page's heading.
-    pub title: &'a str,
+    pub title: String,
     /// The table.
-    pub results: &'a Results,
+    pub results: Results,
     /// The figures to draw. If there are none, they are chosen from what varies in the table.
-    pub figures: &'a [Plot],
+    pub figures: Vec<Plot>,
     /// How the table was made, if that is known.
-    pub manifest: Option<&'a Manifest>,
+    pub manifest: Option<Manifest>,
 }
 
-impl SweepReport<'_> {
+impl SweepReport {
     /// The page's name in the folder.
     pub const PAGE: &'static str = "report.html";
-
-    /// Writes an SVG for each figure and the [`PAGE`](Self::PAGE) into `folder`, and returns their paths.
-    pub fn save(&self, folder: &Path) -> Result<Vec<PathBuf>> {
-        let plots =
-            if self.figures.is_empty() { usual_plots(self.results) } else { self.figures.into() };
-        let mut files = Vec::new();
-        for plot in &plots {
-            if plot.rows(self.results)?.is_empty() {
-                let name = format!("`where` in the figure `{}`", plot.name());
-                return Err(Error::invalid(
-                    name,
-                    "true of no row",
-                    "true of some; check its spelling",
-                ));
-            }
-            let path = folder.join(plot.name() + ".svg");
-            files.push((plot.figure(self.results)?.svg().map_err(Error::io("draw", &path))?, path));
-        }
-        files.push((self.page(files.iter().map(|file| file.0.as_str())), folder.join(Self::PAGE)));
-        std::fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
-        let save = |(text, path): (String, PathBuf)| {
-            write_atomically(&path, |out| out.write_all(text.as_bytes())).map(|()| path)
-        };
-        files.into_iter().map(save).collect()
-    }
 
     /// One row for each trial.
     pub fn trials(&self) -> Rows<'_> {
@@ -103,7 +78,7 @@ impl SweepReport<'_> {
         let mut listed = short.to_vec();
         listed.sort_by_key(|row| !row.has("status", "failed"));
         page::document(
-            self.title,
+            &self.title,
             html! {
                 p.quiet { (text::count(trials.len(), "trial")) " on " (trials.text("cpu")) "." }
                 (self.summary().markup(&[]))
@@ -117,7 +92,7 @@ impl SweepReport<'_> {
                         } }
                     }
                 }
-                @if let Some(manifest) = self.manifest { (provenance(manifest)) }
+                @if let Some(manifest) = &self.manifest { (provenance(manifest)) }
             },
         )
     }
