@@ -17,7 +17,7 @@ use pcalab_eval::CountingAllocator;
 use pcalab_study::Product;
 
 use crate::commands::{
-    advise, apply, backends, calibrate, choose, compare, evaluate, fit, gate, plot, sweep,
+    advise, apply, backends, calibrate, choose, compare, evaluate, fit, gate, plot, regress, sweep,
 };
 
 /// Find out which way of computing PCA is right for your data, and use it.
@@ -54,6 +54,8 @@ enum Command {
     Plot(plot::Arguments),
     /// Check a sweep's errors, passes, iterations and memory against a baseline
     Gate(gate::Arguments),
+    /// Check that a new version of a solver is no slower and no less accurate than an old one
+    Regress(regress::Arguments),
 }
 
 /// The last resort, where an estimate has proved too low.
@@ -84,6 +86,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Sweep(arguments) => sweep::run(&arguments),
         Command::Plot(arguments) => plot::run(&arguments),
         Command::Gate(arguments) => gate::run(&arguments),
+        Command::Regress(arguments) => regress::run(&arguments),
     };
     match outcome {
         Ok(status) => status,

@@ -1,10 +1,14 @@
 //! The groups of options that commands share.
 
+use std::path::PathBuf;
+
 use bytesize::ByteSize;
 use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
 use pcalab::{Backend, Pca, Precision, backends};
 use pcalab_data::{Decimal, Missing, ReadOptions};
+use pcalab_eval::sweep::Roster;
+use pcalab_eval::{Lineup, Solver};
 
 use crate::failure::Result;
 use crate::output::Printing;
@@ -121,6 +125,24 @@ impl Threads {
 }
 
 #[derive(Args)]
+pub struct Solvers {
+    /// A TOML file that names outside solvers: Python functions or estimators, or commands in any language
+    #[arg(long, value_name = "FILE")]
+    solvers: Option<PathBuf>,
+}
+
+impl Solvers {
+    pub fn read(&self) -> Result<Vec<Solver>> {
+        Ok(self.solvers.as_deref().map(Solver::read_all).transpose()?.unwrap_or_default())
+    }
+
+    /// They and the built-in backends, for a spec to name.
+    pub fn roster(&self) -> Result<Roster> {
+        Ok(Roster::with_solvers(self.read()?))
+    }
+}
+
+#[derive(Args)]
 #[command(next_help_heading = "Solving")]
 pub struct Solving {
     /// The number of components [default: 10, or as many as the data has]
@@ -165,5 +187,10 @@ impl Solving {
     /// The backends called `names`, or all of them, with the settings applied.
     pub fn backends(&self, names: &[String]) -> Result<Vec<Box<dyn Backend>>> {
         Ok(backends::chosen(names, &self.set)?)
+    }
+
+    /// Those backends and the outside `solvers`, with the settings applied.
+    pub fn lineup(&self, names: &[String], solvers: &Solvers) -> Result<Lineup> {
+        Ok(Lineup::chosen(names, solvers.read()?, &self.set)?)
     }
 }

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use clap::Args;
@@ -15,6 +16,8 @@ use crate::wording::Flags;
 
 /// The time between two frames of a line of progress.
 const FRAME: Duration = Duration::from_millis(200);
+/// A log hears of no step before this.
+const FIRST_LOGGED_SECOND: u64 = 5;
 
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
@@ -61,6 +64,20 @@ impl Printing {
         if self.json { print_json(json) } else { print(text) }
     }
 
+    /// Prints the [result](Self::result) of a check, and gives the exit status for whether it `passed`.
+    pub fn verdict(
+        &self,
+        passed: bool,
+        json: &impl Serialize,
+        text: &dyn Display,
+    ) -> io::Result<u8> {
+        // A closed pipe must not pass a check that failed.
+        match self.result(json, text) {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error),
+            _ => Ok(if passed { DONE } else { FELL_SHORT }),
+        }
+    }
+
     /// A line that shows the current step and the time so far, and clears itself when dropped.
     pub fn progress(&self, step: &'static str) -> ProgressBar {
         if self.quiet {
@@ -74,6 +91,34 @@ impl Printing {
             .with_finish(ProgressFinish::AndClear);
         bar.enable_steady_tick(FRAME);
         bar
+    }
+
+    /// The progress of a long task, which is announced at once by its `heading`.
+    pub fn steps(&self, heading: String) -> Steps<'_> {
+        let bar = self.progress("starting");
+        if bar.is_hidden() {
+            self.note(&heading);
+        }
+        Steps { printing: self, bar, next_line: AtomicU64::new(FIRST_LOGGED_SECOND) }
+    }
+}
+
+/// A live line in a terminal. A log cannot show one, and gets a line each time that the wait has doubled.
+pub struct Steps<'a> {
+    printing: &'a Printing,
+    bar: ProgressBar,
+    /// The second from which a step is worth a line in a log.
+    next_line: AtomicU64,
+}
+
+impl Steps<'_> {
+    pub fn begin(&self, step: String) {
+        let second = self.bar.elapsed().as_secs();
+        if self.bar.is_hidden() && second >= self.next_line.load(Relaxed) {
+            self.next_line.store(2 * second, Relaxed);
+            self.printing.note(format!("after {second} s, {step}"));
+        }
+        self.bar.set_message(step);
     }
 }
 

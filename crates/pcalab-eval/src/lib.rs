@@ -7,9 +7,10 @@
 //! | `machine` | the processor, the memory that may be taken, and the [`CountingAllocator`] |
 //! | [`results`] | the flat table that every measurement ends in |
 //! | `judge` | a [`Judge`] grades a model against a [`Reference`], one component at a time |
+//! | [`solver`] | an outside [`Solver`] in any language, run in a process of its own |
 //! | `compare` | [`Compare`] times each backend and has its answers graded |
 //! | [`advice`] | which backend to use, from the cost model at built-in rates or a [`Calibration`] |
-//! | [`sweep`] | a grid of problems measured into a table, and the [`gate`] that holds it to another |
+//! | [`sweep`] | a grid of problems measured into a table, the [`gate`] that holds it to another, and the paired test in [`regress`] |
 //! | [`conformance`] | the suite that holds a backend to what it declares |
 //! | `sample` | a [`RowSample`], in a memory that does not grow with the data |
 //! | [`pipeline`] | whether PCA helps a learner at all |
@@ -36,14 +37,15 @@ mod machine;
 pub mod pipeline;
 pub mod results;
 mod sample;
+pub mod solver;
 pub mod sweep;
 
 pub use advice::Calibration;
 pub use compare::{
-    Compare, Comparison, ComponentRow, Entry, Measured, Outside, Progress, ResultRow, Spent,
-    Status, TimedFit, Timing, timed_fit,
+    Compare, Comparison, ComponentRow, Entry, Lineup, Measured, Outside, Progress, ResultRow,
+    Spent, Status, TimedFit, Timing, timed_fit,
 };
-pub use judge::{Assessment, Cause, Grade, Judge, Reference, Robustness};
+pub use judge::{Assessment, Cause, Difficulty, Grade, Judge, Reference, Robustness};
 pub use machine::{
     CountingAllocator, Machine, affordable_threads, allowed_memory, available_memory,
     spare_address_space,
@@ -51,7 +53,8 @@ pub use machine::{
 pub use pcalab::Answer;
 pub use pipeline::Fidelity;
 pub use sample::{Reservoir, RowSample};
-pub use sweep::gate;
+pub use solver::Solver;
+pub use sweep::{gate, regress};
 
 /// Runs the manual's examples as tests.
 #[cfg(doctest)]

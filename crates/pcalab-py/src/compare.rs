@@ -1,19 +1,18 @@
-//! A comparison, with any solvers written in Python.
+//! A comparison.
 
 use std::path::{Path, PathBuf};
 
-use pcalab::{Backend, Mat, Source, backends};
+use pcalab::Backend;
 use pcalab_data::{Result, Table};
-use pcalab_eval::{Answer, Compare, Outside};
+use pcalab_eval::{Compare, Lineup};
 use pcalab_report::Report;
 use pcalab_study::{FileOrSample, compare_on_table};
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::array::Outgoing;
 use crate::errors::function_exception;
 use crate::options::Options;
-use crate::rows::{Rows, WeightedRows};
+use crate::rows::WeightedRows;
+use crate::solvers::Solvers;
 use crate::table::Reading;
 use crate::wording::Keywords;
 use crate::worker;
@@ -31,32 +30,6 @@ enum Origin {
     Memory(WeightedRows),
     /// The path of a file, or else the name of a bundled sample; and how to read it.
     Stored(Option<PathBuf>, String, Reading),
-}
-
-/// `solve` takes an array and k, and returns the components, the variances and its own time.
-fn outside(name: String, solve: Py<PyAny>) -> Box<dyn Backend> {
-    let call = move |rows: Source<'_>, count: usize| {
-        // Each run gets a copy of its own, so a solver may work in place.
-        let copy = Outgoing::from(rows);
-        let outcome = Python::try_attach(|py| {
-            answer_of(solve.bind(py), copy, count).map_err(|error| error.to_string())
-        });
-        outcome.unwrap_or_else(|| Err("the interpreter has stopped".into()))
-    };
-    Box::new(Outside::new(name.leak(), call))
-}
-
-fn answer_of(solve: &Bound<'_, PyAny>, rows: Outgoing, count: usize) -> PyResult<Answer> {
-    let (axes, variances, seconds): (Bound<'_, PyAny>, _, _) =
-        solve.call1((rows.into_numpy(solve.py()), count))?.extract()?;
-    let axes = Rows::new(&axes)?;
-    let axes = axes.source();
-    let (height, width) = axes.shape();
-    Ok(Answer {
-        components: Mat::from_fn(height, width, |i, j| axes.get(i, j)),
-        variances,
-        seconds,
-    })
 }
 
 impl Comparison {
@@ -103,27 +76,22 @@ impl Comparison {
         origin: Origin,
         options: Options,
         names: Vec<String>,
-        extra: Vec<(String, Py<PyAny>)>,
+        solvers: Solvers,
         time_limit: Option<f64>,
+        budget: Option<f64>,
     ) -> PyResult<Self> {
-        let mut contenders =
-            backends::chosen(&names, &options.settings).map_err(function_exception)?;
-        for (name, solve) in extra {
-            if backends::by_name(&name).is_ok() {
-                return Err(PyValueError::new_err(format!(
-                    "`{name}` is a backend; give the extra solver another name"
-                )));
-            }
-            contenders.push(outside(name, solve));
-        }
+        let lineup = Lineup::chosen(&names, solvers.read()?, &options.settings);
+        let Lineup { backends, solvers } = lineup.map_err(function_exception)?;
         let mut compare = Compare::new(options.pca());
+        compare.solvers = solvers;
+        compare.budget = budget;
         compare.wording = &Keywords::OfFunctions;
         compare.time_limit = time_limit;
         if !names.is_empty() {
             compare.time_limit.get_or_insert(f64::INFINITY);
         }
         worker::run(py, options.threads, false, move || {
-            Self::run(origin, compare, contenders).map_err(function_exception)
+            Self::run(origin, compare, backends).map_err(function_exception)
         })
     }
 

@@ -9,6 +9,7 @@ mod worker;
 
 mod errors;
 
+mod solvers;
 mod sparse;
 
 mod table;
@@ -71,6 +72,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("CLASSICAL_BACKENDS", options::classical_backends())?;
     module.add("DEFAULT_LEVEL", pcalab_study::DEFAULT_LEVEL)?;
+    module.add("PYTHON_HOST", pcalab_eval::solver::PYTHON_HOST)?;
     module.add("RULES", pcalab::Rule::ALL.map(|rule| rule.to_string()))?;
 
     module.add_class::<compare::Comparison>()?;

@@ -11,8 +11,15 @@ const MOST_LISTED: usize = 100;
 
 /// The verdict, with what changed.
 pub fn gate_summary(verdict: &GateVerdict) -> String {
-    let GateVerdict { trials, threaded, unverified, regressions, improvements, new_trials } =
-        verdict;
+    let GateVerdict {
+        trials,
+        threaded,
+        outside,
+        unverified,
+        regressions,
+        improvements,
+        new_trials,
+    } = verdict;
     let trials = text::count(*trials, "trial");
     let mut summary = match regressions.len() {
         0 => format!("## Gate passed\n\nNo regression in {trials}.\n"),
@@ -39,6 +46,9 @@ pub fn gate_summary(verdict: &GateVerdict) -> String {
             "\nNot checked: whether {} read the same file, since the baseline has no checksum. Accept the results to record one.\n",
             text::count(*unverified, "trial")
         );
+    }
+    if *outside > 0 {
+        summary += "\nNot checked: the time of outside solvers. `pcalab regress` sets two versions of one side by side.\n";
     }
     if *threaded > 0 {
         summary += "\nOn t threads, peak memory moves with scheduling and is allowed t times as much; `threads = 1` in the spec holds it closely.\n";

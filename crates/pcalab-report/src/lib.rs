@@ -11,6 +11,7 @@ mod fit;
 mod gate;
 mod json;
 mod page;
+mod regress;
 mod scree;
 mod sweep;
 mod table;
@@ -23,6 +24,7 @@ pub use fit::{
 };
 pub use gate::gate_summary;
 pub use json::JsonRows;
+pub use regress::regress_summary;
 pub use scree::{rule_table, scree_figure};
 pub use sweep::{Plot, SweepFiles, SweepReport, draw_sweep, table_in};
 pub use table::{Align, TextTable};

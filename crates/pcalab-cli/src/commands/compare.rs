@@ -3,22 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use clap::builder::PossibleValuesParser;
-use pcalab::Backend;
+use pcalab::{Backend, text};
 use pcalab_data::{SAMPLES, Table};
-use pcalab_eval::{Compare, Comparison, Progress};
+use pcalab_eval::{Compare, Comparison, Lineup, Progress};
 use pcalab_report::Report;
 use pcalab_study::{FileOrSample, compare_on_table};
 
 use crate::failure::Result;
 use crate::guard::check_outputs;
-use crate::options::{Input, Solving, Weights};
+use crate::options::{Input, Solvers, Solving, Weights};
 use crate::output::{DONE, Printing, public_name, worded};
 use crate::wording::Flags;
-
-/// Seconds after which a log, which cannot show a live line, gets a line for each step.
-const LONG_SECONDS: u64 = 3;
-/// The runs of each backend that get such a line.
-const LOGGED_RUNS: usize = 3;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -27,10 +22,15 @@ pub struct Arguments {
     /// The bundled data set to use
     #[arg(long, default_value = SAMPLES[0].name, conflicts_with = "file", value_parser = PossibleValuesParser::new(SAMPLES.map(|sample| sample.name)))]
     sample: String,
-    /// Run just these backends, however long they take
+    /// Run just these backends, however long they take unless you set a limit
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     backends: Vec<String>,
-    /// Skip backends expected to need longer for one fit [default: 10, or 5 times the quickest]
+    #[command(flatten)]
+    solvers: Solvers,
+    /// Keep the whole comparison to about this long, by dropping repeats and then slow backends [default: 60]
+    #[arg(long, value_name = "SECONDS")]
+    budget: Option<f64>,
+    /// Skip backends expected to need longer for one fit, and stop outside solvers that do [default: 10, or 5 times the quickest; for a solver, its share of the budget]
     #[arg(long, value_name = "SECONDS")]
     time_limit: Option<f64>,
     /// Write results.csv, components.csv and report.html here
@@ -54,8 +54,8 @@ pub fn run(arguments: &Arguments) -> Result {
         outputs.extend(Report::FILES.map(|file| folder.join(file)));
     }
     solving.threads.start()?;
-    let backends = solving.backends(&arguments.backends)?;
-    let table = read(arguments, &backends)?;
+    let lineup = solving.lineup(&arguments.backends, &arguments.solvers)?;
+    let table = read(arguments, &lineup.backends)?;
     if let Some(folder) = out {
         std::fs::create_dir_all(folder).map_err(pcalab::Error::io("create", folder))?;
     }
@@ -63,7 +63,7 @@ pub fn run(arguments: &Arguments) -> Result {
     check_outputs(file.as_deref().as_slice(), &outputs)?;
     printing.reading_notes(&table.notes);
 
-    let comparison = compare(arguments, &table, backends)?;
+    let comparison = compare(arguments, &table, lineup)?;
     let name = public_name(file.as_deref(), &table);
     let report = Report { name: &name, notes: &worded(&table.notes), comparison: &comparison };
     // Neither a closed pipe nor a full disk may cost the other copy of the results.
@@ -89,26 +89,25 @@ fn read(arguments: &Arguments, backends: &[Box<dyn Backend>]) -> Result<Table> {
 fn compare(
     arguments: &Arguments,
     table: &Table,
-    backends: Vec<Box<dyn Backend>>,
+    Lineup { backends, solvers }: Lineup,
 ) -> Result<Comparison> {
     let printing = &arguments.printing;
     let mut compare = Compare::new(arguments.solving.pca(printing));
     compare.wording = &Flags;
+    compare.solvers = solvers;
+    compare.budget = arguments.budget;
     compare.time_limit = arguments.time_limit;
     if !arguments.backends.is_empty() {
         compare.time_limit.get_or_insert(f64::INFINITY);
     }
-    let bar = printing.progress("starting");
+    let (rows, columns) = table.source().shape();
+    let count = text::count(backends.len() + compare.solvers.len(), "backend");
+    let steps = printing.steps(format!("comparing {count} on {rows} × {columns}"));
     let observe = |progress: Progress| {
-        let step = match progress {
+        steps.begin(match progress {
             Progress::Reference => "computing the reference".into(),
             Progress::Fit { backend, run } => format!("timing {backend}, run {run}"),
-        };
-        let is_early_run = matches!(progress, Progress::Fit { run: ..=LOGGED_RUNS, .. });
-        if bar.is_hidden() && is_early_run && bar.elapsed().as_secs() >= LONG_SECONDS {
-            printing.note(&step);
-        }
-        bar.set_message(step);
+        });
     };
     Ok(compare_on_table(compare, table, backends, &observe)?)
 }

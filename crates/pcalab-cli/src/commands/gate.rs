@@ -1,6 +1,5 @@
 //! `pcalab gate`.
 
-use std::io::ErrorKind::BrokenPipe;
 use std::path::PathBuf;
 
 use pcalab_eval::gate::Gate;
@@ -9,7 +8,7 @@ use serde_json::json;
 
 use crate::failure::Result;
 use crate::guard::check_outputs;
-use crate::output::{DONE, FELL_SHORT, Printing};
+use crate::output::Printing;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -42,11 +41,5 @@ pub fn run(arguments: &Arguments) -> Result {
         "unverified": verdict.unverified,
         "new_trials": verdict.new_trials,
     });
-    // A closed pipe must not pass a gate that failed.
-    if let Err(error) = arguments.printing.result(&json, &gate_summary(&verdict))
-        && error.kind() != BrokenPipe
-    {
-        return Err(error.into());
-    }
-    Ok(if passed { DONE } else { FELL_SHORT })
+    Ok(arguments.printing.verdict(passed, &json, &gate_summary(&verdict))?)
 }

@@ -12,4 +12,5 @@ pub mod fit;
 mod fitting;
 pub mod gate;
 pub mod plot;
+pub mod regress;
 pub mod sweep;

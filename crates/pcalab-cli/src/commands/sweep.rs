@@ -10,7 +10,7 @@ use pcalab_report::Plot;
 use super::plot::{self, Drawing};
 use crate::failure::{Failure, Result};
 use crate::guard::check_outputs;
-use crate::options::Threads;
+use crate::options::{Solvers, Threads};
 use crate::output::Printing;
 
 /// Seconds between lines of progress in a log, which cannot show a live line.
@@ -42,6 +42,8 @@ pub struct Arguments {
     #[arg(long)]
     fresh: bool,
     #[command(flatten)]
+    solvers: Solvers,
+    #[command(flatten)]
     threads: Threads,
     #[command(flatten)]
     drawing: Drawing,
@@ -49,11 +51,13 @@ pub struct Arguments {
     printing: Printing,
 }
 
-pub fn run(Arguments { spec: path, out, fresh, threads, drawing, printing }: &Arguments) -> Result {
+pub fn run(
+    Arguments { spec: path, out, fresh, solvers, threads, drawing, printing }: &Arguments,
+) -> Result {
     threads.start()?;
-    let spec = Spec::read(path)?;
+    let spec = Spec::read_for(path, solvers.roster()?)?;
     // A mistake in a figure should show before the trials are run.
-    Plot::of_spec(&spec)?;
+    Plot::of_spec(&spec.outline)?;
     if let Some(folder) = out {
         pcalab::Format::check_folder(folder)?;
     }

@@ -3,13 +3,14 @@
 use std::fmt;
 
 use pcalab::kernel::Kernel;
-use pcalab::{Accuracy, Backend, Description, Error, Run, Wording};
+use pcalab::{Accuracy, Description, Error, Model, Run, Wording};
 use serde::{Deserialize, Serialize};
 
 use super::Timing;
-use super::fit::TimedFit;
+use super::attempt::Attempt;
+use super::contender::Contender;
 use super::judges::Ruling;
-use crate::judge::{Assessment, Robustness};
+use crate::judge::{Assessment, Difficulty, Robustness};
 
 /// How a backend fared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,6 +51,8 @@ impl fmt::Display for Status {
 pub struct Entry {
     /// The backend.
     pub backend: Description,
+    /// Whether it is an outside [`Solver`](crate::Solver).
+    pub is_outside: bool,
     /// Its settings, as `KEY=VALUE` with spaces between.
     pub settings: String,
     /// How it fared.
@@ -65,16 +68,25 @@ pub struct Entry {
 pub struct Measured {
     /// The time of a whole fit, checks and centring included.
     pub timing: Timing,
+    /// Whether an outside solver gave no time of its own, so that its whole process was timed.
+    pub is_timed_whole: bool,
     /// How many of the timed runs were not `ok`.
     pub failed_runs: usize,
-    /// Heap beyond the data, if the [`CountingAllocator`](crate::CountingAllocator) is installed.
+    /// Heap beyond the data, if the [`CountingAllocator`](crate::CountingAllocator) is installed. For an
+    /// outside solver it is resident memory.
     pub peak_bytes: Option<u64>,
-    /// How often it read the data, unless it is an [`Outside`](crate::Outside) solver.
+    /// How often it read the data, if that is known.
     pub passes: Option<usize>,
+    /// How many vectors it multiplied by the data or its transpose, if that is known.
+    pub products: Option<usize>,
     /// The kernel that it used, if any.
     pub kernel: Option<Kernel>,
-    /// The backend's own account.
-    pub run: Run,
+    /// The backend's own account. An outside solver has none.
+    pub run: Option<Run>,
+    /// k, the number of components that it gave.
+    pub components: usize,
+    /// How hard the problem was, if there was a reference.
+    pub difficulty: Option<Difficulty>,
     /// The judge's, if there was a reference to grade it by.
     pub assessment: Option<Assessment>,
     /// The measures of a robust backend.
@@ -82,61 +94,67 @@ pub struct Measured {
 }
 
 impl Entry {
-    pub(crate) fn unmeasured(backend: &dyn Backend, status: Status, reason: String) -> Self {
+    pub(crate) fn unmeasured(contender: &Contender, status: Status, reason: String) -> Self {
         Self {
-            backend: backend.describe(),
-            settings: String::new(),
+            backend: contender.describe(),
+            is_outside: contender.is_outside(),
+            settings: contender.settings(),
             status,
             reason,
             measured: None,
         }
     }
 
-    pub(crate) fn refused(backend: &dyn Backend, error: Error, wording: &dyn Wording) -> Self {
-        match error {
-            Error::Memory { .. } => {
-                Self::unmeasured(backend, Status::Skipped, error.worded(wording))
-            }
-            Error::Unsuited { reason, .. } => {
-                Self::unmeasured(backend, Status::Skipped, reason.worded(wording))
-            }
-            Error::Backend { reason, .. } => Self::unmeasured(backend, Status::Failed, reason),
-            _ => Self::unmeasured(backend, Status::Failed, error.worded(wording)),
-        }
+    pub(crate) fn refused(contender: &Contender, error: Error, wording: &dyn Wording) -> Self {
+        let (status, reason) = match error {
+            Error::Memory { .. } => (Status::Skipped, error.worded(wording)),
+            Error::Unsuited { reason, .. } => (Status::Skipped, reason.worded(wording)),
+            Error::Backend { reason, .. } => (Status::Failed, reason),
+            _ => (Status::Failed, error.worded(wording)),
+        };
+        Self::unmeasured(contender, status, reason)
     }
 
     pub(crate) fn measured(
-        backend: &dyn Backend,
+        contender: &Contender,
         ruling: Ruling,
-        fit: &TimedFit,
+        attempt: &Attempt,
         wording: &dyn Wording,
     ) -> Self {
-        let Ruling { assessment, robustness, verdict } = ruling;
-        let run = fit.model.run();
-        let is_right = assessment.as_ref().map(Assessment::is_right);
+        let Ruling { is_right, verdict, assessment, robustness, difficulty } = ruling;
+        let run = attempt.found.model().map(Model::run);
+        let shortfall = run.and_then(|run| run.shortfall.as_ref());
+        let has_notes = run.is_some_and(|run| !run.notes.is_empty());
         // A backend that runs to a budget never set out to converge, and its miss may be only a note.
-        let budgeted = backend.describe().accuracy == Accuracy::Approximate;
-        let (status, reason) = match (&run.shortfall, is_right) {
+        let budgeted = contender.describe().accuracy == Accuracy::Approximate;
+        let (status, mut reason) = match (shortfall, is_right) {
             (Some(_), Some(false)) if !budgeted => (Status::NotConverged, verdict),
             (_, Some(false)) => (Status::Inaccurate, verdict),
             (Some(doubt), _) => {
                 let doubt = doubt.worded(wording);
                 (Status::NotConverged, format!("{verdict}, but it reported that {doubt}"))
             }
-            (None, None) if budgeted && !run.notes.is_empty() => (Status::NotConverged, verdict),
+            (None, None) if budgeted && has_notes => (Status::NotConverged, verdict),
             (None, _) => (Status::Ok, verdict),
         };
+        if attempt.is_timed_whole {
+            reason += "; it reports no `seconds`, so its time includes starting and the files";
+        }
         let measured = Measured {
-            timing: Timing::new(fit.cost.seconds),
+            timing: Timing::new(attempt.cost.seconds),
+            is_timed_whole: attempt.is_timed_whole,
             failed_runs: usize::from(status != Status::Ok),
-            peak_bytes: fit.cost.peak_bytes,
-            passes: if fit.answer.is_some() { None } else { Some(run.passes) },
-            kernel: fit.model.kernel_map().map(|map| map.kernel.clone()),
-            run: run.clone(),
+            peak_bytes: attempt.cost.peak_bytes,
+            passes: attempt.passes,
+            products: attempt.products,
+            kernel: attempt.found.kernel().cloned(),
+            run: run.cloned(),
+            components: attempt.components,
+            difficulty,
             assessment,
             robustness,
         };
-        Self { measured: Some(measured), ..Self::unmeasured(backend, status, reason) }
+        Self { measured: Some(measured), ..Self::unmeasured(contender, status, reason) }
     }
 
     /// Records a `miss` that only the planted truth could show.
@@ -146,11 +164,6 @@ impl Entry {
             measured.failed_runs = measured.timing.runs();
         }
         self.reason = format!("{miss}; {}", self.reason);
-    }
-
-    pub(crate) fn note_settings(&mut self, backend: &mut dyn Backend) {
-        self.settings =
-            backend.settings().iter().map(ToString::to_string).collect::<Vec<_>>().join(" ");
     }
 
     /// The judge's grades, if there are any.
@@ -170,6 +183,7 @@ impl Entry {
 
     /// The name of the backend that did the work, if there was a model.
     pub(super) fn delegate(&self) -> Option<&str> {
-        Some(&self.measured.as_ref()?.run.backend)
+        let run = self.measured.as_ref()?.run.as_ref();
+        Some(run.map_or(self.backend.name, |run| &run.backend))
     }
 }

@@ -1,6 +1,5 @@
 //! One measured fit, and whether it is worth starting.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
@@ -28,25 +27,6 @@ pub struct TimedFit {
     pub cost: Spent,
     /// What an [outside solver](crate::Outside) gave, before it was put in order and made a model.
     pub answer: Option<Answer>,
-}
-
-impl TimedFit {
-    /// A hash of what was found, so that fits which agree to the bit are graded once.
-    pub(crate) fn fingerprint(&self) -> u64 {
-        let (variances, axes) = match &self.answer {
-            Some(answer) => (&answer.variances[..], Some(answer.components.as_ref())),
-            None => (self.model.explained_variance(), self.model.components()),
-        };
-        let entries =
-            axes.into_iter().flat_map(|axes| axes.col_iter().flat_map(|column| column.iter()));
-        let run = self.model.run();
-        let mut hasher = DefaultHasher::new();
-        for number in variances.iter().chain(entries).chain(&run.residuals) {
-            number.to_bits().hash(&mut hasher);
-        }
-        run.shortfall.hash(&mut hasher);
-        hasher.finish()
-    }
 }
 
 /// What one fit took.

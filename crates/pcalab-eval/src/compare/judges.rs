@@ -1,60 +1,140 @@
-//! Picks the measures for each model, by its family.
+//! Picks the measures for each answer, by its family.
 
 use std::collections::BTreeMap;
 
 use pcalab::backends::ExactKernel;
-use pcalab::kernel::KernelMap;
-use pcalab::{Backend, Family, Model, Pca, PlainWording, Result, Samples, Wording, text};
+use pcalab::kernel::Kernel;
+use pcalab::{
+    Answer, Backend, Components, Family, Model, Pca, PlainWording, Preprocessing, Result, Samples,
+    Tolerance, Wording, text,
+};
 
-use super::fit::TimedFit;
-use crate::judge::{Assessment, Judge, Reference, Robustness};
+use super::attempt::{Attempt, Found};
+use crate::judge::{Assessment, Difficulty, Judge, LowRank, Reference, Robustness};
+use crate::solver::{Handout, Solution};
 
 /// The seconds that the exact kernel may take, just to judge an approximate one that bounds its own error.
 const KERNEL_SECONDS: f64 = 10.0;
 
-/// The judges of one data set. Each is made when it is first needed, since its reference is costly.
+/// All that a classical reference depends on, beside the data.
+#[derive(Clone, Copy, PartialEq)]
+struct Problem {
+    preprocessing: Preprocessing,
+    components: Components,
+    /// It decides which variances are tied. A looser one than the default changes nothing.
+    tolerance: f64,
+}
+
+/// The judges of one data set, and the copy of it that outside solvers get. Each is made when it is
+/// first needed, since it is costly.
 pub(crate) struct Judges<'a> {
     samples: Samples<'a>,
     pca: Pca,
-    /// The classical answer, if it is known in advance.
-    known: Option<Reference>,
+    /// The classical answers that are known in advance, or have been computed.
+    references: Vec<(Problem, Reference)>,
     classical: Option<Judge<'a>>,
     /// The judge of the last kernel that was met.
-    kernel: Option<Judge<'a>>,
+    kernel: Option<(Kernel, Judge<'a>)>,
+    handout: Option<Handout<'a>>,
     /// The terms in which a verdict gives any remedy.
     pub wording: &'static dyn Wording,
 }
 
-/// What the judges made of a model.
+/// What the judges made of an answer.
+#[derive(Default)]
 pub(crate) struct Ruling {
-    /// `None` if only the backend's own account can say whether it is right.
-    pub assessment: Option<Assessment>,
-    pub robustness: Option<Robustness>,
+    /// `None` if only the backend's own account can say.
+    pub is_right: Option<bool>,
     pub verdict: String,
+    pub assessment: Option<Assessment>,
+    pub difficulty: Option<Difficulty>,
+    pub robustness: Option<Robustness>,
+}
+
+impl Ruling {
+    fn graded(judge: &Judge<'_>, assessment: Assessment) -> Self {
+        Self {
+            is_right: Some(assessment.is_right()),
+            verdict: assessment.verdict(),
+            assessment: Some(assessment),
+            difficulty: Some(judge.difficulty()),
+            robustness: None,
+        }
+    }
 }
 
 impl<'a> Judges<'a> {
-    /// The judges of fits of `samples` with the options `pca`.
+    /// The judges of fits of `samples` with the options `pca`, whose classical answer may be `known`.
     pub fn new(samples: Samples<'a>, pca: Pca, known: Option<Reference>) -> Self {
-        Self { samples, pca, known, classical: None, kernel: None, wording: &PlainWording }
+        let mut judges = Self {
+            samples,
+            pca,
+            references: Vec::new(),
+            classical: None,
+            kernel: None,
+            handout: None,
+            wording: &PlainWording,
+        };
+        judges.references.extend(known.map(|reference| (judges.problem(), reference)));
+        judges
+    }
+
+    /// Turns to fits of the same data with other options. All that still holds is kept.
+    pub fn turn_to(&mut self, pca: Pca, known: impl FnOnce() -> Option<Reference>) {
+        let before = self.problem();
+        let old = std::mem::replace(&mut self.pca, pca);
+        if before != self.problem() || old.tolerance != pca.tolerance {
+            self.classical = None;
+            self.kernel = None;
+        }
+        if old.preprocessing != pca.preprocessing {
+            self.handout = None;
+        }
+        if self.reference().is_none() {
+            let problem = self.problem();
+            self.references.extend(known().map(|reference| (problem, reference)));
+        }
+    }
+
+    fn problem(&self) -> Problem {
+        let Pca { preprocessing, components, tolerance, .. } = self.pca;
+        let usual = Tolerance::new(None, self.samples.rows.precision()).relative;
+        Problem { preprocessing, components, tolerance: tolerance.unwrap_or(usual).min(usual) }
+    }
+
+    fn reference(&self) -> Option<&Reference> {
+        let problem = self.problem();
+        self.references.iter().find(|(other, _)| *other == problem).map(|(_, reference)| reference)
     }
 
     pub fn samples(&self) -> Samples<'a> {
         self.samples
     }
 
+    /// The data for outside solvers.
+    pub fn handout(&mut self) -> Result<&mut Handout<'a>> {
+        let handout = match self.handout.take() {
+            Some(handout) => handout,
+            None => Handout::new(self.samples.rows, &self.pca)?,
+        };
+        Ok(self.handout.insert(handout))
+    }
+
     /// The judge of classical fits.
     pub fn classical(&mut self) -> Result<&Judge<'a>> {
         let judge = match self.classical.take() {
             Some(judge) => judge,
-            None => Judge::new(self.samples, &self.pca, self.known.clone())?,
+            None => Judge::new(self.samples, &self.pca, self.reference().cloned())?,
         };
+        if self.reference().is_none() {
+            self.references.push((self.problem(), judge.reference().clone()));
+        }
         Ok(self.classical.insert(judge))
     }
 
     /// The classical judge if one has been made, and otherwise that of the last kernel.
     pub fn leading(&self) -> Option<&Judge<'a>> {
-        self.classical.as_ref().or(self.kernel.as_ref())
+        self.classical.as_ref().or(self.kernel.as_ref().map(|(_, judge)| judge))
     }
 
     /// For each family that was graded, sentences on the axes that the data leaves open.
@@ -63,27 +143,63 @@ impl<'a> Judges<'a> {
         if let Some(judge) = &self.classical {
             sentences.insert(Family::Classical, judge.undetermined());
         }
-        if let Some(judge) = &self.kernel {
+        if let Some((_, judge)) = &self.kernel {
             sentences.insert(Family::Kernel, judge.undetermined());
         }
         sentences
     }
 
-    /// Grades or measures the model of `fit`, as suits its family.
-    pub fn examine(&mut self, fit: &TimedFit) -> Result<Ruling> {
-        if fit.model.family() == Family::Robust {
-            return self.examine_robust(&fit.model);
-        }
-        if let Some(map) = fit.model.kernel_map() {
-            return self.examine_kernel(&fit.model, map);
-        }
-        let judge = self.classical()?;
-        let assessment = match &fit.answer {
-            Some(answer) => judge.assess_answer(answer)?,
-            None => judge.assess(&fit.model)?,
+    /// Grades or measures what an `attempt` found, as suits its family.
+    pub fn examine(&mut self, attempt: &Attempt) -> Result<Ruling> {
+        let count = attempt.components;
+        let mut ruling = match &attempt.found {
+            Found::Model(model) => self.examine_model(model)?,
+            Found::Solution(Solution::Axes { components, variances }) => {
+                let judge = self.classical()?;
+                let (components, variances) = (components.clone(), variances.clone());
+                let answer = Answer { components, variances, seconds: attempt.cost.seconds };
+                Ruling::graded(judge, judge.assess_answer(&answer)?)
+            }
+            Found::Solution(Solution::Scores { scores, variances, kernel }) => {
+                let judge = self.of_kernel(kernel, count)?;
+                Ruling::graded(judge, judge.assess_scores(scores.clone(), variances)?)
+            }
+            Found::Solution(Solution::LowRank(part)) => {
+                let low_rank = LowRank::new(part, self.samples.rows, &self.pca.components(count))?;
+                let robustness = low_rank.robustness(self.classical.as_ref());
+                let flaw = low_rank.flaw();
+                Ruling {
+                    is_right: flaw.map(|_| false),
+                    verdict: flaw.map_or_else(|| robustness.verdict(), String::from),
+                    robustness: Some(robustness),
+                    ..Ruling::default()
+                }
+            }
         };
-        let verdict = assessment.verdict();
-        Ok(Ruling { assessment: Some(assessment), robustness: None, verdict })
+        if let Some(kernel) = attempt.found.kernel() {
+            ruling.verdict = format!("{kernel}: {}", ruling.verdict);
+        }
+        Ok(ruling)
+    }
+
+    fn examine_model(&mut self, model: &Model) -> Result<Ruling> {
+        if model.family() == Family::Robust {
+            return self.examine_robust(model);
+        }
+        let count = model.n_components();
+        let judge = match model.kernel_map() {
+            None => self.classical()?,
+            Some(map) => match map.error_bound {
+                Some(bound) if self.is_too_costly(&map.kernel, count)? => {
+                    return Ok(Ruling {
+                        verdict: by_its_own_bound(model, bound),
+                        ..Ruling::default()
+                    });
+                }
+                _ => self.of_kernel(&map.kernel, count)?,
+            },
+        };
+        Ok(Ruling::graded(judge, judge.assess(model)?))
     }
 
     fn examine_robust(&self, model: &Model) -> Result<Ruling> {
@@ -92,27 +208,30 @@ impl<'a> Judges<'a> {
         for note in &model.run().notes {
             verdict += &format!("; {}", note.worded(self.wording));
         }
-        Ok(Ruling { assessment: None, robustness: Some(robustness), verdict })
+        Ok(Ruling { verdict, robustness: Some(robustness), ..Ruling::default() })
     }
 
-    fn examine_kernel(&mut self, model: &Model, map: &KernelMap) -> Result<Ruling> {
-        let count = model.n_components();
-        if !self.kernel.as_ref().is_some_and(|judge| judge.is_for(model)) {
-            let job = self.pca.components(count).job(self.samples.rows, Family::Kernel)?;
-            if let Some(bound) = map.error_bound
-                && ExactKernel::default().cost(&job).seconds > KERNEL_SECONDS
-            {
-                let verdict = format!("{}: {}", map.kernel, by_its_own_bound(model, bound));
-                return Ok(Ruling { assessment: None, robustness: None, verdict });
-            }
+    fn has_judge_of(&self, kernel: &Kernel, count: usize) -> bool {
+        self.kernel
+            .as_ref()
+            .is_some_and(|(last, judge)| last == kernel && judge.components() == count)
+    }
+
+    fn is_too_costly(&self, kernel: &Kernel, count: usize) -> Result<bool> {
+        let job = self.pca.components(count).job(self.samples.rows, Family::Kernel)?;
+        let seconds = ExactKernel::default().cost(&job).seconds;
+        Ok(seconds > KERNEL_SECONDS && !self.has_judge_of(kernel, count))
+    }
+
+    /// The judge of `count` components under `kernel`.
+    fn of_kernel(&mut self, kernel: &Kernel, count: usize) -> Result<&Judge<'a>> {
+        if !self.has_judge_of(kernel, count) {
             // The old judge's tiles go before the new one's are made.
             self.kernel = None;
-            self.kernel = Some(Judge::of_kernel(self.samples.rows, &self.pca, &map.kernel, count)?);
+            let judge = Judge::of_kernel(self.samples.rows, &self.pca, kernel, count)?;
+            self.kernel = Some((kernel.clone(), judge));
         }
-        let judge = self.kernel.as_ref().expect("it was just found or made");
-        let assessment = judge.assess(model)?;
-        let verdict = format!("{}: {}", map.kernel, assessment.verdict());
-        Ok(Ruling { assessment: Some(assessment), robustness: None, verdict })
+        Ok(&self.kernel.as_ref().expect("it was just found or made").1)
     }
 }
 

@@ -1,18 +1,24 @@
 //! Runs, times and grades a list of backends on one data set.
 
+pub(crate) mod attempt;
+pub(crate) mod budget;
 mod comparison;
+pub(crate) mod contender;
 pub(crate) mod contest;
 mod entry;
 pub(crate) mod fit;
 pub(crate) mod judges;
 mod outside;
 mod rows;
-mod runs;
+pub(crate) mod runs;
 mod timing;
 
 use pcalab::{Backend, Error, Family, Pca, PlainWording, Result, Samples, Stored, Wording};
 
+use self::budget::Budget;
 pub use self::comparison::Comparison;
+use self::contender::Contender;
+pub use self::contender::Lineup;
 use self::contest::{Contest, Entrant, Repeats};
 pub use self::entry::{Entry, Measured, Status};
 pub use self::fit::{Spent, TimedFit, timed_fit};
@@ -23,7 +29,10 @@ pub use self::rows::{ComponentRow, ResultRow};
 pub use self::timing::Timing;
 use crate::judge::{Judge, Reference};
 use crate::machine::{Machine, available_memory};
+use crate::solver::Solver;
 
+/// The seconds that a whole comparison keeps to by default.
+const USUAL_BUDGET: f64 = 60.0;
 /// The default limit on the estimate for one fit, in seconds.
 const USUAL_TIME_LIMIT: f64 = 10.0;
 /// On large data the default limit rises to this many times the estimate for the quickest backend.
@@ -36,9 +45,15 @@ pub struct Compare {
     /// The fit that every backend is asked for. Its memory limit defaults to [`available_memory`].
     pub pca: Pca,
     /// Skips backends expected to take more seconds than this for one fit. The default is 10, or
-    /// five times the estimate for the quickest backend if that is more.
+    /// five times the estimate for the quickest backend if that is more. An outside solver is stopped
+    /// at this limit, or if there is none, at its share of the budget.
     pub time_limit: Option<f64>,
-    /// How often each backend is timed. By default that is from 2 to 25 times, as time allows.
+    /// The seconds to keep to in all, 60 by default. Repeats are dropped first, and then the slowest
+    /// backends. If only a `time_limit` is given, that alone decides which backends run.
+    pub budget: Option<f64>,
+    /// Outside solvers, which are run beside the backends.
+    pub solvers: Vec<Solver>,
+    /// How often each backend is timed. By default that is up to 25 times, as time allows.
     pub repeats: Option<usize>,
     /// The right answer, if it is known.
     pub reference: Option<Reference>,
@@ -63,7 +78,15 @@ pub enum Progress {
 impl Compare {
     /// Compares fits with the options `pca`.
     pub fn new(pca: Pca) -> Self {
-        Self { pca, time_limit: None, repeats: None, reference: None, wording: &PlainWording }
+        Self {
+            pca,
+            time_limit: None,
+            budget: None,
+            solvers: Vec::new(),
+            repeats: None,
+            reference: None,
+            wording: &PlainWording,
+        }
     }
 
     /// Times and grades the `backends` on some rows, which may be [weighted](Samples).
@@ -84,18 +107,22 @@ impl Compare {
     fn run_filled(
         &self,
         samples: Samples<'_>,
-        mut backends: Vec<Box<dyn Backend>>,
+        backends: Vec<Box<dyn Backend>>,
         observe: &dyn Fn(Progress),
     ) -> Result<Comparison> {
-        if let Some(seconds) = self.time_limit
-            && !(0.0..).contains(&seconds)
-        {
-            return Err(Error::invalid("the time limit", seconds, "0 or more seconds"));
+        for (name, seconds) in [("the time limit", self.time_limit), ("the budget", self.budget)] {
+            if let Some(bad) = seconds.filter(|seconds| !(0.0..).contains(seconds)) {
+                return Err(Error::invalid(name, bad, "0 or more seconds"));
+            }
         }
         if self.repeats == Some(0) {
             return Err(Error::invalid("the number of repeats", 0, "at least 1"));
         }
-        let families = backends.iter().map(|backend| backend.describe().family);
+        let drops_backends = self.budget.is_some() || self.time_limit.is_none();
+        let budget = Budget::starting_now(self.budget.unwrap_or(USUAL_BUDGET), drops_backends);
+        let mut contenders: Vec<Contender> = backends.into_iter().map(Contender::from).collect();
+        contenders.extend(self.solvers.iter().cloned().map(Contender::from));
+        let families = contenders.iter().map(|contender| contender.describe().family);
         let lead = families.min().unwrap_or(Family::Classical);
 
         // The limit on memory is for the backends: the references may use whatever is free.
@@ -115,17 +142,14 @@ impl Compare {
         let job = options(lead).job(samples.rows, lead)?;
 
         let mut entrants = Vec::new();
-        for backend in &backends {
-            let family = backend.describe().family;
+        for contender in &contenders {
+            let family = contender.describe().family;
             let pca = options(family);
             // Categories do not change the size of a fit, and a family that refuses them is only skipped.
             let job = pca.mixed(0).job(samples.rows, family)?;
-            entrants.push(Entrant { backend: &**backend, pca, job });
+            entrants.push(Entrant { contender, pca, job });
         }
-        let mut entries = self.entries(&entrants, &mut judges, observe)?;
-        for (entry, backend) in entries.iter_mut().zip(&mut backends) {
-            entry.note_settings(&mut **backend);
-        }
+        let entries = self.entries(&entrants, budget, &mut judges, observe)?;
 
         let judge = judges.leading();
         Ok(Comparison {
@@ -147,15 +171,25 @@ impl Compare {
     fn entries(
         &self,
         entrants: &[Entrant<'_>],
+        budget: Budget,
         judges: &mut Judges<'_>,
         observe: &dyn Fn(Progress),
     ) -> Result<Vec<Entry>> {
-        let estimates = entrants.iter().map(|entrant| entrant.backend.cost(&entrant.job).seconds);
-        let quickest = estimates.fold(f64::INFINITY, f64::min);
+        let estimates = entrants.iter().filter_map(Entrant::estimate);
+        let quickest = estimates.reduce(f64::min).unwrap_or(0.0);
         let usual = USUAL_TIME_LIMIT.max(TIMES_THE_QUICKEST * quickest);
-        let time_limit = self.time_limit.unwrap_or(usual);
-        let repeats = self.repeats.map_or(Repeats::ByTime, Repeats::Exactly);
-        let contest = Contest { time_limit, repeats, pool: None, observe };
+        // The backends together get as large a share as each solver.
+        let share = budget.seconds() / (self.solvers.len() + 1) as f64;
+        let share = if self.budget.is_some() { share } else { share.max(usual) };
+        let stated = self.time_limit.filter(|seconds| seconds.is_finite());
+        let contest = Contest {
+            time_limit: self.time_limit.unwrap_or(usual),
+            solver_limit: stated.unwrap_or(share),
+            budget,
+            repeats: self.repeats.map_or(Repeats::ByTime, Repeats::Exactly),
+            pool: None,
+            observe,
+        };
 
         let mut entries = Vec::new();
         for (entrant, outcome) in entrants.iter().zip(contest.run(entrants, judges)) {
@@ -169,7 +203,7 @@ impl Compare {
                 ) => {
                     return Err(error);
                 }
-                Err(error) => entries.push(Entry::refused(entrant.backend, error, self.wording)),
+                Err(error) => entries.push(Entry::refused(entrant.contender, error, self.wording)),
             }
         }
         Ok(entries)

@@ -24,6 +24,8 @@ pub struct ResultRow {
     pub status: Status,
     pub reason: String,
     pub family: Family,
+    #[serde(default)]
+    pub outside: bool,
     pub ran: Option<String>,
     pub seconds: Option<f64>,
     pub seconds_spread: Option<f64>,
@@ -31,6 +33,7 @@ pub struct ResultRow {
     pub failed_runs: Option<usize>,
     pub peak_bytes: Option<u64>,
     pub passes: Option<usize>,
+    pub products: Option<usize>,
     pub iterations: Option<usize>,
     pub value_error: Option<f64>,
     pub subspace_error: Option<f64>,
@@ -38,6 +41,8 @@ pub struct ResultRow {
     pub residual: Option<f64>,
     pub orthogonality_loss: Option<f64>,
     pub excess: Option<f64>,
+    pub condition_k: Option<f64>,
+    pub gap_k: Option<f64>,
     pub low_rank: Option<usize>,
     pub corrupt_share: Option<f64>,
     pub unexplained: Option<f64>,
@@ -82,6 +87,7 @@ impl Setup<'_> {
         let timing = measured.map(|m| &m.timing);
         let assessment = entry.assessment();
         let robust = measured.and_then(|m| m.robustness).unwrap_or_default();
+        let difficulty = measured.and_then(|m| m.difficulty);
         let asked =
             if let Components::Count(count) = self.pca.components { Some(count) } else { None };
         ResultRow {
@@ -89,7 +95,7 @@ impl Setup<'_> {
             data: self.data.into(),
             rows: self.shape.map(|shape| shape.0),
             columns: self.shape.map(|shape| shape.1),
-            k: measured.map(|m| m.run.residuals.len()).or(asked),
+            k: measured.map(|m| m.components).or(asked),
             dtype: self.precision,
             standardize: self.pca.preprocessing.standardize,
             tolerance: Tolerance::new(self.pca.tolerance, self.precision).relative,
@@ -99,21 +105,25 @@ impl Setup<'_> {
             status: entry.status,
             reason: entry.reason.clone(),
             family: entry.backend.family,
-            ran: measured.map(|m| m.run.backend.clone()),
+            outside: entry.is_outside,
+            ran: entry.delegate().map(String::from),
             seconds: timing.map(|timing| timing.seconds()),
             seconds_spread: timing.map(|timing| timing.spread()),
             runs: timing.map(|timing| timing.runs()),
             failed_runs: measured.map(|m| m.failed_runs),
             peak_bytes: measured.and_then(|m| m.peak_bytes),
             passes: measured.and_then(|m| m.passes),
-            iterations: measured.and_then(|m| m.passes.map(|_| m.run.iterations.unwrap_or(0))),
+            products: measured.and_then(|m| m.products),
+            iterations: measured.and_then(|m| Some(m.run.as_ref()?.iterations.unwrap_or(0))),
             value_error: assessment.map(|a| a.value_error()),
             subspace_error: assessment.map(|a| a.subspace_error),
             axis_error: assessment.map(|a| a.axis_error()),
             residual: assessment.map(|a| a.residual()),
             orthogonality_loss: assessment.map(|a| a.orthogonality_loss),
             excess: assessment.map(|a| a.excess()),
-            low_rank: robust.low_rank.map(|(_, rank)| rank),
+            condition_k: difficulty.and_then(|known| known.condition),
+            gap_k: difficulty.and_then(|known| known.gap),
+            low_rank: robust.low_rank,
             corrupt_share: robust.corrupt_share,
             unexplained: robust.unexplained,
             flagged_rows: robust.flagged_rows,

@@ -1,58 +1,87 @@
-//! The repeated fits of one backend. Each different answer is graded, and the worst stands for all.
+//! The repeated runs of one contender. Each different answer is graded, and the worst stands for all.
 
 use std::collections::HashMap;
+use std::time::Instant;
 
-use pcalab::{Backend, Model, Result};
+use pcalab::Result;
 
+use super::attempt::{Attempt, Found};
+use super::contender::Contender;
 use super::judges::Judges;
 use super::{Entry, Status, Timing};
-use crate::{Assessment, TimedFit};
+use crate::Assessment;
 
 pub(crate) struct JudgedRuns {
-    first_model: Model,
+    first: Found,
     worst: Entry,
     timing: Timing,
     peak_bytes: Option<u64>,
     /// The status of each answer so far, by its fingerprint.
     seen: HashMap<u64, Status>,
     failed_runs: usize,
+    seconds_spent: f64,
+    last_seconds: f64,
 }
 
 impl JudgedRuns {
-    pub fn new(backend: &dyn Backend, first: TimedFit, judges: &mut Judges<'_>) -> Result<Self> {
-        let worst = Entry::measured(backend, judges.examine(&first)?, &first, judges.wording);
+    /// Grades the `first` run, which began at `start`.
+    pub fn new(
+        contender: &Contender,
+        first: Attempt,
+        start: Instant,
+        judges: &mut Judges<'_>,
+    ) -> Result<Self> {
+        let last_seconds = start.elapsed().as_secs_f64();
+        let worst = Entry::measured(contender, judges.examine(&first)?, &first, judges.wording);
         Ok(Self {
             timing: Timing::new(first.cost.seconds),
             peak_bytes: first.cost.peak_bytes,
-            seen: HashMap::from([(first.fingerprint(), worst.status)]),
+            seen: HashMap::from([(first.found.fingerprint(), worst.status)]),
             failed_runs: usize::from(worst.status != Status::Ok),
             worst,
-            first_model: first.model,
+            // What else the first run took, such as starting an interpreter, may not come again.
+            seconds_spent: first.cost.seconds,
+            last_seconds,
+            first: first.found,
         })
     }
 
-    pub fn first_model(&self) -> &Model {
-        &self.first_model
+    /// What the first run found.
+    pub fn first(&self) -> &Found {
+        &self.first
     }
 
-    pub fn timing(&self) -> &Timing {
-        &self.timing
+    pub fn count(&self) -> usize {
+        self.timing.runs()
     }
 
+    /// The time by the clock that the runs have taken, with the grading of the repeats.
+    pub fn seconds_spent(&self) -> f64 {
+        self.seconds_spent
+    }
+
+    /// The time by the clock that the last one took.
+    pub fn last_seconds(&self) -> f64 {
+        self.last_seconds
+    }
+
+    /// Takes in a further run, which began at `start`.
     pub fn add(
         &mut self,
-        backend: &dyn Backend,
-        fit: &TimedFit,
+        contender: &Contender,
+        attempt: &Attempt,
+        start: Instant,
         judges: &mut Judges<'_>,
     ) -> Result<()> {
-        self.timing.add(fit.cost.seconds);
+        self.timing.add(attempt.cost.seconds);
         // The least peak leaves out buffers that a library allocates once and keeps.
-        self.peak_bytes = self.peak_bytes.min(fit.cost.peak_bytes);
-        let fingerprint = fit.fingerprint();
+        self.peak_bytes = self.peak_bytes.into_iter().chain(attempt.cost.peak_bytes).min();
+        let fingerprint = attempt.found.fingerprint();
         let status = match self.seen.get(&fingerprint) {
             Some(&status) => status,
             None => {
-                let entry = Entry::measured(backend, judges.examine(fit)?, fit, judges.wording);
+                let ruling = judges.examine(attempt)?;
+                let entry = Entry::measured(contender, ruling, attempt, judges.wording);
                 let status = entry.status;
                 if is_worse(&entry, &self.worst) {
                     self.worst = entry;
@@ -62,6 +91,8 @@ impl JudgedRuns {
         };
         self.seen.insert(fingerprint, status);
         self.failed_runs += usize::from(status != Status::Ok);
+        self.last_seconds = start.elapsed().as_secs_f64();
+        self.seconds_spent += self.last_seconds;
         Ok(())
     }
 

@@ -1,8 +1,5 @@
 //! Repeated timings of one backend.
 
-/// Up to so many runs are made while those so far have taken under so many seconds in all.
-const BUDGETS: [(usize, f64); 3] = [(2, f64::INFINITY), (3, 10.0), (25, 1.0)];
-
 /// The seconds that each run took.
 #[derive(Clone, Debug)]
 pub struct Timing {
@@ -18,10 +15,9 @@ impl Timing {
         self.sorted.insert(self.sorted.partition_point(|&other| other < seconds), seconds);
     }
 
-    /// Whether another run is worth its time.
-    pub(super) fn wants_more(&self) -> bool {
-        let spent: f64 = self.sorted.iter().sum();
-        BUDGETS.iter().any(|&(runs, seconds)| self.runs() < runs && spent < seconds)
+    /// The time of the fastest run.
+    pub fn least(&self) -> f64 {
+        self.sorted[0]
     }
 
     /// The number of runs.
@@ -55,6 +51,6 @@ mod tests {
         for seconds in [2.0, 4.0, 1.0, 3.0] {
             timing.add(seconds);
         }
-        assert_eq!((timing.seconds(), timing.spread(), timing.wants_more()), (3.0, 1.0, false));
+        assert_eq!((timing.seconds(), timing.spread()), (3.0, 1.0));
     }
 }

@@ -1,9 +1,11 @@
 //! Grades a model, one component at a time.
 
+mod answer;
 mod assessment;
 mod cause;
 mod centred;
 mod evidence;
+mod low_rank;
 mod reference;
 mod resolution;
 mod robustness;
@@ -23,10 +25,12 @@ use pcalab::{
 use pcalab_linalg::dense::{add_product, orthonormalize, product, residual_norms};
 use pcalab_linalg::factor::{spectral_norm, symmetric_eigen};
 
+pub use self::answer::Difficulty;
 pub use self::assessment::{Assessment, Grade};
 pub use self::cause::Cause;
 use self::centred::Centred;
 use self::evidence::Evidence;
+pub(crate) use self::low_rank::LowRank;
 pub use self::reference::Reference;
 use self::resolution::{Blurred, Resolution};
 pub use self::robustness::Robustness;

@@ -9,8 +9,10 @@ use super::Judge;
 /// What a robust model found in its data.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Robustness {
-    /// For a split into two parts: its method, and the rank of the low-rank part.
-    pub low_rank: Option<(Method, usize)>,
+    /// For a split into two parts, the rank of the low-rank part.
+    pub low_rank: Option<usize>,
+    /// The method of that split, if it is one of pcalab's.
+    pub method: Option<Method>,
     /// The share of the observed cells in the sparse part.
     pub corrupt_share: Option<f64>,
     /// The share of the sound cells' variance that neither part holds.
@@ -39,7 +41,8 @@ impl Robustness {
         }
         if let Some(subspace) = model.subspace() {
             let tally = CellTally::of(model, source)?;
-            measures.low_rank = Some((subspace.method, subspace.rank()));
+            measures.low_rank = Some(subspace.rank());
+            measures.method = Some(subspace.method);
             measures.corrupt_share = Some(tally.corrupt as f64 / tally.observed as f64);
             let total = (tally.noise + tally.signal).max(f64::MIN_POSITIVE);
             measures.unexplained = Some(tally.noise / total);
@@ -50,8 +53,12 @@ impl Robustness {
     /// The measures in words.
     pub fn verdict(&self) -> String {
         let mut clauses = Vec::new();
-        if let Some((method, rank)) = self.low_rank {
-            clauses.push(format!("rank {rank} by the {method} method"));
+        match (self.low_rank, self.method) {
+            (Some(rank), Some(method)) => {
+                clauses.push(format!("rank {rank} by the {method} method"))
+            }
+            (Some(rank), None) => clauses.push(format!("rank {rank}")),
+            (None, _) => {}
         }
         if let Some(share) = self.corrupt_share {
             clauses.push(format!("{} of cells are corrupt", text::percent(share)));

@@ -2,7 +2,6 @@
 
 use pcalab::kernel::{KernelMatrix, Kind};
 use pcalab::{Mat, MatRef, Model, Precision, Result, Source, Tolerance};
-use pcalab_linalg::dense::{orthogonality_loss, orthonormalize};
 
 use super::Reference;
 use super::centred::Centred;
@@ -106,15 +105,8 @@ impl Subject<'_> {
             let axes = model.components().map_or(Mat::new(), |axes| axes.transpose().to_owned());
             return Ok(Vectors::of_axes(axes, tolerance));
         };
-        let mut scores = unit_scores(model, *source)?;
-        let loss = orthogonality_loss(scores.as_ref());
-        // Scores are K·u/√λ, which magnifies rounding along the larger components. That is a loss of
-        // orthogonality, and is kept out of the residuals.
-        orthonormalize(scores.as_mut(), 0);
         let variances = &model.explained_variance()[..model.rank()];
-        let last = variances.last().map_or(1.0, |last| last / variances[0]);
-        let is_orthonormal = loss <= tolerance.residual_bound(last, 1.0) / last;
-        Ok(Vectors { columns: scores, loss, is_orthonormal })
+        Ok(Vectors::of_scores(unit_scores(model, *source)?, variances, tolerance))
     }
 }
 

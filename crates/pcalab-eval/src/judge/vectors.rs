@@ -1,7 +1,7 @@
 //! The eigenvectors of an answer, made ready to be judged.
 
 use pcalab::{Mat, Model, Result, Source, Tolerance};
-use pcalab_linalg::dense::orthogonality_loss;
+use pcalab_linalg::dense::{orthogonality_loss, orthonormalize};
 
 /// Eigenvectors to be judged.
 pub(crate) struct Vectors {
@@ -22,6 +22,18 @@ impl Vectors {
             normalize(&mut columns);
         }
         Self { columns, loss, is_orthonormal }
+    }
+
+    /// From the training `scores` under a kernel, of components with these `variances`.
+    pub fn of_scores(mut scores: Mat<f64>, variances: &[f64], tolerance: Tolerance) -> Self {
+        normalize(&mut scores);
+        let loss = orthogonality_loss(scores.as_ref());
+        // Scores are K·u/√λ, which magnifies rounding along the larger components. That is a loss of
+        // orthogonality, and is kept out of the residuals.
+        orthonormalize(scores.as_mut(), 0);
+        let last = variances.last().map_or(1.0, |last| last / variances[0]);
+        let is_orthonormal = loss <= tolerance.residual_bound(last, 1.0) / last;
+        Self { columns: scores, loss, is_orthonormal }
     }
 }
 

@@ -2,11 +2,12 @@
 
 use std::fmt::Display;
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 
 use pcalab::text;
 use pcalab_data::{Error, Result};
+use sha2::{Digest, Sha256};
 
 /// A fault in the content of the file at `path`.
 pub fn fault(path: &Path, fault: impl Display) -> Error {
@@ -32,4 +33,15 @@ pub fn read_text(path: &Path, most: u64) -> Result<String> {
         (text, _, false) => Ok(text.into()),
         _ => Err(fault(path, "it is not UTF-8 text; save it as UTF-8")),
     }
+}
+
+/// The SHA-256 of a file.
+pub fn checksum(path: &Path) -> io::Result<String> {
+    let mut file = File::open(path)?;
+    let mut hash = Sha256::new();
+    let mut block = vec![0; 1 << 16];
+    while let length @ 1.. = file.read(&mut block)? {
+        hash.update(&block[..length]);
+    }
+    Ok(hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
 }

@@ -26,7 +26,7 @@ enum MeasureKind {
 /// A [fact](MeasureKind::Fact) may move by this factor either way.
 const FACT_FACTOR: f64 = 1.01;
 
-const MEASURES: [(&str, MeasureKind); 19] = [
+const MEASURES: [(&str, MeasureKind); 20] = [
     ("value_error", MeasureKind::Error),
     ("subspace_error", MeasureKind::Error),
     ("axis_error", MeasureKind::Error),
@@ -35,6 +35,7 @@ const MEASURES: [(&str, MeasureKind); 19] = [
     ("planted_sine", MeasureKind::Error),
     ("recovery_error", MeasureKind::Error),
     ("passes", MeasureKind::Count),
+    ("products", MeasureKind::Count),
     ("iterations", MeasureKind::Count),
     ("misflagged", MeasureKind::Count),
     ("peak_bytes", MeasureKind::Bytes),
@@ -86,6 +87,8 @@ pub struct GateVerdict {
     pub trials: usize,
     /// Those that ran on several threads, whose memory is held only loosely.
     pub threaded: usize,
+    /// Those of outside solvers, which the gate cannot hold to their speed.
+    pub outside: usize,
     /// Those that read a file whose checksum the baseline does not record.
     pub unverified: usize,
     /// What got worse or went missing. The gate passes if there is nothing here.
@@ -99,6 +102,8 @@ pub struct GateVerdict {
 impl Gate {
     /// Room for what other threads allocate meanwhile.
     pub const SPARE_BYTES: f64 = 16_384.0;
+    /// The same for an outside solver. Its memory is what is resident, which moves by whole huge pages.
+    pub const OUTSIDE_SPARE_BYTES: f64 = 16e6;
 
     /// Compares two tables that a sweep wrote. They must be of the same data files.
     pub fn check(&self, baseline: &Path, results: &Path) -> Result<GateVerdict> {
@@ -113,7 +118,7 @@ impl Gate {
         let new_table = Results::read(results)?;
         let old = trials(&old_table, baseline)?;
         let new = trials(&new_table, results)?;
-        if !old.iter().any(|row| row.number("passes").is_some()) {
+        if !old.iter().any(|row| row.number("runs").is_some()) {
             return Err(fault(
                 baseline,
                 "it holds no measurements, so nothing could fail against it; run its sweep again",
@@ -169,12 +174,15 @@ impl Gate {
         // Whether t threads hold their buffers at the same moment is up to the scheduler.
         let threads = [old, new].iter().filter_map(|row| row.number("threads")).fold(1.0, f64::max);
         verdict.threaded += usize::from(threads > 1.0);
+        let is_outside = old.has("outside", "true");
+        verdict.outside += usize::from(is_outside);
+        let spare_bytes = if is_outside { Self::OUTSIDE_SPARE_BYTES } else { Self::SPARE_BYTES };
         for (name, kind) in MEASURES {
             let limit = |value: f64| match kind {
                 MeasureKind::Error => self.error_limit(value) + rounding,
                 MeasureKind::Fact => FACT_FACTOR * value + rounding,
                 MeasureKind::Count => value,
-                MeasureKind::Bytes => self.memory_factor * threads * value + Self::SPARE_BYTES,
+                MeasureKind::Bytes => self.memory_factor * threads * value + spare_bytes,
             };
             match (old.number(name), new.number(name)) {
                 (Some(before), Some(after)) if before > limit(after) => match kind {

@@ -1,9 +1,13 @@
 //! A TOML table as a grid: each list is an axis, and each point takes one value from every list.
 
+use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 use toml::{Table, Value};
 
 use crate::results::Cells;
+
+/// The result of reading part of a spec. Its error still lacks the file's name.
+pub type SpecResult<T> = Result<T, String>;
 
 /// Up to here, `f64` holds every whole number.
 const LARGEST_EXACT: f64 = 9e15;
@@ -124,4 +128,18 @@ pub fn assignments(cells: &[(String, String)]) -> String {
         cells.iter().map(|(key, value)| format!(" {key}={value}")).collect();
     pairs.sort();
     pairs.concat()
+}
+
+/// A `table` as a `T`.
+pub fn typed<T: DeserializeOwned>(table: Table) -> SpecResult<T> {
+    table
+        .try_into()
+        .map_err(|error: toml::de::Error| error.to_string().trim_end().replace('\n', " "))
+}
+
+/// Takes the tables under `key` out of `top`.
+pub fn tables(top: &mut Table, key: &str) -> SpecResult<Vec<Table>> {
+    let listed = top.remove(key).unwrap_or(Value::Array(vec![]));
+    let tables: Option<_> = axis(&listed).iter().map(|item| item.as_table().cloned()).collect();
+    tables.ok_or_else(|| format!("`{key}` must be tables, each under a line [[{key}]]"))
 }

@@ -2,6 +2,7 @@
 
 use pcalab::{Precision, Source, Stored};
 use pcalab_data::{Generated, ReadOptions, Recipe, Table, Truth};
+use pcalab_linalg::random::Random;
 
 use super::trial::{DataOrigin, Trial};
 use crate::compare::Status;
@@ -12,6 +13,7 @@ use crate::machine::available_memory;
 pub(super) enum Loaded {
     Generated(Stored, Box<Truth>),
     Table(Box<Table>),
+    Shuffled(Stored),
 }
 
 /// Why there is no data, which is the outcome of every trial that needs it.
@@ -58,9 +60,24 @@ impl Loaded {
         Ok(Self::Generated(data, Box::new(truth)))
     }
 
+    /// A file's rows and columns in an order drawn from `seed`, so that a solver with a fixed seed of its
+    /// own still meets a new draw. Generated data is new for each seed already.
+    pub fn shuffled(self, seed: u64) -> Self {
+        let Self::Table(table) = &self else { return self };
+        let source = table.source();
+        // No outside solver takes weights or missing values, and categories must stay the last columns.
+        if table.weights.is_some() || table.indicators() > 0 || source.has_gaps() {
+            return self;
+        }
+        let (rows, columns) = source.shape();
+        let mut random = Random::new(seed);
+        let columns_as_rows = source.transposed().pick(&random.shuffled(columns));
+        Self::Shuffled(columns_as_rows.source().transposed().pick(&random.shuffled(rows)))
+    }
+
     pub fn source(&self) -> Source<'_> {
         match self {
-            Self::Generated(data, _) => data.source(),
+            Self::Generated(data, _) | Self::Shuffled(data) => data.source(),
             Self::Table(table) => table.source(),
         }
     }
@@ -69,7 +86,7 @@ impl Loaded {
     pub fn truth(&self) -> Option<&Truth> {
         match self {
             Self::Generated(_, truth) => Some(truth),
-            Self::Table(_) => None,
+            Self::Table(_) | Self::Shuffled(_) => None,
         }
     }
 }

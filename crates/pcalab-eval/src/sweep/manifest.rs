@@ -1,19 +1,17 @@
 //! What it takes to repeat a sweep.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::Path;
 
 use pcalab::write_atomically;
 use pcalab_data::Result;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use super::trial::DataOrigin;
 use super::{MANIFEST, RESULTS, Spec};
 use crate::Machine;
-use crate::results::files::{fault, read_text};
+use crate::results::files::{checksum, fault, read_text};
+use crate::solver::{Provenance, Solver};
 
 const VERSION: u32 = 1;
 
@@ -25,6 +23,8 @@ pub struct Manifest {
     pub spec: String,
     pub seeds: BTreeSet<u64>,
     pub files: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub solvers: BTreeMap<String, Provenance>,
     pub pcalab_version: String,
     pub commit: String,
     pub compiler: String,
@@ -57,7 +57,16 @@ impl Manifest {
             }
         }
         let seeds = spec.trials.iter().map(|trial| trial.seed).collect();
-        Ok(Self { seeds, files, ..Self::of_program(&spec.text) })
+        let provenance = |solver: &Solver| (solver.name().into(), solver.provenance());
+        let solvers = spec.solvers().map(provenance).collect();
+        Ok(Self { seeds, files, solvers, ..Self::of_program(&spec.text) })
+    }
+
+    /// Takes in the versions that the solver called `name` has reported.
+    pub(super) fn add_versions(&mut self, name: &str, reported: &Provenance) {
+        if let Some(recorded) = self.solvers.get_mut(name) {
+            recorded.add_versions(&reported.versions);
+        }
     }
 
     /// The manifest of a table that this program made by itself, in the way that `spec` describes.
@@ -69,6 +78,7 @@ impl Manifest {
             spec: spec.into(),
             seeds: BTreeSet::new(),
             files: BTreeMap::new(),
+            solvers: BTreeMap::new(),
             pcalab_version: version.into(),
             commit: env!("PCALAB_COMMIT").into(),
             compiler: env!("PCALAB_COMPILER").into(),
@@ -114,8 +124,13 @@ impl Manifest {
         let changed = |(name, sum): &(&String, &String)| {
             earlier.files.get(*name).is_some_and(|old| old != *sum)
         };
+        let rewritten = |(name, solver): &(&String, &Provenance)| {
+            earlier.solvers.get(*name).is_some_and(|old| !old.is_same_solver(solver))
+        };
         if let Some((name, _)) = self.files.iter().find(changed) {
             Some(format!("{name} has changed since"))
+        } else if let Some((name, _)) = self.solvers.iter().find(rewritten) {
+            Some(format!("the solver `{name}` has changed since"))
         } else if self.program != earlier.program || self.commit != earlier.commit {
             Some("they are from another build of the program".into())
         } else if self.cpu != earlier.cpu || self.threads != earlier.threads {
@@ -127,15 +142,4 @@ impl Manifest {
             None
         }
     }
-}
-
-/// The SHA-256 of a file.
-fn checksum(path: &Path) -> io::Result<String> {
-    let mut file = File::open(path)?;
-    let mut hash = Sha256::new();
-    let mut block = vec![0; 1 << 16];
-    while let length @ 1.. = file.read(&mut block)? {
-        hash.update(&block[..length]);
-    }
-    Ok(hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
 }

@@ -21,8 +21,11 @@ pub mod gate;
 mod grid;
 mod loaded;
 mod manifest;
+mod outline;
 mod recipe;
 mod recovery;
+pub mod regress;
+mod roster;
 mod run;
 mod spec;
 mod trial;
@@ -36,9 +39,11 @@ use std::time::Instant;
 pub use error::SweepError;
 pub use grid::listed_values;
 pub use manifest::Manifest;
+pub use outline::Outline;
 pub use recipe::recipe_of;
+pub use roster::{Registry, Roster};
 pub use spec::Spec;
-pub use trial::{Registry, Trial, TrialFit};
+pub use trial::{Trial, TrialFit};
 
 use self::run::Runner;
 use crate::results::{Results, Row};
@@ -82,11 +87,11 @@ impl<'a> Sweep<'a> {
         let places: HashMap<&str, usize> =
             trials.iter().map(|trial| trial.name.as_str()).zip(0..).collect();
         let place = |row: Row<'_>| places.get(row.text("trial")).copied();
-        let manifest = Manifest::current(self.spec)?;
+        let mut manifest = Manifest::current(self.spec)?;
         let mut results = if self.fresh || !table.exists() {
             Results::default()
         } else {
-            earlier_results(folder, &manifest, |row| place(row).is_some())?
+            earlier_results(folder, &mut manifest, |row| place(row).is_some())?
         };
         // A limit may have been raised since a trial was skipped.
         results.arrange(|row| if row.has("status", "skipped") { None } else { place(row) });
@@ -105,7 +110,7 @@ impl<'a> Sweep<'a> {
 
         let done = Cell::new(finished.len());
         let mut next_save = Instant::now();
-        let mut runner = Runner::new(self.spec.registry, self.measure, &manifest.files);
+        let mut runner = Runner::new(&self.spec.roster, self.measure, manifest.files.clone());
         for group in pending.chunk_by(|a, b| Runner::share_data(a, b)) {
             runner.run(group, &|trial| (self.observe)(trial, done.get()), &mut |rows| {
                 for row in rows {
@@ -115,22 +120,40 @@ impl<'a> Sweep<'a> {
                 // Saving takes at most a twentieth of the time, however long the table grows.
                 let start = Instant::now();
                 if start >= next_save {
-                    results.save(&table)?;
+                    self.save(&results, &mut manifest, folder)?;
                     next_save = start + 20 * start.elapsed();
                 }
                 Ok(())
             })?;
         }
         results.arrange(place);
-        results.save(&table)?;
+        self.save(&results, &mut manifest, folder)?;
         Ok(results)
+    }
+
+    /// Writes the table, and the manifest if an outside solver has reported new versions.
+    fn save(
+        &self,
+        results: &Results,
+        manifest: &mut Manifest,
+        folder: &Path,
+    ) -> pcalab::Result<()> {
+        let before = manifest.solvers.clone();
+        for solver in &self.spec.roster.solvers {
+            manifest.add_versions(solver.name(), &solver.provenance());
+        }
+        if manifest.solvers != before {
+            manifest.save(&folder.join(MANIFEST))?;
+        }
+        results.save(&folder.join(RESULTS))
     }
 }
 
 /// The table in `folder`, if all its rows are wanted and were measured as new ones would be.
+/// The `manifest` takes over the versions that its solvers reported.
 fn earlier_results(
     folder: &Path,
-    manifest: &Manifest,
+    manifest: &mut Manifest,
     is_wanted: impl Fn(Row<'_>) -> bool,
 ) -> Result<Results, SweepError> {
     let refuse = |reason: String| SweepError::CannotResume { folder: folder.into(), reason };
@@ -142,6 +165,9 @@ fn earlier_results(
     }
     if let Some(reason) = manifest.conflict(&earlier) {
         return Err(refuse(reason));
+    }
+    for (name, reported) in &earlier.solvers {
+        manifest.add_versions(name, reported);
     }
     Ok(results)
 }

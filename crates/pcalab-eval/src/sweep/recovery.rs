@@ -6,12 +6,14 @@ use pcalab_data::Truth;
 use pcalab_linalg::dense::{add_product, center_columns, product};
 use pcalab_linalg::factor::spectral_norm;
 
-use super::{Measures, TrialFit};
+use super::{Measures, Trial};
+use crate::compare::attempt::Found;
+use crate::solver::Solution;
 
 /// A fit to noisy or trimmed rows may leave this many times the error that no fit could avoid.
 const LEEWAY: f64 = 1.1;
 
-/// A model beside the planted truth.
+/// An answer beside the planted truth.
 #[derive(Default)]
 pub struct Recovery {
     /// The measures that apply to this generator and this family.
@@ -21,31 +23,47 @@ pub struct Recovery {
 }
 
 impl Recovery {
-    pub fn of(fit: &TrialFit<'_>) -> Result<Self> {
+    /// Holds what was `found` in the data of a `trial`, with the options `pca`, to any `truth`.
+    pub fn of(
+        found: &Found,
+        trial: &Trial,
+        pca: &Pca,
+        source: Source<'_>,
+        truth: Option<&Truth>,
+    ) -> Result<Self> {
         let mut recovery = Self::default();
-        let &TrialFit { model, source, truth: Some(truth), .. } = fit else {
-            return Ok(recovery);
-        };
-        if !truth.positions.is_empty() {
-            let correlation = best_correlation(model.transform_source(source)?, &truth.positions);
+        let Some(truth) = truth else { return Ok(recovery) };
+        if !truth.positions.is_empty()
+            && let Some(scores) = scores(found, source)?
+        {
+            let correlation = best_correlation(scores, &truth.positions);
             recovery.measures.push(("position_correlation", correlation));
         }
-        let is_robust = model.family() == Family::Robust;
-        let is_sampled = fit.trial.recipe().is_some_and(|recipe| recipe.generator.is_sampled());
+        let is_robust = found.family() == Family::Robust;
+        let is_sampled = trial.recipe().is_some_and(|recipe| recipe.generator.is_sampled());
         if !is_robust && !is_sampled && truth.clean.is_none() {
             return Ok(recovery);
         }
-        let Some(axes) = model.components() else { return Ok(recovery) };
+        let Some(axes) = axes(found, pca)? else { return Ok(recovery) };
         let mut sine = None;
-        if truth.axes.ncols() > 0 && model.scale().is_none() {
-            let measured = planted_sine(axes.transpose(), truth)?;
+        if truth.axes.ncols() > 0 && !pca.preprocessing.standardize {
+            let measured = planted_sine(axes.as_ref(), truth)?;
             recovery.measures.push(("planted_sine", measured));
             sine = Some(measured);
         }
         if is_sampled {
             return Ok(recovery);
         }
-        let restored = recovery.restore(model, source, truth)?;
+        // One that splits cells sets out to give back all of the signal, and not just k components of it.
+        let (restored, splits_cells) = match found {
+            Found::Model(model) => {
+                (recovery.restore(model, source, truth)?, model.subspace().is_some())
+            }
+            Found::Solution(Solution::LowRank(part)) => {
+                (Stored::F64(part.clone()), truth.corrupt_rows.is_empty())
+            }
+            Found::Solution(_) => (projected(axes.as_ref(), source, pca)?, false),
+        };
         let signal = sound_rows(
             truth.clean.as_ref().map_or(source, |clean| Source::F64(clean.as_ref())),
             truth,
@@ -53,7 +71,13 @@ impl Recovery {
         let error = (sound_rows(restored.source(), truth) - &signal).norm_l2() / spread(&signal);
         recovery.measures.push(("recovery_error", error));
         if is_robust {
-            recovery.miss = miss(fit, &signal, error, sine)?;
+            let noise = trial.recipe().map_or(0.0, |recipe| recipe.noise);
+            let cells = (signal.nrows() * signal.ncols()) as f64;
+            let rounding = source.precision().epsilon() * signal.norm_l2();
+            let left_out = if splits_cells { 0.0 } else { left_out(&signal, axes.ncols(), pca)? };
+            let unavoidable = (noise * cells.sqrt() + rounding + left_out) / spread(&signal);
+            let is_exact = splits_cells && noise == 0.0;
+            recovery.miss = miss(error, unavoidable, sine.filter(|_| is_exact));
         }
         Ok(recovery)
     }
@@ -77,40 +101,66 @@ impl Recovery {
     }
 }
 
-/// How a robust model missed the `signal`: by over a percent beyond what noise and the components
-/// left out explain or, where the signal can be had exactly, by over a degree.
-fn miss(
-    fit: &TrialFit<'_>,
-    signal: &Mat<f64>,
-    error: f64,
-    sine: Option<f64>,
-) -> Result<Option<String>> {
-    let model = fit.model;
-    let noise = fit.trial.recipe().map_or(0.0, |recipe| recipe.noise);
-    let cells = (signal.nrows() * signal.ncols()) as f64;
-    let rounding = fit.source.precision().epsilon() * signal.norm_l2();
-    let mut unavoidable = noise * cells.sqrt() + rounding;
-    let splits_cells = model.subspace().is_some();
-    if !splits_cells && model.n_components() < signal.nrows() {
-        let pca = Pca::new().components(model.n_components()).standardize(model.scale().is_some());
-        let best = pca.fit_with(&Auto, signal)?;
-        unavoidable += (rebuilt(&best, Source::F64(signal.as_ref()))? - signal).norm_l2();
+/// The norm of what the best `count` components leave out of the `signal`, under the options `pca`.
+fn left_out(signal: &Mat<f64>, count: usize, pca: &Pca) -> Result<f64> {
+    if count >= signal.nrows() {
+        return Ok(0.0);
     }
-    let allowed = Tolerance::VISIBLE_SHARE + LEEWAY * unavoidable / spread(signal);
+    let pca = Pca::new().components(count).standardize(pca.preprocessing.standardize);
+    let best = pca.fit_with(&Auto, signal)?;
+    Ok((rebuilt(&best, Source::F64(signal.as_ref()))? - signal).norm_l2())
+}
+
+/// How a robust answer missed the signal: by an `error` of over a percent beyond what is `unavoidable`
+/// or, where the signal can be had exactly and so there is a `sine` to hold it to, by over a degree.
+fn miss(error: f64, unavoidable: f64, sine: Option<f64>) -> Option<String> {
+    let allowed = Tolerance::VISIBLE_SHARE + LEEWAY * unavoidable;
     if error > allowed {
         let [error, allowed] = [error, allowed].map(text::percent);
-        return Ok(Some(format!(
+        return Some(format!(
             "it misses the planted signal by {error}, where {allowed} is allowed"
-        )));
+        ));
     }
-    let is_exact = splits_cells && noise == 0.0;
-    match sine {
-        Some(sine) if is_exact && sine > Tolerance::VISIBLE_SINE => {
-            let angle = text::degrees(sine.asin().to_degrees());
-            Ok(Some(format!("its axes are {angle} from the planted ones")))
+    let sine = sine.filter(|&sine| sine > Tolerance::VISIBLE_SINE)?;
+    let angle = text::degrees(sine.asin().to_degrees());
+    Some(format!("its axes are {angle} from the planted ones"))
+}
+
+/// The axes of an answer to a fit with the options `pca`, one a column, if it has any.
+fn axes(found: &Found, pca: &Pca) -> Result<Option<Mat<f64>>> {
+    let of_model = |model: &Model| Some(model.components()?.transpose().to_owned());
+    Ok(match found {
+        Found::Model(model) => of_model(model),
+        Found::Solution(Solution::LowRank(part)) => of_model(&pca.fit_with(&Auto, part)?),
+        Found::Solution(Solution::Axes { components, .. }) => {
+            Some(components.transpose().to_owned())
         }
-        _ => Ok(None),
-    }
+        Found::Solution(Solution::Scores { .. }) => None,
+    })
+}
+
+/// The scores of the training rows, if the answer has them.
+fn scores(found: &Found, source: Source<'_>) -> Result<Option<Mat<f64>>> {
+    Ok(match found {
+        Found::Model(model) => Some(model.transform_source(source)?),
+        Found::Solution(Solution::Scores { scores, .. }) => Some(scores.clone()),
+        Found::Solution(_) => None,
+    })
+}
+
+/// The rows of `source`, projected on the `axes` of a fit with the options `pca`.
+fn projected(axes: MatRef<'_, f64>, source: Source<'_>, pca: &Pca) -> Result<Stored> {
+    let encoder = pca.encoder(source)?;
+    let unit = |j: usize| encoder.scale().map_or(1.0, |scale| scale[j]);
+    let multipliers = encoder.multipliers();
+    let (rows, columns) = source.shape();
+    let centred =
+        Mat::from_fn(rows, columns, |i, j| (source.get(i, j) - encoder.mean()[j]) * multipliers[j]);
+    let scores = product(centred.as_ref(), axes);
+    let within = product(scores.as_ref(), axes.transpose());
+    Ok(Stored::F64(Mat::from_fn(rows, columns, |i, j| {
+        encoder.mean()[j] + unit(j) * within[(i, j)]
+    })))
 }
 
 fn rebuilt(model: &Model, source: Source<'_>) -> Result<Mat<f64>> {

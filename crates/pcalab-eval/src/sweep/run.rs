@@ -3,35 +3,44 @@
 use std::collections::{BTreeMap, HashMap, hash_map};
 use std::sync::Arc;
 
-use pcalab::{Backend, Error, Family, Mat, Pca, PlainWording, Precision, Result, Source};
+use pcalab::{Error, Mat, Pca, PlainWording, Precision, Result, Source};
 use pcalab_data::Truth;
 use pcalab_linalg::dense::product;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::loaded::Loaded;
 use super::recovery::Recovery;
-use super::trial::{DataOrigin, TrialOptions};
+use super::roster::Roster;
+use super::trial::DataOrigin;
 use super::trial_rows::trial_rows;
-use super::{CHECKSUM, Measure, Measures, Registry, Trial, TrialFit};
+use super::{CHECKSUM, Measure, Measures, Trial, TrialFit};
+use crate::compare::budget::Budget;
+use crate::compare::contender::Contender;
 use crate::compare::contest::{Contest, Entrant, Repeats};
 use crate::compare::judges::Judges;
+use crate::compare::runs::JudgedRuns;
 use crate::compare::{Entry, Setup};
 use crate::judge::Reference;
 use crate::machine::{Machine, available_memory};
 use crate::results::{Cells, cells};
 
-/// The judges of the last trial, which the next can share if it asks for the same fit.
-struct SharedJudges<'a> {
-    /// The family, the options and the seed of that fit.
-    made_for: (Family, TrialOptions, u64),
-    judges: Judges<'a>,
+/// How a contender fared in a trial, and the further measures of its answer.
+pub(super) struct Outcome {
+    pub entry: Entry,
+    pub measures: Measures,
+}
+
+impl From<Entry> for Outcome {
+    fn from(entry: Entry) -> Self {
+        Self { entry, measures: Vec::new() }
+    }
 }
 
 pub(super) struct Runner<'a> {
-    registry: Registry,
+    roster: &'a Roster,
     measure: Measure<'a>,
     /// The checksum of each data file, by its name in the spec.
-    checksums: &'a BTreeMap<String, String>,
+    checksums: BTreeMap<String, String>,
     machine: Machine,
     /// A pool for each number of threads that a trial has asked for.
     pools: HashMap<usize, ThreadPool>,
@@ -39,11 +48,11 @@ pub(super) struct Runner<'a> {
 
 impl<'a> Runner<'a> {
     pub fn new(
-        registry: Registry,
+        roster: &'a Roster,
         measure: Measure<'a>,
-        checksums: &'a BTreeMap<String, String>,
+        checksums: BTreeMap<String, String>,
     ) -> Self {
-        Self { registry, measure, checksums, machine: Machine::current(), pools: HashMap::new() }
+        Self { roster, measure, checksums, machine: Machine::current(), pools: HashMap::new() }
     }
 
     /// Whether two trials have the same matrix.
@@ -61,67 +70,97 @@ impl<'a> Runner<'a> {
         finish: &mut dyn FnMut(Vec<Cells>) -> Result<()>,
     ) -> Result<()> {
         start(trials[0]);
-        let backends = trials.iter().map(|trial| trial.contender.backend(self.registry));
-        let backends: Vec<Box<dyn Backend>> = backends.collect::<Result<_>>()?;
-        let keeps_missing = backends.iter().any(|backend| backend.abilities().missing_values);
-        let loaded = Loaded::of(trials[0], keeps_missing);
+        let contenders = trials.iter().map(|trial| self.roster.contender(&trial.method));
+        let contenders: Vec<Contender> = contenders.collect::<Result<_>>()?;
+        let loaded = Loaded::of(trials[0], contenders.iter().any(Contender::takes_missing_values));
         let source = loaded.as_ref().ok().map(Loaded::source);
         let memory = available_memory();
-        let mut shared = None;
+        let mut judges = None;
 
-        for (trial, mut backend) in trials.iter().zip(backends) {
+        for (trial, contender) in trials.iter().zip(&contenders) {
             start(trial);
             let mut pca = trial.pca(shape_of(trial, source));
             pca.memory = memory;
-            let outcome = match &loaded {
-                Ok(loaded) => self
-                    .attempt(trial, &*backend, pca, loaded, &mut shared)
-                    .map_err(|error| Entry::refused(&*backend, error, &PlainWording)),
-                Err(why) => Err(Entry::unmeasured(&*backend, why.status, why.reason.clone())),
+            let Outcome { entry, measures } = match &loaded {
+                Ok(loaded) => self.contest(trial, &[contender], pca, loaded, &mut judges).remove(0),
+                Err(why) => Entry::unmeasured(contender, why.status, why.reason.clone()).into(),
             };
-            let (mut entry, measures) = outcome.unwrap_or_else(|entry| (entry, Vec::new()));
-            entry.note_settings(&mut *backend);
             let row = self.common_cells(trial, &entry, pca, source);
             finish(trial_rows(trial, row, &entry, &measures))?;
         }
         Ok(())
     }
 
-    /// Times and judges one trial, and takes the further measures of its model.
-    fn attempt<'d>(
+    /// Has the `contenders` take turns at the problem of a `trial`. The `judges` serve all trials on this data.
+    pub fn contest<'d>(
         &mut self,
         trial: &Trial,
-        backend: &dyn Backend,
+        contenders: &[&Contender],
         pca: Pca,
         loaded: &'d Loaded,
-        shared: &mut Option<SharedJudges<'d>>,
-    ) -> Result<(Entry, Measures)> {
-        let source = loaded.source();
-        let family = backend.describe().family;
-        let made_for = (family, trial.options, trial.seed);
-        shared.take_if(|shared| shared.made_for != made_for);
-        let shared = shared.get_or_insert_with(|| SharedJudges {
-            made_for,
-            judges: Judges::new(source.into(), pca, planted(trial, loaded.truth())),
-        });
+        judges: &mut Option<Judges<'d>>,
+    ) -> Vec<Outcome> {
+        let judges = judges.get_or_insert_with(|| Judges::new(loaded.source().into(), pca, None));
+        judges.turn_to(pca, || planted(trial, loaded.truth()));
+        let refused = |contender, error| Entry::refused(contender, error, &PlainWording);
+        let all_runs = match self.judged_runs(trial, contenders, pca, judges) {
+            Ok(all_runs) => all_runs,
+            Err(error) => {
+                let Entry { status, reason, .. } = refused(contenders[0], error);
+                let unmeasured = |&contender| Entry::unmeasured(contender, status, reason.clone());
+                return contenders.iter().map(unmeasured).map(Outcome::from).collect();
+            }
+        };
+        let mut outcomes = Vec::new();
+        for (contender, runs) in contenders.iter().zip(all_runs) {
+            let outcome = runs.and_then(|runs| self.measured(trial, runs, pca, loaded));
+            outcomes.push(outcome.unwrap_or_else(|error| refused(contender, error).into()));
+        }
+        outcomes
+    }
 
-        let entrant = Entrant { backend, pca, job: pca.job(source, family)? };
+    fn judged_runs(
+        &mut self,
+        trial: &Trial,
+        contenders: &[&Contender],
+        pca: Pca,
+        judges: &mut Judges<'_>,
+    ) -> Result<Vec<Result<JudgedRuns>>> {
+        let mut entrants = Vec::new();
+        for contender in contenders {
+            let job = pca.job(judges.samples().rows, contender.describe().family)?;
+            entrants.push(Entrant { contender, pca, job });
+        }
         let contest = Contest {
             time_limit: trial.options.time_limit(),
+            solver_limit: trial.options.time_limit(),
+            budget: Budget::unlimited(),
             repeats: Repeats::Exactly(trial.options.repeats()),
             pool: Some(self.pool(self.threads(trial))?),
             observe: &|_| (),
         };
-        let runs = contest.run(&[entrant], &mut shared.judges).remove(0)?;
+        Ok(contest.run(&entrants, judges))
+    }
 
-        let fit = TrialFit { trial, source, truth: loaded.truth(), model: runs.first_model() };
-        let Recovery { mut measures, miss } = Recovery::of(&fit)?;
-        measures.extend((self.measure)(&fit)?);
+    /// Takes the further measures of what the first of some `runs` found.
+    fn measured(
+        &self,
+        trial: &Trial,
+        runs: JudgedRuns,
+        pca: Pca,
+        loaded: &Loaded,
+    ) -> Result<Outcome> {
+        let (source, truth) = (loaded.source(), loaded.truth());
+        let Recovery { mut measures, miss } =
+            Recovery::of(runs.first(), trial, &pca, source, truth)?;
+        if let Some(model) = runs.first().model() {
+            measures.extend((self.measure)(&TrialFit { trial, source, truth, model })?);
+        }
         let mut entry = runs.into_entry();
         if let Some(miss) = miss {
             entry.overrule(&miss);
         }
-        Ok((entry, measures))
+        Ok(Outcome { entry, measures })
     }
 
     /// The cells that any table of results has, and the checksum of the trial's file.

@@ -1,95 +1,92 @@
 //! From the text of a spec to its list of trials. `docs/sweeps.md` describes the keys.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use pcalab::{Family, backends};
 use pcalab_data::{ReadOptions, Result, Sample};
-use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
+use super::grid::{self, SpecResult, tables, typed};
+use super::outline::{Outline, read_spec};
 use super::recipe::recipe;
-use super::trial::{Contender, DataOrigin, TrialData, TrialOptions};
-use super::{Registry, Trial, grid};
-use crate::results::files::{fault, read_text};
+use super::roster::{Method, Registry, Roster};
+use super::trial::{DataOrigin, Trial, TrialData, TrialOptions};
+use crate::solver::Solver;
 
-const VERSION: i64 = 1;
-const MOST_BYTES: u64 = 1_000_000;
 const MOST_TRIALS: usize = 100_000;
 
-/// The result of reading part of a spec. Its error still lacks the file's name.
-type SpecResult<T> = std::result::Result<T, String>;
-
-/// A grid of trials, and the figures to draw of it.
+/// A grid of trials, and how to present their results.
 #[derive(Clone, Debug)]
 pub struct Spec {
     /// The TOML that it was read from.
     pub text: String,
-    /// Its heading.
-    pub title: Option<String>,
+    /// Its title, figures and tables.
+    pub outline: Outline,
     /// In the order of the results.
     pub trials: Vec<Trial>,
-    /// What names it in messages.
-    path: PathBuf,
-    figures: Vec<Table>,
-    pub(super) registry: Registry,
+    pub(super) roster: Roster,
+}
+
+/// Which of a spec's backends and seeds get trials.
+#[derive(Clone, Copy)]
+pub(super) enum Scope<'a> {
+    Everything,
+    /// One side of a pair, on the first seed. If the spec lists only the `other`, it gets that one's settings.
+    Side {
+        own: &'a str,
+        other: &'a str,
+    },
 }
 
 impl Spec {
     /// Reads a spec for the built-in backends.
     pub fn read(path: &Path) -> Result<Self> {
-        Self::parse(&read_text(path, MOST_BYTES)?, path, backends::registry)
+        Self::read_for(path, Roster::with_solvers(Vec::new()))
+    }
+
+    /// Reads a spec for the backends and outside solvers of a `roster`.
+    pub fn read_for(path: &Path, roster: Roster) -> Result<Self> {
+        Self::parse_for(&read_spec(path)?, path, roster)
     }
 
     /// Reads a spec for the backends in `registry`. `path` names it in messages, and data files are
     /// found from its folder.
     pub fn parse(text: &str, path: &Path, registry: Registry) -> Result<Self> {
-        let mut spec = Self {
-            text: text.into(),
-            title: None,
-            trials: vec![],
-            path: path.into(),
-            figures: vec![],
-            registry,
-        };
-        spec.fill(path.parent().unwrap_or(path)).map_err(|why| fault(path, why.trim_end()))?;
+        Self::parse_for(text, path, Roster { registry, solvers: Vec::new() })
+    }
+
+    /// [`parse`](Self::parse) for the backends and outside solvers of a `roster`.
+    pub fn parse_for(text: &str, path: &Path, roster: Roster) -> Result<Self> {
+        Self::parse_within(text, path, roster, Scope::Everything)
+    }
+
+    pub(super) fn parse_within(
+        text: &str,
+        path: &Path,
+        roster: Roster,
+        scope: Scope<'_>,
+    ) -> Result<Self> {
+        let (outline, grid) = Outline::split(text, path)?;
+        let mut spec = Self { text: text.into(), outline, trials: vec![], roster };
+        let folder = path.parent().unwrap_or(path);
+        spec.fill(grid, folder, scope).map_err(|why| spec.outline.fault(why))?;
         Ok(spec)
     }
 
-    /// Its `[[figures]]`, each read as a `T`. A sweep does nothing with them: they are for whatever
-    /// draws its results.
-    pub fn figures<T: DeserializeOwned>(&self) -> Result<Vec<T>> {
-        let read = |(figure, number): (&Table, usize)| {
-            typed(figure.clone())
-                .map_err(|why| self.fault(format!("[[figures]] number {number}: {why}")))
-        };
-        self.figures.iter().zip(1..).map(read).collect()
+    /// The outside solvers that its trials run.
+    pub fn solvers(&self) -> impl Iterator<Item = &Solver> {
+        let is_used =
+            |solver: &&Solver| self.trials.iter().any(|trial| trial.method.name == solver.name());
+        self.roster.solvers.iter().filter(is_used)
     }
 
-    /// The error for a fault in this spec.
-    pub fn fault(&self, why: String) -> pcalab_data::Error {
-        fault(&self.path, why)
-    }
-
-    fn fill(&mut self, folder: &Path) -> SpecResult<()> {
-        let mut top: Table =
-            self.text.parse().map_err(|error: toml::de::Error| error.to_string())?;
-        match top.remove("format_version") {
-            None | Some(Value::Integer(VERSION)) => {}
-            Some(other) => {
-                return Err(format!(
-                    "format_version is {other}, and this pcalab reads only {VERSION}"
-                ));
-            }
-        }
-        self.title = top.remove("title").as_ref().map(grid::text);
-        self.figures = tables(&mut top, "figures")?;
+    fn fill(&mut self, mut top: Table, folder: &Path, scope: Scope<'_>) -> SpecResult<()> {
         let data = tables(&mut top, "data")?;
         let shared = grid::take(&mut top, &shared_keys());
         if let Some(key) = top.keys().next() {
             return Err(format!(
-                "there is no key `{key}` at the top; the keys are title, data, figures, {}",
+                "there is no key `{key}` at the top; the keys are title, data, figures, tables, {}",
                 shared_keys().join(", ")
             ));
         }
@@ -100,7 +97,7 @@ impl Spec {
             );
         }
         for (table, number) in data.into_iter().zip(1..) {
-            self.add(shared.clone().into_iter().chain(table).collect(), folder)
+            self.add(shared.clone().into_iter().chain(table).collect(), folder, scope)
                 .map_err(|why| format!("[[data]] number {number}: {why}"))?;
         }
         let mut seen = HashSet::new();
@@ -109,9 +106,13 @@ impl Spec {
     }
 
     /// Adds the trials of one `[[data]]` table, in an order that keeps those of one problem together.
-    fn add(&mut self, mut table: Table, folder: &Path) -> SpecResult<()> {
-        let seeds = seeds(table.remove("seeds"))?;
-        let backends = self.backends(table.remove("backends"))?;
+    fn add(&mut self, mut table: Table, folder: &Path, scope: Scope<'_>) -> SpecResult<()> {
+        let mut seeds = seeds(table.remove("seeds"))?;
+        let mut backends = self.backends(table.remove("backends"))?;
+        if let Scope::Side { own, other } = scope {
+            seeds.truncate(1);
+            backends = one_side(&backends, own, other);
+        }
         let options = grid::take(&mut table, &option_keys());
         // For a file, these lists pick columns and are not axes. For a generator, `columns` is a size.
         let read = if table.contains_key("generator") {
@@ -156,12 +157,9 @@ impl Spec {
         Ok(())
     }
 
-    /// A table for each backend listed, or for each classical one.
+    /// A table for each backend listed, or for each of the roster's usual ones.
     fn backends(&self, listed: Option<Value>) -> SpecResult<Vec<Table>> {
-        let about = (self.registry)().into_iter().map(|backend| backend.describe());
-        let classical =
-            about.filter(|about| about.family == Family::Classical).map(|about| about.name);
-        let listed = listed.unwrap_or_else(|| classical.collect::<Vec<_>>().into());
+        let listed = listed.unwrap_or_else(|| self.roster.usual_names().into());
         let table = |item: &Value| match item {
             Value::String(_) => Some(Table::from_iter([("name".into(), item.clone())])),
             Value::Table(table) if table.contains_key("name") => Some(table.clone()),
@@ -177,21 +175,21 @@ impl Spec {
     fn fit_choice(&self, mut options: Table, mut point: Table) -> SpecResult<FitChoice> {
         options.extend(grid::take(&mut point, &option_keys()));
         let name = point.remove("name").as_ref().map(grid::text).unwrap_or_default();
-        let contender = Contender { name, settings: grid::cells(&point) };
-        contender.backend(self.registry).map_err(|error| error.to_string())?;
+        let method = Method { name, settings: grid::cells(&point), values: point };
+        self.roster.contender(&method).map_err(|error| error.to_string())?;
         let stated = grid::assignments(&grid::cells(&grid::take(
             &mut options.clone(),
             &TrialOptions::NAMING,
         )));
         let options: TrialOptions = typed(options)?;
         options.check().map_err(|error| error.to_string())?;
-        Ok(FitChoice { contender: Arc::new(contender), options, stated })
+        Ok(FitChoice { method: Arc::new(method), options, stated })
     }
 }
 
 /// A backend with one choice of settings and options, which is tried on each data set and seed.
 struct FitChoice {
-    contender: Arc<Contender>,
+    method: Arc<Method>,
     options: TrialOptions,
     /// The options that the spec states and that are part of a trial's name.
     stated: String,
@@ -201,14 +199,14 @@ impl FitChoice {
     fn trial(&self, data: &Arc<TrialData>, seed: u64) -> Trial {
         let name = format!(
             "{}{} on {}{}{} seed={seed}",
-            self.contender.name,
-            grid::assignments(&self.contender.settings),
+            self.method.name,
+            grid::assignments(&self.method.settings),
             data.name,
             grid::assignments(&data.parameters),
             self.stated
         );
-        let contender = self.contender.clone();
-        Trial { name, seed, data: data.clone(), options: self.options, contender }
+        let method = self.method.clone();
+        Trial { name, seed, data: data.clone(), options: self.options, method }
     }
 }
 
@@ -221,17 +219,17 @@ fn shared_keys() -> Vec<&'static str> {
     [vec!["backends", "seeds"], option_keys()].concat()
 }
 
-fn typed<T: DeserializeOwned>(table: Table) -> SpecResult<T> {
-    table
-        .try_into()
-        .map_err(|error: toml::de::Error| error.to_string().trim_end().replace('\n', " "))
-}
-
-fn tables(top: &mut Table, key: &str) -> SpecResult<Vec<Table>> {
-    let listed = top.remove(key).unwrap_or(Value::Array(vec![]));
-    let tables: Option<_> =
-        grid::axis(&listed).iter().map(|item| item.as_table().cloned()).collect();
-    tables.ok_or_else(|| format!("`{key}` must be tables, each under a line [[{key}]]"))
+/// The tables of the backend called `own`, or failing that, those of the `other` under its name.
+fn one_side(backends: &[Table], own: &str, other: &str) -> Vec<Table> {
+    let called = |name: &str| -> Vec<Table> {
+        backends.iter().filter(|table| grid::text(&table["name"]) == name).cloned().collect()
+    };
+    let listed = [called(own), called(other)].into_iter().find(|tables| !tables.is_empty());
+    let mut tables = listed.unwrap_or_else(|| vec![Table::new()]);
+    for table in &mut tables {
+        table.insert("name".into(), own.into());
+    }
+    tables
 }
 
 fn seeds(given: Option<Value>) -> SpecResult<Vec<u64>> {

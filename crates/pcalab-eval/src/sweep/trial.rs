@@ -3,14 +3,12 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use pcalab::{Backend, Error, Model, Pca, Precision, Result, Source, backends};
+use pcalab::{Error, Model, Pca, Precision, Result, Source};
 use pcalab_data::{ReadOptions, Recipe, Sample, Truth};
 use serde::Deserialize;
 
+use super::roster::Method;
 use crate::results::Cells;
-
-/// The backends that a spec can name.
-pub type Registry = fn() -> Vec<Box<dyn Backend>>;
 
 /// One backend, with one choice of settings, on one problem.
 #[derive(Clone, Debug)]
@@ -22,7 +20,7 @@ pub struct Trial {
     pub seed: u64,
     pub(super) data: Arc<TrialData>,
     pub(super) options: TrialOptions,
-    pub(super) contender: Arc<Contender>,
+    pub(super) method: Arc<Method>,
 }
 
 /// A model that a trial gave, with all that is known of its problem.
@@ -53,24 +51,6 @@ pub(super) enum DataOrigin {
     Sample(Sample, ReadOptions),
 }
 
-/// A backend's name and settings.
-#[derive(Debug)]
-pub(super) struct Contender {
-    pub name: String,
-    pub settings: Cells,
-}
-
-impl Contender {
-    pub fn backend(&self, registry: Registry) -> Result<Box<dyn Backend>> {
-        let mut chosen = [backends::among(registry(), &self.name)?];
-        for (key, value) in &self.settings {
-            backends::configure(&mut chosen, &format!("{key}={value}"))?;
-        }
-        let [backend] = chosen;
-        Ok(backend)
-    }
-}
-
 /// What can be set for the whole sweep, for some data or for one backend.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 pub(super) struct TrialOptions {
@@ -82,7 +62,7 @@ pub(super) struct TrialOptions {
     pub threads: Option<usize>,
     #[serde(default)]
     pub by_component: bool,
-    repeats: Option<usize>,
+    pub repeats: Option<usize>,
     time_limit: Option<f64>,
 }
 
@@ -140,16 +120,19 @@ impl Trial {
 
     /// The value that the spec gives one of its backend's settings.
     pub fn setting(&self, key: &str) -> Option<&str> {
-        self.contender
-            .settings
-            .iter()
-            .find(|(name, _)| name == key)
-            .map(|(_, value)| value.as_str())
+        self.method.settings.iter().find(|(name, _)| name == key).map(|(_, value)| value.as_str())
     }
 
     /// The file that it reads, if any.
     pub fn file(&self) -> Option<&std::path::Path> {
         if let DataOrigin::File { path, .. } = &self.data.origin { Some(path) } else { None }
+    }
+
+    /// Whether `other` has the same data and options, whatever it runs on them.
+    pub(super) fn has_problem_of(&self, other: &Self) -> bool {
+        self.data.name == other.data.name
+            && self.data.parameters == other.data.parameters
+            && self.options == other.options
     }
 
     /// The options of its fit, for data of `shape` if that is known.

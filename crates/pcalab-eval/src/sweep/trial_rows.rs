@@ -13,7 +13,7 @@ pub(super) fn trial_rows(
     entry: &Entry,
     measures: &Measures,
 ) -> Vec<Cells> {
-    let settings = trial.contender.settings.iter();
+    let settings = trial.method.settings.iter();
     let settings = settings.map(|(key, value)| (format!("set.{key}"), value.clone()));
     let parameters =
         trial.data.parameters.iter().filter(|(key, _)| key != "rows" && key != "columns");

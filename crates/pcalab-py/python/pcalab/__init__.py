@@ -26,6 +26,7 @@ __all__ = [
     "MixedPCA",
     "Report",
     "RobustPCA",
+    "Solver",
     "Table",
     "TruncatedSVD",
     "Whitening",
@@ -62,6 +63,7 @@ _MODULES = {
     "compare": "_compare",
     "Generated": "_generate",
     "generate": "_generate",
+    "Solver": "_outside",
     "load": "_load",
     "TruncatedSVD": "_truncated",
     "Table": "_table",
@@ -80,6 +82,7 @@ if TYPE_CHECKING:
     from ._load import load
     from ._mixed import MixedPCA
     from ._options import Whitening
+    from ._outside import Solver
     from ._ppca import PPCA
     from ._read import read
     from ._report import Report

@@ -1,20 +1,17 @@
 """The judge."""
 
 import json
-import time
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import Any, Literal, Unpack, overload
 
-import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
-from sklearn.base import clone
 
 from . import _core, _options
 from ._arrays import as_rows
+from ._outside import outside_solvers
 from ._table import ReadOptions, Table, reading, refuse_options
-from ._types import Array, Reading, Samples
+from ._types import Reading, Samples
 from ._weights import as_weights
 
 
@@ -75,12 +72,14 @@ def compare(
     *,
     backends: Sequence[str] | None = None,
     extra: Mapping[str, Any] | None = None,
+    solvers: str | PathLike[str] | None = None,
     settings: Mapping[str, object] | None = None,
     sample_weight: ArrayLike | None = None,
     center: bool = True,
     standardize: bool = False,
     tol: float | None = None,
     time_limit: float | None = None,
+    budget: float | None = None,
     random_state: _options.RandomState = None,
     n_jobs: int | None = None,
     sample: str = "digits",
@@ -101,16 +100,23 @@ def compare(
         Your own solvers by name, judged by the same rules. An estimator is cloned, given
         n_components=k and fitted. A function is called as f(X, k), with a copy of X that it must
         centre; it returns a fitted estimator, or the k × d components and their k variances.
-        Variances divide by n − 1, and the largest comes first. Every run is graded.
+        Variances divide by n − 1, and the largest comes first. Every run is graded. A function also
+        gets tol, seed, threads and its settings, if it takes them. Wrap it in a `Solver` if it is
+        robust or a kernel method.
+    solvers : path or None
+        A TOML file that names outside solvers, as the command's --solvers takes.
     settings : dict or None
         Settings of the backends, such as {"randomized.iterations": 2}.
     time_limit : float or None
         A backend expected to take more seconds for one fit is skipped. By default that is about
-        10, and there is no limit on backends that are named.
+        10, and there is no limit on backends that are named. An outside solver is stopped at this
+        limit, or by default at its share of the budget.
+    budget : float or None
+        The seconds to keep to in all, by dropping repeats and then slow backends; by default 60.
     sample_weight : array of n, or None
         The weights of the rows of an array. A file's are named by `weights`.
     center, standardize, tol, random_state, n_jobs
-        As for `PCA`. n_jobs does not reach the extra solvers.
+        As for `PCA`.
     dtype, **options
         How to read a file or a sample, such as missing="drop". They are those of `pcalab.read`.
 
@@ -125,7 +131,7 @@ def compare(
     names = [backends] if isinstance(backends, str) else list(backends or [])
     if backends is not None and not names:
         raise _options.refusal("backends", backends, "at least one name, such as ['auto']")
-    solvers = [(name, _timed(name, solver)) for name, solver in (extra or {}).items()]
+    outside = outside_solvers(solvers, extra)
     origin: Samples | tuple[str | PathLike[str] | None, str, Reading]
     is_stored = X is None or isinstance(X, str | PathLike)
     if sample_weight is not None and (is_stored or isinstance(X, Table)):
@@ -136,37 +142,4 @@ def compare(
         refuse_options(options, dtype)
         rows = X._rows if isinstance(X, Table) else as_rows(X, 2, sparse=True)
         origin = Samples(rows, as_weights(sample_weight, rows.shape[0]))
-    return Comparison(_core.Comparison(origin, wanted, names, solvers, time_limit))
-
-
-def _timed(name: str, solver: Any) -> Callable[[Array, int], tuple[Array, Array, float]]:
-    """`solver` as the library calls it. Only its own work is on the clock."""
-    is_estimator = hasattr(solver, "fit") and not isinstance(solver, type)
-    if not (is_estimator or (callable(solver) and not isinstance(solver, type))):
-        raise _options.refusal(f"extra[{name!r}]", solver, "an estimator or a function f(X, k)")
-
-    def solve(X: Array, k: int) -> tuple[Array, Array, float]:
-        estimator = clone(solver, safe=False) if is_estimator else None
-        if hasattr(estimator, "n_components"):
-            estimator.n_components = k  # type: ignore[union-attr]
-        call = partial(solver, X, k) if estimator is None else partial(estimator.fit, X)
-        start = time.perf_counter()
-        answer = call()
-        seconds = time.perf_counter() - start
-        return *_parts(answer if estimator is None else estimator), seconds
-
-    return solve
-
-
-def _parts(answer: Any) -> tuple[Array, Array]:
-    """The components and the variances in a solver's answer, in whichever order it has them."""
-    if hasattr(answer, "components_") and hasattr(answer, "explained_variance_"):
-        answer = answer.components_, answer.explained_variance_
-    parts = [np.array(part, dtype=float) for part in answer] if isinstance(answer, tuple) else []
-    parts.sort(key=np.ndim)
-    if [part.ndim for part in parts] != [1, 2] or not parts[1].size:
-        raise TypeError(
-            "expected the pair (components, variances), "
-            "or an estimator with components_ and explained_variance_"
-        )
-    return parts[1], parts[0]
+    return Comparison(_core.Comparison(origin, wanted, names, outside, time_limit, budget))

@@ -2,11 +2,12 @@ from collections.abc import Callable, Sequence
 from os import PathLike
 from typing import Any, Literal, Self
 
-from ._types import Array, Options, Reading, Rows, Samples, Treatment, WhiteningFields
+from ._types import Array, Options, Reading, Rows, Samples, Solvers, Treatment, WhiteningFields
 
 __version__: str
 CLASSICAL_BACKENDS: list[tuple[str, list[str]]]
 DEFAULT_LEVEL: float
+PYTHON_HOST: str
 RULES: list[str]
 
 class Model:
@@ -138,8 +139,9 @@ class Comparison:
         origin: Samples | tuple[str | PathLike[str] | None, str, Reading],
         options: Options,
         names: list[str],
-        extra: list[tuple[str, Callable[[Array, int], tuple[Array, Array, float]]]],
+        solvers: Solvers,
         time_limit: float | None,
+        budget: float | None,
     ) -> Self: ...
     def text(self) -> str: ...
     def json(self) -> str: ...

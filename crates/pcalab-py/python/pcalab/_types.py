@@ -1,6 +1,8 @@
 """The plain records and aliases that pass between this package and its compiled half."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from os import PathLike
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
@@ -63,3 +65,18 @@ class Reading(NamedTuple):
 # A file's codes for a missing value, whether it drops such rows, the means that fill them, and
 # the place of its weights.
 Treatment: TypeAlias = tuple[list[str], bool, list[float] | None, int | None]
+
+
+class Extra(NamedTuple):
+    """A solver in this interpreter. `about` is its family and its provenance, as JSON."""
+
+    name: str
+    about: str
+    run: Callable[[Path, int, float], str | None]
+
+
+class Solvers(NamedTuple):
+    """A file of outside solvers, and any extra ones."""
+
+    file: str | PathLike[str] | None
+    extra: list[Extra]

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use pcalab::{Error, text, write_atomically};
 use pcalab_data::Result;
 use pcalab_eval::results::Results;
-use pcalab_eval::sweep::{MANIFEST, Manifest, RESULTS, Spec};
+use pcalab_eval::sweep::{MANIFEST, Manifest, Outline, RESULTS};
 
 use super::{Plot, SweepReport, usual_plots};
 use crate::figure::{Image, ImageFormat};
@@ -53,12 +53,10 @@ impl SweepReport {
         }
         let manifest = Manifest::beside(&table)?;
         let spec = match (spec, &manifest) {
-            (Some(path), _) => Some(Spec::read(path)?),
-            (None, Some(manifest)) => Some(Spec::parse(
-                &manifest.spec,
-                &table.with_file_name(MANIFEST),
-                pcalab::backends::registry,
-            )?),
+            (Some(path), _) => Some(Outline::read(path)?),
+            (None, Some(manifest)) => {
+                Some(Outline::parse(&manifest.spec, &table.with_file_name(MANIFEST))?)
+            }
             (None, None) => None,
         };
         let figures = spec.as_ref().map(Plot::of_spec).transpose()?.unwrap_or_default();

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use pcalab_eval::results::{Results, Rows};
-use pcalab_eval::sweep::{Spec, listed_values};
+use pcalab_eval::sweep::{Outline, listed_values};
 use serde::{Deserialize, Deserializer};
 use toml::{Table, Value};
 
@@ -59,7 +59,7 @@ fn values_by_column<'de, D: Deserializer<'de>>(
 impl Plot {
     /// The figures that `spec` describes. Ask for them before running the sweep, so that a mistake in
     /// one of them shows at once.
-    pub fn of_spec(spec: &Spec) -> pcalab_data::Result<Vec<Self>> {
+    pub fn of_spec(spec: &Outline) -> pcalab_data::Result<Vec<Self>> {
         let mut plots = Vec::new();
         let mut names = HashSet::new();
         for (plot, number) in spec.figures::<Self>()?.into_iter().zip(1..) {
