@@ -10,6 +10,7 @@ pub mod figure;
 mod fit;
 mod gate;
 mod json;
+mod latex;
 mod page;
 mod regress;
 mod scree;
@@ -26,5 +27,7 @@ pub use gate::gate_summary;
 pub use json::JsonRows;
 pub use regress::regress_summary;
 pub use scree::{rule_table, scree_figure};
-pub use sweep::{Plot, SweepFiles, SweepReport, draw_sweep, table_in};
-pub use table::{Align, TextTable};
+pub use sweep::{
+    Contents, Plot, PlotKind, Statistic, SweepFiles, SweepReport, Tabulation, draw_sweep, table_in,
+};
+pub use table::{Align, CaptionedTable, TextTable};

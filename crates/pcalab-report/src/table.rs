@@ -4,6 +4,9 @@ use std::fmt;
 
 use maud::{Markup, html};
 
+/// Follows the number in a cell that the table's note is about.
+pub(crate) const MARK: &str = "†";
+
 /// The side of its column that a cell keeps to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Align {
@@ -15,31 +18,76 @@ pub enum Align {
 
 /// A table that displays in fixed-width type.
 #[derive(Clone, Debug)]
-pub struct TextTable {
+pub struct TextTable<Heading = &'static str> {
     /// Each column's heading and alignment.
-    pub columns: Vec<(&'static str, Align)>,
+    pub columns: Vec<(Heading, Align)>,
     /// One cell for each column.
     pub rows: Vec<Vec<String>>,
 }
 
-impl TextTable {
-    /// The table in GitHub's Markdown, with nothing in a cell that could be taken for markup.
+/// A table to stand on its own.
+#[derive(Clone, Debug)]
+pub struct CaptionedTable {
+    /// Its heading, if that is not empty.
+    pub title: String,
+    /// Its cells.
+    pub table: TextTable<String>,
+    /// What they mean, if that is not empty.
+    pub note: String,
+}
+
+impl CaptionedTable {
+    /// The title in bold, the table and the note.
+    pub fn markdown(&self) -> String {
+        let mut markdown = self.table.markdown();
+        let title = escaped(&self.title);
+        if !title.trim().is_empty() {
+            markdown = format!("**{}**\n\n{markdown}", title.trim());
+        }
+        if !self.note.is_empty() {
+            markdown += &format!("\n{}\n", escaped(&self.note));
+        }
+        markdown
+    }
+
+    pub(crate) fn markup(&self) -> Markup {
+        html! {
+            figure.wide {
+                @if !self.title.is_empty() { h3 { (self.title) } }
+                (self.table.markup(&[]))
+                figcaption { (self.note) }
+            }
+        }
+    }
+}
+
+/// `text` with nothing that Markdown could take for markup.
+fn escaped(text: &str) -> String {
+    let plain = |c: char| match c {
+        '\\' | '|' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '&' | '~' | '$' | '@' => {
+            format!("\\{c}")
+        }
+        _ if c.is_control() => " ".into(),
+        _ => c.into(),
+    };
+    text.chars().map(plain).collect()
+}
+
+impl<Heading: AsRef<str>> TextTable<Heading> {
+    pub(crate) fn headings(&self) -> impl Iterator<Item = &str> {
+        self.columns.iter().map(|(heading, _)| heading.as_ref())
+    }
+
+    /// The table in GitHub's Markdown, with nothing in it that could be taken for markup.
     pub fn markdown(&self) -> String {
         let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
-        let plain = |c: char| match c {
-            '\\' | '|' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '&' | '~' | '$' | '@' => {
-                format!("\\{c}")
-            }
-            _ if c.is_control() => " ".into(),
-            _ => c.into(),
-        };
         let rule =
             |(_, align): &(_, Align)| if *align == Align::Left { "---" } else { "---:" }.into();
-        let head = line(self.columns.iter().map(|(heading, _)| heading.to_string()).collect())
+        let head = line(self.headings().map(escaped).collect())
             + &line(self.columns.iter().map(rule).collect());
-        self.rows.iter().fold(head, |table, row| {
-            table + &line(row.iter().map(|cell| cell.chars().map(plain).collect()).collect())
-        })
+        self.rows
+            .iter()
+            .fold(head, |table, row| table + &line(row.iter().map(|cell| escaped(cell)).collect()))
     }
 
     /// The table in HTML, with a class for each of its first rows.
@@ -47,7 +95,7 @@ impl TextTable {
         let is_number = |column: usize| self.columns[column].1 == Align::Right;
         html! {
             div.scrolls { table {
-                tr { @for (j, (heading, _)) in self.columns.iter().enumerate() { th.number[is_number(j)] { (heading) } } }
+                tr { @for (j, heading) in self.headings().enumerate() { th.number[is_number(j)] { (heading) } } }
                 @for (i, cells) in self.rows.iter().enumerate() {
                     tr class=[classes.get(i)] {
                         @for (j, cell) in cells.iter().enumerate() { td.number[is_number(j)] { (cell) } }
@@ -58,10 +106,9 @@ impl TextTable {
     }
 }
 
-impl fmt::Display for TextTable {
+impl<Heading: AsRef<str>> fmt::Display for TextTable<Heading> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let headings: Vec<String> =
-            self.columns.iter().map(|(heading, _)| heading.to_string()).collect();
+        let headings: Vec<String> = self.headings().map(String::from).collect();
         let lines = || std::iter::once(&headings).chain(&self.rows);
         let width = |j: usize| lines().map(|line| line[j].chars().count()).max().unwrap_or(0);
         let widths: Vec<usize> = (0..headings.len()).map(width).collect();

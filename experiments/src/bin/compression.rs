@@ -73,6 +73,7 @@ fn mosaic(digits: Source<'_>) -> Result<Figure> {
                 colour,
                 meaning: String::new(),
                 text: String::new(),
+                is_marked: false,
             });
         }
     }

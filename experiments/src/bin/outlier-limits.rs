@@ -269,10 +269,9 @@ fn false_alarm_figure(rows: &Rows<'_>) -> Figure {
         let line = |(index, line): (usize, &Rows<'_>)| {
             let points =
                 line.groups(&["components"]).into_iter().enumerate().map(|(x, cell)| Point {
-                    x: x as f64,
-                    y: mean(&cell, "false_alarms"),
                     low: mean(&cell, "lowest_tenth"),
                     high: mean(&cell, "highest_tenth"),
+                    ..Point::at(x as f64, mean(&cell, "false_alarms"))
                 });
             Series {
                 name: line.text("residuals").into(),

@@ -78,6 +78,7 @@ fn save(report: &SweepReport, folder: &Path, drawing: &Drawing, printing: &Print
         printing.note(note);
     }
     let figures = text::count(saved.figures.len(), "figure");
-    printing.note(format!("wrote {figures} and {}", saved.page.display()));
+    let tables = text::count(saved.tables.len() / 2, "table");
+    printing.note(format!("wrote {figures}, {tables} and {}", saved.page.display()));
     Ok(DONE)
 }

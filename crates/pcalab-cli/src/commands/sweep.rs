@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use pcalab::text;
 use pcalab_eval::sweep::{MANIFEST, RESULTS, Spec, Sweep, SweepError, Trial};
-use pcalab_report::Plot;
+use pcalab_report::Contents;
 
 use super::plot::{self, Drawing};
 use crate::failure::{Failure, Result};
@@ -57,7 +57,7 @@ pub fn run(
     threads.start()?;
     let spec = Spec::read_for(path, solvers.roster()?)?;
     // A mistake in a figure should show before the trials are run.
-    Plot::of_spec(&spec.outline)?;
+    Contents::of(&spec.outline)?;
     if let Some(folder) = out {
         pcalab::Format::check_folder(folder)?;
     }

@@ -3,6 +3,7 @@
 mod advise;
 mod compare;
 mod families;
+mod figures;
 mod fit;
 mod gate;
 mod large;

@@ -1,4 +1,7 @@
 //! Where values lie along an axis, and its ticks.
+//!
+//! Plotters' own scales have no place for a zero among logarithms, and an exact answer has an error
+//! of zero. They also put no tick between 0.0021 and 0.0046, and label 10⁻⁴ as 9.999…e-5.
 
 use serde::Deserialize;
 
@@ -21,16 +24,19 @@ pub struct Axis {
     pub is_log: bool,
     /// If there are any, its values are indices into these.
     pub categories: Vec<String>,
+    /// Values that it reaches even if no point does.
+    pub covers: Vec<f64>,
 }
 
 impl Axis {
     /// An axis of numbers.
     pub fn new(label: &str, scale: Scale) -> Self {
-        Self { label: label.into(), is_log: scale == Scale::Log, categories: vec![] }
+        Self { label: label.into(), is_log: scale == Scale::Log, ..Self::default() }
     }
 }
 
 /// An axis fitted to its values. Positions on a logarithmic one are powers of ten.
+#[derive(Clone, Debug)]
 pub(super) struct Ruler {
     is_log: bool,
     zero: f64,
@@ -43,9 +49,10 @@ impl Ruler {
     pub fn new(axis: &Axis, values: impl Iterator<Item = f64>, most: f64) -> Self {
         if let count @ 1.. = axis.categories.len() {
             let ticks = (0..count).map(|index| (index as f64, axis.categories[index].clone()));
-            let ticks = ticks.step_by(count.div_ceil(3 * most as usize)).collect();
+            let ticks = ticks.collect();
             return Self { is_log: false, zero: 0.0, ends: (-0.5, count as f64 - 0.5), ticks };
         }
+        let values = values.chain(axis.covers.iter().copied());
         let mut values: Vec<f64> = values.filter(|value| value.is_finite()).collect();
         let has_zero = axis.is_log && values.iter().any(|&value| value <= 0.0);
         values.retain(|&value| !axis.is_log || value > 0.0);
@@ -63,7 +70,7 @@ impl Ruler {
             if axis.is_log { log_ticks(ends, most) } else { linear_ticks(ends, most, is_whole) };
         let zero = ends.0 - (ends.1 - ends.0) / most;
         if has_zero {
-            ticks.push((zero, "0".into()));
+            ticks.insert(0, (zero, "0".into()));
         }
         Self {
             is_log: axis.is_log,
@@ -167,7 +174,7 @@ mod tests {
 
     #[test]
     fn ticks_are_round_and_a_zero_has_its_own() {
-        assert_eq!(ticks(Scale::Log, &[1e-16, 0.0, 1.0]), "10⁻¹⁵ 10⁻¹⁰ 10⁻⁵ 1 0");
+        assert_eq!(ticks(Scale::Log, &[1e-16, 0.0, 1.0]), "0 10⁻¹⁵ 10⁻¹⁰ 10⁻⁵ 1");
         assert_eq!(ticks(Scale::Log, &[0.02, 0.6]), "0.02 0.05 0.1 0.2 0.5");
         assert_eq!(ticks(Scale::Linear, &[1.0, 3.0]), "1 2 3");
         assert_eq!(ticks(Scale::Linear, &[-0.3, 0.5]), "−0.2 0 0.2 0.4");

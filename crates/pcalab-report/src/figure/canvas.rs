@@ -7,7 +7,7 @@ use plotters::element::DashedPathElement;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use super::{Colour, Style};
+use super::{Colour, Length, Style};
 
 /// Plotters' pixels in one of ours.
 const FINE: f64 = 4.0;
@@ -36,13 +36,36 @@ impl Type {
         is_turned: false,
     };
 
-    /// A generous guess, since the reader's font is unknown.
+    /// From one line to the next.
+    pub const fn leading(self) -> f64 {
+        1.35 * self.size
+    }
+
+    /// The width of `text` in DejaVu Sans, rounded up. The usual fonts of an SVG's viewer are narrower.
     pub fn width(self, text: &str) -> f64 {
-        0.6 * self.size * text.chars().count() as f64
+        let ems = |character: char| match character {
+            'i' | 'j' | 'l' | 'I' | ' ' | '.' | ',' | ':' | ';' | '/' | '|' | '\'' | '·' => 0.33,
+            'f' | 'r' | 't' | '-' | '(' | ')' | '[' | ']' | '¹' | '²' | '³' => 0.4,
+            '⁰'..='⁹' | '₀'..='₉' => 0.4,
+            'm' | 'M' | 'W' | '%' | '@' | '…' | '—' | '\u{2e80}'.. => 1.0,
+            'w' | '=' | '+' | '−' | '×' | '÷' | '<' | '>' | '#' | '&' | '~' | '^' => 0.84,
+            _ if character.is_uppercase() => 0.76,
+            _ => 0.63,
+        };
+        let weight = if self.is_bold { 1.15 } else { 1.0 };
+        weight * self.size * text.chars().map(ems).sum::<f64>()
+    }
+
+    pub fn style(self) -> TextStyle<'static> {
+        let weight = if self.is_bold { FontStyle::Bold } else { FontStyle::Normal };
+        let turn = if self.is_turned { FontTransform::Rotate270 } else { FontTransform::None };
+        // Plotters divides a size by 1.24 on its way into the SVG.
+        let font = FontDesc::new(FontFamily::SansSerif, 1.24 * FINE * self.size, weight);
+        font.transform(turn).color(&rgb(self.colour)).pos(Pos::new(self.anchor, VPos::Center))
     }
 }
 
-fn fine((x, y): Position) -> (i32, i32) {
+pub fn fine((x, y): Position) -> (i32, i32) {
     ((x * FINE).round() as i32, (y * FINE).round() as i32)
 }
 
@@ -50,12 +73,25 @@ fn rgb(Colour(red, green, blue): Colour) -> RGBColor {
     RGBColor(red, green, blue)
 }
 
-fn done<T>(outcome: Result<T, impl ToString>) -> io::Result<T> {
+pub fn stroke(colour: Colour, width: f64) -> ShapeStyle {
+    rgb(colour).stroke_width((width * FINE) as u32)
+}
+
+pub fn done<T>(outcome: Result<T, impl ToString>) -> io::Result<T> {
     outcome.map_err(|error| io::Error::other(error.to_string()))
 }
 
-/// The SVG of what `draw` puts on a white canvas of `size`.
-pub fn svg(size: Position, draw: impl FnOnce(&Canvas<'_>) -> io::Result<()>) -> io::Result<String> {
+/// XML has no way to hold most control characters.
+pub fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ")
+}
+
+/// The SVG of what `draw` puts on a white canvas of `size`, which is in pixels unless it `is_for_print`.
+pub fn svg(
+    size: Position,
+    is_for_print: bool,
+    draw: impl FnOnce(&Canvas<'_>) -> io::Result<()>,
+) -> io::Result<String> {
     let mut svg = String::new();
     let (width, height) = fine(size);
     let canvas = Canvas(
@@ -65,11 +101,20 @@ pub fn svg(size: Position, draw: impl FnOnce(&Canvas<'_>) -> io::Result<()>) -> 
     draw(&canvas)?;
     done(canvas.0.present())?;
     drop(canvas);
-    let shown = format!(r#"width="{:.0}" height="{:.0}""#, size.0, size.1);
+    let side = |units: f64| match is_for_print {
+        true => format!("{:.2}mm", Length::of_units(units).millimetres()),
+        false => format!("{units:.0}"),
+    };
+    let shown = format!(r#"width="{}" height="{}""#, side(size.0), side(size.1));
     Ok(svg.replacen(&format!(r#"width="{width}" height="{height}""#), &shown, 1))
 }
 
-impl Canvas<'_> {
+impl<'a> Canvas<'a> {
+    /// A rectangle of it, for plotters to draw in.
+    pub fn part(&self, corner: Position, size: Position) -> DrawingArea<SVGBackend<'a>, Shift> {
+        self.0.clone().shrink(fine(corner), fine(size))
+    }
+
     pub fn line(
         &self,
         places: impl IntoIterator<Item = Position>,
@@ -78,7 +123,7 @@ impl Canvas<'_> {
         pattern: Option<(f64, f64)>,
     ) -> io::Result<()> {
         let places: Vec<_> = places.into_iter().map(fine).collect();
-        let stroke = rgb(colour).stroke_width((width * FINE) as u32);
+        let stroke = stroke(colour, width);
         done(match pattern.map(fine) {
             _ if places.len() < 2 => Ok(()),
             Some((dash, gap)) => self.0.draw(&DashedPathElement::new(places, dash, gap, stroke)),
@@ -114,7 +159,7 @@ impl Canvas<'_> {
             let paint = if radius < 3.0 {
                 rgb(style.colour).mix(0.7).filled()
             } else {
-                rgb(style.colour).stroke_width((radius / 3.0 * FINE) as u32)
+                stroke(style.colour, radius / 3.0)
             };
             return done(self.0.draw(&Circle::new(
                 fine((x, y)),
@@ -128,15 +173,9 @@ impl Canvas<'_> {
     }
 
     pub fn text(&self, text: &str, place: Position, set: Type) -> io::Result<()> {
-        // Plotters divides a size by 1.24 on its way into the SVG.
-        let weight = if set.is_bold { FontStyle::Bold } else { FontStyle::Normal };
-        let turn = if set.is_turned { FontTransform::Rotate270 } else { FontTransform::None };
-        let font =
-            FontDesc::new(FontFamily::SansSerif, 1.24 * FINE * set.size, weight).transform(turn);
-        let style = font.color(&rgb(set.colour)).pos(Pos::new(set.anchor, VPos::Center));
-        // XML has no way to hold most control characters.
-        let text =
-            text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ");
-        done(if text.is_empty() { Ok(()) } else { self.0.draw_text(&text, &style, fine(place)) })
+        if text.is_empty() {
+            return Ok(());
+        }
+        done(self.0.draw_text(&printable(text), &set.style(), fine(place)))
     }
 }

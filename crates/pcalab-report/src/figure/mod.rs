@@ -1,16 +1,23 @@
-//! Figures as plain data, and their drawing as SVG.
+//! Figures as plain data, and their drawing as SVG, PNG or PDF.
 
 mod axis;
 mod canvas;
+mod colour_bar;
 mod draw;
 mod image;
+mod layout;
 mod legend;
+mod length;
+mod mesh;
+mod panel;
 mod paragraph;
 mod sheet;
 mod style;
 
 pub use axis::{Axis, Scale};
+pub use colour_bar::ColourBar;
 pub use image::{Image, ImageFormat};
+pub use length::Length;
 pub use sheet::{Picture, Sheet};
 pub use style::{Colour, Style};
 
@@ -29,6 +36,26 @@ pub struct Figure {
     pub panels: Vec<Panel>,
     /// Whether it is to fit a phone, with its legend below and not beside it.
     pub is_compact: bool,
+    /// How its series are drawn.
+    pub trace: Trace,
+    /// What its tiles' colours mean, if they stand for numbers.
+    pub colour_bar: Option<ColourBar>,
+    /// Its width on paper. With this or a height, its plain text is set in 8 points.
+    pub width: Option<Length>,
+    /// Its height on paper, with the title, the legend and the note.
+    pub height: Option<Length>,
+}
+
+/// How the points of a series are joined, and how their ranges show.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Trace {
+    /// By straight lines, within a band.
+    #[default]
+    Band,
+    /// By straight lines, with a bar across each point and a bar up it.
+    Crosses,
+    /// As a staircase, which keeps each point's height until the next, and the last to the edge.
+    Steps,
 }
 
 /// One pair of axes.
@@ -64,7 +91,7 @@ pub struct Series {
     pub points: Vec<Point>,
 }
 
-/// A value, and the range of those that it stands for. On an axis of categories, a value is an index.
+/// A value, and the range each way of those that it stands for. On an axis of categories, a value is an index.
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs)]
 pub struct Point {
@@ -72,6 +99,15 @@ pub struct Point {
     pub y: f64,
     pub low: f64,
     pub high: f64,
+    pub left: f64,
+    pub right: f64,
+}
+
+impl Point {
+    /// One with no range.
+    pub fn at(x: f64, y: f64) -> Self {
+        Self { x, y, low: y, high: y, left: x, right: x }
+    }
 }
 
 /// One square of a map, whose axes are both of categories.
@@ -83,14 +119,16 @@ pub struct MapTile {
     pub colour: Colour,
     /// What that colour means, for the legend.
     pub meaning: String,
-    /// Written on it.
+    /// Written on it, if there is room.
     pub text: String,
+    /// Whether it has a red corner, which the figure's note should explain.
+    pub is_marked: bool,
 }
 
 impl Series {
     /// Points with no range.
     pub fn new(name: &str, style: Style, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
-        let points = points.into_iter().map(|(x, y)| Point { x, y, low: y, high: y }).collect();
+        let points = points.into_iter().map(|(x, y)| Point::at(x, y)).collect();
         Self { name: name.into(), style, points }
     }
 }

@@ -1,5 +1,7 @@
 //! Colours, markers and dashes. No two lines differ by colour alone.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 /// Red, green and blue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Colour(pub u8, pub u8, pub u8);
@@ -21,13 +23,24 @@ const BACKENDS: [(&str, Colour); 12] = [
     ("incremental", Colour(17, 119, 51)),
 ];
 /// For whatever is not one of those backends.
-const OTHERS: [Colour; 5] = [
+const OTHERS: [Colour; 12] = [
     Colour(120, 70, 10),
     Colour(68, 170, 153),
     Colour(110, 110, 110),
-    Colour(204, 102, 119),
-    Colour(102, 102, 51),
+    Colour(214, 39, 40),
+    Colour(150, 160, 20),
+    Colour(110, 70, 220),
+    Colour(225, 40, 170),
+    Colour(25, 135, 35),
+    Colour(255, 127, 14),
+    Colour(20, 40, 120),
+    Colour(140, 15, 70),
+    Colour(30, 150, 250),
 ];
+
+/// The lengths of a dash and of the gap after it. The first line is solid.
+const PATTERNS: [Option<(f64, f64)>; 5] =
+    [None, Some((7.0, 4.0)), Some((2.0, 3.0)), Some((14.0, 4.0)), Some((4.0, 7.0))];
 
 /// The markers: a circle, and then polygons by their corners and their turn.
 const SHAPES: [(u8, f64); 7] =
@@ -37,6 +50,7 @@ impl Colour {
     pub(super) const INK: Self = Self(40, 44, 52);
     pub(super) const QUIET: Self = Self(89, 96, 112);
     pub(super) const GRID: Self = Self(230, 232, 236);
+    pub(super) const ALERT: Self = Self(220, 20, 20);
     pub(super) const WHITE: Self = Self(255, 255, 255);
 
     /// This colour, a `share` of the way to white.
@@ -66,12 +80,31 @@ pub struct Style {
 }
 
 impl Style {
-    /// The style of the backend called `name`, which is the same in every figure.
+    /// The style of the backend or outside solver called `name`, if it is drawn alone or among built-in ones.
     pub fn backend(name: &str) -> Self {
-        match BACKENDS.iter().position(|(known, _)| *known == name) {
-            Some(index) => Self { colour: BACKENDS[index].1, marker: Some(index), dash: Some(0) },
-            None => Self::other(name.bytes().map(usize::from).sum()),
-        }
+        Self::backends([name])[name]
+    }
+
+    /// A different style for each of `names`, whatever their order.
+    ///
+    /// A built-in backend always has its own, with a solid line. Any other has a broken line, in the
+    /// colour that its name hashes to, or the next one if that is taken. Once all are taken, the
+    /// colours come round again with other dashes and markers.
+    pub fn backends<'a>(names: impl IntoIterator<Item = &'a str>) -> BTreeMap<&'a str, Self> {
+        let mut uses = [0; OTHERS.len()];
+        let mut style = |name: &str| {
+            if let Some(index) = BACKENDS.iter().position(|(known, _)| *known == name) {
+                return Self { colour: BACKENDS[index].1, marker: Some(index), dash: Some(0) };
+            }
+            let hash = name.bytes().fold(0, |hash, byte| (31 * hash + usize::from(byte)) % 65_521);
+            let choices = (hash..hash + OTHERS.len()).map(|index| index % OTHERS.len());
+            let index = choices.min_by_key(|&index| uses[index]).expect("there are colours");
+            let round = uses[index];
+            uses[index] += 1;
+            let dash = 1 + (index + round) % (PATTERNS.len() - 1);
+            Self { colour: OTHERS[index], marker: Some(index + 3 * round), dash: Some(dash) }
+        };
+        BTreeSet::from_iter(names).into_iter().map(|name| (name, style(name))).collect()
     }
 
     /// For points in the background.
@@ -97,7 +130,8 @@ impl Style {
 
     /// One that no built-in backend has.
     pub fn other(index: usize) -> Self {
-        Self { colour: OTHERS[index % OTHERS.len()], marker: Some(index), dash: Some(0) }
+        let (round, colour) = (index / OTHERS.len(), OTHERS[index % OTHERS.len()]);
+        Self { colour, marker: Some(index), dash: Some(round) }
     }
 
     /// The `index`th of `count` lines in this colour.
@@ -106,7 +140,7 @@ impl Style {
         Self {
             colour,
             marker: self.marker.map(|marker| marker + index),
-            dash: self.dash.map(|_| index),
+            dash: self.dash.map(|dash| dash + index),
         }
     }
 
@@ -136,9 +170,7 @@ impl Style {
         (0..corners + 2).map(corner).collect()
     }
 
-    /// The lengths of a dash and of the gap after it, or `None` for a solid line.
     pub(super) fn pattern(self) -> Option<(f64, f64)> {
-        [None, Some((7.0, 4.0)), Some((2.0, 3.0)), Some((14.0, 4.0)), Some((4.0, 7.0))]
-            [self.dash? % 5]
+        PATTERNS[self.dash? % PATTERNS.len()]
     }
 }

@@ -1,5 +1,6 @@
-//! What a column of results is called in a figure.
+//! What a column of results is called in a figure or a table.
 
+use pcalab::text;
 use pcalab_eval::results::{Row, Rows};
 
 use crate::figure::Axis;
@@ -23,6 +24,9 @@ fn meaning(column: &str) -> (&str, Option<Scale>) {
         "seconds" => ("time for one fit (s)", Some(Log)),
         "peak_bytes" => ("peak memory beyond the data (bytes)", Some(Log)),
         "passes" => ("passes over the data", None),
+        "products" => ("matrix-vector products", None),
+        "condition_k" => ("condition of the top k, σ₁/σₖ", Some(Log)),
+        "gap_k" => ("relative gap (σₖ − σₖ₊₁)/σₖ", None),
         "value_error" => ("worst relative error in a variance", Some(Log)),
         "subspace_error" => ("sine of the angle to the true subspace", Some(Log)),
         "axis_error" => ("sine of the worst angle of an axis", Some(Log)),
@@ -38,6 +42,34 @@ fn meaning(column: &str) -> (&str, Option<Scale>) {
         "component_excess" => ("error ÷ tolerance", Some(Log)),
         other => (other.trim_start_matches("set."), None),
     }
+}
+
+pub fn label(column: &str) -> &str {
+    meaning(column).0
+}
+
+/// What a cost is called without its unit.
+pub fn cost_name(column: &str) -> &str {
+    match column {
+        "seconds" => "time",
+        "peak_bytes" => "peak memory",
+        other => other,
+    }
+}
+
+/// `rows` without the backends that ran well but never gave a `column`, and a note that names those.
+pub fn unreported<'a>(rows: &Rows<'a>, column: &str) -> (Rows<'a>, Option<String>) {
+    const MOST_NAMED: usize = 6;
+    let is_silent = |backend: &&Rows<'_>| {
+        !backend.with("status", "ok").is_empty()
+            && backend.iter().all(|row| row.text(column).is_empty())
+    };
+    let backends = rows.groups(&["backend"]);
+    let silent: Vec<&str> =
+        backends.iter().filter(is_silent).map(|backend| backend.text("backend")).collect();
+    let names = text::some_of(silent.iter().map(ToString::to_string), MOST_NAMED);
+    let note = (!silent.is_empty()).then(|| format!("Not drawn, for lack of {column}: {names}."));
+    (rows.such_that(|row| !silent.contains(&row.text("backend"))), note)
 }
 
 /// The axis for a `column` of `rows`: of categories unless every cell is a number.
@@ -64,14 +96,13 @@ pub fn values(rows: &Rows<'_>, column: &str) -> Vec<String> {
 }
 
 /// A row's `columns` in words, such as "f32, k = 5".
-pub fn describe(row: Row<'_>, columns: &[impl AsRef<str>]) -> String {
-    let said =
-        columns.iter().map(AsRef::as_ref).filter_map(|column| match (column, row.text(column)) {
-            (_, "") => None,
-            ("backend" | "data" | "dtype" | "spectrum" | "generator" | "shape", text) => {
-                Some(text.into())
-            }
-            (column, text) => Some(format!("{} = {text}", column.trim_start_matches("set."))),
-        });
-    said.collect::<Vec<_>>().join(", ")
+pub fn describe(row: Row<'_>, columns: &[&str]) -> String {
+    let said = |&column: &&str| match (column, row.text(column)) {
+        (_, "") => None,
+        ("backend" | "data" | "dtype" | "spectrum" | "generator" | "shape", text) => {
+            Some(text.into())
+        }
+        (column, text) => Some(format!("{} = {text}", column.trim_start_matches("set."))),
+    };
+    columns.iter().filter_map(said).collect::<Vec<_>>().join(", ")
 }

@@ -8,10 +8,13 @@ use pcalab_data::Result;
 use pcalab_eval::results::Results;
 use pcalab_eval::sweep::{MANIFEST, Manifest, Outline, RESULTS};
 
-use super::{Plot, SweepReport, usual_plots};
+use super::selection::check_some;
+use super::usual::usual_plots;
+use super::{Contents, SweepReport};
 use crate::figure::{Image, ImageFormat};
+use crate::{CaptionedTable, TextTable};
 
-/// The most files or characters that a note names.
+/// The most characters that a note names.
 const MOST_NAMED: usize = 8;
 
 /// The files that were drawn of a sweep.
@@ -19,6 +22,8 @@ const MOST_NAMED: usize = 8;
 pub struct SweepFiles {
     /// One for each figure.
     pub figures: Vec<PathBuf>,
+    /// Two for each table: Markdown, and then LaTeX.
+    pub tables: Vec<PathBuf>,
     /// The page that shows them all.
     pub page: PathBuf,
     /// What the user should be told, such as which characters the font lacks.
@@ -28,7 +33,7 @@ pub struct SweepFiles {
 impl SweepFiles {
     /// All of them, with the page last.
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.figures.iter().chain([&self.page])
+        self.figures.iter().chain(&self.tables).chain([&self.page])
     }
 }
 
@@ -52,47 +57,55 @@ impl SweepReport {
             return Err(pcalab_data::Error::content(&table.display().to_string(), fault));
         }
         let manifest = Manifest::beside(&table)?;
-        let spec = match (spec, &manifest) {
+        let outline = match (spec, &manifest) {
             (Some(path), _) => Some(Outline::read(path)?),
             (None, Some(manifest)) => {
                 Some(Outline::parse(&manifest.spec, &table.with_file_name(MANIFEST))?)
             }
             (None, None) => None,
         };
-        let figures = spec.as_ref().map(Plot::of_spec).transpose()?.unwrap_or_default();
-        let title = spec.and_then(|spec| spec.title).unwrap_or("A sweep of PCA backends".into());
-        Ok(Self { title, results, figures, manifest })
+        let contents = outline.as_ref().map(Contents::of).transpose()?.unwrap_or_default();
+        Ok(Self { results, contents, manifest })
     }
 
-    /// Writes each figure in `format`, and the page, into `folder`. If any cannot be drawn, it writes none.
+    /// Writes each figure in `format`, each table and the page into `folder`. If any of them cannot
+    /// be made, it writes none.
     pub fn save(&self, folder: &Path, format: ImageFormat) -> pcalab::Result<SweepFiles> {
-        let plots =
-            if self.figures.is_empty() { usual_plots(&self.results) } else { self.figures.clone() };
+        let Contents { figures, tables, .. } = &self.contents;
+        let plots = if figures.is_empty() { usual_plots(&self.results) } else { figures.clone() };
         let mut saved = SweepFiles { page: folder.join(Self::PAGE), ..SweepFiles::default() };
-        let mut contents = Vec::new();
+        let mut files = Vec::new();
         let mut drawings = Vec::new();
         let mut missing = BTreeSet::new();
         for plot in &plots {
-            if plot.rows(&self.results)?.is_empty() {
-                let name = format!("`where` in the figure `{}`", plot.name());
-                return Err(Error::invalid(
-                    name,
-                    "true of no row",
-                    "true of some; check its spelling",
-                ));
-            }
+            check_some(&plot.rows(&self.results)?, &plot.mention())?;
             let path = folder.join(format!("{}.{}", plot.name(), format.name()));
             let svg = plot.figure(&self.results)?.svg().map_err(Error::io("draw", &path))?;
             let image = Image::of_svg(&svg, format).map_err(Error::io("draw", &path))?;
             missing.extend(image.missing);
-            contents.push(image.bytes);
+            files.push(image.bytes);
             drawings.push(svg);
             saved.figures.push(path);
         }
-        contents.push(self.page(drawings.iter().map(String::as_str)).into_bytes());
+
+        let filled = tables.iter().map(|table| table.table(&self.results));
+        let filled = filled.collect::<pcalab::Result<Vec<_>>>()?;
+        let mut add_table = |name: &str, table: &CaptionedTable| {
+            for (ending, text) in [("md", table.markdown()), ("tex", table.latex())] {
+                saved.tables.push(folder.join(format!("{name}.{ending}")));
+                files.push(text.into_bytes());
+            }
+        };
+        for (asked, table) in tables.iter().zip(&filled) {
+            add_table(&asked.name(), table);
+        }
+        if tables.is_empty() {
+            add_table("summary", &self.captioned_summary());
+        }
+        files.push(self.page(&drawings, &filled).into_bytes());
 
         std::fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
-        for (path, bytes) in saved.files().zip(contents) {
+        for (path, bytes) in saved.files().zip(files) {
             write_atomically(path, |out| out.write_all(&bytes))?;
         }
         if !missing.is_empty() {
@@ -101,17 +114,34 @@ impl SweepReport {
                 "the figures' font lacks {characters}, so each is drawn as a box; SVG keeps them"
             ));
         }
-        saved.notes.extend(left_over(folder, format, &saved.figures));
+        saved.notes.extend(left_over(folder, format, &saved));
         Ok(saved)
+    }
+
+    fn captioned_summary(&self) -> CaptionedTable {
+        let TextTable { columns, rows } = self.summary();
+        let columns = columns.into_iter().map(|(heading, align)| (heading.into(), align)).collect();
+        let title = self.contents.title.clone().unwrap_or_default();
+        CaptionedTable { title, table: TextTable { columns, rows }, note: String::new() }
     }
 }
 
-/// A note for each figure of this `format` in `folder` that is not among those `drawn`.
-fn left_over(folder: &Path, format: ImageFormat, drawn: &[PathBuf]) -> Vec<String> {
+/// A note for each figure in `folder` that was not `saved` now. One in another format is likely to be
+/// wanted, so it gets a note only if the results there are newer than it.
+fn left_over(folder: &Path, format: ImageFormat, saved: &SweepFiles) -> Vec<String> {
+    let changed = |path: &Path| path.metadata().and_then(|about| about.modified()).ok();
+    let results_changed = changed(&folder.join(RESULTS));
+    let is_left_over = |path: &PathBuf| {
+        let ending = path.extension().and_then(|ending| ending.to_str()?.parse().ok());
+        match ending {
+            Some(own) if format == own => !saved.figures.contains(path),
+            Some(_) => changed(path) < results_changed,
+            None => false,
+        }
+    };
     let paths = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let figures = paths.filter(|path| path.extension().is_some_and(|end| end == format.name()));
-    figures
-        .filter(|path| !drawn.contains(path))
+    paths
+        .filter(is_left_over)
         .map(|path| format!("{} was not drawn now, so it may show older results", path.display()))
         .collect()
 }

@@ -1,33 +1,62 @@
-//! A sweep's table as figures and a page.
+//! A sweep's results as figures, tables and a page.
 
+mod cell;
 mod columns;
-mod figure;
+mod factors;
 mod folder;
+mod lines;
+mod map;
 mod plot;
+mod profile;
+mod roles;
+mod selection;
+mod tabulation;
+mod usual;
 
 use maud::{Markup, PreEscaped, html};
 use pcalab::text;
 use pcalab_eval::results::{Results, Rows};
-use pcalab_eval::sweep::Manifest;
+use pcalab_eval::sweep::{Manifest, Outline};
 
-use self::figure::splits;
+pub use self::cell::Statistic;
 pub use self::folder::{SweepFiles, draw_sweep, table_in};
-pub use self::plot::Plot;
+pub use self::plot::{Plot, PlotKind};
+pub use self::tabulation::Tabulation;
 use crate::Align::{Left, Right};
-use crate::{TextTable, page};
+use crate::{CaptionedTable, TextTable, page};
 
 /// The trials listed on the page for falling short.
 const MOST_LISTED: usize = 200;
 
+/// What is to be shown of a sweep.
+#[derive(Clone, Debug, Default)]
+pub struct Contents {
+    /// The page's heading.
+    pub title: Option<String>,
+    /// If there are none, they are chosen from what varies in the results.
+    pub figures: Vec<Plot>,
+    /// If there are none, the summary is written in their place.
+    pub tables: Vec<Tabulation>,
+}
+
+impl Contents {
+    /// What a spec asks for. Read it before running the sweep, so that a mistake in it shows at once.
+    pub fn of(outline: &Outline) -> pcalab_data::Result<Self> {
+        Ok(Self {
+            title: outline.title.clone(),
+            figures: Plot::of_outline(outline)?,
+            tables: Tabulation::of_outline(outline)?,
+        })
+    }
+}
+
 /// A table of results, with what is known of its sweep.
 #[derive(Clone, Debug)]
 pub struct SweepReport {
-    /// The page's heading.
-    pub title: String,
     /// The table.
     pub results: Results,
-    /// The figures to draw. If there are none, they are chosen from what varies in the table.
-    pub figures: Vec<Plot>,
+    /// What to show of it.
+    pub contents: Contents,
     /// How the table was made, if that is known.
     pub manifest: Option<Manifest>,
 }
@@ -38,9 +67,7 @@ impl SweepReport {
 
     /// One row for each trial.
     pub fn trials(&self) -> Rows<'_> {
-        self.results
-            .rows()
-            .such_that(|row| row.number("component").is_none_or(|number| number == 1.0))
+        factors::trials(&self.results.rows())
     }
 
     /// For each backend, how its trials ended and the worst of its errors.
@@ -72,17 +99,18 @@ impl SweepReport {
         }
     }
 
-    fn page<'s>(&self, figures: impl Iterator<Item = &'s str>) -> String {
+    fn page(&self, figures: &[String], tables: &[CaptionedTable]) -> String {
         let trials = self.trials();
         let short = trials.such_that(|row| !row.has("status", "ok"));
         let mut listed = short.to_vec();
         listed.sort_by_key(|row| !row.has("status", "failed"));
         page::document(
-            &self.title,
+            self.contents.title.as_deref().unwrap_or("A sweep of PCA backends"),
             html! {
                 p.quiet { (text::count(trials.len(), "trial")) " on " (trials.text("cpu")) "." }
                 (self.summary().markup(&[]))
                 @for svg in figures { figure.wide { (PreEscaped(svg)) } }
+                @for table in tables { (table.markup()) }
                 @if !short.is_empty() {
                     h2 { "Trials that fell short" }
                     details {
@@ -111,51 +139,4 @@ fn provenance(manifest: &Manifest) -> Markup {
         }
         pre { (manifest.spec) }
     }
-}
-
-/// Error and cost against each of the first few numbers that the sweep varies, and against each other.
-fn usual_plots(results: &Results) -> Vec<Plot> {
-    let rows = results.rows();
-    let mut known = vec!["backend", "seed", "component"];
-    let mut across = Vec::new();
-    let both_sides_vary = splits(&rows, &[], "rows") && splits(&rows, &[], "columns");
-    for factor in results.factors().filter(|&factor| factor != "shape" || both_sides_vary) {
-        if splits(&rows, &known, factor) {
-            known.push(factor);
-            let is_plain = factor.chars().all(|c| c.is_ascii_alphanumeric() || "._".contains(c));
-            let is_number = rows
-                .groups(&[factor])
-                .iter()
-                .filter(|group| group[0].number(factor).is_some())
-                .count()
-                > 1;
-            if is_plain && (is_number || factor == "shape") {
-                across.push(factor);
-            }
-        }
-    }
-    let against = |x: &str, ys: &[&str]| {
-        // A data set that holds x still has nothing to show.
-        let sets = rows.such_that(|row| !row.text(x).is_empty()).groups(&["data"]);
-        let sets = sets.iter().filter(|set| x == "backend" || splits(set, &[], x));
-        let (names, rows): (Vec<&str>, Vec<&Rows<'_>>) =
-            sets.map(|set| (set.text("data"), set)).unzip();
-        let drawn = ys.iter().filter(|y| rows.iter().any(|set| !set.numbers(y).is_empty()));
-        drawn.map(|y| Plot::new(x, y).only("data", &names)).collect::<Vec<_>>()
-    };
-    let measures = [
-        "value_error",
-        "subspace_error",
-        "recovery_error",
-        "position_correlation",
-        "seconds",
-        "peak_bytes",
-    ];
-    let mut by_factor: Vec<Plot> =
-        across.iter().take(4).flat_map(|x| against(x, &measures)).collect();
-    if by_factor.is_empty() {
-        by_factor = against("backend", &measures);
-    }
-    let by_component = against("component", &["component_error", "component_sine"]);
-    [by_component, by_factor, against("seconds", &["value_error"])].concat()
 }

@@ -202,6 +202,7 @@ fn winners(page: &mut Experiment, problems: &[Rows<'_>]) -> Result {
                 colour,
                 meaning: meaning.into(),
                 text: same.len().to_string(),
+                is_marked: false,
             }
         };
         panels.push(Panel {
