@@ -72,6 +72,7 @@ impl Input {
             header: self.header,
             decimal: self.decimal,
             transpose: self.transpose,
+            allows_vector: false,
             part: self.part.clone(),
             codes: self.na.clone(),
             missing: self.missing.unwrap_or_default(),

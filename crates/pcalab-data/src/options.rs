@@ -95,6 +95,8 @@ pub struct ReadOptions {
     pub decimal: Option<Decimal>,
     /// Whether the file has one sample a column. The other options then speak of the table turned over.
     pub transpose: bool,
+    /// Whether an array of one dimension is read as a column. As data it would be ambiguous, so it is refused.
+    pub allows_vector: bool,
     /// The sheet of a workbook, or the array of an `.npz` file.
     pub part: Option<String>,
     /// Cells that stand for a missing value, beyond the usual spellings. A number matches any spelling of itself.

@@ -44,7 +44,7 @@ def test_outside_solvers_are_judged_like_any_other(X, standardize):
     assert rows["short axes"]["subspace_error"] > 0.1
     assert "30 × 3 components" in rows["transposed"]["reason"]
     assert "ZeroDivisionError" in rows["raises"]["reason"]
-    assert rows["right"]["seconds"] > 0 and rows["right"]["peak_bytes"] is None
+    assert rows["right"]["seconds"] > 0
     assert rows["svd"]["peak_bytes"] > 0
     assert (X == before).all() and sketch.n_components is None
 

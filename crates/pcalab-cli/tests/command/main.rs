@@ -11,6 +11,8 @@ mod large;
 mod memory;
 mod outputs;
 mod rows;
+#[cfg(unix)]
+mod solvers;
 mod sweep;
 mod using;
 mod weights;

@@ -143,6 +143,9 @@ fn unsupported(what: &str) -> ReadMessage {
 /// Uses the file in place if it can be, and otherwise reads it in blocks.
 pub fn open(file: File, options: &ReadOptions) -> Step<Opened> {
     let mut array = Array::new(file)?;
+    if options.allows_vector && array.shape.len() == 1 {
+        array.shape.push(1);
+    }
     let &[rows, columns] = &array.shape[..] else {
         return Err(ReadMessage::new(
             format!("its shape is {:?}, but PCA needs two dimensions", array.shape),

@@ -174,8 +174,12 @@ fn matrix(folder: &Path, name: &str) -> Result<Mat<f64>, String> {
     let Some(path) = paths.iter().find(|path| path.is_file()) else {
         return Err(format!("it wrote no {name}.npy or {name}.csv"));
     };
-    let options =
-        ReadOptions { missing: Missing::Keep, memory: available_memory(), ..Default::default() };
+    let options = ReadOptions {
+        missing: Missing::Keep,
+        allows_vector: true,
+        memory: available_memory(),
+        ..Default::default()
+    };
     let table = Table::read(path, &options).map_err(|error| in_a_line(&error.to_string()))?;
     let source = table.source();
     let (height, width) = source.shape();

@@ -99,7 +99,9 @@ fn an_outside_solver_is_graded_by_its_worst_run_and_in_its_own_order() {
     };
     let solvers =
         vec![solver(|_| [0, 1, 2]), solver(|call| [0, 1, 2 + call % 2]), solver(|_| [2, 1, 0])];
-    let comparison = run(&Compare::new(Pca::new().components(3)), &planted, solvers).unwrap();
+    let mut compare = Compare::new(Pca::new().components(3));
+    compare.repeats = Some(25);
+    let comparison = run(&compare, &planted, solvers).unwrap();
     assert_eq!(statuses(&comparison), [Status::Ok, Status::Inaccurate, Status::Inaccurate]);
     let rows = comparison.results("");
     assert_eq!([0, 1, 2].map(|row| rows[row].failed_runs), [Some(0), Some(12), Some(25)]);

@@ -11,6 +11,7 @@ mod pairs;
 mod pipeline;
 mod planted_faults;
 mod published;
+mod regress;
 mod row_sample;
 
 use pcalab::backends::Svd;
