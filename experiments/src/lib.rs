@@ -6,7 +6,6 @@
 mod gallery;
 pub mod hard_data;
 pub mod random_problem;
-pub mod residual_judge;
 pub mod textbook;
 
 use std::path::PathBuf;

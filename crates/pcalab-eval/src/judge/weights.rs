@@ -1,14 +1,19 @@
 //! The judge's own reckoning of the rows' weights.
 
 use pcalab::Samples;
+use pcalab_linalg::compensated::two_sum;
 
 /// The weight of each row, over the largest so that no sum overflows.
 #[derive(Clone, Debug)]
 pub(super) struct RowWeights {
     /// Empty if the rows have no weights.
     relative: Vec<f64>,
+    /// The square root of each.
+    roots: Vec<f64>,
     /// V₁ = Σw.
     total: f64,
+    /// What rounding took from that sum.
+    lost: f64,
     /// V₂ = Σw².
     squares: f64,
     /// V₁² − V₂, summed over the pairs of rows so that nothing cancels.
@@ -22,23 +27,44 @@ impl RowWeights {
     pub fn of(samples: Samples<'_>) -> Self {
         let given = samples.weights.unwrap_or_default();
         let heaviest = (0..given.len()).max_by(|&a, &b| given[a].total_cmp(&given[b])).unwrap_or(0);
-        let relative = given.iter().map(|weight| weight / given[heaviest]).collect();
-        let mut weights = Self { relative, total: 0.0, squares: 0.0, pairs: 0.0, heaviest };
+        let relative: Vec<f64> = given.iter().map(|weight| weight / given[heaviest]).collect();
+        let roots = relative.iter().map(|weight| weight.sqrt()).collect();
+        let mut weights =
+            Self { relative, roots, total: 0.0, lost: 0.0, squares: 0.0, pairs: 0.0, heaviest };
         for row in 0..samples.rows.shape().0 {
             let weight = weights.get(row);
             weights.pairs += 2.0 * weight * weights.total;
-            weights.total += weight;
+            let (total, lost) = two_sum(weights.total, weight);
+            weights.total = total;
+            weights.lost += lost;
             weights.squares += weight * weight;
         }
         weights
     }
 
+    #[inline]
     pub fn get(&self, row: usize) -> f64 {
         self.relative.get(row).copied().unwrap_or(1.0)
     }
 
+    #[inline]
+    pub fn root(&self, row: usize) -> f64 {
+        self.roots.get(row).copied().unwrap_or(1.0)
+    }
+
     pub fn total(&self) -> f64 {
         self.total
+    }
+
+    /// The weight of all but these `rows`, as the unevaluated sum of two numbers.
+    pub fn total_without(&self, rows: impl Iterator<Item = usize>) -> (f64, f64) {
+        let (mut rest, mut correction) = (self.total, self.lost);
+        for row in rows {
+            let (rounded, lost) = two_sum(rest, -self.get(row));
+            rest = rounded;
+            correction += lost;
+        }
+        two_sum(rest, correction)
     }
 
     pub fn heaviest(&self) -> usize {

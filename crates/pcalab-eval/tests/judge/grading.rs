@@ -51,6 +51,21 @@ fn the_reference_for_data_too_large_to_decompose_is_right() {
     }
 }
 
+/// The last variance is 2⁻³² of the first, which is more than squaring can be trusted with.
+#[test]
+fn the_iterative_reference_is_as_accurate_on_an_exact_spectrum() {
+    let deviation = |k: usize| 2f64.powi(-4 * k as i32);
+    let term = |i, j, k| deviation(k) * hadamard(i, k + 1) * hadamard(j, k);
+    let data = Mat::from_fn(1024, 1024, |i, j| 3.0 + (0..11).map(|k| term(i, j, k)).sum::<f64>());
+    let pca = Pca::new().ddof(0).components(5);
+    let judge = Judge::new(Source::F64(data.as_ref()), &pca, None).unwrap();
+    assert!(judge.reference().method.contains("iterative"));
+    for (k, variance) in judge.true_variances().into_iter().enumerate() {
+        let error = variance / (1024.0 * deviation(k).powi(2)) - 1.0;
+        assert!(error.abs() <= 8.0 * f64::EPSILON, "PC{}: {error:e}", k + 1);
+    }
+}
+
 fn assess(variances: &[f64], count: usize, backend: &dyn Backend) -> (Assessment, Vec<String>) {
     let planted = Planted::new(40, 8, variances, 1).unwrap();
     let pca = Pca::new().components(count);
@@ -76,8 +91,15 @@ fn wrong_axes_with_right_variances_are_caught_and_named() {
 
 #[test]
 fn the_same_turn_between_tied_variances_is_no_fault() {
-    let turned = Tampered(|found, _| turn(found, (3, 4), 27.0));
-    let (assessment, undetermined) = assess(&[9.0, 7.0, 5.0, 3.0, 3.0, 3.0], 5, &turned);
+    let planted = Planted::new(40, 8, &[9.0, 7.0, 5.0, 3.0, 3.0, 3.0], 1).unwrap();
+    let pca = Pca::new().components(5);
+    let judge = Judge::new(Source::F64(planted.data.as_ref()), &pca, None).unwrap();
+    // Within a tie, only the reference's own axes are at a known angle to it.
+    let mut axes = judge.reference().axes.subcols(0, 5).to_owned();
+    turn_axes(&mut axes, (3, 4), 27.0);
+    let components = axes.transpose().to_owned();
+    let answer = pcalab::Answer { components, variances: judge.true_variances(), seconds: 0.0 };
+    let (assessment, undetermined) = (judge.assess_answer(&answer).unwrap(), judge.undetermined());
     assert_eq!(assessment.verdict(), "PC1 to PC3 are right; PC4 and PC5 are undetermined");
     assert!(assessment.grades[3].sine < 1e-13 && assessment.subspace_error < 1e-13);
     assert!(undetermined[0].starts_with("PC4 and PC5 are tied"));

@@ -13,6 +13,7 @@ mod planted_faults;
 mod published;
 mod regress;
 mod row_sample;
+mod sparse;
 
 use pcalab::backends::Svd;
 use pcalab::{
@@ -45,9 +46,13 @@ impl Backend for Tampered {
 }
 
 /// Turns axes `a` and `b` in their own plane.
-fn turn(found: &mut Decomposition, (a, b): (usize, usize), degrees: f64) {
+fn turn(found: &mut Decomposition, pair: (usize, usize), degrees: f64) {
+    turn_axes(&mut found.axes, pair, degrees);
+}
+
+fn turn_axes(axes: &mut pcalab::Mat<f64>, (a, b): (usize, usize), degrees: f64) {
     let (sine, cosine) = degrees.to_radians().sin_cos();
-    for mut row in found.axes.row_iter_mut().filter(|row| row.ncols() > b) {
+    for mut row in axes.row_iter_mut().filter(|row| row.ncols() > b) {
         (row[a], row[b]) = (cosine * row[a] + sine * row[b], cosine * row[b] - sine * row[a]);
     }
 }

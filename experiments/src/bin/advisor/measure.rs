@@ -3,9 +3,9 @@
 use pcalab::{Job, Pca, Rates, backends};
 use pcalab_eval::advice::{Advice, Advisor, Candidate, Shape};
 use pcalab_eval::results::{Results, VERSION, cells};
-use pcalab_eval::{Calibration, Status, TimedFit, timed_fit};
+use pcalab_eval::{Assessment, Calibration, Judge, Status, TimedFit, timed_fit};
+use pcalab_experiments::Result;
 use pcalab_experiments::random_problem::Problem;
-use pcalab_experiments::{Result, residual_judge};
 use pcalab_linalg::random::Random;
 use serde_json::json;
 
@@ -109,9 +109,10 @@ fn measure(
             best.cost.peak_bytes = best.cost.peak_bytes.min(again.peak_bytes);
         }
     }
-    let excesses =
-        residual_judge::excesses(source, &fits.iter().map(|fit| &fit.model).collect::<Vec<_>>())?;
-    let row = |((name, fit), excess): ((&&str, &TimedFit), f64)| {
+    let judge = Judge::new(source, &advisor.pca, None)?;
+    let assessments: Vec<Assessment> =
+        fits.iter().map(|fit| judge.assess(&fit.model)).collect::<pcalab::Result<_>>()?;
+    let row = |((name, fit), assessment): ((&&str, &TimedFit), Assessment)| {
         json!({
             "rows": problem.rows,
             "columns": problem.columns,
@@ -125,9 +126,9 @@ fn measure(
             "shape_rule": rule,
             "backend": name,
             "ran": fit.model.run().backend,
-            "status": if excess <= 1.0 { Status::Ok } else { Status::Inaccurate },
+            "status": if assessment.is_right() { Status::Ok } else { Status::Inaccurate },
             "predicted_status": of(&by_pilot, name).status,
-            "excess": excess,
+            "excess": assessment.excess(),
             "passes": fit.model.run().passes,
             "predicted_passes": of(&by_pilot, name).passes,
             "seconds": fit.cost.seconds,
@@ -139,5 +140,5 @@ fn measure(
             "predicted_bytes_by_shape": of(by_shape, name).peak_bytes,
         })
     };
-    Ok(names.iter().zip(&fits).zip(excesses).map(row).collect())
+    Ok(names.iter().zip(&fits).zip(assessments).map(row).collect())
 }

@@ -1,15 +1,18 @@
 //! The answer that backends are graded against.
 
+mod direct;
+mod iterative;
 mod jacobi;
 mod kernel;
 mod start;
+mod wanted;
 
 use pcalab::{Mat, Pca, Result, Tolerance};
 use pcalab_data::Planted;
 use pcalab_linalg::dense::product;
 
+use self::wanted::Wanted;
 use crate::judge::centred::Centred;
-use crate::judge::weights::counted_rows;
 
 /// The leading eigenpairs of the covariance, known better than any backend computes them.
 #[derive(Clone, Debug)]
@@ -37,15 +40,9 @@ impl Reference {
     /// problem within it (Rayleigh-Ritz) in twice the precision of `f64`. An error of δ in the
     /// subspace leaves only δ² in the variances.
     pub(crate) fn compute(data: &Centred<'_>, pca: &Pca, count: usize) -> Result<Self> {
-        let columns = data.shape().1;
-        let counted = counted_rows(data.samples());
-        let refined = (2 * count + 8).min(counted).min(columns);
-        let tolerance = Tolerance::new(pca.tolerance, data.samples().rows.precision());
-        let mut reference = if start::direct_is_affordable(data, pca, refined) {
-            start::direct(data, refined, |values| end_of_ties(values, count - 1, tolerance))?
-        } else {
-            start::iterative(data.samples(), pca, refined)?
-        };
+        let wanted = Wanted::new(data, pca, count);
+        let refined = wanted.refined;
+        let mut reference = start::find(data, pca, wanted)?;
         let basis = reference.axes.subcols(0, refined);
         let (values, rotation) = jacobi::eigen(data.exact_gram(basis));
         let axes = product(basis, rotation.as_ref());
@@ -66,10 +63,4 @@ impl Reference {
     pub fn variance(&self, index: usize) -> f64 {
         self.variances.get(index).copied().unwrap_or(0.0)
     }
-}
-
-/// One past the last of the descending `values` that is tied with that of `index`.
-fn end_of_ties(values: &[f64], index: usize, tolerance: Tolerance) -> usize {
-    let least = values[index] - tolerance.tie(values[index].max(0.0), values[0].max(0.0));
-    if least > 0.0 { values.partition_point(|&other| other >= least) } else { usize::MAX }
 }
