@@ -1,5 +1,6 @@
 //! The judge of sparse data agrees with that of the same matrix held dense, and never visits its zeros.
 
+use pcalab::backends::Krylov;
 use pcalab::{Mat, Pca, Precision, Sparse};
 use pcalab_eval::Judge;
 use pcalab_linalg::random::Random;
@@ -103,7 +104,7 @@ fn a_huge_and_very_sparse_matrix_is_judged() {
         let error = variance / (2.0 * size(k).powi(2) / rows as f64) - 1.0;
         assert!(error.abs() <= 8.0 * f64::EPSILON, "PC{k}: {error:e}");
     }
-    let model = pca.fit_source(&pcalab::backends::Auto, source).unwrap();
+    let model = pca.fit_source(&Krylov::default(), source).unwrap();
     assert!(judge.assess(&model).unwrap().is_right());
 }
 
@@ -117,6 +118,6 @@ fn a_tie_wider_than_the_spare_axes_is_seen_whole() {
     let pca = Pca::new().components(2);
     let judge = Judge::new(source, &pca, None).unwrap();
     assert_eq!(judge.ties(1), 0..tied);
-    let model = pca.fit_source(&pcalab::backends::Auto, source).unwrap();
+    let model = pca.fit_source(&Krylov::default(), source).unwrap();
     assert!(judge.assess(&model).unwrap().is_right());
 }

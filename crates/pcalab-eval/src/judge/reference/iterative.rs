@@ -1,7 +1,7 @@
 //! A start from the backends' own solvers, for data on which the direct one would be slow.
 
 use pcalab::backends::{Auto, Covariance, Krylov};
-use pcalab::{Backend, Job, Model, NoteKind, Pca, Precision, Result, Samples, Tolerance};
+use pcalab::{Accuracy, Backend, Job, Model, NoteKind, Pca, Precision, Result, Samples, Tolerance};
 use pcalab_linalg::dense::orthonormalize;
 
 use super::Reference;
@@ -45,8 +45,8 @@ impl<'a> Search<'a> {
     /// The axes to be refined, and whether the graded ones met the tolerance.
     ///
     /// `auto` would take an SVD of the whole data for the sake of one tiny spare component. So a method
-    /// that squares the data finds them all, and `auto` finds again only those that matter and that
-    /// squaring may have spoilt.
+    /// that squares the data finds them all, and only those that matter are found again, if squaring
+    /// may have spoilt them.
     pub fn run(&self) -> Result<(Reference, bool)> {
         let wide = self.fit(&*self.quickest(), self.wanted.refined)?;
         let mut reference = reference_of(&wide);
@@ -54,7 +54,7 @@ impl<'a> Search<'a> {
         if count == 0 {
             return Ok((reference, true));
         }
-        let careful = self.fit(&Auto, count)?;
+        let careful = self.fit_carefully(count)?;
         let leading = reference_of(&careful);
         reference.variances[..count].copy_from_slice(&leading.variances);
         reference.axes.subcols_mut(0, count).copy_from(leading.axes);
@@ -71,10 +71,30 @@ impl<'a> Search<'a> {
         let variances = wide.explained_variance();
         let last = variances[self.wanted.graded - 1];
         let blur = Tolerance::rounding(Precision::F64) * variances[0];
-        if blur <= self.job.tolerance.relative * last {
+        if blur <= self.job.tolerance.relative * last || self.is_vouched_for(wide) {
             return 0;
         }
         variances.partition_point(|&variance| variance >= NEAR * last)
+    }
+
+    fn fit_carefully(&self, count: usize) -> Result<Model> {
+        if self.checks_itself() {
+            let model = self.fit(&*self.quickest(), count)?;
+            if self.is_vouched_for(&model) {
+                return Ok(model);
+            }
+        }
+        self.fit(&Auto, count)
+    }
+
+    /// Whether the quickest method, which made `model`, holds that the graded components meet the tolerance.
+    fn is_vouched_for(&self, model: &Model) -> bool {
+        let is_above_rounding = model.explained_variance()[self.wanted.graded - 1] > 0.0;
+        self.checks_itself() && is_above_rounding && model.run().shortfall.is_none()
+    }
+
+    fn checks_itself(&self) -> bool {
+        self.quickest().describe().accuracy == Accuracy::ToTolerance
     }
 
     fn quickest(&self) -> Box<dyn Backend> {
