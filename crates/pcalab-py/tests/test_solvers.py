@@ -77,8 +77,10 @@ def test_a_function_gets_only_what_it_takes(X):
         name: pcalab.Solver(f, settings={"steps": 2}) for name, f in [("a", curious), ("b", by_svd)]
     }
     options = {"tol": 1e-5, "random_state": 4, "n_jobs": 1, "time_limit": 2}
+    options["settings"] = {"a.exact": False}
     rows = outside_rows(X, 3, extra | {"endless": endless}, **options)
-    assert seen == {"tol": 1e-5, "seed": 4, "threads": 1, "steps": 2, "settings": {"steps": 2}}
+    assert seen.pop("settings") == {"steps": 2, "exact": False}
+    assert seen == {"tol": 1e-5, "seed": 4, "threads": 1, "steps": 2}
     assert "no parameter for the setting `steps`" in rows["b"]["reason"]
     assert "time limit" in rows["endless"]["reason"]
 

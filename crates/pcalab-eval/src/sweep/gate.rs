@@ -118,7 +118,7 @@ impl Gate {
         let new_table = Results::read(results)?;
         let old = trials(&old_table, baseline)?;
         let new = trials(&new_table, results)?;
-        if !old.iter().any(|row| row.number("runs").is_some()) {
+        if !old.iter().any(|row| row.number("passes").or(row.number("seconds")).is_some()) {
             return Err(fault(
                 baseline,
                 "it holds no measurements, so nothing could fail against it; run its sweep again",

@@ -66,5 +66,5 @@ fn a_planted_extra_pass_fails() {
             data.gram().and(found)
         }))]
     };
-    assert_eq!(regressions(wasteful), ["passes"]);
+    assert_eq!(regressions(wasteful), ["passes", "products"]);
 }

@@ -1,5 +1,6 @@
 """Checks of parameters, in scikit-learn's spelling, and the options that they turn into."""
 
+import json
 import warnings
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -122,7 +123,13 @@ def threads(n_jobs: int | None) -> int:
 
 def settings(values: Mapping[str, object]) -> list[str]:
     """A backend's settings as the command takes them, leaving out those that are None."""
-    return [f"{key}={value}" for key, value in values.items() if value is not None]
+
+    def text(value: object) -> str:
+        # An outside solver's settings are read as JSON, which spells these in its own way.
+        is_json = isinstance(value, bool | np.bool_ | list | tuple | dict)
+        return json.dumps(value, default=lambda item: item.tolist()) if is_json else str(value)
+
+    return [f"{key}={text(value)}" for key, value in values.items() if value is not None]
 
 
 def of_a_study(
