@@ -6,6 +6,7 @@ import inspect
 import json
 import threading
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, partial
 from os import PathLike
@@ -84,7 +85,7 @@ def _run(host: Any, folder: Path, threads: int, time_limit: float) -> str | None
     """Have `host` serve a `folder`, and return the reason if it did not finish."""
 
     def serve() -> None:
-        with threadpool_limits(threads):
+        with suppress(SystemExit), threadpool_limits(threads):
             host.serve(Path(folder))
 
     thread = threading.Thread(target=serve, daemon=True)
@@ -94,10 +95,6 @@ def _run(host: Any, folder: Path, threads: int, time_limit: float) -> str | None
         return None
     # A thread cannot be killed. This ends it as soon as it runs Python code again.
     ctypes.pythonapi.PyThreadState_SetAsyncExc(
-        ctypes.c_ulong(thread.ident or 0), ctypes.py_object(_Stopped)
+        ctypes.c_ulong(thread.ident or 0), ctypes.py_object(SystemExit)
     )
     return f"it was stopped at the time limit of {time_limit:.3g} s"
-
-
-class _Stopped(SystemExit):
-    """Raised in a solver that has run out of time."""
