@@ -17,18 +17,21 @@ use pcalab_eval::CountingAllocator;
 use pcalab_study::Product;
 
 use crate::commands::{
-    advise, apply, backends, calibrate, choose, compare, evaluate, fit, gate, plot, regress, sweep,
+    advise, apply, backends, calibrate, choose, compare, evaluate, fit, gate, grade, plot, regress,
+    sweep,
 };
 
 /// Find out which way of computing PCA is right for your data, and use it.
 #[derive(Parser)]
 #[command(name = "pcalab", version, max_term_width = 100)]
 #[command(
-    after_help = "Exit status: 0 done, 1 bad input or failure, 2 bad usage, 3 not converged or gate failed."
+    after_help = "Exit status: 0 done, 1 bad input or failure, 2 bad usage, 3 not converged, wrong answer or gate failed."
 )]
 enum Command {
     /// Time and grade every backend on your data, and recommend one
     Compare(compare::Arguments),
+    /// Judge axes or scores that another program saved
+    Grade(grade::Arguments),
     /// Name the right backend for a file or a shape, without running them
     Advise(advise::Arguments),
     /// Compute principal components
@@ -74,6 +77,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     CountingAllocator::on_failure(out_of_memory);
     let outcome = match Command::parse_from(arguments) {
         Command::Compare(arguments) => compare::run(&arguments),
+        Command::Grade(arguments) => grade::run(&arguments),
         Command::Advise(arguments) => advise::run(&arguments),
         Command::Calibrate(arguments) => calibrate::run(&arguments),
         Command::Fit(arguments) => fit::run(&arguments),

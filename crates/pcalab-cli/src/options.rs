@@ -144,17 +144,29 @@ impl Solvers {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Solving")]
-pub struct Solving {
-    /// The number of components [default: 10, or as many as the data has]
-    #[arg(short = 'k', long, value_name = "N")]
-    components: Option<usize>,
+pub struct Preparing {
     /// Scale each column to unit variance; use this when columns have different units
     #[arg(long, alias = "standardise")]
     standardize: bool,
     /// Do not subtract each column's mean, which gives a truncated SVD
     #[arg(long, alias = "no-centre", conflicts_with = "categorical")]
     no_center: bool,
+}
+
+impl Preparing {
+    pub fn pca(&self) -> Pca {
+        Pca::new().center(!self.no_center).standardize(self.standardize)
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Solving")]
+pub struct Solving {
+    /// The number of components [default: 10, or as many as the data has]
+    #[arg(short = 'k', long, value_name = "N")]
+    components: Option<usize>,
+    #[command(flatten)]
+    preparing: Preparing,
     /// The relative tolerance for each component [default: 1e-8 in f64, 1e-4 in f32]
     #[arg(long, value_name = "T")]
     tol: Option<f64>,
@@ -173,8 +185,7 @@ pub struct Solving {
 impl Solving {
     /// The options, with any stored calibration.
     pub fn pca(&self, printing: &Printing) -> Pca {
-        let mut pca =
-            Pca::new().center(!self.no_center).standardize(self.standardize).seed(self.seed);
+        let mut pca = self.preparing.pca().seed(self.seed);
         let (rates, notice) = pcalab_eval::Calibration::stored();
         if let Some(notice) = notice {
             printing.note(notice);

@@ -26,6 +26,7 @@ mod output;
 mod pass;
 mod rows;
 mod samples;
+mod saved;
 mod selection;
 mod table;
 mod text;
@@ -38,10 +39,11 @@ pub use formats::SPARSE_READING_BYTES;
 pub use generate::{
     Counts, Generated, Generator, Genotypes, Planted, Planting, Recipe, Spectrum, Truth,
 };
-pub use message::{ReadMessage, ReadRemedy, ReadWording};
+pub use message::{ReadMessage, ReadRemedy, ReadWording, quoted};
 pub use options::{Decimal, FormerWeights, Missing, ReadOptions, numeric_codes};
 pub use output::{Output, Sink, TABLE_FORMATS, save_blocks, write_csv};
 pub use rows::RowName;
 pub use samples::{SAMPLES, Sample};
+pub use saved::SavedMatrix;
 pub use table::{Label, Table, default_name};
 pub use text::as_text;

@@ -145,7 +145,7 @@ pub(crate) fn shown_bytes(bytes: usize) -> impl fmt::Display {
 }
 
 /// A user's text in a message: on one line, and short.
-pub(crate) fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     let start = text.chars().take(QUOTED_CHARACTERS);
     let shown: String = start.map(|c| if c.is_control() { ' ' } else { c }).collect();
     let more = if text.chars().nth(QUOTED_CHARACTERS).is_some() { "…" } else { "" };

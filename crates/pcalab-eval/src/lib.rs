@@ -45,7 +45,10 @@ pub use compare::{
     Compare, Comparison, ComponentRow, Entry, Lineup, Measured, Outside, Progress, ResultRow,
     Spent, Status, TimedFit, Timing, timed_fit,
 };
-pub use judge::{Assessment, Cause, Difficulty, Grade, Judge, Reference, Robustness};
+pub use judge::{
+    Assessment, Cause, Difficulty, Digits, Grade, Grading, Judge, Outcome, Reference, Robustness,
+    SavedAnswer, Side,
+};
 pub use machine::{
     CountingAllocator, Machine, affordable_threads, allowed_memory, available_memory,
     spare_address_space,

@@ -35,6 +35,7 @@ mod compare;
 mod embeddings;
 mod evaluation;
 mod generate;
+mod grade;
 mod model;
 mod scree;
 
@@ -73,6 +74,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("CLASSICAL_BACKENDS", options::classical_backends())?;
     module.add("DEFAULT_LEVEL", pcalab_study::DEFAULT_LEVEL)?;
     module.add("PYTHON_HOST", pcalab_eval::solver::PYTHON_HOST)?;
+    module.add("MalformedAnswer", module.py().get_type::<grade::MalformedAnswer>())?;
     module.add("RULES", pcalab::Rule::ALL.map(|rule| rule.to_string()))?;
 
     module.add_class::<compare::Comparison>()?;
@@ -91,6 +93,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(evaluation::evaluate, module)?)?;
     module.add_function(wrap_pyfunction!(findings::write_page, module)?)?;
     module.add_function(wrap_pyfunction!(generate::generate, module)?)?;
+    module.add_function(wrap_pyfunction!(grade::grade, module)?)?;
     module.add_function(wrap_pyfunction!(input::column_variances, module)?)?;
     module.add_function(wrap_pyfunction!(rates::calibration_notice, module)?)?;
     module.add_function(wrap_pyfunction!(worker::cores, module)?)?;

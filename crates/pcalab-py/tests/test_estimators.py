@@ -247,6 +247,8 @@ def test_the_command_keeps_its_exit_status():
         "._kernel",
         "._robust",
         "._compare",
+        "._grade",
+        ".testing",
         "._truncated",
         "._mixed",
         "._embeddings",

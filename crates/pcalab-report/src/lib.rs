@@ -9,6 +9,7 @@ mod evaluation;
 pub mod figure;
 mod fit;
 mod gate;
+mod grade;
 mod json;
 mod latex;
 mod page;
@@ -24,6 +25,7 @@ pub use fit::{
     FitReport, FitSummary, FitWording, Overview, SampledRow, component_table, rotated_table,
 };
 pub use gate::gate_summary;
+pub use grade::GradeReport;
 pub use json::JsonRows;
 pub use regress::regress_summary;
 pub use scree::{rule_table, scree_figure};

@@ -9,6 +9,7 @@
 //! | read new rows as the training rows were read | [`NewFile`], [`NewRows`] |
 //! | get scores, distances or rebuilt rows, a block at a time | [`Product`] |
 //! | compare the backends on a file, or get advice on them | [`compare_on_table`], [`advise_on_file`] |
+//! | grade an answer that another program saved | [`Submission`] |
 //! | score methods that give no axes | [`EmbeddingJudge`] |
 //!
 //! ```
@@ -46,6 +47,7 @@ mod columns;
 mod comparison;
 mod embeddings;
 mod evaluation;
+mod grade;
 mod memory;
 mod new_rows;
 mod product;
@@ -59,6 +61,7 @@ pub use columns::{Columns, column_names, options_for_table};
 pub use comparison::{FileOrSample, compare_on_table};
 pub use embeddings::{Embedding, EmbeddingJudge};
 pub use evaluation::{CrossValidation, evaluate_rows, evaluate_table};
+pub use grade::{DataNames, Submission};
 pub use new_rows::{NewFile, NewRows, drops_incomplete_rows, open_scores, takes_missing_values};
 pub use pcalab_data::{Error, Result};
 pub use product::{Product, save_products};
@@ -68,3 +71,7 @@ pub use study::{DEFAULT_LEVEL, Findings, Study, TrainingRows};
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/study.md")]
 struct Manual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/grade.md")]
+struct GradeManual;

@@ -11,6 +11,7 @@ mod extras;
 pub mod fit;
 mod fitting;
 pub mod gate;
+pub mod grade;
 pub mod plot;
 pub mod regress;
 pub mod sweep;

@@ -6,6 +6,7 @@ mod families;
 mod figures;
 mod fit;
 mod gate;
+mod grade;
 mod large;
 #[cfg(target_os = "linux")]
 mod memory;

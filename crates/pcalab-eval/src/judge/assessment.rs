@@ -23,6 +23,8 @@ pub struct Grade {
     pub meets_bounds: bool,
     /// Whether it is over a degree or a percent from the reference, but the data does not fix it that closely.
     pub is_undetermined: bool,
+    /// Whether it is over a degree or a percent off, but was saved with so few digits that rounding could be why.
+    pub lacks_digits: bool,
 }
 
 impl Grade {

@@ -24,6 +24,19 @@ pub enum Cause {
     Skipped(Vec<usize>),
     /// These axes are turned within their true span.
     Turned(Vec<usize>),
+    /// The columns were standardised with the divisor n, and the variances then taken with n − 1.
+    MixedDivisors,
+    /// The answer is that of the data under another preparation. Each field is `None` if that step was as asked.
+    Prepared {
+        /// Whether the data was centred.
+        centred: Option<bool>,
+        /// Whether it was standardised.
+        standardised: Option<bool>,
+    },
+    /// The answer is that of the transposed data.
+    Transposed,
+    /// The axes are right, but the rows were projected onto them without being centred.
+    ShiftedScores,
 }
 
 impl fmt::Display for Cause {
@@ -58,6 +71,24 @@ impl fmt::Display for Cause {
             Self::Skipped(indices) => write!(f, "it skips the true {}", text::components(indices)),
             Self::Turned(indices) => {
                 write!(f, "{} are turned into one another", text::components(indices))
+            }
+            Self::MixedDivisors => write!(
+                f,
+                "its columns were standardised with the divisor n, but its variances have n − 1"
+            ),
+            Self::Prepared { centred, standardised } => {
+                let step =
+                    |name: &str, is_done| if is_done { name.into() } else { format!("not {name}") };
+                let steps = [
+                    centred.map(|is_done| step("centred", is_done)),
+                    standardised.map(|is_done| step("standardised", is_done)),
+                ];
+                let steps: Vec<String> = steps.into_iter().flatten().collect();
+                write!(f, "it is the answer for data that is {}", text::list(&steps))
+            }
+            Self::Transposed => write!(f, "it is the answer for the transposed data"),
+            Self::ShiftedScores => {
+                write!(f, "its scores are those of rows that were not centred, on the right axes")
             }
         }
     }

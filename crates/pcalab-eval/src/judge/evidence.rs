@@ -47,30 +47,44 @@ impl Evidence<'_> {
     }
 
     fn scale(&self) -> Option<Cause> {
-        // Whether the variances are within their bounds once each has gone through `mend`.
-        let explains = |mend: &dyn Fn(f64) -> f64| {
-            let mut numbered = self.grades.iter().enumerate();
-            numbered.all(|(j, grade)| self.judge.value_excess(j, mend(grade.variance)) <= 1.0)
-        };
         let first = self.grades[0];
         let factor = first.variance / first.expected;
-        if !factor.is_normal() || explains(&|variance| variance) {
+        if !factor.is_normal() || self.is_mended_by(|variance| variance, 0.0) {
             return None;
         }
         let other = usize::from(self.ddof == 0);
         let ratio = (self.rows - other as f64) / (self.rows - self.ddof as f64);
-        if explains(&|variance| variance * ratio) {
+        let is_standardised = (self.judge.preparation.as_ref())
+            .is_some_and(|preparation| preparation.pca.preprocessing.standardize);
+        // What is measured against the first variance shares its rounding.
+        let blur = self.judge.slack(0).variance / first.variance.abs();
+        let squared = |root: f64| (root / first.variance).powi(2) * first.expected;
+        if self.is_mended_by(|variance| variance * ratio, 0.0) {
             Some(Cause::Divisor(other, self.ddof))
+        } else if is_standardised
+            && self.is_mended_by(|variance| variance * (1.0 - self.rows.recip()), 0.0)
+        {
+            Some(Cause::MixedDivisors)
         } else if self.grades.len() == 1 {
             // Any one number is a multiple of any other.
             None
-        } else if explains(&|variance| variance / factor) {
+        } else if self.is_mended_by(|variance| variance / factor, blur) {
             Some(Cause::Scale(factor))
-        } else if explains(&|root| (root / first.variance).powi(2) * first.expected) {
+        } else if self.is_mended_by(squared, 2.0 * blur) {
             Some(Cause::Roots)
         } else {
             None
         }
+    }
+
+    /// Whether the variances are within their bounds once each has gone through `mend`, which is itself
+    /// uncertain by the share `blur`.
+    fn is_mended_by(&self, mend: impl Fn(f64) -> f64, blur: f64) -> bool {
+        self.grades.iter().enumerate().all(|(j, grade)| {
+            let mended = mend(grade.variance);
+            let highest = mend(grade.variance + self.judge.slack(j).variance) * (1.0 + blur);
+            self.judge.value_excess(j, mended, (highest - mended).abs()) <= 1.0
+        })
     }
 
     fn repeated(&self) -> Option<Cause> {

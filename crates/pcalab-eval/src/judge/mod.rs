@@ -6,9 +6,12 @@ mod cause;
 mod centred;
 mod evidence;
 mod low_rank;
+mod measures;
+mod preparation;
 mod reference;
 mod resolution;
 mod robustness;
+mod saved;
 mod subject;
 mod vectors;
 mod verdict;
@@ -19,11 +22,10 @@ use std::ops::Range;
 use pcalab::backends::Auto;
 use pcalab::kernel::{Kernel, KernelMatrix};
 use pcalab::{
-    Answer, Components, Error, Family, Impute, Mat, MatRef, Model, Pca, Precision, Result, Samples,
-    Source, Tolerance,
+    Answer, Components, Error, Family, Impute, Model, Pca, Precision, Result, Samples, Source,
+    Tolerance,
 };
-use pcalab_linalg::dense::{add_product, orthonormalize, product, residual_norms};
-use pcalab_linalg::factor::{spectral_norm, symmetric_eigen};
+use pcalab_linalg::dense::residual_norms;
 
 pub use self::answer::Difficulty;
 pub use self::assessment::{Assessment, Grade};
@@ -31,11 +33,14 @@ pub use self::cause::Cause;
 use self::centred::Centred;
 use self::evidence::Evidence;
 pub(crate) use self::low_rank::LowRank;
+use self::preparation::Preparation;
+pub use self::preparation::Side;
 pub use self::reference::Reference;
 use self::resolution::{Blurred, Resolution};
 pub use self::robustness::Robustness;
+pub use self::saved::{Digits, Grading, Outcome, SavedAnswer};
 use self::subject::Subject;
-use self::vectors::Vectors;
+use self::vectors::{Slack, Vectors};
 use self::weights::counted_rows;
 
 /// The memory for the tiles of a kernel matrix, if there is no limit.
@@ -50,6 +55,10 @@ pub struct Judge<'a> {
     /// One for each of the k components.
     resolutions: Vec<Resolution>,
     ddof: usize,
+    /// How a classical problem was made of the rows.
+    preparation: Option<Preparation<'a>>,
+    /// One for each component of a saved answer. There are none for an answer that has all its digits.
+    slack: Vec<Slack>,
 }
 
 impl<'a> Judge<'a> {
@@ -63,6 +72,16 @@ impl<'a> Judge<'a> {
         known: Option<Reference>,
     ) -> Result<Self> {
         let samples = samples.into();
+        Self::in_precision(samples, pca, known, samples.rows.precision())
+    }
+
+    /// The judge of answers that were found in `precision`.
+    fn in_precision(
+        samples: Samples<'a>,
+        pca: &Pca,
+        known: Option<Reference>,
+        precision: Precision,
+    ) -> Result<Self> {
         if matches!(pca.impute, Some(Impute::Ppca { .. })) && samples.rows.has_gaps() {
             let reason =
                 "probabilistic PCA of missing values has no exact answer to be graded against";
@@ -84,7 +103,8 @@ impl<'a> Judge<'a> {
                 encoder.n_features(),
             ));
         }
-        Ok(Self::of(Subject::Covariance(data), reference, samples.rows.precision(), pca, count))
+        let judge = Self::of(Subject::Covariance(data), reference, precision, pca, count);
+        Ok(Self { preparation: Some(Preparation { samples, pca: *pca }), ..judge })
     }
 
     /// A judge of fits of `count` components under `kernel`, which was fitted to `source`.
@@ -120,7 +140,8 @@ impl<'a> Judge<'a> {
             tolerance,
         };
         let resolutions = (0..count).map(|index| blurred.resolution(index)).collect();
-        Self { data, reference, tolerance, resolutions, ddof: pca.preprocessing.ddof }
+        let ddof = pca.preprocessing.ddof;
+        Self { data, reference, tolerance, resolutions, ddof, preparation: None, slack: Vec::new() }
     }
 
     /// Whether it is the judge for `model`: of its family, its k and any kernel of its.
@@ -176,7 +197,9 @@ impl<'a> Judge<'a> {
                 "of the judge's data, k and kernel",
             ));
         }
-        self.assess_pairs(model.explained_variance(), self.data.vectors(model, self.tolerance)?)
+        let vectors = self.data.vectors(model, self.tolerance)?;
+        let variances = model.explained_variance();
+        self.assess_with(variances, &vectors, &self.residuals(variances, &vectors))
     }
 
     /// Grades the first k pairs of an outside solver, in the order and with the signs that it gave them.
@@ -195,11 +218,50 @@ impl<'a> Judge<'a> {
         self.assess_pairs(&answer.variances[..count], Vectors::of_axes(axes, self.tolerance))
     }
 
+    /// Grades the pairs of a solver that prepared the rows itself, and may have done that wrongly.
     fn assess_pairs(&self, variances: &[f64], vectors: Vectors) -> Result<Assessment> {
+        let residuals = self.residuals(variances, &vectors);
+        let assessment = self.assess_with(variances, &vectors, &residuals)?;
+        Ok(self.with_misreading(assessment, Side::Axes, &vectors))
+    }
+
+    fn residuals(&self, variances: &[f64], vectors: &Vectors) -> Vec<f64> {
         let axes = vectors.columns.as_ref();
         let values: Vec<f64> =
             variances.iter().map(|&variance| self.data.value(variance)).collect();
-        let residuals = residual_norms(self.data.times(axes), axes, &values);
+        residual_norms(self.data.times(axes), axes, &values)
+    }
+
+    fn slack(&self, index: usize) -> Slack {
+        self.slack.get(index).copied().unwrap_or_default()
+    }
+
+    /// The `assessment` of `vectors`, with another cause if they solve a problem that was not asked.
+    fn with_misreading(
+        &self,
+        mut assessment: Assessment,
+        side: Side,
+        vectors: &Vectors,
+    ) -> Assessment {
+        let wrong = assessment.select(|grade| !grade.is_right());
+        let suspects = wrong.into_iter().map(|j| (j, self.slack(j).sine));
+        let misreading = (self.preparation.as_ref()).and_then(|preparation| {
+            preparation.misreading(side, vectors.columns.as_ref(), suspects)
+        });
+        if let Some(cause) = misreading {
+            assessment.causes = vec![cause];
+        }
+        assessment
+    }
+
+    /// It makes no pass over the data.
+    fn assess_with(
+        &self,
+        variances: &[f64],
+        vectors: &Vectors,
+        residuals: &[f64],
+    ) -> Result<Assessment> {
+        let axes = vectors.columns.as_ref();
         // A kernel's component with no variance has no vector either.
         let grade = |j: usize| match residuals.get(j) {
             Some(&residual) => self.grade(j, variances[j], axes.subcols(j, 1), residual),
@@ -208,7 +270,7 @@ impl<'a> Judge<'a> {
         let mut assessment = Assessment {
             reference: self.reference.method,
             grades: (0..variances.len()).map(grade).collect(),
-            subspace_error: self.subspace_error(&vectors)?,
+            subspace_error: self.subspace_error(vectors)?,
             orthogonality_loss: vectors.loss,
             is_orthonormal: vectors.is_orthonormal,
             causes: Vec::new(),
@@ -226,111 +288,6 @@ impl<'a> Judge<'a> {
         }
         Ok(assessment)
     }
-
-    /// The sine of the largest angle between the span of `vectors` and the true one.
-    fn subspace_error(&self, vectors: &Vectors) -> Result<f64> {
-        let mut basis = vectors.columns.clone();
-        if !vectors.is_orthonormal && basis.ncols() > 0 {
-            let overlaps = product(basis.transpose(), basis.as_ref());
-            let least = symmetric_eigen(overlaps.as_ref(), 0)?.values[basis.ncols() - 1];
-            // Dependent axes span too few directions, so some true one is at a right angle to them all.
-            if least <= self.tolerance.residual_bound(0.0, basis.ncols() as f64) {
-                return Ok(1.0);
-            }
-            orthonormalize(basis.as_mut(), 0);
-        }
-        let outside = self.outside(0..self.ties(self.components() - 1).end, basis.as_ref());
-        Ok(spectral_norm(outside.as_ref())?.min(1.0))
-    }
-
-    /// The angle between a model's first axis and the true first axis, if the judge's are axes too.
-    pub(crate) fn degrees_from_first_axis(&self, model: &Model) -> Option<f64> {
-        if !matches!(self.data, Subject::Covariance(_)) {
-            return None;
-        }
-        let first = model.components()?.transpose().subcols(0, 1);
-        Some(self.outside(self.ties(0), first).norm_l2().min(1.0).asin().to_degrees())
-    }
-
-    fn grade(&self, index: usize, variance: f64, axis: MatRef<'_, f64>, residual: f64) -> Grade {
-        let Resolution { span, fixes_variance } = &self.resolutions[index];
-        let expected = self.reference.variance(index);
-        let largest = self.true_value(0);
-        let size = self.data.value(variance.max(expected));
-        let is_null = self.reference.is_null(index);
-        let value_error = if is_null { None } else { Some((variance - expected).abs() / expected) };
-        let own = index..index + 1;
-        let own_sine = self.outside(own.clone(), axis).norm_l2().min(1.0);
-        let sine = self.outside(span.clone(), axis).norm_l2().min(1.0);
-
-        let percents = value_error.unwrap_or(0.0) / Tolerance::VISIBLE_SHARE;
-        let mut visible = if *fixes_variance { percents } else { 0.0 };
-        let mut over_bounds = share(residual, self.tolerance.residual_bound(size, largest))
-            .max(self.value_excess(index, variance));
-        // An axis with no variance can lean only as far as the others do, and they answer for that.
-        if !is_null {
-            visible = visible.max(sine / Tolerance::VISIBLE_SINE);
-            over_bounds = over_bounds
-                .max(share(own_sine, self.axis_bound(index, &own)))
-                .max(share(sine, self.axis_bound(index, span)));
-        }
-        let has_axis = index < self.reference.axes.ncols() && axis.ncols() > 0;
-        let strays = own_sine > Tolerance::VISIBLE_SINE || (!has_axis && span.len() > 1);
-        let distance = |other: usize| (self.reference.variance(other) - expected).abs();
-        Grade {
-            variance,
-            expected,
-            value_error,
-            sine,
-            gap: self.neighbours(span).map(distance).fold(f64::INFINITY, f64::min),
-            residual: share(residual, largest),
-            excess: over_bounds.max(visible),
-            meets_bounds: over_bounds <= 1.0,
-            is_undetermined: visible <= 1.0 && (strays || percents > 1.0),
-        }
-    }
-
-    fn true_value(&self, index: usize) -> f64 {
-        self.data.value(self.reference.variance(index))
-    }
-
-    /// The error of `variance` as that of component `index`, over its bound.
-    pub(crate) fn value_excess(&self, index: usize, variance: f64) -> f64 {
-        let value = self.data.value(variance);
-        let truth = self.true_value(index);
-        let bound = self.data.value_bound(self.tolerance, value.max(truth), self.true_value(0));
-        share((value - truth).abs(), bound)
-    }
-
-    /// The bound on the sine of the angle from axis `index` to the true axes in `span`.
-    fn axis_bound(&self, index: usize, span: &Range<usize>) -> f64 {
-        let [value, largest] = [index, 0].map(|j| self.true_value(j));
-        let bound = |other: usize| {
-            self.data.axis_bound(self.tolerance, value, self.true_value(other), largest)
-        };
-        self.neighbours(span).map(bound).reduce(f64::max).unwrap_or(f64::INFINITY)
-    }
-
-    /// The components just before and just after `span`.
-    fn neighbours(&self, span: &Range<usize>) -> impl Iterator<Item = usize> {
-        let before = span.start.checked_sub(1);
-        let after = if span.end < self.data.order() { Some(span.end) } else { None };
-        [before, after].into_iter().flatten()
-    }
-
-    /// The part of `vectors` outside the span of the reference's axes in `range`. A range that runs
-    /// past those takes in every direction after its start.
-    fn outside(&self, range: Range<usize>, vectors: MatRef<'_, f64>) -> Mat<f64> {
-        let axes = self.reference.axes.as_ref();
-        if range.end > axes.ncols() {
-            let earlier = axes.get(.., ..range.start.min(axes.ncols()));
-            return product(earlier, product(earlier.transpose(), vectors).as_ref());
-        }
-        let span = axes.get(.., range);
-        let mut outside = vectors.to_owned();
-        add_product(outside.as_mut(), -1.0, span, product(span.transpose(), vectors).as_ref());
-        outside
-    }
 }
 
 /// The k of a classical fit. A share of the variance or a rule is settled by one fit.
@@ -340,9 +297,4 @@ fn component_count(samples: Samples<'_>, pca: &Pca) -> Result<usize> {
     }
     let shape = (counted_rows(samples), samples.rows.shape().1);
     Ok(pca.job_of(shape, samples.rows.precision(), 1.0, Family::Classical)?.components)
-}
-
-/// `part` over `whole`, where nothing is no share even of nothing.
-fn share(part: f64, whole: f64) -> f64 {
-    if part == 0.0 { 0.0 } else { part / whole }
 }

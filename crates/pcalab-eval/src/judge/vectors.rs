@@ -3,6 +3,14 @@
 use pcalab::{Mat, Model, Result, Source, Tolerance};
 use pcalab_linalg::dense::{orthogonality_loss, orthonormalize};
 
+/// The most that rounding to the digits of a file may have moved one component.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Slack {
+    /// The sine of the angle.
+    pub sine: f64,
+    pub variance: f64,
+}
+
 /// Eigenvectors to be judged.
 pub(crate) struct Vectors {
     /// Each of length 1.
@@ -45,7 +53,7 @@ pub(crate) fn unit_scores(model: &Model, source: Source<'_>) -> Result<Mat<f64>>
     Ok(scores)
 }
 
-fn normalize(vectors: &mut Mat<f64>) {
+pub(crate) fn normalize(vectors: &mut Mat<f64>) {
     for mut column in vectors.col_iter_mut() {
         column *= column.norm_l2().max(f64::MIN_POSITIVE).recip();
     }

@@ -18,6 +18,7 @@ fn clause(indices: &[usize], predicate: &str) -> Option<String> {
 enum Fate {
     Right,
     Undetermined,
+    LacksDigits,
     /// It misses the tolerance, but by less than a plot would show.
     SlightlyOff,
     Off,
@@ -34,6 +35,7 @@ impl Assessment {
         let clauses = [
             clause(&those(Fate::Right), "right"),
             clause(&those(Fate::Undetermined), "undetermined"),
+            clause(&those(Fate::LacksDigits), "saved with too few digits to tell"),
             clause(&slightly_off, &format!("slightly off by up to {}", self.worst(&slightly_off))),
             clause(&off, &format!("off by up to {}", self.worst(&off))),
             clause(&those(Fate::LostToRounding), "lost to rounding"),
@@ -49,6 +51,9 @@ impl Assessment {
     }
 
     fn fate(&self, grade: &Grade) -> Fate {
+        if grade.lacks_digits {
+            return Fate::LacksDigits;
+        }
         if grade.is_right() {
             return if grade.is_undetermined { Fate::Undetermined } else { Fate::Right };
         }
@@ -70,8 +75,11 @@ impl Assessment {
     fn worst(&self, indices: &[usize]) -> String {
         let grades = || indices.iter().map(|&j| &self.grades[j]);
         let degrees = grades().map(Grade::degrees).fold(0.0, f64::max);
-        let share = grades().filter_map(|grade| grade.value_error).fold(0.0, f64::max);
-        format!("{} in direction and {} in variance", text::degrees(degrees), text::percent(share))
+        let direction = format!("{} in direction", text::degrees(degrees));
+        match grades().filter_map(|grade| grade.value_error).reduce(f64::max) {
+            Some(share) => format!("{direction} and {} in variance", text::percent(share)),
+            None => direction,
+        }
     }
 }
 

@@ -13,6 +13,7 @@ mod planted_faults;
 mod published;
 mod regress;
 mod row_sample;
+mod saved;
 mod sparse;
 
 use pcalab::backends::Svd;

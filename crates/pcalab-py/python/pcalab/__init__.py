@@ -21,6 +21,7 @@ __all__ = [
     "Diagnosis",
     "Evaluation",
     "Generated",
+    "Grading",
     "IncrementalPCA",
     "KernelPCA",
     "MixedPCA",
@@ -37,6 +38,7 @@ __all__ = [
     "compare_embeddings",
     "evaluate",
     "generate",
+    "grade",
     "load",
     "read",
 ]
@@ -64,6 +66,8 @@ _MODULES = {
     "Generated": "_generate",
     "generate": "_generate",
     "Solver": "_outside",
+    "Grading": "_grade",
+    "grade": "_grade",
     "load": "_load",
     "TruncatedSVD": "_truncated",
     "Table": "_table",
@@ -77,6 +81,7 @@ if TYPE_CHECKING:
     from ._diagnosis import Diagnosis
     from ._embeddings import compare_embeddings
     from ._generate import Generated, generate
+    from ._grade import Grading, grade
     from ._incremental import IncrementalPCA
     from ._kernel import KernelPCA
     from ._load import load
@@ -93,6 +98,8 @@ if TYPE_CHECKING:
 else:
     # scikit-learn takes a second to import, and the command has no use for it.
     def __getattr__(name: str) -> object:
+        if name == "testing":
+            return importlib.import_module(".testing", __name__)
         if name not in _MODULES:
             raise AttributeError(f"module 'pcalab' has no attribute {name!r}")
         globals()[name] = getattr(importlib.import_module(f".{_MODULES[name]}", __name__), name)

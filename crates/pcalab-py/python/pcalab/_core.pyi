@@ -1,6 +1,6 @@
 from collections.abc import Callable, Sequence
 from os import PathLike
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeAlias
 
 from ._types import Array, Options, Reading, Rows, Samples, Solvers, Treatment, WhiteningFields
 
@@ -148,6 +148,19 @@ class Comparison:
     def html(self) -> str: ...
     def save(self, folder: str | PathLike[str]) -> None: ...
 
+class MalformedAnswer(ValueError): ...
+
+_Names: TypeAlias = tuple[list[list[str]], list[str] | None]
+_Part: TypeAlias = str | PathLike[str] | tuple[str, Array, _Names]
+
+def grade(
+    samples: Samples,
+    names: _Names,
+    vectors: _Part,
+    are_scores: bool,
+    variances: _Part | None,
+    options: Options,
+) -> tuple[str, str]: ...
 def advise(subject: object, options: Options, memory: int | None) -> tuple[str, str]: ...
 def calibration_notice() -> str | None: ...
 def check_room(cells: int) -> None: ...
