@@ -24,6 +24,7 @@ impl GradeReport<'_> {
             json!({
                 "component": index + 1,
                 "right": grade.is_right() && !grade.lacks_digits,
+                "visibly_off": grade.is_visibly_off(),
                 "undetermined": grade.is_undetermined,
                 "undecided": grade.lacks_digits,
                 "variance": variance_digits.map(|_| grade.variance),
@@ -105,8 +106,10 @@ impl GradeReport<'_> {
 }
 
 fn word_for(grade: &Grade) -> &'static str {
-    if !grade.is_right() {
-        "wrong"
+    if grade.is_visibly_off() {
+        "off"
+    } else if !grade.is_right() {
+        "slightly off"
     } else if grade.lacks_digits {
         "too few digits"
     } else if grade.is_undetermined {

@@ -57,7 +57,10 @@ fn scores_are_read_as_plink_and_seurat_save_them() {
     let plink2 = "#FID\tIID\tPC1\tPC2\n7\ts\t-0.5\t-0.5\nY1\tp\t0.5\t0.5\n8\tq\t-0.5\t0.5\n8\tr\t0.5\t-0.5\n";
     let plink1 = "1 1 0.5 0.5\n1 2 -0.5 0.5\n2 1 0.5 -0.5\n2 2 -0.5 -0.5\n";
     let seurat = "\"\",\"PC_1\",\"PC_2\"\n\"p\",21,-14\n\"r\",21,14\n\"q\",-21,-14\n\"s\",-21,14\n";
-    for answer in [seurat, plink1, plink2] {
+    desk.write("unnamed.csv", "118,99,119\n94,77,89\n94,119,117\n94,105,75\n");
+    desk.write("plink.eigenvec", plink1);
+    desk.run("grade unnamed.csv --scores plink.eigenvec", 0);
+    for answer in [seurat, plink2] {
         grade(&desk, "scores", answer, 0);
     }
     // These are the eigenvalues of XXᵀ, with one more than is needed.

@@ -1,5 +1,7 @@
 //! What the judge found of a model, and of each of its components.
 
+use pcalab::Tolerance;
+
 use super::Cause;
 
 /// How one component of a model compares with the reference.
@@ -17,7 +19,7 @@ pub struct Grade {
     pub gap: f64,
     /// ‖Cv − λv‖/λ₁.
     pub residual: f64,
-    /// The worst of its errors, as a multiple of what the [`Tolerance`](pcalab::Tolerance) allows.
+    /// The worst of its errors, as a multiple of what the [`Tolerance`] allows.
     pub excess: f64,
     /// Whether it meets the tolerance's three bounds. It may do so and still be visibly off.
     pub meets_bounds: bool,
@@ -31,6 +33,13 @@ impl Grade {
     /// Whether it meets the tolerance.
     pub fn is_right(&self) -> bool {
         self.excess <= 1.0
+    }
+
+    /// Whether it misses the tolerance, and by over a degree or a percent.
+    pub fn is_visibly_off(&self) -> bool {
+        let is_visible = self.sine > Tolerance::VISIBLE_SINE
+            || self.value_error > Some(Tolerance::VISIBLE_SHARE);
+        is_visible && !self.is_right()
     }
 
     /// Whether a variance that exists was reported as zero.

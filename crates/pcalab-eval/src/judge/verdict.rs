@@ -62,9 +62,7 @@ impl Assessment {
             let floor = Tolerance::rounding(Precision::F32) * 2.0 * self.grades[0].expected;
             return if grade.expected <= floor { Fate::LostToRounding } else { Fate::Lost };
         }
-        let is_visible = grade.sine > Tolerance::VISIBLE_SINE
-            || grade.value_error > Some(Tolerance::VISIBLE_SHARE);
-        if is_visible { Fate::Off } else { Fate::SlightlyOff }
+        if grade.is_visibly_off() { Fate::Off } else { Fate::SlightlyOff }
     }
 
     /// The indices of the components that `keep` accepts.

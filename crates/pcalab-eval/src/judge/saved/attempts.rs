@@ -8,6 +8,9 @@ use crate::judge::preparation::Preparation;
 use crate::judge::vectors::{Slack, Vectors, normalize};
 use crate::judge::{Assessment, Judge, Side};
 
+/// Unless it fills missing calls, plink corrects each pair of rows for them, which no data matrix does.
+const OF_PLINK: &str = "XXᵀ/d, as plink gives them (under `meanimpute`, if any calls are missing)";
+
 /// One reading of an answer, and what the judge made of it.
 pub struct Attempt {
     pub vectors: Vectors,
@@ -71,6 +74,13 @@ impl<'a> SavedJudge<'a> {
         let graded = &variances[..self.judge.components()];
         self.variances = graded.iter().map(|given| factor * given).collect();
         self.variance_errors = graded.iter().map(|&given| factor * digits.error(given)).collect();
+        // A method that forms the covariance leaves its rounding, of either sign, where there is no variance.
+        let Judge { reference, tolerance, .. } = &self.judge;
+        for (index, error) in self.variance_errors.iter_mut().enumerate() {
+            if reference.is_null(index) {
+                *error += tolerance.residual_bound(0.0, reference.variance(0));
+            }
+        }
         note
     }
 
@@ -89,7 +99,7 @@ impl<'a> SavedJudge<'a> {
         let divisor = (rows - self.judge.ddof) as f64;
         let misfit = |factor: f64| (factor * first / self.judge.reference.variance(0) - 1.0).abs();
         let near = Tolerance::VISIBLE_SHARE + digits.error(first) / first.abs();
-        let conventions = [(columns as f64, "XXᵀ/d, as plink gives them"), (1.0, "XXᵀ")];
+        let conventions = [(columns as f64, OF_PLINK), (1.0, "XXᵀ")];
         conventions.into_iter().find_map(|(own_divisor, matrix)| {
             let factor = own_divisor / divisor;
             let note = format!("The variances were taken as eigenvalues of {matrix}, and multiplied by {own_divisor}/{divisor}.");

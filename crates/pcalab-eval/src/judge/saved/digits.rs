@@ -72,6 +72,14 @@ impl Digits {
         Self { decimal, binary: is_single.then_some(BINARY_FORMATS[2]) }
     }
 
+    /// Those of a few `numbers` that were saved beside these. They may be too few to show a binary format
+    /// for themselves, so they are taken to share this one if they fit it.
+    pub(super) fn beside(&self, numbers: &[f64]) -> Self {
+        let own = Self::of(numbers.iter().copied());
+        let fits = |(bits, _): &(u32, _)| numbers.iter().all(|&x| significant_bits(x) <= *bits);
+        Self { binary: self.binary.filter(fits).or(own.binary), ..own }
+    }
+
     /// Whether they were held in `f32` or less, and so were most likely computed in it.
     pub fn is_single(&self) -> bool {
         self.binary.is_some()

@@ -40,7 +40,7 @@ impl SavedAnswer<'_> {
         let samples = samples.into();
         let count = self.checked_count(samples, pca)?;
         let digits = Digits::of(entries(self.readings[0].as_ref()));
-        let variance_digits = self.variances.map(|variances| Digits::of(variances.iter().copied()));
+        let variance_digits = self.variances.map(|variances| digits.beside(variances));
         let precision = if digits.is_single() { Precision::F32 } else { samples.rows.precision() };
         let mut pca = pca.components(count);
         if precision == Precision::F64 {
