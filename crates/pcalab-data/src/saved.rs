@@ -70,9 +70,9 @@ impl SavedMatrix {
         let mut saved = Self::new(name, table.source());
         saved.column_names = table.header().map(Vec::from);
         saved.row_names = table.labels.into_iter().map(|label| label.cells).collect();
-        if ids == 2 {
-            let second = with_label(2)?.label().map(|label| label.cells.clone());
-            saved.row_names.splice(1..1, second);
+        for position in 2..=ids {
+            let cells = with_label(position)?.label().map(|label| label.cells.clone());
+            saved.row_names.extend(cells);
         }
         Ok(saved)
     }
@@ -100,10 +100,13 @@ fn table_of(name: &str, bytes: &[u8], options: ReadOptions) -> Result<Table> {
 fn id_columns(text: &str) -> usize {
     let text = text.trim_start_matches('\u{feff}');
     let first = text.lines().next().unwrap_or_default();
-    let names = first.split([' ', '\t', ',', ';']).map(|name| name.trim_matches('"'));
-    let named = names.take(2).take_while(|name| PLINK_IDS.contains(name)).count();
+    let names = first.split([' ', '\t', ',', ';', '"']).filter(|name| !name.is_empty());
+    let is_id_name = |name: &&str| PLINK_IDS.iter().any(|id| name.eq_ignore_ascii_case(id));
+    // A table that R saved again has its row names first, under an empty name.
+    let starts_with_name = !first.starts_with([',', ';', '\t']) && !first.starts_with("\"\"");
+    let named = names.take(2).take_while(is_id_name).count();
     if named > 0 {
-        return named;
+        return named + usize::from(!starts_with_name);
     }
     let is_id = |cell: &str| {
         let is_measure = cell.parse::<f64>().is_ok() && cell.contains(['.', '-']);

@@ -60,7 +60,8 @@ fn scores_are_read_as_plink_and_seurat_save_them() {
     desk.write("unnamed.csv", "118,99,119\n94,77,89\n94,119,117\n94,105,75\n");
     desk.write("plink.eigenvec", plink1);
     desk.run("grade unnamed.csv --scores plink.eigenvec", 0);
-    for answer in [seurat, plink2] {
+    let resaved = "\"\",\"FID\",\"IID\",\"PC2\",\"PC1\"\n1,7,q,.5,-.5\n2,7,p,.5,.5\n3,8,r,-.5,.5\n4,9,s,-.5,-.5\n";
+    for answer in [seurat, resaved, plink2] {
         grade(&desk, "scores", answer, 0);
     }
     // These are the eigenvalues of XXᵀ, with one more than is needed.

@@ -1,6 +1,6 @@
 //! Which way round an answer was saved, and in what order.
 
-use pcalab::{Mat, MatRef};
+use pcalab::Mat;
 use pcalab_data::{Error, Result, SavedMatrix};
 use pcalab_eval::Side;
 
@@ -24,31 +24,40 @@ pub fn readings(
 ) -> Result<Vec<Reading>> {
     let refusal = |fault: String| Error::content(&saved.name, fault);
     check_finite(saved)?;
+    check_names(saved)?;
     check_shape(saved.values.shape(), side, shape).map_err(refusal)?;
     let (length, own_names, entry) = match side {
         Side::Axes => (shape.1, names.columns.as_slice(), "column"),
         Side::Scores => (shape.0, &names.rows[..], "row"),
     };
 
+    if own_names.iter().any(|names| names.len() != length) {
+        return Err(Error::content("the data", format!("it must have one name for each {entry}")));
+    }
+    let header = saved.column_names.as_slice();
     let layouts = [
-        (true, saved.values.transpose(), saved.column_names.as_slice()),
-        (false, saved.values.as_ref(), &saved.row_names[..]),
+        (true, saved.values.transpose(), header, &saved.row_names[..]),
+        (false, saved.values.as_ref(), &saved.row_names[..], header),
     ];
     let mut unnamed = Vec::new();
     let mut disagreement = None;
-    for (is_in_rows, vectors, entry_names) in layouts {
+    for (is_in_rows, vectors, entry_names, vector_names) in layouts {
         if vectors.nrows() != length {
             continue;
         }
         // In a square matrix, PC1, PC2 and so on show which way the components run.
         let names_components = saved.values.nrows() == saved.values.ncols()
-            && entry_names.iter().any(|names| are_components(names));
+            && entry_names.iter().any(|names| component_order(names).is_some());
+        let order = vector_names.iter().find_map(|names| component_order(names));
+        let order = order.unwrap_or_else(|| (0..vectors.ncols()).collect());
+        let reading = |places: Vec<usize>| {
+            let vectors = Mat::from_fn(length, order.len(), |i, j| vectors[(places[i], order[j])]);
+            Reading { is_in_rows, vectors }
+        };
         match Match::of(own_names, entry_names) {
-            Match::Places(places) => {
-                return Ok(vec![Reading { is_in_rows, vectors: reordered(vectors, &places) }]);
-            }
+            Match::Places(places) => return Ok(vec![reading(places)]),
             _ if names_components => {}
-            Match::Unnamed => unnamed.push(Reading { is_in_rows, vectors: vectors.to_owned() }),
+            Match::Unnamed => unnamed.push(reading((0..length).collect())),
             Match::Disagreement(ours, theirs) => disagreement = Some((ours, theirs)),
         }
     }
@@ -92,6 +101,18 @@ pub fn variances(saved: &SavedMatrix) -> Result<Vec<f64>> {
     Ok(variances)
 }
 
+/// A file's names always fit its numbers, but those from a program may not.
+fn check_names(saved: &SavedMatrix) -> Result<()> {
+    let (rows, columns) = saved.values.shape();
+    let fit = saved.row_names.iter().all(|names| names.len() == rows)
+        && saved.column_names.iter().all(|names| names.len() == columns);
+    if fit {
+        Ok(())
+    } else {
+        Err(Error::content(&saved.name, "it must have one name for each row or column"))
+    }
+}
+
 fn check_finite(saved: &SavedMatrix) -> Result<()> {
     for (row, entries) in saved.values.row_iter().enumerate() {
         if let Some((column, entry)) =
@@ -133,15 +154,16 @@ fn check_shape(
     ))
 }
 
-/// Whether `names` are such as PC1, PC_2, pca0, Comp.3 or Dim.4.
-fn are_components(names: &[String]) -> bool {
-    let is_component = |name: &String| {
-        let stem = name.trim_end_matches(|c: char| !c.is_alphabetic()).to_lowercase();
-        ["pc", "pca", "comp", "component", "dim"].contains(&stem.as_str())
+/// The places of `names` in the order of their numbers, if they are such as PC1, PC_2, pca0, Comp.3 or Dim.4.
+fn component_order(names: &[String]) -> Option<Vec<usize>> {
+    let number = |name: &String| {
+        let (stem, digits) = name.split_at(name.find(|c: char| c.is_ascii_digit())?);
+        let stem = stem.trim_end_matches([' ', '_', '.', '-']).to_lowercase();
+        let is_component = ["pc", "pca", "comp", "component", "dim"].contains(&stem.as_str());
+        digits.parse::<usize>().ok().filter(|_| is_component)
     };
-    names.iter().all(is_component)
-}
-
-fn reordered(vectors: MatRef<'_, f64>, places: &[usize]) -> Mat<f64> {
-    Mat::from_fn(places.len(), vectors.ncols(), |i, j| vectors[(places[i], j)])
+    let numbers: Vec<usize> = names.iter().map(number).collect::<Option<_>>()?;
+    let mut order: Vec<usize> = (0..names.len()).collect();
+    order.sort_by_key(|&place| numbers[place]);
+    Some(order)
 }

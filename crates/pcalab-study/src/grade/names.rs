@@ -52,10 +52,12 @@ impl Match {
 
 /// The `lists` whose names all differ. Two may do that only together, as plink's ids of family and person do.
 fn identifying(lists: &[Vec<String>]) -> Vec<Vec<String>> {
-    let mut lists = lists.to_vec();
-    if let [first, second, ..] = &lists[..] {
-        lists.push(first.iter().zip(second).map(|(a, b)| format!("{a} {b}")).collect());
-    }
+    let is_needed = |pair: &&[Vec<String>]| !pair.iter().any(|names| is_numbering(names));
+    let joined = |pair: &[Vec<String>]| {
+        pair[0].iter().zip(&pair[1]).map(|(a, b)| format!("{a} {b}")).collect()
+    };
+    let mut lists: Vec<Vec<String>> =
+        lists.iter().cloned().chain(lists.windows(2).filter(is_needed).map(joined)).collect();
     lists.retain(|names| names.iter().collect::<HashSet<_>>().len() == names.len());
     lists
 }
