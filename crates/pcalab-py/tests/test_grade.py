@@ -2,13 +2,12 @@
 
 import numpy as np
 import pandas as pd
+import pcalab
 import pytest
+from pcalab.testing import assert_pca
 from scipy import sparse
 from sklearn.decomposition import PCA, TruncatedSVD
 from sklearn.preprocessing import StandardScaler
-
-import pcalab
-from pcalab.testing import assert_pca
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(80, 9)) * np.geomspace(9, 1, 9) @ RANDOM.normal(size=(9, 9)) + 3
