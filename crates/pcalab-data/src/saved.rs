@@ -58,7 +58,11 @@ impl SavedMatrix {
             let positions = (1..=ids).filter(|&position| position != label);
             let exclude = positions.map(|position| position.to_string()).collect();
             let label = (ids > 0).then(|| label.to_string());
-            table_of(name, bytes, ReadOptions { exclude, label, ..ReadOptions::default() })
+            table_of(
+                name,
+                bytes,
+                ReadOptions { exclude, label, allows_vector: true, ..ReadOptions::default() },
+            )
         };
         let table = with_label(1)?;
         let (rows, columns) = table.source().shape();

@@ -88,6 +88,9 @@ def test_frames_and_their_files_are_matched_by_name(tmp_path):
         axes.to_csv(paths[1], index=index)
         pd.Series(FIT.explained_variance_).to_csv(paths[2], index=index)
         assert_pca(*paths)
+    np.save(tmp_path / "axes.npy", FIT.components_.astype(np.float32))
+    np.save(tmp_path / "variances.npy", FIT.explained_variance_)
+    assert_pca(paths[0], tmp_path / "axes.npy", tmp_path / "variances.npy")
 
 
 def test_sparse_and_weighted_data():

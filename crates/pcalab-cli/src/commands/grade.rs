@@ -11,7 +11,7 @@ use pcalab_study::Submission;
 
 use crate::failure::Result;
 use crate::options::{Input, Memory, Preparing, Threads, Weights};
-use crate::output::{DONE, FELL_SHORT, Printing};
+use crate::output::Printing;
 
 #[derive(clap::Args)]
 #[command(group(ArgGroup::new("answer").required(true)))]
@@ -79,10 +79,5 @@ pub fn run(arguments: &Arguments) -> Result {
     let grading = submission.grade_table(&table, &problem.pca())?;
     drop(progress);
     let report = GradeReport(&grading);
-    let status = if grading.outcome() == Outcome::Ok { DONE } else { FELL_SHORT };
-    match printing.result(&report.json(), &report) {
-        // A reader that has gone must not turn a wrong answer into a success.
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(status),
-    }
+    Ok(printing.verdict(grading.outcome() == Outcome::Ok, &report.json(), &report)?)
 }
