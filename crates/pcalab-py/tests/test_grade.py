@@ -54,6 +54,8 @@ def test_the_assertion_says_what_is_wrong_and_why():
         "data that is standardised": (scaled.components_,),
         "transposed data": (PCA().fit(X.T).components_,),
         "too few digits": (axes.round(1),),
+        "Wrong: PC1 to PC9 are off": (np.eye(9),),
+        "PC4 are off by up to 90°": (0 * axes,),
         "is NaN": (axes * np.nan,),
         "complex": (axes + 1j,),
     }

@@ -112,6 +112,11 @@ impl<'a> SavedJudge<'a> {
         let columns = Mat::from_fn(length, count, |i, j| self.roots[i] * reading[(i, j)]);
         let errors =
             Mat::from_fn(length, count, |i, j| self.roots[i] * self.digits.error(reading[(i, j)]));
+        // Nothing but zeros and ones is an exact answer or a stub, and not the rounding of another.
+        let is_exact = reading
+            .col_iter()
+            .flat_map(|column| column.iter())
+            .all(|&x| x == 0.0 || x.abs() == 1.0);
         let slack = |j: usize| {
             let mut size = columns.col(j).norm_l2();
             if size == 0.0 {
@@ -119,7 +124,7 @@ impl<'a> SavedJudge<'a> {
                 let [first, own] = [0, j].map(|index| self.judge.reference.variance(index));
                 size = columns.col(0).norm_l2() * (own / first).sqrt();
             }
-            let sine = (errors.col(j).norm_l2() / size).min(1.0);
+            let sine = if is_exact { 0.0 } else { (errors.col(j).norm_l2() / size).min(1.0) };
             Slack { sine, variance: self.variance_errors[j] }
         };
         self.judge.slack = (0..count).map(slack).collect();
