@@ -122,6 +122,24 @@ fn a_heat_map_colours_each_square_and_marks_those_that_fell_short() {
 }
 
 #[test]
+fn a_heat_map_puts_each_column_that_varies_in_one_place() {
+    let results = results(
+        "data,noise,dtype,backend,status,seconds
+p,10,f32,a,ok,1
+p,10,f64,a,ok,2
+p,2,f32,a,ok,3
+p,2,f64,a,ok,4",
+    );
+    let usual = Plot { kind: PlotKind::HeatMap, ..Plot::default() }.figure(&results).unwrap();
+    assert_eq!((usual.panels.len(), &*usual.y.label), (1, "noise, dtype"));
+    assert_eq!(usual.y.categories, ["2, f64", "2, f32", "10, f64", "10, f32"]);
+    let by_noise = Plot { kind: PlotKind::HeatMap, ..Plot::new("backend", "noise") };
+    let by_noise = by_noise.figure(&results).unwrap();
+    assert_eq!(by_noise.y.categories, ["2", "10"]);
+    assert_eq!(Vec::from_iter(by_noise.panels.iter().map(|panel| &panel.title)), ["f32", "f64"]);
+}
+
+#[test]
 fn twenty_outside_solvers_look_different_and_keep_their_looks() {
     let rows: String = (0..20).map(|index| format!("\np,solver-{index},ok,{index}.5")).collect();
     let results = results(&format!("data,backend,status,seconds\np,svd,ok,1{rows}"));

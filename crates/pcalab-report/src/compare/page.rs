@@ -72,13 +72,11 @@ impl Report<'_> {
             .comparison
             .measured()
             .filter(|(entry, _)| entry.backend.family == self.comparison.lead);
+        let styles =
+            Style::backends(self.comparison.measured().map(|(entry, _)| entry.backend.name));
         let series = leading.filter_map(|(entry, measured)| {
             let name = entry.backend.name;
-            Some(Series::new(
-                name,
-                Style::backend(name),
-                points(&measured.timing, entry.assessment()?),
-            ))
+            Some(Series::new(name, styles[name], points(&measured.timing, entry.assessment()?)))
         });
         series.collect()
     }

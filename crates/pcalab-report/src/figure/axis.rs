@@ -22,7 +22,7 @@ pub struct Axis {
     pub label: String,
     /// Whether it is logarithmic. A zero then gets a tick of its own, below all else.
     pub is_log: bool,
-    /// If there are any, its values are indices into these.
+    /// If there are any, its values are indices into these. One with no name has no tick.
     pub categories: Vec<String>,
     /// Values that it reaches even if no point does.
     pub covers: Vec<f64>,
@@ -49,7 +49,7 @@ impl Ruler {
     pub fn new(axis: &Axis, values: impl Iterator<Item = f64>, most: f64) -> Self {
         if let count @ 1.. = axis.categories.len() {
             let ticks = (0..count).map(|index| (index as f64, axis.categories[index].clone()));
-            let ticks = ticks.collect();
+            let ticks = ticks.filter(|tick| !tick.1.is_empty()).collect();
             return Self { is_log: false, zero: 0.0, ends: (-0.5, count as f64 - 0.5), ticks };
         }
         let values = values.chain(axis.covers.iter().copied());

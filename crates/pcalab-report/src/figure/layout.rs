@@ -117,7 +117,7 @@ impl Layout {
         let room = chosen_width.map_or(LONGEST_TICK, |width| LONGEST_TICK.min(0.4 * width));
         let [x_ticks, y_ticks] =
             [&x, &y].map(|ruler| Ticks::of(ruler, |text| shortened(text, Type::PLAIN, room)));
-        let is_turned = !figure.x.categories.is_empty() && x_ticks.are_crowded(size.0);
+        let is_turned = !figure.x.categories.is_empty() && !x_ticks.fit(size.0);
         let x_ticks = if is_turned { x_ticks.stacked(size.0) } else { x_ticks.thinned(size.0) };
         let y_ticks = y_ticks.stacked(size.1);
 

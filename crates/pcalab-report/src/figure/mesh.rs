@@ -48,30 +48,37 @@ impl Ticks {
         self.0.iter().map(|tick| Type::PLAIN.width(&tick.1)).fold(0.0, f64::max)
     }
 
-    /// Whether two labels would touch, side by side on an axis of this `length`.
-    pub fn are_crowded(&self, length: f64) -> bool {
+    /// Whether all the labels have room side by side, on an axis of this `length`.
+    pub fn fit(&self, length: f64) -> bool {
+        !self.touch(length) && self.0.iter().all(|tick| is_within(tick, length))
+    }
+
+    /// Leaves out any tick whose label would jut out, and every other one until the rest stand apart.
+    pub fn thinned(mut self, length: f64) -> Self {
+        self.0.retain(|tick| is_within(tick, length));
+        while self.touch(length) {
+            self.0 = self.0.into_iter().step_by(2).collect();
+        }
+        self
+    }
+
+    fn touch(&self, length: f64) -> bool {
         self.0.windows(2).any(|pair| {
             let reach = (Type::PLAIN.width(&pair[0].1) + Type::PLAIN.width(&pair[1].1)) / 2.0;
             (pair[1].0 - pair[0].0) * length < reach + 3.0
         })
     }
 
-    /// Leaves out every other tick until the labels stand apart, side by side, and any that would jut out.
-    pub fn thinned(mut self, length: f64) -> Self {
-        self.0.retain(|(share, label)| {
-            Type::PLAIN.width(label) / 2.0 < share.min(1.0 - share) * length + OVERHANG
-        });
-        while self.are_crowded(length) {
-            self.0 = self.0.into_iter().step_by(2).collect();
-        }
-        self
-    }
-
     /// Keeps as many ticks as have room for their labels, one on top of another.
     pub fn stacked(self, length: f64) -> Self {
-        let step = (self.0.len() as f64 * 0.9 * Type::PLAIN.size / length).ceil().max(1.0);
+        let gaps = self.0.windows(2).map(|pair| (pair[1].0 - pair[0].0) * length);
+        let step = (0.9 * Type::PLAIN.size / gaps.fold(f64::INFINITY, f64::min)).ceil().max(1.0);
         Self(self.0.into_iter().step_by(step as usize).collect())
     }
+}
+
+fn is_within((share, label): &(f64, String), length: f64) -> bool {
+    Type::PLAIN.width(label) / 2.0 < share.min(1.0 - share) * length + OVERHANG
 }
 
 impl Ranged for Ticks {

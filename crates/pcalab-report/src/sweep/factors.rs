@@ -35,29 +35,21 @@ pub fn names_solver(column: &str) -> bool {
     column == "backend" || is_setting(column)
 }
 
-/// The backend, and those of its settings that vary and are not `placed` elsewhere.
+/// The backend, and those of its settings that vary, unless they are `placed` elsewhere.
 pub fn solver_columns<'a>(results: &'a Results, rows: &Rows<'_>, placed: &[&str]) -> Vec<&'a str> {
     let settings = results.factors().filter(|factor| is_setting(factor));
-    with_those_telling("backend", settings, rows, placed)
-}
-
-/// The data, and whatever else of the problem varies and is not `placed` elsewhere, but for the seed.
-pub fn problem_columns<'a>(results: &'a Results, rows: &Rows<'_>, placed: &[&str]) -> Vec<&'a str> {
-    let others = results.factors().filter(|&factor| !names_solver(factor) && factor != "seed");
-    with_those_telling("data", others, rows, placed)
-}
-
-fn with_those_telling<'a>(
-    first: &'a str,
-    candidates: impl Iterator<Item = &'a str>,
-    rows: &Rows<'_>,
-    placed: &[&str],
-) -> Vec<&'a str> {
-    let mut columns = telling(rows, &[placed, &[first]].concat(), candidates);
-    if !placed.contains(&first) {
-        columns.insert(0, first);
+    let mut columns = telling(rows, &[placed, &["backend"]].concat(), settings);
+    if !placed.contains(&"backend") {
+        columns.insert(0, "backend");
     }
     columns
+}
+
+/// What varies of the problem, but for the seed and what is `placed` elsewhere. If nothing does, the data.
+pub fn problem_columns<'a>(results: &'a Results, rows: &Rows<'_>, placed: &[&str]) -> Vec<&'a str> {
+    let factors = results.factors().filter(|&factor| !names_solver(factor) && factor != "seed");
+    let columns = telling(rows, placed, factors);
+    if columns.is_empty() && !placed.contains(&"data") { vec!["data"] } else { columns }
 }
 
 /// What still varies among rows that agree in `placed`, in words such as "3 seeds and every k".

@@ -7,7 +7,7 @@ use pcalab_eval::results::{Results, Row, Rows};
 
 use super::Plot;
 use super::cell::{falls_short, number};
-use super::columns::{axis, describe};
+use super::columns::{self, axis, describe};
 use super::factors::{nested, problem_columns, solver_columns};
 use super::roles::{MOST_ASKED, Roles};
 use super::selection::{check_count, listed};
@@ -28,11 +28,21 @@ struct Side<'a> {
 
 impl<'a> Side<'a> {
     /// With a category for each of `groups`, which agree in `columns`.
-    fn new(groups: &[Rows<'a>], columns: Vec<&'a str>, label: &str) -> Self {
-        let name = |group: &Rows<'_>| match columns[..] {
-            [column] => group.text(column).into(),
-            _ => describe(group[0], &columns),
+    fn new(groups: &[Rows<'a>], columns: Vec<&'a str>, label: Option<&str>) -> Self {
+        // Where each category has a value in every column, the columns are named once, in the label.
+        let is_full = groups.iter().all(|group| !cells(group[0], &columns).contains(&""));
+        let is_terse = is_full || columns.len() == 1;
+        let name = |group: &Rows<'a>| match is_terse {
+            true => cells(group[0], &columns).join(", "),
+            false => describe(group[0], &columns),
         };
+        let own = match columns[..] {
+            ["backend" | "data"] => String::new(),
+            [column] => columns::label(column).into(),
+            _ if is_terse => columns.join(", ").replace("set.", ""),
+            _ => String::new(),
+        };
+        let label = label.unwrap_or(&own);
         let categories = groups.iter().map(name).collect();
         let places = groups.iter().map(|group| cells(group[0], &columns)).zip(0..).collect();
         Self { columns, axis: Axis { categories, ..Axis::new(label, Scale::Linear) }, places }
@@ -57,8 +67,7 @@ impl Plot {
     ) -> Result<Figure> {
         let rows = self.rows(results)?;
         let sides = [(&self.x, &self.x_label), (&self.y, &self.y_label)].map(|(column, label)| {
-            let label = axis(&rows, column, label.as_deref(), None).label;
-            Side::new(&rows.groups(&[column]), vec![column], &label)
+            Side::new(&rows.groups(&[column]), vec![column], label.as_deref())
         });
         Ok(self.tiled(&rows, sides, &listed(&self.panels), |rows, place| {
             let (colour, meaning, text) = tile(rows);
@@ -84,11 +93,12 @@ impl Plot {
             vec![&*self.y]
         };
         let roles = Roles::new(self, results, &rows, [&across[..], &up].concat())?;
-        // A map has no lines, so what would have told them apart makes panels.
-        let panels = match self.panels {
-            Some(_) => roles.panels,
-            None => [roles.series, roles.panels].concat(),
-        };
+        let mut panels = roles.panels;
+        if self.panels.is_none() {
+            // A map has no lines, so what would have told them apart makes panels.
+            panels.splice(0..0, roles.series);
+            panels.retain(|column| !roles.points.contains(column));
+        }
         check_count(rows.groups(&panels).len(), MOST_ASKED, "panels", &self.mention())?;
         let placed = [&across[..], &up, &panels].concat();
         let sides = [
@@ -130,12 +140,6 @@ impl Plot {
     ) -> Result<Side<'a>> {
         let mut groups = nested(rows, &columns);
         check_count(groups.len(), MOST_SQUARES, "squares along a side", &self.mention())?;
-        let own = match columns[..] {
-            [column] if column != "backend" && column != "data" => {
-                axis(rows, column, None, None).label
-            }
-            _ => String::new(),
-        };
         match columns[..] {
             [column] if rows.numbers(column).len() == rows.len() => {
                 groups.sort_by(|a, b| a.least(column).total_cmp(&b.least(column)));
@@ -143,7 +147,7 @@ impl Plot {
             _ if is_upright => groups.reverse(),
             _ => {}
         }
-        Ok(Side::new(&groups, columns, label.as_ref().unwrap_or(&own)))
+        Ok(Side::new(&groups, columns, label.as_deref()))
     }
 
     fn tiled<'a>(

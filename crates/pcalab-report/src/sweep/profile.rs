@@ -91,6 +91,9 @@ impl Plot {
         if rows.iter().any(|row| row.has("status", "ok") && row.number(&self.x).is_none()) {
             notes.push(format!("A trial with no {} counts as unsolved.", self.x));
         }
+        if rows.with("status", "ok").least(&self.x) == 0.0 {
+            notes.push("Where the least cost is zero, any other counts as unsolved.".into());
+        }
         notes
     }
 }
