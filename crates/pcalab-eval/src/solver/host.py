@@ -49,7 +49,7 @@ class Host:
             account = self.answer(folder)
         except NotImplementedError as refusal:
             account = {"skipped": str(refusal) or "it does not take this problem"}
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001 - a solver may raise anything
             account = {"error": f"{type(error).__name__}: {error}"}
         finish(folder, account)
 
@@ -205,15 +205,17 @@ def resident_bytes(field: str) -> int:
 
 def reset_peak() -> int | None:
     """Start the peak of resident memory afresh from what is held now. Only Linux allows it."""
-    try:
-        peak = Path("/proc/self/clear_refs").open("w")
-    except OSError:
+    if sys.platform != "linux":
         return None
     gc.collect()
     # Memory that was freed and is still resident would hide what the solver takes.
-    getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
-    with peak:
-        peak.write("5")
+    library = ctypes.CDLL(None)
+    if hasattr(library, "malloc_trim"):
+        library.malloc_trim(0)
+    try:
+        Path("/proc/self/clear_refs").write_text("5")
+    except OSError:
+        return None
     return resident_bytes("VmRSS")
 
 
@@ -263,7 +265,7 @@ def main(target: str, *wishes: str) -> None:
         folder = Path(json.loads(line))
         try:
             host = host or Host(load_solver(target), operator="operator" in wishes)
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001 - an import may raise anything
             finish(folder, {"error": f"it cannot be loaded: {type(error).__name__}: {error}"})
         else:
             host.serve(folder)

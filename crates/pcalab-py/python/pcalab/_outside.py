@@ -77,7 +77,7 @@ def _checksums(solve: Any) -> dict[str, str]:
 @cache
 def _host_module() -> ModuleType:
     module = ModuleType("pcalab_host")
-    exec(_core.PYTHON_HOST, module.__dict__)
+    exec(_core.PYTHON_HOST, module.__dict__)  # noqa: S102 - the source is pcalab's own
     return module
 
 

@@ -11,6 +11,8 @@ use crate::sweep::run::Outcome;
 
 /// A ratio of times that is let pass, since the mere placing of code can move a time this far.
 const TIME_MARGIN: f64 = 1.05;
+/// Rounds too noisy to rule out this ratio of times leave a case in doubt.
+const SLOWDOWN_TO_RULE_OUT: f64 = 1.2;
 /// Errors within this factor of each other are a tie.
 const ERROR_MARGIN: f64 = 1.1;
 /// Errors under this share of what the tolerance allows are all alike.
@@ -122,10 +124,11 @@ impl Rounds {
         self.0.push((old, new));
     }
 
-    /// Whether they hint at a regression, and prove none at this `level`.
+    /// Whether they leave room for a regression, and prove none at this `level`.
     pub fn is_in_doubt(&self, level: f64) -> bool {
         let case = self.case("", level);
         let is_suspect = case.time_ratio > TIME_MARGIN
+            || case.time_bounds.is_none_or(|(_, high)| high > SLOWDOWN_TO_RULE_OUT)
             || chance_of_so_few(case.better_rounds, case.worse_rounds) < SUSPICIOUS;
         is_suspect && !case.is_regression()
     }
