@@ -63,7 +63,7 @@ fn each_way_of_failing_is_a_row_and_the_run_goes_on() {
         ("idles", "true".into(), "wrote no components"),
         ("narrow", with("components.csv", "1,0\\n0,1\\n"), "2 × 2 components"),
         ("short", with("variances.csv", "10.5\\n"), "1 × 1 variances"),
-        ("nan", with("variances.csv", "10.5\\nnan\\n3.5\\n"), "NaN"),
+        ("nan", with("variances.csv", "10.5\\nnan\\n3.5\\n"), "variances.csv"),
         ("garbled", with("result.json", "{"), "result.json cannot be read"),
         ("backwards", with("result.json", r#"{"seconds": -1}"#), "`seconds` as -1"),
         ("owns_up", with("result.json", r#"{"error": "no convergence"}"#), "no convergence"),

@@ -5,12 +5,11 @@ use std::path::Path;
 
 use pcalab::kernel::Kernel;
 use pcalab::{Job, Mat};
-use pcalab_data::{Missing, ReadOptions, Table};
+use pcalab_data::SavedMatrix;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Handout, Settings, Usage};
-use crate::machine::available_memory;
 use crate::results::files::read_text;
 
 /// The file of a solver's own account.
@@ -174,16 +173,7 @@ fn matrix(folder: &Path, name: &str) -> Result<Mat<f64>, String> {
     let Some(path) = paths.iter().find(|path| path.is_file()) else {
         return Err(format!("it wrote no {name}.npy or {name}.csv"));
     };
-    let options = ReadOptions {
-        missing: Missing::Keep,
-        allows_vector: true,
-        memory: available_memory(),
-        ..Default::default()
-    };
-    let table = Table::read(path, &options).map_err(|error| in_a_line(&error.to_string()))?;
-    let source = table.source();
-    let (height, width) = source.shape();
-    let matrix = Mat::from_fn(height, width, |i, j| source.get(i, j));
+    let matrix = SavedMatrix::read(path).map_err(|error| in_a_line(&error.to_string()))?.values;
     if !matrix.is_all_finite() {
         return Err(format!("there is a NaN or an infinity in its {name}"));
     }
