@@ -40,6 +40,8 @@ pub(crate) enum Repeats {
     /// As often as a short while allows.
     ByTime,
     Exactly(usize),
+    /// So many times, of which only the first is graded.
+    GradedOnce(usize),
 }
 
 /// The rules under which entrants are timed and judged.
@@ -113,12 +115,16 @@ impl Contest<'_> {
     ) -> Result<()> {
         let start = Instant::now();
         let attempt = self.attempt(entrant, runs.count() + 1, self.solver_limit, judges)?;
-        runs.add(entrant.contender, &attempt, start, judges)
+        if !matches!(self.repeats, Repeats::GradedOnce(_)) {
+            runs.grade(entrant.contender, &attempt, judges)?;
+        }
+        runs.add_cost(attempt.cost, start);
+        Ok(())
     }
 
     fn wants_more(&self, runs: &JudgedRuns) -> bool {
         match self.repeats {
-            Repeats::Exactly(count) => runs.count() < count,
+            Repeats::Exactly(count) | Repeats::GradedOnce(count) => runs.count() < count,
             Repeats::ByTime => {
                 let is_short = |&(most, seconds): &(usize, f64)| {
                     runs.count() < most && runs.seconds_spent() < seconds

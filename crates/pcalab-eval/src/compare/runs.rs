@@ -8,7 +8,7 @@ use pcalab::Result;
 use super::attempt::{Attempt, Found};
 use super::contender::Contender;
 use super::judges::Judges;
-use super::{Entry, Status, Timing};
+use super::{Entry, Spent, Status, Timing};
 use crate::Assessment;
 
 pub(crate) struct JudgedRuns {
@@ -65,17 +65,22 @@ impl JudgedRuns {
         self.last_seconds
     }
 
-    /// Takes in a further run, which began at `start`.
-    pub fn add(
+    /// Takes in the `cost` of a further run, which began at `start`.
+    pub fn add_cost(&mut self, cost: Spent, start: Instant) {
+        self.timing.add(cost.seconds);
+        // The least peak leaves out buffers that a library allocates once and keeps.
+        self.peak_bytes = self.peak_bytes.into_iter().chain(cost.peak_bytes).min();
+        self.last_seconds = start.elapsed().as_secs_f64();
+        self.seconds_spent += self.last_seconds;
+    }
+
+    /// Takes in the answer of a further run.
+    pub fn grade(
         &mut self,
         contender: &Contender,
         attempt: &Attempt,
-        start: Instant,
         judges: &mut Judges<'_>,
     ) -> Result<()> {
-        self.timing.add(attempt.cost.seconds);
-        // The least peak leaves out buffers that a library allocates once and keeps.
-        self.peak_bytes = self.peak_bytes.into_iter().chain(attempt.cost.peak_bytes).min();
         let fingerprint = attempt.found.fingerprint();
         let status = match self.seen.get(&fingerprint) {
             Some(&status) => status,
@@ -91,8 +96,6 @@ impl JudgedRuns {
         };
         self.seen.insert(fingerprint, status);
         self.failed_runs += usize::from(status != Status::Ok);
-        self.last_seconds = start.elapsed().as_secs_f64();
-        self.seconds_spent += self.last_seconds;
         Ok(())
     }
 

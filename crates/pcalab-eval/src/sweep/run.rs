@@ -41,6 +41,8 @@ pub(super) struct Runner<'a> {
     measure: Measure<'a>,
     /// The checksum of each data file, by its name in the spec.
     checksums: BTreeMap<String, String>,
+    /// What a trial's number of repeats means.
+    pub repeats: fn(usize) -> Repeats,
     machine: Machine,
     /// A pool for each number of threads that a trial has asked for.
     pools: HashMap<usize, ThreadPool>,
@@ -52,7 +54,14 @@ impl<'a> Runner<'a> {
         measure: Measure<'a>,
         checksums: BTreeMap<String, String>,
     ) -> Self {
-        Self { roster, measure, checksums, machine: Machine::current(), pools: HashMap::new() }
+        Self {
+            roster,
+            measure,
+            checksums,
+            repeats: Repeats::Exactly,
+            machine: Machine::current(),
+            pools: HashMap::new(),
+        }
     }
 
     /// Whether two trials have the same matrix.
@@ -135,7 +144,7 @@ impl<'a> Runner<'a> {
             time_limit: trial.options.time_limit(),
             solver_limit: trial.options.time_limit(),
             budget: Budget::unlimited(),
-            repeats: Repeats::Exactly(trial.options.repeats()),
+            repeats: (self.repeats)(trial.options.repeats()),
             pool: Some(self.pool(self.threads(trial))?),
             observe: &|_| (),
         };

@@ -1,6 +1,7 @@
 //! The paired test, on a randomized solver whose clock is made up, so that nothing here is timed.
 
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use pcalab::backends::Randomized;
 use pcalab::{Family, Mat, Pca, Source};
@@ -21,11 +22,15 @@ struct Sketch {
     iterations: usize,
     /// It pays no heed to the seed of the request.
     seed: u64,
+    /// Whether each run has another seed.
+    is_restless: bool,
     /// Its time, before noise of 10%.
     seconds: f64,
 }
 
-const OLD: Sketch = Sketch { iterations: 3, seed: 0, seconds: 1.0 };
+static RUNS: AtomicU64 = AtomicU64::new(0);
+
+const OLD: Sketch = Sketch { iterations: 3, seed: 0, is_restless: false, seconds: 1.0 };
 
 impl Program for Sketch {
     fn run(&self, folder: &Path, _: usize, _: f64) -> Result<Usage, String> {
@@ -35,9 +40,10 @@ impl Program for Sketch {
         let request: Value =
             serde_json::from_slice(&std::fs::read(folder.join("request.json")).unwrap()).unwrap();
         let table = Table::read(folder.join("data.npy"), &ReadOptions::default()).unwrap();
+        let seed = if self.is_restless { RUNS.fetch_add(1, Relaxed) } else { self.seed };
         let backend = Randomized { iterations: self.iterations, oversampling: 2 };
         let model =
-            Pca::new().components(3).seed(self.seed).fit_source(&backend, table.source()).unwrap();
+            Pca::new().components(3).seed(seed).fit_source(&backend, table.source()).unwrap();
         let variances = Mat::from_fn(3, 1, |i, _| model.explained_variance()[i]);
         for (name, values) in
             [("components", model.components().unwrap()), ("variances", variances.as_ref())]
@@ -68,6 +74,12 @@ fn another_seed_alone_raises_no_alarm() {
             assert_eq!(findings(spec, OLD, Sketch { seed, ..OLD }).unwrap(), []);
         }
     }
+}
+
+#[test]
+fn a_side_that_draws_its_own_seeds_is_not_judged_by_its_worst_run() {
+    let spec = GENERATED.replace("repeats = 1", "repeats = 8");
+    assert_eq!(findings(&spec, OLD, Sketch { seed: 1, is_restless: true, ..OLD }).unwrap(), []);
 }
 
 #[test]

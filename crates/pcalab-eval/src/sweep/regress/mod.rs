@@ -20,6 +20,7 @@ use super::run::{Outcome, Runner};
 use super::spec::Scope;
 use super::{Roster, Spec, Trial};
 use crate::compare::contender::Contender;
+use crate::compare::contest::Repeats;
 use crate::machine::available_memory;
 
 /// The most chance of a false alarm in a whole run. Time and accuracy share it, as do the cases and the looks.
@@ -90,6 +91,8 @@ impl<'a> Regress<'a> {
 
         let level = LEVEL / (2 * LOOKS.len() * new.trials.len()) as f64;
         let mut runner = Runner::new(roster, &|_| Ok(Vec::new()), BTreeMap::new());
+        // The worst of several answers would count against a side that draws its own seeds.
+        runner.repeats = Repeats::GradedOnce;
         let mut cases = Vec::new();
         for (old_trial, trial) in pairs() {
             let sides = [roster.contender(&old_trial.method)?, roster.contender(&trial.method)?];
