@@ -5,6 +5,7 @@
 mod commands;
 mod failure;
 mod guard;
+mod input_flags;
 mod options;
 mod output;
 mod wording;

@@ -3,14 +3,15 @@
 use std::path::PathBuf;
 
 use bytesize::ByteSize;
-use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
 use pcalab::{Backend, Pca, Precision, backends};
-use pcalab_data::{Decimal, Missing, ReadOptions};
+use pcalab_data::{ReadOptions, WEIGHTS_OPTION};
 use pcalab_eval::sweep::Roster;
 use pcalab_eval::{Lineup, Solver};
 
 use crate::failure::Result;
+use crate::input_flags::InputFlags;
 use crate::output::Printing;
 
 /// Accepts any of a few words.
@@ -25,33 +26,8 @@ fn one_of<T: Clone + Send + Sync + 'static, const COUNT: usize>(
 #[derive(Args)]
 #[command(next_help_heading = "Input")]
 pub struct Input {
-    /// Use only these columns: names, positions from 1, or ranges FIRST:LAST
-    #[arg(long, value_name = "COL,...", value_delimiter = ',')]
-    columns: Vec<String>,
-    /// Leave these columns out
-    #[arg(long, value_name = "COL,...", value_delimiter = ',')]
-    exclude: Vec<String>,
-    /// Take these columns as categories, by factor analysis of mixed data; it standardises the others
-    #[arg(long, value_name = "COL,...", value_delimiter = ',')]
-    categorical: Vec<String>,
-    /// The file has one sample a column
-    #[arg(long)]
-    transpose: bool,
-    /// Codes that stand for a missing value, beyond the usual NA, NaN and empty
-    #[arg(long, value_name = "VALUE,...", value_delimiter = ',', allow_hyphen_values = true)]
-    na: Vec<String>,
-    /// Leave out the rows with missing values, fill them with their columns' means, or fit probabilistic PCA [default: an error]
-    #[arg(long, value_name = "HOW", value_parser = one_of([("drop", Missing::Drop), ("mean", Missing::Mean), ("ppca", Missing::Ppca)]))]
-    missing: Option<Missing>,
-    /// The sheet of an .xlsx file, or the array of an .npz file
-    #[arg(long, value_name = "NAME", visible_alias = "sheet")]
-    part: Option<String>,
-    /// Whether the first row holds names [default: worked out from the file]
-    #[arg(long, value_name = "yes|no", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
-    header: Option<bool>,
-    /// The decimal mark [default: worked out from the file]
-    #[arg(long, value_name = "MARK", value_parser = one_of([("point", Decimal::Point), ("comma", Decimal::Comma)]))]
-    decimal: Option<Decimal>,
+    #[command(flatten)]
+    flags: InputFlags,
     /// The precision to hold the data in [default: that of an .npy file of floats, else f64]
     #[arg(long, value_parser = one_of([("f32", Precision::F32), ("f64", Precision::F64)]))]
     dtype: Option<Precision>,
@@ -59,32 +35,14 @@ pub struct Input {
 
 impl Input {
     pub fn options(&self) -> ReadOptions {
-        ReadOptions {
-            columns: self.columns.clone(),
-            exclude: self.exclude.clone(),
-            label: None,
-            weights: None,
-            categorical: self.categorical.clone(),
-            levels: vec![],
-            expected: None,
-            former_weights: None,
-            precision: self.dtype,
-            header: self.header,
-            decimal: self.decimal,
-            transpose: self.transpose,
-            allows_vector: false,
-            part: self.part.clone(),
-            codes: self.na.clone(),
-            missing: self.missing.unwrap_or_default(),
-            memory: pcalab_eval::available_memory(),
-        }
+        let memory = pcalab_eval::available_memory();
+        ReadOptions { precision: self.dtype, memory, ..self.flags.0.clone() }
     }
 }
 
 #[derive(Args)]
 pub struct Weights {
-    /// Weight each row by its number in this column, which is then not analysed
-    #[arg(long, value_name = "COL", help_heading = "Input")]
+    #[arg(long, value_name = "COL", help = WEIGHTS_OPTION.help, help_heading = "Input")]
     weights: Option<String>,
 }
 

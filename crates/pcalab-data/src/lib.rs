@@ -17,6 +17,7 @@ mod error;
 mod explain;
 mod formats;
 mod generate;
+mod input_options;
 mod matrix;
 mod message;
 mod missing;
@@ -40,6 +41,7 @@ pub use generate::{
     Counts, Generated, Generator, Genotypes, Planted, Planting, Recipe, Spectrum, Truth,
 };
 pub use message::{ReadMessage, ReadRemedy, ReadWording, quoted};
+pub use input_options::{INPUT_OPTIONS, InputOption, Takes, WEIGHTS_OPTION, Word};
 pub use options::{Decimal, FormerWeights, Missing, ReadOptions, numeric_codes};
 pub use output::{Output, Sink, TABLE_FORMATS, save_blocks, write_csv};
 pub use rows::RowName;

@@ -252,6 +252,7 @@ def test_the_command_keeps_its_exit_status():
         "._truncated",
         "._mixed",
         "._embeddings",
+        "._generate",
     ],
 )
 def test_the_examples_in_the_docstrings(module):
