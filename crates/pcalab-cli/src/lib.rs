@@ -18,8 +18,8 @@ use pcalab_eval::CountingAllocator;
 use pcalab_study::Product;
 
 use crate::commands::{
-    advise, apply, backends, calibrate, choose, compare, evaluate, fit, gate, grade, plot, regress,
-    sweep,
+    advise, apply, backends, calibrate, choose, compare, evaluate, fit, gate, grade, merge, plot,
+    regress, sweep,
 };
 
 /// Find out which way of computing PCA is right for your data, and use it.
@@ -54,6 +54,8 @@ enum Command {
     Backends(backends::Arguments),
     /// Measure a grid of data, backends and settings, and draw the results
     Sweep(sweep::Arguments),
+    /// Join the results of a sweep's shards, or of its runs on several machines
+    Merge(merge::Arguments),
     /// Draw a sweep's figures and page again from its table
     Plot(plot::Arguments),
     /// Check a sweep's errors, passes, iterations and memory against a baseline
@@ -90,6 +92,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Backends(arguments) => backends::run(&arguments),
         Command::Sweep(arguments) => sweep::run(&arguments),
         Command::Plot(arguments) => plot::run(&arguments),
+        Command::Merge(arguments) => merge::run(&arguments),
         Command::Gate(arguments) => gate::run(&arguments),
         Command::Regress(arguments) => regress::run(&arguments),
     };

@@ -1,6 +1,6 @@
 //! A table of numbers with its names and labels.
 
-use pcalab::{Categorical, Samples, Source};
+use pcalab::{Categorical, Pca, Samples, Source};
 
 use crate::error::{Error, Result};
 use crate::matrix::Matrix;
@@ -147,6 +147,13 @@ impl Table {
     /// How many of its columns are those of [`categories`](Self::categories), for [`Pca::mixed`](pcalab::Pca::mixed).
     pub fn indicators(&self) -> usize {
         self.categories.iter().map(|column| column.levels.len()).sum()
+    }
+
+    /// `pca`, with the scaling that its categories need, and its way of filling missing values.
+    pub fn options_of_fit(&self, pca: Pca) -> Pca {
+        let mut pca = pca.mixed(self.indicators());
+        pca.impute = self.missing.impute().or(pca.impute);
+        pca
     }
 
     /// The name of the column that [`ReadOptions::label`](crate::ReadOptions::label) asked for.

@@ -57,7 +57,5 @@ pub fn column_names(model: &Model) -> Vec<String> {
 
 /// `pca`, with the scaling that the categories of a `table` need, and its way of filling missing values.
 pub fn options_for_table(pca: Pca, table: &Table) -> Pca {
-    let mut pca = pca.mixed(table.indicators());
-    pca.impute = table.missing.impute().or(pca.impute);
-    pca
+    table.options_of_fit(pca)
 }

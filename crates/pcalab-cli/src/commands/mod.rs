@@ -12,6 +12,7 @@ pub mod fit;
 mod fitting;
 pub mod gate;
 pub mod grade;
+pub mod merge;
 pub mod plot;
 pub mod regress;
 pub mod sweep;

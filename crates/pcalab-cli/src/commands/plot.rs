@@ -6,7 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use pcalab::text;
 use pcalab_report::figure::ImageFormat;
 use pcalab_report::{SweepReport, table_in};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::failure::Result;
 use crate::guard::check_outputs;
@@ -48,27 +48,37 @@ pub fn run(Arguments { results, spec, out, drawing, printing }: &Arguments) -> R
     check_outputs(&[&table], &[])?;
     let report = SweepReport::read(&table, spec.as_deref())?;
     let folder = out.clone().unwrap_or_else(|| table.with_file_name(""));
-    save(&report, &Path::new(".").join(folder), drawing, printing)
+    save(&report, &Path::new(".").join(folder), json!({}), drawing, printing)
 }
 
-/// Draws the sweep in `folder`, beside its results, and prints its summary.
-pub fn draw(folder: &Path, drawing: &Drawing, printing: &Printing) -> Result {
-    save(&SweepReport::read(folder, None)?, folder, drawing, printing)
+/// Draws the sweep in `folder`, beside its results, and prints its summary. In JSON that also has
+/// the keys of `more`.
+pub fn draw(folder: &Path, more: Value, drawing: &Drawing, printing: &Printing) -> Result {
+    save(&SweepReport::read(folder, None)?, folder, more, drawing, printing)
 }
 
-fn save(report: &SweepReport, folder: &Path, drawing: &Drawing, printing: &Printing) -> Result {
+fn save(
+    report: &SweepReport,
+    folder: &Path,
+    more: Value,
+    drawing: &Drawing,
+    printing: &Printing,
+) -> Result {
     let saved = report.save(folder, drawing.format)?;
     let trials = report.trials();
     let statuses = trials
         .groups(&["status"])
         .into_iter()
         .map(|group| (group.text("status").to_string(), json!(group.len())));
-    let json = json!({
+    let mut json = json!({
         "trials": trials.len(),
         "statuses": statuses.collect::<serde_json::Map<_, _>>(),
         "folder": folder.to_string_lossy(),
         "files": saved.files().map(|path| path.to_string_lossy()).collect::<Vec<_>>(),
     });
+    for (key, value) in more.as_object().into_iter().flatten() {
+        json[key] = value.clone();
+    }
     printing.result(&json, &report.summary())?;
     if let Some(row) = trials.with("status", "failed").first() {
         let trial = row.text("trial");

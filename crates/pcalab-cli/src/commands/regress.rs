@@ -36,7 +36,8 @@ pub fn run(Arguments { spec, old, new, rounds, solvers, threads, printing }: &Ar
     let roster = solvers.roster()?;
     let steps = printing.steps(format!("setting `{new}` against `{old}`"));
     let observe = |case: &str, round: usize| steps.begin(format!("round {round} of {case}"));
-    let verdict = Regress { old, new, rounds: *rounds, observe: &observe }.run(spec, &roster)?;
+    let verdict = Regress { rounds: *rounds, observe: &observe, ..Regress::new(old, new) }
+        .run(spec, &roster)?;
     drop(steps);
     Ok(printing.verdict(verdict.passed, &verdict, &regress_summary(&verdict))?)
 }

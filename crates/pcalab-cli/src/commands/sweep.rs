@@ -1,20 +1,18 @@
 //! `pcalab sweep`.
 
-use std::cell::Cell;
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use pcalab::text;
-use pcalab_eval::sweep::{MANIFEST, RESULTS, Spec, Sweep, SweepError, Trial};
+use pcalab_eval::sweep::{MANIFEST, Plan, PlanOptions, RESULTS, Shard, Sweep, SweepError, Trial};
 use pcalab_report::Contents;
+use serde_json::json;
 
 use super::plot::{self, Drawing};
 use crate::failure::{Failure, Result};
 use crate::guard::check_outputs;
 use crate::options::{Solvers, Threads};
 use crate::output::Printing;
-
-/// Seconds between lines of progress in a log, which cannot show a live line.
-const LOG_EVERY: u64 = 5;
 
 #[derive(clap::Args)]
 #[command(after_help = r#"A spec is TOML, and each list in it is an axis of the grid:
@@ -32,7 +30,7 @@ const LOG_EVERY: u64 = 5;
   [[data]]
   file = "mine.csv""#)]
 pub struct Arguments {
-    /// The sweep's spec
+    /// The sweep's spec, or the manifest.json of a sweep to run again
     #[arg(value_name = "SPEC.toml")]
     spec: PathBuf,
     /// The folder for the table, the manifest, the figures and the page [default: SPEC without .toml]
@@ -41,6 +39,12 @@ pub struct Arguments {
     /// Replace the results in the folder, and do not carry on from them
     #[arg(long)]
     fresh: bool,
+    /// Run only this share of the problems, such as 2/4; `pcalab merge` joins the shards
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// The folder that the paths of data files start from [default: the spec's]
+    #[arg(long, value_name = "DIR")]
+    data: Option<PathBuf>,
     #[command(flatten)]
     solvers: Solvers,
     #[command(flatten)]
@@ -51,62 +55,76 @@ pub struct Arguments {
     printing: Printing,
 }
 
-pub fn run(
-    Arguments { spec: path, out, fresh, solvers, threads, drawing, printing }: &Arguments,
-) -> Result {
+pub fn run(arguments: &Arguments) -> Result {
+    let Arguments { spec: path, out, shard, data, solvers, threads, drawing, printing, .. } =
+        arguments;
     threads.start()?;
-    let spec = Spec::read_for(path, solvers.roster()?)?;
+    let options = PlanOptions { out: out.as_deref(), shard: *shard, data: data.as_deref() };
+    let plan = Plan::open(path, solvers.roster()?, options).map_err(worded)?;
+    let Plan { spec, folder, original } = &plan;
     // A mistake in a figure should show before the trials are run.
     Contents::of(&spec.outline)?;
-    if let Some(folder) = out {
-        pcalab::Format::check_folder(folder)?;
-    }
-    let usual = || path.with_extension(if path.extension().is_some() { "" } else { "out" });
-    let folder = out.clone().unwrap_or_else(usual);
-    let manifest = folder.join(MANIFEST);
     if folder.is_dir() {
         let mut inputs: Vec<&Path> =
             spec.trials.iter().filter_map(Trial::file).chain([&**path]).collect();
         inputs.dedup();
-        check_outputs(&inputs, &[&folder.join(RESULTS), &manifest])?;
+        check_outputs(&inputs, &[&folder.join(RESULTS), &folder.join(MANIFEST)])?;
     }
 
-    let bar = printing.progress("starting");
-    // The period in which a line was last logged, once a trial has begun.
-    let logged = Cell::new(None);
-    let observe = |trial: &Trial, done: usize| {
-        let step = format!("trial {} of {}: {}", done + 1, spec.trials.len(), trial.name);
-        let period = Some(bar.elapsed().as_secs() / LOG_EVERY);
-        if logged.get().is_none() && done > 0 {
-            let finished = text::count(done, "finished trial");
-            let note = format!("carrying on from {finished} in {}", folder.display());
-            bar.suspend(|| printing.note(note));
-        }
-        if logged.replace(period) != period && bar.is_hidden() {
-            printing.note(&step);
-        }
-        bar.set_message(step);
-    };
-    let sweep = Sweep { fresh: *fresh, observe: &observe, ..Sweep::new(&spec) };
-    match sweep.run(&folder) {
-        Ok(_) => {}
-        Err(error @ SweepError::CannotResume { .. }) => {
-            return Err(
-                format!("{error}; replace them with --fresh, or choose another --out").into()
-            );
-        }
-        Err(SweepError::Other(error)) => return Err(error.into()),
+    let told = plan.differences();
+    told.iter().for_each(|difference| printing.note(difference));
+    run_trials(&plan, arguments)?;
+    let differences = plan.differences();
+    for difference in differences.iter().filter(|difference| !told.contains(difference)) {
+        printing.note(difference);
     }
-    bar.finish_and_clear();
-    if logged.get().is_none() {
-        let folder = folder.display();
-        printing.note(format!("every trial was in {folder} already; --fresh runs them again"));
+    let mut more = json!({});
+    if original.is_some() {
+        if differences.is_empty() {
+            printing.note("the data, the program and the machine are those of the manifest");
+        }
+        more["differences"] = json!(differences);
     }
-    match plot::draw(&folder, drawing, printing) {
+    match plot::draw(folder, more, drawing, printing) {
         Err(failure @ Failure::Library(pcalab_data::Error::Core(_))) => {
             let comfort = "The results are saved, so running this again only draws them";
             Err(format!("{failure}. {comfort}").into())
         }
         outcome => outcome,
     }
+}
+
+fn run_trials(Plan { spec, folder, .. }: &Plan, arguments: &Arguments) -> Result<()> {
+    let Arguments { fresh, printing, .. } = arguments;
+    let total = spec.trials.len();
+    let steps = OnceCell::new();
+    let heading = |done: usize| match done {
+        0 => format!("running {}", text::count(total, "trial")),
+        _ => format!(
+            "carrying on from {} in {}",
+            text::count(done, "finished trial"),
+            folder.display()
+        ),
+    };
+    let observe = |trial: &Trial, done: usize| {
+        let steps = steps.get_or_init(|| printing.steps(heading(done)));
+        steps.begin(format!("trial {} of {total}: {}", done + 1, trial.name));
+    };
+    Sweep { fresh: *fresh, observe: &observe, ..Sweep::new(spec) }.run(folder).map_err(worded)?;
+    if steps.get().is_none() {
+        let folder = folder.display();
+        printing.note(format!("every trial was in {folder} already; --fresh runs them again"));
+    }
+    Ok(())
+}
+
+fn worded(error: SweepError) -> Failure {
+    let remedy = match error {
+        SweepError::CannotResume { .. } => "replace them with --fresh, or choose another --out",
+        SweepError::NeedsFolder => "name it with --out",
+        SweepError::NeedsSolvers(_) => "give --solvers, with a file that has each of them",
+        SweepError::NeedsFile { .. } => "name the folder that has it with --data",
+        SweepError::Other(error) => return error.into(),
+    };
+    format!("{error}; {remedy}").into()
 }

@@ -15,6 +15,8 @@ mod rows;
 #[cfg(unix)]
 mod solvers;
 mod sweep;
+mod sweep_inputs;
+mod sweep_parts;
 mod using;
 mod weights;
 mod wrong_tool;

@@ -217,11 +217,16 @@ pub(crate) fn with_missing_values_filled<T>(
     mut pca: Pca,
     work: impl FnOnce(Samples<'_>, Pca) -> Result<T>,
 ) -> Result<T> {
-    let mut filled = None;
-    if pca.impute.is_some() && samples.rows.has_gaps() {
-        filled = pca.encoder(samples)?.fill(samples.rows)?;
-    }
+    let filled = filled_rows(samples, &pca)?;
     pca.impute = None;
     let rows = filled.as_ref().map_or(samples.rows, Stored::source);
     work(Samples { rows, weights: samples.weights }, pca)
+}
+
+/// A copy of the rows as the encoder of `pca` fills them, if it is to fill any.
+pub(crate) fn filled_rows(samples: Samples<'_>, pca: &Pca) -> Result<Option<Stored>> {
+    if pca.impute.is_none() || !samples.rows.has_gaps() {
+        return Ok(None);
+    }
+    pca.encoder(samples)?.fill(samples.rows)
 }

@@ -17,6 +17,11 @@ impl<'a> Row<'a> {
         self.columns.iter().position(|name| name == column).map_or("", |place| &self.cells[place])
     }
 
+    /// Every cell, with its column's name.
+    pub fn cells(self) -> Vec<(String, String)> {
+        self.columns.iter().cloned().zip(self.cells.iter().cloned()).collect()
+    }
+
     /// A cell, if it holds a finite number.
     pub fn number(self, column: &str) -> Option<f64> {
         self.text(column).parse().ok().filter(|number: &f64| number.is_finite())

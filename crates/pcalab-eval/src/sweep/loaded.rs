@@ -1,18 +1,20 @@
 //! A trial's data, generated or read.
 
-use pcalab::{Precision, Source, Stored};
+use pcalab::{Pca, Precision, Samples, Source, Stored};
 use pcalab_data::{Generated, ReadOptions, Recipe, Table, Truth};
 use pcalab_linalg::random::Random;
 
+use super::input::SpecWording;
 use super::trial::{DataOrigin, Trial};
-use crate::compare::Status;
 use crate::compare::fit::too_large;
+use crate::compare::{Status, filled_rows};
 use crate::machine::available_memory;
 
 /// The data that a run of trials shares.
 pub(super) enum Loaded {
     Generated(Stored, Box<Truth>),
-    Table(Box<Table>),
+    /// With a copy of its numbers in which the missing ones are filled, if it asks for that.
+    Table(Box<Table>, Option<Stored>),
     Shuffled(Stored),
 }
 
@@ -41,12 +43,20 @@ impl Loaded {
             DataOrigin::Sample(sample, options) => sample.read(&with(options)),
             DataOrigin::Generated(recipe) => return Self::generate(recipe, trial),
         };
-        match table {
-            Ok(table) => Ok(Self::Table(table.into())),
+        match table.and_then(|table| Self::filled(table, trial)) {
+            Ok(loaded) => Ok(loaded),
             // The row names the data already, and a table that is shared should not show local paths.
-            Err(pcalab_data::Error::Content { fault, .. }) => Err(Unavailable::failed(fault)),
+            Err(pcalab_data::Error::Content { fault, .. }) => {
+                Err(Unavailable::failed(fault.worded(&SpecWording)))
+            }
             Err(error) => Err(Unavailable::failed(error)),
         }
+    }
+
+    fn filled(table: Table, trial: &Trial) -> pcalab_data::Result<Self> {
+        let pca = table.options_of_fit(trial.pca(Some(table.source().shape())));
+        let filled = filled_rows(table.samples(), &pca).map_err(|error| table.explain(error))?;
+        Ok(Self::Table(table.into(), filled))
     }
 
     fn generate(recipe: &Recipe, trial: &Trial) -> Result<Self, Unavailable> {
@@ -63,8 +73,8 @@ impl Loaded {
     /// A file's rows and columns in an order drawn from `seed`, so that a solver with a fixed seed of its
     /// own still meets a new draw. Generated data is new for each seed already.
     pub fn shuffled(self, seed: u64) -> Self {
-        let Self::Table(table) = &self else { return self };
-        let source = table.source();
+        let Self::Table(table, _) = &self else { return self };
+        let source = self.source();
         // No outside solver takes weights or missing values, and categories must stay the last columns.
         if table.weights.is_some() || table.indicators() > 0 || source.has_gaps() {
             return self;
@@ -78,15 +88,29 @@ impl Loaded {
     pub fn source(&self) -> Source<'_> {
         match self {
             Self::Generated(data, _) | Self::Shuffled(data) => data.source(),
-            Self::Table(table) => table.source(),
+            Self::Table(table, filled) => filled.as_ref().map_or(table.source(), Stored::source),
         }
+    }
+
+    /// The rows with any weights.
+    pub fn samples(&self) -> Samples<'_> {
+        let weights =
+            if let Self::Table(table, _) = self { table.weights.as_deref() } else { None };
+        Samples { rows: self.source(), weights }
+    }
+
+    /// The options of a `trial`'s fit of these rows, within the memory that is free.
+    pub fn pca(&self, trial: &Trial) -> Pca {
+        let mut pca = trial.pca(Some(self.source().shape()));
+        pca.memory = available_memory();
+        if let Self::Table(table, _) = self { pca.mixed(table.indicators()) } else { pca }
     }
 
     /// What went into the data, if it was generated.
     pub fn truth(&self) -> Option<&Truth> {
         match self {
             Self::Generated(_, truth) => Some(truth),
-            Self::Table(_) | Self::Shuffled(_) => None,
+            Self::Table(..) | Self::Shuffled(_) => None,
         }
     }
 }

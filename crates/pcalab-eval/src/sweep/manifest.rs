@@ -7,8 +7,7 @@ use pcalab::write_atomically;
 use pcalab_data::Result;
 use serde::{Deserialize, Serialize};
 
-use super::trial::DataOrigin;
-use super::{MANIFEST, RESULTS, Spec};
+use super::{MANIFEST, RESULTS, Shard, Spec};
 use crate::Machine;
 use crate::results::files::{checksum, fault, read_text};
 use crate::solver::{Provenance, Solver};
@@ -21,6 +20,8 @@ const VERSION: u32 = 1;
 pub struct Manifest {
     pub format_version: u32,
     pub spec: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
     pub seeds: BTreeSet<u64>,
     pub files: BTreeMap<String, String>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -34,32 +35,34 @@ pub struct Manifest {
     pub program: String,
     pub cpu: String,
     pub threads: usize,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<Manifest>,
 }
 
 impl Manifest {
     /// The manifest of running `spec` here and now. It reads each data file once, for its checksum.
     pub fn current(spec: &Spec) -> Result<Self> {
         let mut files = BTreeMap::new();
-        for trial in &spec.trials {
-            if let DataOrigin::File { written, path, .. } = &trial.data.origin
-                && !files.contains_key(written)
-            {
-                if !path.is_file() {
-                    return Err(fault(
-                        path,
-                        "there is no such file; in a spec, a path starts from the spec's folder",
-                    ));
-                }
-                files.insert(
-                    written.clone(),
-                    checksum(path).map_err(pcalab::Error::io("read", path))?,
-                );
+        for (name, path) in spec.files() {
+            if !path.is_file() {
+                let why = "there is no such file; in a spec, a path starts from the spec's folder";
+                return Err(fault(path, why));
             }
+            files.insert(name.into(), checksum(path).map_err(pcalab::Error::io("read", path))?);
         }
+        Ok(Self { files, ..Self::without_files(spec) })
+    }
+
+    pub(super) fn without_files(spec: &Spec) -> Self {
         let seeds = spec.trials.iter().map(|trial| trial.seed).collect();
         let provenance = |solver: &Solver| (solver.name().into(), solver.provenance());
         let solvers = spec.solvers().map(provenance).collect();
-        Ok(Self { seeds, files, solvers, ..Self::of_program(&spec.text) })
+        Self { shard: spec.shard, seeds, solvers, ..Self::of_program(&spec.text) }
+    }
+
+    /// The manifest of each run behind its table: the parts of a merge, or else itself.
+    pub fn runs(&self) -> &[Self] {
+        if self.parts.is_empty() { std::slice::from_ref(self) } else { &self.parts }
     }
 
     /// Takes in the versions that the solver called `name` has reported.
@@ -76,6 +79,7 @@ impl Manifest {
         Self {
             format_version: VERSION,
             spec: spec.into(),
+            shard: None,
             seeds: BTreeSet::new(),
             files: BTreeMap::new(),
             solvers: BTreeMap::new(),
@@ -90,6 +94,7 @@ impl Manifest {
                 .unwrap_or("unknown".into()),
             cpu,
             threads,
+            parts: Vec::new(),
         }
     }
 
@@ -117,29 +122,5 @@ impl Manifest {
     /// Writes JSON, whole or not at all.
     pub fn save(&self, path: &Path) -> pcalab::Result<()> {
         write_atomically(path, |out| writeln!(out, "{}", serde_json::to_string_pretty(self)?))
-    }
-
-    /// Why rows measured under `earlier` cannot stand beside this one's, if they cannot.
-    pub(super) fn conflict(&self, earlier: &Self) -> Option<String> {
-        let changed = |(name, sum): &(&String, &String)| {
-            earlier.files.get(*name).is_some_and(|old| old != *sum)
-        };
-        let rewritten = |(name, solver): &(&String, &Provenance)| {
-            earlier.solvers.get(*name).is_some_and(|old| !old.is_same_solver(solver))
-        };
-        if let Some((name, _)) = self.files.iter().find(changed) {
-            Some(format!("{name} has changed since"))
-        } else if let Some((name, _)) = self.solvers.iter().find(rewritten) {
-            Some(format!("the solver `{name}` has changed since"))
-        } else if self.program != earlier.program || self.commit != earlier.commit {
-            Some("they are from another build of the program".into())
-        } else if self.cpu != earlier.cpu || self.threads != earlier.threads {
-            Some(format!(
-                "they were measured on {} with threads = {}",
-                earlier.cpu, earlier.threads
-            ))
-        } else {
-            None
-        }
     }
 }

@@ -16,17 +16,24 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod data_table;
+mod differences;
 mod error;
+mod expansion;
 pub mod gate;
 mod grid;
+mod input;
 mod loaded;
 mod manifest;
+mod merge;
 mod outline;
+mod plan;
 mod recipe;
 mod recovery;
 pub mod regress;
 mod roster;
 mod run;
+mod shard;
 mod spec;
 mod trial;
 mod trial_rows;
@@ -36,16 +43,22 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::time::Instant;
 
+use pcalab::Interrupt;
+
 pub use error::SweepError;
 pub use grid::listed_values;
 pub use manifest::Manifest;
+pub use merge::Merge;
 pub use outline::Outline;
+pub use plan::{Plan, PlanOptions};
 pub use recipe::recipe_of;
 pub use roster::{Registry, Roster};
+pub use shard::Shard;
 pub use spec::Spec;
 pub use trial::{Trial, TrialFit};
 
 use self::run::Runner;
+use self::trial::by_problem;
 use crate::results::{Results, Row};
 
 /// The table's name in a sweep's folder.
@@ -82,6 +95,16 @@ impl<'a> Sweep<'a> {
     /// Runs the trials that `folder` lacks, and keeps [`RESULTS`] and [`MANIFEST`] there up to date.
     /// A trial that fails is a row.
     pub fn run(&self, folder: &Path) -> Result<Results, SweepError> {
+        self.run_watching(folder, None)
+    }
+
+    /// As [`run`](Self::run), with any `interrupt` watched by the threads that it starts. The calling
+    /// thread must watch it too.
+    pub fn run_watching(
+        &self,
+        folder: &Path,
+        interrupt: Option<&Interrupt>,
+    ) -> Result<Results, SweepError> {
         let trials = &self.spec.trials;
         let table = folder.join(RESULTS);
         let places: HashMap<&str, usize> =
@@ -110,9 +133,11 @@ impl<'a> Sweep<'a> {
 
         let done = Cell::new(finished.len());
         let mut next_save = Instant::now();
-        let mut runner = Runner::new(&self.spec.roster, self.measure, manifest.files.clone());
-        for group in pending.chunk_by(|a, b| Runner::share_data(a, b)) {
-            runner.run(group, &|trial| (self.observe)(trial, done.get()), &mut |rows| {
+        let mut runner = Runner::new(&self.spec.roster, self.measure, manifest.files.clone())
+            .watching(interrupt);
+        for group in by_problem(pending) {
+            runner.run(&group, &|trial| (self.observe)(trial, done.get()), &mut |rows| {
+                Interrupt::check();
                 for row in rows {
                     results.push(row);
                 }
@@ -160,11 +185,11 @@ fn earlier_results(
     let unreadable = |error: pcalab_data::Error| refuse(error.to_string());
     let earlier = Manifest::read(&folder.join(MANIFEST)).map_err(unreadable)?;
     let results = Results::read(&folder.join(RESULTS)).map_err(unreadable)?;
-    if let Some(row) = results.rows().iter().find(|&&row| !is_wanted(row)) {
-        return Err(refuse(format!("the spec lacks their trial `{}`", row.text("trial"))));
-    }
     if let Some(reason) = manifest.conflict(&earlier) {
         return Err(refuse(reason));
+    }
+    if let Some(row) = results.rows().iter().find(|&&row| !is_wanted(row)) {
+        return Err(refuse(format!("the spec lacks their trial `{}`", row.text("trial"))));
     }
     for (name, reported) in &earlier.solvers {
         manifest.add_versions(name, reported);

@@ -1,9 +1,8 @@
 //! Runs trials, and turns whatever happens into rows.
 
 use std::collections::{BTreeMap, HashMap, hash_map};
-use std::sync::Arc;
 
-use pcalab::{Error, Mat, Pca, PlainWording, Precision, Result, Source};
+use pcalab::{Error, Interrupt, Mat, Pca, PlainWording, Precision, Result, Source};
 use pcalab_data::Truth;
 use pcalab_linalg::dense::product;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -21,7 +20,7 @@ use crate::compare::judges::Judges;
 use crate::compare::runs::JudgedRuns;
 use crate::compare::{Entry, Setup};
 use crate::judge::Reference;
-use crate::machine::{Machine, available_memory};
+use crate::machine::Machine;
 use crate::results::{Cells, cells};
 
 /// How a contender fared in a trial, and the further measures of its answer.
@@ -46,6 +45,7 @@ pub(super) struct Runner<'a> {
     machine: Machine,
     /// A pool for each number of threads that a trial has asked for.
     pools: HashMap<usize, ThreadPool>,
+    interrupt: Interrupt,
 }
 
 impl<'a> Runner<'a> {
@@ -61,14 +61,13 @@ impl<'a> Runner<'a> {
             repeats: Repeats::Exactly,
             machine: Machine::current(),
             pools: HashMap::new(),
+            interrupt: Interrupt::default(),
         }
     }
 
-    /// Whether two trials have the same matrix.
-    pub fn share_data(a: &Trial, b: &Trial) -> bool {
-        Arc::ptr_eq(&a.data, &b.data)
-            && a.options.dtype == b.options.dtype
-            && (a.seed == b.seed || a.recipe().is_none())
+    /// Has the threads that it starts watch an `interrupt`.
+    pub fn watching(self, interrupt: Option<&Interrupt>) -> Self {
+        Self { interrupt: interrupt.cloned().unwrap_or_default(), ..self }
     }
 
     /// Runs `trials` that share their data. `start` hears of each, and `finish` gets its rows.
@@ -83,13 +82,14 @@ impl<'a> Runner<'a> {
         let contenders: Vec<Contender> = contenders.collect::<Result<_>>()?;
         let loaded = Loaded::of(trials[0], contenders.iter().any(Contender::takes_missing_values));
         let source = loaded.as_ref().ok().map(Loaded::source);
-        let memory = available_memory();
         let mut judges = None;
 
         for (trial, contender) in trials.iter().zip(&contenders) {
             start(trial);
-            let mut pca = trial.pca(shape_of(trial, source));
-            pca.memory = memory;
+            let pca = match &loaded {
+                Ok(loaded) => loaded.pca(trial),
+                Err(_) => trial.pca(shape_of(trial, None)),
+            };
             let Outcome { entry, measures } = match &loaded {
                 Ok(loaded) => self.contest(trial, &[contender], pca, loaded, &mut judges).remove(0),
                 Err(why) => Entry::unmeasured(contender, why.status, why.reason.clone()).into(),
@@ -109,7 +109,7 @@ impl<'a> Runner<'a> {
         loaded: &'d Loaded,
         judges: &mut Option<Judges<'d>>,
     ) -> Vec<Outcome> {
-        let judges = judges.get_or_insert_with(|| Judges::new(loaded.source().into(), pca, None));
+        let judges = judges.get_or_insert_with(|| Judges::new(loaded.samples(), pca, None));
         judges.turn_to(pca, || planted(trial, loaded.truth()));
         let refused = |contender, error| Entry::refused(contender, error, &PlainWording);
         let all_runs = match self.judged_runs(trial, contenders, pca, judges) {
@@ -120,6 +120,8 @@ impl<'a> Runner<'a> {
                 return contenders.iter().map(unmeasured).map(Outcome::from).collect();
             }
         };
+        // A fit that was interrupted looks like one that failed.
+        Interrupt::check();
         let mut outcomes = Vec::new();
         for (contender, runs) in contenders.iter().zip(all_runs) {
             let outcome = runs.and_then(|runs| self.measured(trial, runs, pca, loaded));
@@ -137,7 +139,8 @@ impl<'a> Runner<'a> {
     ) -> Result<Vec<Result<JudgedRuns>>> {
         let mut entrants = Vec::new();
         for contender in contenders {
-            let job = pca.job(judges.samples().rows, contender.describe().family)?;
+            // Categories do not change the size of a fit, and a family that refuses them is only skipped.
+            let job = pca.mixed(0).job(judges.samples().rows, contender.describe().family)?;
             entrants.push(Entrant { contender, pca, job });
         }
         let contest = Contest {
@@ -183,7 +186,7 @@ impl<'a> Runner<'a> {
         let mut precision = trial.options.dtype.unwrap_or(Precision::F64);
         if let Some(source) = source {
             precision = source.precision();
-            if let Ok(job) = pca.job(source, entry.backend.family) {
+            if let Ok(job) = pca.mixed(0).job(source, entry.backend.family) {
                 pca = pca.components(job.components);
             }
         }
@@ -204,15 +207,18 @@ impl<'a> Runner<'a> {
     fn pool(&mut self, threads: usize) -> Result<&ThreadPool> {
         Ok(match self.pools.entry(threads) {
             hash_map::Entry::Occupied(slot) => slot.into_mut(),
-            hash_map::Entry::Vacant(slot) => slot.insert(warm_pool(threads)?),
+            hash_map::Entry::Vacant(slot) => {
+                slot.insert(warm_pool(threads, self.interrupt.clone())?)
+            }
         })
     }
 }
 
 /// A pool whose threads have each done one large product. That makes a buffer which the thread keeps,
 /// and which should not count towards the memory of any one fit.
-fn warm_pool(threads: usize) -> Result<ThreadPool> {
-    let pool = ThreadPoolBuilder::new().num_threads(threads).build().map_err(|error| {
+fn warm_pool(threads: usize, interrupt: Interrupt) -> Result<ThreadPool> {
+    let builder = ThreadPoolBuilder::new().start_handler(move |_| interrupt.watch());
+    let pool = builder.num_threads(threads).build().map_err(|error| {
         Error::invalid("threads", threads, format!("a number that can be started ({error})"))
     })?;
     let square = Mat::zeros(100, 100);

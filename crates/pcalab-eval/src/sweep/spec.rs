@@ -1,20 +1,18 @@
-//! From the text of a spec to its list of trials. `docs/sweeps.md` describes the keys.
+//! A spec, and the trials that it lists. `docs/sweeps.md` describes the keys.
 
-use std::collections::HashSet;
-use std::path::Path;
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use pcalab_data::{ReadOptions, Result, Sample};
-use toml::{Table, Value};
+use pcalab_data::Result;
 
-use super::grid::{self, SpecResult, tables, typed};
+pub(super) use super::expansion::Scope;
+use super::expansion::trials_of;
 use super::outline::{Outline, read_spec};
-use super::recipe::recipe;
-use super::roster::{Method, Registry, Roster};
-use super::trial::{DataOrigin, Trial, TrialData, TrialOptions};
+use super::roster::{Registry, Roster};
+use super::shard::Shard;
+use super::trial::{DataOrigin, Trial, TrialData, by_problem};
 use crate::solver::Solver;
-
-const MOST_TRIALS: usize = 100_000;
 
 /// A grid of trials, and how to present their results.
 #[derive(Clone, Debug)]
@@ -25,18 +23,10 @@ pub struct Spec {
     pub outline: Outline,
     /// In the order of the results.
     pub trials: Vec<Trial>,
+    /// The share of the whole sweep that those are, if they are not all of it.
+    pub(super) shard: Option<Shard>,
+    /// It has only the outside solvers that the whole sweep runs.
     pub(super) roster: Roster,
-}
-
-/// Which of a spec's backends and seeds get trials.
-#[derive(Clone, Copy)]
-pub(super) enum Scope<'a> {
-    Everything,
-    /// One side of a pair, on the first seed. If the spec lists only the `other`, it gets that one's settings.
-    Side {
-        own: &'a str,
-        other: &'a str,
-    },
 }
 
 impl Spec {
@@ -64,221 +54,56 @@ impl Spec {
     pub(super) fn parse_within(
         text: &str,
         path: &Path,
-        roster: Roster,
+        mut roster: Roster,
         scope: Scope<'_>,
     ) -> Result<Self> {
         let (outline, grid) = Outline::split(text, path)?;
-        let mut spec = Self { text: text.into(), outline, trials: vec![], roster };
         let folder = path.parent().unwrap_or(path);
-        spec.fill(grid, folder, scope).map_err(|why| spec.outline.fault(why))?;
-        Ok(spec)
+        let trials = trials_of(grid, folder, &roster, scope).map_err(|why| outline.fault(why))?;
+        let used: HashSet<&str> = trials.iter().map(|trial| &*trial.method.name).collect();
+        roster.solvers.retain(|solver| used.contains(solver.name()));
+        Ok(Self { text: text.into(), outline, trials, shard: None, roster })
     }
 
-    /// The outside solvers that its trials run.
+    /// The outside solvers that the whole sweep runs.
     pub fn solvers(&self) -> impl Iterator<Item = &Solver> {
-        let is_used =
-            |solver: &&Solver| self.trials.iter().any(|trial| trial.method.name == solver.name());
-        self.roster.solvers.iter().filter(is_used)
+        self.roster.solvers.iter()
     }
 
-    fn fill(&mut self, mut top: Table, folder: &Path, scope: Scope<'_>) -> SpecResult<()> {
-        let data = tables(&mut top, "data")?;
-        let shared = grid::take(&mut top, &shared_keys());
-        if let Some(key) = top.keys().next() {
-            return Err(format!(
-                "there is no key `{key}` at the top; the keys are title, data, figures, tables, {}",
-                shared_keys().join(", ")
-            ));
+    /// Only the trials of a `shard`, if there is one.
+    pub(super) fn into_shard(self, shard: Option<Shard>) -> Result<Self> {
+        let Some(own) = shard else { return Ok(self) };
+        let problems = by_problem(&self.trials);
+        if problems.len() < own.count() {
+            let problems = pcalab::text::count(problems.len(), "problem");
+            let why = format!("it has {problems}, and each shard needs one; use fewer shards");
+            return Err(self.outline.fault(why));
         }
-        if data.is_empty() {
-            return Err(
-                "it has no data; add a [[data]] table with a `generator`, a `file` or a `sample`"
-                    .into(),
-            );
-        }
-        for (table, number) in data.into_iter().zip(1..) {
-            self.add(shared.clone().into_iter().chain(table).collect(), folder, scope)
-                .map_err(|why| format!("[[data]] number {number}: {why}"))?;
-        }
-        let mut seen = HashSet::new();
-        self.trials.retain(|trial| seen.insert(trial.name.clone()));
-        Ok(())
+        let trials = own.share(problems).flatten().cloned().collect();
+        Ok(Self { trials, shard, ..self })
     }
 
-    /// Adds the trials of one `[[data]]` table, in an order that keeps those of one problem together.
-    fn add(&mut self, mut table: Table, folder: &Path, scope: Scope<'_>) -> SpecResult<()> {
-        let mut seeds = seeds(table.remove("seeds"))?;
-        let mut backends = self.backends(table.remove("backends"))?;
-        if let Scope::Side { own, other } = scope {
-            seeds.truncate(1);
-            backends = one_side(&backends, own, other);
-        }
-        let options = grid::take(&mut table, &option_keys());
-        // For a file, these lists pick columns and are not axes. For a generator, `columns` is a size.
-        let read = if table.contains_key("generator") {
-            Table::new()
-        } else {
-            grid::take(&mut table, &["columns", "exclude"])
-        };
-        let each_backend = backends.iter().map(grid::size).fold(0, usize::saturating_add);
-        let count = [grid::size(&table), grid::size(&options), seeds.len()]
-            .into_iter()
-            .fold(each_backend, usize::saturating_mul);
-        if count.saturating_add(self.trials.len()) > MOST_TRIALS {
-            return Err(format!(
-                "its {count} trials take the sweep over the limit of {MOST_TRIALS}; shorten a list, or split the spec"
-            ));
-        }
-        let is_list = |key: &&str| {
-            backends
-                .iter()
-                .chain([&options])
-                .any(|table| table.get(*key).is_some_and(Value::is_array))
-        };
-        if let Some(key) = TrialOptions::EFFORT.into_iter().find(is_list) {
-            return Err(format!(
-                "`{key}` changes no answer, so it must be one number and not a list"
-            ));
-        }
-        let mut choices = Vec::new();
-        for shared in grid::points(&options)? {
-            for backend in &backends {
-                for point in grid::points(backend)? {
-                    choices.push(self.fit_choice(shared.clone(), point)?);
-                }
+    /// The path of each data file that its trials read, by its name in the spec.
+    pub(super) fn files(&self) -> BTreeMap<&str, &Path> {
+        let mut files = BTreeMap::new();
+        for trial in &self.trials {
+            if let DataOrigin::File { written, path, .. } = &trial.data.origin {
+                files.insert(written.as_str(), path.as_path());
             }
         }
-        for point in grid::points(&table)? {
-            let data = Arc::new(dataset(point, &read, folder)?);
-            for &seed in &seeds {
-                self.trials.extend(choices.iter().map(|choice| choice.trial(&data, seed)));
+        files
+    }
+
+    /// Has its trials read each of its [`files`](Self::files) from a new place.
+    pub(super) fn move_files(&mut self, places: &BTreeMap<String, PathBuf>) {
+        for trials in self.trials.chunk_by_mut(|a, b| Arc::ptr_eq(&a.data, &b.data)) {
+            let mut data = TrialData::clone(&trials[0].data);
+            let DataOrigin::File { written, path, .. } = &mut data.origin else { continue };
+            path.clone_from(&places[written]);
+            let data = Arc::new(data);
+            for trial in trials {
+                trial.data = data.clone();
             }
         }
-        Ok(())
-    }
-
-    /// A table for each backend listed, or for each of the roster's usual ones.
-    fn backends(&self, listed: Option<Value>) -> SpecResult<Vec<Table>> {
-        let listed = listed.unwrap_or_else(|| self.roster.usual_names().into());
-        let table = |item: &Value| match item {
-            Value::String(_) => Some(Table::from_iter([("name".into(), item.clone())])),
-            Value::Table(table) if table.contains_key("name") => Some(table.clone()),
-            _ => None,
-        };
-        let tables: Option<Vec<Table>> = grid::axis(&listed).iter().map(table).collect();
-        tables.filter(|tables| !tables.is_empty()).ok_or_else(|| {
-            r#"`backends` must list names or tables with a name, such as ["svd", { name = "randomized", iterations = [1, 2] }]"#.into()
-        })
-    }
-
-    /// One point of a backend's table, under the `options` that it inherits.
-    fn fit_choice(&self, mut options: Table, mut point: Table) -> SpecResult<FitChoice> {
-        options.extend(grid::take(&mut point, &option_keys()));
-        let name = point.remove("name").as_ref().map(grid::text).unwrap_or_default();
-        let method = Method { name, settings: grid::cells(&point), values: point };
-        self.roster.contender(&method).map_err(|error| error.to_string())?;
-        let stated = grid::assignments(&grid::cells(&grid::take(
-            &mut options.clone(),
-            &TrialOptions::NAMING,
-        )));
-        let options: TrialOptions = typed(options)?;
-        options.check().map_err(|error| error.to_string())?;
-        Ok(FitChoice { method: Arc::new(method), options, stated })
-    }
-}
-
-/// A backend with one choice of settings and options, which is tried on each data set and seed.
-struct FitChoice {
-    method: Arc<Method>,
-    options: TrialOptions,
-    /// The options that the spec states and that are part of a trial's name.
-    stated: String,
-}
-
-impl FitChoice {
-    fn trial(&self, data: &Arc<TrialData>, seed: u64) -> Trial {
-        let name = format!(
-            "{}{} on {}{}{} seed={seed}",
-            self.method.name,
-            grid::assignments(&self.method.settings),
-            data.name,
-            grid::assignments(&data.parameters),
-            self.stated
-        );
-        let method = self.method.clone();
-        Trial { name, seed, data: data.clone(), options: self.options, method }
-    }
-}
-
-fn option_keys() -> Vec<&'static str> {
-    [&TrialOptions::NAMING[..], &TrialOptions::EFFORT].concat()
-}
-
-/// The keys that a `[[data]]` table inherits from the top.
-fn shared_keys() -> Vec<&'static str> {
-    [vec!["backends", "seeds"], option_keys()].concat()
-}
-
-/// The tables of the backend called `own`, or failing that, those of the `other` under its name.
-fn one_side(backends: &[Table], own: &str, other: &str) -> Vec<Table> {
-    let called = |name: &str| -> Vec<Table> {
-        backends.iter().filter(|table| grid::text(&table["name"]) == name).cloned().collect()
-    };
-    let listed = [called(own), called(other)].into_iter().find(|tables| !tables.is_empty());
-    let mut tables = listed.unwrap_or_else(|| vec![Table::new()]);
-    for table in &mut tables {
-        table.insert("name".into(), own.into());
-    }
-    tables
-}
-
-fn seeds(given: Option<Value>) -> SpecResult<Vec<u64>> {
-    let seeds: Option<Vec<u64>> = match given.unwrap_or(Value::Integer(1)) {
-        Value::Integer(count @ 1..) if count <= MOST_TRIALS as i64 => {
-            Some((0..count as u64).collect())
-        }
-        list => list.try_into().ok(),
-    };
-    seeds.filter(|seeds| !seeds.is_empty()).ok_or_else(|| {
-        format!("`seeds` must be a count from 1 to {MOST_TRIALS}, or a list such as [0, 42]")
-    })
-}
-
-/// One point of a `[[data]]` table. `read` holds the columns to pick from a file.
-fn dataset(mut point: Table, read: &Table, folder: &Path) -> SpecResult<TrialData> {
-    let name = point.remove("name").as_ref().map(grid::text);
-    let mut parameters = grid::cells(&point);
-    parameters
-        .extend(read.iter().map(|(key, value)| (format!("read.{key}"), items(value).join(" "))));
-    let list = |key: &str| read.get(key).map(items).unwrap_or_default();
-    let options =
-        ReadOptions { columns: list("columns"), exclude: list("exclude"), ..Default::default() };
-    let only = |key: &str| if point.len() == 1 { point.get(key).map(grid::text) } else { None };
-    let (key, origin) = if point.contains_key("generator") {
-        let other_keys = [vec!["name"], shared_keys()].concat();
-        ("generator", DataOrigin::Generated(recipe(point, &other_keys)?))
-    } else if let Some(written) = only("file") {
-        ("file", DataOrigin::File { path: folder.join(&written), written, options })
-    } else if let Some(name) = only("sample") {
-        let sample = Sample::by_name(&name).map_err(|error| error.to_string())?;
-        ("sample", DataOrigin::Sample(sample, options))
-    } else {
-        return Err(format!(
-            "it has the keys [{}], but needs a `generator`, or else just a `file` or a `sample` \
-             with any of name, columns, exclude, {}",
-            point.keys().cloned().collect::<Vec<_>>().join(", "),
-            shared_keys().join(", ")
-        ));
-    };
-    // Without a name of its own, the data is called after its origin.
-    let place = parameters.iter().position(|(other, _)| other == key).unwrap_or(0);
-    let name = name.unwrap_or_else(|| parameters.remove(place).1);
-    Ok(TrialData { name: name.trim().into(), parameters, origin })
-}
-
-fn items(list: &Value) -> Vec<String> {
-    match list {
-        Value::String(text) => text.split(',').map(String::from).collect(),
-        _ => grid::listed_values(list),
     }
 }

@@ -1,10 +1,11 @@
 //! One cell of a sweep's grid.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use pcalab::{Error, Model, Pca, Precision, Result, Source};
-use pcalab_data::{ReadOptions, Recipe, Sample, Truth};
+use pcalab_data::{Missing, ReadOptions, Recipe, Sample, Truth};
 use serde::Deserialize;
 
 use super::roster::Method;
@@ -36,7 +37,7 @@ pub struct TrialFit<'a> {
     pub model: &'a Model,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct TrialData {
     pub name: String,
     /// What the spec says of it besides.
@@ -44,7 +45,7 @@ pub(super) struct TrialData {
     pub origin: DataOrigin,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) enum DataOrigin {
     Generated(Recipe),
     File { written: String, path: PathBuf, options: ReadOptions },
@@ -58,6 +59,7 @@ pub(super) struct TrialOptions {
     pub dtype: Option<Precision>,
     #[serde(default)]
     pub standardize: bool,
+    pub center: Option<bool>,
     pub tolerance: Option<f64>,
     pub threads: Option<usize>,
     #[serde(default)]
@@ -66,7 +68,7 @@ pub(super) struct TrialOptions {
     time_limit: Option<f64>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "kebab-case", expecting = "k must be a whole number or \"all\"")]
 pub(super) enum Count {
     All,
@@ -76,8 +78,8 @@ pub(super) enum Count {
 
 impl TrialOptions {
     /// The keys that can change an answer or its row, and so are part of a trial's name.
-    pub const NAMING: [&str; 6] =
-        ["k", "dtype", "standardize", "tolerance", "threads", "by_component"];
+    pub const NAMING: [&str; 7] =
+        ["k", "dtype", "standardize", "center", "tolerance", "threads", "by_component"];
     /// The keys that only say how much time to spend.
     pub const EFFORT: [&str; 2] = ["repeats", "time_limit"];
 
@@ -112,7 +114,45 @@ impl TrialOptions {
     }
 }
 
+/// The keys of the [`TrialOptions`].
+pub(super) fn option_keys() -> Vec<&'static str> {
+    [&TrialOptions::NAMING[..], &TrialOptions::EFFORT].concat()
+}
+
+/// The keys that a `[[data]]` table inherits from the top.
+pub(super) fn shared_keys() -> Vec<&'static str> {
+    [vec!["backends", "seeds"], option_keys()].concat()
+}
+
+/// The `trials` in groups that have the same matrix, in order of first appearance.
+pub(super) fn by_problem<'a>(trials: impl IntoIterator<Item = &'a Trial>) -> Vec<Vec<&'a Trial>> {
+    let mut groups: Vec<Vec<&Trial>> = Vec::new();
+    let mut places = HashMap::new();
+    for trial in trials {
+        let place = *places.entry(trial.matrix_key()).or_insert(groups.len());
+        groups.resize_with(places.len(), Vec::new);
+        groups[place].push(trial);
+    }
+    groups
+}
+
 impl Trial {
+    /// All that its matrix depends on.
+    fn matrix_key(&self) -> impl Eq + std::hash::Hash + use<> {
+        let TrialOptions { k, dtype, standardize, center, tolerance, .. } = self.options;
+        let (seed, filling) = match &self.data.origin {
+            DataOrigin::Generated(_) => (Some(self.seed), None),
+            // The model that fills the gaps is fitted under the trial's own options.
+            DataOrigin::File { options, .. } | DataOrigin::Sample(_, options)
+                if options.missing == Missing::Ppca =>
+            {
+                (Some(self.seed), Some((k, standardize, center, tolerance.map(f64::to_bits))))
+            }
+            _ => (None, None),
+        };
+        (Arc::as_ptr(&self.data), dtype.map(|dtype| dtype == Precision::F32), seed, filling)
+    }
+
     /// The recipe of its data, if that is generated.
     pub fn recipe(&self) -> Option<&Recipe> {
         if let DataOrigin::Generated(recipe) = &self.data.origin { Some(recipe) } else { None }
@@ -138,6 +178,7 @@ impl Trial {
     /// The options of its fit, for data of `shape` if that is known.
     pub(super) fn pca(&self, shape: Option<(usize, usize)>) -> Pca {
         let mut pca = Pca::new().standardize(self.options.standardize).seed(self.seed);
+        pca = pca.center(self.options.center.unwrap_or(true));
         pca.tolerance = self.options.tolerance;
         match (self.options.k, shape) {
             (Some(Count::Exactly(count)), _) => pca.components(count),

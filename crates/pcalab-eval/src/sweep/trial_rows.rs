@@ -20,6 +20,8 @@ pub(super) fn trial_rows(
     let measures = measures.iter().flat_map(|&(name, value)| measure_cell(name, value));
     insert_before(&mut row, "data", [("trial".into(), trial.name.clone())]);
     insert_before(&mut row, "rows", parameters.cloned());
+    let center = trial.options.center.map(|center| ("center".into(), center.to_string()));
+    insert_before(&mut row, "tolerance", center);
     insert_before(&mut row, "status", settings);
     insert_before(&mut row, "settings", measures);
 

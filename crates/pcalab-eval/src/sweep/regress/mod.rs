@@ -8,7 +8,7 @@ mod evidence;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use pcalab::Error;
+use pcalab::{Error, Interrupt};
 use pcalab_data::Result;
 use serde::Serialize;
 
@@ -21,7 +21,6 @@ use super::spec::Scope;
 use super::{Roster, Spec, Trial};
 use crate::compare::contender::Contender;
 use crate::compare::contest::Repeats;
-use crate::machine::available_memory;
 
 /// The most chance of a false alarm in a whole run. Time and accuracy share it, as do the cases and the looks.
 const LEVEL: f64 = 0.02;
@@ -45,6 +44,8 @@ pub struct Regress<'a> {
     pub rounds: usize,
     /// Hears of each round as it starts, by the name of its case and its number from 1.
     pub observe: &'a dyn Fn(&str, usize),
+    /// For the threads that it starts to watch. The calling thread must watch it too.
+    pub interrupt: Option<&'a Interrupt>,
 }
 
 /// What a paired test found.
@@ -62,7 +63,7 @@ impl<'a> Regress<'a> {
 
     /// Sets `new` against `old`, in silence.
     pub fn new(old: &'a str, new: &'a str) -> Self {
-        Self { old, new, rounds: Self::ROUNDS, observe: &|_, _| () }
+        Self { old, new, rounds: Self::ROUNDS, observe: &|_, _| (), interrupt: None }
     }
 
     /// Runs both sides on each problem of the spec at `path`.
@@ -90,7 +91,8 @@ impl<'a> Regress<'a> {
         }
 
         let level = LEVEL / (2 * LOOKS.len() * new.trials.len()) as f64;
-        let mut runner = Runner::new(roster, &|_| Ok(Vec::new()), BTreeMap::new());
+        let mut runner =
+            Runner::new(roster, &|_| Ok(Vec::new()), BTreeMap::new()).watching(self.interrupt);
         // The worst of several answers would count against a side that draws its own seeds.
         runner.repeats = Repeats::GradedOnce;
         let mut cases = Vec::new();
@@ -148,8 +150,7 @@ fn one_round(
     }
     let keeps_missing = sides.iter().all(Contender::takes_missing_values);
     let loaded = Loaded::of(&trial, keeps_missing).map_err(|why| why.reason)?.shuffled(trial.seed);
-    let mut pca = trial.pca(Some(loaded.source().shape()));
-    pca.memory = available_memory();
+    let pca = loaded.pca(&trial);
 
     // Going first in turn cancels a steady drift.
     let first = round % 2;
