@@ -38,6 +38,7 @@ mod generate;
 mod grade;
 mod model;
 mod scree;
+mod sweep;
 
 use std::ffi::OsString;
 
@@ -96,6 +97,11 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(grade::grade, module)?)?;
     module.add_function(wrap_pyfunction!(input::column_variances, module)?)?;
     module.add_function(wrap_pyfunction!(rates::calibration_notice, module)?)?;
+    module.add_function(wrap_pyfunction!(sweep::gate, module)?)?;
+    module.add_function(wrap_pyfunction!(sweep::merge, module)?)?;
+    module.add_function(wrap_pyfunction!(sweep::regress, module)?)?;
+    module.add_function(wrap_pyfunction!(sweep::spec_text, module)?)?;
+    module.add_function(wrap_pyfunction!(sweep::sweep, module)?)?;
     module.add_function(wrap_pyfunction!(worker::cores, module)?)?;
     module.add_function(wrap_pyfunction!(command, module)?)?;
     module.add_function(wrap_pyfunction!(provoke_panic, module)?)

@@ -136,12 +136,12 @@ pub fn run_with_caller<T: Send + 'static>(
     work: impl FnOnce(&Caller) -> PyResult<T> + Send + 'static,
 ) -> PyResult<T> {
     let (sender, mut calls) = mpsc::channel();
-    let caller = Caller(sender);
     if is_quick && rayon::current_thread_index().is_some() {
         drop(calls);
-        return without_panic(|| work(&caller));
+        return without_panic(|| work(&Caller { calls: sender, interrupt: Interrupt::default() }));
     }
     let workers = Workers::take(py, threads)?;
+    let caller = Caller { calls: sender, interrupt: workers.interrupt.clone() };
     let (finish, outcome) = mpsc::channel();
     // The worker drops the `caller` last of all, which closes the channel of calls.
     workers.pool().spawn(move || drop(finish.send(without_panic(|| work(&caller)))));
@@ -167,9 +167,17 @@ type Call = Box<dyn FnOnce(Python<'_>) -> PyResult<()> + Send>;
 /// A worker's way to the thread that called pcalab.
 ///
 /// The user's functions run there, so they see their own thread's state, and Ctrl-C reaches them.
-pub struct Caller(mpsc::Sender<Call>);
+pub struct Caller {
+    calls: mpsc::Sender<Call>,
+    interrupt: Interrupt,
+}
 
 impl Caller {
+    /// What Ctrl-C raises. Any threads that the work starts for itself must watch it.
+    pub fn interrupt(&self) -> &Interrupt {
+        &self.interrupt
+    }
+
     /// The result of `code`, or `None` if the calling thread has left with an exception.
     pub fn call<T: Send + 'static>(
         &self,
@@ -180,7 +188,7 @@ impl Caller {
             reply.send(code(py)?).expect("the worker waits for the answer");
             Ok(())
         });
-        self.0.send(call).ok()?;
+        self.calls.send(call).ok()?;
         answer.recv().ok()
     }
 }

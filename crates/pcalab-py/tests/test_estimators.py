@@ -253,6 +253,7 @@ def test_the_command_keeps_its_exit_status():
         "._mixed",
         "._embeddings",
         "._generate",
+        "._sweep",
     ],
 )
 def test_the_examples_in_the_docstrings(module):

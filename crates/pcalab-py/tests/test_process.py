@@ -48,6 +48,33 @@ def test_ctrl_c_stops_a_fit_that_holds_no_lock():
     """)
 
 
+def test_ctrl_c_stops_a_sweep_and_leaves_no_row_for_the_trial():
+    run("""
+        import tempfile
+        out = tempfile.TemporaryDirectory()
+        table = os.path.join(out.name, "results.csv")
+        endless = {"name": "randomized", "iterations": 65_535}
+        data = {"generator": "spectrum", "shape": "100000x50"}
+        spec = {"backends": ["covariance", endless], "time_limit": float("inf"), "data": data}
+        sweep, before = pcalab.sweep, threads()
+
+        def interrupt():
+            while not os.path.exists(table):
+                time.sleep(0.01)
+            time.sleep(0.2)
+            os.kill(os.getpid(), signal.SIGINT)
+
+        threading.Thread(target=interrupt).start()
+        try:
+            sweep(spec, out=out.name)
+            raise SystemExit("it ran to the end")
+        except KeyboardInterrupt:
+            while threads() > before:
+                time.sleep(0.01)
+        assert "randomized" not in open(table, encoding="utf-8").read()
+    """)
+
+
 def test_a_forked_child_can_fit_even_while_its_parent_does():
     run("""
         expected = PCA(3).fit_transform(X)

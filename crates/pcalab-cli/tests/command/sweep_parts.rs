@@ -149,3 +149,37 @@ fn a_merge_refuses_what_does_not_belong_together() {
     desk.assert_tells("sweep s.toml --shard 0/2", 2, "such as 2/4");
     desk.assert_tells("sweep s.toml --shard 2/2 --out s-1-of-2", 1, "shard 1/2");
 }
+
+#[cfg(unix)]
+#[test]
+fn only_a_file_of_solvers_names_a_program_and_its_source_is_held_to() {
+    let desk = Desk::new();
+    let script = "touch ran; echo '{\"error\": \"none\"}' > \"$1/result.json\"";
+    desk.write("mine.sh", script);
+    desk.write("solvers.toml", "[mine]\ncommand = ['sh', 'mine.sh']");
+    desk.write("s.toml", &SPEC.replace("\"krylov\"", "'mine'").replace("by_component", "center"));
+    desk.run("sweep s.toml --shard 1/2 --solvers solvers.toml", 0);
+    std::fs::remove_file(desk.0.path().join("ran")).unwrap();
+
+    desk.assert_tells("sweep s-1-of-2/manifest.json --out again", 1, "ran `mine`");
+    assert_eq!(desk.json("merge s-1-of-2 --out all", 0)["missing"].as_array().unwrap().len(), 16);
+    assert!(desk.read("all/report.html").contains("sh mine.sh"));
+    assert!(!desk.0.path().join("ran").exists());
+
+    desk.write("mine.sh", &format!("{script}\n"));
+    let rerun = desk.json("sweep s-1-of-2/manifest.json --out again --solvers solvers.toml", 0);
+    assert_eq!(
+        rerun["differences"],
+        serde_json::json!(["the source of the solver `mine` has changed"])
+    );
+    desk.assert_tells("merge s-1-of-2 again --out both", 1, "the solver `mine` is not the same");
+}
+
+#[test]
+fn a_version_1_manifest_runs_again() {
+    let desk = Desk::new();
+    desk.write("manifest.json", include_str!("../fixtures/sweep-v1/manifest.json"));
+    let rerun = desk.json("sweep manifest.json --out again", 0);
+    assert_eq!(rerun["trials"], 9);
+    assert!(rerun["differences"].to_string().contains("the commit was baa5037"), "{rerun}");
+}

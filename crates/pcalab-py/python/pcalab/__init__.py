@@ -20,14 +20,17 @@ __all__ = [
     "Comparison",
     "Diagnosis",
     "Evaluation",
+    "GateVerdict",
     "Generated",
     "Grading",
     "IncrementalPCA",
     "KernelPCA",
     "MixedPCA",
+    "RegressVerdict",
     "Report",
     "RobustPCA",
     "Solver",
+    "Sweep",
     "Table",
     "TruncatedSVD",
     "Whitening",
@@ -37,10 +40,14 @@ __all__ = [
     "compare",
     "compare_embeddings",
     "evaluate",
+    "gate",
     "generate",
     "grade",
     "load",
+    "merge",
     "read",
+    "regress",
+    "sweep",
 ]
 
 # Pickles name these modules, so they must keep their names.
@@ -72,6 +79,13 @@ _MODULES = {
     "TruncatedSVD": "_truncated",
     "Table": "_table",
     "read": "_read",
+    "Sweep": "_sweep",
+    "sweep": "_sweep",
+    "merge": "_sweep",
+    "GateVerdict": "_regressions",
+    "gate": "_regressions",
+    "RegressVerdict": "_regressions",
+    "regress": "_regressions",
 }
 
 if TYPE_CHECKING:
@@ -90,9 +104,11 @@ if TYPE_CHECKING:
     from ._outside import Solver
     from ._ppca import PPCA
     from ._read import read
+    from ._regressions import GateVerdict, RegressVerdict, gate, regress
     from ._report import Report
     from ._robust import RobustPCA
     from ._study import Choices, Evaluation, choose, evaluate
+    from ._sweep import Sweep, merge, sweep
     from ._table import Table
     from ._truncated import TruncatedSVD
 else:

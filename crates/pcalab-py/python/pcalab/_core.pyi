@@ -2,7 +2,17 @@ from collections.abc import Callable, Sequence
 from os import PathLike
 from typing import Any, Literal, Self, TypeAlias
 
-from ._types import Array, Options, Reading, Rows, Samples, Solvers, Treatment, WhiteningFields
+from ._types import (
+    Array,
+    Options,
+    Reading,
+    Rows,
+    Samples,
+    Solvers,
+    Sweeping,
+    Treatment,
+    WhiteningFields,
+)
 
 __version__: str
 CLASSICAL_BACKENDS: list[tuple[str, list[str]]]
@@ -190,3 +200,23 @@ def levels(name: str, cells: list[str | None]) -> list[str]: ...
 def coded(
     count: int, numbers: Array | None, columns: list[tuple[str, list[str], list[str | None]]]
 ) -> Array: ...
+def spec_text(keys: dict[str, Any]) -> str: ...
+def sweep(
+    spec: str | PathLike[str] | tuple[str], solvers: Solvers, how: Sweeping, format: str
+) -> dict[str, Any]: ...
+def merge(
+    folders: list[str | PathLike[str]], out: str | PathLike[str], format: str
+) -> dict[str, Any]: ...
+def gate(
+    baseline: str | PathLike[str],
+    results: str | PathLike[str],
+    error_factor: float | None,
+    memory_factor: float | None,
+) -> tuple[str, str]: ...
+def regress(
+    spec: str | PathLike[str] | tuple[str],
+    solvers: Solvers,
+    sides: tuple[str, str],
+    rounds: int | None,
+    threads: int,
+) -> tuple[str, str]: ...

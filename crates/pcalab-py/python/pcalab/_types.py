@@ -62,6 +62,16 @@ class Reading(NamedTuple):
     is_f32: bool | None
 
 
+class Sweeping(NamedTuple):
+    """How a sweep is to be run. `pcalab.sweep` explains each."""
+
+    out: str | PathLike[str] | None
+    shard: str | None
+    data: str | PathLike[str] | None
+    fresh: bool
+    threads: int
+
+
 # A file's codes for a missing value, whether it drops such rows, the means that fill them, and
 # the place of its weights.
 Treatment: TypeAlias = tuple[list[str], bool, list[float] | None, int | None]

@@ -8,12 +8,13 @@ mod lines;
 mod map;
 mod plot;
 mod profile;
+mod provenance;
 mod roles;
 mod selection;
 mod tabulation;
 mod usual;
 
-use maud::{Markup, PreEscaped, html};
+use maud::{PreEscaped, html};
 use pcalab::text;
 use pcalab_eval::results::{Results, Rows};
 use pcalab_eval::sweep::{Manifest, Outline};
@@ -21,6 +22,7 @@ use pcalab_eval::sweep::{Manifest, Outline};
 pub use self::cell::Statistic;
 pub use self::folder::{SweepFiles, draw_sweep, table_in};
 pub use self::plot::{Plot, PlotKind};
+use self::provenance::{processors, provenance};
 pub use self::tabulation::Tabulation;
 use crate::Align::{Left, Right};
 use crate::{CaptionedTable, TextTable, page};
@@ -104,10 +106,11 @@ impl SweepReport {
         let short = trials.such_that(|row| !row.has("status", "ok"));
         let mut listed = short.to_vec();
         listed.sort_by_key(|row| !row.has("status", "failed"));
+        let processors = self.manifest.as_ref().map_or(vec![trials.text("cpu").into()], processors);
         page::document(
             self.contents.title.as_deref().unwrap_or("A sweep of PCA backends"),
             html! {
-                p.quiet { (text::count(trials.len(), "trial")) " on " (trials.text("cpu")) "." }
+                p.quiet { (text::count(trials.len(), "trial")) " on " (text::list(&processors)) "." }
                 (self.summary().markup(&[]))
                 @for svg in figures { figure.wide { (PreEscaped(svg)) } }
                 @for table in tables { (table.markup()) }
@@ -123,20 +126,5 @@ impl SweepReport {
                 @if let Some(manifest) = &self.manifest { (provenance(manifest)) }
             },
         )
-    }
-}
-
-fn provenance(manifest: &Manifest) -> Markup {
-    let libraries: Vec<String> =
-        manifest.libraries.iter().map(|(name, version)| format!("{name} {version}")).collect();
-    html! {
-        h2 { "How this was measured" }
-        dl {
-            dt { "program" } dd { "pcalab " (manifest.pcalab_version) ", commit " (manifest.commit) }
-            dt { "compiler" } dd { (manifest.compiler) ", " (manifest.profile) " build for " (manifest.target) }
-            dt { "libraries" } dd { (libraries.join(", ")) }
-            dt { "machine" } dd { (manifest.cpu) ", " (text::count(manifest.threads, "thread")) }
-        }
-        pre { (manifest.spec) }
     }
 }
