@@ -70,13 +70,13 @@ fn a_spec_reads_a_file_as_compare_does_with_the_same_flags() {
 #[test]
 fn an_input_option_with_one_value_can_be_an_axis() {
     let desk = desk();
-    let data = "[[data]]\nfile = 't.csv'\nna = [-9, '?']\nmissing = ['drop', 'mean']";
+    let data = "[[data]]\nfile = 't.csv'\nna = ['?', -9]\nmissing = ['drop', 'mean']";
     desk.write("s.toml", &format!("backends = 'svd'\ncenter = [true, false]\n{data}"));
     assert_eq!(desk.json("sweep s.toml", 0)["statuses"]["ok"], 4);
     let results = desk.results("s");
     let rows = |missing| results.rows().with("read.missing", missing).with("center", false);
     assert_eq!((rows("drop").text("rows"), rows("mean").text("rows")), ("26", "30"));
-    assert_eq!(rows("drop").text("read.na"), "-9 ?");
+    assert_eq!(rows("drop").text("read.na"), "? -9");
 }
 
 #[test]
