@@ -1,10 +1,12 @@
 """Sweeps: a grid of data, solvers and settings, measured into one table."""
 
 import re
+import shutil
+import tempfile
+import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Literal, TypeAlias, overload
 
 from . import _core, _options
@@ -17,6 +19,14 @@ Format: TypeAlias = Literal["svg", "png", "pdf"]
 _NUMBER = re.compile(r"-?\d+(\.\d+)?(e[+-]?\d+)?")
 # These are names, even where they look like numbers.
 _TEXT_COLUMNS = re.compile(r"data|file|backend|data_sha256|read\..*")
+
+
+class _Scratch:
+    """A temporary folder, which lasts for as long as anything refers to this."""
+
+    def __init__(self) -> None:
+        self.path = tempfile.mkdtemp(prefix="pcalab-")
+        weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
 
 
 class Sweep(Sequence[dict[str, Any]]):
@@ -35,13 +45,12 @@ class Sweep(Sequence[dict[str, Any]]):
         Such as what differs from the manifest of a rerun, or which trials a merge lacks.
     """
 
-    def __init__(self, drawn: dict[str, Any], scratch: object = None) -> None:
+    def __init__(self, drawn: dict[str, Any], scratch: _Scratch | None = None) -> None:
         self.rows = _typed([dict(cells) for cells in drawn["rows"]])
         self.folder = Path(drawn["folder"])
         self.files = [Path(file) for file in drawn["files"]]
         self.notes: list[str] = drawn["notes"]
         self._summary: str = drawn["summary"]
-        # A temporary folder lasts for as long as this refers to it.
         self._scratch = scratch
 
     def to_frame(self) -> Any:
@@ -119,8 +128,8 @@ def sweep(
         shard = "/".join(map(str, shard))
     scratch = None
     if out is None and isinstance(spec, Mapping):
-        scratch = TemporaryDirectory(prefix="pcalab-", ignore_cleanup_errors=True)
-        out = scratch.name
+        scratch = _Scratch()
+        out = scratch.path
     how = Sweeping(
         out=out,
         shard=None if shard is None else str(shard),
