@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use pcalab::Precision;
+use pcalab_data::{INPUT_OPTIONS, WEIGHTS_OPTION};
 use pcalab_eval::advice::{Advice, Advisor, Shape};
 use pcalab_report::advice_summary;
 use pcalab_study::{advise_on_file, open_for_advice};
@@ -14,8 +15,9 @@ use crate::output::{DONE, Printing};
 use crate::wording::Flags;
 
 /// The options that mean nothing without a file.
-const OF_A_FILE: [&str; 9] =
-    ["columns", "weights", "exclude", "transpose", "na", "missing", "part", "header", "decimal"];
+fn of_a_file() -> Vec<&'static str> {
+    INPUT_OPTIONS.iter().chain([&WEIGHTS_OPTION]).map(|option| option.name).collect()
+}
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -23,7 +25,7 @@ pub struct Arguments {
     #[arg(required_unless_present_any = ["rows", "cols"], conflicts_with_all = ["rows", "cols", "density"])]
     file: Option<PathBuf>,
     /// In place of a file, its number of rows, such as 50000 or 2e9
-    #[arg(long, value_name = "N", requires = "cols", conflicts_with_all = OF_A_FILE, value_parser = count)]
+    #[arg(long, value_name = "N", requires = "cols", conflicts_with_all = of_a_file(), value_parser = count)]
     rows: Option<usize>,
     /// And its number of columns
     #[arg(long, value_name = "D", requires = "rows", value_parser = count)]

@@ -45,7 +45,7 @@ impl Manifest {
         let mut files = BTreeMap::new();
         for (name, path) in spec.files() {
             if !path.is_file() {
-                let why = "there is no such file; in a spec, a path starts from the spec's folder";
+                let why = "there is no such file; in a spec, a path starts from the spec's folder unless another is given";
                 return Err(fault(path, why));
             }
             files.insert(name.into(), checksum(path).map_err(pcalab::Error::io("read", path))?);
