@@ -1,9 +1,10 @@
 //! Advice on the backends, for rows in memory, for a file or for a shape alone.
 
 use std::path::PathBuf;
+use std::str::FromStr;
 
 use pcalab::{Precision, backends};
-use pcalab_eval::advice::{Advice, Advisor, Shape};
+use pcalab_eval::advice::{Advice, Advisor, Shape, Tool};
 use pcalab_study::{advise_on_file, open_for_advice};
 use pyo3::prelude::*;
 
@@ -30,9 +31,11 @@ pub fn advise(
     subject: Subject,
     options: Options,
     memory: Option<u64>,
+    tool: Option<String>,
 ) -> PyResult<(String, String)> {
     let mut advisor = Advisor::new(options.pca());
     advisor.pca.memory = memory;
+    advisor.tool = tool.as_deref().map(Tool::from_str).transpose().map_err(function_exception)?;
     advisor.wording = &Keywords::OfFunctions;
     advisor.backends = backends::chosen(&[], &options.settings).map_err(function_exception)?;
     worker::run(py, options.threads, false, move || {

@@ -24,11 +24,37 @@ def test_advice_on_data_sees_its_spectrum(X):
 
 
 @pytest.mark.parametrize(
+    ("shape", "condition", "offset", "dtype", "outlook"),
+    [
+        ((2000, 20), 10, 0, np.float64, "right"),
+        ((2000, 20), 10, 1e7, np.float64, "off"),
+        ((2000, 20), 10, 1e3, np.float32, "off"),
+        ((600, 200), 2, 0, np.float64, "off"),
+    ],
+)
+def test_the_call_for_scikit_learn_is_right_and_its_default_fares_as_foreseen(
+    shape, condition, offset, dtype, outlook
+):
+    X = pcalab.generate("spectrum", shape, condition=condition, offset=offset, dtype=dtype).data
+    tool = pcalab.advise(X, 5, tool="sklearn").tool
+    default = tool["defaults"][0]
+    assert (tool["outlook"], default["outlook"]) == ("right", outlook)
+
+    true_axes = np.linalg.svd(X - X.mean(0, dtype=float), full_matrices=False)[2][:5]
+    names = {"X": X}
+    for code, is_right in [(tool["call"], True), (default["call"], outlook == "right")]:
+        exec(code, names)  # noqa: S102 (running it is the test)
+        cosines = np.abs((names["pca"].components_ * true_axes).sum(1))
+        assert (cosines.min() > np.cos(np.radians(1))) == is_right, code
+
+
+@pytest.mark.parametrize(
     ("arguments", "message"),
     [
         ({}, "either X"),
         ({"X": [[1, 2], [3, 5]], "rows": 2, "cols": 2}, "either X"),
         ({"X": [[1, 2], [3, np.nan]]}, r"X\[1, 1\] is NaN"),
+        ({"rows": 9, "cols": 2, "tool": "matlab"}, "one of sklearn"),
         ({"rows": -1, "cols": 2}, "rows is -1"),
         ({"rows": 9, "cols": 2, "k": 0.5}, "a count"),
         ({"rows": 9, "cols": 2, "dtype": int}, "float32"),

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use pcalab::Precision;
 use pcalab_data::{INPUT_OPTIONS, WEIGHTS_OPTION};
-use pcalab_eval::advice::{Advice, Advisor, Shape};
+use pcalab_eval::advice::{Advice, Advisor, Shape, Tool};
 use pcalab_report::advice_summary;
 use pcalab_study::{advise_on_file, open_for_advice};
 
@@ -33,6 +33,9 @@ pub struct Arguments {
     /// And, if it is sparse, the share of its cells that are not zero
     #[arg(long, value_name = "P")]
     density: Option<f64>,
+    /// Print the call that gets a right answer in another tool: sklearn, scanpy, r or plink
+    #[arg(long = "for", value_name = "TOOL")]
+    tool: Option<Tool>,
     #[command(flatten)]
     input: Input,
     #[command(flatten)]
@@ -52,8 +55,12 @@ fn count(text: &str) -> std::result::Result<usize, &'static str> {
 pub fn run(arguments: &Arguments) -> Result {
     let Arguments { solving, printing, .. } = arguments;
     solving.threads.start()?;
-    let advisor =
-        Advisor { pca: solving.pca(printing), backends: solving.backends(&[])?, wording: &Flags };
+    let advisor = Advisor {
+        pca: solving.pca(printing),
+        backends: solving.backends(&[])?,
+        wording: &Flags,
+        tool: arguments.tool,
+    };
     let advice = match &arguments.file {
         Some(file) => for_file(advisor, file, arguments)?,
         None => advisor.for_shape(Shape {

@@ -120,6 +120,8 @@ fn bad_questions_are_refused() {
         ("advise --rows 1e30 --cols 2", 1, "at most"),
         ("advise --rows 10 --cols 2 -k 3", 1, "from 1 to 2"),
         ("advise --rows 10 --cols 2 --density 5", 1, "such as 0.01"),
+        ("advise --rows 10 --cols 2 --for matlab", 2, "one of sklearn, scanpy, r, plink"),
+        ("advise --rows 10 --cols 2 --for r --no-center", 1, "uncentred"),
     ];
     for (line, status, message) in cases {
         assert!(Desk::new().run(line, status).1.contains(message), "{line}");
@@ -142,4 +144,66 @@ fn a_calibration_is_stored_and_used_until_it_is_damaged() {
     let (after, notice) = desk.run(line, 0);
     assert!(after == before.0 && notice.contains("is damaged"));
     assert!(desk.run("fit data.csv", 0).1.contains("pcalab calibrate"));
+}
+
+fn outlooks(advice: &Value) -> Vec<&str> {
+    let defaults = advice["tool"]["defaults"].as_array().unwrap();
+    defaults.iter().map(|each| each["outlook"].as_str().unwrap()).collect()
+}
+
+#[test]
+fn scikit_learns_default_is_read_from_the_shape() {
+    let cases = [
+        ("--rows 10000 --cols 1000 -k 10", "forms XᵀX"),
+        ("--rows 9999 --cols 1000 -k 10", "7 randomized iterations on 20 vectors"),
+        ("--rows 9999 --cols 1000 -k 100", "4 randomized iterations on 110 vectors"),
+        ("--rows 9999 --cols 1000 -k 800", "full SVD"),
+        ("--rows 500 --cols 500 -k 10", "full SVD"),
+        ("--rows 10000 --cols 1000 -k 10 --density 0.1", "ARPACK"),
+    ];
+    for (shape, method) in cases {
+        let tool = &for_shape(&format!("{shape} --for sklearn"))["tool"];
+        assert!(tool["defaults"][0]["reason"].as_str().unwrap().contains(method), "{shape}");
+        // The shape cannot vouch for a method that some data defeats.
+        let reason = tool["reason"].as_str().unwrap();
+        assert!(reason.contains("full SVD") || reason.contains("ARPACK"), "{shape}: {reason}");
+        assert_eq!(tool["outlook"], "right");
+    }
+    assert!(for_shape("--rows 100 --cols 10")["tool"].is_null());
+}
+
+#[test]
+fn a_default_is_kept_near_the_origin_and_replaced_far_from_it() {
+    let desk = Desk::new();
+    for (name, mean) in [("near.csv", 0), ("far.csv", 100_000_000)] {
+        let rows = (0..64).map(|i| format!("{}.5,{}.5\n", mean + 3 * (i % 2), mean + i / 2 % 2));
+        desk.write(name, &rows.collect::<String>());
+    }
+    let near = desk.json("advise near.csv --for sklearn", 0);
+    assert!(near["tool"]["call"].as_str().unwrap().ends_with("pca = PCA(2).fit(X)"));
+    assert_eq!(outlooks(&near), ["right"]);
+    assert_eq!(outlooks(&desk.json("advise far.csv --for sklearn", 0)), ["off"]);
+    let printed = desk.run("advise far.csv --for sklearn", 0).0;
+    assert!(printed.contains("    pca = PCA(2, svd_solver=\"full\").fit(X)\n"), "{printed}");
+    assert!(printed.contains("standard deviations from zero"));
+    // ARPACK cannot find every component.
+    assert_eq!(outlooks(&desk.json("advise near.csv --for scanpy", 0)), ["fails"]);
+}
+
+#[test]
+fn each_tool_gets_a_call_that_fits_the_size() {
+    let cases = [
+        ("--rows 900 --cols 300 -k 5 --for r", "prcomp(X, rank. = 5)"),
+        ("--rows 900 --cols 300 -k 5 --standardize --for r", "rank. = 5, scale. = TRUE)"),
+        ("--rows 1e6 --cols 3e4 -k 5 --density 0.001 --for r", "prcomp_irlba(X, n = 5, tol = 1e-"),
+        ("--rows 1e5 --cols 2000 -k 50 --density 0.05 --dtype f32 --for scanpy", "n_comps=50)"),
+        ("--rows 2000 --cols 1e5 -k 10 --for plink", "plink2 --bfile DATA --pca 10 meanimpute"),
+        ("--rows 2e5 --cols 1e5 -k 10 --for plink", " approx"),
+    ];
+    for (line, call) in cases {
+        let advice = for_shape(line);
+        assert!(advice["tool"]["call"].as_str().unwrap().contains(call), "{line}: {advice}");
+    }
+    assert_eq!(outlooks(&for_shape(cases[0].0)), ["right", "slightly-off"]);
+    assert!(for_shape("--rows 2e9 --cols 100 --for r")["tool"]["call"].is_null());
 }

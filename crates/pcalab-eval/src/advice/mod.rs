@@ -6,6 +6,7 @@ mod caveats;
 mod field;
 mod grounds;
 mod placement;
+mod tools;
 
 pub use calibration::Calibration;
 pub use candidate::Candidate;
@@ -16,6 +17,7 @@ use pcalab::{
 };
 pub use placement::Placement;
 use serde::Serialize;
+pub use tools::{Forecast, Outlook, Tool, ToolAdvice};
 
 use self::field::Field;
 use crate::available_memory;
@@ -52,6 +54,8 @@ pub struct Advisor {
     pub backends: Vec<Box<dyn Backend>>,
     /// The terms in which the reason against a backend gives any remedy.
     pub wording: &'static dyn Wording,
+    /// Another tool, for which to find the call that gets a right answer.
+    pub tool: Option<Tool>,
 }
 
 /// Which backend to use, and why.
@@ -78,12 +82,14 @@ pub struct Advice {
     pub variance_range: Option<f64>,
     /// The furthest that a column's mean is from zero in standard deviations, if a pilot measured it.
     pub offset: Option<f64>,
+    /// The advice for another tool, if one was named.
+    pub tool: Option<ToolAdvice>,
 }
 
 impl Advisor {
     /// For a fit with the options `pca`.
     pub fn new(pca: Pca) -> Self {
-        Self { pca, backends: registry(), wording: &PlainWording }
+        Self { pca, backends: registry(), wording: &PlainWording, tool: None }
     }
 
     /// Advice from the `shape` alone, at once.
@@ -91,7 +97,7 @@ impl Advisor {
         let job = self.job(shape)?;
         let placement = Placement::of(&job);
         let job = if placement == Placement::Memory { beside_its_data(&job) } else { job };
-        Ok(advise(&self.field(placement), &job, None))
+        self.advise(&self.field(placement), &job, None)
     }
 
     /// Advice for rows in memory, which may be [weighted](Samples), after a [pilot](Pca::pilot) sketch of its spectrum.
@@ -103,7 +109,7 @@ impl Advisor {
         let job = if self.pca.memory.is_some() { beside_its_data(&pilot.job) } else { pilot.job };
         let is_weighted = samples.weights.is_some();
         let field = Field { is_weighted, ..self.field(Placement::Memory) };
-        Ok(advise(&field, &job, Some(pilot.offset)))
+        self.advise(&field, &job, Some(pilot.offset))
     }
 
     /// Advice for a stream of so many `rows`, from a `sample` of them. It is read at the
@@ -116,12 +122,12 @@ impl Advisor {
         let placement = Placement::of(&job).max(Placement::Stream);
         let field = Field { is_weighted: sample.weights.is_some(), ..self.field(placement) };
         if sampled <= 2 * job.components {
-            return Ok(advise(&field, &job, None));
+            return self.advise(&field, &job, None);
         }
         let mut pca = self.pca.components(job.components);
         pca.rates = placement::held(&job).rates;
         let pilot = with_missing_values_filled(sample, pca, |sample, pca| pca.pilot(sample))?;
-        Ok(advise(&field, &Job { decay: pilot.job.decay, ..job }, Some(pilot.offset)))
+        self.advise(&field, &Job { decay: pilot.job.decay, ..job }, Some(pilot.offset))
     }
 
     fn pca(&self) -> Result<Pca> {
@@ -164,28 +170,31 @@ impl Advisor {
             wording: self.wording,
         }
     }
-}
 
-/// There is an `offset` just when a pilot has measured the spectrum.
-fn advise(field: &Field<'_>, job: &Job, offset: Option<f64>) -> Advice {
-    let placement = field.placement;
-    let is_measured = offset.is_some();
-    let candidates = if is_measured { field.rank(job) } else { field.rank_for_any_spectrum(job) };
-    let winner = candidates.iter().find(|each| each.serves());
-    let mut notes = Vec::from_iter(placement.note(job, winner.is_some()));
-    notes.extend(caveats::kernel(&candidates));
-    notes.extend(offset.and_then(|offset| caveats::offset(job, offset)));
-    Advice {
-        recommended: winner.map(|winner| winner.backend),
-        reason: grounds::reason(&candidates),
-        caveats: caveats::all(field, job, is_measured),
-        candidates,
-        placement,
-        data_bytes: placement::data_bytes(job) as u64,
-        notes,
-        basis: grounds::basis(job, is_measured),
-        variance_range: offset.map(|_| job.decay.range),
-        offset,
+    /// There is an `offset` just when a pilot has measured the spectrum.
+    fn advise(&self, field: &Field<'_>, job: &Job, offset: Option<f64>) -> Result<Advice> {
+        let placement = field.placement;
+        let is_measured = offset.is_some();
+        let candidates =
+            if is_measured { field.rank(job) } else { field.rank_for_any_spectrum(job) };
+        let winner = candidates.iter().find(|each| each.serves());
+        let mut notes = Vec::from_iter(placement.note(job, winner.is_some()));
+        notes.extend(caveats::kernel(&candidates));
+        notes.extend(offset.and_then(|offset| caveats::offset(job, offset)));
+        let tool = self.tool.map(|tool| tools::advise(tool, field, job, offset)).transpose()?;
+        Ok(Advice {
+            recommended: winner.map(|winner| winner.backend),
+            reason: grounds::reason(&candidates),
+            caveats: caveats::all(field, job, is_measured),
+            candidates,
+            placement,
+            data_bytes: placement::data_bytes(job) as u64,
+            notes,
+            basis: grounds::basis(job, is_measured),
+            variance_range: offset.map(|_| job.decay.range),
+            offset,
+            tool,
+        })
     }
 }
 

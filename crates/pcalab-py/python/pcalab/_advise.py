@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from os import PathLike
-from typing import Any, Unpack, cast
+from typing import Any, Literal, Unpack, cast
 
 from numpy.typing import ArrayLike, DTypeLike
 
@@ -32,6 +32,9 @@ class Advice:
         "memory", "stream" or "dask".
     data_bytes : int
         The memory that the data takes when it is all held.
+    tool : dict or None
+        For another tool: its name and version; the call to make, with its outlook and reason; the
+        same three for each of its defaults; and notes.
     """
 
     def __init__(self, content: str, text: str) -> None:
@@ -44,6 +47,7 @@ class Advice:
         self.notes: list[str] = fields["notes"]
         self.placement: str = fields["placement"]
         self.data_bytes: int = fields["data_bytes"]
+        self.tool: dict[str, Any] | None = fields["tool"]
 
     def __repr__(self) -> str:
         return self._text.rstrip()
@@ -53,6 +57,7 @@ def advise(
     X: ArrayLike | str | PathLike[str] | None = None,
     k: int | None = None,
     *,
+    tool: Literal["sklearn", "scanpy", "r", "plink"] | None = None,
     rows: int | None = None,
     cols: int | None = None,
     density: float | None = None,
@@ -74,6 +79,8 @@ def advise(
         The data, whose spectrum is then sketched from a sample. A file may be of any size.
     k : int or None
         The number of components. None means min(10, n − 1, d).
+    tool : "sklearn", "scanpy", "r", "plink" or None
+        Another tool, for which to find the call that gets a right answer.
     rows, cols, density, dtype
         In place of X: n, d, the share of cells stored if it is sparse, and float32 or float64.
     memory : int or None
@@ -103,7 +110,7 @@ def advise(
         raise ValueError("give either X, or rows and cols with any density and dtype")
     wanted = _options.of_a_study(k, center, standardize, tol, random_state, n_jobs, settings)
     limit = None if memory is None else _count("memory", memory)
-    return Advice(*_core.advise(subject, wanted, limit))
+    return Advice(*_core.advise(subject, wanted, limit, None if tool is None else str(tool)))
 
 
 def _count(name: str, value: float) -> int:
