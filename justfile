@@ -88,7 +88,17 @@ outside:
 # Race other libraries, into reports/peers
 [positional-arguments]
 peers *arguments:
-    benches/peers/run "$@"
+    benches/run peers "$@"
+
+# See which libraries get the right answer, into reports/audit
+[positional-arguments]
+audit *arguments:
+    benches/run audit "$@"
+
+# Run the calls that `advise --for` prints, and count how often it is right
+[positional-arguments]
+audit-advice *arguments:
+    benches/run audit.advice "$@"
 
 # Run everything that CI runs
 ci:

@@ -1,10 +1,12 @@
 """Holds every answer to the bounds on residuals and variances, with none of pcalab's code."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-from problems import Problem, low_rank
 from sklearn.metrics.pairwise import rbf_kernel
+
+from .problems import Problem, low_rank
 
 # The multiples of ε in the tolerance's bounds on a residual and on a variance.
 SQUARING = 64
@@ -20,22 +22,12 @@ class Grade(NamedTuple):
     excess: float
 
 
-def answer(problem: Problem, result: Any) -> Any:
-    """What is graded of a contender's result, as plain arrays."""
-    if problem.kind == "transform":
-        return result[0].mean_, result[0].components_, result[1]
-    if problem.kind == "kernel":
-        return result.eigenvectors_.T, result.eigenvalues_
-    if problem.kind == "robust":
-        return getattr(result, "low_rank_", result)
-    return result if isinstance(result, tuple) else (result.components_, result.explained_variance_)
-
-
 class Judge:
     def __init__(self, problem: Problem, data: Any) -> None:
         self.problem, self.epsilon = problem, float(np.finfo(data.dtype).eps)
         self.tolerance = 1e-4 if data.dtype == np.float32 else 1e-8
         self.data = data.astype(float, copy=False)
+        self.grades: dict[int, Grade] = {}
         if problem.kind == "kernel":
             self.data = rbf_kernel(self.data)
         self.mean = np.ones(self.data.shape[0]) @ self.data / self.data.shape[0]
@@ -43,16 +35,27 @@ class Judge:
             self.data, self.mean = self.data - self.mean, 0 * self.mean
         self.least_values: Any = 0
 
-    def grade(self, found: Any) -> Grade:
+    def grade(self, answer: Mapping[str, Any]) -> Grade:
+        """`answer` holds the arrays that an entrant kept. One that was seen before is not graded again."""
+        fingerprint = hash(tuple(array.tobytes() for array in answer.values()))
+        if fingerprint not in self.grades:
+            self.grades[fingerprint] = self.grade_anew(answer)
+        return self.grades[fingerprint]
+
+    def grade_anew(self, answer: Mapping[str, Any]) -> Grade:
         if self.problem.kind == "robust":
-            truth = low_rank(self.problem.shape)
-            error = float(np.linalg.norm(found - truth) / np.linalg.norm(truth))
+            truth = low_rank(self.data.shape)
+            error = float(np.linalg.norm(answer["low_rank"] - truth) / np.linalg.norm(truth))
             return Grade(error, error / RECOVERED)
         if self.problem.kind == "transform":
-            truth = (self.data - found[0]) @ found[1].T.astype(float)
-            error = float(np.abs(found[2] - truth).max() / np.abs(truth).max())
+            rows = self.data[: self.problem.transformed]
+            truth = (rows - answer["mean"]) @ answer["components"].T.astype(float)
+            error = float(np.abs(answer["scores"] - truth).max() / np.abs(truth).max())
             return Grade(error, error / self.tolerance)
-        return self.grade_pairs(found[0].T.astype(float), found[1].astype(float))
+        if self.problem.kind == "kernel":
+            lengths = np.linalg.norm(answer["scores"], axis=0)
+            return self.grade_pairs(answer["scores"] / lengths, lengths**2)
+        return self.grade_pairs(answer["components"].T.astype(float), answer["variances"])
 
     def grade_pairs(self, axes: Any, values: Any) -> Grade:
         # Ritz values are never too large, so the best so far show up a component that was passed over.

@@ -1,194 +1,89 @@
-"""Races the installed pcalab against its peers, and writes the table, the chart and the page."""
+"""One problem's race: heats that rank the peers, and a final in which the two sides take turns."""
 
-import argparse
-import csv
-import json
-import platform
-import re
-import statistics
 import sys
-import tempfile
-import warnings
+from collections.abc import Sequence
 from dataclasses import replace
-from importlib.metadata import distributions
-from pathlib import Path
-from typing import Any
 
-import joblib
-import report
-from contenders import Contender, ours, peers
-from judge import Judge
-from problems import PROBLEMS, Problem
-from threadpoolctl import ThreadpoolController
-from timing import CORES, Heat, heat, limits, seconds
+from common.lab import Table
 
-Row = dict[str, Any]
+from .contenders import Contender, ours, peers
+from .track import CORES, Start, Track
 
-PACKAGES = ["pcalab", "numpy", "scipy", "scikit-learn", "scikit-learn-intelex", "pyrpca"]
-# A peer's heat is stopped at this many times the best right answer so far, plus a start-up time.
-PATIENCE, START_UP = 1.5, 0.15
-# The peers in a final: up to this many, within this factor of the best.
-FINALISTS, CLOSE = 3, 1.4
+# The seconds after which any call is stopped.
+TIME_LIMIT = 60.0
+# A heat is stopped at this many times the best right answer so far, plus the time to repeat a quick call.
+PATIENCE, SPARE_SECONDS = 1.5, 0.5
+# A finalist is within this factor of the best peer.
+CLOSE = 1.4
+# If the best peer takes under so many seconds, the final has so many peers and rounds. A long race is
+# less noisy, so fewer will do.
+FINALS = [(0.2, 4, 5), (1.5, 2, 3), (float("inf"), 1, 3)]
 
 
-def least_work(problem: Problem, data: Any, steps: int) -> tuple[float, float]:
-    """The operations and the bytes of memory traffic that pcalab's method cannot do without."""
-    (n, d), k, size = data.shape, problem.k, data.dtype.itemsize
-    if problem.kind == "transform":
-        return 2 * n * d * k, size * n * (d + k)
-    if problem.kind == "sparse":
-        return 32 * data.nnz * steps, 12 * data.nnz * steps
-    if problem.kind == "kernel":
-        return n * n * (d + 16 * steps), 4 * n * n * (steps + 1)
-    if problem.kind == "robust":
-        return 6 * n * d * k * steps, 24 * n * d * steps
-    if problem.kind == "stable":
-        return 2 * n * d * min(n, d), size * n * d
-    if steps:
-        return 32 * n * d * steps, size * n * d * steps
-    return n * d * min(n, d), size * n * d
-
-
-def new_row(problem: Problem, data: Any, contender: Contender) -> Row:
-    return {
-        "problem": problem.name,
-        "variant": problem.variant,
-        "shape": "{}x{}".format(*data.shape),
-        "k": problem.k,
-        "target": problem.target,
-        "library": contender.library,
-        "settings": contender.settings,
-        "threads": contender.threads or CORES,
-    }
-
-
-def heats(problem: Problem, data: Any, field: list[Contender]) -> dict[Contender, Row]:
-    """Tries each contender once, and judges it."""
-    judge, rows, answers, best = Judge(problem, data), {}, {}, 60.0
-    with tempfile.NamedTemporaryFile() as file:
-        joblib.dump(data, file.name)
-        for contender in field:
-            row = rows[contender] = new_row(problem, data, contender)
-            # Fewer threads may be quicker, but they give the same answer.
-            if rows.get(replace(contender, threads=CORES), row).get("status") == "inaccurate":
-                del rows[contender]
+def race(track: Track, variants: Sequence[str], rounds: int | None) -> list[Table]:
+    table, seconds = heats(track, variants[0])
+    if not seconds:
+        sys.exit(f"no peer has a right answer to {track.problem.name}: {table[0]}")
+    rivals = dict.fromkeys(variants, sorted(seconds, key=seconds.__getitem__))
+    while rivals:
+        starts = [start for each in rivals for start in final(track, each, rivals, seconds, rounds)]
+        rows = track.run(starts, TIME_LIMIT)
+        for variant in list(rivals):
+            pairs = [pair for pair in zip(starts, rows, strict=True) if pair[0].variant == variant]
+            missed = {start.contender for start, row in pairs if row["status"] != "ok"}
+            entered = {start.contender for start, _ in pairs}
+            if any(each.library == "pcalab" for each in missed):
+                rows = [row for start, row in pairs if start.contender in missed]
+                sys.exit(f"pcalab has no right answer: {rows}")
+            if any(each.library != "pcalab" for each in entered - missed):
+                table += [row for _, row in pairs]
+                del rivals[variant]
                 continue
-            outcome = heat(problem, contender, Path(file.name), PATIENCE * best + START_UP)
-            if not isinstance(outcome, Heat):
-                row["status"] = outcome
-                continue
-            grade, answers[contender] = judge.grade(outcome.answer), outcome.answer
-            row["status"] = "ok" if grade.excess <= 1 else "inaccurate"
-            row |= {"seconds": outcome.seconds, "peak_bytes": outcome.peak_bytes} | grade._asdict()
-            if row["status"] == "ok" and contender != field[0]:
-                best = min(best, outcome.seconds)
-    # A peer may since have found a component that pcalab passed over.
-    if field[0] not in answers or not judge.grade(answers[field[0]]).excess <= 1:
-        sys.exit(f"pcalab has no right answer to {problem.name}: {rows[field[0]]}")
-    return rows
-
-
-def in_turns(
-    problem: Problem, data: Any, field: list[Contender], rounds: int
-) -> dict[Contender, list[float]]:
-    times: dict[Contender, list[float]] = {contender: [] for contender in field}
-    for contender in field * rounds:
-        with contender.ready(data, problem.k) as call:
-            times[contender].append(seconds(call))
-    return times
-
-
-def scaling(problem: Problem, data: Any) -> list[Row]:
-    """pcalab alone, on 1, 2, 4, … threads and on all."""
-    counts = sorted({CORES, *(2**power for power in range(CORES.bit_length()))})
-    times = in_turns(problem, data, [replace(ours(problem), threads=n) for n in counts], 3)
-    return [
-        new_row(problem, data, each) | {"status": "scaling", "seconds": statistics.median(runs)}
-        for each, runs in times.items()
-    ]
-
-
-def final(problem: Problem, data: Any, rows: dict[Contender, Row], rounds: int) -> None:
-    """Times the given contenders in turns. The first is pcalab."""
-    times = in_turns(problem, data, [*rows], rounds)
-    own = next(iter(rows))
-    for contender, row in rows.items():
-        ratios = [theirs / mine for theirs, mine in zip(times[contender], times[own], strict=True)]
-        row["seconds"] = statistics.median(times[contender])
-        row |= {"ratio": statistics.median(ratios), "low": min(ratios), "high": max(ratios)}
-    with own.ready(data, problem.k) as call:
-        model = call()
-    steps = 0 if getattr(model, "backend_", "") == "covariance" else getattr(model, "n_iter_", 0)
-    operations, traffic = least_work(problem, data, steps)
-    rows[own] |= {"backend": getattr(model, "backend_", ""), "operations": operations}
-    rows[own]["traffic_bytes"] = traffic
-
-
-def race(stated: Problem, variants: list[str], rounds: int) -> list[Row]:
-    """The first variant tries every peer, and the others those that were right and in time."""
-    table: list[Row] = []
-    rivals: list[Contender] = []
-    for problem in (each for each in stated.variants() if each.variant in variants):
-        data, own = problem.data(), ours(problem)
-        counts = sorted({CORES, max(1, CORES // 2), 1}, reverse=True)
-        rivals = rivals or [replace(p, threads=n) for p in peers(problem, data) for n in counts]
-        rows = heats(problem, data, [own, *rivals])
-        right = (rival for rival in rivals if rival in rows and rows[rival]["status"] == "ok")
-        rivals = sorted(right, key=lambda rival: rows[rival]["seconds"])
-        cut = CLOSE * rows[rivals[0]]["seconds"]
-        finalists = [rival for rival in rivals[:FINALISTS] if rows[rival]["seconds"] <= cut]
-        # A long race is less noisy, so fewer rounds and finalists will do.
-        is_long = cut > 2
-        entries = [own, *finalists[: 1 if is_long else None]]
-        final(problem, data, {each: rows[each] for each in entries}, 3 if is_long else rounds)
-        rivals = rivals[: 3 if is_long else 8]
-        table += [*rows.values(), *([] if table else scaling(problem, data))]
-        print(report.progress(list(rows.values())), file=sys.stderr)
+            # No finalist was right on this variant, so the next in line get a final of their own.
+            table += [row | {"round": 0} for start, row in pairs if start.contender in missed]
+            out = {(each.solver, each.settings) for each in missed}
+            rivals[variant] = [c for c in rivals[variant] if (c.solver, c.settings) not in out]
+            if not rivals[variant]:
+                sys.exit(f"no peer has a right answer to {track.problem.name}, {variant}")
     return table
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help=", ".join(each.name for each in PROBLEMS))
-    variants = [each.variant for each in PROBLEMS[0].variants()]
-    parser.add_argument("--variants", nargs="+", choices=variants, default=variants)
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--redraw", action="store_true", help="only write the page and the chart")
-    parser.add_argument("--out", type=Path, help="reports/peers, or target/peers for a part")
-    given = parser.parse_args()
-    if unknown := set(given.names) - {each.name for each in PROBLEMS}:
-        parser.error(f"there is no problem called {unknown.pop()}; see --help")
-    is_whole = not given.names and given.variants == variants
-    folder: Path = given.out or Path("reports/peers" if is_whole else "target/peers")
-    if not given.redraw:
-        warnings.simplefilter("ignore")
-        machine = {
-            "format": "pcalab-race",
-            "version": 1,
-            "cpu": re.findall(r"model name\s*: (.*)|$", Path("/proc/cpuinfo").read_text())[0],
-            "cores": CORES,
-            "python": platform.python_version(),
-            "packages": {
-                name: each.version for name in PACKAGES for each in distributions(name=name)
-            },
-            "blas": sorted(
-                {
-                    f"{each['prefix']} {each['version']} {each['architecture']}"
-                    for each in ThreadpoolController().select(internal_api="openblas").info()
-                }
-            ),
-            "rounds": given.rounds,
-        } | limits()
-        chosen = [each for each in PROBLEMS if each.name in given.names or not given.names]
-        table = [row for each in chosen for row in race(each, given.variants, given.rounds)]
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / "manifest.json").write_text(json.dumps(machine, indent=2) + "\n")
-        with (folder / "results.csv").open("w", newline="") as file:
-            writer = csv.DictWriter(file, list(table[0]), lineterminator="\n")
-            writer.writeheader()
-            writer.writerows(table)
-    report.write(folder)
+def heats(track: Track, variant: str) -> tuple[list[Table], dict[Contender, float]]:
+    """Times each peer once, and then each that was right and in time on other numbers of threads."""
+    problem = track.problem
+    # SciPy's sparse products use one thread, which BLAS's idle ones only hinder.
+    usual = 1 if problem.kind == "sparse" else CORES
+    field = peers(problem, track.data[problem.shape_of(variant)])
+    field = [replace(peer, threads=usual) for peer in field]
+    counts = sorted({CORES, max(1, CORES // 2), 1})
+    rows: dict[Contender, Table] = {}
+    seconds: dict[Contender, float] = {}
+    while True:
+        others = [replace(peer, threads=count) for peer in seconds for count in counts]
+        untried = [peer for peer in dict.fromkeys(field + others) if peer not in rows]
+        if not untried:
+            return list(rows.values()), seconds
+        # Until one is right there is no time to beat.
+        pending = untried if seconds else untried[:1]
+        limit = PATIENCE * min(seconds.values()) + SPARE_SECONDS if seconds else TIME_LIMIT
+        results = track.run([Start(peer, variant) for peer in pending], limit)
+        rows |= zip(pending, results, strict=True)
+        seconds = {peer: row["seconds"] for peer, row in rows.items() if row["status"] == "ok"}
 
 
-if __name__ == "__main__":
-    main()
+def final(
+    track: Track,
+    variant: str,
+    rivals: dict[str, list[Contender]],
+    seconds: dict[Contender, float],
+    rounds: int | None,
+) -> list[Start]:
+    """pcalab and the best rivals, in turns. On the stated problem pcalab also runs on fewer threads."""
+    best = seconds[rivals[variant][0]]
+    places, usual_rounds = next((places, n) for limit, places, n in FINALS if best < limit)
+    finalists = [peer for peer in rivals[variant][:places] if seconds[peer] <= CLOSE * best]
+    fewer = {2**power for power in range(CORES.bit_length())} - {CORES}
+    counts = [*(sorted(fewer) if variant == "stated" else []), CORES]
+    field = [replace(ours(track.problem), threads=count) for count in counts] + finalists
+    numbers = range(1, (rounds or usual_rounds) + 1)
+    return [Start(contender, variant, number) for number in numbers for contender in field]

@@ -1,0 +1,1 @@
+"""The audit: which libraries get the right answer, by default and at their best."""

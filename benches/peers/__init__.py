@@ -1,0 +1,1 @@
+"""The race: pcalab against the fastest other ways to an equally accurate answer."""
