@@ -7,7 +7,7 @@ from pathlib import Path
 from common.lab import ADAPTERS, Lab, Table, report_options, save
 
 from . import report
-from .entries import backends, on_one_thread
+from .entries import backends
 from .problems import PROBLEMS, Problem
 
 REPEATS = 3
@@ -37,8 +37,6 @@ def main() -> None:
         warnings.simplefilter("ignore", FutureWarning)
         chosen = [each for each in PROBLEMS if each.name in given.names or not given.names]
         tables = [data_table(each, work, given.quick) for each in chosen]
-        # These come last, since a solver's process starts again when its threads change.
-        tables += [table | {"backends": on_one_thread(table["backends"])} for table in tables]
         lab.sweep(tables, work, *(["--fresh"] if given.fresh or not is_whole else []))
         out.mkdir(parents=True, exist_ok=True)
         for name in ("results.csv", "manifest.json"):

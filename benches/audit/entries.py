@@ -67,7 +67,7 @@ def backends(data: Any, k: int, repeats: int) -> list[Table]:
     for name, choices in tuned(data, k).items():
         effort = {"repeats": 1, "calls": repeats} if name in IN_R else {"repeats": repeats}
         listed += [{"name": name} | effort | settings for settings in [{}, *choices]]
-    return listed
+    return listed + on_one_thread(listed)
 
 
 def on_one_thread(listed: list[Table]) -> list[Table]:

@@ -76,7 +76,7 @@ def manifest(work: Path) -> dict[str, Any]:
 def main() -> None:
     parser = report_options(__doc__, [each.name for each in PROBLEMS])
     parser.add_argument("--variants", nargs="+", choices=VARIANTS, default=VARIANTS)
-    parser.add_argument("--rounds", type=int, help="in a final; by default 5, or 3 if it is long")
+    parser.add_argument("--rounds", type=int, help="in a final; by default from 5 to 2")
     given = parser.parse_args()
     is_whole = not given.names and not given.quick and given.variants == VARIANTS
     out: Path = given.out or Path("reports/peers" if is_whole else "target/peers/page")

@@ -22,6 +22,10 @@ LIBRARIES = {
     "sklearn-kernel": "scikit-learn",
     "linfa-reduction": "linfa",
 }
+# If both sides are longer than this, an iterative solver is the likeliest winner.
+LONG_SIDE = 2000
+# Beyond so many cells, the methods that do several times a Gram matrix's arithmetic cannot win.
+SMALL = 10**6
 
 
 @dataclass(frozen=True)
@@ -99,5 +103,8 @@ def peers(problem: Problem, data: Any) -> list[Contender]:
         entry("sklearn", svd_solver="randomized", iterated_power=q, n_oversamples=extra)
         for q, extra in [(7, 10), (7, 4 * problem.k), (15, 2 * problem.k)]
     ]
-    first = iterative + direct if min(data.shape) > 2000 else direct + iterative
-    return [*first, *randomized, *stable, entry("linfa-reduction")]
+    if min(data.shape) > LONG_SIDE:
+        return [*iterative, *direct, *randomized]
+    if data.size > SMALL:
+        return [*direct, *iterative]
+    return [*direct, *iterative, *randomized, *stable, entry("linfa-reduction")]

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from common.lab import Table
 
@@ -15,9 +16,25 @@ TIME_LIMIT = 60.0
 PATIENCE, SPARE_SECONDS = 1.5, 0.5
 # A finalist is within this factor of the best peer.
 CLOSE = 1.4
-# If the best peer takes under so many seconds, the final has so many peers and rounds. A long race is
-# less noisy, so fewer will do.
-FINALS = [(0.2, 4, 5), (1.5, 2, 3), (float("inf"), 1, 3)]
+
+
+class Effort(NamedTuple):
+    """What is spent on a race whose best peer takes under so many `seconds`."""
+
+    seconds: float
+    # The settings that are tried on other numbers of threads, and the most peers in a final.
+    places: int
+    # The rounds on the stated problem, and on each variant.
+    rounds: int
+    variant_rounds: int
+
+
+# A long race is less noisy, so less will do.
+EFFORTS = [Effort(0.05, 4, 5, 5), Effort(1.5, 2, 3, 3), Effort(float("inf"), 1, 3, 2)]
+
+
+def effort(best: float) -> Effort:
+    return next(each for each in EFFORTS if best < each.seconds)
 
 
 def race(track: Track, variants: Sequence[str], rounds: int | None) -> list[Table]:
@@ -49,7 +66,7 @@ def race(track: Track, variants: Sequence[str], rounds: int | None) -> list[Tabl
 
 
 def heats(track: Track, variant: str) -> tuple[list[Table], dict[Contender, float]]:
-    """Times each peer once, and then each that was right and in time on other numbers of threads."""
+    """Times each peer once, and then the leading ones on other numbers of threads."""
     problem = track.problem
     # SciPy's sparse products use one thread, which BLAS's idle ones only hinder.
     usual = 1 if problem.kind == "sparse" else CORES
@@ -59,7 +76,10 @@ def heats(track: Track, variant: str) -> tuple[list[Table], dict[Contender, floa
     rows: dict[Contender, Table] = {}
     seconds: dict[Contender, float] = {}
     while True:
-        others = [replace(peer, threads=count) for peer in seconds for count in counts]
+        leaders = sorted((peer for peer in seconds if peer in field), key=seconds.__getitem__)
+        # Until every setting has been tried, it is not known which lead.
+        places = effort(min(seconds.values())).places if seconds and field[-1] in rows else 0
+        others = [replace(peer, threads=count) for peer in leaders[:places] for count in counts]
         untried = [peer for peer in dict.fromkeys(field + others) if peer not in rows]
         if not untried:
             return list(rows.values()), seconds
@@ -80,7 +100,8 @@ def final(
 ) -> list[Start]:
     """pcalab and the best rivals, in turns. On the stated problem pcalab also runs on fewer threads."""
     best = seconds[rivals[variant][0]]
-    places, usual_rounds = next((places, n) for limit, places, n in FINALS if best < limit)
+    _, places, usual_rounds, variant_rounds = effort(best)
+    usual_rounds = usual_rounds if variant == "stated" else variant_rounds
     finalists = [peer for peer in rivals[variant][:places] if seconds[peer] <= CLOSE * best]
     fewer = {2**power for power in range(CORES.bit_length())} - {CORES}
     counts = [*(sorted(fewer) if variant == "stated" else []), CORES]
