@@ -38,7 +38,7 @@ def tuned(data: Any, k: int) -> dict[str, list[Table]]:
     wanted: list[tuple[str, bool, Table]] = [
         ("sklearn", True, {"svd_solver": "arpack", "solver_tol": root}),
         ("sklearn", has_covariance, covariance),
-        ("sklearn", has_covariance and is_f32, covariance | {"float64": True}),
+        ("sklearn", has_covariance and is_f32 and is_dense, covariance | {"float64": True}),
         ("sklearn", has_svd, {"svd_solver": "full"}),
         ("sklearn", is_f32, {"svd_solver": "arpack", "solver_tol": root, "float64": True}),
         ("scipy", True, {"solver_tol": root}),
@@ -48,7 +48,8 @@ def tuned(data: Any, k: int) -> dict[str, list[Table]]:
         ("scanpy", is_f32, {"float64": True}),
         ("faiss", is_dense, {"all_rows": True, "centre_first": True}),
         ("torch", True, {"oversampling": k + 10, "niter": 10}),
-        ("torch", not is_dense, {"oversampling": 3 * k, "niter": 30}),
+        # This takes seconds, so it is timed once.
+        ("torch", not is_dense, {"oversampling": 3 * k, "niter": 30, "repeats": 1}),
         ("torch", is_dense and has_covariance, {"method": "eigh"}),
         ("torch", is_dense, {"method": "svd"}),
         # irlba measures its residuals against σ₁, and not against each σ.
