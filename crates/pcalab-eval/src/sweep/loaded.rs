@@ -80,9 +80,10 @@ impl Loaded {
             return self;
         }
         let (rows, columns) = source.shape();
-        let mut random = Random::new(seed);
-        let columns_as_rows = source.transposed().pick(&random.shuffled(columns));
-        Self::Shuffled(columns_as_rows.source().transposed().pick(&random.shuffled(rows)))
+        // A square matrix gets one order for both, so that a precomputed kernel stays symmetric.
+        let order = |count| Random::new(seed).shuffled(count);
+        let columns_as_rows = source.transposed().pick(&order(columns));
+        Self::Shuffled(columns_as_rows.source().transposed().pick(&order(rows)))
     }
 
     pub fn source(&self) -> Source<'_> {
