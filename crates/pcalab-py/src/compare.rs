@@ -80,17 +80,17 @@ impl Comparison {
         time_limit: Option<f64>,
         budget: Option<f64>,
     ) -> PyResult<Self> {
-        let lineup = Lineup::chosen(&names, solvers.read()?, &options.settings);
-        let Lineup { backends, solvers } = lineup.map_err(function_exception)?;
         let mut compare = Compare::new(options.pca());
-        compare.solvers = solvers;
         compare.budget = budget;
         compare.wording = &Keywords::OfFunctions;
         compare.time_limit = time_limit;
         if !names.is_empty() {
             compare.time_limit.get_or_insert(f64::INFINITY);
         }
-        worker::run(py, options.threads, false, move || {
+        worker::run_with_caller(py, options.threads, false, move |caller| {
+            let lineup = Lineup::chosen(&names, solvers.read(caller)?, &options.settings);
+            let Lineup { backends, solvers } = lineup.map_err(function_exception)?;
+            compare.solvers = solvers;
             Self::run(origin, compare, backends).map_err(function_exception)
         })
     }

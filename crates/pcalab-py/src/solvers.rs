@@ -1,6 +1,7 @@
 //! Outside solvers: those of a file, and those that run in this interpreter.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use pcalab::{Error, Family};
 use pcalab_eval::Solver;
@@ -9,6 +10,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::errors::function_exception;
+use crate::worker::Caller;
 
 /// The attributes of `pcalab._types.Solvers`.
 #[derive(FromPyObject)]
@@ -27,23 +29,26 @@ struct Extra {
 }
 
 /// A Python function of the arguments of [`Program::run`], which returns the reason if it fails.
-struct InThisInterpreter(Py<PyAny>);
+struct InThisInterpreter {
+    run: Arc<Py<PyAny>>,
+    caller: Caller,
+}
 
 impl Program for InThisInterpreter {
     fn run(&self, folder: &Path, threads: usize, time_limit: f64) -> Result<Usage, String> {
-        let call = |py: Python<'_>| self.0.call1(py, (folder, threads, time_limit))?.extract(py);
-        match Python::try_attach(call) {
-            Some(Ok(None)) => Ok(Usage::default()),
-            Some(Ok(Some(reason))) => Err(reason),
-            Some(Err(error)) => Err(PyErr::to_string(&error)),
-            None => Err("the interpreter has stopped".into()),
+        let run = self.run.clone();
+        let arguments = (folder.to_owned(), threads, time_limit);
+        match self.caller.call(move |py| run.call1(py, arguments)?.extract(py)) {
+            Some(None) => Ok(Usage::default()),
+            Some(Some(reason)) => Err(reason),
+            None => Err("it was interrupted".into()),
         }
     }
 }
 
 impl Solvers {
-    /// Those of the file, and then the extra ones.
-    pub fn read(self) -> PyResult<Vec<Solver>> {
+    /// Those of the file, and then the extra ones, which the `caller` runs.
+    pub fn read(self, caller: &Caller) -> PyResult<Vec<Solver>> {
         let listed = self.file.as_deref().map(Solver::read_all).transpose();
         let mut solvers = listed.map_err(function_exception)?.unwrap_or_default();
         for Extra { name, about, run } in self.extra {
@@ -57,7 +62,8 @@ impl Solvers {
             }
             let (family, provenance): (Family, Provenance) = serde_json::from_str(&about)
                 .map_err(|error| PyValueError::new_err(format!("extra[{name:?}]: {error}")))?;
-            let solver = Solver::new(&name, family, InThisInterpreter(run), provenance);
+            let program = InThisInterpreter { run: run.into(), caller: caller.clone() };
+            let solver = Solver::new(&name, family, program, provenance);
             solvers.push(solver.map_err(function_exception)?);
         }
         Ok(solvers)

@@ -80,8 +80,8 @@ pub fn sweep(
 ) -> PyResult<Drawn> {
     let format = format.parse().map_err(function_exception)?;
     let shard = how.shard.as_deref().map(str::parse).transpose().map_err(function_exception)?;
-    let roster = Roster::with_solvers(solvers.read()?);
     worker::run_with_caller(py, how.threads, false, move |caller| {
+        let roster = Roster::with_solvers(solvers.read(caller)?);
         let options = PlanOptions { out: how.out.as_deref(), shard, data: how.data.as_deref() };
         let plan = plan_of(spec, roster, options).map_err(worded)?;
         // A mistake in a figure should show before the trials are run.
@@ -154,8 +154,8 @@ pub fn regress(
     rounds: Option<usize>,
     threads: usize,
 ) -> PyResult<(String, String)> {
-    let roster = Roster::with_solvers(solvers.read()?);
     worker::run_with_caller(py, threads, false, move |caller| {
+        let roster = Roster::with_solvers(solvers.read(caller)?);
         let regress = Regress {
             rounds: rounds.unwrap_or(Regress::ROUNDS),
             interrupt: Some(caller.interrupt()),

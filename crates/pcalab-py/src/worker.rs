@@ -167,6 +167,7 @@ type Call = Box<dyn FnOnce(Python<'_>) -> PyResult<()> + Send>;
 /// A worker's way to the thread that called pcalab.
 ///
 /// The user's functions run there, so they see their own thread's state, and Ctrl-C reaches them.
+#[derive(Clone)]
 pub struct Caller {
     calls: mpsc::Sender<Call>,
     interrupt: Interrupt,

@@ -98,7 +98,7 @@ def test_it_reads_a_sample_or_a_file(tmp_path):
         ({"backends": ["qr"]}, "choose from auto"),
         ({"settings": {"steps": 1}}, "no setting `steps`"),
         ({"extra": {"svd": by_svd}}, "another name"),
-        ({"extra": {"mine": decomposition.PCA}}, "an estimator or a function"),
+        ({"extra": {"mine": "PCA"}}, "an estimator or a function"),
         ({"k": 31}, "from 1 to 30"),
     ],
 )

@@ -1,7 +1,10 @@
 """Outside solvers written in Python, in this interpreter and in one of their own."""
 
+import os
 import re
+import signal
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -138,3 +141,60 @@ def test_a_kernel_solver_is_graded_by_its_kernel(X):
     rows = outside_rows(X, 3, {name: pcalab.Solver(f, "kernel") for name, f in solvers.items()})
     assert [row["status"] for row in rows.values()] == ["ok", "ok", "inaccurate"]
     assert "polynomial kernel" in rows["own"]["reason"]
+
+
+def test_what_a_solver_says_of_itself_is_heeded(X):
+    def answering(**more):
+        return lambda X, k: dict(
+            zip(["components", "variances"], by_svd(X, k), strict=True), **more
+        )
+
+    extra = {
+        "counts": answering(passes=None, products=np.int64(7)),
+        "a list": lambda X, k: list(by_svd(X, k)),
+        "a class": decomposition.PCA,
+        "gives up": answering(error="no convergence"),
+        "raises": lambda X, k: {}["u"],
+        "no family": decomposition.KernelPCA(),
+        "the data": pcalab.Solver(lambda X, k: X, "robust"),
+    }
+    rows = outside_rows(X, 3, extra)
+    assert [row["status"] for row in rows.values()] == ["ok"] * 3 + ["failed"] * 3 + ["inaccurate"]
+    assert (rows["counts"]["passes"], rows["counts"]["products"]) == (None, 7)
+    assert "test_solvers.py, line" in rows["raises"]["reason"]
+    assert "`family`" in rows["no family"]["reason"]
+
+
+def test_a_sweep_is_not_carried_on_once_a_helper_or_a_bound_value_has_changed(tmp_path):
+    spec = {"backends": "solve", "k": 2, "repeats": 1, "data": [{"sample": "iris"}]}
+    solvers = solver_file(tmp_path, "from helper import solve", ["solve"])
+    (tmp_path / "helper.py").write_text("def solve(X, k): pass")
+    for _ in range(2):
+        pcalab.sweep(spec, solvers=solvers, out=tmp_path / "file")
+    (tmp_path / "helper.py").write_text("def solve(X, k): return 1")
+    with pytest.raises(ValueError, match="`solve` has changed"):
+        pcalab.sweep(spec, solvers=solvers, out=tmp_path / "file")
+
+    def with_spare(spare):
+        return {"solve": lambda X, k: by_svd(X, k + spare)}
+
+    for _ in range(2):
+        pcalab.sweep(spec, extra=with_spare(0), out=tmp_path / "extra")
+    with pytest.raises(ValueError, match="`solve` has changed"):
+        pcalab.sweep(spec, extra=with_spare(1), out=tmp_path / "extra")
+
+
+def test_ctrl_c_stops_a_solver_in_this_interpreter(X):
+    stopped = threading.Event()
+
+    def endless(X, k):
+        try:
+            os.kill(os.getpid(), signal.SIGINT)
+            while True:
+                time.sleep(0.01)
+        finally:
+            stopped.set()
+
+    with pytest.raises(KeyboardInterrupt):
+        outside_rows(X, 3, {"endless": endless})
+    assert stopped.wait(30)

@@ -1,7 +1,7 @@
 //! A paired test's verdict as Markdown.
 
 use pcalab::text;
-use pcalab_eval::regress::{Case, RegressVerdict};
+use pcalab_eval::regress::{Case, Finding, RegressVerdict};
 
 use crate::Align::{Left, Right};
 use crate::TextTable;
@@ -27,6 +27,12 @@ pub fn regress_summary(RegressVerdict { passed, cases }: &RegressVerdict) -> Str
         ("verdict", Left),
     ];
     summary += &TextTable { columns, rows: cases.iter().map(row).collect() }.markdown();
+    if cases.iter().any(|case| case.findings.contains(&Finding::Undecided)) {
+        summary += "\nAn undecided case neither shows a loss nor rules one out. Give it more rounds, or a quieter machine.\n";
+    }
+    if cases.iter().any(|case| case.rounds > 0 && case.error_ratio.is_none()) {
+        summary += "\nAccuracy is not checked where there is no right answer to hold it to. A robust solver needs generated data.\n";
+    }
     if cases.iter().any(|case| case.is_timed_whole) {
         summary += "\nA solver reports no `seconds`, so its time includes starting and the files, which can hide a slowdown.\n";
     }
@@ -48,7 +54,7 @@ fn row(case: &Case) -> Vec<String> {
             text::seconds(case.old_seconds),
             format!("{:.2}", case.time_ratio),
             bounds.unwrap_or_default(),
-            text::significant(case.error_ratio, 3),
+            case.error_ratio.map_or("not checked".into(), |ratio| text::significant(ratio, 3)),
             case.worse_rounds.to_string(),
             case.better_rounds.to_string(),
         ];

@@ -33,7 +33,7 @@ fn reporting(account: &str) -> String {
 
 #[test]
 fn a_command_gets_the_request_and_is_timed_by_its_own_account() {
-    let account = r#"{"seconds": 0.25, "passes": 3, "products": 12.0}"#;
+    let account = r#"{"seconds": [0.25], "passes": 3, "products": 12.0}"#;
     let script = format!("{}\ncp \"$1/request.json\" .\ncp \"$1/data.npy\" .", reporting(account));
     let desk = desk_with(&[("mine", &script), ("silent", RIGHT)]);
     let options = "-k 2 --seed 7 --tol 1e-6 --threads 1 --set mine.steps=4 --set mine.way=qr";

@@ -65,7 +65,10 @@ impl Contest<'_> {
         judges: &mut Judges<'_>,
     ) -> Vec<Result<JudgedRuns>> {
         let mut outcomes: Vec<(usize, Result<JudgedRuns>)> = Vec::new();
-        for place in running_order(entrants) {
+        let is_hurried = self.budget.seconds().is_finite();
+        let order =
+            if is_hurried { running_order(entrants) } else { (0..entrants.len()).collect() };
+        for place in order {
             let entrant = &entrants[place];
             // However little time is left, one backend is run, so that there is a result.
             let has_result = outcomes.iter().any(|(_, outcome)| outcome.is_ok());

@@ -1,4 +1,4 @@
-//! A solver that knows nothing of pcalab, as an entry in a comparison.
+//! A Rust function that knows nothing of pcalab, as an entry in a comparison.
 
 use std::sync::{Mutex, PoisonError};
 
@@ -8,11 +8,14 @@ use pcalab::{
     Family, Job, Request, Result, Source, Stored,
 };
 
+use crate::solver::Solution;
+
 /// A function from rows and k to an [`Answer`], or to the reason why there is none.
 ///
 /// It gets the rows as they were given, so it must centre them; in a standardised comparison it gets
 /// them standardised. Its first k pairs are judged in the order given. Its memory and passes are unknown.
 /// It has no way to hear of weights or that the data is not to be centred, so it is skipped then.
+/// For sparse data, settings or another family, write a [`Solver`](crate::Solver).
 pub struct Outside<F> {
     name: &'static str,
     solve: F,
@@ -60,17 +63,10 @@ impl<F: Fn(Source<'_>, usize) -> Result<Answer, String> + Send + Sync> Backend f
         let failure = |reason| Error::Backend { backend: self.name, reason };
         let answer = (self.solve)(rows, request.count).map_err(failure)?;
         let Answer { components, variances, .. } = &answer;
-        if components.shape() != (variances.len(), columns) {
-            return Err(failure(format!(
-                "it gave {} variances and {} × {} components, where k = {} calls for k variances and k × {columns}",
-                variances.len(),
-                components.nrows(),
-                components.ncols(),
-                request.count
-            )));
-        }
-        if let Some(index) = components.row_iter().position(|axis| axis.norm_l2() == 0.0) {
-            return Err(failure(format!("the axis of PC{} is all zeros", index + 1)));
+        Solution::check_axes(components, variances.len().max(request.count), columns)
+            .map_err(failure)?;
+        if components.nrows() != variances.len() {
+            return Err(failure("it gave more components than variances".into()));
         }
         let divisor = data.divisor();
         let values = variances.iter().map(|variance| variance / unit / unit * divisor).collect();

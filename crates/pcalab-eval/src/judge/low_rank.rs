@@ -19,6 +19,7 @@ pub(crate) struct LowRank {
     /// Its classical PCA.
     pub model: Model,
     rank: usize,
+    has_full_rank: bool,
     cells: CellTally,
 }
 
@@ -51,7 +52,7 @@ impl LowRank {
             let unit = model.scale().map_or(model.total_variance().sqrt(), |scale| scale[j]);
             cells.add_column(&column, part.col_as_slice(j), model.mean()[j], unit);
         }
-        Ok(Self { model, rank, cells })
+        Ok(Self { model, rank, has_full_rank: rank == squares.len(), cells })
     }
 
     /// Its measures, with a judge of the data's classical PCA if there is one.
@@ -71,6 +72,8 @@ impl LowRank {
     pub fn flaw(&self) -> Option<&'static str> {
         if self.model.rank() == 0 {
             Some("its low-rank part has no variance")
+        } else if self.has_full_rank && self.cells.corrupt == 0 {
+            Some("its low-rank part has full rank, and sets no cell aside")
         } else if self.cells.better_fitted < 0 {
             Some("its low-rank part is further from most cells than their columns' medians are")
         } else {

@@ -37,10 +37,14 @@ pub fn read_text(path: &Path, most: u64) -> Result<String> {
 
 /// The SHA-256 of a file.
 pub fn checksum(path: &Path) -> io::Result<String> {
-    let mut file = File::open(path)?;
+    checksum_of(File::open(path)?)
+}
+
+/// The SHA-256 of some `content`.
+pub fn checksum_of(mut content: impl Read) -> io::Result<String> {
     let mut hash = Sha256::new();
     let mut block = vec![0; 1 << 16];
-    while let length @ 1.. = file.read(&mut block)? {
+    while let length @ 1.. = content.read(&mut block)? {
         hash.update(&block[..length]);
     }
     Ok(hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect())

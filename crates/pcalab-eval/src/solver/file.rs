@@ -11,7 +11,7 @@ use super::command::Command;
 use super::process::Launch;
 use super::python::Python;
 use super::{Provenance, Settings, Solver};
-use crate::results::files::{checksum, fault, read_text};
+use crate::results::files::{checksum, checksum_of, fault, read_text};
 
 const VERSION: i64 = 1;
 const MOST_BYTES: u64 = 1_000_000;
@@ -77,7 +77,7 @@ impl Listing {
         };
         let provenance = |command: Vec<String>, files: &[&str]| Provenance {
             command,
-            sources: checksums(files, folder),
+            sources: checksums(files, folder).chain(self.checksum_of_variables()).collect(),
             settings: self.settings.clone(),
             versions: BTreeMap::new(),
         };
@@ -92,6 +92,9 @@ impl Listing {
                 let mut arguments = vec![target.clone()];
                 if self.operator {
                     arguments.push("operator".into());
+                }
+                if self.interpreter.is_some() {
+                    arguments.push("installed-first".into());
                 }
                 let command = [&[interpreter.to_owned()], &arguments[..]].concat();
                 let program = Python::new(launch(interpreter, &arguments));
@@ -109,6 +112,14 @@ impl Listing {
         };
         solver.map_err(|error| error.to_string())
     }
+
+    /// A manifest gets passed around, and the values themselves may be secret.
+    fn checksum_of_variables(&self) -> Option<(String, String)> {
+        if self.env.is_empty() {
+            return None;
+        }
+        Some(("env".into(), checksum_of(format!("{:?}", self.env).as_bytes()).ok()?))
+    }
 }
 
 /// A bare name is left for the system to find on its path.
@@ -117,7 +128,7 @@ fn locate(program: &str, folder: &Path) -> PathBuf {
 }
 
 /// The checksum of each of the `words` that names a file.
-fn checksums(words: &[&str], folder: &Path) -> BTreeMap<String, String> {
+fn checksums(words: &[&str], folder: &Path) -> impl Iterator<Item = (String, String)> {
     let files = words.iter().filter(|word| folder.join(word).is_file());
-    files.filter_map(|&word| Some((word.into(), checksum(&folder.join(word)).ok()?))).collect()
+    files.filter_map(|&word| Some((word.into(), checksum(&folder.join(word)).ok()?)))
 }

@@ -1,13 +1,16 @@
 """Calls a Python function or estimator on the request in a run's folder, and leaves its answer there.
 
 As a script, it loads one solver and serves each folder that is named on its standard input. It
-needs only NumPy, and SciPy for sparse data or an operator.
+needs Python 3.9 and NumPy, and SciPy for sparse data or an operator.
 """
+
+from __future__ import annotations
 
 import copy
 import ctypes
 import functools
 import gc
+import hashlib
 import importlib
 import importlib.util
 import inspect
@@ -15,7 +18,9 @@ import json
 import os
 import platform
 import sys
+import sysconfig
 import time
+import traceback
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -25,7 +30,8 @@ import numpy as np
 Fields = dict[str, Any]
 
 KERNEL_KEYS = ("kernel", "gamma", "degree", "coef0")
-COSTS = ("seconds", "passes", "products")
+COSTS = ("seconds", "passes", "products", "peak_bytes")
+STANDARD_MODULES = getattr(sys, "stdlib_module_names", ())
 #: The arrays that each family gives.
 PARTS = {
     "classical": ("components", "variances"),
@@ -50,7 +56,7 @@ class Host:
         except NotImplementedError as refusal:
             account = {"skipped": str(refusal) or "it does not take this problem"}
         except Exception as error:  # noqa: BLE001 - a solver may raise anything
-            account = {"error": f"{type(error).__name__}: {error}"}
+            account = {"error": explained(error)}
         finish(folder, account)
 
     def answer(self, folder: Path) -> Fields:
@@ -66,17 +72,25 @@ class Host:
         self.last_request = (folder.parent, request)
         before = reset_peak() if is_first else None
         (folder / "started").touch()
+        process = os.getpid()
         start = time.perf_counter()
         found = call()
         account["seconds"] = time.perf_counter() - start
+        if os.getpid() != process:
+            os._exit(0)  # A fork that returns here must not serve requests too.
         if before is not None:
             account["peak_bytes"] = max(resident_bytes("VmHWM") - before, 0)
 
         fields = named_parts(found, request["family"], X)
+        for name in ("skipped", "error"):
+            if fields.get(name) is not None:
+                return {name: str(fields[name])}
         for name in PARTS[request["family"]]:
             np.save(folder / f"{name}.npy", real_array(fields, name))
-        account |= {name: float(fields[name]) for name in COSTS if name in fields}
-        return account | {"kernel": fields.get("kernel", {})}
+        account |= {name: float(fields[name]) for name in COSTS if fields.get(name) is not None}
+        own = {str(name): str(version) for name, version in fields.get("versions", {}).items()}
+        kernel = {key: np.asarray(value).item() for key, value in fields.get("kernel", {}).items()}
+        return account | {"versions": own, "kernel": kernel}
 
     def load(self, folder: Path, dtype: str) -> Any:
         """A copy of the data that the solver may overwrite."""
@@ -140,26 +154,33 @@ def named_parts(found: Any, family: str, X: Any) -> Mapping[str, Any]:
     """The arrays in what a solver returned, by name."""
     if isinstance(found, Mapping):
         return found
+    is_pair = isinstance(found, (tuple, list)) and len(found) == 2
     if family == "robust":
         if hasattr(found, "low_rank_"):
             return {"low_rank": found.low_rank_}
         if hasattr(found, "inverse_transform"):
             return {"low_rank": found.inverse_transform(found.transform(X))}
-        return {"low_rank": found[0] if isinstance(found, tuple) else found}
+        return {"low_rank": found[0] if is_pair else found}
     if family == "kernel" and hasattr(found, "transform"):
         scores = np.asarray(found.transform(X), dtype=float)
         used = {key: getattr(found, key, None) for key in KERNEL_KEYS}
-        kernel = {key: np.asarray(used[key]).item() for key in used if used[key] is not None}
+        kernel = {key: value for key, value in used.items() if value is not None}
         return {"scores": scores, "variances": scores.var(axis=0, ddof=1), "kernel": kernel}
     if hasattr(found, "components_") and hasattr(found, "explained_variance_"):
         return {"components": found.components_, "variances": found.explained_variance_}
-    pair = sorted(found, key=np.ndim, reverse=True) if isinstance(found, tuple) else []
+    if hasattr(found, "fit"):
+        raise TypeError(
+            "the estimator has no components_ and explained_variance_; "
+            "if it is a kernel or a robust method, give its `family`"
+        )
+    pair = sorted(found, key=np.ndim, reverse=True) if is_pair else []
+    first, second = PARTS[family]
     if [np.ndim(part) for part in pair] != [2, 1]:
         raise TypeError(
-            f"expected the pair ({', '.join(PARTS[family])}) or a fitted estimator, "
+            f"expected the pair ({first}, {second}) or a fitted estimator, "
             f"and not {type(found).__name__}"
         )
-    return dict(zip(PARTS[family], pair, strict=True))
+    return {first: pair[0], second: pair[1]}
 
 
 def real_array(fields: Mapping[str, Any], name: str) -> Any:
@@ -224,20 +245,47 @@ def versions() -> dict[str, str]:
     found = {"python": platform.python_version()}
     for name, module in list(sys.modules.items()):
         version = getattr(module, "__dict__", {}).get("__version__")
-        is_package = "." not in name and name[0] != "_" and name not in sys.stdlib_module_names
+        is_package = "." not in name and name[0] != "_" and name not in STANDARD_MODULES
         if is_package and isinstance(version, str):
             found[name] = str(version)
     return found
 
 
+def sources(solver: Any) -> dict[str, str]:
+    """The SHA-256 of the solver's module, and of each other that is not part of the installation."""
+    installed = [sysconfig.get_path(kind) for kind in ("stdlib", "platstdlib")]
+    found = {}
+    for name, module in list(sys.modules.items()):
+        file = getattr(module, "__dict__", {}).get("__file__")
+        if name == "__main__" or not isinstance(file, str) or not os.path.isfile(file):
+            continue
+        path = Path(file).absolute()
+        is_installed = any(map(path.is_relative_to, installed)) or any(
+            part.endswith("-packages") for part in path.parts
+        )
+        if not is_installed or name == getattr(solver, "__module__", None):
+            is_near = path.is_relative_to(Path.cwd())
+            key = path.relative_to(Path.cwd()).as_posix() if is_near else name
+            found[key] = hashlib.sha256(path.read_bytes()).hexdigest()
+    return found
+
+
+def explained(error: Exception) -> str:
+    """An exception, with the place that raised it unless that is here."""
+    last = traceback.extract_tb(error.__traceback__)[-1]
+    is_own = last.filename == explained.__code__.co_filename or last.filename.startswith("<")
+    place = "" if is_own else f" ({Path(last.filename).name}, line {last.lineno})"
+    return f"{type(error).__name__}: {error}{place}"
+
+
 def finish(folder: Path, account: Fields) -> None:
     """Write the account. It appears all at once, since that is the sign that the run is over."""
     draft = folder / "result.draft"
-    draft.write_text(json.dumps(account | {"versions": versions()}))
+    draft.write_text(json.dumps(account | {"versions": versions() | account.get("versions", {})}))
     draft.rename(folder / "result.json")
 
 
-def load_solver(target: str) -> Any:
+def load_solver(target: str, installed_first: bool) -> Any:
     """What `FILE.py:NAME` or `MODULE:NAME` names."""
     place, name = target.rsplit(":", 1)
     if not place.endswith(".py"):
@@ -246,7 +294,7 @@ def load_solver(target: str) -> Any:
     path = Path(place)
     if not path.is_file():
         raise FileNotFoundError(f"there is no {place}; paths start from the file of solvers")
-    sys.path.insert(0, str(path.absolute().parent))
+    sys.path.insert(len(sys.path) if installed_first else 0, str(path.absolute().parent))
     spec = importlib.util.spec_from_file_location(path.stem, path.absolute())
     assert spec is not None and spec.loader is not None
     module = importlib.util.module_from_spec(spec)
@@ -264,11 +312,16 @@ def main(target: str, *wishes: str) -> None:
     for line in requests:
         folder = Path(json.loads(line))
         try:
-            host = host or Host(load_solver(target), operator="operator" in wishes)
+            if host is None:
+                solver = load_solver(target, "installed-first" in wishes)
+                host = Host(solver, "operator" in wishes)
         except Exception as error:  # noqa: BLE001 - an import may raise anything
-            finish(folder, {"error": f"it cannot be loaded: {type(error).__name__}: {error}"})
-        else:
+            finish(folder, {"error": f"it cannot be loaded: {explained(error)}"})
+            continue
+        if (folder / "request.json").exists():
             host.serve(folder)
+        else:
+            finish(folder, {"sources": sources(host.solver)})
 
 
 if __name__ == "__main__":

@@ -6,25 +6,28 @@ mod command;
 mod file;
 mod handout;
 mod process;
+mod provenance;
 mod python;
 mod reply;
 mod scratch;
 mod tree;
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 
 use pcalab::backends::{self, ExactKernel};
 use pcalab::kernel::{Kernel, Kind};
 use pcalab::{Access, Accuracy, Backend, Description, Error, Family, Job, Pca, Result, Samples};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 pub(crate) use self::handout::Handout;
+pub use self::provenance::Provenance;
 pub use self::python::PYTHON_HOST;
+use self::reply::Account;
 pub(crate) use self::reply::{Reply, Solution};
+use self::scratch::Scratch;
 
 /// A solver's settings. pcalab only passes them on.
 pub type Settings = serde_json::Map<String, Value>;
@@ -36,6 +39,9 @@ const KERNEL_KEYS: [&str; 4] = ["kernel", "gamma", "degree", "coef0"];
 pub trait Program: Send + Sync {
     /// Answers the request in `folder`, on so many `threads` and within a time limit, or says why it did not.
     fn run(&self, folder: &Path, threads: usize, time_limit: f64) -> Result<Usage, String>;
+
+    /// Leaves in `folder` an account of its sources and versions, if it can tell them with no run.
+    fn introduce(&self, _folder: &Path) {}
 
     /// Ends any process that it keeps between runs.
     fn stop(&self) {}
@@ -50,38 +56,6 @@ pub struct Usage {
     pub peak_bytes: Option<u64>,
 }
 
-/// What a manifest records of a solver.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Provenance {
-    /// The command, as it was written.
-    pub command: Vec<String>,
-    /// The SHA-256 of each file that the command names.
-    pub sources: BTreeMap<String, String>,
-    /// The settings that it has unless a spec gives others.
-    pub settings: Settings,
-    /// The versions that it has reported.
-    pub versions: BTreeMap<String, String>,
-}
-
-impl Provenance {
-    /// Whether `other` is the same code with the same settings. Versions are known only after a run.
-    pub fn is_same_solver(&self, other: &Self) -> bool {
-        self.command == other.command
-            && self.sources == other.sources
-            && self.settings == other.settings
-    }
-
-    /// Takes in further `versions`. If a library has had several, they are all kept.
-    pub fn add_versions(&mut self, versions: &BTreeMap<String, String>) {
-        for (name, version) in versions {
-            let known = self.versions.entry(name.clone()).or_insert_with(|| version.clone());
-            if !known.contains(version.as_str()) {
-                *known += &format!(" and {version}");
-            }
-        }
-    }
-}
-
 /// An outside solver, with one choice of settings. Its clones share its processes.
 #[derive(Clone)]
 pub struct Solver {
@@ -90,6 +64,7 @@ pub struct Solver {
     settings: Settings,
     program: Arc<dyn Program>,
     provenance: Arc<Mutex<Provenance>>,
+    introduction: Arc<Once>,
 }
 
 impl Solver {
@@ -110,6 +85,7 @@ impl Solver {
             settings: provenance.settings.clone(),
             program: Arc::new(program),
             provenance: Arc::new(Mutex::new(provenance)),
+            introduction: Arc::new(Once::new()),
         })
     }
 
@@ -118,9 +94,23 @@ impl Solver {
         self.name
     }
 
-    /// Its command and sources, and the versions that it has reported so far.
+    /// Its command and sources, and the versions that it has reported so far. To find those, a Python
+    /// solver is loaded.
     pub fn provenance(&self) -> Provenance {
-        self.provenance.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.introduction.call_once_force(|_| {
+            // One that cannot be loaded tells why in its first run.
+            let Ok(scratch) = Scratch::new() else { return };
+            self.program.introduce(scratch.path());
+            let Ok(account) = Account::read(scratch.path()) else { return };
+            let mut record = self.record();
+            record.add_versions(&account.versions());
+            record.sources.extend(account.sources);
+        });
+        self.record().clone()
+    }
+
+    fn record(&self) -> MutexGuard<'_, Provenance> {
+        self.provenance.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Changes a setting. The key `family` is for a program that serves several families.
@@ -213,9 +203,8 @@ impl Solver {
         };
         let usage = self.program.run(folder, job.threads, time_limit).map_err(failure)?;
 
-        let account = reply::Account::read(folder).map_err(failure)?;
-        let mut provenance = self.provenance.lock().unwrap_or_else(PoisonError::into_inner);
-        provenance.add_versions(&account.versions());
+        let account = Account::read(folder).map_err(failure)?;
+        self.record().add_versions(&account.versions());
         if let Some(reason) = account.reason_to_skip() {
             return Err(Error::unsuited(self.name, reason, []));
         }

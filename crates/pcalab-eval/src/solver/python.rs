@@ -64,12 +64,17 @@ impl Program for Python {
 
         let is_done = || folder.join(ACCOUNT).exists();
         let has_started = || is_done() || folder.join(STARTED).exists();
-        process.wait_until(&has_started, time_limit + STARTING_SECONDS)?;
+        let started = process.wait_until(&has_started, time_limit + STARTING_SECONDS);
+        started.map_err(|reason| format!("while it was being loaded, {reason}"))?;
         process.wait_until(&is_done, time_limit)?;
         // Idle BLAS threads spin, which would slow whatever is timed next.
         process.pause();
         *idle = Some(host);
         Ok(Usage::default())
+    }
+
+    fn introduce(&self, folder: &Path) {
+        self.run(folder, rayon::current_num_threads(), 0.0).ok();
     }
 
     fn stop(&self) {

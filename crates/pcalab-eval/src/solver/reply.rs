@@ -48,6 +48,8 @@ pub(super) struct Account {
     passes: Option<f64>,
     products: Option<f64>,
     versions: BTreeMap<String, Value>,
+    /// The checksums of the files that it has loaded.
+    pub sources: BTreeMap<String, String>,
     /// The kernel's settings, if it did not take those of the request.
     pub kernel: Settings,
     skipped: Option<String>,
@@ -62,8 +64,9 @@ impl Account {
             return Ok(Self::default());
         }
         let text = read_text(&path, MOST_ACCOUNT_BYTES).map_err(|error| error.to_string())?;
-        let account: Self = serde_json::from_str(&text)
-            .map_err(|error| in_a_line(&format!("its {ACCOUNT} cannot be read: {error}")))?;
+        let unreadable = |error| in_a_line(&format!("its {ACCOUNT} cannot be read: {error}"));
+        let fields = unboxed(serde_json::from_str(&text).map_err(unreadable)?);
+        let account = Self::deserialize(fields).map_err(unreadable)?;
         let Self { seconds, peak_bytes, passes, products, .. } = account;
         let counts = [("peak_bytes", peak_bytes), ("passes", passes), ("products", products)];
         for (name, number) in counts.into_iter().chain([("seconds", seconds)]) {
@@ -112,17 +115,23 @@ impl Solution {
         if count == 1 && components.shape() == (columns, 1) {
             components = components.transpose().to_owned();
         }
+        Self::check_axes(&components, count, columns)?;
+        components.truncate(count, columns);
+        Ok(Self::Axes { components, variances: variances(folder, count)? })
+    }
+
+    /// Refuses `components` that do not start with `count` axes among so many `columns`.
+    pub fn check_axes(components: &Mat<f64>, count: usize, columns: usize) -> Result<(), String> {
         let (height, width) = components.shape();
         if height < count || width != columns {
             return Err(format!(
                 "it gave {height} × {width} components, where k × d is {count} × {columns}"
             ));
         }
-        components.truncate(count, columns);
-        if let Some(index) = components.row_iter().position(|axis| axis.norm_max() == 0.0) {
-            return Err(format!("the axis of PC{} is all zeros", index + 1));
+        match components.row_iter().take(count).position(|axis| axis.norm_max() == 0.0) {
+            Some(index) => Err(format!("the axis of PC{} is all zeros", index + 1)),
+            None => Ok(()),
         }
-        Ok(Self::Axes { components, variances: variances(folder, count)? })
     }
 
     /// The first k scores and variances in `folder`.
@@ -154,6 +163,17 @@ impl Solution {
             ));
         }
         Ok(Self::LowRank(Mat::from_fn(rows, columns, |i, j| handout.restored(low_rank[(i, j)], j))))
+    }
+}
+
+/// `value` with each list of one item replaced by that item, which is how R writes a number or a text.
+fn unboxed(value: Value) -> Value {
+    match value {
+        Value::Array(mut items) if items.len() == 1 => items.remove(0),
+        Value::Object(fields) => {
+            fields.into_iter().map(|(key, field)| (key, unboxed(field))).collect()
+        }
+        other => other,
     }
 }
 

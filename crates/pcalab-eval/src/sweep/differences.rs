@@ -12,6 +12,15 @@ impl Manifest {
         if let Some(name) = self.changed_input(earlier) {
             return Some(format!("{name} has changed since"));
         }
+        for (solver, now, then) in in_both(&self.solvers, &earlier.solvers) {
+            let is_new = |(_, now, then): &(_, &String, &String)| {
+                !then.split(" and ").any(|old| old == *now)
+            };
+            if let Some((library, now, then)) = in_both(&now.versions, &then.versions).find(is_new)
+            {
+                return change(&format!("the {library} of the solver `{solver}`"), now, then);
+            }
+        }
         if self.shard.is_some() && self.shard != earlier.shard {
             let share =
                 earlier.shard.map_or("the whole sweep".into(), |own| format!("shard {own}"));

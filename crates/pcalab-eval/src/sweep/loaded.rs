@@ -15,7 +15,8 @@ pub(super) enum Loaded {
     Generated(Stored, Box<Truth>),
     /// With a copy of its numbers in which the missing ones are filled, if it asks for that.
     Table(Box<Table>, Option<Stored>),
-    Shuffled(Stored),
+    /// A table in another order, with its number of indicator columns.
+    Shuffled(Stored, usize),
 }
 
 /// Why there is no data, which is the outcome of every trial that needs it.
@@ -75,20 +76,24 @@ impl Loaded {
     pub fn shuffled(self, seed: u64) -> Self {
         let Self::Table(table, _) = &self else { return self };
         let source = self.source();
-        // No outside solver takes weights or missing values, and categories must stay the last columns.
-        if table.weights.is_some() || table.indicators() > 0 || source.has_gaps() {
+        // No outside solver takes weights or missing values, and every backend heeds its seed.
+        if table.weights.is_some() || source.has_gaps() {
             return self;
         }
         let (rows, columns) = source.shape();
         // A square matrix gets one order for both, so that a precomputed kernel stays symmetric.
         let order = |count| Random::new(seed).shuffled(count);
-        let columns_as_rows = source.transposed().pick(&order(columns));
-        Self::Shuffled(columns_as_rows.source().transposed().pick(&order(rows)))
+        // The indicators of categories must stay the last columns.
+        let numeric = columns - table.indicators();
+        let mut column_order = order(columns);
+        column_order.sort_by_key(|&column| column >= numeric);
+        let columns_as_rows = source.transposed().pick(&column_order);
+        Self::Shuffled(columns_as_rows.source().transposed().pick(&order(rows)), table.indicators())
     }
 
     pub fn source(&self) -> Source<'_> {
         match self {
-            Self::Generated(data, _) | Self::Shuffled(data) => data.source(),
+            Self::Generated(data, _) | Self::Shuffled(data, _) => data.source(),
             Self::Table(table, filled) => filled.as_ref().map_or(table.source(), Stored::source),
         }
     }
@@ -104,14 +109,18 @@ impl Loaded {
     pub fn pca(&self, trial: &Trial) -> Pca {
         let mut pca = trial.pca(Some(self.source().shape()));
         pca.memory = available_memory();
-        if let Self::Table(table, _) = self { pca.mixed(table.indicators()) } else { pca }
+        match self {
+            Self::Generated(..) => pca,
+            Self::Table(table, _) => pca.mixed(table.indicators()),
+            Self::Shuffled(_, indicators) => pca.mixed(*indicators),
+        }
     }
 
     /// What went into the data, if it was generated.
     pub fn truth(&self) -> Option<&Truth> {
         match self {
             Self::Generated(_, truth) => Some(truth),
-            Self::Table(..) | Self::Shuffled(_) => None,
+            Self::Table(..) | Self::Shuffled(..) => None,
         }
     }
 }

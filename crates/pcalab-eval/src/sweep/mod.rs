@@ -164,7 +164,9 @@ impl<'a> Sweep<'a> {
         folder: &Path,
     ) -> pcalab::Result<()> {
         let before = manifest.solvers.clone();
-        for solver in &self.spec.roster.solvers {
+        for solver in
+            self.spec.roster.solvers.iter().filter(|solver| before.contains_key(solver.name()))
+        {
             manifest.add_versions(solver.name(), &solver.provenance());
         }
         if manifest.solvers != before {

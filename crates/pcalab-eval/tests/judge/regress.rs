@@ -16,6 +16,7 @@ use serde_json::{Value, json};
 const GENERATED: &str =
     "k = 3\nrepeats = 1\n[[data]]\ngenerator = 'spectrum'\nshape = '60x30'\ncondition = 5";
 const SAMPLE: &str = "k = 3\nrepeats = 1\n[[data]]\nsample = 'wine'\nstandardize = true";
+const MIXED: &str = "k = 3\nrepeats = 1\n[[data]]\nsample = 'wine'\ncategorical = 'cultivar'";
 
 #[derive(Clone, Copy)]
 struct Sketch {
@@ -69,7 +70,7 @@ fn findings(spec: &str, old: Sketch, new: Sketch) -> pcalab_data::Result<Vec<Fin
 
 #[test]
 fn another_seed_alone_raises_no_alarm() {
-    for spec in [GENERATED, SAMPLE] {
+    for spec in [GENERATED, SAMPLE, MIXED] {
         for seed in 1..4 {
             assert_eq!(findings(spec, OLD, Sketch { seed, ..OLD }).unwrap(), []);
         }
@@ -105,4 +106,6 @@ fn a_test_that_could_not_fail_is_an_error() {
     assert!(broken.to_string().contains("no answer to compare with"), "{broken}");
     let uneven = format!("backends = ['old', {{ name = 'new', steps = [1, 2] }}]\n{GENERATED}");
     assert!(findings(&uneven, OLD, OLD).unwrap_err().to_string().contains("cannot be paired"));
+    let unlike = format!("backends = ['old', {{ name = 'new', family = 'kernel' }}]\n{GENERATED}");
+    assert!(findings(&unlike, OLD, OLD).unwrap_err().to_string().contains("different problems"));
 }

@@ -50,27 +50,44 @@ def outside_solvers(file: str | PathLike[str] | None, extra: Mapping[str, Any] |
 def _extra(name: str, given: Any) -> Extra:
     solver = given if isinstance(given, Solver) else Solver(given)
     solve = solver.solve
-    if isinstance(solve, type) or not (callable(solve) or hasattr(solve, "fit")):
+    if not (callable(solve) or hasattr(solve, "fit")):
         raise _options.refusal(f"extra[{name!r}]", solve, "an estimator or a function f(X, k)")
     family = _options.choice("family", solver.family, ("classical", "robust", "kernel"))
     provenance = {
         "command": ["python", getattr(solve, "__qualname__", type(solve).__qualname__)],
         "sources": _checksums(solve),
-        "settings": dict(solver.settings),
+        "settings": {key: _plain(key, value) for key, value in solver.settings.items()},
         "versions": {},
     }
     host = _host_module().Host(solve, solver.operator)
     return Extra(name, json.dumps([family, provenance]), partial(_run, host))
 
 
-def _checksums(solve: Any) -> dict[str, str]:
-    """That of a function's source, where Python has kept it, or of an estimator's parameters."""
+def _plain(key: str, value: object) -> object:
+    """A setting as JSON can hold it."""
     try:
-        text = (
-            repr(solve.get_params()) if hasattr(solve, "get_params") else inspect.getsource(solve)
-        )
-    except (OSError, TypeError):
-        return {}
+        return json.loads(json.dumps(value, allow_nan=False, default=lambda item: item.tolist()))
+    except (AttributeError, ValueError):
+        allowed = "a finite number, a text, a bool, None, or a list or dict of those"
+        raise _options.refusal(f"settings[{key!r}]", value, allowed) from None
+
+
+def _checksums(solve: Any) -> dict[str, str]:
+    """That of an estimator's parameters, or of a function's code and the plain values bound to it."""
+    if hasattr(solve, "get_params") and not isinstance(solve, type):
+        text = repr(solve.get_params())
+    else:
+        bound = [*getattr(solve, "args", ()), *getattr(solve, "keywords", {}).values()]
+        function = solve.func if isinstance(solve, partial) else solve
+        try:
+            text = inspect.getsource(function)
+            if inspect.isfunction(function):
+                names = inspect.getclosurevars(function)
+                bound += [*names.nonlocals.values(), *names.globals.values()]
+                bound += function.__defaults__ or ()
+        except (OSError, TypeError, ValueError):
+            return {}
+        text += repr([value for value in bound if isinstance(value, int | float | str)])
     return {"source": hashlib.sha256(text.encode()).hexdigest()}
 
 
@@ -84,17 +101,23 @@ def _host_module() -> ModuleType:
 def _run(host: Any, folder: Path, threads: int, time_limit: float) -> str | None:
     """Have `host` serve a `folder`, and return the reason if it did not finish."""
 
+    finished = threading.Event()
+
     def serve() -> None:
-        with suppress(SystemExit), threadpool_limits(threads):
-            host.serve(Path(folder))
+        with suppress(SystemExit):
+            try:
+                with threadpool_limits(threads):
+                    host.serve(Path(folder))
+            finally:
+                finished.set()
 
     thread = threading.Thread(target=serve, daemon=True)
-    thread.start()
-    thread.join(min(time_limit, threading.TIMEOUT_MAX))
-    if not thread.is_alive():
-        return None
-    # A thread cannot be killed. This ends it as soon as it runs Python code again.
-    ctypes.pythonapi.PyThreadState_SetAsyncExc(
-        ctypes.c_ulong(thread.ident or 0), ctypes.py_object(SystemExit)
-    )
-    return f"it was stopped at the time limit of {time_limit:.3g} s"
+    try:
+        thread.start()
+        is_late = not finished.wait(min(time_limit, threading.TIMEOUT_MAX))
+    finally:
+        # A thread cannot be killed. This ends it as soon as it runs Python code again.
+        if not finished.is_set():
+            identity = ctypes.c_ulong(thread.ident or 0)
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(identity, ctypes.py_object(SystemExit))
+    return f"it was stopped at the time limit of {time_limit:.3g} s" if is_late else None

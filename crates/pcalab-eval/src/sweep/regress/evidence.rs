@@ -32,6 +32,8 @@ pub enum Finding {
     LessAccurate,
     Faster,
     MoreAccurate,
+    /// The rounds ran out with a regression neither shown nor ruled out.
+    Undecided,
 }
 
 impl fmt::Display for Finding {
@@ -53,8 +55,8 @@ pub struct Case {
     pub time_ratio: f64,
     /// The confidence bounds on that, if there were rounds enough.
     pub time_bounds: Option<(f64, f64)>,
-    /// The median of new error ÷ old error.
-    pub error_ratio: f64,
+    /// The median of new error ÷ old error. A robust solver has an error only on generated data.
+    pub error_ratio: Option<f64>,
     /// The rounds in which the new side was clearly less accurate.
     pub worse_rounds: usize,
     /// Those in which it was clearly more accurate.
@@ -82,24 +84,29 @@ pub(super) struct Showing {
     is_timed_whole: bool,
     is_right: bool,
     /// Positive, and in whatever units its family has.
-    error: f64,
+    error: Option<f64>,
 }
 
 impl Showing {
-    /// That of an `outcome`, or the reason why it has no answer.
-    pub fn of(Outcome { entry, measures }: &Outcome) -> Result<Self, String> {
+    /// That of an `outcome` under a relative `tolerance`, or the reason why it has no answer.
+    pub fn of(Outcome { entry, measures }: &Outcome, tolerance: f64) -> Result<Self, String> {
         let measured = entry.measured.as_ref().ok_or_else(|| entry.reason.clone())?;
         let recovery = measures.iter().find(|(name, _)| *name == "recovery_error");
-        let error = match (&measured.assessment, recovery) {
-            (Some(assessment), _) => assessment.excess().max(NEGLIGIBLE_EXCESS),
-            (None, Some((_, error))) => error.max(NEGLIGIBLE_RECOVERY_ERROR),
-            (None, None) => 1.0,
+        let error = match &measured.assessment {
+            Some(assessment) if assessment.is_orthonormal => {
+                Some(assessment.excess().max(NEGLIGIBLE_EXCESS))
+            }
+            // The grades are of the axes once they have been scaled to length 1.
+            Some(assessment) => {
+                Some(assessment.excess().max(assessment.orthogonality_loss / tolerance))
+            }
+            None => recovery.map(|(_, error)| error.max(NEGLIGIBLE_RECOVERY_ERROR)),
         };
         Ok(Self {
             seconds: measured.timing.least(),
             is_timed_whole: measured.is_timed_whole,
             is_right: entry.status == Status::Ok,
-            error: error.min(f64::MAX),
+            error: error.map(|error| error.min(f64::MAX)),
         })
     }
 
@@ -107,7 +114,11 @@ impl Showing {
         if self.is_right != other.is_right {
             return other.is_right;
         }
-        self.error > ERROR_MARGIN * other.error
+        self.error_over(other).is_some_and(|ratio| ratio > ERROR_MARGIN)
+    }
+
+    fn error_over(&self, other: &Self) -> Option<f64> {
+        Some(self.error? / other.error?)
     }
 }
 
@@ -129,13 +140,15 @@ impl Rounds {
         let case = self.case("", level);
         let is_suspect = case.time_ratio > TIME_MARGIN
             || case.time_bounds.is_none_or(|(_, high)| high > SLOWDOWN_TO_RULE_OUT)
+            || (case.worse_rounds > 0 && case.better_rounds == 0)
             || chance_of_so_few(case.better_rounds, case.worse_rounds) < SUSPICIOUS;
         is_suspect && !case.is_regression()
     }
 
     /// What they show, where each finding has at most the chance `level` of being false.
     pub fn case(&self, name: &str, level: f64) -> Case {
-        let ratios = self.sorted(|old, new| new.seconds / old.seconds);
+        let ratios = self.sorted(|old, new| Some(new.seconds / old.seconds));
+        let error_ratios = self.sorted(|old, new| new.error_over(old));
         let time_bounds = bounding_rank(self.count(), level)
             .map(|rank| (ratios[rank - 1], ratios[self.count() - rank]));
         let worse_rounds = self.0.iter().filter(|(old, new)| new.is_worse_than(old)).count();
@@ -149,10 +162,10 @@ impl Rounds {
         Case {
             name: name.into(),
             rounds: self.count(),
-            old_seconds: median(&self.sorted(|old, _| old.seconds)),
+            old_seconds: median(&self.sorted(|old, _| Some(old.seconds))),
             time_ratio: median(&ratios),
             time_bounds,
-            error_ratio: median(&self.sorted(|old, new| new.error / old.error)),
+            error_ratio: (!error_ratios.is_empty()).then(|| median(&error_ratios)),
             worse_rounds,
             better_rounds,
             findings: tests
@@ -173,8 +186,8 @@ impl Rounds {
         Case { findings: vec![Finding::Failed], failure: Some(reason), ..self.case(name, 0.0) }
     }
 
-    fn sorted(&self, value: impl Fn(&Showing, &Showing) -> f64) -> Vec<f64> {
-        let mut values: Vec<f64> = self.0.iter().map(|(old, new)| value(old, new)).collect();
+    fn sorted(&self, value: impl Fn(&Showing, &Showing) -> Option<f64>) -> Vec<f64> {
+        let mut values: Vec<f64> = self.0.iter().filter_map(|(old, new)| value(old, new)).collect();
         values.sort_by(f64::total_cmp);
         values
     }

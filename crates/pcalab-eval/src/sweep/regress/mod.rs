@@ -8,7 +8,7 @@ mod evidence;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use pcalab::{Error, Interrupt};
+use pcalab::{Error, Interrupt, Tolerance};
 use pcalab_data::Result;
 use serde::Serialize;
 
@@ -16,7 +16,7 @@ pub use self::evidence::{Case, Finding};
 use self::evidence::{Rounds, Showing};
 use super::loaded::Loaded;
 use super::outline::read_spec;
-use super::run::{Outcome, Runner};
+use super::run::Runner;
 use super::spec::Scope;
 use super::{Roster, Spec, Trial};
 use crate::compare::contender::Contender;
@@ -114,34 +114,43 @@ impl<'a> Regress<'a> {
         runner: &mut Runner<'_>,
     ) -> Result<Case, String> {
         let name = trial.name.rsplit_once(" seed=").map_or(&*trial.name, |(name, _)| name);
+        let [old_family, new_family] = sides.each_ref().map(|side| side.describe().family);
+        if old_family != new_family {
+            return Err(format!(
+                "`{}` is {old_family} and `{}` is {new_family}, so they solve different problems; give both one `family`",
+                self.old, self.new
+            ));
+        }
         let mut rounds = Rounds::default();
         for look in LOOKS {
             for round in rounds.count()..look * self.rounds {
                 (self.observe)(name, round + 1);
                 let [old, new] = one_round(trial, sides, round, runner)?;
-                let old = Showing::of(&old).map_err(|why| {
+                let old = old.map_err(|why| {
                     format!("`{}` gave no answer to compare with, in `{name}`: {why}", self.old)
                 })?;
-                match Showing::of(&new) {
+                match new {
                     Ok(new) => rounds.add(old, new),
                     Err(why) => return Ok(rounds.case_of_failure(name, why)),
                 }
             }
             if !rounds.is_in_doubt(level) {
-                break;
+                return Ok(rounds.case(name, level));
             }
         }
-        Ok(rounds.case(name, level))
+        let mut case = rounds.case(name, level);
+        case.findings.push(Finding::Undecided);
+        Ok(case)
     }
 }
 
-/// The outcomes of the old and the new side in one `round`.
+/// How the old and the new side did in one `round`, or why each gave no answer.
 fn one_round(
     trial: &Trial,
     sides: &[Contender; 2],
     round: usize,
     runner: &mut Runner<'_>,
-) -> Result<[Outcome; 2], String> {
+) -> Result<[Result<Showing, String>; 2], String> {
     let mut trial = trial.clone();
     trial.seed = trial.seed.wrapping_add(round as u64);
     trial.options.repeats.get_or_insert(USUAL_REPEATS);
@@ -156,6 +165,13 @@ fn one_round(
     let first = round % 2;
     let order = [&sides[first], &sides[1 - first]];
     let mut outcomes = runner.contest(&trial, &order, pca, &loaded, &mut None);
-    let old = outcomes.remove(first);
-    Ok([old, outcomes.remove(0)])
+    outcomes.rotate_left(first);
+    let kernel = |side: usize| outcomes[side].entry.measured.as_ref()?.kernel.as_ref();
+    if let (Some(old), Some(new)) = (kernel(0), kernel(1))
+        && old != new
+    {
+        return Err(format!("one side uses the {old} and the other the {new}; give both the same"));
+    }
+    let tolerance = Tolerance::new(pca.tolerance, loaded.source().precision()).relative;
+    Ok([0, 1].map(|side| Showing::of(&outcomes[side], tolerance)))
 }
