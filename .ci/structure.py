@@ -102,7 +102,8 @@ class Crate:
             yield "it has no unsafe code, and should forbid it"
         if self.name not in FRONT_ENDS:
             for module, code in self.code.items():
-                for text in STRING.findall(code):
+                # The advice for plink is a command line of that program's.
+                for text in STRING.findall(code) if module[-1:] != ("plink",) else []:
                     if flag := re.search(r"(?:^\"|[ `])(--[a-z][a-z-]+)(?![a-z-]*[:)])", text):
                         yield f"{'::'.join(module)} names the flag {flag[1]}"
 

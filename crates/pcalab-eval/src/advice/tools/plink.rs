@@ -56,7 +56,6 @@ fn approximate(job: &Job, count: usize) -> Call {
 }
 
 fn call(count: usize, modifier: &str, method: Method, refusal: Option<String>) -> Call {
-    let options = ["bfile DATA".into(), format!("pca {count} {modifier}")];
-    let code = format!("plink2 {}", options.map(|option| format!("--{option}")).join(" "));
+    let code = format!("plink2 --bfile DATA --pca {count} {modifier}");
     Call { preamble: vec![], code, method, precision: Precision::F64, refusal }
 }
