@@ -78,7 +78,24 @@ impl SavedMatrix {
             let cells = with_label(position)?.label().map(|label| label.cells.clone());
             saved.row_names.extend(cells);
         }
+        if str::from_utf8(bytes).is_ok() && saved.starts_with_row_numbers() {
+            saved.values = saved.values.subcols(1, columns - 1).to_owned();
+        }
         Ok(saved)
+    }
+
+    /// Whether its first column only counts the rows, beside others that have fractions. R and pandas write
+    /// that when they are told to leave out the header.
+    fn starts_with_row_numbers(&self) -> bool {
+        // Two numbers may count by chance.
+        if self.values.nrows() < 3 || self.column_names.is_some() || !self.row_names.is_empty() {
+            return false;
+        }
+        let counts_from = |start: usize| {
+            self.values.col(0).iter().zip(start..).all(|(&cell, count)| cell == count as f64)
+        };
+        let mut cells = self.values.col_iter().flat_map(|column| column.iter());
+        (counts_from(0) || counts_from(1)) && cells.any(|cell| cell.fract() != 0.0)
     }
 }
 

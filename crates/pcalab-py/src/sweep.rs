@@ -85,7 +85,7 @@ pub fn sweep(
         let options = PlanOptions { out: how.out.as_deref(), shard, data: how.data.as_deref() };
         let plan = plan_of(spec, roster, options).map_err(worded)?;
         // A mistake in a figure should show before the trials are run.
-        Contents::of(&plan.spec.outline).map_err(function_exception)?;
+        Contents::check(&plan.spec).map_err(function_exception)?;
         let sweep = Sweep { fresh: how.fresh, ..Sweep::new(&plan.spec) };
         sweep.run_watching(&plan.folder, Some(caller.interrupt())).map_err(worded)?;
         Drawn::of(plan.folder.clone(), format, plan.differences())

@@ -63,7 +63,7 @@ pub fn run(arguments: &Arguments) -> Result {
     let plan = Plan::open(path, solvers.roster()?, options).map_err(worded)?;
     let Plan { spec, folder, original } = &plan;
     // A mistake in a figure should show before the trials are run.
-    Contents::of(&spec.outline)?;
+    Contents::check(spec)?;
     if folder.is_dir() {
         let mut inputs: Vec<&Path> =
             spec.trials.iter().filter_map(Trial::file).chain([&**path]).collect();

@@ -269,3 +269,24 @@ fn a_mistake_in_a_figure_or_a_table_is_named_and_nothing_is_written() {
         );
     }
 }
+
+#[test]
+fn a_misspelt_column_is_refused_before_any_trial_runs() {
+    let desk = Desk::new();
+    let trials = "backends = ['svd', { name = 'randomized', iterations = 1 }]\nk = 2\nrepeats = 1\n\
+                  by_component = true\n[[data]]\ngenerator = 'spectrum'\nshape = '20x5'\ncondition = 10\n";
+    for mistake in ["[[figures]]\nx = 'condition'\ny = 'secnds'", "[[tables]]\nrows = 'secnds'"] {
+        desk.write("spec.toml", &format!("{trials}{mistake}"));
+        let (_, error) = desk.run("sweep spec.toml", 1);
+        assert!(error.contains("`secnds`") && !desk.0.path().join("spec").exists(), "{error}");
+    }
+
+    desk.write("spec.toml", trials);
+    desk.run("sweep spec.toml", 0);
+    let results = Results::read(&desk.0.path().join("spec/results.csv")).unwrap();
+    desk.write(
+        "spec.toml",
+        &format!("{trials}[[tables]]\nvalue = {:?}\nrows = 'backend'", results.columns()),
+    );
+    desk.run("sweep spec.toml", 0);
+}

@@ -136,3 +136,35 @@ fn an_answer_that_cannot_be_graded_is_refused() {
     desk.run("grade turned.csv", 2);
     desk.run("grade turned.csv --components axes.csv --scores axes.csv", 2);
 }
+
+#[test]
+fn variances_follow_their_names_and_rows_may_be_numbered() {
+    let desk = desk();
+    desk.write("axes.csv", ROTATION);
+    let line = "grade turned.csv --components axes.csv --variances variances";
+    for (variances, status) in [
+        ("PC3,PC1,PC2\n65.3333,588,261.333\n", 0),
+        ("PC3,PC2,PC1\n588,261.333,65.3333\n", 3),
+        ("\"x\"\n\"1\" 588\n\"2\" 261.333\n\"3\" 65.3333\n", 0),
+        ("0,588\n1,261.333\n2,65.3333\n", 0),
+    ] {
+        desk.write("variances", variances);
+        desk.run(line, status);
+    }
+    grade(&desk, "scores", "1 2.1 1.4\n2 -2.1 1.4\n3 2.1 -1.4\n4 -2.1 -1.4\n", 0);
+}
+
+#[test]
+fn coarse_axes_do_not_hide_in_a_tie_and_an_invented_variance_is_named() {
+    let desk = Desk::new();
+    desk.write("round.csv", "1,0,0\n-1,0,0\n0,1,0\n0,-1,0\n");
+    desk.write("leaning.csv", "2,1,0\n1,2,0\n");
+    assert_eq!(desk.json("grade round.csv --components leaning.csv", 3)["status"], "undecided");
+    desk.write("square.csv", "2,1,0\n-1,2,0\n");
+    desk.run("grade round.csv --components square.csv", 0);
+
+    desk.write("all.csv", "1,0,0\n0,1,0\n0,0,1\n");
+    desk.write("variances.csv", "0.666667\n0.666667\n0.1\n");
+    let found = desk.json("grade round.csv --components all.csv --variances variances.csv", 3);
+    assert_eq!(found["causes"][0], "it gives PC3 a variance where the data has none");
+}

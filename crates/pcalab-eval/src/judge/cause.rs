@@ -12,6 +12,8 @@ pub enum Cause {
     Order,
     /// These variances are negative.
     Negative(Vec<usize>),
+    /// These components have a variance in the answer, and none in the data.
+    Invented(Vec<usize>),
     /// The sums of squares are divided by n less the first number, and should be by n less the second.
     Divisor(usize, usize),
     /// The variances are this many times the true ones.
@@ -46,6 +48,13 @@ impl fmt::Display for Cause {
             Self::Order => write!(f, "its components are not in descending order of variance"),
             Self::Negative(indices) => {
                 write!(f, "it gives {} a negative variance", text::components(indices))
+            }
+            Self::Invented(indices) => {
+                write!(
+                    f,
+                    "it gives {} a variance where the data has none",
+                    text::components(indices)
+                )
             }
             Self::Divisor(used, wanted) => {
                 write!(

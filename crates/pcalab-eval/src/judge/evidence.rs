@@ -31,7 +31,7 @@ impl Evidence<'_> {
         let is_skip = matches!(of_axes, Some(Cause::Skipped(_)));
         let mut of_variances = self.negative();
         if of_variances.is_none() && !is_skip {
-            of_variances = self.scale();
+            of_variances = self.scale().or_else(|| self.invented());
         }
         [of_axes, of_variances].into_iter().flatten().collect()
     }
@@ -44,6 +44,15 @@ impl Evidence<'_> {
     fn negative(&self) -> Option<Cause> {
         let negative = self.wrong(|j| self.grades[j].variance < 0.0);
         if negative.is_empty() { None } else { Some(Cause::Negative(negative)) }
+    }
+
+    fn invented(&self) -> Option<Cause> {
+        let invented = self.wrong(|j| {
+            let slack = self.judge.slack(j).variance;
+            self.judge.reference().is_null(j)
+                && self.judge.value_excess(j, self.grades[j].variance, slack) > 1.0
+        });
+        if invented.is_empty() { None } else { Some(Cause::Invented(invented)) }
     }
 
     fn scale(&self) -> Option<Cause> {

@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use pcalab::{Mat, MatRef, Model, Result, Tolerance};
-use pcalab_linalg::dense::{add_product, orthonormalize, product};
+use pcalab_linalg::dense::{orthonormalize, product};
 use pcalab_linalg::factor::{spectral_norm, symmetric_eigen};
 
 use super::resolution::Resolution;
 use super::subject::Subject;
-use super::vectors::Vectors;
+use super::vectors::{Vectors, without};
 use super::{Grade, Judge};
 
 impl Judge<'_> {
@@ -142,9 +142,11 @@ impl Judge<'_> {
             let earlier = axes.get(.., ..range.start.min(axes.ncols()));
             return product(earlier, product(earlier.transpose(), vectors).as_ref());
         }
-        let span = axes.get(.., range);
-        let mut outside = vectors.to_owned();
-        add_product(outside.as_mut(), -1.0, span, product(span.transpose(), vectors).as_ref());
+        let is_last = range.end == axes.ncols();
+        let mut outside = without(axes.get(.., range), vectors.to_owned());
+        if is_last {
+            self.remove_unlisted_ties(&mut outside);
+        }
         outside
     }
 }

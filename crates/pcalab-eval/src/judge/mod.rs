@@ -7,6 +7,7 @@ mod centred;
 mod evidence;
 mod low_rank;
 mod measures;
+mod open_tie;
 mod preparation;
 mod reference;
 mod resolution;
@@ -57,6 +58,8 @@ pub struct Judge<'a> {
     ddof: usize,
     /// How a classical problem was made of the rows.
     preparation: Option<Preparation<'a>>,
+    /// What the reference's vectors are, if component k is tied with all that follow it there.
+    open_tie: Option<Side>,
     /// One for each component of a saved answer. There are none for an answer that has all its digits.
     slack: Vec<Slack>,
 }
@@ -103,8 +106,9 @@ impl<'a> Judge<'a> {
                 encoder.n_features(),
             ));
         }
+        let open_tie = reference.cuts_a_tie(&data, pca, count).then_some(Side::Axes);
         let judge = Self::of(Subject::Covariance(data), reference, precision, pca, count);
-        Ok(Self { preparation: Some(Preparation { samples, pca: *pca }), ..judge })
+        Ok(Self { preparation: Some(Preparation { samples, pca: *pca }), open_tie, ..judge })
     }
 
     /// A judge of fits of `count` components under `kernel`, which was fitted to `source`.
@@ -141,7 +145,16 @@ impl<'a> Judge<'a> {
         };
         let resolutions = (0..count).map(|index| blurred.resolution(index)).collect();
         let ddof = pca.preprocessing.ddof;
-        Self { data, reference, tolerance, resolutions, ddof, preparation: None, slack: Vec::new() }
+        Self {
+            data,
+            reference,
+            tolerance,
+            resolutions,
+            ddof,
+            preparation: None,
+            open_tie: None,
+            slack: Vec::new(),
+        }
     }
 
     /// Whether it is the judge for `model`: of its family, its k and any kernel of its.
@@ -254,7 +267,7 @@ impl<'a> Judge<'a> {
         assessment
     }
 
-    /// It makes no pass over the data.
+    /// It makes no pass over the data, unless the reference ends in a tie.
     fn assess_with(
         &self,
         variances: &[f64],

@@ -96,13 +96,18 @@ impl Preparation<'_> {
         mistakes
     }
 
-    /// The sine of the angle between each of the unit `vectors` and its product with AᵀA, or for scores
-    /// with AAᵀ. It is 0 only for a singular vector.
-    fn misfits(&self, side: Side, vectors: MatRef<'_, f64>) -> Result<Vec<f64>> {
-        let mut images = self.with_matrix(|matrix| match side {
+    /// The product of `vectors` with a multiple of AᵀA, or for scores of AAᵀ.
+    pub fn gram_times(&self, side: Side, vectors: MatRef<'_, f64>) -> Result<Mat<f64>> {
+        self.with_matrix(|matrix| match side {
             Side::Axes => matrix.gram_times(vectors),
             Side::Scores => matrix.times(matrix.transposed().times(vectors).as_ref()),
-        })?;
+        })
+    }
+
+    /// The sine of the angle between each of the unit `vectors` and that product. It is 0 only for a
+    /// singular vector.
+    fn misfits(&self, side: Side, vectors: MatRef<'_, f64>) -> Result<Vec<f64>> {
+        let mut images = self.gram_times(side, vectors)?;
         normalize(&mut images);
         let cosines = product(vectors.transpose(), images.as_ref());
         let cosines: Vec<f64> = (0..vectors.ncols()).map(|j| cosines[(j, j)]).collect();

@@ -1,7 +1,7 @@
 //! The eigenvectors of an answer, made ready to be judged.
 
-use pcalab::{Mat, Model, Result, Source, Tolerance};
-use pcalab_linalg::dense::{orthogonality_loss, orthonormalize};
+use pcalab::{Mat, MatRef, Model, Result, Source, Tolerance};
+use pcalab_linalg::dense::{add_product, orthogonality_loss, orthonormalize, product};
 
 /// The most that rounding to the digits of a file may have moved one component.
 #[derive(Clone, Copy, Debug, Default)]
@@ -57,4 +57,11 @@ pub(crate) fn normalize(vectors: &mut Mat<f64>) {
     for mut column in vectors.col_iter_mut() {
         column *= column.norm_l2().max(f64::MIN_POSITIVE).recip();
     }
+}
+
+/// `vectors`, less their parts along the orthonormal `axes`.
+pub(crate) fn without(axes: MatRef<'_, f64>, mut vectors: Mat<f64>) -> Mat<f64> {
+    let parts = product(axes.transpose(), vectors.as_ref());
+    add_product(vectors.as_mut(), -1.0, axes, parts.as_ref());
+    vectors
 }

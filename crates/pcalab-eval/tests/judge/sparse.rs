@@ -2,7 +2,7 @@
 
 use pcalab::backends::Krylov;
 use pcalab::{Mat, Pca, Precision, Sparse};
-use pcalab_eval::Judge;
+use pcalab_eval::{Judge, Outcome, SavedAnswer, Side};
 use pcalab_linalg::random::Random;
 
 use super::*;
@@ -120,4 +120,43 @@ fn a_tie_wider_than_the_spare_axes_is_seen_whole() {
     assert_eq!(judge.ties(1), 0..tied);
     let model = pca.fit_source(&Krylov::default(), source).unwrap();
     assert!(judge.assess(&model).unwrap().is_right());
+}
+
+/// Each column marks two rows. One has the largest entries and the next 40 have equal ones, so any contrast
+/// among those 40 is an axis. The limit on memory keeps the judge from a full decomposition.
+#[test]
+fn any_axis_of_a_tie_is_right_even_if_the_reference_lacks_it() {
+    const COLUMNS: usize = 1500;
+    let size = |j: usize| match j {
+        0 => 5.0,
+        1..=40 => 3.0,
+        _ => 1.0,
+    };
+    let entries = (0..2 * COLUMNS).map(|i| (i, i % COLUMNS, size(i % COLUMNS))).collect();
+    let data = sparse_of((2 * COLUMNS, COLUMNS), entries);
+    let source = Source::Sparse(data.view());
+    let mut pca = Pca::new().components(2);
+    pca.memory = Some(12_000_000);
+    let model = pca.fit_source(&Krylov::default(), source).unwrap();
+    let assessment = Judge::new(source, &pca, None).unwrap().assess(&model).unwrap();
+    assert!(assessment.reference.contains("iterative"), "{}", assessment.reference);
+    assert!(assessment.is_right(), "{}", assessment.verdict());
+
+    // The second axis is a contrast in the tie, which leans towards one outside it.
+    for (lean, outcome) in [(0.0, Outcome::Ok), (1e-3, Outcome::Inaccurate)] {
+        let mut axes = model.components().unwrap().transpose().to_owned();
+        axes.col_mut(1).fill(0.0);
+        for (j, entry) in [(7, 1.0), (30, -1.0), (100, lean), (200, -lean)] {
+            axes[(j, 1)] = entry;
+        }
+        let mut scores: Mat<f64> = model.transform_source(source).unwrap();
+        for i in 0..2 * COLUMNS {
+            scores[(i, 1)] = size(i % COLUMNS) * axes[(i % COLUMNS, 1)];
+        }
+        for (side, vectors) in [(Side::Axes, axes), (Side::Scores, scores)] {
+            let answer = SavedAnswer { side, readings: &[vectors], variances: None };
+            let grading = answer.grade(source, &pca).unwrap();
+            assert_eq!(grading.outcome(), outcome, "{side:?}: {}", grading.assessment.verdict());
+        }
+    }
 }

@@ -114,9 +114,12 @@ impl Layout {
         let rows = figure.panels.len().max(1).div_ceil(columns);
         let chosen_width = figure.width.map(Length::units);
         let (x, y) = rulers(figure, size);
-        let room = chosen_width.map_or(LONGEST_TICK, |width| LONGEST_TICK.min(0.4 * width));
-        let [x_ticks, y_ticks] =
-            [&x, &y].map(|ruler| Ticks::of(ruler, |text| shortened(text, Type::PLAIN, room)));
+        let ticks = |ruler: &Ruler, side: Option<Length>| {
+            let room = side.map_or(LONGEST_TICK, |side| LONGEST_TICK.min(0.4 * side.units()));
+            Ticks::of(ruler, |text| shortened(text, Type::PLAIN, room))
+        };
+        // Long labels across are turned, so it is the height that they take.
+        let (x_ticks, y_ticks) = (ticks(&x, figure.height), ticks(&y, figure.width));
         let is_turned = !figure.x.categories.is_empty() && !x_ticks.fit(size.0);
         let x_ticks = if is_turned { x_ticks.stacked(size.0) } else { x_ticks.thinned(size.0) };
         let y_ticks = y_ticks.stacked(size.1);

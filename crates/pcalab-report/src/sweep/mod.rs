@@ -17,7 +17,7 @@ mod usual;
 use maud::{PreEscaped, html};
 use pcalab::text;
 use pcalab_eval::results::{Results, Rows};
-use pcalab_eval::sweep::{Manifest, Outline};
+use pcalab_eval::sweep::{Manifest, Outline, Spec};
 
 pub use self::cell::Statistic;
 pub use self::folder::{SweepFiles, draw_sweep, table_in};
@@ -42,7 +42,15 @@ pub struct Contents {
 }
 
 impl Contents {
-    /// What a spec asks for. Read it before running the sweep, so that a mistake in it shows at once.
+    /// Refuses the mistakes in the figures and tables of a `spec` that show before its trials are run.
+    pub fn check(spec: &Spec) -> pcalab_data::Result<()> {
+        let Self { figures, tables, .. } = Self::of(&spec.outline)?;
+        let Some(blank) = spec.blank_results()? else { return Ok(()) };
+        figures.iter().try_for_each(|figure| figure.rows(&blank).map(drop))?;
+        Ok(tables.iter().try_for_each(|table| table.selected(&blank).map(drop))?)
+    }
+
+    /// What a spec asks for.
     pub fn of(outline: &Outline) -> pcalab_data::Result<Self> {
         Ok(Self {
             title: outline.title.clone(),

@@ -63,12 +63,23 @@ impl Tabulation {
         if given.is_empty() { vec!["seconds"] } else { given }
     }
 
+    /// What a message calls it.
+    fn mention(&self) -> String {
+        format!("the table `{}`", self.name())
+    }
+
+    /// The rows that it sums up. Fails if it names a column that `results` lacks.
+    pub(super) fn selected<'a>(&self, results: &'a Results) -> Result<Rows<'a>> {
+        let named = [listed(&self.rows), listed(&self.columns), self.values()].concat();
+        select(results, &self.mention(), &named, &self.filter)
+    }
+
     /// Fills it from `results`.
     pub fn table(&self, results: &Results) -> Result<CaptionedTable> {
-        let user = format!("the table `{}`", self.name());
+        let user = self.mention();
         let given = [listed(&self.rows), listed(&self.columns)].concat();
         let values = self.values();
-        let rows = select(results, &user, &[&given[..], &values].concat(), &self.filter)?;
+        let rows = self.selected(results)?;
         check_some(&rows, &user)?;
         let down = match self.rows {
             Some(_) => listed(&self.rows),

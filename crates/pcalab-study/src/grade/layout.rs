@@ -76,9 +76,10 @@ pub fn readings(
     Ok(unnamed)
 }
 
-/// The numbers of `saved`, which must be one row or one column.
+/// The numbers of `saved`, which must be one row or one column, in the order of any names such as PC1.
 pub fn variances(saved: &SavedMatrix) -> Result<Vec<f64>> {
     check_finite(saved)?;
+    check_names(saved)?;
     let mut variances: Vec<f64> = match saved.values.shape() {
         (_, 1) => saved.values.col(0).iter().copied().collect(),
         (1, _) => saved.values.row(0).iter().copied().collect(),
@@ -89,6 +90,11 @@ pub fn variances(saved: &SavedMatrix) -> Result<Vec<f64>> {
             return Err(Error::content(&saved.name, fault));
         }
     };
+    let names = saved.row_names.iter().chain(&saved.column_names);
+    let mut orders = names.filter_map(|names| component_order(names));
+    if let Some(order) = orders.find(|order| order.len() == variances.len()) {
+        return Ok(order.into_iter().map(|place| variances[place]).collect());
+    }
     // pandas heads a column with 0. Variances that are only in ascending order may start with one too.
     let is_headed = saved.column_names.is_none() && saved.values.ncols() == 1;
     if let [0.0, first, rest @ ..] = &variances[..]

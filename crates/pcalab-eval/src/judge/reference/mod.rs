@@ -54,6 +54,12 @@ impl Reference {
         Ok(reference)
     }
 
+    /// Whether the tie of the last of `count` components may run on past the variances that it has.
+    pub(crate) fn cuts_a_tie(&self, data: &Centred<'_>, pca: &Pca, count: usize) -> bool {
+        self.axes.ncols() == self.variances.len()
+            && Wanted::new(data, pca, count).cuts_a_tie(&self.variances)
+    }
+
     /// Whether rounding in `f64` could account for all the variance of component `index`.
     pub fn is_null(&self, index: usize) -> bool {
         self.variance(index).sqrt() <= Tolerance::CONSTANT * f64::EPSILON * self.variance(0).sqrt()

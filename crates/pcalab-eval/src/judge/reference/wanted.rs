@@ -32,8 +32,9 @@ impl Wanted {
         (least > 0.0).then(|| values.partition_point(|&other| other >= least))
     }
 
-    /// Whether such a tie may go on past the end of the `refined` values.
-    pub fn cuts_a_tie(&self, refined: &[f64]) -> bool {
-        self.refined < self.most && self.end_of_ties(refined) == Some(self.refined)
+    /// Whether such a tie may go on past the end of `values`, because they are only the refined ones.
+    pub fn cuts_a_tie(&self, values: &[f64]) -> bool {
+        let is_cut = values.len() == self.refined && self.refined < self.most;
+        is_cut && self.end_of_ties(values) == Some(self.refined)
     }
 }

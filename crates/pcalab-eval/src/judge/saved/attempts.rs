@@ -1,11 +1,11 @@
 //! Each reading of a saved answer, against the true axes or the true scores.
 
 use pcalab::{Mat, MatRef, Result, Samples, Tolerance};
-use pcalab_linalg::dense::{add_product, orthogonality_loss, product};
+use pcalab_linalg::dense::{orthogonality_loss, product};
 
 use super::Digits;
 use crate::judge::preparation::Preparation;
-use crate::judge::vectors::{Slack, Vectors, normalize};
+use crate::judge::vectors::{Slack, Vectors, normalize, without};
 use crate::judge::{Assessment, Judge, Side};
 
 /// Unless it fills missing calls, plink corrects each pair of rows for them, which no data matrix does.
@@ -50,6 +50,7 @@ impl<'a> SavedJudge<'a> {
         let mut roots = None;
         if side == Side::Scores {
             judge.reference.axes = preparation.unit_scores(judge.reference.axes.as_ref())?;
+            judge.open_tie = judge.open_tie.and(Some(side));
             roots = preparation.roots();
         }
         Ok(Self {
@@ -135,17 +136,28 @@ impl<'a> SavedJudge<'a> {
     fn assess(&self, mut columns: Mat<f64>) -> Result<(Vectors, Assessment)> {
         normalize(&mut columns);
         let overlaps = product(columns.transpose(), columns.as_ref());
-        let mut pairs = (0..columns.ncols()).flat_map(|j| (0..j).map(move |i| (i, j)));
-        let is_orthonormal = pairs.all(|(i, j)| overlaps[(i, j)].abs() <= self.overlap_bound(i, j));
+        let mut is_orthonormal = true;
+        let mut blurred = Vec::new();
+        for (i, j) in (0..columns.ncols()).flat_map(|j| (0..j).map(move |i| (i, j))) {
+            let overlap = overlaps[(i, j)].abs() - self.computing_overlap(i, j);
+            is_orthonormal &= overlap <= self.judge.slack(i).sine + self.judge.slack(j).sine;
+            // Within a tie, only this shows that one of two vectors is over a degree off.
+            if overlap > 2.0 * Tolerance::VISIBLE_SINE && !self.judge.reference.is_null(j) {
+                blurred.push(j);
+            }
+        }
         let vectors =
             Vectors { loss: orthogonality_loss(columns.as_ref()), columns, is_orthonormal };
-        let assessment =
+        let mut assessment =
             self.judge.assess_with(&self.variances, &vectors, &vec![0.0; self.variances.len()])?;
+        if assessment.is_right() && !assessment.grades.iter().any(|grade| grade.lacks_digits) {
+            blurred.into_iter().for_each(|j| assessment.grades[j].lacks_digits = true);
+        }
         Ok((vectors, assessment))
     }
 
-    /// The bound on the cosine between vectors `i` and `j`.
-    fn overlap_bound(&self, i: usize, j: usize) -> f64 {
+    /// The bound on the cosine between vectors `i` and `j`, before they were rounded.
+    fn computing_overlap(&self, i: usize, j: usize) -> f64 {
         let [first, of_i, of_j] =
             [0, i, j].map(|index| self.judge.reference.variance(index).sqrt());
         // That between two scores is vᵢᵀCvⱼ/(σᵢσⱼ), which magnifies the rounding in C.
@@ -153,8 +165,7 @@ impl<'a> SavedJudge<'a> {
         if magnified.is_nan() {
             return f64::INFINITY;
         }
-        let computing = self.judge.tolerance.residual_bound(1.0, magnified);
-        computing + self.judge.slack(i).sine + self.judge.slack(j).sine
+        self.judge.tolerance.residual_bound(1.0, magnified)
     }
 
     /// The least power of ten that would do as the tolerance for a `reading`, if any would.
@@ -181,8 +192,7 @@ impl<'a> SavedJudge<'a> {
         let mut constant = Mat::from_fn(self.roots.len(), 1, |i, _| self.roots[i]);
         normalize(&mut constant);
         let means = product(constant.transpose(), vectors.columns.as_ref());
-        let mut centred = vectors.columns.clone();
-        add_product(centred.as_mut(), -1.0, constant.as_ref(), means.as_ref());
+        let centred = without(constant.as_ref(), vectors.columns.clone());
         let has_mean = |j: usize| {
             means[(0, j)].abs() > self.judge.tolerance.relative + self.judge.slack(j).sine
         };
