@@ -78,24 +78,39 @@ impl SavedMatrix {
             let cells = with_label(position)?.label().map(|label| label.cells.clone());
             saved.row_names.extend(cells);
         }
-        if str::from_utf8(bytes).is_ok() && saved.starts_with_row_numbers() {
+        let Ok(text) = str::from_utf8(bytes) else { return Ok(saved) };
+        if saved.starts_with_row_numbers(text) {
             saved.values = saved.values.subcols(1, columns - 1).to_owned();
+        } else if columns == 1 && saved.starts_with_header_of_variances(text) {
+            saved.values = saved.values.subrows(1, rows - 1).to_owned();
         }
         Ok(saved)
     }
 
-    /// Whether its first column only counts the rows, beside others that have fractions. R and pandas write
-    /// that when they are told to leave out the header.
-    fn starts_with_row_numbers(&self) -> bool {
-        // Two numbers may count by chance.
-        if self.values.nrows() < 3 || self.column_names.is_some() || !self.row_names.is_empty() {
+    /// Whether its one column is the 0 with which pandas heads a series, and then variances as it writes them.
+    fn starts_with_header_of_variances(&self, text: &str) -> bool {
+        let mut lines = text.trim_start_matches('\u{feff}').split_whitespace();
+        let is_of_pandas = lines.next() == Some("0") && lines.all(|line| line.contains(['.', 'e']));
+        let rest: Vec<f64> = self.values.col(0).iter().skip(1).copied().collect();
+        let Some(&first) = rest.first() else { return false };
+        // A variance is negative only by rounding.
+        let possible = -f64::from(f32::EPSILON).sqrt() * first..=first;
+        is_of_pandas && first > 0.0 && rest.iter().all(|other| possible.contains(other))
+    }
+
+    /// Whether its first column only counts the rows, as R and pandas write it with no name above it.
+    fn starts_with_row_numbers(&self, text: &str) -> bool {
+        if self.values.ncols() < 2 || self.column_names.is_some() || !self.row_names.is_empty() {
             return false;
         }
         let counts_from = |start: usize| {
             self.values.col(0).iter().zip(start..).all(|(&cell, count)| cell == count as f64)
         };
         let mut cells = self.values.col_iter().flat_map(|column| column.iter());
-        (counts_from(0) || counts_from(1)) && cells.any(|cell| cell.fract() != 0.0)
+        // Two numbers may count by chance, and so may the entries of an axis in whole numbers.
+        let stands_out = self.values.nrows() > 2 && cells.any(|cell| cell.fract() != 0.0);
+        let is_quoted = text.contains("\n\"1\" ");
+        (counts_from(0) || counts_from(1)) && (stands_out || is_quoted)
     }
 }
 

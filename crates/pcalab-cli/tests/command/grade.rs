@@ -146,11 +146,14 @@ fn variances_follow_their_names_and_rows_may_be_numbered() {
         ("PC3,PC1,PC2\n65.3333,588,261.333\n", 0),
         ("PC3,PC2,PC1\n588,261.333,65.3333\n", 3),
         ("\"x\"\n\"1\" 588\n\"2\" 261.333\n\"3\" 65.3333\n", 0),
+        ("0\n588.0\n261.333\n65.3333\n", 0),
         ("0,588\n1,261.333\n2,65.3333\n", 0),
     ] {
         desk.write("variances", variances);
         desk.run(line, status);
     }
+    desk.write("variances", "\"x\"\n\"1\" 588\n");
+    desk.run(&format!("{line} -k 1"), 0);
     grade(&desk, "scores", "1 2.1 1.4\n2 -2.1 1.4\n3 2.1 -1.4\n4 -2.1 -1.4\n", 0);
 }
 
@@ -158,7 +161,7 @@ fn variances_follow_their_names_and_rows_may_be_numbered() {
 fn coarse_axes_do_not_hide_in_a_tie_and_an_invented_variance_is_named() {
     let desk = Desk::new();
     desk.write("round.csv", "1,0,0\n-1,0,0\n0,1,0\n0,-1,0\n");
-    desk.write("leaning.csv", "2,1,0\n1,2,0\n");
+    desk.write("leaning.csv", "2,1,0\n0,2,0\n");
     assert_eq!(desk.json("grade round.csv --components leaning.csv", 3)["status"], "undecided");
     desk.write("square.csv", "2,1,0\n-1,2,0\n");
     desk.run("grade round.csv --components square.csv", 0);

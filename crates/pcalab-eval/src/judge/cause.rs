@@ -20,6 +20,8 @@ pub enum Cause {
     Scale(f64),
     /// The variances are in proportion to the roots of the true ones.
     Roots,
+    /// The axes are orthogonal, but not of length 1.
+    Length,
     /// The axis of the second component is that of the first.
     Repeated(usize, usize),
     /// These true axes are missing from the answer.
@@ -74,6 +76,7 @@ impl fmt::Display for Cause {
             Self::Roots => {
                 write!(f, "it gives standard deviations or singular values in place of variances")
             }
+            Self::Length => write!(f, "its axes are not of unit length"),
             Self::Repeated(first, second) => {
                 write!(f, "PC{} repeats the axis of PC{}", second + 1, first + 1)
             }

@@ -1,7 +1,7 @@
 //! How each of the usual mistakes shows in an answer.
 
 use pcalab::{Mat, MatRef, Tolerance};
-use pcalab_linalg::dense::product;
+use pcalab_linalg::dense::{orthogonality_loss, product};
 
 use super::{Cause, Grade, Judge};
 
@@ -14,6 +14,8 @@ pub(crate) struct Evidence<'a> {
     pub grades: &'a [Grade],
     /// Of length 1.
     pub axes: MatRef<'a, f64>,
+    /// Whether they were orthonormal as they were given.
+    pub was_orthonormal: bool,
     /// The number of equal rows that the data is worth.
     pub rows: f64,
     pub ddof: usize,
@@ -26,7 +28,8 @@ impl Evidence<'_> {
         let of_axes = (self.repeated())
             .or_else(|| self.order(&cosines))
             .or_else(|| self.skipped(&cosines))
-            .or_else(|| self.turned(&cosines));
+            .or_else(|| self.turned(&cosines))
+            .or_else(|| self.length());
         // On a geometric spectrum, a skip also scales every variance by one factor.
         let is_skip = matches!(of_axes, Some(Cause::Skipped(_)));
         let mut of_variances = self.negative();
@@ -94,6 +97,14 @@ impl Evidence<'_> {
             let highest = mend(grade.variance + self.judge.slack(j).variance) * (1.0 + blur);
             self.judge.value_excess(j, mended, (highest - mended).abs()) <= 1.0
         })
+    }
+
+    /// Whether scaling the axes was enough to make them orthonormal. A kernel's are made so in any case.
+    fn length(&self) -> Option<Cause> {
+        let is_mended =
+            orthogonality_loss(self.axes) <= self.judge.tolerance.residual_bound(1.0, 1.0);
+        (!self.was_orthonormal && is_mended && self.judge.preparation.is_some())
+            .then_some(Cause::Length)
     }
 
     fn repeated(&self) -> Option<Cause> {

@@ -294,6 +294,7 @@ impl<'a> Judge<'a> {
                 judge: self,
                 grades,
                 axes,
+                was_orthonormal: vectors.is_orthonormal,
                 rows: self.data.effective_rows(),
                 ddof: self.ddof,
             };

@@ -222,3 +222,13 @@ fn the_answer_for_square_data_turned_over_is_named() {
         assert_eq!(grading.assessment.causes, [Cause::Transposed]);
     }
 }
+
+#[test]
+fn a_solver_is_told_that_its_axes_are_too_long() {
+    let data = data(60, 12, 0);
+    let (axes, variances) = solved(rows(&data), Pca::new(), Side::Axes);
+    let judge = Judge::new(rows(&data), &Pca::new().components(COUNT), None).unwrap();
+    let components = mapped(&axes, |entry| 2.0 * entry).transpose().to_owned();
+    let assessment = judge.assess_answer(&Answer { components, variances, seconds: 0.0 }).unwrap();
+    assert_eq!(assessment.causes, [Cause::Length]);
+}

@@ -22,17 +22,17 @@ const BACKENDS: [(&str, Colour); 12] = [
     ("kernel-nystrom", Colour(170, 68, 153)),
     ("incremental", Colour(17, 119, 51)),
 ];
-/// For whatever is not one of those backends.
+/// For whatever is not one of those backends. None is red or orange, which would pass for `randomized`.
 const OTHERS: [Colour; 12] = [
     Colour(120, 70, 10),
     Colour(68, 170, 153),
     Colour(110, 110, 110),
-    Colour(214, 39, 40),
+    Colour(185, 145, 130),
     Colour(150, 160, 20),
     Colour(110, 70, 220),
     Colour(225, 40, 170),
     Colour(25, 135, 35),
-    Colour(255, 127, 14),
+    Colour(0, 95, 105),
     Colour(20, 40, 120),
     Colour(140, 15, 70),
     Colour(30, 150, 250),

@@ -80,7 +80,7 @@ pub fn readings(
 pub fn variances(saved: &SavedMatrix) -> Result<Vec<f64>> {
     check_finite(saved)?;
     check_names(saved)?;
-    let mut variances: Vec<f64> = match saved.values.shape() {
+    let variances: Vec<f64> = match saved.values.shape() {
         (_, 1) => saved.values.col(0).iter().copied().collect(),
         (1, _) => saved.values.row(0).iter().copied().collect(),
         (rows, columns) => {
@@ -94,15 +94,6 @@ pub fn variances(saved: &SavedMatrix) -> Result<Vec<f64>> {
     let mut orders = names.filter_map(|names| component_order(names));
     if let Some(order) = orders.find(|order| order.len() == variances.len()) {
         return Ok(order.into_iter().map(|place| variances[place]).collect());
-    }
-    // pandas heads a column with 0. Variances that are only in ascending order may start with one too.
-    let is_headed = saved.column_names.is_none() && saved.values.ncols() == 1;
-    if let [0.0, first, rest @ ..] = &variances[..]
-        && is_headed
-        && *first > 0.0
-        && rest.iter().all(|other| other <= first)
-    {
-        variances.remove(0);
     }
     Ok(variances)
 }
