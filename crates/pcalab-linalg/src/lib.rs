@@ -5,7 +5,7 @@
 //!   over the data: each packs a block of rows into cache and runs a SIMD kernel on it.
 //! - [`dense`] and [`factor`] work on the small `f64` matrices that those passes return.
 //! - [`pairwise`] forms the entries of kernel matrices.
-//! - [`compensated`] multiplies in twice the working precision, for reference answers.
+//! - [`compensated`] keeps the rounding error of a sum, for work in twice the precision.
 //! - [`statistics`] has medians and the other small statistics that several crates need.
 //!
 //! Nothing here is generic over faer's number types, so faer's code is compiled once.
