@@ -35,8 +35,7 @@ fn run(page: &mut Experiment) -> Result {
     ));
     page.say(&format!(
         "The best backend is the quickest of `covariance`, `svd`, `krylov` and `randomized` that met the tolerance, or else `auto`. One \
-         expected to take {HOPELESS} times as long as `auto` was not run. Residuals are formed in `f64`, and variances are held to the \
-         largest that any backend's axes reach."
+         expected to take {HOPELESS} times as long as `auto` was not run. Each fit is graded by the [judge](../../docs/compare.md)."
     ));
     choices(page, &problems, least)?;
     winners(page, &problems)?;
