@@ -156,11 +156,11 @@ def speed_section(results: Any) -> list[str]:
     return [
         "## Speed, and where pcalab loses\n",
         "![The performance profile of the defaults](profile-default.svg)\n",
-        "![The performance profile of the best settings](profile.svg)\n",
         (
             "A curve shows the share of the problems that a library solves within each factor of the "
             "quickest time, to at least the grade in the title. One that ends under 1 did not solve the rest.\n"
         ),
+        "![The performance profile of the best settings](profile.svg)\n",
         (
             f"To a quicker answer that is right, {where(RIGHT)}. To one that is at least {EYE}, "
             f"{where(EYE)}. The ratios are the other library's time over pcalab's, with losses in bold. "
