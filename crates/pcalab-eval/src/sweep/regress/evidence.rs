@@ -15,12 +15,15 @@ const TIME_MARGIN: f64 = 1.05;
 const SLOWDOWN_TO_RULE_OUT: f64 = 1.2;
 /// Errors within this factor of each other are a tie.
 const ERROR_MARGIN: f64 = 1.1;
+/// A side may lose this share of the rounds that are not tied. Shuffling a narrow table is not quite a new
+/// draw, so one fixed seed can be a little worse than another.
+const LOSING_MARGIN: f64 = 0.6;
 /// Errors under this share of what the tolerance allows are all alike.
 const NEGLIGIBLE_EXCESS: f64 = 0.01;
 /// The same for a robust solver's relative error in the planted signal.
 const NEGLIGIBLE_RECOVERY_ERROR: f64 = 1e-6;
 /// A loss of accuracy is suspected, though not proved, if chance alone would show it this seldom.
-const SUSPICIOUS: f64 = 0.1;
+const SUSPICIOUS: f64 = 0.3;
 
 /// Something that the rounds prove of the new side.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -141,7 +144,7 @@ impl Rounds {
         let is_suspect = case.time_ratio > TIME_MARGIN
             || case.time_bounds.is_none_or(|(_, high)| high > SLOWDOWN_TO_RULE_OUT)
             || (case.worse_rounds > 0 && case.better_rounds == 0)
-            || chance_of_so_few(case.better_rounds, case.worse_rounds) < SUSPICIOUS;
+            || chance_of_losing(case.worse_rounds, case.better_rounds) < SUSPICIOUS;
         is_suspect && !case.is_regression()
     }
 
@@ -155,9 +158,9 @@ impl Rounds {
         let better_rounds = self.0.iter().filter(|(old, new)| old.is_worse_than(new)).count();
         let tests = [
             (Finding::Slower, time_bounds.is_some_and(|(low, _)| low > TIME_MARGIN)),
-            (Finding::LessAccurate, chance_of_so_few(better_rounds, worse_rounds) <= level),
+            (Finding::LessAccurate, chance_of_losing(worse_rounds, better_rounds) <= level),
             (Finding::Faster, time_bounds.is_some_and(|(_, high)| high < TIME_MARGIN.recip())),
-            (Finding::MoreAccurate, chance_of_so_few(worse_rounds, better_rounds) <= level),
+            (Finding::MoreAccurate, chance_of_losing(better_rounds, worse_rounds) <= level),
         ];
         Case {
             name: name.into(),
@@ -193,16 +196,20 @@ impl Rounds {
     }
 }
 
-/// The chance that a fair coin, thrown `heads` + `tails` times, gives no more than so many heads.
-fn chance_of_so_few(heads: usize, tails: usize) -> f64 {
-    let throws = Binomial::new(0.5, (heads + tails) as u64).expect("a half is a probability");
-    throws.cdf(heads as u64)
+/// The chance of so many `losses` or more, beside these `wins`, for a side that is just within the margin.
+fn chance_of_losing(losses: usize, wins: usize) -> f64 {
+    chance_of_at_most(wins, losses + wins, 1.0 - LOSING_MARGIN)
+}
+
+/// The chance of no more than so many `successes` in some `trials`, each with this `probability`.
+fn chance_of_at_most(successes: usize, trials: usize, probability: f64) -> f64 {
+    Binomial::new(probability, trials as u64).expect("it is a probability").cdf(successes as u64)
 }
 
 /// The greatest j such that, with a chance of at most `level`, the true median is under the jth least of
 /// `rounds` ratios. With too few rounds there is none.
 fn bounding_rank(rounds: usize, level: f64) -> Option<usize> {
-    let is_unlikely = |&rank: &usize| chance_of_so_few(rank - 1, rounds + 1 - rank) <= level;
+    let is_unlikely = |&rank: &usize| chance_of_at_most(rank - 1, rounds, 0.5) <= level;
     (1..=rounds).take_while(is_unlikely).last()
 }
 
