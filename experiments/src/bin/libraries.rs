@@ -172,7 +172,7 @@ fn speed(page: &mut Experiment, results: &Results) -> Result {
             .chain(PEERS.map(peer))
             .collect()
     };
-    page.table(&["problem", "`auto`", "nalgebra", "linfa-reduction"], problems.iter().map(line));
+    page.table(&["problem", "auto", "nalgebra", "linfa-reduction"], problems.iter().map(line));
     Ok(())
 }
 
