@@ -89,7 +89,9 @@ fn run(page: &mut Experiment) -> Result {
             .flat_map(|panel| &mut panel.series)
             .flat_map(|series| &mut series.points)
         {
-            point.x -= K as f64;
+            for place in [&mut point.x, &mut point.left, &mut point.right] {
+                *place -= K as f64;
+            }
         }
         let finding = format!(
             "With no power steps, the range finder's mean error is {} of its bound, and that of `randomized` {}.",
