@@ -17,7 +17,7 @@ const NEGLIGIBLE_SINGULAR_VALUE: f64 = 1e-5;
 /// A low-rank part, beside the data that it came from.
 pub(crate) struct LowRank {
     /// Its classical PCA.
-    pub model: Model,
+    model: Model,
     rank: usize,
     has_full_rank: bool,
     cells: CellTally,

@@ -35,6 +35,19 @@ pub fn read_text(path: &Path, most: u64) -> Result<String> {
     }
 }
 
+/// The keys in the TOML `text` of the file at `path`, but for any `format_version`, which must be `version`.
+pub fn versioned_keys(text: &str, path: &Path, version: i64) -> Result<toml::Table> {
+    let mut keys: toml::Table =
+        text.parse().map_err(|error: toml::de::Error| fault(path, error.to_string().trim_end()))?;
+    match keys.remove("format_version") {
+        Some(other) if other.as_integer() != Some(version) => Err(fault(
+            path,
+            format!("format_version is {other}, and this pcalab reads only {version}"),
+        )),
+        _ => Ok(keys),
+    }
+}
+
 /// The SHA-256 of a file.
 pub fn checksum(path: &Path) -> io::Result<String> {
     checksum_of(File::open(path)?)

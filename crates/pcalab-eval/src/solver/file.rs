@@ -11,7 +11,7 @@ use super::command::Command;
 use super::process::Launch;
 use super::python::Python;
 use super::{Provenance, Settings, Solver};
-use crate::results::files::{checksum, checksum_of, fault, read_text};
+use crate::results::files::{checksum, checksum_of, fault, read_text, versioned_keys};
 
 const VERSION: i64 = 1;
 const MOST_BYTES: u64 = 1_000_000;
@@ -36,17 +36,7 @@ struct Listing {
 impl Solver {
     /// The solvers that the TOML file at `path` names. Nothing is run yet.
     pub fn read_all(path: &Path) -> Result<Vec<Self>> {
-        let parsed = read_text(path, MOST_BYTES)?.parse();
-        let mut tables: toml::Table =
-            parsed.map_err(|error: toml::de::Error| fault(path, error.to_string().trim_end()))?;
-        match tables.remove("format_version") {
-            None | Some(toml::Value::Integer(VERSION)) => {}
-            Some(other) => {
-                let why =
-                    format!("format_version is {other}, and this pcalab reads only {VERSION}");
-                return Err(fault(path, why));
-            }
-        }
+        let tables = versioned_keys(&read_text(path, MOST_BYTES)?, path, VERSION)?;
         if tables.is_empty() {
             return Err(fault(path, format!("it names no solver; write {EXAMPLE}")));
         }

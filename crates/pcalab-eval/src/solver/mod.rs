@@ -132,7 +132,7 @@ impl Solver {
 
     /// Its settings, each as `KEY=VALUE`.
     pub(crate) fn assignments(&self) -> Vec<String> {
-        self.settings.iter().map(|(key, value)| assignment(key, value)).collect()
+        self.settings.iter().map(|(key, value)| format!("{key}={}", text_of(value))).collect()
     }
 
     pub(crate) fn describe(&self) -> Description {
@@ -187,8 +187,8 @@ impl Solver {
             "columns": job.columns,
             "dtype": source.precision(),
         });
-        if self.family == Family::Kernel {
-            let Kernel { kind, gamma, degree, coef0, .. } = kernel(&self.settings)?;
+        let asked = (self.family == Family::Kernel).then(|| kernel(&self.settings)).transpose()?;
+        if let Some(Kernel { kind, gamma, degree, coef0, .. }) = &asked {
             let values = [json!(kind), json!(gamma), json!(degree), json!(coef0)];
             for (key, value) in KERNEL_KEYS.into_iter().zip(values) {
                 request[key] = value;
@@ -217,7 +217,11 @@ impl Solver {
             Family::Kernel => {
                 let mut used = self.settings.clone();
                 used.extend(account.kernel.clone());
-                Solution::scores_in(folder, job, kernel(&used)?)
+                let kernel = match asked {
+                    Some(asked) if account.kernel.is_empty() => asked,
+                    _ => kernel(&used)?,
+                };
+                Solution::scores_in(folder, job, kernel)
             }
         };
         Ok(account.reply(solution.map_err(failure)?, usage))
@@ -231,11 +235,9 @@ impl fmt::Debug for Solver {
     }
 }
 
-fn assignment(key: &str, value: &Value) -> String {
-    match value {
-        Value::String(text) => format!("{key}={text}"),
-        other => format!("{key}={other}"),
-    }
+/// A setting's value as a user would type it.
+fn text_of(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), String::from)
 }
 
 /// The kernel that the backend `kernel` would use with these `settings`.
@@ -243,7 +245,7 @@ fn settle_kernel(settings: &Settings, source: pcalab::Source<'_>, pca: &Pca) -> 
     let mut backend = ExactKernel::default();
     for setting in backend.settings() {
         let Some(value) = settings.get(setting.key) else { continue };
-        let text = value.as_str().map_or_else(|| value.to_string(), String::from);
+        let text = text_of(value);
         setting.value.set(&text).map_err(|allowed| Error::invalid(setting.key, value, allowed))?;
     }
     if backend.kernel.kind == Kind::Isomap {

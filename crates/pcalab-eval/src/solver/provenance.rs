@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Settings;
 
+/// What joins the versions of a library that has had several.
+const BETWEEN_VERSIONS: &str = " and ";
+
 /// What a manifest records of a solver.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Provenance {
@@ -31,10 +34,20 @@ impl Provenance {
     /// Takes in further `versions`. If a library has had several, they are all kept.
     pub fn add_versions(&mut self, versions: &BTreeMap<String, String>) {
         for (name, version) in versions {
-            let known = self.versions.entry(name.clone()).or_insert_with(|| version.clone());
-            if known.split(" and ").all(|other| other != version) {
-                *known += &format!(" and {version}");
+            if self.has_version(name, version) {
+                continue;
             }
+            let known = self.versions.entry(name.clone()).or_default();
+            if !known.is_empty() {
+                *known += BETWEEN_VERSIONS;
+            }
+            *known += version;
         }
+    }
+
+    /// Whether `library` has been reported at this `version`.
+    pub fn has_version(&self, library: &str, version: &str) -> bool {
+        let known = self.versions.get(library);
+        known.is_some_and(|known| known.split(BETWEEN_VERSIONS).any(|other| other == version))
     }
 }

@@ -13,9 +13,8 @@ impl Manifest {
             return Some(format!("{name} has changed since"));
         }
         for (solver, now, then) in in_both(&self.solvers, &earlier.solvers) {
-            let is_new = |(_, now, then): &(_, &String, &String)| {
-                !then.split(" and ").any(|old| old == *now)
-            };
+            let is_new =
+                |(library, version, _): &(&String, &String, _)| !then.has_version(library, version);
             if let Some((library, now, then)) = in_both(&now.versions, &then.versions).find(is_new)
             {
                 return change(&format!("the {library} of the solver `{solver}`"), now, then);

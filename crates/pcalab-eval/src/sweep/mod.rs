@@ -165,9 +165,7 @@ impl<'a> Sweep<'a> {
         folder: &Path,
     ) -> pcalab::Result<()> {
         let before = manifest.solvers.clone();
-        for solver in
-            self.spec.roster.solvers.iter().filter(|solver| before.contains_key(solver.name()))
-        {
+        for solver in self.spec.solvers() {
             manifest.add_versions(solver.name(), &solver.provenance());
         }
         if manifest.solvers != before {

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use pcalab_data::{Error, Result};
 use serde::de::DeserializeOwned;
-use toml::{Table, Value};
+use toml::Table;
 
-use super::grid::{self, SpecResult, tables, typed};
-use crate::results::files::{fault, read_text};
+use super::grid::{self, tables, typed};
+use crate::results::files::{fault, read_text, versioned_keys};
 
 const VERSION: i64 = 1;
 const MOST_BYTES: u64 = 1_000_000;
@@ -36,26 +36,12 @@ impl Outline {
 
     /// The outline of a spec, and the keys that are left, which describe its trials.
     pub(super) fn split(text: &str, path: &Path) -> Result<(Self, Table)> {
-        let split = || -> SpecResult<_> {
-            let mut top: Table =
-                text.parse().map_err(|error: toml::de::Error| error.to_string())?;
-            match top.remove("format_version") {
-                None | Some(Value::Integer(VERSION)) => {}
-                Some(other) => {
-                    return Err(format!(
-                        "format_version is {other}, and this pcalab reads only {VERSION}"
-                    ));
-                }
-            }
-            let outline = Self {
-                title: top.remove("title").as_ref().map(grid::text),
-                path: path.into(),
-                figures: tables(&mut top, "figures")?,
-                tables: tables(&mut top, "tables")?,
-            };
-            Ok((outline, top))
-        };
-        split().map_err(|why| fault(path, why.trim_end()))
+        let mut top = versioned_keys(text, path, VERSION)?;
+        let title = top.remove("title").as_ref().map(grid::text);
+        let mut take = |key| tables(&mut top, key).map_err(|why| fault(path, why));
+        let outline =
+            Self { title, path: path.into(), figures: take("figures")?, tables: take("tables")? };
+        Ok((outline, top))
     }
 
     /// Its `[[figures]]`, each read as a `T`.
