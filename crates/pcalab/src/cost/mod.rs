@@ -6,6 +6,7 @@
 
 mod constants;
 mod decay;
+mod matrices;
 mod rates;
 mod steps;
 
