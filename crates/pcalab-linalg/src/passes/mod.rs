@@ -9,14 +9,16 @@ mod pattern;
 mod sparse;
 #[cfg(test)]
 mod tests;
+mod triangle;
 mod walk;
 
 use faer::{Mat, MatMut, MatRef};
 use pulp::Arch;
 use rayon::prelude::*;
 
-pub use self::packed::{affordable_grams, r_factor_of};
+pub use self::packed::affordable_grams;
 use self::sparse::{SparsePasses, Terms};
+pub use self::triangle::r_factor_of;
 use crate::column_transform::ColumnTransform;
 use crate::kernels::lanes::Lanes;
 use crate::kernels::sums::ColumnSums;
@@ -170,8 +172,8 @@ impl<'a> Shifted<'a> {
             return r_factor_of(&[self.sparse_passes(&terms).times(vectors)]);
         }
         match self.precision {
-            Precision::F32 => packed::r_factor::<f32>(self, vectors),
-            Precision::F64 => packed::r_factor::<f64>(self, vectors),
+            Precision::F32 => triangle::r_factor::<f32>(self, vectors),
+            Precision::F64 => triangle::r_factor::<f64>(self, vectors),
         }
     }
 

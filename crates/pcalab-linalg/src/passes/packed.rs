@@ -4,17 +4,14 @@ use faer::{Mat, MatMut, MatRef};
 
 use super::Shifted;
 use super::walk::{DEEP, Place, Walk};
-use crate::column_transform::ColumnTransform;
 use crate::dense::fill;
 use crate::kernels::Core;
 use crate::kernels::lanes::Lanes;
 use crate::kernels::panels::Panels;
 use crate::kernels::products::{Part, add_cross_product, add_product};
-use crate::kernels::r_factor::RFactor;
 use crate::kernels::sums::ColumnSums;
 use crate::kernels::unpack::unpack;
-use crate::precision::Precision;
-use crate::source::{Real, Source};
+use crate::source::Real;
 
 /// The numbers that [`ColumnSums`] holds for each column.
 const SUMS_A_COLUMN: usize = 3;
@@ -83,41 +80,6 @@ pub fn gram_times<W: Lanes>(matrix: &Shifted<'_>, vectors: MatRef<'_, f64>) -> M
     walk.reduce(matrix.threads(4 * count), count, summarize, Panels::plus).to_transposed(columns)
 }
 
-pub fn r_factor<W: Lanes>(matrix: &Shifted<'_>, vectors: Option<MatRef<'_, f64>>) -> Mat<f64> {
-    let columns = vectors.map_or(matrix.shape().1, |vectors| vectors.ncols());
-    let walk = if vectors.is_some() { Walk::by_tiles(*matrix) } else { Walk::by_rows(*matrix) };
-    let vectors = vectors.map(Panels::<W>::from_matrix);
-    let summarize = |rows| {
-        let mut factor = RFactor::<W>::zeros(columns);
-        let mut image = vectors.as_ref().map(|vectors| Image::new(&walk, vectors));
-        walk.for_each(rows, 1, |core, tile, place| {
-            let finished = match &mut image {
-                Some(image) => image.add(core, tile, place),
-                None => Some(tile),
-            };
-            if let Some(block) = finished {
-                factor.absorb(core, block);
-            }
-        });
-        factor.to_matrix()
-    };
-    let merge = |first, second| r_factor_of(&[first, second]);
-    walk.reduce(matrix.threads(2 * columns), 2 * columns, summarize, merge)
-}
-
-/// The square, upper triangular R in the QR factorisation of `parts`, stacked.
-pub fn r_factor_of(parts: &[Mat<f64>]) -> Mat<f64> {
-    let columns = parts[0].ncols();
-    let identity = ColumnTransform::identity(columns);
-    let mut factor = RFactor::<f64>::zeros(columns);
-    for part in parts {
-        let walk =
-            Walk::by_rows(Shifted::new(Source::F64(part.as_ref()), &identity, Precision::F64));
-        walk.for_each(0..part.nrows(), 1, |core, block, _| factor.absorb(core, block));
-    }
-    factor.to_matrix()
-}
-
 /// The first sweep over a block B forms Y = B·`axes`, and the second sums the squares of B − Y·`axes`ᵀ.
 pub fn squares_outside(matrix: &Shifted<'_>, axes: MatRef<'_, f64>) -> f64 {
     let walk = Walk::<f64>::by_tiles(*matrix);
@@ -164,18 +126,23 @@ pub fn times_into<W: Lanes, T: Real>(
 }
 
 /// A block of rows times some vectors, summed over the block's tiles.
-struct Image<'a, W> {
+pub struct Image<'a, W> {
     rows: Panels<W>,
     vectors: &'a Panels<W>,
 }
 
 impl<'a, W: Lanes> Image<'a, W> {
-    fn new(walk: &Walk<'_, W>, vectors: &'a Panels<W>) -> Self {
+    pub fn new(walk: &Walk<'_, W>, vectors: &'a Panels<W>) -> Self {
         Self { rows: Panels::zeros(walk.height, vectors.columns()), vectors }
     }
 
     /// Takes in a tile. After the last of a block, it gives the product.
-    fn add(&mut self, core: &mut Core, tile: &Panels<W>, place: &Place) -> Option<&mut Panels<W>> {
+    pub fn add(
+        &mut self,
+        core: &mut Core,
+        tile: &Panels<W>,
+        place: &Place,
+    ) -> Option<&mut Panels<W>> {
         if place.columns.start == 0 {
             self.rows.truncate(tile.rows());
             self.rows.clear();
