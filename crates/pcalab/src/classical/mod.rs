@@ -12,6 +12,7 @@ mod pilot;
 mod randomized;
 mod rejection;
 mod ritz;
+mod stored;
 mod svd;
 
 pub(crate) use self::cheapest::Cheapest;

@@ -8,7 +8,7 @@ use pcalab_linalg::factor::is_few;
 
 use super::noise;
 use crate::classical::rejection::Rejection;
-use crate::classical::{Covariance, ritz};
+use crate::classical::{Covariance, ritz, stored};
 use crate::{Backend, Cost, Data, Decomposition, Job, Request, Result};
 
 /// How many times the tolerance squaring may err by, and usually leave the axes within their bound.
@@ -59,8 +59,7 @@ pub fn cost(job: &Job) -> Cost {
     let width = span_width(order, count);
     let span = Job { components: width, ..job.tall() };
     // If only the pairs wanted were found at first, the spare ones need a second decomposition.
-    let spare_pairs =
-        if is_few(order, count) { Covariance::cost_of_pairs(&span) } else { Cost::default() };
+    let spare_pairs = if is_few(order, count) { stored::cost(&span, 0.0) } else { Cost::default() };
     let refining = spare_pairs.then(ritz::cost(&span, width - safe));
     plain.then(Cost::matrix(order, order + 2 * width) + refining)
 }
