@@ -1,6 +1,6 @@
 //! The numerical ground floor of pcalab.
 //!
-//! - [`Source`] is a borrowed matrix: dense, sparse, or in any format that implements [`Decode`].
+//! - [`Source`] is a borrowed matrix: sparse, dense with any [`Element`], or in any format that implements [`Decode`].
 //! - [`Shifted`] is a source seen through a shift, a scale and row weights. Its methods are the passes
 //!   over the data: each packs a block of rows into cache and runs a SIMD kernel on it.
 //! - [`dense`] and [`factor`] work on the small `f64` matrices that those passes return.
@@ -37,6 +37,8 @@ pub use pages::large_zeros;
 pub use passes::{Shifted, affordable_grams, r_factor_of};
 pub use precision::{Precision, Scalar, power_of_two_near};
 pub use simd::vectorized;
-pub use source::{Decode, Decoded, Real, Source, Stored, Target};
+pub use source::{
+    Decode, Decoded, Element, ElementType, Elements, Real, Source, Stored, Target, TwoBits, Window,
+};
 pub use sparse::{Sparse, SparseError, SparseRef};
 pub use threads::threads_worth;

@@ -14,3 +14,13 @@ pub fn vectorized<T>(work: impl FnOnce() -> T) -> T {
 pub(crate) fn vectorized_for<T>(arch: Arch, work: impl FnOnce() -> T) -> T {
     arch.dispatch(work)
 }
+
+/// Every instruction set that this processor has.
+#[cfg(test)]
+pub(crate) fn instruction_sets() -> Vec<Arch> {
+    let mut sets = vec![Arch::Scalar, Arch::new()];
+    #[cfg(target_arch = "x86_64")]
+    sets.extend(pulp::x86::V3::try_new().map(Arch::V3));
+    sets.dedup_by_key(|arch| std::mem::discriminant(arch));
+    sets
+}

@@ -18,8 +18,8 @@
 //!
 //! Rows are samples. See [`AsMatrix`] for what can be passed as data. The features `ndarray` and
 //! `nalgebra` accept those libraries' matrices; `nalgebra` and `linfa` add their solvers as backends;
-//! and `linfa` adds the module of that name, for linfa's pipelines. Work runs on the current rayon
-//! thread pool, and an [`Interrupt`] can stop it.
+//! `linfa` adds the module of that name, for linfa's pipelines; and `half` accepts that crate's 16-bit
+//! floats. Work runs on the current rayon thread pool, and an [`Interrupt`] can stop it.
 
 // No module imports one from a later group.
 mod error;
@@ -80,10 +80,10 @@ pub use message::{Alternative, Message, Note, NoteKind, Parameter, PlainWording,
 pub use model::{Model, Run, component_names};
 pub use options::{Components, DEFAULT_COMPONENTS, Effort, Impute, Pca, Rotation, Rule, Whitening};
 pub use pcalab_linalg::{
-    Decode, Decoded, Interrupt, Mat, MatMut, MatRef, Precision, Real, Scalar, Source, Sparse,
-    SparseError, SparseRef, Stored, Target, faer,
+    Decode, Decoded, Element, ElementType, Elements, Interrupt, Mat, MatMut, MatRef, Precision,
+    Real, Scalar, Source, Sparse, SparseError, SparseRef, Stored, Target, TwoBits, Window, faer,
 };
-pub use rows::{AsMatrix, Operator, Samples, Stream, column_major, row_major};
+pub use rows::{AsMatrix, FloatOf, Operator, Samples, Stream, column_major, row_major};
 pub use scree::{Pick, Scree};
 pub use setting::{Setting, SettingValue};
 pub use summary::Summary;

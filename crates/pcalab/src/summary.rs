@@ -11,8 +11,8 @@ use crate::files::columns;
 use crate::finish::inner_model;
 use crate::rows::{Census, check_width};
 use crate::{
-    AsMatrix, Data, Error, Mat, Pca, Precision, Preprocessing, Real, Result, Samples, Source,
-    Stored, Stream,
+    AsMatrix, Data, Error, Mat, Pca, Precision, Preprocessing, Result, Samples, Source, Stored,
+    Stream,
 };
 
 const FORMAT: (&str, u32) = ("pcalab-summary", 1);
@@ -125,7 +125,7 @@ impl Summary {
 
     /// Takes in m × d `rows`. After an error it is as it was.
     pub fn add<M: AsMatrix + ?Sized>(&mut self, rows: &M) -> Result<()> {
-        self.add_source(M::Element::source(rows.as_matrix()))
+        self.add_source(rows.as_source())
     }
 
     /// [`add`](Self::add) for rows that are sparse, or whose precision is known only at run time.

@@ -30,7 +30,12 @@ impl Lookahead {
         match block {
             Source::F32(block) => self.aim_at(block),
             Source::F64(block) => self.aim_at(block),
-            Source::Sparse(_) | Source::Decoded(_) => {}
+            Source::Decoded(block) => {
+                if let Some(bytes) = block.bytes() {
+                    self.aim_at(bytes);
+                }
+            }
+            Source::Sparse(_) => {}
         }
     }
 

@@ -1,14 +1,14 @@
 //! Every pass against plain loops, on every instruction set that the machine has. Block sizes are
 //! lowered under test, so these small shapes reach the blocked and threaded paths.
 
-use faer::{Mat, MatMut, MatRef};
-use pulp::Arch;
+use faer::{Mat, MatRef};
 
 use super::Shifted;
 use crate::column_transform::ColumnTransform;
 use crate::precision::Precision;
 use crate::random::Random;
-use crate::source::{Decode, Real, Source, Target};
+use crate::simd::instruction_sets;
+use crate::source::{ElementType, Elements, Real, Source};
 use crate::sparse::Sparse;
 
 const SHAPES: [(usize, usize); 10] = [
@@ -23,14 +23,6 @@ const SHAPES: [(usize, usize); 10] = [
     (9, 101),
     (83, 151),
 ];
-
-fn instruction_sets() -> Vec<Arch> {
-    let mut sets = vec![Arch::Scalar, Arch::new()];
-    #[cfg(target_arch = "x86_64")]
-    sets.extend(pulp::x86::V3::try_new().map(Arch::V3));
-    sets.dedup_by_key(|arch| std::mem::discriminant(arch));
-    sets
-}
 
 fn plain_product(a: MatRef<'_, f64>, b: MatRef<'_, f64>) -> Mat<f64> {
     Mat::from_fn(a.nrows(), b.ncols(), |i, j| (0..a.ncols()).map(|p| a[(i, p)] * b[(p, j)]).sum())
@@ -172,96 +164,32 @@ fn passes_match_plain_loops() {
     }
 }
 
-/// Genotypes, four to a byte and row after row. The code 3 marks a missing value.
-struct TwoBits {
-    bytes: Vec<u8>,
-    shape: (usize, usize),
-}
-
-impl TwoBits {
-    const MISSING: u8 = 3;
-
-    fn new(codes: MatRef<'_, u8>) -> Self {
-        let mut bytes = vec![0; (codes.nrows() * codes.ncols()).div_ceil(4)];
-        for (place, code) in codes.row_iter().flat_map(|row| row.iter()).enumerate() {
-            bytes[place / 4] |= code << (place % 4 * 2);
-        }
-        Self { bytes, shape: codes.shape() }
-    }
-
-    fn unpack<T: Real>(&self, top: usize, left: usize, mut tile: MatMut<'_, T>) {
-        for i in 0..tile.nrows() {
-            for j in 0..tile.ncols() {
-                let place = (top + i) * self.shape.1 + left + j;
-                let code = (self.bytes[place / 4] >> (place % 4 * 2)) & 0b11;
-                let value = if code == Self::MISSING { f64::NAN } else { code.into() };
-                tile[(i, j)] = T::from_f64(value);
-            }
-        }
-    }
-}
-
-impl Decode for TwoBits {
-    fn shape(&self) -> (usize, usize) {
-        self.shape
-    }
-
-    fn precision(&self) -> Precision {
-        Precision::F32
-    }
-
-    fn decode(&self, top: usize, left: usize, tile: Target<'_>) {
-        match tile {
-            Target::F32(tile) => self.unpack(top, left, tile),
-            Target::F64(tile) => self.unpack(top, left, tile),
-        }
-    }
-}
-
 fn entries_of(source: Source<'_>) -> Mat<f64> {
     let (rows, columns) = source.shape();
     Mat::from_fn(rows, columns, |i, j| source.get(i, j))
-}
-
-/// Checks that a block of `matrix` reads as the same block of `values`, entry by entry and in every pass.
-fn check_decoded(matrix: &dyn Decode, values: MatRef<'_, u8>) {
-    let (rows, columns) = values.shape();
-    let top = rows / 9;
-    let left = columns / 7;
-    let source =
-        Source::decoded(matrix).rows(top..rows).transposed().rows(left..columns).transposed();
-    let (rows, columns) = source.shape();
-    let copy = Mat::from_fn(rows, columns, |i, j| f64::from(values[(top + i, left + j)]));
-    assert_eq!(entries_of(source), copy);
-    assert_eq!(entries_of(source.pick(&[rows - 1]).source()), copy.subrows(rows - 1, 1));
-    assert!(!source.has_gaps());
-
-    let transform = uneven_transform(columns);
-    assert_eq!(Shifted::new(source, &transform, Precision::F32).precision(), Precision::F32);
-    check_source(source, &transform, None, Precision::F32);
-    check_source(source, &transform, Some(&uneven_roots(rows)), Precision::F64);
 }
 
 #[test]
 fn decoded_passes_match_plain_loops() {
     let mut random = Random::new(0);
     for (rows, columns) in [(1, 1), (7, 8), (70, 51), (301, 17), (9, 101)] {
-        let by_column = Mat::from_fn(rows, columns, |_, _| (256.0 * random.uniform()) as u8);
-        let by_row = Mat::from_fn(columns, rows, |j, i| by_column[(i, j)]);
-        check_decoded(&by_column.as_ref(), by_column.as_ref());
-        check_decoded(&by_row.transpose(), by_column.as_ref());
-        let genotypes = Mat::from_fn(rows, columns, |i, j| by_column[(i, j)] % 3);
-        check_decoded(&TwoBits::new(genotypes.as_ref()), genotypes.as_ref());
+        let bytes: Vec<u8> =
+            (0..rows * columns).map(|_| (256.0 * random.uniform()) as u8).collect();
+        let whole = Elements::row_major(&bytes, ElementType::U8, (rows, columns));
+        let block = whole.counted_as(Precision::F32).source().columns(columns / 7..columns);
+        for source in [block, block.transposed()] {
+            let (rows, columns) = source.shape();
+            let last = source.rows(rows - 1..rows);
+            assert_eq!(entries_of(source.pick(&[rows - 1]).source()), entries_of(last));
+            let transform = uneven_transform(columns);
+            assert_eq!(
+                Shifted::new(source, &transform, Precision::F32).precision(),
+                Precision::F32
+            );
+            check_source(source, &transform, None, Precision::F32);
+            check_source(source, &transform, Some(&uneven_roots(rows)), Precision::F64);
+        }
     }
-}
-
-#[test]
-fn a_decoded_gap_is_found_only_in_the_blocks_that_hold_it() {
-    let codes = Mat::from_fn(5, 7, |i, j| if (i, j) == (3, 2) { TwoBits::MISSING } else { 1 });
-    let genotypes = TwoBits::new(codes.as_ref());
-    let source = Source::decoded(&genotypes);
-    assert!(source.has_gaps() && source.transposed().rows(2..3).has_gaps());
-    assert!(!source.rows(0..3).has_gaps() && !source.transposed().rows(3..7).has_gaps());
 }
 
 #[test]

@@ -1,25 +1,20 @@
-//! Matrices whose entries are stored in some other type than the arithmetic uses.
+//! Matrices whose entries are stored in some other form than the arithmetic uses.
 
 use std::fmt;
 use std::ops::Range;
 
 use faer::{MatMut, MatRef};
 
-use super::{Real, Target};
+use super::{Elements, Real, Target};
 use crate::precision::Precision;
 
-/// A dense matrix in any storage format, such as bytes, half precision or two bits an entry.
+/// A decoded tile starts at a multiple of this, so that no vector lies across two cache lines.
+const LINE_BYTES: usize = 64;
+
+/// A dense matrix in a storage format of its own, such as [`TwoBits`](super::TwoBits).
 ///
 /// The passes decode one small tile at a time, so the matrix is never copied whole. Implementing this
-/// is all that a new element type takes, and [`Source::decoded`](super::Source::decoded) then reads it. It is implemented for
-/// views of `u8` in any memory order.
-///
-/// ```
-/// use pcalab_linalg::{MatRef, Source};
-///
-/// let pixels = MatRef::from_row_major_slice(&[0u8, 128, 255, 1, 2, 3], 2, 3);
-/// assert_eq!(Source::decoded(&pixels).get(0, 2), 255.0);
-/// ```
+/// is all that a new format takes, and [`Source::decoded`](super::Source::decoded) then reads it.
 pub trait Decode: Sync {
     /// Rows and columns.
     fn shape(&self) -> (usize, usize);
@@ -32,54 +27,46 @@ pub trait Decode: Sync {
     /// matrix. A missing value is written as NaN.
     fn decode(&self, top: usize, left: usize, tile: Target<'_>);
 
+    /// One entry. By default it is decoded as a tile.
+    fn get(&self, row: usize, column: usize) -> f64 {
+        let mut entry = [0.0];
+        self.decode(row, column, Target::F64(MatMut::from_row_major_slice_mut(&mut entry, 1, 1)));
+        entry[0]
+    }
+
     /// Whether it is stored row after row, and not column after column. Tiles are cut and laid out
     /// to match, so this affects only the speed.
     fn is_row_major(&self) -> bool {
         true
     }
 
-    /// Whether the format has a code for a missing value. If not, no pass is spent looking for one.
+    /// Whether the format has a code for a missing value or an infinity. If not, no pass is spent
+    /// looking for one.
     fn can_have_gaps(&self) -> bool {
         true
     }
-}
 
-impl Decode for MatRef<'_, u8> {
-    fn shape(&self) -> (usize, usize) {
-        (self.nrows(), self.ncols())
-    }
-
-    fn precision(&self) -> Precision {
-        Precision::F32
-    }
-
-    fn decode(&self, top: usize, left: usize, tile: Target<'_>) {
-        let bytes = self.get(top.., left..);
-        match tile {
-            Target::F32(tile) => widen(bytes, tile),
-            Target::F64(tile) => widen(bytes, tile),
-        }
-    }
-
-    fn is_row_major(&self) -> bool {
-        self.col_stride() == 1
-    }
-
-    fn can_have_gaps(&self) -> bool {
-        false
+    /// The bytes that hold a `window`, with a row for each run of them. They are fetched from memory
+    /// ahead of their use, so this affects only the speed.
+    fn bytes_under(&self, window: Window) -> Option<MatRef<'_, u8>> {
+        let _ = window;
+        None
     }
 }
 
-/// Fills `tile` from the top left corner of `bytes`.
-fn widen<T: Copy + From<u8>>(bytes: MatRef<'_, u8>, tile: MatMut<'_, T>) {
-    let bytes = bytes.submatrix(0, 0, tile.nrows(), tile.ncols());
-    faer::zip!(tile, bytes).for_each(|faer::unzip!(entry, byte)| *entry = T::from(*byte));
+/// A rectangle of a matrix's entries.
+#[derive(Clone, Debug)]
+pub struct Window {
+    /// Its rows.
+    pub rows: Range<usize>,
+    /// Its columns.
+    pub columns: Range<usize>,
 }
 
 /// A block of a matrix that implements [`Decode`], or of its transpose.
 #[derive(Clone, Copy)]
 pub struct Decoded<'a> {
-    matrix: &'a dyn Decode,
+    format: Format<'a>,
     /// The row of the stored matrix at which the block starts.
     top: usize,
     /// The column of the stored matrix at which the block starts.
@@ -89,22 +76,48 @@ pub struct Decoded<'a> {
     transposed: bool,
 }
 
+/// [`Elements`] are held by value, so that a view of them needs nothing else to be kept alive.
+#[derive(Clone, Copy)]
+enum Format<'a> {
+    Elements(Elements<'a>),
+    Other(&'a dyn Decode),
+}
+
 impl<'a> Decoded<'a> {
-    pub(crate) fn new(matrix: &'a dyn Decode) -> Self {
-        Self { matrix, top: 0, left: 0, stored_shape: matrix.shape(), transposed: false }
+    pub(super) fn new(matrix: &'a dyn Decode) -> Self {
+        Self::whole(Format::Other(matrix), matrix.shape())
     }
 
-    pub(crate) fn shape(self) -> (usize, usize) {
+    pub(super) fn of_elements(matrix: Elements<'a>) -> Self {
+        Self::whole(Format::Elements(matrix), matrix.shape())
+    }
+
+    fn whole(format: Format<'a>, stored_shape: (usize, usize)) -> Self {
+        Self { format, top: 0, left: 0, stored_shape, transposed: false }
+    }
+
+    fn matrix(&self) -> &dyn Decode {
+        match &self.format {
+            Format::Elements(matrix) => matrix,
+            Format::Other(matrix) => *matrix,
+        }
+    }
+
+    pub(crate) fn shape(&self) -> (usize, usize) {
         let (rows, columns) = self.stored_shape;
         if self.transposed { (columns, rows) } else { (rows, columns) }
     }
 
-    pub(crate) fn precision(self) -> Precision {
-        self.matrix.precision()
+    pub(crate) fn precision(&self) -> Precision {
+        self.matrix().precision()
     }
 
-    pub(crate) fn has_contiguous_rows(self) -> bool {
-        self.matrix.is_row_major() != self.transposed
+    pub(crate) fn has_contiguous_rows(&self) -> bool {
+        self.matrix().is_row_major() != self.transposed
+    }
+
+    pub(super) fn can_have_gaps(&self) -> bool {
+        self.matrix().can_have_gaps()
     }
 
     pub(crate) fn transposed(self) -> Self {
@@ -121,38 +134,42 @@ impl<'a> Decoded<'a> {
         }
     }
 
-    pub(crate) fn get(self, row: usize, column: usize) -> f64 {
-        let cell = self.rows(row..row + 1).transposed().rows(column..column + 1);
-        let mut entry = [0.0];
-        let tile = MatMut::from_row_major_slice_mut(&mut entry, 1, 1);
-        self.matrix.decode(cell.top, cell.left, Target::F64(tile));
-        entry[0]
+    pub(crate) fn get(&self, row: usize, column: usize) -> f64 {
+        let (down, across) = if self.transposed { (column, row) } else { (row, column) };
+        assert!(down < self.stored_shape.0 && across < self.stored_shape.1);
+        match &self.format {
+            Format::Elements(matrix) => matrix.get(self.top + down, self.left + across),
+            Format::Other(matrix) => matrix.get(self.top + down, self.left + across),
+        }
     }
 
-    pub(crate) fn has_gaps(self) -> bool {
-        if !self.matrix.can_have_gaps() {
-            return false;
-        }
-        let by_rows = if self.has_contiguous_rows() { self } else { self.transposed() };
-        let mut buffer = Vec::<f64>::new();
-        (0..by_rows.shape().0).any(|row| {
-            by_rows.rows(row..row + 1).decode(&mut buffer);
-            buffer.iter().any(|entry| entry.is_nan())
-        })
+    /// The bytes that hold the block, with a row for each run of them, if the format says.
+    pub(crate) fn bytes(&self) -> Option<MatRef<'_, u8>> {
+        let (height, width) = self.stored_shape;
+        let rows = self.top..self.top + height;
+        self.matrix().bytes_under(Window { rows, columns: self.left..self.left + width })
+    }
+
+    /// Decodes the whole block into a `tile` of its shape.
+    pub(super) fn copy_into<T: Real>(&self, tile: MatMut<'_, T>) {
+        let tile = if self.transposed { tile.transpose_mut() } else { tile };
+        self.matrix().decode(self.top, self.left, T::target(tile));
     }
 
     /// Decodes the whole block into `buffer`, in the order in which it is stored.
     pub(crate) fn decode<T: Real>(self, buffer: &mut Vec<T>) -> MatRef<'_, T> {
-        let (rows, columns) = self.stored_shape;
-        buffer.resize(rows * columns, T::zeroed());
-        let mut tile = if self.matrix.is_row_major() {
-            MatMut::from_row_major_slice_mut(buffer, rows, columns)
+        let (rows, columns) = self.shape();
+        let slack = LINE_BYTES / size_of::<T>();
+        buffer.resize(buffer.len().max(rows * columns + slack), T::zeroed());
+        let skipped = buffer.as_ptr().align_offset(LINE_BYTES).min(slack);
+        let cells = &mut buffer[skipped..][..rows * columns];
+        let mut tile = if self.has_contiguous_rows() {
+            MatMut::from_row_major_slice_mut(cells, rows, columns)
         } else {
-            MatMut::from_column_major_slice_mut(buffer, rows, columns)
+            MatMut::from_column_major_slice_mut(cells, rows, columns)
         };
-        self.matrix.decode(self.top, self.left, T::target(tile.as_mut()));
-        let tile = faer::reborrow::IntoConst::into_const(tile);
-        if self.transposed { tile.transpose() } else { tile }
+        self.copy_into(tile.as_mut());
+        faer::reborrow::IntoConst::into_const(tile)
     }
 }
 

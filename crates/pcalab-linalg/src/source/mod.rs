@@ -1,14 +1,23 @@
 //! Matrices to read and to write, whatever their element type.
 
 mod decode;
+mod element;
+mod elements;
+mod scan;
 mod stored;
+#[cfg(test)]
+mod tests;
+mod two_bits;
 
 use std::ops::Range;
 
 use faer::{MatMut, MatRef};
 
-pub use self::decode::{Decode, Decoded};
+pub use self::decode::{Decode, Decoded, Window};
+pub use self::element::{Element, ElementType};
+pub use self::elements::Elements;
 pub use self::stored::Stored;
+pub use self::two_bits::TwoBits;
 use crate::precision::{Precision, Scalar};
 use crate::sparse::{Sparse, SparseRef};
 
@@ -25,8 +34,14 @@ pub enum Source<'a> {
     Decoded(Decoded<'a>),
 }
 
+impl<'a, T: Element> From<MatRef<'a, T>> for Source<'a> {
+    fn from(matrix: MatRef<'a, T>) -> Self {
+        T::view(matrix)
+    }
+}
+
 impl<'a> Source<'a> {
-    /// A view of all of a `matrix` whose entries have to be decoded.
+    /// A view of all of a `matrix` that has a storage format of its own.
     pub fn decoded(matrix: &'a dyn Decode) -> Self {
         Self::Decoded(Decoded::new(matrix))
     }
@@ -41,7 +56,7 @@ impl<'a> Source<'a> {
         }
     }
 
-    /// The format of the entries.
+    /// The precision that the entries count as, whatever type holds them.
     pub fn precision(&self) -> Precision {
         match self {
             Self::F32(_) => Precision::F32,
@@ -57,7 +72,7 @@ impl<'a> Source<'a> {
     }
 
     /// Whether the entries of a row lie side by side in memory.
-    pub(crate) fn has_contiguous_rows(&self) -> bool {
+    pub fn has_contiguous_rows(&self) -> bool {
         match self {
             Self::F32(matrix) => matrix.col_stride() == 1,
             Self::F64(matrix) => matrix.col_stride() == 1,
@@ -77,19 +92,6 @@ impl<'a> Source<'a> {
         }
     }
 
-    /// Whether any entry is NaN.
-    pub fn has_gaps(&self) -> bool {
-        // faer reads down columns, so a matrix that is stored by rows is transposed first.
-        match self {
-            Self::F32(matrix) if matrix.col_stride() == 1 => matrix.transpose().has_nan(),
-            Self::F64(matrix) if matrix.col_stride() == 1 => matrix.transpose().has_nan(),
-            Self::F32(matrix) => matrix.has_nan(),
-            Self::F64(matrix) => matrix.has_nan(),
-            Self::Sparse(_) => false,
-            Self::Decoded(matrix) => matrix.has_gaps(),
-        }
-    }
-
     /// Whether every entry of a `row` is NaN.
     pub fn is_empty_row(&self, row: usize) -> bool {
         (0..self.shape().1).all(|column| self.get(row, column).is_nan())
@@ -103,6 +105,11 @@ impl<'a> Source<'a> {
             Self::Sparse(matrix) => Self::Sparse(matrix.rows(rows)),
             Self::Decoded(matrix) => Self::Decoded(matrix.rows(rows)),
         }
+    }
+
+    /// A block of consecutive columns.
+    pub fn columns(self, columns: Range<usize>) -> Self {
+        self.transposed().rows(columns).transposed()
     }
 
     /// A copy of these `rows`, which is sparse if they are.

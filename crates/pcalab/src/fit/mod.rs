@@ -13,8 +13,8 @@ use crate::data::SharedData;
 use crate::kernel::{Kernel, KernelOptions};
 use crate::robust::Parts;
 use crate::{
-    AsMatrix, Backend, Effort, Encoder, Error, Family, Job, Mat, Model, Pca, Real, Request, Result,
-    Scree, Source, Stream, Summary,
+    AsMatrix, Backend, Effort, Encoder, Error, Family, FloatOf, Job, Mat, Model, Pca, Request,
+    Result, Scree, Source, Stream, Summary,
 };
 
 impl Pca {
@@ -50,7 +50,7 @@ impl Pca {
     /// Fits n × d `data` with `backend`. One that stops short still gives its model: see
     /// [`Run::shortfall`](crate::Run::shortfall).
     pub fn fit_with<M: AsMatrix + ?Sized>(&self, backend: &dyn Backend, data: &M) -> Result<Model> {
-        self.fit_source(backend, M::Element::source(data.as_matrix()))
+        self.fit_source(backend, data.as_source())
     }
 
     /// Fits `data` and returns its n × k scores too.
@@ -58,7 +58,7 @@ impl Pca {
         &self,
         backend: &dyn Backend,
         data: &M,
-    ) -> Result<(Model, Mat<M::Element>)> {
+    ) -> Result<(Model, Mat<FloatOf<M>>)> {
         let model = self.fit_with(backend, data)?;
         let scores = model.transform(data)?;
         Ok((model, scores))

@@ -9,8 +9,8 @@ use super::gaps::{blank, empty_rows};
 use crate::data::OperatorPass;
 use crate::rows::{check_finite, check_gaps, check_width, first_not_finite};
 use crate::{
-    AsMatrix, Error, Mat, MatMut, MatRef, Operator, Precision, Real, Result, Source, Stored,
-    Tolerance,
+    AsMatrix, Error, FloatOf, Mat, MatMut, MatRef, Operator, Precision, Real, Result, Source,
+    Stored, Tolerance,
 };
 
 /// Up to this many rows, packing the axes for the kernels would take longer than the product.
@@ -20,8 +20,8 @@ impl Model {
     /// The m × k scores of m × d `rows`, or under ZCA m × d. A model that was fitted with gaps
     /// [fills](Self::impute) theirs first, and one with a [`subspace`](Self::subspace) repairs each row.
     /// A row with nothing but gaps has NaN for its scores.
-    pub fn transform<M: AsMatrix + ?Sized>(&self, rows: &M) -> Result<Mat<M::Element>> {
-        self.transform_source(M::Element::source(rows.as_matrix()))
+    pub fn transform<M: AsMatrix + ?Sized>(&self, rows: &M) -> Result<Mat<FloatOf<M>>> {
+        self.transform_source(rows.as_source())
     }
 
     /// [`transform`](Self::transform) for rows whose precision is known only at run time.
@@ -159,8 +159,8 @@ impl Model {
     /// The m × d rows that m × k `scores` stand for, in the data's own units. Under a kernel other
     /// than the linear one they are approximate pre-images. The missing scores of an empty row give an
     /// empty row again.
-    pub fn inverse_transform<M: AsMatrix + ?Sized>(&self, scores: &M) -> Result<Mat<M::Element>> {
-        self.inverse_transform_source(M::Element::source(scores.as_matrix()))
+    pub fn inverse_transform<M: AsMatrix + ?Sized>(&self, scores: &M) -> Result<Mat<FloatOf<M>>> {
+        self.inverse_transform_source(scores.as_source())
     }
 
     /// [`inverse_transform`](Self::inverse_transform) for scores whose precision is known only at run time.
@@ -179,8 +179,8 @@ impl Model {
 
     /// m × d `rows` rebuilt from their scores. Under the RBF kernel each search for a pre-image starts from
     /// its own row, so few components do far better than in [`inverse_transform`](Self::inverse_transform).
-    pub fn denoise<M: AsMatrix + ?Sized>(&self, rows: &M) -> Result<Mat<M::Element>> {
-        self.denoise_source(M::Element::source(rows.as_matrix()))
+    pub fn denoise<M: AsMatrix + ?Sized>(&self, rows: &M) -> Result<Mat<FloatOf<M>>> {
+        self.denoise_source(rows.as_source())
     }
 
     /// [`denoise`](Self::denoise) for rows that are sparse, or whose precision is known only at run time.

@@ -9,7 +9,7 @@ use super::Model;
 use super::basis::Projection;
 use crate::outliers::Distance;
 use crate::rows::{check_no_infinity, check_width};
-use crate::{AsMatrix, Error, Mat, Precision, Real, Result, Source, Tolerance};
+use crate::{AsMatrix, Error, Mat, Precision, Result, Source, Tolerance};
 
 impl Model {
     /// The d × d covariance matrix that a model with axes stands for, in the data's own units.
@@ -26,7 +26,7 @@ impl Model {
     /// The logarithm of the density at each of m × d `rows`. Under [`Impute::Ppca`](crate::Impute::Ppca) it is
     /// that of the cells which are there.
     pub fn log_likelihood<M: AsMatrix + ?Sized>(&self, rows: &M) -> Result<Vec<f64>> {
-        self.log_likelihood_source(M::Element::source(rows.as_matrix()))
+        self.log_likelihood_source(rows.as_source())
     }
 
     /// [`log_likelihood`](Self::log_likelihood) for rows whose precision is known only at run time.

@@ -4,13 +4,13 @@ use super::Model;
 use crate::outliers::{Distance, Ellipsoid};
 use crate::robust::Parts;
 use crate::rows::{check_finite, check_gaps};
-use crate::{AsMatrix, Mat, MatRef, Real, Result, Source, Stored};
+use crate::{AsMatrix, Mat, MatRef, Result, Source, Stored};
 
 impl Model {
     /// The low-rank and sparse parts of m × d `rows`, for a robust model. With a [`fence`](Self::fence),
     /// the first is the rows' projections, and the second what those leave of the outliers.
     pub fn split<M: AsMatrix + ?Sized>(&self, rows: &M) -> Result<Parts> {
-        self.split_source(M::Element::source(rows.as_matrix()))
+        self.split_source(rows.as_source())
     }
 
     /// [`split`](Self::split) for rows whose precision is known only at run time.
@@ -33,7 +33,7 @@ impl Model {
     /// How far each of m × d `rows` lies from a model with axes. Its [`limits`](Self::limits) say
     /// which are outliers.
     pub fn distances<M: AsMatrix + ?Sized>(&self, rows: &M) -> Result<Vec<Distance>> {
-        self.distances_source(M::Element::source(rows.as_matrix()))
+        self.distances_source(rows.as_source())
     }
 
     /// [`distances`](Self::distances) for rows whose precision is known only at run time.

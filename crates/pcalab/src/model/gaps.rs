@@ -8,12 +8,12 @@ use super::limits::{HeldOut, held_out};
 use crate::outliers::Distance;
 use crate::ppca::LatentModel;
 use crate::rows::check_finite;
-use crate::{AsMatrix, Mat, MatMut, Precision, Real, Result, Source, Stored};
+use crate::{AsMatrix, FloatOf, Mat, MatMut, Precision, Real, Result, Source, Stored};
 
 impl Model {
     /// `rows` with each NaN filled as the training data's were: with a mean, or by probabilistic PCA.
-    pub fn impute<M: AsMatrix + ?Sized>(&self, rows: &M) -> Result<Mat<M::Element>> {
-        let whole = self.impute_source(M::Element::source(rows.as_matrix()))?;
+    pub fn impute<M: AsMatrix + ?Sized>(&self, rows: &M) -> Result<Mat<FloatOf<M>>> {
+        let whole = self.impute_source(rows.as_source())?;
         let (rows, columns) = whole.source().shape();
         Ok(fill(rows, columns, |i, j| whole.source().get(i, j)))
     }

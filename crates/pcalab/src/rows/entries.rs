@@ -8,11 +8,8 @@ fn first_in_row(source: Source<'_>, row: usize, is_bad: fn(f64) -> bool) -> Opti
     Some(Error::NotFinite { row, column, value: source.get(row, column) })
 }
 
+/// Refuses the first entry that `is_bad`. This is slow, so it waits until one is known to be there.
 fn check_entries(source: Source<'_>, is_bad: fn(f64) -> bool) -> Result<()> {
-    // A sparse matrix was checked as it was made.
-    if source.density().is_some() {
-        return Ok(());
-    }
     for row in 0..source.shape().0 {
         if let Some(error) = first_in_row(source, row, is_bad) {
             return Err(error);
@@ -28,16 +25,19 @@ pub(crate) fn first_not_finite(source: Source<'_>, row: usize) -> Option<Error> 
 
 /// Refuses any NaN or infinity.
 pub(crate) fn check_finite(source: Source<'_>) -> Result<()> {
-    check_entries(source, |value| !value.is_finite())
+    if source.is_finite() { Ok(()) } else { check_entries(source, |value| !value.is_finite()) }
 }
 
 /// Refuses any infinity.
 pub(crate) fn check_no_infinity(source: Source<'_>) -> Result<()> {
-    check_entries(source, f64::is_infinite)
+    if source.has_infinities() { check_entries(source, f64::is_infinite) } else { Ok(()) }
 }
 
 /// Refuses any infinity, and a row of nothing but NaN.
 pub(crate) fn check_gaps(source: Source<'_>) -> Result<()> {
+    if source.is_finite() {
+        return Ok(());
+    }
     for row in 0..source.shape().0 {
         if source.is_empty_row(row) {
             return Err(Error::Empty { is_row: true, index: row });

@@ -1,17 +1,24 @@
 //! Borrowing other libraries' matrices without a copy.
 
-use crate::{Error, Mat, MatRef, Real, Result};
+use crate::{Element, Error, Mat, MatRef, Result, Source};
 
-/// A matrix of `f32` or `f64` with one sample a row, in any memory order.
+/// A matrix of any [`Element`] with one sample a row, in any memory order. It is never copied.
 ///
 /// Implemented for faer's matrices, arrays and slices of fixed-size rows, and with their features
 /// ndarray's and nalgebra's matrices. For a flat slice use [`row_major`] or [`column_major`].
 pub trait AsMatrix {
     /// The type of an entry.
-    type Element: Real;
+    type Element: Element;
     /// A view of the same memory.
     fn as_matrix(&self) -> MatRef<'_, Self::Element>;
+    /// The same view, for the calls that take any kind of rows.
+    fn as_source(&self) -> Source<'_> {
+        self.as_matrix().into()
+    }
 }
+
+/// The type of the results for a matrix `M`: `f32` for floats of up to 32 bits, and otherwise `f64`.
+pub type FloatOf<M> = <<M as AsMatrix>::Element as Element>::Float;
 
 /// Views `values` as `rows` × `columns`, stored row after row (C order).
 pub fn row_major<T>(values: &[T], rows: usize, columns: usize) -> Result<MatRef<'_, T>> {
@@ -30,35 +37,35 @@ pub fn column_major<T>(values: &[T], rows: usize, columns: usize) -> Result<MatR
     row_major(values, rows, columns).map(|_| MatRef::from_column_major_slice(values, rows, columns))
 }
 
-impl<T: Real> AsMatrix for MatRef<'_, T> {
+impl<T: Element> AsMatrix for MatRef<'_, T> {
     type Element = T;
     fn as_matrix(&self) -> MatRef<'_, T> {
         *self
     }
 }
 
-impl<T: Real> AsMatrix for Mat<T> {
+impl<T: Element> AsMatrix for Mat<T> {
     type Element = T;
     fn as_matrix(&self) -> MatRef<'_, T> {
         self.as_ref()
     }
 }
 
-impl<T: Real, const COLUMNS: usize> AsMatrix for [[T; COLUMNS]] {
+impl<T: Element, const COLUMNS: usize> AsMatrix for [[T; COLUMNS]] {
     type Element = T;
     fn as_matrix(&self) -> MatRef<'_, T> {
         MatRef::from_row_major_slice(self.as_flattened(), self.len(), COLUMNS)
     }
 }
 
-impl<T: Real, const ROWS: usize, const COLUMNS: usize> AsMatrix for [[T; COLUMNS]; ROWS] {
+impl<T: Element, const ROWS: usize, const COLUMNS: usize> AsMatrix for [[T; COLUMNS]; ROWS] {
     type Element = T;
     fn as_matrix(&self) -> MatRef<'_, T> {
         self.as_slice().as_matrix()
     }
 }
 
-impl<T: Real, const COLUMNS: usize> AsMatrix for Vec<[T; COLUMNS]> {
+impl<T: Element, const COLUMNS: usize> AsMatrix for Vec<[T; COLUMNS]> {
     type Element = T;
     fn as_matrix(&self) -> MatRef<'_, T> {
         self.as_slice().as_matrix()
@@ -66,7 +73,7 @@ impl<T: Real, const COLUMNS: usize> AsMatrix for Vec<[T; COLUMNS]> {
 }
 
 #[cfg(feature = "ndarray")]
-impl<T: Real, S: ndarray::Data<Elem = T>> AsMatrix for ndarray::ArrayBase<S, ndarray::Ix2> {
+impl<T: Element, S: ndarray::Data<Elem = T>> AsMatrix for ndarray::ArrayBase<S, ndarray::Ix2> {
     type Element = T;
     fn as_matrix(&self) -> MatRef<'_, T> {
         let (rows, columns) = self.dim();
@@ -80,7 +87,7 @@ impl<T: Real, S: ndarray::Data<Elem = T>> AsMatrix for ndarray::ArrayBase<S, nda
 #[cfg(feature = "nalgebra")]
 impl<T, R, C, S> AsMatrix for nalgebra::Matrix<T, R, C, S>
 where
-    T: Real + nalgebra::Scalar,
+    T: Element + nalgebra::Scalar,
     R: nalgebra::Dim,
     C: nalgebra::Dim,
     S: nalgebra::Storage<T, R, C>,

@@ -12,7 +12,7 @@ pub(crate) use census::Census;
 pub(crate) use entries::{
     check_finite, check_gaps, check_no_infinity, check_width, first_not_finite,
 };
-pub use matrix::{AsMatrix, column_major, row_major};
+pub use matrix::{AsMatrix, FloatOf, column_major, row_major};
 pub use operator::Operator;
 pub use samples::Samples;
 pub use stream::Stream;

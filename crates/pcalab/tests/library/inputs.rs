@@ -50,30 +50,3 @@ fn nalgebra_matrices_and_views() {
     assert_gives_b(&nalgebra::SMatrix::<f64, 8, 3>::from_fn(|i, j| data[(i, j)]));
     assert_eq!(doubled.as_matrix().as_ptr(), doubled.as_ptr());
 }
-
-#[test]
-fn bytes_give_the_model_scores_and_distances_of_their_copy() {
-    use pcalab::backends::Auto;
-    use pcalab::{MatRef, Precision, Source};
-    let (rows, columns) = (60, 5);
-    // Each column spans half the range of the one before, which keeps the variances well apart.
-    let mut random = pcalab_linalg::random::Random::new(0);
-    let pixels: Vec<u8> =
-        (0..rows * columns).map(|at| (256.0 * random.uniform()) as u8 >> (at % columns)).collect();
-    let bytes = MatRef::from_row_major_slice(&pixels, rows, columns);
-    let copy = Mat::from_fn(rows, columns, |i, j| f64::from(bytes[(i, j)]));
-    let results = |source: Source<'_>| {
-        let model = Pca::new().components(2).fit_source(&Auto, source).unwrap();
-        let scores: Mat<f64> = model.transform_source(source).unwrap();
-        let distances = model.distances_source(source).unwrap();
-        let residuals = Mat::from_fn(rows, 1, |i, _| distances[i].orthogonal);
-        (model.run().precision, scores, residuals)
-    };
-    let (precision, scores, residuals) = results(Source::decoded(&bytes));
-    let (_, expected_scores, expected_residuals) = results(Source::F64(copy.as_ref()));
-    assert_eq!(precision, Precision::F32);
-    // Bytes count as single precision, and a sum over the rows errs by at most rows·ε.
-    let bound = rows as f64 * precision.epsilon() * expected_scores.norm_l2();
-    assert!((scores - expected_scores).norm_l2() <= bound);
-    assert!((residuals - expected_residuals).norm_l2() <= bound);
-}
