@@ -62,7 +62,7 @@ impl Matrix {
             Storage::Sparse(matrix) => {
                 let (rows, columns) = self.shape;
                 let entries = matrix.view().density() * rows as f64 * columns as f64;
-                Sparse::bytes(self.shape, entries) as usize
+                Sparse::bytes(self.shape, entries, self.source().precision()) as usize
             }
         }
     }

@@ -40,5 +40,5 @@ pub use simd::vectorized;
 pub use source::{
     Decode, Decoded, Element, ElementType, Elements, Real, Source, Stored, Target, TwoBits, Window,
 };
-pub use sparse::{Sparse, SparseError, SparseRef};
+pub use sparse::{Compressed, Sparse, SparseError, SparseIndex, SparseRef};
 pub use threads::threads_worth;

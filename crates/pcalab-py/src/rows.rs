@@ -8,7 +8,7 @@ use pcalab_data::Dataset;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
-use crate::sparse::Sparse;
+use crate::sparse::{Borrowed, Sparse};
 use crate::table::Table;
 
 /// A view of a matrix that keeps the matrix alive, and so can go to another thread.
@@ -16,7 +16,7 @@ pub struct Rows(Storage);
 
 enum Storage {
     Array { source: Source<'static>, _owner: Py<PyAny> },
-    Sparse(Arc<pcalab::Sparse>),
+    Sparse(Arc<Borrowed>),
     File(Arc<Dataset>),
 }
 

@@ -3,20 +3,42 @@
 use std::sync::Arc;
 
 use numpy::{Element, PyArray1, PyReadonlyArray1};
-use pcalab::{Real, Source, SparseError, SparseRef};
+use pcalab::{Compressed, Real, Source, SparseError, SparseIndex, SparseRef};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
 use crate::array::dtype_name;
-use crate::errors::{BYTES_A_CELL, check_room, exception};
+use crate::errors::exception;
 use crate::worker;
 
 /// It has the `shape` and `dtype` of an array, which is all that the estimators ask of one.
 #[pyclass(frozen, module = "pcalab._core")]
-pub struct Sparse(pub Arc<pcalab::Sparse>);
+pub struct Sparse(pub Arc<Borrowed>);
+
+/// A checked matrix in SciPy's own arrays, which it keeps alive.
+pub struct Borrowed {
+    matrix: Compressed<'static>,
+    _arrays: Py<PyAny>,
+}
+
+impl Borrowed {
+    pub fn view(&self) -> SparseRef<'_> {
+        self.matrix.view()
+    }
+}
+
+/// The elements of a contiguous `array`, for as long as something keeps it alive.
+///
+/// # Safety
+/// The slice may be used only while a reference to the array is held.
+unsafe fn unbound<T: Element>(array: &PyReadonlyArray1<'_, T>) -> Option<&'static [T]> {
+    let elements = array.as_slice().ok()?;
+    // SAFETY: this is the same slice, and NumPy neither frees nor resizes an array that is referred to.
+    Some(unsafe { std::slice::from_raw_parts(elements.as_ptr(), elements.len()) })
+}
 
 /// The matrix of `parts`: its pointers, indices and values. `None` if they are not of these types.
-fn convert<I: Element + Copy + Sync + TryInto<usize> + TryInto<u32>, T: Real + Element>(
+fn convert<I: SparseIndex + Element, T: Real + Element>(
     shape: (usize, usize),
     by_rows: bool,
     parts: &Bound<'_, PyAny>,
@@ -27,12 +49,10 @@ fn convert<I: Element + Copy + Sync + TryInto<usize> + TryInto<u32>, T: Real + E
         PyReadonlyArray1<'_, I>,
         PyReadonlyArray1<'_, T>,
     ) = parts.extract().ok()?;
-    let arrays = (pointers.as_slice().ok()?, indices.as_slice().ok()?, values.as_slice().ok()?);
-    let bytes = pcalab::Sparse::bytes(shape, arrays.2.len() as f64);
-    if let Err(refusal) = check_room(bytes as usize / BYTES_A_CELL) {
-        return Some(Err(refusal));
-    }
-    let build = || pcalab::Sparse::from_compressed(shape, by_rows, arrays);
+    // SAFETY: `parts` is a tuple of the three arrays, and `Borrowed` holds it for as long as it lends
+    // the matrix. As with SciPy's own functions, another thread must not write to them meanwhile.
+    let arrays = unsafe { (unbound(&pointers)?, unbound(&indices)?, unbound(&values)?) };
+    let build = || Compressed::borrow(shape, by_rows, arrays);
     let refusal = |error| match error {
         SparseError::NotFinite { row, column, value } => {
             exception(pcalab::Error::NotFinite { row, column, value })
@@ -40,7 +60,8 @@ fn convert<I: Element + Copy + Sync + TryInto<usize> + TryInto<u32>, T: Real + E
         other => exception(pcalab::Error::from(other)),
     };
     let built = worker::borrow(parts.py(), threads, build);
-    Some(built.and_then(|matrix| Ok(Sparse(Arc::new(matrix.map_err(refusal)?)))))
+    let keep = |matrix| Sparse(Arc::new(Borrowed { matrix, _arrays: parts.clone().unbind() }));
+    Some(built.and_then(|matrix| matrix.map(keep).map_err(refusal)))
 }
 
 #[pymethods]
@@ -75,7 +96,7 @@ impl Sparse {
 pub type CompressedRows<'py> =
     (Bound<'py, PyArray1<f64>>, Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<i64>>);
 
-/// A copy of `matrix`, without the zeros that it stores to make a column whole.
+/// A copy of `matrix`, without any zeros that it stores.
 pub fn compressed_rows<'py>(py: Python<'py>, matrix: SparseRef<'_>) -> CompressedRows<'py> {
     let mut values = Vec::new();
     let mut columns = Vec::new();

@@ -80,8 +80,9 @@ pub use message::{Alternative, Message, Note, NoteKind, Parameter, PlainWording,
 pub use model::{Model, Run, component_names};
 pub use options::{Components, DEFAULT_COMPONENTS, Effort, Impute, Pca, Rotation, Rule, Whitening};
 pub use pcalab_linalg::{
-    Decode, Decoded, Element, ElementType, Elements, Interrupt, Mat, MatMut, MatRef, Precision,
-    Real, Scalar, Source, Sparse, SparseError, SparseRef, Stored, Target, TwoBits, Window, faer,
+    Compressed, Decode, Decoded, Element, ElementType, Elements, Interrupt, Mat, MatMut, MatRef,
+    Precision, Real, Scalar, Source, Sparse, SparseError, SparseIndex, SparseRef, Stored, Target,
+    TwoBits, Window, faer,
 };
 pub use rows::{AsMatrix, FloatOf, Operator, Samples, Stream, column_major, row_major};
 pub use scree::{Pick, Scree};

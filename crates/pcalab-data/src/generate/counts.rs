@@ -61,7 +61,7 @@ impl Counts {
     pub(super) fn bytes(&self, (rows, columns): (usize, usize)) -> f64 {
         let entries = self.density * rows as f64 * columns as f64;
         let rates = 8.0 * self.programmes as f64 * columns as f64;
-        4.0 * Sparse::bytes((rows, columns), entries) + 2.0 * rates
+        6.0 * Sparse::bytes((rows, columns), entries, Precision::F64) + 2.0 * rates
     }
 
     /// The truth's axes span the programmes' rates, and so the expected rows.

@@ -26,7 +26,11 @@ fn cells(job: &Job) -> f64 {
 /// The memory that the data takes when it is all held.
 pub(super) fn data_bytes(job: &Job) -> f64 {
     if job.density < 1.0 {
-        return Sparse::bytes((job.rows, job.columns), job.density * cells(job));
+        return Sparse::bytes(
+            (job.rows, job.columns),
+            job.density * cells(job),
+            job.tolerance.precision,
+        );
     }
     job.tolerance.precision.bytes() as f64 * cells(job)
 }

@@ -4,7 +4,7 @@ mod reservoir;
 
 use std::sync::{Mutex, PoisonError};
 
-use pcalab::{Error, Mat, Model, Result, Samples, Source, Sparse, Stored, Stream};
+use pcalab::{Error, Mat, Model, Precision, Result, Samples, Source, Sparse, Stored, Stream};
 use pcalab_data::{Dataset, RowName, Table};
 
 pub use self::reservoir::Reservoir;
@@ -70,7 +70,8 @@ impl<'a> RowSample<'a> {
         let rows = samples.rows;
         let (count, columns) = rows.shape();
         let size = rows_to_keep(match rows.density() {
-            Some(density) => Sparse::bytes((1, 0), density * columns as f64),
+            // The sample may come to be held by columns too.
+            Some(density) => 2.0 * Sparse::bytes((1, 0), density * columns as f64, Precision::F64),
             None => dense_row_bytes(columns),
         });
         let is_too_wide = size == FEWEST_ROWS && count <= MOST_ROWS;

@@ -5,7 +5,6 @@
 
 mod in_place;
 mod packed;
-mod pattern;
 mod sparse;
 #[cfg(test)]
 mod tests;
@@ -17,7 +16,7 @@ use pulp::Arch;
 use rayon::prelude::*;
 
 pub use self::packed::affordable_grams;
-use self::sparse::{SparsePasses, Terms};
+use self::sparse::SparsePasses;
 pub use self::triangle::r_factor_of;
 use crate::column_transform::ColumnTransform;
 use crate::kernels::lanes::Lanes;
@@ -29,6 +28,8 @@ use crate::threads::threads_worth;
 
 /// The scales that single precision can apply with no danger of overflow or underflow.
 const SINGLE_PRECISION_SCALES: std::ops::Range<f64> = 1e-30..1e30;
+/// Those for sparse data, whose entries are multiplied and summed before they are scaled.
+const SPARSE_SINGLE_PRECISION_SCALES: std::ops::Range<f64> = 1e-12..1e12;
 /// The operations that take as long as moving one entry to or from memory.
 const TRAFFIC_COST: usize = 32;
 
@@ -55,10 +56,12 @@ impl<'a> Shifted<'a> {
     pub fn new(source: Source<'a>, transform: &'a ColumnTransform, precision: Precision) -> Self {
         let ColumnTransform { shift, scale, offset } = transform;
         assert!([shift, scale, offset].iter().all(|part| part.len() == source.shape().1));
-        // Sparse values are held in `f64`, whatever they were given in.
+        let safe_scales = match source {
+            Source::Sparse(_) => SPARSE_SINGLE_PRECISION_SCALES,
+            _ => SINGLE_PRECISION_SCALES,
+        };
         let allows_single = source.precision() == Precision::F32
-            && source.density().is_none()
-            && scale.iter().all(|scale| *scale == 0.0 || SINGLE_PRECISION_SCALES.contains(scale));
+            && scale.iter().all(|scale| *scale == 0.0 || safe_scales.contains(scale));
         Self {
             source,
             transform,
@@ -93,11 +96,11 @@ impl<'a> Shifted<'a> {
 
     /// Whether the passes shift each column of `source` entry by entry, given the `roots` of the rows'
     /// weights. Such a column needs a shift near its mean. That is every column of dense data, and a
-    /// sparse column that is stored whole or holds over half of the weight. In any other, the mean is
+    /// sparse column whose stored entries hold over half of the weight. In any other, the mean is
     /// at most the standard deviation, so a shift of zero serves.
     pub fn shifted_columns(source: Source<'_>, roots: Option<&[f64]>) -> Vec<bool> {
         match source {
-            Source::Sparse(matrix) => pattern::shifted_columns(matrix, roots),
+            Source::Sparse(matrix) => sparse::heavy_columns(matrix, roots),
             _ => vec![true; source.shape().1],
         }
     }
@@ -130,8 +133,8 @@ impl<'a> Shifted<'a> {
 
     /// The sums of each column of A.
     pub fn column_sums(&self) -> ColumnSums {
-        if let Some(terms) = self.sparse_terms() {
-            return self.sparse_passes(&terms).column_sums();
+        if let Some(passes) = self.sparse_passes() {
+            return passes.column_sums();
         }
         match self.precision {
             Precision::F32 => packed::column_sums::<f32>(self),
@@ -141,8 +144,7 @@ impl<'a> Shifted<'a> {
 
     /// AᵀA and the column sums, together.
     pub fn gram(&self) -> (Mat<f64>, ColumnSums) {
-        if let Some(terms) = self.sparse_terms() {
-            let passes = self.sparse_passes(&terms);
+        if let Some(passes) = self.sparse_passes() {
             return (passes.gram(), passes.column_sums());
         }
         match self.precision {
@@ -153,9 +155,11 @@ impl<'a> Shifted<'a> {
 
     /// Aᵀ·(A·`vectors`), reading each block once for both products.
     pub fn gram_times(&self, vectors: MatRef<'_, f64>) -> Mat<f64> {
-        if let Some(terms) = self.sparse_terms() {
-            let passes = self.sparse_passes(&terms);
-            return passes.transposed().times(passes.times(vectors).as_ref());
+        if let Some(passes) = self.sparse_passes() {
+            return match self.precision {
+                Precision::F32 => passes.gram_times::<f32>(vectors),
+                Precision::F64 => passes.gram_times::<f64>(vectors),
+            };
         }
         match self.precision {
             Precision::F32 => self.dense_gram_times::<f32>(vectors),
@@ -167,9 +171,12 @@ impl<'a> Shifted<'a> {
     /// factored should be of order 1 at most, and some of them not far below.
     pub fn r_factor(&self, vectors: Option<MatRef<'_, f64>>) -> Mat<f64> {
         if let Some(vectors) = vectors
-            && let Some(terms) = self.sparse_terms()
+            && let Some(passes) = self.sparse_passes()
         {
-            return r_factor_of(&[self.sparse_passes(&terms).times(vectors)]);
+            return match self.precision {
+                Precision::F32 => passes.r_factor::<f32>(vectors),
+                Precision::F64 => passes.r_factor::<f64>(vectors),
+            };
         }
         match self.precision {
             Precision::F32 => triangle::r_factor::<f32>(self, vectors),
@@ -179,7 +186,10 @@ impl<'a> Shifted<'a> {
 
     /// ‖A − A·V·Vᵀ‖² for the orthonormal columns V of `axes`, in `f64` and with nothing cancelled.
     pub fn squares_outside(&self, axes: MatRef<'_, f64>) -> f64 {
-        packed::squares_outside(self, axes)
+        match self.sparse_passes() {
+            Some(passes) => passes.squares_outside(axes),
+            None => packed::squares_outside(self, axes),
+        }
     }
 
     /// The product A·`vectors`.
@@ -214,8 +224,11 @@ impl<'a> Shifted<'a> {
         assert_eq!(product.shape(), (rows, count));
         let mut intercept = intercept.to_vec();
         intercept.resize(count.next_multiple_of(f32::LINE), 0.0);
-        if let Some(terms) = self.sparse_terms() {
-            return self.sparse_passes(&terms).times_into(vectors, &intercept, product);
+        if let Some(passes) = self.sparse_passes() {
+            return match self.precision {
+                Precision::F32 => passes.times_into::<f32, T>(vectors, &intercept, product),
+                Precision::F64 => passes.times_into::<f64, T>(vectors, &intercept, product),
+            };
         }
         let write_rows = |out: MatMut<'_, T>, top: usize| match self.precision {
             Precision::F32 => packed::times_into::<f32, T>(self, vectors, &intercept, out, top),
@@ -236,16 +249,10 @@ impl<'a> Shifted<'a> {
             .unwrap_or_else(|| packed::gram_times::<W>(self, vectors))
     }
 
-    /// What the sparse passes work on, if the source is sparse.
-    fn sparse_terms(&self) -> Option<Terms<'a>> {
+    /// The passes over the stored entries, if the source is sparse.
+    fn sparse_passes(&self) -> Option<SparsePasses<'a>> {
         let Source::Sparse(matrix) = self.source else { return None };
-        let samples = if self.transposed { matrix.transposed() } else { matrix };
-        Some(Terms::new(samples, self.transform, self.roots))
-    }
-
-    fn sparse_passes<'t>(&self, terms: &'t Terms<'_>) -> SparsePasses<'t> {
-        let passes = terms.passes(self.arch);
-        if self.transposed { passes.transposed() } else { passes }
+        Some(SparsePasses::new(self, matrix))
     }
 
     /// The roots of the weights of the rows from `top` on, if the rows are weighted samples.

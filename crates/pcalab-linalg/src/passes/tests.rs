@@ -9,7 +9,6 @@ use crate::precision::Precision;
 use crate::random::Random;
 use crate::simd::instruction_sets;
 use crate::source::{ElementType, Elements, Real, Source};
-use crate::sparse::Sparse;
 
 const SHAPES: [(usize, usize); 10] = [
     (1, 1),
@@ -83,7 +82,7 @@ fn check_passes(matrix: Shifted<'_>, plain: MatRef<'_, f64>, roots: Option<&[f64
 }
 
 /// Checks the passes over `source` and its transpose on every instruction set.
-fn check_source(
+pub(super) fn check_source(
     source: Source<'_>,
     transform: &ColumnTransform,
     roots: Option<&[f64]>,
@@ -118,14 +117,8 @@ fn uneven_transform(columns: usize) -> ColumnTransform {
 }
 
 /// Roots of weights, of which every fifth is zero.
-fn uneven_roots(rows: usize) -> Vec<f64> {
+pub(super) fn uneven_roots(rows: usize) -> Vec<f64> {
     (0..rows).map(|i| [1.3, 0.4, 0.0, 1.0, 1.7][i % 5]).collect()
-}
-
-fn sparse_copy(dense: MatRef<'_, f64>) -> Sparse {
-    let places = (0..dense.nrows()).flat_map(|i| (0..dense.ncols()).map(move |j| (i, j)));
-    let entries = places.map(|(i, j)| (i, j, dense[(i, j)])).filter(|entry| entry.2 != 0.0);
-    Sparse::from_entries(dense.shape(), entries, Precision::F64).unwrap()
 }
 
 /// Rows of no weight hold `huge`, which overflows when it is scaled.
@@ -189,71 +182,6 @@ fn decoded_passes_match_plain_loops() {
             check_source(source, &transform, None, Precision::F32);
             check_source(source, &transform, Some(&uneven_roots(rows)), Precision::F64);
         }
-    }
-}
-
-#[test]
-fn sparse_passes_match_plain_loops() {
-    let mut random = Random::new(0);
-    for (rows, columns) in [(1, 1), (9, 4), (40, 23), (7, 60)] {
-        // Every third column is over half full, and so is stored whole.
-        let mut is_stored = |&(_, j): &(usize, usize)| random.uniform() < [0.2, 0.8, 0.0][j % 3];
-        let places = (0..rows).flat_map(|i| (0..columns).rev().map(move |j| (i, j)));
-        let (lines, indices): (Vec<usize>, Vec<usize>) = places.filter(&mut is_stored).unzip();
-        let pointers: Vec<usize> =
-            (0..=rows).map(|i| lines.partition_point(|&line| line < i)).collect();
-        let value = |i: usize, j: usize| 1.0 + ((3 * i + j) as f64).sin() / 2.0;
-        let values: Vec<f64> = lines.iter().zip(&indices).map(|(&i, &j)| value(i, j)).collect();
-        let sparse =
-            Sparse::from_compressed((rows, columns), true, (&pointers, &indices, &values)).unwrap();
-        let source = Source::Sparse(sparse.view());
-        assert!(
-            lines.iter().zip(&indices).all(|(&i, &j)| source.transposed().get(j, i) == value(i, j))
-        );
-        let transform = ColumnTransform::new(
-            (0..columns).map(|j| 0.25 * (j % 4) as f64).collect(),
-            (0..columns).map(|j| 0.5 + (j % 5) as f64).collect(),
-        );
-        check_source(source, &transform, None, Precision::F64);
-
-        let mut roots = uneven_roots(rows);
-        let with_huge_rows = sparse_copy(
-            Mat::from_fn(rows, columns, |i, j| match source.get(i, j) {
-                entry if entry != 0.0 && roots[i] == 0.0 => f64::MAX,
-                entry => entry,
-            })
-            .as_ref(),
-        );
-        let source = Source::Sparse(with_huge_rows.view());
-        check_source(source, &transform, Some(&roots), Precision::F64);
-        // Every column that the last row stores now holds over half of the weight.
-        roots[rows - 1] = 20.0;
-        check_source(source, &transform, Some(&roots), Precision::F64);
-        let top = rows / 3;
-        check_source(source.rows(top..rows), &transform, Some(&roots[top..]), Precision::F64);
-    }
-}
-
-#[test]
-fn a_sparse_column_with_nearly_all_the_weight_loses_nothing() {
-    // Columns 0 and 2 mark a group of a quarter of the rows. The other rows have next to no weight.
-    let rows = 40;
-    let in_group = |i: usize| i % 4 == 1;
-    let data = Mat::from_fn(rows, 3, |i, j| match j {
-        1 => f64::from(i == 2),
-        _ => [1.0, 0.0, 0.3][j] * f64::from(in_group(i)),
-    });
-    let sparse = sparse_copy(data.as_ref());
-    let source = Source::Sparse(sparse.view());
-    let transform = ColumnTransform::new(vec![1.0, 0.0, 0.3], vec![1.0; 3]);
-    assert_eq!(Shifted::shifted_columns(source, None), [false; 3]);
-    assert_eq!(Shifted::shifted_columns(f64::source(data.as_ref()), None), [true; 3]);
-    for slight in [0.0, 1e-6] {
-        let roots: Vec<f64> =
-            (0..rows).map(|i| if in_group(i) { 1.0 + 0.1 * i as f64 } else { slight }).collect();
-        assert_eq!(Shifted::shifted_columns(source, Some(&roots)), [true, false, true]);
-        // The bounds are in proportion to the shifted matrix, so they are zero when it is.
-        check_source(source, &transform, Some(&roots), Precision::F64);
     }
 }
 

@@ -19,11 +19,7 @@ impl<'a> Source<'a> {
             return self.dense().expect("it is not sparse").copy_into(out);
         };
         out.fill(T::zeroed());
-        for i in 0..out.nrows() {
-            for (j, value) in matrix.row(i) {
-                out[(i, j)] = T::from_f64(value);
-            }
-        }
+        matrix.entries().for_each(|(i, j, value)| out[(i, j)] = T::from_f64(value));
     }
 
     /// Whether any entry is NaN.

@@ -1,181 +1,217 @@
-//! Compressed rows or columns.
+//! Compressed rows or columns, whatever the types of their arrays.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
-use rayon::prelude::*;
+use bytemuck::{Pod, cast, cast_slice};
 
-use crate::pages;
-use crate::precision::Scalar;
+use super::arrays::Arrays;
+use crate::precision::{Precision, Scalar};
 
-/// The stored entries of each row, or of each column, by ascending index.
-#[derive(Clone, Debug)]
-pub(super) struct Lines {
-    starts: Vec<usize>,
-    indices: Vec<u32>,
-    pub values: Vec<f64>,
+/// An integer of 32 or 64 bits, as the pointers and indices of a sparse matrix are.
+pub trait SparseIndex: Pod + Sync + TryInto<usize> + TryInto<u32> {
+    /// The largest value.
+    const LARGEST: u64;
 }
 
-/// The starts of some lines and of the next, and their indices and values.
-type Band<'a> = (&'a [usize], &'a mut [u32], &'a mut [f64]);
+macro_rules! impl_sparse_index {
+    ($($type:ty),*) => {$(
+        impl SparseIndex for $type {
+            const LARGEST: u64 = <$type>::MAX as u64;
+        }
+    )*};
+}
 
-impl Lines {
-    /// A counting sort of `entries`, which are (line, index, value). It keeps their order within a line.
+impl_sparse_index!(i32, u32, i64, u64, usize);
+
+#[derive(Clone, Debug)]
+pub(super) enum Indices<'a> {
+    Narrow(Cow<'a, [u32]>),
+    Wide(Cow<'a, [u64]>),
+}
+
+impl<'a> Indices<'a> {
+    pub fn new<I: SparseIndex>(indices: &'a [I]) -> Self {
+        if size_of::<I>() == size_of::<u32>() {
+            Self::Narrow(cast_slice(indices).into())
+        } else {
+            Self::Wide(cast_slice(indices).into())
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Narrow(indices) => indices.len(),
+            Self::Wide(indices) => indices.len(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, place: usize) -> usize {
+        match self {
+            Self::Narrow(indices) => indices[place] as usize,
+            Self::Wide(indices) => usize::try_from(indices[place]).unwrap_or(usize::MAX),
+        }
+    }
+
+    /// The first of some `places`, whose indices ascend, with an index of at least `bound`.
+    #[inline]
+    pub fn first_from(&self, places: Range<usize>, bound: usize) -> usize {
+        let start = places.start;
+        let below = match self {
+            Self::Narrow(indices) => indices[places].partition_point(|&at| (at as usize) < bound),
+            Self::Wide(indices) => indices[places].partition_point(|&at| at < bound as u64),
+        };
+        start + below
+    }
+
+    /// The one of some `places` that has this `index`, in whatever order they come.
+    pub fn find(&self, places: Range<usize>, index: usize) -> Option<usize> {
+        let start = places.start;
+        let found = match self {
+            Self::Narrow(indices) => indices[places].iter().position(|&at| at as usize == index),
+            Self::Wide(indices) => indices[places].iter().position(|&at| at == index as u64),
+        };
+        Some(start + found?)
+    }
+
+    /// Those at some `places` in 32 bits: where they lie, or else in `buffer`.
+    #[inline(always)]
+    pub fn narrow<'s>(&'s self, places: Range<usize>, buffer: &'s mut Vec<u32>) -> &'s [u32] {
+        match self {
+            Self::Narrow(indices) => &indices[places],
+            Self::Wide(indices) => converted(&indices[places], buffer, |index| index as u32),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Values<'a> {
+    F32(Cow<'a, [f32]>),
+    F64(Cow<'a, [f64]>),
+}
+
+impl<'a> Values<'a> {
+    pub fn new<T: Scalar>(values: Cow<'a, [T]>) -> Self {
+        match (T::PRECISION, values) {
+            (Precision::F32, Cow::Borrowed(values)) => Self::F32(cast_slice(values).into()),
+            (Precision::F64, Cow::Borrowed(values)) => Self::F64(cast_slice(values).into()),
+            (Precision::F32, Cow::Owned(values)) => {
+                Self::F32(values.into_iter().map(cast).collect())
+            }
+            (Precision::F64, Cow::Owned(values)) => {
+                Self::F64(values.into_iter().map(cast).collect())
+            }
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        match self {
+            Self::F32(values) => values.len(),
+            Self::F64(values) => values.len(),
+        }
+    }
+
+    pub fn precision(&self) -> Precision {
+        match self {
+            Self::F32(_) => Precision::F32,
+            Self::F64(_) => Precision::F64,
+        }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, place: usize) -> f64 {
+        match self {
+            Self::F32(values) => values[place].into(),
+            Self::F64(values) => values[place],
+        }
+    }
+
+    /// Those at some `places` as numbers of type `W`: where they lie, or else in `buffer`.
+    #[inline(always)]
+    pub fn typed<'s, W: Scalar>(&'s self, places: Range<usize>, buffer: &'s mut Vec<W>) -> &'s [W] {
+        match (self, W::PRECISION) {
+            (Self::F32(values), Precision::F32) => cast_slice(&values[places]),
+            (Self::F64(values), Precision::F64) => cast_slice(&values[places]),
+            (Self::F32(values), _) => converted(&values[places], buffer, |x| W::from_f64(x.into())),
+            (Self::F64(values), _) => converted(&values[places], buffer, W::from_f64),
+        }
+    }
+}
+
+#[inline(always)]
+fn converted<'s, A: Copy, B: Pod>(
+    given: &[A],
+    buffer: &'s mut Vec<B>,
+    convert: impl Fn(A) -> B,
+) -> &'s [B] {
+    if buffer.len() < given.len() {
+        buffer.resize(given.len(), B::zeroed());
+    }
+    for (copy, &number) in buffer.iter_mut().zip(given) {
+        *copy = convert(number);
+    }
+    &buffer[..given.len()]
+}
+
+/// The stored entries of each row, or of each column. A place is a position in their arrays.
+#[derive(Clone, Debug)]
+pub(super) struct Lines<'a> {
+    /// The first place of each line, and the end of the last.
+    pub starts: Indices<'a>,
+    pub indices: Indices<'a>,
+    pub values: Values<'a>,
+    /// The cells in a line, stored or not.
+    pub length: usize,
+}
+
+impl Lines<'_> {
+    /// `count` lines of `length` with ascending indices, from (line, index, value) in any order.
     pub fn sorted(
-        count: usize,
+        (count, length): (usize, usize),
         entries: impl Iterator<Item = (usize, usize, f64)> + Clone,
+        precision: Precision,
     ) -> Self {
-        let mut starts = vec![0; count + 1];
-        entries.clone().for_each(|(line, ..)| starts[line + 1] += 1);
-        (0..count).for_each(|line| starts[line + 1] += starts[line]);
-        let (mut next, mut indices, mut values) =
-            (starts.clone(), vec![0; starts[count]], vec![0.0; starts[count]]);
-        entries.for_each(|(line, index, value)| {
-            (indices[next[line]], values[next[line]]) = (index as u32, value);
-            next[line] += 1;
-        });
-        Self { starts, indices, values }
+        match precision {
+            Precision::F32 => Self::owning(Arrays::<f32>::new(count, entries).tidied(), length),
+            Precision::F64 => Self::owning(Arrays::<f64>::new(count, entries).tidied(), length),
+        }
+    }
+
+    fn owning<T: Scalar>(arrays: Arrays<T>, length: usize) -> Self {
+        Self {
+            starts: Indices::Wide(arrays.starts.into_iter().map(|start| start as u64).collect()),
+            indices: Indices::Narrow(arrays.indices.into()),
+            values: Values::new(Cow::Owned(arrays.values)),
+            length,
+        }
     }
 
     pub fn count(&self) -> usize {
         self.starts.len() - 1
     }
 
-    #[inline]
-    pub fn line(&self, line: usize) -> (&[u32], &[f64]) {
-        let range = self.starts[line]..self.starts[line + 1];
-        (&self.indices[range.clone()], &self.values[range])
+    /// The entries in all the lines.
+    pub fn entry_count(&self) -> usize {
+        self.starts.get(self.count())
     }
 
-    pub fn entries(&self, line: usize) -> impl Iterator<Item = (usize, f64)> + Clone {
-        let (indices, values) = self.line(line);
-        indices.iter().map(|&index| index as usize).zip(values.iter().copied())
+    #[inline(always)]
+    pub fn places(&self, line: usize) -> Range<usize> {
+        self.starts.get(line)..self.starts.get(line + 1)
     }
 
-    /// A sorted copy of compressed lines of `length`, if no index is repeated or outside them and every
-    /// value is finite.
-    pub fn copied<I: Copy + Sync + TryInto<u32>, T: Scalar>(
-        starts: Vec<usize>,
-        (given_indices, given_values): (&[I], &[T]),
-        length: usize,
-    ) -> Option<Self> {
-        let mut lines = Self::blank(starts);
-
-        let copy = |(starts, indices, values): Band<'_>| {
-            let (first, mut is_sound) = (starts[0], true);
-            for (index, &given) in indices.iter_mut().zip(&given_indices[first..]) {
-                *index = given.try_into().unwrap_or(u32::MAX);
-                is_sound &= (*index as usize) < length;
-            }
-            for (value, &given) in values.iter_mut().zip(&given_values[first..]) {
-                *value = given.into();
-                is_sound &= value.is_finite();
-            }
-            let mut entries = Vec::new();
-            for range in starts.windows(2).map(|ends| ends[0] - first..ends[1] - first) {
-                let (indices, values) = (&mut indices[range.clone()], &mut values[range]);
-                if !indices.is_sorted_by(|a, b| a < b) {
-                    entries.clear();
-                    entries.extend(indices.iter().copied().zip(values.iter().copied()));
-                    entries.sort_unstable_by_key(|entry| entry.0);
-                    for (at, &entry) in entries.iter().enumerate() {
-                        (indices[at], values[at]) = entry;
-                    }
-                    is_sound &= indices.is_sorted_by(|a, b| a < b);
-                }
-            }
-            is_sound
-        };
-        lines
-            .bands(rayon::current_num_threads())
-            .into_par_iter()
-            .all(|(_, band)| copy(band))
-            .then_some(lines)
+    /// The index and the value at a `place`.
+    #[inline(always)]
+    pub fn entry(&self, place: usize) -> (usize, f64) {
+        (self.indices.get(place), self.values.get(place))
     }
 
-    fn blank(starts: Vec<usize>) -> Self {
-        let entries = starts[starts.len() - 1];
-        Self { starts, indices: pages::zeros(entries), values: pages::zeros(entries) }
-    }
-
-    /// Cuts the lines into up to `count` runs.
-    fn bands(&mut self, count: usize) -> Vec<(Range<usize>, Band<'_>)> {
-        let (total, starts) = (self.count(), &self.starts);
-        let (size, mut indices, mut values) =
-            (total.div_ceil(count.max(1)).max(1), &mut self.indices[..], &mut self.values[..]);
-        let band = |first: usize| {
-            let end = total.min(first + size);
-            let entries = ..starts[end] - starts[first];
-            let parts = indices.split_off_mut(entries).zip(values.split_off_mut(entries));
-            let (indices, values) = parts.expect("the starts cover the entries");
-            (first..end, (&starts[first..=end], indices, values))
-        };
-        (0..total).step_by(size).map(band).collect()
-    }
-
-    /// The same entries as `count` lines across. The indices must ascend.
-    pub fn transposed(&self, count: usize) -> Self {
-        let mut starts = vec![0; count + 1];
-        self.indices.iter().for_each(|&index| starts[index as usize + 1] += 1);
-        (0..count).for_each(|line| starts[line + 1] += starts[line]);
-        let mut across = Self::blank(starts);
-        // Each thread writes its own lines, and looks for their entries in every line of these.
-        across.bands(rayon::current_num_threads()).into_par_iter().for_each(
-            |(band, (starts, indices, values))| {
-                let mut next: Vec<usize> = starts.iter().map(|start| start - starts[0]).collect();
-                for line in 0..self.count() {
-                    let (theirs, numbers) = self.line(line);
-                    let first = theirs.partition_point(|&index| (index as usize) < band.start);
-                    let entries =
-                        theirs[first..].iter().map(|&index| index as usize).zip(&numbers[first..]);
-                    for (index, &value) in entries.take_while(|entry| entry.0 < band.end) {
-                        let place = &mut next[index - band.start];
-                        (indices[*place], values[*place]) = (line as u32, value);
-                        *place += 1;
-                    }
-                }
-            },
-        );
-        across
-    }
-
-    /// Whether no line of `length` is over half full without being whole.
-    pub fn is_tidy(&self, length: usize) -> bool {
-        self.starts
-            .windows(2)
-            .map(|ends| ends[1] - ends[0])
-            .all(|count| 2 * count <= length || count == length)
-    }
-
-    /// The same lines of `length`, with repeats added up, and with every entry of those over half full.
-    pub fn tidied(&self, length: usize) -> Self {
-        let (mut starts, mut indices, mut values) = (
-            vec![0],
-            Vec::with_capacity(self.indices.len()),
-            Vec::with_capacity(self.values.len()),
-        );
-        let mut entries: Vec<(usize, f64)> = Vec::new();
-        for line in 0..self.count() {
-            entries.clear();
-            entries.extend(self.entries(line));
-            if !entries.is_sorted_by_key(|entry| entry.0) {
-                entries.sort_by_key(|entry| entry.0);
-            }
-            let summed = entries
-                .chunk_by(|a, b| a.0 == b.0)
-                .map(|run| (run[0].0, run.iter().map(|entry| entry.1).sum::<f64>()));
-            if 2 * entries.len() > length {
-                let first = values.len();
-                indices.extend(0..length as u32);
-                values.resize(first + length, 0.0);
-                summed.for_each(|(index, value)| values[first + index] = value);
-            } else {
-                for (index, value) in summed {
-                    indices.push(index as u32);
-                    values.push(value);
-                }
-            }
-            starts.push(values.len());
-        }
-        Self { starts, indices, values }
+    /// Every (line, index, value).
+    pub fn all_entries(&self) -> impl Iterator<Item = (usize, usize, f64)> + Clone {
+        (0..self.count()).flat_map(move |line| {
+            let entries = self.places(line).map(|place| self.entry(place));
+            entries.map(move |(index, value)| (line, index, value))
+        })
     }
 }

@@ -1,23 +1,38 @@
 //! Sparse matrices, and views of them.
 
+mod arrays;
+mod check;
 mod lines;
+mod view;
 
-use std::ops::Range;
+use std::borrow::Cow;
+use std::sync::OnceLock;
 
-use self::lines::Lines;
+pub(crate) use self::arrays::Arrays;
+use self::check::Pattern;
+pub use self::lines::SparseIndex;
+use self::lines::{Indices, Lines, Values};
+pub use self::view::SparseRef;
+pub(crate) use self::view::StoredLines;
 use crate::precision::{Precision, Scalar};
 
-/// A matrix that is mostly zeros, held both by rows and by columns: 24 bytes an entry. So either
-/// product splits among threads with no shared sums.
+/// A matrix that is mostly zeros, as compressed rows (CSR) or compressed columns (CSC) in the
+/// precision of its values. It owns those arrays or borrows them.
 ///
-/// A column that is over half full is stored whole, so that it can be shifted before it is multiplied.
-/// In any other, the mean is at most the standard deviation, and can be taken off afterwards.
+/// Fits and products read the arrays where they lie. Only what needs the sorted entries of one row
+/// at a time, such as [`SparseRef::row`], may have a copy made, which is then kept.
 #[derive(Clone, Debug)]
-pub struct Sparse {
-    by_row: Lines,
-    by_column: Lines,
-    precision: Precision,
+pub struct Compressed<'a> {
+    given: Lines<'a>,
+    /// Whether the given lines are the rows.
+    by_rows: bool,
+    pattern: Pattern,
+    /// Sorted copies, by rows and by columns.
+    copies: [OnceLock<Lines<'static>>; 2],
 }
+
+/// A [`Compressed`] matrix that owns its arrays.
+pub type Sparse = Compressed<'static>;
 
 /// Why some entries are not a sparse matrix.
 #[derive(Clone, Copy, Debug, thiserror::Error)]
@@ -36,162 +51,132 @@ pub enum SparseError {
 }
 
 impl Sparse {
-    /// From (row, column, value) in any order. Entries at one place are added up. `precision` is that
-    /// which the values had; they are held in `f64`.
+    /// From (row, column, value) in any order. The values are rounded to `precision`, and those at
+    /// one place are added up.
     pub fn from_entries(
-        (rows, columns): (usize, usize),
+        shape: (usize, usize),
         entries: impl Iterator<Item = (usize, usize, f64)> + Clone,
         precision: Precision,
     ) -> Result<Self, SparseError> {
-        if rows.max(columns) > u32::MAX as usize {
-            return Err(SparseError::TooLarge);
+        check::size(shape)?;
+        check::entries(shape, entries.clone())?;
+        let lines = Lines::sorted(shape, entries, precision);
+        match Pattern::of(&lines) {
+            Some(pattern) => Ok(Self::new(lines, true, pattern)),
+            // Rounding or adding has made a value infinite.
+            None => Err(check::entries(shape, lines.all_entries()).expect_err("one is infinite")),
         }
-        for (row, column, value) in entries.clone() {
-            if row >= rows || column >= columns {
-                return Err(SparseError::Outside {
-                    row: row.min(usize::MAX - 1),
-                    column: column.min(usize::MAX - 1),
-                });
-            } else if !value.is_finite() {
-                return Err(SparseError::NotFinite { row, column, value });
-            }
-        }
-        let by_column =
-            Lines::sorted(columns, entries.map(|(row, column, value)| (column, row, value)))
-                .tidied(rows);
-        Ok(Self::of_columns(by_column, None, rows, precision))
     }
 
-    /// From compressed rows (CSR) or, if not `by_rows`, compressed columns (CSC), as SciPy and sprs hold them.
+    /// A copy of compressed rows (CSR) or, if not `by_rows`, compressed columns (CSC), as SciPy and
+    /// sprs hold them. [`Compressed::borrow`] makes none.
     pub fn from_compressed<I: Copy + Sync + TryInto<usize> + TryInto<u32>, T: Scalar>(
         shape: (usize, usize),
         by_rows: bool,
         (pointers, indices, values): (&[I], &[I], &[T]),
     ) -> Result<Self, SparseError> {
-        let place = |index: &I| -> usize { (*index).try_into().unwrap_or(usize::MAX) };
-        let pointers: Vec<usize> = pointers.iter().map(place).collect();
-        let (lines, length) = if by_rows { shape } else { (shape.1, shape.0) };
-        if pointers.len().checked_sub(1) != Some(lines)
-            || pointers[0] != 0
-            || !pointers.is_sorted()
-            || pointers[lines] > indices.len().min(values.len())
-        {
-            return Err(SparseError::Pointers);
-        }
-        // Nearly every matrix is sound and has no repeats, and needs only to be copied and transposed.
-        if lines.max(length) <= u32::MAX as usize
-            && let Some(given) = Lines::copied(pointers.clone(), (indices, values), length)
-        {
-            let (by_column, by_row) =
-                if by_rows { (given.transposed(length), Some(given)) } else { (given, None) };
-            return Ok(Self::of_columns(by_column, by_row, shape.0, T::PRECISION));
-        }
-        let entry = |line: usize, at: usize| {
-            let index = place(&indices[at]);
-            let (row, column) = if by_rows { (line, index) } else { (index, line) };
-            (row, column, values[at].into())
-        };
-        let entries = (0..lines)
-            .flat_map(|line| (pointers[line]..pointers[line + 1]).map(move |at| entry(line, at)));
-        Self::from_entries(shape, entries, T::PRECISION)
+        let wide = |&pointer: &I| pointer.try_into().unwrap_or(usize::MAX) as u64;
+        let narrow = |&index: &I| index.try_into().unwrap_or(u32::MAX);
+        let pointers = pointers.iter().map(wide).collect();
+        let indices = indices.iter().map(narrow).collect();
+        Self::from_arrays(shape, by_rows, (pointers, indices, values.to_vec()))
     }
 
-    fn of_columns(
-        by_column: Lines,
-        by_row: Option<Lines>,
-        rows: usize,
-        precision: Precision,
-    ) -> Self {
-        let (by_column, by_row) = if by_column.is_tidy(rows) {
-            (by_column, by_row)
-        } else {
-            (by_column.tidied(rows), None)
-        };
-        Self { by_row: by_row.unwrap_or_else(|| by_column.transposed(rows)), by_column, precision }
+    /// [`from_compressed`](Self::from_compressed) for arrays that it can keep.
+    pub fn from_arrays<T: Scalar>(
+        shape: (usize, usize),
+        by_rows: bool,
+        (pointers, indices, values): (Vec<u64>, Vec<u32>, Vec<T>),
+    ) -> Result<Self, SparseError> {
+        let starts = Indices::Wide(pointers.into());
+        let indices = Indices::Narrow(indices.into());
+        Self::checked(shape, by_rows, (starts, indices, Values::new(Cow::Owned(values))))
     }
 
-    /// The memory that one of this shape takes, with so many `entries`: an index and a value for
-    /// each, and the start of each line, both by rows and by columns.
-    pub fn bytes((rows, columns): (usize, usize), entries: f64) -> f64 {
-        24.0 * entries + 8.0 * (rows as f64 + columns as f64)
+    /// The memory that one of so many `rows`, `columns` and `entries` takes: an index and a value
+    /// for each entry, and a count for each row and column.
+    pub fn bytes((rows, columns): (usize, usize), entries: f64, precision: Precision) -> f64 {
+        let bytes_an_entry = size_of::<u32>() + precision.bytes();
+        bytes_an_entry as f64 * entries + size_of::<u64>() as f64 * (rows as f64 + columns as f64)
+    }
+}
+
+impl<'a> Compressed<'a> {
+    /// Checks compressed rows (CSR) or, if not `by_rows`, compressed columns (CSC), and then reads
+    /// them where they lie. The indices of a line may come in any order. If one is repeated, the
+    /// matrix is copied, with the values at that place added up.
+    pub fn borrow<I: SparseIndex, T: Scalar>(
+        shape: (usize, usize),
+        by_rows: bool,
+        (pointers, indices, values): (&'a [I], &'a [I], &'a [T]),
+    ) -> Result<Self, SparseError> {
+        // A negative index reads as a large one, which only a side as large could take for its own.
+        if shape.0.max(shape.1) as u64 > I::LARGEST {
+            return Sparse::from_compressed(shape, by_rows, (pointers, indices, values));
+        }
+        let values = Values::new(Cow::Borrowed(values));
+        Self::checked(shape, by_rows, (Indices::new(pointers), Indices::new(indices), values))
     }
 
     /// A view of all of it.
     pub fn view(&self) -> SparseRef<'_> {
-        let window = [(0, self.by_row.count() as u32), (0, self.by_column.count() as u32)];
-        SparseRef { matrix: self, window, transposed: false }
+        SparseRef::new(self)
+    }
+
+    fn new(given: Lines<'a>, by_rows: bool, pattern: Pattern) -> Self {
+        Self { given, by_rows, pattern, copies: Default::default() }
+    }
+
+    fn checked(
+        shape: (usize, usize),
+        by_rows: bool,
+        (starts, indices, values): (Indices<'a>, Indices<'a>, Values<'a>),
+    ) -> Result<Self, SparseError> {
+        let (count, length) = if by_rows { shape } else { (shape.1, shape.0) };
+        check::pointers(&starts, count, indices.len().min(values.len()))?;
+        check::size(shape)?;
+        let lines = Lines { starts, indices, values, length };
+        if let Some(pattern) = Pattern::of(&lines) {
+            return Ok(Self::new(lines, by_rows, pattern));
+        }
+        // This adds up the repeats, or else names the entry at fault.
+        let entries = lines.all_entries().map(|entry| oriented(entry, by_rows));
+        Sparse::from_entries(shape, entries, lines.values.precision())
+    }
+
+    /// The rows and the columns.
+    fn shape(&self) -> (usize, usize) {
+        let (count, length) = (self.given.count(), self.given.length);
+        if self.by_rows { (count, length) } else { (length, count) }
+    }
+
+    /// The rows, or else the columns, with ascending indices.
+    #[inline]
+    fn sorted(&self, by_rows: bool) -> &Lines<'a> {
+        let is_as_given = by_rows == self.by_rows;
+        if is_as_given && self.pattern.is_sorted {
+            return &self.given;
+        }
+        // One thread makes the copy. If it shared the work, it might take on a task that waits for it.
+        self.copies[usize::from(!by_rows)].get_or_init(|| {
+            let (rows, columns) = self.shape();
+            let shape = if by_rows { (rows, columns) } else { (columns, rows) };
+            let entries = self.given.all_entries().map(|entry| oriented(entry, is_as_given));
+            Lines::sorted(shape, entries, self.given.values.precision())
+        })
+    }
+
+    /// How many entries come before this row, or else this column.
+    fn entries_before(&self, place: usize, of_rows: bool) -> usize {
+        if of_rows == self.by_rows {
+            self.given.starts.get(place)
+        } else {
+            self.pattern.starts_across[place]
+        }
     }
 }
 
-/// A block of a [`Sparse`] matrix, or of its transpose.
-#[derive(Clone, Copy, Debug)]
-pub struct SparseRef<'a> {
-    matrix: &'a Sparse,
-    /// The first and the end of its rows, and of its columns.
-    window: [(u32, u32); 2],
-    transposed: bool,
-}
-
-impl<'a> SparseRef<'a> {
-    /// Rows and columns.
-    pub fn shape(self) -> (usize, usize) {
-        self.window.map(|(first, end)| (end - first) as usize).into()
-    }
-
-    /// The share of the whole matrix that is stored.
-    pub fn density(self) -> f64 {
-        let Sparse { by_row, by_column, .. } = self.matrix;
-        by_row.values.len() as f64 / (by_row.count() as f64 * by_column.count() as f64).max(1.0)
-    }
-
-    /// The stored entries of a row, with their columns.
-    #[inline]
-    pub fn row(self, row: usize) -> impl ExactSizeIterator<Item = (usize, f64)> + Clone + 'a {
-        let (indices, values) = self.stored(row);
-        let first = self.window[1].0;
-        indices.iter().zip(values).map(move |(&index, &value)| ((index - first) as usize, value))
-    }
-
-    /// What the indices of [`stored`](Self::stored) count from.
-    pub(crate) fn first_column(self) -> usize {
-        self.window[1].0 as usize
-    }
-
-    #[inline]
-    pub(crate) fn stored(self, row: usize) -> (&'a [u32], &'a [f64]) {
-        let Sparse { by_row, by_column, .. } = self.matrix;
-        let (lines, across) =
-            if self.transposed { (by_column, by_row) } else { (by_row, by_column) };
-        let (indices, values) = lines.line(self.window[0].0 as usize + row);
-        let (first, end) = self.window[1];
-        if (end - first) as usize == across.count() {
-            return (indices, values);
-        }
-        let [first, end] =
-            [first, end].map(|bound| indices.partition_point(|&index| index < bound));
-        (&indices[first..end], &values[first..end])
-    }
-
-    pub(crate) fn get(self, row: usize, column: usize) -> f64 {
-        let (indices, values) = self.stored(row);
-        indices.binary_search(&(self.window[1].0 + column as u32)).map_or(0.0, |at| values[at])
-    }
-
-    pub(crate) fn precision(self) -> Precision {
-        self.matrix.precision
-    }
-
-    pub(crate) fn rows(self, rows: Range<usize>) -> Self {
-        assert!(rows.start <= rows.end && rows.end <= self.shape().0);
-        let first = self.window[0].0;
-        Self {
-            window: [(first + rows.start as u32, first + rows.end as u32), self.window[1]],
-            ..self
-        }
-    }
-
-    /// The same entries with rows and columns exchanged.
-    pub fn transposed(self) -> Self {
-        Self { window: [self.window[1], self.window[0]], transposed: !self.transposed, ..self }
-    }
+/// The `entry`, with its two places exchanged unless it is to `stay`.
+fn oriented(entry: (usize, usize, f64), stay: bool) -> (usize, usize, f64) {
+    if stay { entry } else { (entry.1, entry.0, entry.2) }
 }

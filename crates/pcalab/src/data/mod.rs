@@ -52,14 +52,13 @@ enum Pass<'a> {
 }
 
 impl<'a> Data<'a> {
-    /// Products are in `f64`, unless they are of an `f32` operator, or of dense `f32` rows in memory whose
+    /// Products are in `f64`, unless they are of an `f32` operator, or of `f32` rows in memory whose
     /// weights are within the range of that type.
     pub(crate) fn new(shared: &'a SharedData<'a>) -> Self {
         let precision = match &shared.supply {
-            Supply::Memory { samples, roots, .. } => {
+            Supply::Memory { roots, .. } => {
                 let is_too_light = |&root: &f64| root > 0.0 && root < Precision::F32.epsilon();
-                let needs_f64 =
-                    samples.rows.density().is_some() || roots.iter().flatten().any(is_too_light);
+                let needs_f64 = roots.iter().flatten().any(is_too_light);
                 if needs_f64 { Precision::F64 } else { shared.precision }
             }
             Supply::Operator { .. } => shared.precision,

@@ -10,7 +10,7 @@ use pcalab_linalg::{ColumnSums, ColumnTransform, Shifted, power_of_two_near, sor
 use rayon::prelude::*;
 
 use crate::rows::{Census, check_finite};
-use crate::{Error, Precision, Preprocessing, Result, Source, SparseRef};
+use crate::{Error, Precision, Preprocessing, Result, Source};
 
 /// Columns whose samples are sorted together, as the lanes of vectors.
 const LANES: usize = 16;
@@ -101,7 +101,8 @@ fn evenly_spaced(rows: WeightedRows<'_>) -> Vec<usize> {
 }
 
 /// Centres each column on the interquartile mean of a sample of the rows, which a rare spike does not
-/// move and which is exact for a constant column.
+/// move and which is exact for a constant column. A sparse column that is not shifted is near enough
+/// its mean already, and is left as it is.
 fn transform_from_sample(rows: WeightedRows<'_>) -> ColumnTransform {
     let source = rows.source;
     let center = rows.preprocessing.center;
@@ -111,16 +112,21 @@ fn transform_from_sample(rows: WeightedRows<'_>) -> ColumnTransform {
     let groups = transform.shift.par_chunks_mut(LANES).zip(transform.scale.par_chunks_mut(LANES));
     groups.enumerate().with_min_len(256).for_each(|(group, (shifts, scales))| {
         let columns = group * LANES..group * LANES + shifts.len();
+        if !is_shifted[columns.clone()].contains(&true) {
+            return;
+        }
+        let if_shifted = |i, j| if is_shifted[j] { source.get(i, j) } else { 0.0 };
         let mut sample = match source {
             Source::F32(matrix) => sample_of(&picks, columns.clone(), |i, j| matrix[(i, j)].into()),
             Source::F64(matrix) => sample_of(&picks, columns.clone(), |i, j| matrix[(i, j)]),
-            Source::Decoded(_) => sample_of(&picks, columns.clone(), |i, j| source.get(i, j)),
-            Source::Sparse(matrix) => sparse_sample(matrix, &picks, columns.clone(), &is_shifted),
+            Source::Decoded(_) | Source::Sparse(_) => {
+                sample_of(&picks, columns.clone(), if_shifted)
+            }
         };
         sort_lanes(&mut sample);
         let middles = rounded_middles(&sample);
-        for (lane, column) in columns.enumerate() {
-            let middle = if center && is_shifted[column] { middles[lane] } else { 0.0 };
+        for lane in 0..columns.len() {
+            let middle = if center { middles[lane] } else { 0.0 };
             (shifts[lane], scales[lane]) =
                 shift_and_scale(source, middle, sample[0][lane], sample[sample.len() - 1][lane]);
         }
@@ -138,26 +144,6 @@ fn sample_of(
     for (entries, &row) in sample.iter_mut().zip(picks) {
         for (lane, column) in entries.iter_mut().zip(columns.clone()) {
             *lane = entry(row, column);
-        }
-    }
-    sample
-}
-
-/// [`sample_of`] a sparse matrix. A column that is not shifted is near enough its mean already, so its
-/// lane holds only the size of its first stored entries.
-fn sparse_sample(
-    matrix: SparseRef<'_>,
-    picks: &[usize],
-    columns: Range<usize>,
-    is_shifted: &[bool],
-) -> Vec<[f64; LANES]> {
-    let mut sample = sample_of(picks, columns.clone(), |i, j| {
-        if is_shifted[j] { Source::Sparse(matrix).get(i, j) } else { 0.0 }
-    });
-    for (size, column) in sample[0].iter_mut().zip(columns) {
-        if !is_shifted[column] {
-            let stored = matrix.transposed().row(column).take(picks.len());
-            *size = stored.map(|(_, value)| value.abs()).fold(0.0, f64::max);
         }
     }
     sample
@@ -192,40 +178,61 @@ fn rounded_middles(sorted: &[[f64; LANES]]) -> [f64; LANES] {
 fn transform_from_extremes(rows: WeightedRows<'_>) -> Result<ColumnTransform> {
     let source = rows.source;
     check_finite(source)?;
+    let mut is_shifted = Shifted::shifted_columns(source, rows.roots);
+    if !rows.preprocessing.center {
+        is_shifted.fill(false);
+    }
     if let Some(roots) = rows.roots {
-        return Ok(transform_from_heaviest_row(rows, roots));
+        return Ok(transform_from_heaviest_row(source, roots, &is_shifted));
     }
-    let (height, columns) = source.shape();
-    let mut lowest = vec![f64::INFINITY; columns];
-    let mut highest = vec![f64::NEG_INFINITY; columns];
-    for row in 0..height {
-        for column in 0..columns {
-            let entry = source.get(row, column);
-            lowest[column] = lowest[column].min(entry);
-            highest[column] = highest[column].max(entry);
-        }
-    }
-    let of_column = |(low, high): (f64, f64)| {
-        let middle = if rows.preprocessing.center { low.midpoint(high) } else { 0.0 };
+    let mut extremes = vec![(f64::INFINITY, f64::NEG_INFINITY); is_shifted.len()];
+    visit_cells(source, &is_shifted, |_, column, entry| {
+        let (low, high) = extremes[column];
+        extremes[column] = (low.min(entry), high.max(entry));
+    });
+    let of_column = |((low, high), is_shifted): ((f64, f64), bool)| {
+        let middle = if is_shifted { low.midpoint(high) } else { 0.0 };
         shift_and_scale(source, middle, low, high)
     };
-    let (shift, scale) = lowest.into_iter().zip(highest).map(of_column).unzip();
+    let (shift, scale) = extremes.into_iter().zip(is_shifted).map(of_column).unzip();
     Ok(ColumnTransform::new(shift, scale))
 }
 
 /// With weights the extremes may count for next to nothing. So each column is shifted by its entry in the
 /// heaviest row, and scaled by its largest weighted difference from that.
-fn transform_from_heaviest_row(rows: WeightedRows<'_>, roots: &[f64]) -> ColumnTransform {
-    let source = rows.source;
+fn transform_from_heaviest_row(
+    source: Source<'_>,
+    roots: &[f64],
+    is_shifted: &[bool],
+) -> ColumnTransform {
     let heaviest = (0..roots.len()).max_by(|&a, &b| roots[a].total_cmp(&roots[b])).unwrap_or(0);
-    let of_column = |column: usize| {
-        let shift = if rows.preprocessing.center { source.get(heaviest, column) } else { 0.0 };
-        let counted = (0..roots.len()).filter(|&row| roots[row] > 0.0);
-        let sizes = counted.map(|row| roots[row] * (source.get(row, column) - shift).abs());
-        (shift, power_of_two_near(sizes.fold(0.0, f64::max)).recip())
-    };
-    let (shift, scale) = (0..source.shape().1).map(of_column).unzip();
+    let shift_of = |j: usize| if is_shifted[j] { source.get(heaviest, j) } else { 0.0 };
+    let shift: Vec<f64> = (0..is_shifted.len()).map(shift_of).collect();
+    let mut sizes = vec![0.0f64; shift.len()];
+    visit_cells(source, is_shifted, |row, column, entry| {
+        if roots[row] > 0.0 {
+            sizes[column] = sizes[column].max(roots[row] * (entry - shift[column]).abs());
+        }
+    });
+    let scale = sizes.into_iter().map(|size| power_of_two_near(size).recip()).collect();
     ColumnTransform::new(shift, scale)
+}
+
+/// Hands `visit` each (row, column, entry), perhaps twice. In a sparse column that is not shifted,
+/// one zero stands for all those that are not stored.
+fn visit_cells(source: Source<'_>, is_shifted: &[bool], mut visit: impl FnMut(usize, usize, f64)) {
+    let (rows, columns) = source.shape();
+    let mut whole: Vec<usize> = (0..columns).collect();
+    if let Source::Sparse(matrix) = source {
+        matrix.entries().for_each(|(row, column, entry)| visit(row, column, entry));
+        (0..columns).filter(|&column| !is_shifted[column]).for_each(|column| visit(0, column, 0.0));
+        whole.retain(|&column| is_shifted[column]);
+    }
+    for row in 0..rows {
+        for &column in &whole {
+            visit(row, column, source.get(row, column));
+        }
+    }
 }
 
 /// The shift and scale that bring `low..=high` to about ±1.
