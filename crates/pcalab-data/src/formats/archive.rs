@@ -3,11 +3,10 @@
 use std::fs::File;
 use std::io::Read;
 
-use pcalab::Precision;
 use zip::ZipArchive;
 
 use super::npy::{self, Array};
-use super::{SPARSE_READING_BYTES, damaged, part_named, sparse, xlsx};
+use super::{damaged, part_named, scipy, xlsx};
 use crate::block::Opened;
 use crate::error::Step;
 use crate::message::{ReadMessage, ReadRemedy, listed};
@@ -31,7 +30,7 @@ pub fn open(file: File, options: &ReadOptions) -> Step<Opened> {
     if has("xl/workbook.xml") {
         xlsx::open(archive.into_inner(), options)
     } else if has("format.npy") && has("shape.npy") && has("data.npy") {
-        scipy(&mut archive, options)
+        scipy::open(&mut |name| Array::new(unpack(&mut archive, name)?), options)
     } else {
         let arrays: Vec<&str> = names.iter().filter_map(|name| name.strip_suffix(".npy")).collect();
         let name = choose_array(&mut archive, &arrays, options)?;
@@ -80,64 +79,4 @@ fn choose_array<'a>(
             [ReadRemedy::ChoosePart],
         )),
     }
-}
-
-/// All the numbers in the array of this `name`, and their precision.
-fn numbers(
-    archive: &mut Archive,
-    name: &str,
-    options: &ReadOptions,
-) -> Step<(Vec<f64>, Precision)> {
-    let mut array = Array::new(unpack(archive, name)?)?;
-    let count = array.shape.iter().fold(1usize, |count, &side| count.saturating_mul(side));
-    let bytes = count.saturating_mul(SPARSE_READING_BYTES as usize);
-    options.check_room(bytes, &format!("its {count} entries"))?;
-    Ok((array.numbers(0, count)?, array.precision()))
-}
-
-/// The array of this `name`, as indices. One that is negative becomes too large for any matrix.
-fn indices(archive: &mut Archive, name: &str, options: &ReadOptions) -> Step<Vec<usize>> {
-    let (numbers, _) = numbers(archive, name, options)?;
-    Ok(numbers
-        .iter()
-        .map(|&index| if index >= 0.0 { index as usize } else { usize::MAX })
-        .collect())
-}
-
-/// The row of each of `count` entries of a CSR matrix, or the column of each of a CSC one.
-fn major_indices(archive: &mut Archive, count: usize, options: &ReadOptions) -> Step<Vec<usize>> {
-    let pointers = indices(archive, "indptr", options)?;
-    if !pointers.is_sorted() || pointers.first() != Some(&0) || pointers.last() != Some(&count) {
-        return Err(damaged(".npz", "its indptr does not fit its data"));
-    }
-    let mut major = Vec::with_capacity(count);
-    for (index, &end) in pointers[1..].iter().enumerate() {
-        major.resize(end, index);
-    }
-    Ok(major)
-}
-
-/// What `scipy.sparse.save_npz` writes.
-fn scipy(archive: &mut Archive, options: &ReadOptions) -> Step<Opened> {
-    let mut format = Array::new(unpack(archive, "format")?)?.bytes(0, 1)?;
-    format.retain(|&byte| byte != 0);
-    let [rows, columns] = indices(archive, "shape", options)?[..] else {
-        return Err("its sparse array does not have two dimensions".into());
-    };
-    let (values, precision) = numbers(archive, "data", options)?;
-    let count = values.len();
-    sparse::check_room((rows, columns), count, options)?;
-    let (row_indices, column_indices) = match &format[..] {
-        b"coo" => (indices(archive, "row", options)?, indices(archive, "col", options)?),
-        b"csr" => (major_indices(archive, count, options)?, indices(archive, "indices", options)?),
-        b"csc" => (indices(archive, "indices", options)?, major_indices(archive, count, options)?),
-        _ => return Err("its sparse format is not CSR, CSC or COO; save `x.tocsr()`".into()),
-    };
-    if row_indices.len() != count || column_indices.len() != count {
-        return Err(damaged(".npz", "its indices do not fit its data"));
-    }
-    let places = row_indices.into_iter().zip(column_indices);
-    let entries: Vec<sparse::Entry> =
-        places.zip(values).map(|((row, column), value)| (row, column, value)).collect();
-    sparse::open((rows, columns), &entries, precision, options)
 }

@@ -133,11 +133,11 @@ pub fn open(bytes: Bytes, options: &ReadOptions) -> Step<Opened> {
     } else {
         rows.saturating_mul(columns)
     };
-    sparse::check_room(shape, most_entries, options)?;
+    sparse::check_room(shape, most_entries, sparse::SPARSE_READING_BYTES, options)?;
 
     let mut entries = Vec::with_capacity(most_entries);
     read_entries(&mut lines, &banner, shape, listed, &mut entries)?;
-    sparse::open(shape, &entries, Precision::F64, options)
+    sparse::open(shape, entries.iter().copied(), Precision::F64, options)
 }
 
 /// Reads the rest of the `lines` into `entries`. Where they have coordinates, so many are `listed`.

@@ -4,6 +4,7 @@ mod archive;
 mod market;
 pub mod npy;
 mod parquet;
+mod scipy;
 mod sparse;
 mod xlsx;
 

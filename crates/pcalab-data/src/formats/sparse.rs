@@ -1,6 +1,6 @@
 //! What the sparse formats share.
 
-use pcalab::{Precision, Sparse};
+use pcalab::{Precision, Scalar, Sparse, SparseError};
 
 use crate::block::{Numbers, Opened};
 use crate::error::Step;
@@ -16,34 +16,62 @@ use crate::weights;
 pub type Entry = (usize, usize, f64);
 
 /// The most memory that reading a sparse file takes, for each entry, row and column.
-pub const SPARSE_READING_BYTES: f64 = 64.0;
+pub const SPARSE_READING_BYTES: f64 = 40.0;
 
-/// Refuses a matrix whose header says that it would not fit.
+/// Refuses a matrix that would not fit, if reading it takes so many `bytes_an_entry`.
 pub fn check_room(
     (rows, columns): (usize, usize),
     entries: usize,
+    bytes_an_entry: f64,
     options: &ReadOptions,
 ) -> Step<()> {
-    let bytes = SPARSE_READING_BYTES * (rows as f64 + columns as f64 + entries as f64);
+    let for_lines = SPARSE_READING_BYTES * (rows as f64 + columns as f64);
     options.check_room(
-        bytes as usize,
+        (for_lines + bytes_an_entry * entries as f64) as usize,
         &format!("its {rows} × {columns} matrix with {entries} entries"),
     )
+}
+
+/// [`open`] for compressed rows or, if not `by_rows`, compressed columns. The `pointers` rise from 0
+/// to the number of entries. The arrays become the matrix, unless the options change it.
+pub fn open_compressed<T: Scalar>(
+    shape: (usize, usize),
+    by_rows: bool,
+    (pointers, indices, values): (Vec<u64>, Vec<u32>, Vec<T>),
+    options: &ReadOptions,
+) -> Step<Opened> {
+    let entry = |line: usize, place: u64| {
+        let index = indices[place as usize] as usize;
+        let (row, column) = if by_rows { (line, index) } else { (index, line) };
+        (row, column, values[place as usize].into())
+    };
+    let lines = pointers.windows(2).enumerate();
+    let entries = lines.flat_map(|(line, ends)| (ends[0]..ends[1]).map(move |at| entry(line, at)));
+
+    let wanted_shape = oriented(shape, options);
+    let selection = Selection::of_unnamed(options, wanted_shape.1)?;
+    let is_untouched = selection.analysed().iter().copied().eq(0..wanted_shape.1)
+        && options.precision.is_none_or(|wanted| wanted == T::PRECISION);
+    if !is_untouched {
+        check_room(shape, values.len(), SPARSE_READING_BYTES, options)?;
+        return open(shape, entries, T::PRECISION, options);
+    }
+    check_entries(shape, entries, options)?;
+    let arrays = (pointers, indices, values);
+    opened(Sparse::from_arrays(wanted_shape, by_rows != options.transpose, arrays), selection, None)
 }
 
 /// The matrix of this `shape` in the file, with the columns that the options choose.
 pub fn open(
     shape: (usize, usize),
-    entries: &[Entry],
+    entries: impl Iterator<Item = Entry> + Clone,
     precision: Precision,
     options: &ReadOptions,
 ) -> Step<Opened> {
-    check_entries(shape, entries, options)?;
-    let oriented =
-        |row: usize, column: usize| if options.transpose { (column, row) } else { (row, column) };
-    let (rows, columns) = oriented(shape.0, shape.1);
-    let entries = entries.iter().map(|&(row, column, value)| {
-        let (row, column) = oriented(row, column);
+    check_entries(shape, entries.clone(), options)?;
+    let (rows, columns) = oriented(shape, options);
+    let entries = entries.map(|(row, column, value)| {
+        let (row, column) = oriented((row, column), options);
         (row, column, value)
     });
 
@@ -60,7 +88,21 @@ pub fn open(
     let kept = entries
         .filter_map(|(row, column, value)| Some((row, places[column]?, precision.round(value))));
     let shape = (rows, selection.analysed().len());
-    let sparse = Sparse::from_entries(shape, kept, precision).map_err(|error| error.to_string())?;
+    opened(Sparse::from_entries(shape, kept, precision), selection, weights)
+}
+
+/// A `place` in the file, or its shape, as the options turn it.
+fn oriented(place: (usize, usize), options: &ReadOptions) -> (usize, usize) {
+    if options.transpose { (place.1, place.0) } else { place }
+}
+
+fn opened(
+    sparse: Result<Sparse, SparseError>,
+    selection: Selection,
+    weights: Option<Vec<f64>>,
+) -> Step<Opened> {
+    let sparse = sparse.map_err(|error| error.to_string())?;
+    let shape = sparse.view().shape();
     let matrix = Matrix::new(Storage::Sparse(sparse), shape);
     Ok(Opened {
         columns: Names::Positions(selection.used),
@@ -72,17 +114,17 @@ pub fn open(
 /// Refuses entries outside the matrix, and options that a sparse matrix cannot meet.
 fn check_entries(
     (rows, columns): (usize, usize),
-    entries: &[Entry],
+    mut entries: impl Iterator<Item = Entry> + Clone,
     options: &ReadOptions,
 ) -> Step<()> {
     let treats_nan = matches!(options.missing, Missing::Drop | Missing::Mean);
-    if !options.codes.is_empty() || (treats_nan && entries.iter().any(|entry| entry.2.is_nan())) {
+    if !options.codes.is_empty() || (treats_nan && entries.clone().any(|entry| entry.2.is_nan())) {
         return Err(ReadMessage::new(
             "a sparse file cannot have missing values, since what it leaves out is zero",
             [ReadRemedy::other("save it as a dense one")],
         ));
     }
-    if let Some((row, column, _)) = entries.iter().find(|at| at.0 >= rows || at.1 >= columns) {
+    if let Some((row, column, _)) = entries.find(|at| at.0 >= rows || at.1 >= columns) {
         let place = format!("row {}, column {}", row.saturating_add(1), column.saturating_add(1));
         return Err(ReadMessage::new(
             format!("it has an entry at {place}, outside its {rows} × {columns} matrix"),
