@@ -90,6 +90,11 @@ outside:
 peers *arguments:
     benches/run peers "$@"
 
+# Hold auto to the tolerance on 10,000 hard problems, against NumPy's SVD
+[positional-arguments]
+contract *arguments:
+    benches/run contract "$@"
+
 # See which libraries get the right answer, into reports/audit
 [positional-arguments]
 audit *arguments:
