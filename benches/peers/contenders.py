@@ -1,11 +1,12 @@
 """Who races: pcalab with its defaults, and each peer in each of the settings that may suit it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
+from common.bounds import Bounds
 
 from .problems import Problem
 
@@ -14,38 +15,44 @@ LIBRARIES = {
     "pcalab": "pcalab",
     "pcalab-kernel": "pcalab",
     "pcalab-robust": "pcalab",
+    "mkl": "MKL",
     "numpy": "NumPy",
     "onedal": "oneDAL",
     "pyrpca": "pyrpca",
     "scipy": "SciPy",
+    "scranpy": "scranpy",
     "sklearn": "scikit-learn",
     "sklearn-kernel": "scikit-learn",
     "linfa-reduction": "linfa",
 }
-# If both sides are longer than this, an iterative solver is the likeliest winner.
-LONG_SIDE = 2000
+# The solvers that race only if their modules are installed.
+OPTIONAL = {"mkl": "torch", "onedal": "sklearnex", "scranpy": "scranpy"}
+# If both sides are over so many times k, an iterative solver is the likeliest winner.
+SIDE_A_COMPONENT = 100
 # Beyond so many cells, the methods that do several times a Gram matrix's arithmetic cannot win.
 SMALL = 10**6
+# Sparse data with up to so many columns is also tried by way of its covariance.
+NARROW = 3000
 
 
 @dataclass(frozen=True)
 class Contender:
     solver: str
     settings: tuple[tuple[str, Any], ...]
+    # 0 stands for all the cores.
     threads: int = 0
 
     @property
     def library(self) -> str:
         return LIBRARIES[self.solver]
 
+    def converting(self, dtype: Any) -> "Contender":
+        """The same, on a dense copy of the data in this type, which it pays for."""
+        return replace(self, settings=(*self.settings, ("convert", np.dtype(dtype).name)))
+
 
 def entry(solver: str, /, **settings: Any) -> Contender:
     return Contender(solver, tuple(settings.items()))
-
-
-def intel(svd_solver: str) -> list[Contender]:
-    """oneDAL, if it is installed."""
-    return [entry("onedal", svd_solver=svd_solver)] if find_spec("sklearnex") else []
 
 
 def ours(problem: Problem) -> Contender:
@@ -59,52 +66,85 @@ def ours(problem: Problem) -> Contender:
 
 def peers(problem: Problem, data: Any) -> list[Contender]:
     """The likeliest winner comes first, so that the others can be stopped early."""
-    is_f32 = data.dtype == np.float32
-    tolerance = 1e-4 if is_f32 else 1e-8
-    if problem.kind == "transform":
-        return [entry("sklearn")]
-    if problem.kind == "robust":
-        return [entry("pyrpca", solver_tol=tol) for tol in (1e-6, 5e-7, 1e-7)]
-    if problem.kind == "kernel":
-        return [
-            *(entry("sklearn-kernel", eigen_solver="arpack", solver_tol=t) for t in (tolerance, 0)),
-            *(
-                entry("sklearn-kernel", eigen_solver="randomized", iterated_power=q)
-                for q in (7, 15)
-            ),
-            entry("sklearn-kernel", eigen_solver="dense"),
-        ]
-    # SciPy squares the tolerance of both solvers.
-    propack = partial(entry, "scipy", solver="propack", maxiter=20 * problem.k + 100)
-    iterative = [
-        *(propack(solver_tol=tol) for tol in (0, 1e-3 if is_f32 else 1e-6)),
-        *(entry("sklearn", svd_solver="arpack", solver_tol=tol) for tol in (0, tolerance**0.5)),
+    match problem.kind:
+        case "transform":
+            field = [entry("sklearn")]
+        case "robust":
+            field = [entry("pyrpca", solver_tol=tol) for tol in (1e-6, 5e-7)]
+        case "kernel":
+            field = for_kernel(data)
+        case "sparse":
+            field = for_sparse(data, problem.k)
+        case "stable":
+            field = [*stable(), entry("numpy", copy=True, top=False)]
+        case "dense":
+            field = for_dense(data, problem.k)
+    if data.dtype.kind != "f":
+        field = [*(each.converting(np.float64) for each in field), field[0].converting(np.float32)]
+    return [each for each in field if find_spec(OPTIONAL.get(each.solver, "numpy"))]
+
+
+def for_dense(data: Any, k: int) -> list[Contender]:
+    """On large data, a kind of method that is unlikely to win is tried in just one setting."""
+    direct, iterative = by_gram(data), by_lanczos(data, k)
+    randomized = [
+        entry("sklearn", svd_solver="randomized", iterated_power=q, n_oversamples=extra)
+        for q, extra in [(7, 4 * k), (7, 10), (15, 2 * k)]
     ]
-    covariance = entry("sklearn", svd_solver="covariance_eigh")
-    if problem.kind == "sparse":
-        return [*iterative, covariance]
-    direct = [
+    if data.size <= SMALL:
+        return [*direct, *iterative, *randomized, *stable(), entry("linfa-reduction")]
+    if min(data.shape) > SIDE_A_COMPONENT * k:
+        return [*iterative, entry("numpy", copy=False, top=True), randomized[0]]
+    return [*direct, iterative[0]]
+
+
+def for_sparse(data: Any, k: int) -> list[Contender]:
+    # SciPy's sparse products use one thread, which BLAS's idle ones only hinder.
+    iterative = [replace(each, threads=1) for each in by_lanczos(data, k)]
+    iterative += [entry("scranpy", extra_work=extra) for extra in (7, k)]
+    if data.shape[1] > NARROW:
+        return iterative
+    dense = [entry("numpy", copy=False, top=top).converting(data.dtype) for top in (True, False)]
+    return [*dense, *iterative, entry("sklearn", svd_solver="covariance_eigh")]
+
+
+def for_kernel(data: Any) -> list[Contender]:
+    kernel = partial(entry, "sklearn-kernel")
+    tolerances = Bounds.of(data.dtype).tolerance, 0
+    return [
+        *(kernel(eigen_solver="arpack", solver_tol=tol) for tol in tolerances),
+        kernel(eigen_solver="randomized", iterated_power=15),
+        kernel(eigen_solver="dense"),
+    ]
+
+
+def by_gram(data: Any) -> list[Contender]:
+    by_hand = [
         entry("numpy", copy=False, top=False),
         entry("numpy", copy=False, top=True),
         entry("numpy", copy=True, top=True),
+        entry("mkl", copy=False),
+        entry("mkl", copy=True),
     ]
     # Of wide data these would form a d × d matrix, which may not even fit in memory.
-    if data.shape[0] >= data.shape[1]:
-        direct += [*intel("covariance_eigh"), covariance]
-    stable = [
+    libraries = ("onedal", "sklearn") if data.shape[0] >= data.shape[1] else ()
+    return by_hand + [entry(each, svd_solver="covariance_eigh") for each in libraries]
+
+
+def by_lanczos(data: Any, k: int) -> list[Contender]:
+    # SciPy squares the tolerance of both solvers.
+    root = Bounds.of(data.dtype).tolerance ** 0.5
+    propack = partial(entry, "scipy", solver="propack", maxiter=20 * k + 100)
+    return [
+        *(propack(solver_tol=tol) for tol in (0, 1e-3 if data.dtype == np.float32 else 1e-6)),
+        entry("sklearn", svd_solver="arpack", solver_tol=root),
+    ]
+
+
+def stable() -> list[Contender]:
+    return [
         entry("numpy", method="recursive-qr"),
         entry("numpy", method="qr"),
-        *intel("full"),
+        entry("onedal", svd_solver="full"),
         entry("sklearn", svd_solver="full"),
     ]
-    if problem.kind == "stable":
-        return stable + direct
-    randomized = [
-        entry("sklearn", svd_solver="randomized", iterated_power=q, n_oversamples=extra)
-        for q, extra in [(7, 10), (7, 4 * problem.k), (15, 2 * problem.k)]
-    ]
-    if min(data.shape) > LONG_SIDE:
-        return [*iterative, *direct, *randomized]
-    if data.size > SMALL:
-        return [*direct, *iterative]
-    return [*direct, *iterative, *randomized, *stable, entry("linfa-reduction")]

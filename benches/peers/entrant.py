@@ -1,62 +1,80 @@
 """An adapter as the race runs it: a solver for `pcalab sweep` that also keeps its answer for NumPy.
 
-It does three more things that a sweep does not. It lays the data out by columns, it times a transform
-in place of a fit, and it repeats a call that is too quick to time once.
+It reads the data for itself, since a sweep hands over only floats, by rows. It can also time a
+transform in place of a fit.
 """
 
 import importlib
 import inspect
 import os
-import statistics
 import sys
-import timeit
+from collections import defaultdict
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-# A quick call is repeated for this long, and its median taken.
-LEAST_SECONDS = 0.15
+from peers.stopwatch import Stopwatch
+
 # What a sweep offers to any solver.
 OFFERS = ("tol", "seed", "threads", "kernel", "gamma", "degree", "coef0")
+# A model whose transform is timed is fitted to so many rows.
+TRAINING_ROWS = 10_000
 
-file, name = os.environ["RACE_ADAPTER"].rsplit(":", 1)
-sys.path.append(str(Path(file).parent))
-solve = getattr(importlib.import_module(Path(file).stem), name)
-unwanted = set(OFFERS) - set(inspect.signature(solve).parameters)
+FOLDER = Path(os.environ["RACE_FOLDER"])
 # The models whose transforms are timed, by the shape of their data.
 models: dict[tuple[int, int], Any] = {}
+stopwatches: dict[str, Stopwatch] = defaultdict(Stopwatch)
 
 
 def run(
-    X: Any, k: int, ticket: int, by_columns: bool, transformed: int = 0, **given: Any
+    _: Any,
+    k: int,
+    ticket: int,
+    source: str,
+    limit: float,
+    transformed: int = 0,
+    convert: str = "",
+    **given: Any,
 ) -> dict[str, Any]:
-    """The answer is kept under its `ticket`. With `transformed`, so many rows are transformed."""
-    fit = partial(solve, **{key: given[key] for key in given.keys() - unwanted})
-    if by_columns:
-        X = np.asfortranarray(X) if isinstance(X, np.ndarray) else X.tocsc()
+    """The answer is kept under its `ticket`. With `transformed`, so many rows are transformed. To
+    `convert` the data to a dense array of that type is part of the time."""
+    X = (sparse.load_npz if source.endswith(".npz") else np.load)(FOLDER / source)
+    solve = adapter()
+    unwanted = set(OFFERS) - set(inspect.signature(solve).parameters)
+    settings = {key: given[key] for key in sorted(given.keys() - unwanted)}
+    fit = partial(solve, **settings)
+    time = partial(stopwatches[f"{convert} {settings}"].time, limit=limit)
     if transformed:
         if X.shape not in models:
-            models[X.shape] = fit(X, k)
+            models[X.shape] = fit(X[:TRAINING_ROWS], k)
         found = models[X.shape]
-        seconds, scores = timed(partial(found.transform, X[:transformed]))
+        seconds, peak, scores = time(partial(found.transform, X[:transformed]))
         further = {"mean": found.mean_, "scores": scores}
     else:
-        seconds, found = timed(partial(fit, X, k))
+        seconds, peak, found = time(partial(converting(fit, convert), X, k))
         further = {"backend": getattr(found, "backend_", ""), "steps": getattr(found, "n_iter_", 0)}
     answer = arrays(found)
-    np.savez(Path(os.environ["RACE_ANSWERS"]) / str(ticket), **(answer | further))
-    return answer | {"seconds": seconds}
+    np.savez(FOLDER / str(ticket), **(answer | further))
+    return answer | {"seconds": seconds, "peak_bytes": peak}
 
 
-def timed(call: Callable[[], Any]) -> tuple[float, Any]:
-    start = timeit.default_timer()
-    found = call()
-    first = timeit.default_timer() - start
-    more = timeit.repeat(call, number=1, repeat=int(LEAST_SECONDS / first))
-    return statistics.median([first, *more]), found
+@cache
+def adapter() -> Any:
+    """It is imported late, since a sweep starts each solver once just to see that it loads."""
+    file, name = os.environ["RACE_ADAPTER"].rsplit(":", 1)
+    sys.path.append(str(Path(file).parent))
+    return getattr(importlib.import_module(Path(file).stem), name)
+
+
+def converting(fit: Callable[[Any, int], Any], dtype: str) -> Callable[[Any, int], Any]:
+    def convert_and_fit(X: Any, k: int) -> Any:
+        return fit((X.toarray() if sparse.issparse(X) else X).astype(dtype, copy=False), k)
+
+    return convert_and_fit if dtype else fit
 
 
 def arrays(found: Any) -> dict[str, Any]:

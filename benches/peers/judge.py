@@ -4,15 +4,16 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
+from common.bounds import Bounds
+from scipy.sparse import issparse
 from sklearn.metrics.pairwise import rbf_kernel
 
 from .problems import Problem, low_rank
 
-# The multiples of ε in the tolerance's bounds on a residual and on a variance.
-SQUARING = 64
-STABLE = 16
 # The relative error allowed in a low-rank part.
 RECOVERED = 1e-6
+# The covariance of tall data with up to so many columns is formed once, from a block of rows at a time.
+WIDEST, BLOCK = 3000, 4000
 
 
 class Grade(NamedTuple):
@@ -24,16 +25,19 @@ class Grade(NamedTuple):
 
 class Judge:
     def __init__(self, problem: Problem, data: Any) -> None:
-        self.problem, self.epsilon = problem, float(np.finfo(data.dtype).eps)
-        self.tolerance = 1e-4 if data.dtype == np.float32 else 1e-8
-        self.data = data.astype(float, copy=False)
+        self.problem, self.bounds = problem, Bounds.of(data.dtype)
         self.grades: dict[int, Grade] = {}
-        if problem.kind == "kernel":
-            self.data = rbf_kernel(self.data)
-        self.mean = np.ones(self.data.shape[0]) @ self.data / self.data.shape[0]
-        if problem.kind in ("dense", "stable"):
-            self.data, self.mean = self.data - self.mean, 0 * self.mean
         self.least_values: Any = 0
+        rows, columns = data.shape
+        # The matrix whose eigenpairs are sought, if it is formed. It would lose what "stable" asks for.
+        self.square = None
+        if problem.kind == "kernel":
+            self.square = rbf_kernel(data)
+        elif problem.kind in ("dense", "sparse") and columns <= min(rows, WIDEST):
+            self.square = covariance(data)
+        else:
+            self.data = data.astype(float, copy=False)
+            self.mean = np.ones(rows) @ self.data / rows
 
     def grade(self, answer: Mapping[str, Any]) -> Grade:
         """`answer` holds the arrays that an entrant kept. One that was seen before is not graded again."""
@@ -48,10 +52,10 @@ class Judge:
             error = float(np.linalg.norm(answer["low_rank"] - truth) / np.linalg.norm(truth))
             return Grade(error, error / RECOVERED)
         if self.problem.kind == "transform":
-            rows = self.data[: self.problem.transformed]
-            truth = (rows - answer["mean"]) @ answer["components"].T.astype(float)
+            axes = answer["components"].T.astype(float)
+            truth = self.data[: self.problem.transformed] @ axes - answer["mean"] @ axes
             error = float(np.abs(answer["scores"] - truth).max() / np.abs(truth).max())
-            return Grade(error, error / self.tolerance)
+            return Grade(error, error / self.bounds.tolerance)
         if self.problem.kind == "kernel":
             lengths = np.linalg.norm(answer["scores"], axis=0)
             return self.grade_pairs(answer["scores"] / lengths, lengths**2)
@@ -60,18 +64,15 @@ class Judge:
     def grade_pairs(self, axes: Any, values: Any) -> Grade:
         # Ritz values are never too large, so the best so far show up a component that was passed over.
         basis = np.linalg.qr(axes)[0]
-        if self.problem.kind == "kernel":
-            ritz = np.linalg.eigvalsh(basis.T @ self.times(basis))[::-1]
-        else:
+        if self.square is None:
             ritz = np.linalg.svd(self.scores(basis), compute_uv=False) ** 2
+        else:
+            ritz = np.linalg.eigvalsh(basis.T @ self.times(basis))[::-1]
         truth = self.least_values = np.maximum(self.least_values, ritz)
         residuals = np.linalg.norm(self.times(axes) - axes * values, axis=0)
-        relative = self.tolerance * truth
-        floor = (SQUARING / 2 * self.epsilon) ** 2 * truth[0]
-        rounding = STABLE * self.epsilon * np.sqrt(truth[0] * truth) + floor
         excess = np.maximum(
-            residuals / (relative + SQUARING * self.epsilon * truth[0]),
-            np.abs(values - truth) / (relative + rounding),
+            residuals / self.bounds.residual(truth, truth[0]),
+            np.abs(values - truth) / self.bounds.variance(truth, truth[0]),
         )
         return Grade(float(residuals.max() / truth[0]), float(excess.max()))
 
@@ -80,7 +81,22 @@ class Judge:
 
     def times(self, axes: Any) -> Any:
         """The covariance, or the centred kernel matrix, times `axes`."""
+        if self.square is None:
+            scores = self.scores(axes) / np.sqrt(self.data.shape[0] - 1)
+            return self.data.T @ scores - np.outer(self.mean, scores.sum(0))
         if self.problem.kind == "kernel":
-            images = self.data @ (axes - axes.mean(0))
+            images = self.square @ (axes - axes.mean(0))
             return images - images.mean(0)
-        return self.data.T @ self.scores(axes) / np.sqrt(self.data.shape[0] - 1)
+        return self.square @ axes
+
+
+def covariance(data: Any) -> Any:
+    rows, columns = data.shape
+    blocks = range(0, rows, BLOCK)
+    mean = sum(data[start : start + BLOCK].astype(float).sum(axis=0) for start in blocks) / rows
+    total = np.zeros((columns, columns))
+    for start in blocks:
+        block = data[start : start + BLOCK]
+        centred = (block.toarray() if issparse(block) else block) - mean
+        total += centred.T @ centred
+    return total / (rows - 1)

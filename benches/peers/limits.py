@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 
 from .problems import Problem
 
@@ -35,10 +36,16 @@ def least_work(problem: Problem, data: Any, answer: Mapping[str, Any]) -> dict[s
 
 def counts(problem: Problem, data: Any, steps: int) -> tuple[float, float]:
     (n, d), k, size = data.shape, problem.k, data.dtype.itemsize
+    if issparse(data):
+        stored = data.data.nbytes + data.indices.nbytes
+        if problem.kind == "transform":
+            return 2 * data.nnz * k, stored + size * n * k
+        if steps:
+            return 32 * data.nnz * steps, stored * steps
+        return (np.diff(data.indptr).astype(float) ** 2).sum(), stored
     if problem.kind == "transform":
+        n = problem.transformed or n
         return 2 * n * d * k, size * n * (d + k)
-    if problem.kind == "sparse":
-        return 32 * data.nnz * steps, 12 * data.nnz * steps
     if problem.kind == "kernel":
         return n * n * (d + 16 * steps), 4 * n * n * (steps + 1)
     if problem.kind == "robust":

@@ -8,14 +8,15 @@ from typing import NamedTuple
 from common.lab import Table
 
 from .contenders import Contender, ours, peers
+from .stopwatch import SLOWEST_MEMORY
 from .track import CORES, Start, Track
 
 # The seconds after which any call is stopped.
 TIME_LIMIT = 60.0
-# A heat is stopped at this many times the best right answer so far, plus the time to repeat a quick call.
+# A heat is stopped at this many times the best right answer so far, and a little more.
 PATIENCE, SPARE_SECONDS = 1.5, 0.5
-# A finalist is within this factor of the best peer.
-CLOSE = 1.4
+# Within these factors of the best peer, another is tried on other threads, and is a finalist.
+HOPEFUL, CLOSE = 2.0, 1.4
 
 
 class Effort(NamedTuple):
@@ -30,7 +31,12 @@ class Effort(NamedTuple):
 
 
 # A long race is less noisy, so less will do.
-EFFORTS = [Effort(0.05, 4, 5, 5), Effort(1.5, 2, 3, 3), Effort(float("inf"), 1, 3, 2)]
+EFFORTS = [
+    Effort(0.05, 3, 5, 3),
+    Effort(0.5, 2, 3, 3),
+    Effort(3.5, 1, 3, 2),
+    Effort(float("inf"), 1, 2, 1),
+]
 
 
 def effort(best: float) -> Effort:
@@ -68,10 +74,8 @@ def race(track: Track, variants: Sequence[str], rounds: int | None) -> list[Tabl
 def heats(track: Track, variant: str) -> tuple[list[Table], dict[Contender, float]]:
     """Times each peer once, and then the leading ones on other numbers of threads."""
     problem = track.problem
-    # SciPy's sparse products use one thread, which BLAS's idle ones only hinder.
-    usual = 1 if problem.kind == "sparse" else CORES
     field = peers(problem, track.data[problem.shape_of(variant)])
-    field = [replace(peer, threads=usual) for peer in field]
+    field = [replace(peer, threads=peer.threads or CORES) for peer in field]
     counts = sorted({CORES, max(1, CORES // 2), 1})
     rows: dict[Contender, Table] = {}
     seconds: dict[Contender, float] = {}
@@ -79,16 +83,24 @@ def heats(track: Track, variant: str) -> tuple[list[Table], dict[Contender, floa
         leaders = sorted((peer for peer in seconds if peer in field), key=seconds.__getitem__)
         # Until every setting has been tried, it is not known which lead.
         places = effort(min(seconds.values())).places if seconds and field[-1] in rows else 0
-        others = [replace(peer, threads=count) for peer in leaders[:places] for count in counts]
+        close = [
+            peer for peer in leaders[:places] if seconds[peer] <= HOPEFUL * seconds[leaders[0]]
+        ]
+        others = [replace(peer, threads=count) for peer in close for count in counts]
         untried = [peer for peer in dict.fromkeys(field + others) if peer not in rows]
         if not untried:
             return list(rows.values()), seconds
         # Until one is right there is no time to beat.
         pending = untried if seconds else untried[:1]
-        limit = PATIENCE * min(seconds.values()) + SPARE_SECONDS if seconds else TIME_LIMIT
+        limit = patience(rows[min(seconds, key=seconds.__getitem__)]) if seconds else TIME_LIMIT
         results = track.run([Start(peer, variant) for peer in pending], limit)
         rows |= zip(pending, results, strict=True)
         seconds = {peer: row["seconds"] for peer, row in rows.items() if row["status"] == "ok"}
+
+
+def patience(best: Table) -> float:
+    """The limit on a heat. A first call may also wait for as much memory as the `best` one needs."""
+    return float(PATIENCE * best["seconds"] + SPARE_SECONDS + best["peak_bytes"] / SLOWEST_MEMORY)
 
 
 def final(

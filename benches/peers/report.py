@@ -8,6 +8,8 @@ import pandas as pd
 from common.page import digits, duration, listing, save_figure, table
 from matplotlib.figure import Figure
 
+from .problems import VARIANTS
+
 WON, LOST = "#0072b2", "#e69f00"
 TICKS = [0.1, 0.2, 0.5, 1, 2, 3, 5, 10, 20, 50, 100]
 
@@ -33,8 +35,10 @@ class Duel(NamedTuple):
 
     def __str__(self) -> str:
         text = f"{self.ratio:.2f}×"
-        spread = f"({self.ratios.min():.2f} to {self.ratios.max():.2f})"
-        return f"{text} {spread}" if self.ratio >= 1 else f"**{text}** {spread}"
+        spread = f" ({self.ratios.min():.2f} to {self.ratios.max():.2f})"
+        return (text if self.ratio >= 1 else f"**{text}**") + (
+            spread if len(self.ratios) > 1 else ""
+        )
 
 
 def read(path: Path) -> Any:
@@ -64,7 +68,7 @@ def duel(rows: Any) -> Duel:
 
 def duels(problem: Any) -> list[Duel]:
     by_variant = {name: duel(rows) for name, rows in problem.groupby("variant")}
-    return [by_variant[name] for name in ("stated", "nearby", "fortran") if name in by_variant]
+    return [by_variant[name] for name in VARIANTS if name in by_variant]
 
 
 def progress(path: Path) -> str:
@@ -75,7 +79,13 @@ def progress(path: Path) -> str:
     )
 
 
-def chart(first: list[Duel], path: Path) -> None:
+def hardware(machine: Any) -> str:
+    """The processor's family, on which every ratio depends."""
+    name = f"{machine['cores']} cores of {machine.get('processor', machine['cpu'])}"
+    return f"{name}, with {listing(machine['extensions'])}" if machine.get("extensions") else name
+
+
+def chart(first: list[Duel], machine: Any, path: Path) -> None:
     figure = Figure(figsize=(9, 1.3 + 0.31 * len(first)), layout="constrained")
     axes = figure.subplots()
     for place, each in enumerate(first):
@@ -92,12 +102,20 @@ def chart(first: list[Duel], path: Path) -> None:
     axes.set_ylim(len(first) - 0.4, -0.6)
     axes.minorticks_off()
     axes.spines[["top", "right"]].set_visible(False)
-    axes.set_title("Beyond 1×, pcalab is faster. Lines span the rounds.", size=10)
+    title = f"On {hardware(machine)}\nBeyond 1×, pcalab is faster. Lines span the rounds."
+    figure.suptitle(title, size=10)
     save_figure(figure, path)
 
 
-def ratios_section(races: list[list[Duel]]) -> list[str]:
+def ratios_section(races: list[list[Duel]], machine: Any) -> list[str]:
     every = [each for race in races for each in race]
+    variants = [name for name in VARIANTS if any(each.own["variant"] == name for each in every)]
+
+    def line(race: list[Duel]) -> list[object]:
+        by_variant = {each.own["variant"]: each for each in race}
+        cells = (by_variant.get(name, "") for name in variants)
+        return [race[0].own["title"], race[0].own["k"], *cells]
+
     ratios = [each.ratio for each in every]
     lost = [f"{each.own['title']} ({each.own['variant']})" for each in every if each.ratio < 1]
     losses = f" It is slower on {listing(lost)}, in bold below." if lost else ""
@@ -107,11 +125,11 @@ def ratios_section(races: list[list[Duel]]) -> list[str]:
             f"pcalab is faster than the best peer in {len(every) - len(lost)} of {len(every)} races. "
             f"The ratios run from {digits(min(ratios), 3)}× to {digits(max(ratios), 3)}×.{losses}\n"
         ),
-        "A ratio is the median over the rounds, with its range.\n",
-        table(
-            ["problem", "k", *(each.own["variant"] for each in races[0])],
-            ([race[0].own["title"], race[0].own["k"], *race] for race in races),
+        (
+            f"Every ratio is from {hardware(machine)}; another processor gives others. It is the "
+            "median over the rounds, with its range if there were several.\n"
         ),
+        table(["problem", "k", *variants], map(line, races)),
     ]
 
 
@@ -131,7 +149,7 @@ def times_section(first: list[Duel], results: Any) -> list[str]:
         (
             "Each pair is pcalab's figure and the best peer's. The error is the largest ‖Cv − λv‖/λ₁, "
             "or the relative error of the low-rank part or the scores. Memory is the growth of the "
-            "resident set, with the answer; for a quick call, which is repeated, with two answers.\n"
+            "resident set, in one call, with the answer.\n"
         ),
         table(
             ["problem", "best peer", "threads", "time", "error", "peak memory"],
@@ -178,7 +196,8 @@ def limits_section(first: list[Duel], machine: Any) -> list[str]:
             "taken as twice that in `f32`, and memory is read at "
             f"{machine['bytes_per_second'] / 1e9:.0f} GB/s. A share counts only the work that the "
             "method cannot do without, over the time of the whole call. OpenBLAS is itself short "
-            "of the processor's peak, so a share can pass 100%.\n"
+            "of the processor's peak, and products of small integers are quicker than those of "
+            "floats, so a share can pass 100%.\n"
         ),
         table(["problem", "backend", "arithmetic", "memory"], (line(each.own) for each in first)),
     ]
@@ -189,11 +208,11 @@ def write(folder: Path) -> None:
     machine = json.loads((folder / "manifest.json").read_text())
     races = [duels(rows) for _, rows in results.groupby("problem", sort=False)]
     first = [race[0] for race in races]
-    chart(first, folder / "ratios.svg")
+    chart(first, machine, folder / "ratios.svg")
     versions = [f"{name} {number}" for name, number in machine["packages"].items()]
     page = [
         METHOD,
-        *ratios_section(races),
+        *ratios_section(races, machine),
         *times_section(first, results),
         *threads_section(results),
         *limits_section(first, machine),

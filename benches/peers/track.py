@@ -1,21 +1,31 @@
 """Runs contenders on one problem through `pcalab sweep`, and has NumPy check their answers."""
 
 import os
+import subprocess
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from common.lab import ADAPTERS, Lab, Table, save, section, words
+from scipy import sparse
 
 from .contenders import Contender
 from .judge import Judge
 from .limits import least_work
 from .problems import Problem, Shape
+from .processor import processor
 
 CORES = len(os.sched_getaffinity(0))
+# A sweep copies its data and finds its own reference, which takes longer than the race. So beyond this
+# many cells it gets only the first rows, and its verdict is not used.
+LIGHT = 10**7
+# The seconds after which a sweep stops an entrant. One that is merely slow has stopped itself by then.
+STUCK = 300.0
+DTYPES = {"float64": "f64", "float32": "f32", "uint8": "u8"}
 
 
 @dataclass(frozen=True)
@@ -41,8 +51,22 @@ class Track:
         self.lab = Lab(command, folder / "solvers.toml")
         shapes = dict.fromkeys(map(problem.shape_of, variants))
         self.data = {shape: problem.make(shape) for shape in shapes}
-        self.files = {shape: save(self.data[shape], folder / size(shape)) for shape in shapes}
         self.judges = {shape: Judge(problem, self.data[shape]) for shape in shapes}
+        self.sources = {variant: self.write_source(variant) for variant in variants}
+        self.is_light = problem.shape[0] * problem.shape[1] <= LIGHT
+        shown = None if self.is_light else problem.k + 1
+        self.files = {
+            shape: save(self.data[shape][:shown], folder / size(shape)) for shape in shapes
+        }
+
+    def write_source(self, variant: str) -> str:
+        """Saves the data as the entrants get it, in its own type and layout, and names the file."""
+        data, by_columns = self.data[self.problem.shape_of(variant)], variant == "fortran"
+        if sparse.issparse(data):
+            sparse.save_npz(self.folder / variant, data.tocsc() if by_columns else data, False)
+            return f"{variant}.npz"
+        np.save(self.folder / variant, np.asfortranarray(data) if by_columns else data)
+        return f"{variant}.npy"
 
     def run(self, starts: Sequence[Start], time_limit: float) -> list[Table]:
         """A row for each of the `starts`. Those on the same data are made in the order given."""
@@ -50,11 +74,11 @@ class Track:
         tables = []
         for shape, file in self.files.items():
             backends = [
-                self.backend(start, ticket)
+                self.backend(start, ticket) | {"limit": time_limit}
                 for ticket, start in enumerate(starts)
                 if self.problem.shape_of(start.variant) == shape
             ]
-            options = {"k": min(self.problem.k, shape[1]), "repeats": 1, "time_limit": time_limit}
+            options = {"k": min(self.problem.k, shape[1]), "repeats": 1, "time_limit": STUCK}
             if backends:
                 tables.append({"file": file, **options, "backends": backends})
         results = self.lab.sweep(tables, self.folder, "--fresh", "--quiet").set_index("set.ticket")
@@ -70,16 +94,25 @@ class Track:
             adapter = adapters[start.contender.solver]
             variables = {
                 "RACE_ADAPTER": str(ADAPTERS / adapter["python"]),
-                "RACE_ANSWERS": str(self.folder.absolute()),
+                "RACE_FOLDER": str(self.folder.absolute()),
                 "SKLEARN_ASSUME_FINITE": "1",
             }
+            if start.contender.solver == "mkl":
+                variables["LD_PRELOAD"] = str(self.any_vendor)
             entrant = {"python": f"{Path(__file__).with_name('entrant.py')}:run", "env": variables}
             sections[start.solver] = section(f"[{start.solver}]", adapter | entrant)
         self.lab.solvers.write_text("\n".join(sections.values()))
 
+    @cached_property
+    def any_vendor(self) -> Path:
+        """A library that gives MKL its best kernels on any maker's processor."""
+        source, library = Path(__file__).with_name("any_vendor.c"), self.folder / "any_vendor.so"
+        subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source], check=True)
+        return library.absolute()
+
     def backend(self, start: Start, ticket: int) -> Table:
         table: Table = {"name": start.solver, "threads": start.contender.threads, "ticket": ticket}
-        table["by_columns"] = start.variant == "fortran"
+        table["source"] = self.sources[start.variant]
         if self.problem.kind == "transform":
             table["transformed"] = self.timed_shape(start)[0]
         if self.problem.kind == "kernel":
@@ -98,27 +131,32 @@ class Track:
             "title": self.problem.title.format("{:,} × {:,}".format(*self.timed_shape(start))),
             "variant": start.variant,
             "shape": size(self.timed_shape(start)),
-            "dtype": result["dtype"],
+            "dtype": DTYPES[self.data[shape].dtype.name],
             "k": result["k"],
             "round": start.round,
             "library": contender.library,
             "settings": words(dict(contender.settings)),
             "threads": contender.threads,
+            "processor": processor(),
         }
         kept = self.folder / f"{result.name}.npz"
         if np.isnan(result["seconds"]):
             kept.unlink(missing_ok=True)
-            return row | {"status": result["status"], "reason": result["reason"]}
+            # That signal is how a stopwatch ends a call.
+            reason = (
+                "it was stopped as too slow" if "SIGALRM" in result["reason"] else result["reason"]
+            )
+            return row | {"status": result["status"], "reason": reason}
         with np.load(kept) as archive:
             answer = dict(archive)
         kept.unlink()
         grade = self.judges[shape].grade(answer)
         row["status"] = "ok" if grade.excess <= 1 else "inaccurate"
         row |= {"seconds": result["seconds"], "peak_bytes": result["peak_bytes"]} | grade._asdict()
-        if self.problem.kind not in ("transform", "robust"):
+        if self.is_light and self.problem.kind not in ("transform", "robust"):
             row["sweep_status"] = result["status"]
         if contender.library == "pcalab":
-            row |= least_work(self.problem, self.data[shape][: self.problem.transformed], answer)
+            row |= least_work(self.problem, self.data[shape], answer)
         return row
 
 
