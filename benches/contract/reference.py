@@ -22,10 +22,11 @@ class Answer(NamedTuple):
 class Reference:
     def __init__(self, problem: Problem) -> None:
         rows, given = prepared(problem)
-        # The R of tall data has the same singular values and axes.
-        short = np.linalg.qr(rows, "r") if len(rows) > rows.shape[1] else rows
-        _, roots, self.axes = np.linalg.svd(short, full_matrices=False)
-        self.values = roots**2
+        # LAPACK's errors add up on equal entries, to about 30·ε·σ₁. Along the first axes the columns are graded,
+        # so a second SVD finds the small values too.
+        first = right_svd(rows)[1]
+        roots, turn = right_svd(rows @ first.T)
+        self.values, self.axes = roots**2, turn @ first
         # Rounding each entry by ε of itself moves no singular value by more than ε times this.
         self.mass = float(np.linalg.norm(given))
 
@@ -74,6 +75,12 @@ class Reference:
             bounds.epsilon * self.mass < VISIBLE_SINE * gaps
         )
         return np.where(is_fixed, np.minimum(allowed, VISIBLE_SINE), allowed)
+
+
+def right_svd(rows: Any) -> tuple[Any, Any]:
+    """The singular values and the axes. Those of tall data are those of its R."""
+    short = np.linalg.qr(rows, "r") if len(rows) > rows.shape[1] else rows
+    return np.linalg.svd(short, full_matrices=False)[1:]
 
 
 def prepared(problem: Problem) -> tuple[Any, Any]:

@@ -101,11 +101,12 @@ def for_dense(data: Any, k: int) -> list[Contender]:
 def for_sparse(data: Any, k: int) -> list[Contender]:
     # SciPy's sparse products use one thread, which BLAS's idle ones only hinder.
     iterative = [replace(each, threads=1) for each in by_lanczos(data, k)]
-    iterative += [entry("scranpy", extra_work=extra) for extra in (7, k)]
+    # With more spare vectors it stops further inside its own tolerance, which is too loose for f64.
+    iterative.append(entry("scranpy", extra_work=7 if data.dtype == np.float32 else k))
     if data.shape[1] > NARROW:
         return iterative
-    dense = [entry("numpy", copy=False, top=top).converting(data.dtype) for top in (True, False)]
-    return [*dense, *iterative, entry("sklearn", svd_solver="covariance_eigh")]
+    dense = entry("numpy", copy=False, top=True).converting(data.dtype)
+    return [dense, *iterative, entry("sklearn", svd_solver="covariance_eigh")]
 
 
 def for_kernel(data: Any) -> list[Contender]:
