@@ -4,6 +4,7 @@
 //! argument, so tests can try every one that the machine has.
 
 pub mod gather;
+pub mod integer;
 pub mod lanes;
 mod lookahead;
 pub mod pack;
@@ -13,6 +14,7 @@ pub mod products;
 pub mod r_factor;
 pub mod runs;
 pub mod sort;
+pub mod strips;
 pub mod sums;
 pub mod unpack;
 pub mod weigh;

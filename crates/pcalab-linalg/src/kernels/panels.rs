@@ -1,13 +1,19 @@
 //! The memory layout that the kernels share.
 
 use std::ops::Range;
+use std::sync::atomic::{Ordering, compiler_fence};
 
 use faer::{Mat, MatRef};
+use pulp::Arch;
+use rayon::prelude::*;
 
 use super::lanes::Lanes;
+use crate::simd::vectorized_for;
 
 /// Rows are padded with zeros to a multiple of this, the height of the tallest register tile.
 pub const ROW_GROUP: usize = 8;
+/// The entries whose sum repays the waking of a thread.
+const NUMBERS_A_THREAD: usize = if cfg!(test) { 64 } else { 1 << 16 };
 
 /// A matrix cut into panels one cache line wide, each stored row after row.
 ///
@@ -94,14 +100,15 @@ impl<W: Lanes> Panels<W> {
         self.storage[self.start + line * W::LINE + column % W::LINE].into()
     }
 
-    /// Shortens the matrix, for the last block of a pass.
-    pub fn truncate(&mut self, rows: usize) {
+    /// Takes another height, up to the one that it was made with. Any new rows are left to be filled in.
+    pub fn set_rows(&mut self, rows: usize) {
+        assert!(rows < self.stride);
         if rows < self.rows {
             for panel in 0..self.panel_count() {
                 self.panel_mut(panel)[rows..].fill(bytemuck::Zeroable::zeroed());
             }
-            self.rows = rows;
         }
+        self.rows = rows;
     }
 
     /// Takes another width, up to the one that it was made with. The entries are left to be filled in.
@@ -145,16 +152,23 @@ impl<W: Lanes> Panels<W> {
 
     /// Adds a matrix of the same shape.
     pub fn plus(mut self, other: Self) -> Self {
-        let terms = &other.storage[other.start..];
-        for (sum, &term) in self.storage[self.start..].iter_mut().zip(terms) {
-            *sum = *sum + term;
-        }
+        let sums = self.storage[self.start..].par_chunks_mut(NUMBERS_A_THREAD);
+        let terms = other.storage[other.start..].par_chunks(NUMBERS_A_THREAD);
+        sums.zip(terms).for_each(|(sums, terms)| {
+            sums.iter_mut().zip(terms).for_each(|(sum, &term)| *sum = *sum + term);
+        });
         self
     }
 
     #[inline(always)]
     pub fn panel(&self, index: usize) -> &[W::Line] {
         &self.as_ref().lines[index * self.stride..][..self.rows]
+    }
+
+    /// A panel with its rows of padding.
+    #[inline(always)]
+    pub fn padded_panel(&self, index: usize) -> &[W::Line] {
+        &self.as_ref().lines[index * self.stride..][..self.rows.next_multiple_of(ROW_GROUP)]
     }
 
     #[inline(always)]
@@ -186,6 +200,30 @@ impl<W: Lanes> Panels<W> {
             PanelsRef { lines: panel, stride, rows, columns: W::LINE },
             PanelsMut { lines: rest, stride, rows, columns },
         )
+    }
+}
+
+impl Panels<f32> {
+    /// Copies in a `tile`, rounded, from a row and a column on. The column starts a panel.
+    pub fn narrow<W: Lanes>(&mut self, arch: Arch, tile: &Panels<W>, (top, left): (usize, usize)) {
+        vectorized_for(
+            arch,
+            #[inline(always)]
+            || {
+                for panel in 0..tile.panel_count() {
+                    let column = left + panel * W::LINE;
+                    let lines = &mut self.panel_mut(column / f32::LINE)[top..];
+                    for (line, from) in lines.iter_mut().zip(tile.panel(panel)) {
+                        let rounded = f32::line(|lane| {
+                            from.as_ref().get(lane).map_or(0.0, |&entry| entry.into() as f32)
+                        });
+                        line[column % f32::LINE..][..W::LINE].copy_from_slice(&rounded[..W::LINE]);
+                        // The fence keeps the compiler from forming its own vectors across the rows.
+                        compiler_fence(Ordering::SeqCst);
+                    }
+                }
+            },
+        );
     }
 }
 

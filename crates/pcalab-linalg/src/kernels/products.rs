@@ -5,12 +5,12 @@ use std::sync::atomic::{Ordering, compiler_fence};
 
 use bytemuck::Zeroable;
 use pulp::{Simd, WithSimd};
-use rayon::prelude::*;
 
 use super::Core;
 use super::lanes::Lanes;
 use super::lookahead::Lookahead;
 use super::panels::{PanelsMut, PanelsRef, ROW_GROUP};
+use super::strips::{Part, Strip, Strips};
 
 /// Vectors across a register tile. With 8 rows that is 24 of 32 registers; with 4, 12 of 16.
 pub(super) const TILE_VECTORS: usize = 3;
@@ -18,50 +18,44 @@ pub(super) const TILE_VECTORS: usize = 3;
 const SHORT: usize = ROW_GROUP / 2;
 /// Terms summed in registers at a time, so that a strip of B stays in the first-level cache.
 const DEPTH: usize = if cfg!(test) { 16 } else { 128 };
-/// Columns of A met at a time by each strip of B, so that they stay in the second-level cache.
-const BAND: usize = if cfg!(test) { 32 } else { 1024 };
 
-/// Which entries of a product are wanted.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Part {
-    Whole,
-    /// Entries over the diagonal may be left out. The ragged edge of a square then lies along its rows,
-    /// which a tile can take a few at a time, and not along its vectors.
-    Lower,
+/// The columns in a strip of a cross product, which is one register tile of the widest vectors.
+pub const fn strip_width<W: Lanes>() -> usize {
+    TILE_VECTORS * W::LINE
 }
 
-/// `sum += aᵀ·b`, with strips of `sum` shared among threads if `parallel`.
+/// `sum += aᵀ·b`.
 pub fn add_cross_product<W: Lanes>(
     core: &mut Core,
     sum: PanelsMut<'_, f64>,
     a: PanelsRef<'_, W>,
     b: PanelsRef<'_, W>,
-    part: Part,
-    parallel: bool,
 ) {
-    assert!(a.rows == b.rows && sum.rows >= a.columns);
-    assert!(sum.columns >= b.columns.next_multiple_of(W::LINE));
-    let (width, stride) = (TILE_VECTORS * W::LINE, sum.stride);
-    let strip_lines = width / f64::LINE * stride;
-    let strips = b.columns.div_ceil(width);
-    for band in (0..a.columns).step_by(BAND) {
-        let strip = |core: &mut Core, (index, sum): (usize, &mut [[f64; 8]])| {
-            let columns = index * width..b.columns.min((index + 1) * width);
-            let first_row = if part == Part::Lower { band.max(columns.start) } else { band };
-            let (rows, ahead) = (first_row..a.columns.min(band + BAND), &mut core.ahead);
-            core.arch.dispatch(CrossStrip { sum, stride, a, b, rows, columns, part, ahead });
-        };
-        if parallel {
-            let strips = sum.lines.par_chunks_mut(strip_lines).take(strips).enumerate();
-            strips.for_each_init(|| Core::new(core.arch), strip);
-        } else {
-            sum.lines
-                .chunks_mut(strip_lines)
-                .take(strips)
-                .enumerate()
-                .for_each(|each| strip(core, each));
-        }
-    }
+    let shape = (a.columns, b.columns);
+    let strips = Strips { shape, width: strip_width::<W>(), part: Part::Whole, is_shared: false };
+    strips.for_each(core, sum, |core, strip| add_cross_strip(core, strip, a, b));
+}
+
+/// Adds its part of aᵀ·b to a `strip`.
+pub fn add_cross_strip<W: Lanes>(
+    core: &mut Core,
+    strip: &mut Strip<'_>,
+    a: PanelsRef<'_, W>,
+    b: PanelsRef<'_, W>,
+) {
+    assert!(a.rows == b.rows && strip.rows.end <= a.columns && strip.columns.end <= b.columns);
+    let Strip { sum, stride, rows, columns, part } = strip;
+    let (rows, columns, ahead) = (rows.clone(), columns.clone(), &mut core.ahead);
+    core.arch.dispatch(CrossStrip {
+        sum,
+        stride: *stride,
+        a,
+        b,
+        rows,
+        columns,
+        part: *part,
+        ahead,
+    });
 }
 
 /// `sum += a·b`, over the columns of `sum`.

@@ -13,7 +13,7 @@ use super::Core;
 use super::lanes::Lanes;
 use super::panels::Panels;
 use super::partial::WIDEST;
-use super::products::{Part, add_cross_product, add_product};
+use super::products::{add_cross_product, add_product};
 use crate::simd::vectorized_for;
 
 /// R in `f64`, however the blocks are stored, since it sums over all of them.
@@ -62,14 +62,7 @@ impl<W: Lanes> RFactor<W> {
                 continue;
             }
             let (tails, rest) = block.split(index);
-            add_cross_product(
-                core,
-                self.overlaps.as_mut(),
-                tails,
-                rest.as_ref(),
-                Part::Whole,
-                false,
-            );
+            add_cross_product(core, self.overlaps.as_mut(), tails, rest.as_ref());
             vectorized_for(
                 arch,
                 #[inline(always)]

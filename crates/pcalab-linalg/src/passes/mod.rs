@@ -3,6 +3,7 @@
 //! Each pass is carried out in one of three ways: on [`packed`] tiles, which serves any source; on
 //! tiles read [`in_place`], where that is quicker; or on the stored entries of [`sparse`] data.
 
+mod gram;
 mod in_place;
 mod packed;
 mod sparse;
@@ -15,7 +16,7 @@ use faer::{Mat, MatMut, MatRef};
 use pulp::Arch;
 use rayon::prelude::*;
 
-pub use self::packed::affordable_grams;
+pub use self::gram::{ByteRange, ExactSums, RoundedGram, affordable_grams};
 use self::sparse::SparsePasses;
 pub use self::triangle::r_factor_of;
 use crate::column_transform::ColumnTransform;
@@ -148,8 +149,8 @@ impl<'a> Shifted<'a> {
             return (passes.gram(), passes.column_sums());
         }
         match self.precision {
-            Precision::F32 => packed::gram::<f32>(self),
-            Precision::F64 => packed::gram::<f64>(self),
+            Precision::F32 => gram::gram::<f32>(self),
+            Precision::F64 => gram::gram::<f64>(self),
         }
     }
 

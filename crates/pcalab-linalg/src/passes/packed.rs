@@ -3,12 +3,11 @@
 use faer::{Mat, MatMut, MatRef};
 
 use super::Shifted;
-use super::walk::{DEEP, Place, Walk};
-use crate::dense::fill;
+use super::walk::{Place, Walk};
 use crate::kernels::Core;
 use crate::kernels::lanes::Lanes;
 use crate::kernels::panels::Panels;
-use crate::kernels::products::{Part, add_cross_product, add_product};
+use crate::kernels::products::{add_cross_product, add_product};
 use crate::kernels::sums::ColumnSums;
 use crate::kernels::unpack::unpack;
 use crate::source::Real;
@@ -28,36 +27,6 @@ pub fn column_sums<W: Lanes>(matrix: &Shifted<'_>) -> ColumnSums {
     walk.reduce(matrix.threads(0), SUMS_A_COLUMN, summarize, ColumnSums::merge)
 }
 
-pub fn gram<W: Lanes>(matrix: &Shifted<'_>) -> (Mat<f64>, ColumnSums) {
-    let columns = matrix.shape().1;
-    let walk = Walk::<W>::by_rows(*matrix);
-    // Each thread sums its own rows into its own d × d matrix, unless those would be large beside
-    // the data: then there are fewer matrices, and several threads share the work on each.
-    let threads = matrix.threads(columns);
-    let matrices = affordable_grams(matrix.shape()).clamp(1, threads);
-    let is_shared = matrices < threads;
-    let summarize = |rows| {
-        let mut lower = Panels::accumulator::<W>(columns, columns);
-        let mut sums = ColumnSums::zeros(columns);
-        walk.for_each(rows, 1, |core, block, place| {
-            sums.add_block(core, block, 0, matrix.row_roots(place.top));
-            let block = block.as_ref();
-            add_cross_product(core, lower.as_mut(), block, block, Part::Lower, is_shared);
-        });
-        (lower, sums)
-    };
-    let (lower, sums) =
-        walk.reduce(matrices, columns, summarize, |(lower, sums), (other_lower, other_sums)| {
-            (lower.plus(other_lower), sums.merge(other_sums))
-        });
-    (fill(columns, columns, |i, j| lower.get(i.max(j), i.min(j))), sums)
-}
-
-/// How many d × d matrices fit in an eighth of the data. Any smaller than a block of rows count as free.
-pub fn affordable_grams((rows, columns): (usize, usize)) -> usize {
-    if columns >= DEEP { rows / (8 * columns) } else { usize::MAX }
-}
-
 /// The first sweep over a block B forms Y = B·`vectors`, and the second adds YᵀB to the sum.
 pub fn gram_times<W: Lanes>(matrix: &Shifted<'_>, vectors: MatRef<'_, f64>) -> Mat<f64> {
     let (columns, count) = vectors.shape();
@@ -72,7 +41,7 @@ pub fn gram_times<W: Lanes>(matrix: &Shifted<'_>, vectors: MatRef<'_, f64>) -> M
             } else {
                 let sum = sum.columns_from(place.columns.start);
                 let image = image.rows.as_ref();
-                add_cross_product(core, sum, image, tile.as_ref(), Part::Whole, false);
+                add_cross_product(core, sum, image, tile.as_ref());
             }
         });
         sum
@@ -144,7 +113,7 @@ impl<'a, W: Lanes> Image<'a, W> {
         place: &Place,
     ) -> Option<&mut Panels<W>> {
         if place.columns.start == 0 {
-            self.rows.truncate(tile.rows());
+            self.rows.set_rows(tile.rows());
             self.rows.clear();
         }
         let vectors = self.vectors.some_rows(place.columns.clone());

@@ -10,7 +10,7 @@ use crate::random::Random;
 use crate::simd::instruction_sets;
 use crate::source::{ElementType, Elements, Real, Source};
 
-const SHAPES: [(usize, usize); 10] = [
+pub(super) const SHAPES: [(usize, usize); 10] = [
     (1, 1),
     (3, 2),
     (7, 8),
@@ -23,7 +23,7 @@ const SHAPES: [(usize, usize); 10] = [
     (83, 151),
 ];
 
-fn plain_product(a: MatRef<'_, f64>, b: MatRef<'_, f64>) -> Mat<f64> {
+pub(super) fn plain_product(a: MatRef<'_, f64>, b: MatRef<'_, f64>) -> Mat<f64> {
     Mat::from_fn(a.nrows(), b.ncols(), |i, j| (0..a.ncols()).map(|p| a[(i, p)] * b[(p, j)]).sum())
 }
 

@@ -37,6 +37,13 @@ pub struct Walk<'a, W> {
     width: usize,
 }
 
+/// Room for a packed tile.
+pub struct Tile<W> {
+    pub panels: Panels<W>,
+    /// Entries that have to be decoded pass through here.
+    decoded: Vec<W>,
+}
+
 /// Where a tile lies.
 #[derive(Clone, Debug)]
 pub struct Place {
@@ -101,19 +108,39 @@ impl<'a, W: Lanes> Walk<'a, W> {
         sweeps: usize,
         mut visit: impl FnMut(&mut Core, &mut Panels<W>, &Place),
     ) {
-        let width = self.width.min(self.matrix.shape().1);
-        let mut tile = Panels::zeros(self.height.min(rows.len()), width);
-        let mut decoded = Vec::new();
+        let mut tile = self.new_tile();
         self.for_each_part(rows, sweeps, |core, part, place| {
             // A block that is not cut is still packed from its first sweep.
             if self.cuts_blocks() || place.sweep == 0 {
-                tile.truncate(part.shape().0);
-                let panels = tile.with_columns(place.columns.len());
-                self.packer.pack(core.arch, panels, part, place.corner(), &mut decoded);
-                self.weigh(&mut tile, place);
+                self.pack(&mut tile, part, place);
             }
-            visit(core, &mut tile, place);
+            visit(core, &mut tile.panels, place);
         });
+    }
+
+    pub fn new_tile(&self) -> Tile<W> {
+        let (rows, columns) = self.matrix.shape();
+        let panels = Panels::zeros(self.height.min(rows), self.width.min(columns));
+        Tile { panels, decoded: Vec::new() }
+    }
+
+    /// Packs each part of a few `rows` into `tile` in turn, and hands it to `visit` with the place of its
+    /// first entry among those rows. Fetching them from memory is left to the caller.
+    pub fn pack_each(
+        &self,
+        tile: &mut Tile<W>,
+        rows: Range<usize>,
+        mut visit: impl FnMut(&Panels<W>, (usize, usize)),
+    ) {
+        let total = self.matrix.shape().1;
+        for top in rows.clone().step_by(self.height) {
+            let block = self.matrix.source.rows(top..rows.end.min(top + self.height));
+            for left in (0..total).step_by(self.width) {
+                let columns = left..total.min(left + self.width);
+                self.pack(tile, block.columns(columns.clone()), &Place { top, columns, sweep: 0 });
+                visit(&tile.panels, (top - rows.start, left));
+            }
+        }
     }
 
     /// Hands `visit` each tile of `rows` where it lies, going over each block `sweeps` times. The walk
@@ -131,8 +158,7 @@ impl<'a, W: Lanes> Walk<'a, W> {
         });
     }
 
-    /// Summarises ranges of rows on up to `threads` threads, and merges the summaries in a fixed tree.
-    /// `summary_rows` is the size of a summary, in rows of data.
+    /// [`reduce_rows`] for the blocks of this walk.
     pub fn reduce<A: Send>(
         &self,
         threads: usize,
@@ -140,12 +166,7 @@ impl<'a, W: Lanes> Walk<'a, W> {
         summarize: impl Fn(Range<usize>) -> A + Sync,
         merge: impl Fn(A, A) -> A + Sync,
     ) -> A {
-        let rows = self.matrix.shape().0;
-        let threads = threads.min(rows / summary_rows.max(ROW_GROUP)).max(1);
-        let rows_a_leaf = BLOCKS_A_LEAF * self.matrix.every * self.height.max(summary_rows);
-        let leaves = rows.div_ceil(rows_a_leaf).max(1).next_multiple_of(threads);
-        let leaf = |index: usize| summarize(rows * index / leaves..rows * (index + 1) / leaves);
-        merge_pairwise(0..leaves, threads > 1, &leaf, &merge)
+        reduce_rows(&self.matrix, self.height, threads, summary_rows, summarize, merge)
     }
 
     /// Whether a block is more than one tile.
@@ -153,13 +174,23 @@ impl<'a, W: Lanes> Walk<'a, W> {
         self.width < self.matrix.shape().1
     }
 
-    /// Multiplies each sample in a packed `tile` by the root of its weight, if there are weights.
-    fn weigh(&self, tile: &mut Panels<W>, place: &Place) {
+    /// Packs the `part` of the source at a `place`, and multiplies each sample by the root of any weight.
+    fn pack(&self, tile: &mut Tile<W>, part: Source<'_>, place: &Place) {
+        let Tile { panels, decoded } = tile;
+        let arch = self.matrix.arch;
+        panels.set_rows(part.shape().0);
+        self.packer.pack(
+            arch,
+            panels.with_columns(place.columns.len()),
+            part,
+            place.corner(),
+            decoded,
+        );
         let Some(roots) = self.matrix.roots else { return };
         if self.matrix.transposed {
-            weigh_columns(self.matrix.arch, tile, &roots[place.columns.clone()]);
+            weigh_columns(arch, panels, &roots[place.columns.clone()]);
         } else {
-            weigh_rows(self.matrix.arch, tile, &roots[place.top..]);
+            weigh_rows(arch, panels, &roots[place.top..]);
         }
     }
 
@@ -174,7 +205,7 @@ impl<'a, W: Lanes> Walk<'a, W> {
         let total = source.shape().1;
         let part = |top: usize, left: usize| {
             let block = source.rows(top.min(rows.end)..rows.end.min(top + self.height));
-            block.transposed().rows(left..total.min(left + self.width)).transposed()
+            block.columns(left..total.min(left + self.width))
         };
         let is_cut = self.cuts_blocks();
         let step = self.height * self.matrix.every;
@@ -199,6 +230,24 @@ impl<'a, W: Lanes> Walk<'a, W> {
             }
         }
     }
+}
+
+/// Summarises ranges of rows on up to `threads` threads, and merges the summaries in a fixed tree. A
+/// block has `height` rows, and a summary is as large as `summary_rows` rows of data.
+pub fn reduce_rows<A: Send>(
+    matrix: &Shifted<'_>,
+    height: usize,
+    threads: usize,
+    summary_rows: usize,
+    summarize: impl Fn(Range<usize>) -> A + Sync,
+    merge: impl Fn(A, A) -> A + Sync,
+) -> A {
+    let rows = matrix.shape().0;
+    let threads = threads.min(rows / summary_rows.max(ROW_GROUP)).max(1);
+    let rows_a_leaf = BLOCKS_A_LEAF * matrix.every * height.max(summary_rows);
+    let leaves = rows.div_ceil(rows_a_leaf).max(1).next_multiple_of(threads);
+    let leaf = |index: usize| summarize(rows * index / leaves..rows * (index + 1) / leaves);
+    merge_pairwise(0..leaves, threads > 1, &leaf, &merge)
 }
 
 /// Merges the summaries of `leaves` in a balanced tree, whose shape does not depend on the threads.

@@ -175,7 +175,7 @@ impl Steps<'_> {
             let pass = self.dense_pass(constants.gram_stream_readings, operations, threads);
             return self.moments() + pass + filling + Cost::numbers(square);
         }
-        let affordable = affordable_grams((job.rows, job.columns));
+        let affordable = affordable_grams((job.rows, job.columns), job.precision.bytes());
         let readings = if affordable < threads {
             constants.gram_readings_shared
         } else {
