@@ -11,7 +11,7 @@ use pcalab_eval::Calibration;
 use pcalab_linalg::dense::{fill, orthonormalize, product};
 use pcalab_linalg::factor::{eigen_by_svd, leading_eigen, symmetric_eigen};
 use pcalab_linalg::random::Random;
-use pcalab_linalg::{ColumnTransform, Shifted};
+use pcalab_linalg::{ByteRange, ColumnTransform, Shifted};
 
 use crate::trial::{Step, Trial};
 
@@ -44,6 +44,12 @@ pub fn seconds(trial: &Trial, random: &mut Random) -> Result<f64> {
         Step::Gram => time_pass(trial, random, |data| data.gram()),
         // Sparse data needs its means first, and the model counts that pass as part of the step.
         Step::SparseGram => time_pass(trial, random, |data| (data.column_sums(), data.gram())),
+        Step::ExactGram => {
+            let bytes = |i: usize, j: usize| ((i * j) % 251) as f64;
+            let transposed = Stored::from_fn(trial.job.precision, (columns, rows), bytes);
+            time(|| Ok(ByteRange::Unsigned.sums(transposed.source().transposed())))
+        }
+        Step::RoundedGram => time_pass(trial, random, |data| data.rounded_gram(0)),
         Step::RFactor => time_pass(trial, random, |data| data.r_factor(None)),
         Step::Product => {
             let left = dense(rows, columns);

@@ -25,6 +25,8 @@ pub enum Step {
     SparseGramTimes,
     Gram,
     SparseGram,
+    ExactGram,
+    RoundedGram,
     /// A whole fit of a stream, whose backend only forms AᵀA.
     StreamedGram,
     RFactor,
@@ -37,7 +39,7 @@ pub enum Step {
 }
 
 impl Step {
-    pub const ALL: [Self; 16] = [
+    pub const ALL: [Self; 18] = [
         Self::Bookkeeping,
         Self::Moments,
         Self::Times,
@@ -46,6 +48,8 @@ impl Step {
         Self::SparseGramTimes,
         Self::Gram,
         Self::SparseGram,
+        Self::ExactGram,
+        Self::RoundedGram,
         Self::StreamedGram,
         Self::RFactor,
         Self::Product,
@@ -61,7 +65,16 @@ impl Step {
     }
 
     fn runs_in_f32_too(self) -> bool {
-        matches!(self, Self::Moments | Self::Times | Self::GramTimes | Self::Gram | Self::RFactor)
+        matches!(
+            self,
+            Self::Moments
+                | Self::Times
+                | Self::GramTimes
+                | Self::Gram
+                | Self::ExactGram
+                | Self::RoundedGram
+                | Self::RFactor
+        )
     }
 }
 
@@ -115,6 +128,8 @@ impl Trial {
             Step::Times | Step::SparseTimes => steps.times(count),
             Step::GramTimes | Step::SparseGramTimes => steps.gram_times(count),
             Step::Gram | Step::SparseGram => steps.gram(),
+            Step::ExactGram => steps.exact_gram(),
+            Step::RoundedGram => steps.rounded_gram(),
             Step::StreamedGram => steps.bookkeeping() + steps.gram(),
             Step::RFactor => steps.r_factor(),
             Step::Product => steps.product(rows, columns, count),

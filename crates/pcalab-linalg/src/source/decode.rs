@@ -120,6 +120,11 @@ impl<'a> Decoded<'a> {
         self.matrix().can_have_gaps()
     }
 
+    /// Whether its element type is an integer.
+    pub(crate) fn holds_integers(&self) -> bool {
+        matches!(self.format, Format::Elements(_)) && !self.can_have_gaps()
+    }
+
     pub(crate) fn transposed(self) -> Self {
         Self { transposed: !self.transposed, ..self }
     }

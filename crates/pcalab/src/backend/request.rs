@@ -63,6 +63,7 @@ impl Request {
         let rows = if data.stream_seconds_a_cell().is_some() { rows.max(columns) } else { rows };
         Job {
             density: Job::density_of(data.density()),
+            holds_bytes: data.holds_bytes(),
             tolerance: self.tolerance,
             memory: self.memory,
             rates: self.rates,

@@ -6,7 +6,9 @@ use crate::{
 
 /// The eigendecomposition of the smaller of AᵀA and AAᵀ.
 ///
-/// **Method.** One fused pass checks, shifts and multiplies the data. A few pairs of a large matrix
+/// **Method.** One fused pass checks, shifts and multiplies the data. Whole numbers that fit in a byte
+/// are multiplied as integers, exactly and several times faster.
+/// A few pairs of a large matrix
 /// are then found by block Lanczos, run down to rounding level; otherwise they are found directly.
 ///
 /// **Cost.** With m = min(n, d): n·d·m operations and a few m × m matrices. One pass over tall
@@ -42,7 +44,8 @@ impl Backend for Covariance {
         // Tall data gets its means in the pass that forms the matrix.
         let means = if job.is_wide() { job.moments() } else { Cost::default() };
         let pairs = Cost::matrix(order, order + job.components) + stored::cost(&tall, 0.0);
-        job.bookkeeping() + means.then(tall.gram()).then(pairs).then(job.axes())
+        let gram = if job.holds_bytes { tall.exact_gram() } else { tall.gram() };
+        job.bookkeeping() + means.then(gram).then(pairs).then(job.axes())
     }
 
     fn decompose(&self, data: Data<'_>, request: &Request) -> Result<Decomposition> {
@@ -56,8 +59,8 @@ impl Backend for Covariance {
 impl Covariance {
     /// The leading pairs of the `gram` matrix of `tall` data.
     pub(super) fn pairs(gram: &Gram, tall: Data<'_>, request: &Request) -> Result<Decomposition> {
-        let eigen = stored::leading_pairs(&gram.matrix, &request.job(tall), 0.0, tall)?;
-        let found = Decomposition::from_eigen(eigen, tall.precision(), Decomposition::squared);
-        Ok(Decomposition { squaring_error: gram.rounding, ..found })
+        let job = Job { precision: gram.precision, ..request.job(tall) };
+        let eigen = stored::leading_pairs(&gram.matrix, &job, 0.0, tall)?;
+        Ok(Decomposition::from_eigen(eigen, gram.precision, Decomposition::squared))
     }
 }

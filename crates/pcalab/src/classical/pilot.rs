@@ -2,12 +2,10 @@
 
 use pcalab_linalg::factor::eigen_by_svd;
 
-use super::{Covariance, Krylov};
+use super::Krylov;
 use crate::data::SharedData;
 use crate::plan::Plan;
-use crate::{
-    Backend, Cost, Data, Decay, Family, Job, Pca, Preprocessing, Request, Result, Samples,
-};
+use crate::{Cost, Data, Decay, Family, Job, Pca, Request, Result, Samples};
 
 /// The seconds that may be spent on a sample's whole spectrum, which alone shows the smallest variances.
 const SPECTRUM_SECONDS: f64 = 0.3;
@@ -26,10 +24,6 @@ const LANCZOS_ROWS_A_PAIR: usize = 10;
 const LANCZOS_LEAST_ROWS: usize = 256;
 /// Their sample has at least one block of rows in so many.
 const MOST_THINNING: usize = 8;
-
-/// The sample for a covariance is one in so many of the rows, with at least the rows for each column that follow.
-const COVARIANCE_THINNING: usize = 32;
-const COVARIANCE_ROWS_A_COLUMN: usize = 4;
 
 /// What a pilot sketch found.
 #[derive(Clone, Copy, Debug)]
@@ -104,32 +98,4 @@ pub(super) fn by_lanczos(data: Data<'_>, job: &Job, seed: u64) -> Result<Decay> 
 pub(super) fn lanczos_cost(job: &Job, every: usize) -> Cost {
     let steps = Krylov::default().plan(&sample_job(job, every)).cost_of(LANCZOS_PRODUCTS as f64);
     job.moments() + Cost { passes: 0.0, ..steps }
-}
-
-/// The rows whose covariance shows the range of the variances wanted.
-fn covariance_rows(job: &Job) -> usize {
-    (job.rows / COVARIANCE_THINNING).max(COVARIANCE_ROWS_A_COLUMN * job.columns).min(job.rows)
-}
-
-/// The range of the variances wanted, from consecutive rows in the middle of the data, which need no
-/// pass for the means. If anything is wrong with those rows, it is left for the fit itself to report.
-pub(super) fn by_covariance(data: Data<'_>, request: &Request) -> Option<Decay> {
-    let job = request.job(data);
-    let count = covariance_rows(&job);
-    let first = (job.rows - count) / 2;
-    let block = data.samples().ok()?.block(first..first + count);
-    let preprocessing = Preprocessing { ddof: 0, ..data.preprocessing() };
-    let shared = SharedData::of_samples(block, preprocessing).ok()?;
-    let sample = Data::new(&shared);
-    if sample.sample_count() == 0 {
-        return None;
-    }
-    let values = Covariance.decompose(sample, request).ok()?.values;
-    let range = values[0] / values[job.components - 1].max(0.0);
-    Some(job.decay.spanning(range.min(Decay::WIDEST_RANGE)))
-}
-
-/// The cost of [`by_covariance`], which does not count as a pass.
-pub(super) fn covariance_cost(job: &Job) -> Cost {
-    Cost { passes: 0.0, ..Covariance.cost(&Job { rows: covariance_rows(job), ..*job }) }
 }

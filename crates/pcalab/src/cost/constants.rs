@@ -96,6 +96,22 @@ step_constants! {
     /// Scalar steps for each entry of the result, and each run of a sparse column.
     gram_sparse_per_run: 1.2,
 
+    // Forming AᵀA with integer instructions.
+    /// Scalar steps for each entry of the result.
+    integer_gram_per_output: 2.5,
+    /// Readings when the sums are exact.
+    exact_gram_readings: 0.8,
+    /// Arithmetic to turn an entry into a byte.
+    exact_gram_per_entry: 20.0,
+    /// Arithmetic for each byte and column.
+    exact_gram_operations: 0.14,
+    /// Readings when the entries are rounded.
+    rounded_gram_readings: 0.8,
+    /// Arithmetic to round an entry, and to multiply it by the probes.
+    rounded_gram_per_entry: 55.0,
+    /// Arithmetic for each rounded entry and column.
+    rounded_gram_operations: 0.28,
+
     // The R factor of A.
     /// Readings of the data.
     r_factor_readings: 5.0,

@@ -80,6 +80,15 @@ impl Decay {
         self.beyond[index] * fall.powf(place - index as f64)
     }
 
+    /// About the sum of all the variances over λₖ, where `count` of `order` are wanted.
+    pub(crate) fn total(&self, count: usize, order: usize) -> f64 {
+        // Those between the first and the k-th are taken at half the geometric mean of the two.
+        let wanted = self.range + count as f64 * self.range.sqrt() / 2.0;
+        let offsets =
+            (0..POINTS).map(|index| 1 << index).take_while(|offset| count + offset <= order);
+        wanted + offsets.map(|offset| offset as f64 * self.past(offset as f64)).sum::<f64>()
+    }
+
     /// The logarithm of the factor by which each degree of a Chebyshev polynomial magnifies the k-th
     /// component, relative to all those from `offset` places further on.
     pub(crate) fn chebyshev_rate(&self, offset: f64) -> f64 {

@@ -6,6 +6,7 @@
 
 mod constants;
 mod decay;
+mod integers;
 mod matrices;
 mod rates;
 mod steps;
@@ -36,6 +37,8 @@ pub struct Job {
     pub precision: Precision,
     /// The share of the entries that are stored: 1 unless the data is sparse.
     pub density: f64,
+    /// Whether the entries seem to be whole numbers that fit in a byte, and can be multiplied as such.
+    pub holds_bytes: bool,
     /// The accuracy wanted.
     pub tolerance: Tolerance,
     /// The spectrum, as measured or assumed.
@@ -60,6 +63,7 @@ impl Job {
             components,
             precision,
             density: 1.0,
+            holds_bytes: false,
             tolerance: Tolerance::new(None, precision),
             decay: Decay::power(Decay::USUAL, components),
             memory: f64::INFINITY,
@@ -84,7 +88,7 @@ impl Job {
         self.rows < self.columns
     }
 
-    fn is_streamed(&self) -> bool {
+    pub(crate) fn is_streamed(&self) -> bool {
         self.rates.seconds_a_cell > 0.0
     }
 
@@ -175,6 +179,16 @@ impl Job {
     /// Forming AᵀA.
     pub fn gram(&self) -> Cost {
         self.steps().gram()
+    }
+
+    /// Forming AᵀA of data that [holds bytes](Self::holds_bytes).
+    pub(crate) fn exact_gram(&self) -> Cost {
+        self.steps().exact_gram()
+    }
+
+    /// Forming AᵀA in 16-bit fixed point.
+    pub(crate) fn rounded_gram(&self) -> Cost {
+        self.steps().rounded_gram()
     }
 
     /// The R factor of A, which visits every cell even of sparse data.

@@ -226,7 +226,7 @@ impl Steps<'_> {
     }
 
     /// A dense pass with the traffic of so many `readings`, and with `operations` on each entry.
-    fn dense_pass(self, readings: f64, operations: f64, threads: usize) -> Cost {
+    pub(super) fn dense_pass(self, readings: f64, operations: f64, threads: usize) -> Cost {
         let Self { job, constants } = self;
         let rows = job.rows as f64;
         let columns = job.columns as f64;
@@ -252,14 +252,14 @@ impl Steps<'_> {
     }
 
     /// The threads that a dense pass wakes for so many `operations` on each entry.
-    fn threads_for(self, operations: usize) -> usize {
+    pub(super) fn threads_for(self, operations: usize) -> usize {
         let work = self.entries() * (operations as f64 + PACKING_OPERATIONS);
         threads_worth(work, || self.job.threads)
     }
 
     /// The partial sums that a pass holds at once, when each is as large as so many `rows` of data.
     /// Each thread holds one for every level of its pairwise summation.
-    fn partial_sums(self, rows: usize, threads: usize) -> f64 {
+    pub(super) fn partial_sums(self, rows: usize, threads: usize) -> f64 {
         let threads = threads.min(self.job.rows / rows.max(LEAST_THREAD_ROWS)).max(1) as f64;
         let rows_a_run = BLOCKS_A_RUN * rows.max(LEAST_BLOCK_ROWS) as f64;
         let runs = self.job.rows as f64 / rows_a_run / threads;

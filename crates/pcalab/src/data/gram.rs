@@ -1,18 +1,22 @@
 //! AᵀA, and how far rounding has moved it.
 
+use rayon::prelude::*;
+
 use crate::{Mat, Precision, Tolerance};
+
+/// The entries whose update repays the waking of a thread.
+const ENTRIES_A_THREAD: usize = 1 << 16;
 
 /// The product AᵀA.
 #[derive(Clone, Debug)]
 pub struct Gram {
     /// Its entries.
     pub matrix: Mat<f64>,
-    /// The error in any of its eigenvalues, as a share of the largest.
-    ///
-    /// That is [`Tolerance::rounding`], unless products in `f32` came out exact, as those of counts and
-    /// pixels do. The diagonal shows it, being summed in `f64` too: if no sum of squares was rounded
-    /// then, by Cauchy and Schwarz, no sum of products had more digits than it could hold.
+    /// The error in any of its eigenvalues, as a share of the largest. That is [`Tolerance::rounding`]
+    /// for the precision of its products, which is `f64` if they were exact.
     pub rounding: f64,
+    /// The precision of its products.
+    pub(crate) precision: Precision,
     /// The largest relative error on its diagonal. The other entries are summed in the same way, so
     /// this estimates the error that `rounding` bounds.
     pub(crate) seen: f64,
@@ -26,9 +30,18 @@ impl Gram {
                 matrix[(i, j)] = matrix[(j, i)];
             }
         }
-        // There is no more exact diagonal to hold it to.
-        let rounding = Tolerance::rounding(Precision::F64);
-        Self { matrix, rounding, seen: Precision::F64.epsilon() }
+        Self::exact(matrix)
+    }
+
+    /// One that is as exact as `f64` allows, so that there is no better diagonal to hold it to.
+    pub(super) fn exact(matrix: Mat<f64>) -> Self {
+        let precision = Precision::F64;
+        Self {
+            matrix,
+            rounding: Tolerance::rounding(precision),
+            precision,
+            seen: precision.epsilon(),
+        }
     }
 
     /// `squares` is the diagonal, as summed in `f64`.
@@ -36,10 +49,19 @@ impl Gram {
         let error =
             |j: usize| (matrix[(j, j)] - squares[j]).abs() / squares[j].max(f64::MIN_POSITIVE);
         let seen = (0..squares.len()).map(error).fold(0.0, f64::max);
-        let rounding = match precision {
-            Precision::F32 if seen == 0.0 => precision.epsilon(),
-            _ => Tolerance::rounding(precision),
-        };
-        Self { matrix, rounding, seen: seen.min(rounding) }
+        let rounding = Tolerance::rounding(precision);
+        Self { matrix, rounding, precision, seen: seen.min(rounding) }
     }
+}
+
+/// Replaces each entry of a square `matrix` with `new`(entry, row, column).
+pub(super) fn update(matrix: &mut Mat<f64>, new: impl Fn(f64, usize, usize) -> f64 + Sync) {
+    let least_columns = ENTRIES_A_THREAD.div_ceil(matrix.nrows());
+    matrix.par_col_iter_mut().enumerate().with_min_len(least_columns).for_each(|(j, column)| {
+        let entries =
+            column.try_as_col_major_mut().expect("it is stored by columns").as_slice_mut();
+        for (i, entry) in entries.iter_mut().enumerate() {
+            *entry = new(*entry, i, j);
+        }
+    });
 }

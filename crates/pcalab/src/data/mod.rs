@@ -1,5 +1,6 @@
 //! The data as a backend sees it.
 
+mod exact;
 mod gram;
 mod moments;
 mod products;
@@ -9,7 +10,7 @@ mod survey;
 
 pub use gram::Gram;
 pub(crate) use moments::{ColumnStatistics, Moments};
-use pcalab_linalg::{Shifted, r_factor_of};
+use pcalab_linalg::{RoundedGram, Shifted, r_factor_of};
 pub(crate) use products::{OperatorPass, check_transpose, estimate_columns, measure_columns};
 pub(crate) use shared::{SharedData, Supply};
 use streamed::StreamPass;
@@ -189,6 +190,9 @@ impl<'a> Data<'a> {
     /// AᵀA.
     pub fn gram(self) -> Result<Gram> {
         self.count_products(self.shape().1);
+        if let Some(gram) = self.exact_gram()? {
+            return Ok(gram);
+        }
         if let Supply::Memory { samples, roots, moments } = &self.shared.supply
             && moments.get().is_none()
             && !self.transposed
@@ -394,6 +398,15 @@ impl<'a> Data<'a> {
             Pass::Held(matrix) => Ok(Some(matrix.squares_outside(axes))),
             Pass::Stream(stream) => stream.squares_outside(axes).map(Some),
             Pass::Operator(_) => Ok(None),
+        }
+    }
+
+    /// AᵀA to about four digits, with a measure of its error. The rows must be held.
+    pub(crate) fn rounded_gram(self, seed: u64) -> Result<RoundedGram> {
+        self.count_products(self.shape().1 + 2 * RoundedGram::PROBES);
+        match self.pass()? {
+            Pass::Held(matrix) => Ok(matrix.rounded_gram(seed)),
+            _ => Err(self.refusal("it needs all the rows in memory")),
         }
     }
 

@@ -4,7 +4,7 @@ use pcalab_linalg::faer::ColRef;
 use pcalab_linalg::{ColumnTransform, power_of_two_near};
 use serde::{Deserialize, Serialize};
 
-use super::gram::Gram;
+use super::gram::{Gram, update};
 use super::survey::{Survey, WeightedRows, out_of_range, survey};
 use crate::encode::indicator_scale;
 use crate::rows::Census;
@@ -58,11 +58,7 @@ impl Moments {
         let corrected = |sum: f64, i: usize, j: usize| {
             (sum - count * (drift[i] * drift[j])) * (ratios[i] * ratios[j])
         };
-        for j in 0..gram.ncols() {
-            for (i, sum) in gram.col_as_slice_mut(j).iter_mut().enumerate() {
-                *sum = corrected(*sum, i, j);
-            }
-        }
+        update(&mut gram, corrected);
         let squares: Vec<f64> =
             (0..drift.len()).map(|j| corrected(sums.squares[j], j, j)).collect();
         Ok((moments, Gram::new(gram, &squares, rows.precision)))

@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
+use super::exact::ByteEvidence;
 use super::moments::Moments;
 use super::survey::WeightedRows;
 use crate::rows::Census;
@@ -27,6 +28,7 @@ pub(crate) struct SharedData<'a> {
     pub(super) preprocessing: Preprocessing,
     /// The precision of the entries as they were given.
     pub(super) precision: Precision,
+    pub(super) bytes: ByteEvidence,
     passes: AtomicUsize,
     products: AtomicUsize,
     iterations: AtomicUsize,
@@ -47,6 +49,7 @@ impl<'a> SharedData<'a> {
             census,
             preprocessing,
             precision,
+            bytes: ByteEvidence::default(),
             passes: passes.into(),
             products: 0.into(),
             iterations: 0.into(),

@@ -56,9 +56,9 @@ fn on_a_slow_machine(count: usize) -> Pca {
 }
 
 #[test]
-fn it_multiplies_in_f32_and_refines_unless_the_products_were_exact() {
+fn it_multiplies_in_f32_and_refines() {
     // Two columns of ±1 and ±c that nearly always agree. Their products round the same way in every block.
-    for (factor, passes) in [(1.0, 2), (1.05, 3), (1.079_586, 3)] {
+    for factor in [1.05, 1.079_586] {
         let entry = |i: usize, j: usize| match j {
             0 => h(1, i) as f32,
             1 => factor * (h(1, i) * if i % 700 < 2 { -1.0 } else { 1.0 }) as f32,
@@ -81,7 +81,7 @@ fn it_multiplies_in_f32_and_refines_unless_the_products_were_exact() {
                 <= Tolerance::new(None, Precision::F32).value_bound(expected, largest)
         );
         // The last pass finds that no variance is left out.
-        assert_eq!(model.run().passes, passes, "{factor}");
+        assert_eq!(model.run().passes, 3, "{factor}");
     }
 }
 

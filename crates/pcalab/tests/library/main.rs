@@ -6,6 +6,7 @@ mod choose;
 mod density;
 mod gaps;
 mod inputs;
+mod integers;
 mod kernel;
 mod levels;
 mod limits;

@@ -17,8 +17,9 @@ use crate::passes::walk::{Tile, Walk};
 use crate::precision::Precision;
 use crate::source::Source;
 
-/// The most rows, and the most columns, whose entries suggest a [`ByteRange`].
-const SAMPLED: usize = 32;
+/// The most rows whose entries suggest a [`ByteRange`], and the most columns.
+const SAMPLED_ROWS: usize = 8;
+const SAMPLED_COLUMNS: usize = 1024;
 
 /// The whole numbers that a byte can hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,10 +42,11 @@ pub struct ExactSums {
 impl ByteRange {
     /// The range that holds a sample of the entries of a dense `source`, if either does.
     pub fn of_sample(source: Source<'_>) -> Option<Self> {
-        let spread = |total: usize| (0..total).step_by(total.div_ceil(SAMPLED).max(1));
+        let spread = |total: usize, most: usize| (0..total).step_by(total.div_ceil(most).max(1));
         let (rows, columns) = source.shape();
         let holds_sample = |range: &Self| {
-            spread(rows).all(|i| spread(columns).all(|j| range.holds(source.get(i, j))))
+            spread(rows, SAMPLED_ROWS)
+                .all(|i| spread(columns, SAMPLED_COLUMNS).all(|j| range.holds(source.get(i, j))))
         };
         let is_dense = source.density().is_none();
         [Self::Unsigned, Self::Signed].into_iter().find(|range| is_dense && holds_sample(range))
@@ -62,7 +64,12 @@ impl ByteRange {
         multiplier: Multiplier,
     ) -> Option<ExactSums> {
         let identity = ColumnTransform::identity(source.shape().1);
-        let matrix = Shifted { arch, ..Shifted::new(source, &identity, source.precision()) };
+        // An integer that `f32` would round is out of range either way.
+        let precision = match source {
+            Source::Decoded(entries) if entries.holds_integers() => Precision::F32,
+            _ => source.precision(),
+        };
+        let matrix = Shifted { arch, precision, ..Shifted::new(source, &identity, precision) };
         match matrix.precision {
             Precision::F32 => sums::<f32>(&matrix, multiplier, self.lowest()),
             Precision::F64 => sums::<f64>(&matrix, multiplier, self.lowest()),

@@ -1,7 +1,7 @@
 //! The policy of `auto`: what to try next, given what it has learnt so far.
 
-use super::method::{Attempt, Method, is_worth_f32};
-use super::sketch::{self, Sketch};
+use super::method::{Attempt, Method};
+use super::sketch;
 use crate::classical::rejection::Setback;
 use crate::{Cost, Decay, Job, Precision, Tolerance};
 
@@ -11,6 +11,10 @@ const SMALL_ORDER: usize = 128;
 const TIGHT_MEMORY: f64 = 1e7;
 /// Refining is cheap if the shorter side of the data is at least this many times k.
 const CHEAP_REFINING: usize = 8;
+/// Work with fewer digits may have to be done again in `f64`. So it is tried only if it takes under
+/// this share of the time, with the seconds that follow to spare.
+const INEXACT_SHARE: f64 = 0.8;
+const INEXACT_SPARE_SECONDS: f64 = 1e-3;
 
 /// Carries out the steps that a [`Choice`] asks for, or predicts how they would end.
 pub trait Driver {
@@ -19,8 +23,8 @@ pub trait Driver {
     /// What ends the whole run.
     type Error;
 
-    /// Estimates the spectrum by a `sketch`, which is expected to have this `cost`. It may decline.
-    fn sketch(&mut self, sketch: Sketch, cost: Cost) -> Result<Option<Decay>, Self::Error>;
+    /// Estimates the spectrum by a sketch, which is expected to have this `cost`. It may decline.
+    fn sketch(&mut self, cost: Cost) -> Result<Option<Decay>, Self::Error>;
 
     /// Makes an `attempt`, knowing the cost of the direct method that would be its `fallback`.
     /// An attempt by `svd` never meets a setback.
@@ -42,8 +46,9 @@ pub struct Choice {
 }
 
 impl Choice {
-    /// The state before anything is known of the spectrum, so the one in `job` is ignored.
-    pub fn new(job: &Job) -> Self {
+    /// The state before anything is known of the spectrum, so the one in `job` is ignored. Entries are
+    /// rounded only if the rows are `in_memory`, where a further pass is cheap.
+    pub fn new(job: &Job, in_memory: bool) -> Self {
         // If the range of the variances is wider than assumed, `covariance` refines its answer. Where
         // that costs little, a narrower range than usual is assumed, which favours the quick methods.
         let mut decay = Decay::power(Decay::USUAL, job.components);
@@ -64,6 +69,9 @@ impl Choice {
                 open.push(unpriced(Method::Krylov, precision));
             }
         }
+        if in_memory && !job.is_sparse() && !job.holds_bytes {
+            open.push(unpriced(Method::Rounded, job.precision));
+        }
         let mut choice = Self { job: Job { decay, ..*job }, open, grounds: "for this shape" };
         choice.rank();
         choice
@@ -72,8 +80,8 @@ impl Choice {
     /// Sketches the spectrum if that is worthwhile, and then makes the best attempt until one
     /// succeeds. Each setback rules out at least the attempt that met it.
     pub fn run<D: Driver>(&mut self, mut driver: D) -> Result<D::Answer, D::Error> {
-        if let Some((sketch, cost)) = self.worthwhile_sketch()
-            && let Some(decay) = driver.sketch(sketch, cost)?
+        if let Some(cost) = self.worthwhile_sketch()
+            && let Some(decay) = driver.sketch(cost)?
         {
             self.learn(decay);
         }
@@ -85,6 +93,11 @@ impl Choice {
                 Err(Setback::RangeTooWide { range }) => self.rule_out_squaring(attempt, range),
             }
         }
+    }
+
+    /// That of the best attempt.
+    pub fn method(&self) -> Method {
+        self.open[0].method
     }
 
     /// Why the best attempt is the best, for the user.
@@ -132,6 +145,10 @@ impl Choice {
         let spares_krylov = failed.method == Method::Covariance && is_above_rounding;
         self.open.retain(|attempt| match attempt.method {
             Method::Svd => true,
+            Method::Rounded => {
+                failed.method != Method::Rounded && failed.precision == Precision::F32
+            }
+            _ if failed.method == Method::Rounded => true,
             Method::Krylov if spares_krylov => true,
             Method::Krylov | Method::Covariance => attempt.precision != failed.precision,
         });
@@ -161,15 +178,16 @@ impl Choice {
         attempt.cost.bytes <= self.job.memory && attempt.method.can_meet(&attempt.job(&self.job))
     }
 
-    /// Whether an attempt is in `f64`, or else saves enough over the same method in `f64`.
+    /// Whether an attempt is in `f64`, or else saves enough over the same work in `f64`.
     fn pays(&self, attempt: &Attempt) -> bool {
-        if attempt.precision == Precision::F64 {
-            return true;
-        }
+        let Some(method) = attempt.exact_twin() else { return true };
         let is_twin =
-            |other: &&Attempt| other.method == attempt.method && other.precision == Precision::F64;
-        let in_f64 = self.open.iter().find(is_twin);
-        in_f64.is_none_or(|twin| is_worth_f32(attempt.cost.seconds, twin.cost.seconds))
+            |other: &&Attempt| other.method == method && other.precision == Precision::F64;
+        let seconds = attempt.cost.seconds + INEXACT_SPARE_SECONDS;
+        self.open
+            .iter()
+            .find(is_twin)
+            .is_none_or(|twin| seconds < INEXACT_SHARE * twin.cost.seconds)
     }
 
     /// The cost of the direct method that would follow the best attempt. With none, its time is infinite.
@@ -181,18 +199,12 @@ impl Choice {
         }
     }
 
-    /// The sketch that stands to save more than it costs, if any does, and that cost.
-    fn worthwhile_sketch(&self) -> Option<(Sketch, Cost)> {
+    /// The cost of a sketch, if that stands to save more.
+    fn worthwhile_sketch(&self) -> Option<Cost> {
         let best_of = |is_wanted: fn(Method) -> bool| {
             self.open.iter().find(|attempt| is_wanted(attempt.method) && self.is_viable(attempt))
         };
-        if let Some(krylov) = best_of(|method| method == Method::Krylov)
-            && let Some(direct) = best_of(Method::is_direct)
-            && let Some(cost) = sketch::lanczos_if_worthwhile(&self.job, krylov, direct)
-        {
-            return Some((Sketch::Lanczos, cost));
-        }
-        let cost = sketch::covariance_if_worthwhile(&self.job, &self.open[0])?;
-        Some((Sketch::Covariance, cost))
+        let krylov = best_of(|method| method == Method::Krylov)?;
+        sketch::cost_if_worthwhile(&self.job, krylov, best_of(Method::is_direct)?)
     }
 }

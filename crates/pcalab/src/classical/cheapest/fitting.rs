@@ -2,8 +2,7 @@
 
 use super::choice::Driver;
 use super::method::{Attempt, Method};
-use super::sketch::Sketch;
-use super::{noise, refined};
+use super::{noise, refined, rounded};
 use crate::backend::{check_need, solve_by};
 use crate::classical::rejection::{Rejection, Setback};
 use crate::classical::{Krylov, Svd, pilot};
@@ -37,6 +36,7 @@ impl<'a> Fitting<'a> {
             check_need(about.name, &job, || method.cost(&job).bytes)?;
             match method {
                 Method::Covariance => refined::decompose_within(budget, data, request),
+                Method::Rounded => rounded::decompose_within(budget, data, request),
                 Method::Krylov => Krylov::default().decompose_within(budget, data, request),
                 Method::Svd => Ok(Ok(Svd.decompose(data, request)?)),
             }
@@ -64,16 +64,13 @@ impl Driver for Fitting<'_> {
     type Answer = Decomposition;
     type Error = Error;
 
-    fn sketch(&mut self, sketch: Sketch, _: Cost) -> Result<Option<Decay>> {
+    fn sketch(&mut self, _: Cost) -> Result<Option<Decay>> {
         let Self { data, request, .. } = *self;
         // A sketch needs to know k, and to pick rows without reading them all.
         if request.share.is_some() || !data.is_in_memory() {
             return Ok(None);
         }
-        match sketch {
-            Sketch::Lanczos => Ok(Some(pilot::by_lanczos(data, &request.job(data), request.seed)?)),
-            Sketch::Covariance => Ok(pilot::by_covariance(data, request)),
-        }
+        Ok(Some(pilot::by_lanczos(data, &request.job(data), request.seed)?))
     }
 
     fn attempt(

@@ -2,24 +2,16 @@
 
 use std::fmt;
 
-use super::refined;
+use super::{refined, rounded};
 use crate::classical::{Covariance, Krylov, Svd};
 use crate::{Backend, Cost, Description, Job, Precision};
-
-/// `f32` costs accuracy, and its work may have to be done again in `f64`. So it is used only if it
-/// takes under this share of the time, with the seconds that follow to spare.
-const F32_SHARE: f64 = 0.8;
-const F32_SPARE_SECONDS: f64 = 1e-3;
-
-/// Whether work that takes these `seconds` in `f32` is enough quicker than in `f64`.
-pub fn is_worth_f32(seconds: f64, seconds_in_f64: f64) -> bool {
-    seconds + F32_SPARE_SECONDS < F32_SHARE * seconds_in_f64
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Method {
     /// `covariance`, [refined] where it needs to be.
     Covariance,
+    /// `covariance` on entries that are [rounded] to 16 bits.
+    Rounded,
     Krylov,
     Svd,
 }
@@ -27,7 +19,7 @@ pub enum Method {
 impl Method {
     pub fn describe(self) -> Description {
         match self {
-            Self::Covariance => Covariance.describe(),
+            Self::Covariance | Self::Rounded => Covariance.describe(),
             Self::Krylov => Krylov::default().describe(),
             Self::Svd => Svd.describe(),
         }
@@ -36,6 +28,7 @@ impl Method {
     pub fn cost(self, job: &Job) -> Cost {
         match self {
             Self::Covariance => refined::cost(job),
+            Self::Rounded => rounded::cost(job),
             Self::Krylov => Krylov::default().cost(job),
             Self::Svd => Svd.cost(job),
         }
@@ -54,6 +47,7 @@ impl Method {
         }
         match self {
             Self::Covariance => refined::can_meet(job),
+            Self::Rounded => rounded::can_meet(job),
             Self::Krylov => Krylov::default().error(job).is_some_and(|error| job.allows(error)),
             Self::Svd => true,
         }
@@ -74,11 +68,23 @@ impl Attempt {
     pub fn job(&self, job: &Job) -> Job {
         Job { precision: self.precision, ..*job }
     }
+
+    /// The method that does the same work in `f64`, if this attempt has fewer digits.
+    pub fn exact_twin(&self) -> Option<Method> {
+        match self.method {
+            Method::Rounded => Some(Method::Covariance),
+            method => (self.precision == Precision::F32).then_some(method),
+        }
+    }
 }
 
 impl fmt::Display for Attempt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let precision = if self.precision == Precision::F32 { " in f32" } else { "" };
+        let precision = match (self.method, self.precision) {
+            (Method::Rounded, _) => " in 16-bit fixed point",
+            (_, Precision::F32) => " in f32",
+            (_, Precision::F64) => "",
+        };
         write!(f, "`{}`{precision}", self.method.describe().name)
     }
 }

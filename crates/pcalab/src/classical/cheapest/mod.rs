@@ -3,12 +3,14 @@
 //! The policy is the state machine [`Choice`]. In a fit, real outcomes drive it ([`Fitting`]). In an
 //! estimate of its cost, predicted ones do ([`Predicting`]).
 
+mod certificate;
 mod choice;
 mod fitting;
 mod method;
 mod noise;
 mod predicting;
 mod refined;
+mod rounded;
 mod sketch;
 
 use self::choice::Choice;
@@ -42,7 +44,7 @@ impl Backend for Cheapest {
     }
 
     fn cost(&self, job: &Job) -> Cost {
-        let Ok(cost) = Choice::new(job).run(Predicting::new(job));
+        let Ok(cost) = Choice::new(job, !job.is_streamed()).run(Predicting::new(job));
         cost
     }
 
@@ -61,8 +63,12 @@ impl Backend for Cheapest {
         let all = Request { count: request.count_for_direct_method(data), ..*request }.job(data);
         let all_fit = request.share.is_none() || self.least_memory(&all) <= request.memory;
         let job = if all_fit { all } else { request.job(data) };
-        let mut choice = Choice::new(&job);
+        let mut choice = Choice::new(&job, data.is_in_memory());
         let found = choice.run(Fitting::new(data, request))?;
-        Ok(Decomposition { choice: Some(choice.reason()), ..found })
+        let mut reason = choice.reason();
+        if choice.method() == Method::Covariance && data.holds_bytes() {
+            reason += "; the data was multiplied in exact integers";
+        }
+        Ok(Decomposition { choice: Some(reason), ..found })
     }
 }

@@ -4,7 +4,6 @@ use std::convert::Infallible;
 
 use super::choice::Driver;
 use super::method::{Attempt, Method};
-use super::sketch::Sketch;
 use crate::classical::Krylov;
 use crate::classical::rejection::Setback;
 use crate::{Cost, Decay, Job, Precision};
@@ -44,7 +43,7 @@ impl Driver for Predicting<'_> {
     type Answer = Cost;
     type Error = Infallible;
 
-    fn sketch(&mut self, _: Sketch, cost: Cost) -> Result<Option<Decay>, Infallible> {
+    fn sketch(&mut self, cost: Cost) -> Result<Option<Decay>, Infallible> {
         self.spend(cost);
         Ok(Some(self.job.decay))
     }

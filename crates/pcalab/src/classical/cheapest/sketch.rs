@@ -1,8 +1,8 @@
 //! When a [pilot] sketch of a sample stands to save `auto` more than it costs.
 
-use super::method::{Attempt, Method, is_worth_f32};
-use crate::classical::{Covariance, Krylov, pilot};
-use crate::{Backend, Cost, Decay, Job};
+use super::method::{Attempt, Method};
+use crate::classical::{Krylov, pilot};
+use crate::{Cost, Decay, Job};
 
 /// A direct method that takes no more than these seconds leaves too little to gain.
 const QUICK_SECONDS: f64 = 0.01;
@@ -23,21 +23,9 @@ const SHARE_IF_DROP: f64 = 0.05;
 /// After such a drop, the variances are taken to fall with this exponent, as if the k-th were the first.
 const DROP_EXPONENT: f64 = 2.5;
 
-/// A covariance sketch is wasted if it rules out `f32`, so it may take only this share of the fit.
-const COVARIANCE_SHARE: f64 = 0.15;
-
-/// The ways of estimating the spectrum from a sample.
-#[derive(Clone, Copy, Debug)]
-pub enum Sketch {
-    /// It shows how the variances decay past the k-th, which decides the speed of `krylov`.
-    Lanczos,
-    /// It shows the range of the variances wanted, which decides whether `f32` is accurate enough.
-    Covariance,
-}
-
-/// The cost of a Lanczos sketch, if one is worth making to decide between the best attempt by
+/// The cost of a sketch, if one is worth making to decide between the best attempt by
 /// `krylov` and the best `direct` one.
-pub fn lanczos_if_worthwhile(job: &Job, krylov: &Attempt, direct: &Attempt) -> Option<Cost> {
+pub fn cost_if_worthwhile(job: &Job, krylov: &Attempt, direct: &Attempt) -> Option<Cost> {
     let direct_seconds = direct.cost.seconds;
     let every = pilot::lanczos_thinning(job);
     if direct_seconds <= QUICK_SECONDS || every < LEAST_THINNING {
@@ -58,16 +46,4 @@ pub fn lanczos_if_worthwhile(job: &Job, krylov: &Attempt, direct: &Attempt) -> O
     let pays_if_drop = cost.seconds < SHARE_IF_DROP * direct_seconds
         && gain_on(Decay::power(DROP_EXPONENT, 1)) > GAIN_IF_DROP;
     if pays_if_steep || pays_if_drop { Some(cost) } else { None }
-}
-
-/// The cost of a covariance sketch, if the `best` attempt on `f32` data is in `f64`, and `f32` would
-/// be far quicker should the variances wanted turn out to be close together.
-pub fn covariance_if_worthwhile(job: &Job, best: &Attempt) -> Option<Cost> {
-    if job.precision == best.precision || job.is_sparse() || job.is_wide() {
-        return None;
-    }
-    let cost = pilot::covariance_cost(job);
-    let seconds_in_f32 = Covariance.cost(job).seconds + cost.seconds;
-    let is_cheap = cost.seconds < COVARIANCE_SHARE * best.cost.seconds;
-    if is_cheap && is_worth_f32(seconds_in_f32, best.cost.seconds) { Some(cost) } else { None }
 }

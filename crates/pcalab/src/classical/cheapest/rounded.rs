@@ -1,0 +1,143 @@
+//! `covariance` in 16-bit fixed point, whose products are four times as fast as those of `f64`.
+//!
+//! Rounding moves each entry by about 10⁻⁴ of its column's size. Those errors average out over the rows,
+//! so the pairs of the rounded matrix often meet the tolerance of `f32` as they stand. If they do not,
+//! one pass in `f64` makes the matrix exact on their span, and solving it again about squares the
+//! error. None of that is assumed: an answer is kept only if its [`Certificate`] holds.
+
+use pcalab_linalg::RoundedGram;
+use pcalab_linalg::dense::{add_product, product};
+use pcalab_linalg::factor::Eigen;
+
+use super::certificate::Certificate;
+use crate::classical::rejection::{Rejection, Setback};
+use crate::classical::stored;
+use crate::{Cost, Data, Decomposition, Job, Mat, MatRef, Precision, Request, Result};
+
+/// The certified residual of a pair is about this times λ·√(Σλ / nλ).
+const USUAL_RESIDUAL: f64 = 5e-4;
+/// The least number of pairs past the k-th. They show that none which belongs before it was missed.
+const LEAST_SPARE: usize = 4;
+/// A pass in `f64` takes this many vectors at the price of one.
+const VECTORS_A_LINE: usize = 8;
+/// The rounded matrix is solved to this share of each value, which is about its own error.
+const ROUGH_RESIDUAL: f64 = 1e-5;
+/// The share of the tolerance that the solver may use up.
+const SOLVER_SHARE: f64 = 0.1;
+/// A second refinement is needed where the values around the k-th lie close together.
+const MOST_REFINEMENTS: usize = 2;
+/// Refining is hopeless if a relative residual is this many times the root of the tolerance.
+const HOPELESS: f64 = 10.0;
+
+/// The pairs that are found when `count` of `order` are wanted.
+fn span_width(order: usize, count: usize) -> usize {
+    (count + LEAST_SPARE).next_multiple_of(VECTORS_A_LINE).min(order)
+}
+
+/// The residual that is expected of the last pair before any refinement, as a share of its value.
+fn expected_residual(job: &Job) -> f64 {
+    let total = job.decay.total(job.components, job.short_side());
+    USUAL_RESIDUAL * (total / job.long_side() as f64).sqrt()
+}
+
+/// Whether the answer to `job` should meet the tolerance, as it stands or once it is refined.
+pub fn can_meet(job: &Job) -> bool {
+    let in_f64 = Job { precision: Precision::F64, ..*job };
+    expected_residual(job).powi(2).max(in_f64.squaring_error()) <= job.tolerance.relative
+}
+
+pub fn cost(job: &Job) -> Cost {
+    let order = job.short_side();
+    let span = Job { components: span_width(order, job.components), ..job.tall() };
+    let mut solving =
+        Cost::matrix(order, 2 * span.components) + stored::cost(&span, ROUGH_RESIDUAL);
+    let refining = cost_of_refining(&span);
+    // Its memory is counted in any case, since only the certificate will tell.
+    let is_refined = expected_residual(job) > job.tolerance.relative;
+    solving = solving.then(if is_refined { refining } else { refining.memory() });
+    let passes = job.moments().then(job.tall().rounded_gram());
+    job.bookkeeping() + passes.then(Cost::matrix(order, order) + solving).then(job.axes())
+}
+
+/// The cost of making the matrix exact on a `span`, and of solving it again.
+fn cost_of_refining(span: &Job) -> Cost {
+    let span = Job { precision: Precision::F64, ..*span };
+    let order = span.columns;
+    let width = span.components;
+    let correcting = span.product(order, order, width) * 3.0 + Cost::matrix(order, 4 * width);
+    let solving = stored::cost(&span, SOLVER_SHARE * span.tolerance.relative);
+    span.gram_times(width).then(correcting + solving)
+}
+
+/// Decomposes the data, or declines if the answer cannot be certified within `budget` seconds.
+pub fn decompose_within(
+    budget: f64,
+    data: Data<'_>,
+    request: &Request,
+) -> Result<Result<Decomposition, Rejection>> {
+    let tall = data.tall();
+    let order = tall.shape().1;
+    let tolerance = request.tolerance;
+    let job_for = |count: usize| Job {
+        components: span_width(order, count),
+        precision: Precision::F64,
+        ..request.job(tall)
+    };
+    let mut gram = tall.rounded_gram(request.seed)?;
+    let all = job_for(request.count_for_direct_method(data));
+    let mut eigen = stored::leading_pairs(&gram.matrix, &all, ROUGH_RESIDUAL, tall)?;
+    let mut exact_span = Mat::zeros(order, 0);
+    let mut refinements = 0;
+    loop {
+        let found = eigen.vectors.ncols();
+        let count = request.needed(&eigen.values[..found], data)?.unwrap_or(found);
+        let job = job_for(count);
+        keep_first(&mut eigen, job.components);
+        let certificate = Certificate::new(&gram, &eigen, exact_span.as_ref(), count, tall)?;
+        if certificate.holds(tolerance) {
+            keep_first(&mut eigen, count);
+            let residuals = Some(certificate.residuals[..count].to_vec());
+            let found = Decomposition::squared(eigen.values, eigen.vectors, Precision::F64);
+            return Ok(Ok(Decomposition { residuals, ..found }.with_axes_of(data, request)?));
+        }
+
+        let is_promising = certificate.worst_share() <= HOPELESS * tolerance.relative.sqrt();
+        if !is_promising
+            || refinements == MOST_REFINEMENTS
+            || cost_of_refining(&job).seconds > budget
+        {
+            let setback =
+                Setback::RangeTooWide { range: eigen.values[0] / eigen.values[count - 1] };
+            let reason = "its rounding could not be shown to lie within the tolerance".into();
+            return Ok(Err(Rejection { setback, reason }));
+        }
+        exact_span = eigen.vectors;
+        let images = tall.in_f64().gram_times(exact_span.as_ref())?;
+        make_exact(&mut gram, exact_span.as_ref(), images);
+        let relative = ROUGH_RESIDUAL.min(SOLVER_SHARE * tolerance.relative);
+        eigen = stored::leading_pairs(&gram.matrix, &job, relative, tall)?;
+        refinements += 1;
+    }
+}
+
+fn keep_first(eigen: &mut Eigen, count: usize) {
+    let count = count.min(eigen.vectors.ncols());
+    eigen.values.truncate(count);
+    eigen.vectors.truncate(eigen.vectors.nrows(), count);
+    eigen.residuals.truncate(count);
+}
+
+/// Corrects `gram` so that it takes the orthonormal `span` V to its true `images`. With P = I − VVᵀ,
+/// its error Δ becomes PΔP.
+fn make_exact(gram: &mut RoundedGram, span: MatRef<'_, f64>, images: Mat<f64>) {
+    // With R = −ΔV, the correction is HVᵀ + VHᵀ for H = R − V·VᵀR/2.
+    let mut half = images;
+    add_product(half.as_mut(), -1.0, gram.matrix.as_ref(), span);
+    let inside = product(span.transpose(), half.as_ref());
+    add_product(half.as_mut(), -0.5, span, inside.as_ref());
+    for (left, right) in [(half.as_ref(), span), (span, half.as_ref())] {
+        add_product(gram.matrix.as_mut(), 1.0, left, right.transpose());
+        let along = product(right.transpose(), gram.probes.as_ref());
+        add_product(gram.errors.as_mut(), 1.0, left, along.as_ref());
+    }
+}
