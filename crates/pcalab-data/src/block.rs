@@ -130,6 +130,17 @@ pub trait Blocks: Send {
     /// The next block, or `None` at the end.
     fn next(&mut self) -> Step<Option<Block>>;
 
+    /// The number of rows, if they are too many to hold and come through [`next_slab`](Self::next_slab).
+    fn rows_in_slabs(&self) -> Option<usize> {
+        None
+    }
+
+    /// The next rows as the file stores them, and any weights, if they have no gaps and need no other
+    /// treatment. Once it has given `None`, any rows that are left come as blocks.
+    fn next_slab(&mut self) -> Step<Option<(Matrix, Option<Vec<f64>>)>> {
+        Ok(None)
+    }
+
     /// About how long it takes to read a cell.
     fn seconds_a_cell(&self) -> f64 {
         size_of::<f64>() as f64 / pcalab::Rates::DISK

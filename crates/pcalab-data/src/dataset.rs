@@ -4,7 +4,7 @@ use std::io::Cursor;
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use pcalab::{Gaps, Samples, Source, Stream};
+use pcalab::{Gaps, Precision, Samples, Source, Stream};
 
 use crate::block::{Block, Numbers, Opened};
 use crate::error::{Error, Result, Step};
@@ -34,6 +34,8 @@ pub struct Dataset {
     /// All the rows if it `is_whole`, and otherwise none.
     table: Table,
     is_whole: bool,
+    /// How many rows each pass will give, if that is known and they have no weights.
+    known_rows: Option<usize>,
     seconds_a_cell: f64,
     origin: Origin,
     options: ReadOptions,
@@ -108,7 +110,8 @@ impl Dataset {
         // The levels of a category are known only once every row has been seen.
         let need = if categorical > 0 { Need::Whole } else { need };
         let room = room_for_rows(options, need);
-        let mut first = pass.read(room)?;
+        let rows_in_slabs = pass.rows_in_slabs();
+        let mut first = if rows_in_slabs.is_some() { Block::default() } else { pass.read(room)? };
         if pass.is_finished() {
             if first.values.is_empty() && first.numbering.empty_rows(0).next().is_none() {
                 return Err("it has no rows of numbers".into());
@@ -121,8 +124,10 @@ impl Dataset {
             return Err(too_large(room));
         }
         let table = pass.table(name, Block::default())?;
+        let keeps_every_row = options.weights.is_none() && !options.missing.allows_empty_rows();
         Ok(Self {
             is_whole: false,
+            known_rows: rows_in_slabs.filter(|_| keeps_every_row),
             seconds_a_cell: pass.seconds_a_cell() + seconds_to_unpack,
             begun: Mutex::new(Some((pass, first))),
             ..Self::holding(table, origin, options)
@@ -135,6 +140,7 @@ impl Dataset {
             notes: Mutex::new(table.notes.clone()),
             table,
             is_whole: true,
+            known_rows: None,
             seconds_a_cell: 0.0,
             origin,
             options: options.clone(),
@@ -206,6 +212,10 @@ impl Stream for Dataset {
 
     fn can_repeat(&self) -> bool {
         self.is_whole || matches!(self.origin, Origin::File(_))
+    }
+
+    fn known_rows(&self) -> Option<(usize, Precision)> {
+        Some((self.known_rows?, self.table.source().precision()))
     }
 
     fn seconds_a_cell(&self) -> f64 {

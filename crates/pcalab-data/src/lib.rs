@@ -18,6 +18,7 @@ mod explain;
 mod formats;
 mod generate;
 mod input_options;
+mod layout;
 mod matrix;
 mod message;
 mod missing;

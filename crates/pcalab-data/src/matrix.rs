@@ -1,35 +1,41 @@
 //! Numbers that are owned or mapped, dense or sparse.
 
-use std::ops::Range;
+use std::sync::Arc;
 
 use memmap2::Mmap;
-use pcalab::{MatRef, Precision, Real, Source, Sparse};
+use pcalab::{MatRef, Precision, Source, Sparse};
 
 use crate::error::Step;
+use crate::layout::Layout;
 
 #[derive(Debug)]
 pub enum Storage {
     F32(Vec<f32>),
     F64(Vec<f64>),
-    /// An aligned range of native numbers.
-    Mapped(Mmap, Range<usize>, Precision),
+    /// A file's array, which begins at the byte `start`.
+    Mapped {
+        map: Mmap,
+        start: usize,
+        layout: Layout,
+    },
+    /// Some rows of a file's array, in a buffer that the next rows will use again.
+    Slab {
+        words: Arc<Vec<u64>>,
+        layout: Layout,
+    },
     Sparse(Sparse),
 }
 
 #[derive(Debug)]
 pub struct Matrix {
     storage: Storage,
-    /// The shape of all that is stored.
     shape: (usize, usize),
-    pub column_major: bool,
-    /// The columns that it gives of a dense matrix. A mapped file may also hold one of weights.
-    pub shown_columns: Range<usize>,
 }
 
 impl Matrix {
-    /// All of `storage`, which if it is dense goes row after row.
+    /// All of `storage`, whose own floats go row after row.
     pub fn new(storage: Storage, shape: (usize, usize)) -> Self {
-        Self { storage, shape, column_major: false, shown_columns: 0..shape.1 }
+        Self { storage, shape }
     }
 
     /// `values`, which are rows of `width`, in `precision`.
@@ -58,7 +64,8 @@ impl Matrix {
         match &self.storage {
             Storage::F32(values) => size_of_val(&values[..]),
             Storage::F64(values) => size_of_val(&values[..]),
-            Storage::Mapped(..) => 0,
+            Storage::Mapped { .. } => 0,
+            Storage::Slab { layout, .. } => layout.bytes(),
             Storage::Sparse(matrix) => {
                 let (rows, columns) = self.shape;
                 let entries = matrix.view().density() * rows as f64 * columns as f64;
@@ -68,26 +75,13 @@ impl Matrix {
     }
 
     pub fn source(&self) -> Source<'_> {
+        let (rows, columns) = self.shape;
         match &self.storage {
-            Storage::F32(values) => self.view(values),
-            Storage::F64(values) => self.view(values),
-            Storage::Mapped(map, range, Precision::F32) => {
-                self.view::<f32>(bytemuck::cast_slice(&map[range.clone()]))
-            }
-            Storage::Mapped(map, range, Precision::F64) => {
-                self.view::<f64>(bytemuck::cast_slice(&map[range.clone()]))
-            }
+            Storage::F32(values) => MatRef::from_row_major_slice(values, rows, columns).into(),
+            Storage::F64(values) => MatRef::from_row_major_slice(values, rows, columns).into(),
+            Storage::Mapped { map, start, layout } => layout.analysed_in(&map[*start..]),
+            Storage::Slab { words, layout } => layout.analysed_in(bytemuck::cast_slice(words)),
             Storage::Sparse(matrix) => Source::Sparse(matrix.view()),
         }
-    }
-
-    fn view<'a, T: Real>(&self, values: &'a [T]) -> Source<'a> {
-        let (rows, columns) = self.shape;
-        let all = if self.column_major {
-            MatRef::from_column_major_slice(values, rows, columns)
-        } else {
-            MatRef::from_row_major_slice(values, rows, columns)
-        };
-        T::source(all.subcols(self.shown_columns.start, self.shown_columns.len()))
     }
 }

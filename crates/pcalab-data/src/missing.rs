@@ -64,6 +64,11 @@ impl Tally {
         }
     }
 
+    /// Counts `rows` that are known to have no missing values.
+    pub fn count_whole_rows(&mut self, rows: usize) {
+        self.rows += rows;
+    }
+
     /// Whether the pass is bound to end in an error.
     pub fn is_refused(&self, missing: Missing) -> bool {
         matches!(missing, Missing::Refuse | Missing::EmptyRows) && self.missing_cells > 0

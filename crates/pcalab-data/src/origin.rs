@@ -61,6 +61,21 @@ pub fn spool(mut bytes: impl Read) -> io::Result<File> {
     file.rewind().map(|()| file)
 }
 
+/// Fills `bytes` from this `offset` in a `file`, which other threads may be reading too.
+#[cfg(unix)]
+pub fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
+    std::os::unix::fs::FileExt::read_exact_at(file, bytes, offset)
+}
+
+/// Fills `bytes` from this `offset` in a `file`. Threads take turns, since they share its position.
+#[cfg(not(unix))]
+pub fn read_at(mut file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TURN.lock();
+    file.seek(io::SeekFrom::Start(offset))?;
+    file.read_exact(bytes)
+}
+
 impl Origin {
     /// `-` is standard input.
     pub fn open(path: &Path) -> io::Result<Self> {

@@ -9,6 +9,7 @@ use crate::matrix::Matrix;
 use crate::message::ReadMessage;
 use crate::missing::Tally;
 use crate::options::{Missing, ReadOptions};
+use crate::rows::Numbering;
 use crate::table::{FileColumn, Names, Table};
 use crate::weights;
 
@@ -59,6 +60,11 @@ impl Pass {
         self.blocks.seconds_a_cell()
     }
 
+    /// The number of rows, if they are known to be too many to hold, and are best not read as blocks.
+    pub fn rows_in_slabs(&self) -> Option<usize> {
+        self.blocks.rows_in_slabs()
+    }
+
     /// What has been left out or taken for granted so far.
     pub fn notes(&self) -> Vec<ReadMessage> {
         self.final_notes.clone().unwrap_or_else(|| self.blocks.notes())
@@ -98,19 +104,40 @@ impl Pass {
         Ok(Some(block))
     }
 
+    /// The next rows as the file with this `name` stores them, while they need no treatment.
+    fn next_slab(&mut self, name: &str) -> Step<Option<Table>> {
+        let Some((matrix, weights)) = self.blocks.next_slab()? else { return Ok(None) };
+        let numbering = Numbering { before: self.passed, omitted: Vec::new() };
+        let slab = Table { weights, numbering, ..self.table_of(name, matrix) };
+        if let Some((column, weights)) = self.weights.as_ref().zip(slab.weights.as_ref()) {
+            weights::check(weights, &column.name, |row| slab.row_name(row))?;
+        }
+        let height = slab.source().shape().0;
+        self.passed += height;
+        self.tally.count_whole_rows(height);
+        Ok(Some(slab))
+    }
+
     /// A `block` of its rows, as a table of the file with this `name`.
     pub fn table(&self, name: &str, block: Block) -> Step<Table> {
         let matrix = Matrix::of_rows(block.values, self.columns.len(), self.precision)?;
         Ok(Table {
             labels: block.labels,
-            notes: self.notes(),
             weights: if self.weights.is_some() { Some(block.weights) } else { None },
+            numbering: block.numbering,
+            ..self.table_of(name, matrix)
+        })
+    }
+
+    /// A table of its columns, with no labels or weights.
+    fn table_of(&self, name: &str, matrix: Matrix) -> Table {
+        Table {
+            notes: self.notes(),
             weights_position: self.weights.as_ref().and_then(|column| column.position),
             missing: self.missing,
             label: self.blocks.label(),
-            numbering: block.numbering,
             ..Table::of_matrix(name, matrix, self.columns.clone())
-        })
+        }
     }
 
     /// Hands `visit` the `first` rows, which have been read already, and then all that follow.
@@ -121,6 +148,9 @@ impl Pass {
         mut visit: impl FnMut(&Table) -> Result<(), E>,
     ) -> Result<(), E> {
         let in_file = |fault: ReadMessage| Error::content(name, fault);
+        while let Some(slab) = self.next_slab(name).map_err(in_file)? {
+            visit(&slab)?;
+        }
         let mut block = first;
         loop {
             if !block.is_empty() {

@@ -4,7 +4,7 @@ use bytemuck::Pod;
 use faer::Mat;
 
 /// `length` zeros.
-pub(crate) fn zeros<T: Pod>(length: usize) -> Vec<T> {
+pub fn zeros<T: Pod>(length: usize) -> Vec<T> {
     let numbers = vec![T::zeroed(); length];
     advise(numbers.as_ptr().addr(), length * size_of::<T>());
     numbers

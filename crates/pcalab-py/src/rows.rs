@@ -2,8 +2,11 @@
 
 use std::sync::Arc;
 
-use numpy::{Element, PyArray2, PyArrayMethods, PyReadonlyArray1, PyUntypedArrayMethods};
-use pcalab::{MatRef, Pca, Real, Samples, Source};
+use numpy::npyffi::_PyArray_GET_ITEM_DATA;
+use numpy::{
+    PyArrayDescr, PyArrayDescrMethods, PyReadonlyArray1, PyUntypedArray, PyUntypedArrayMethods,
+};
+use pcalab::{ElementType, Elements, Pca, Precision, Samples, Source};
 use pcalab_data::Dataset;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
@@ -22,7 +25,7 @@ enum Storage {
 
 impl Rows {
     pub fn new(matrix: &Bound<'_, PyAny>) -> PyResult<Self> {
-        if let Some(source) = view::<f64>(matrix).or_else(|| view::<f32>(matrix)) {
+        if let Some(source) = view(matrix) {
             return Ok(Self(Storage::Array { source, _owner: matrix.clone().unbind() }));
         }
         if let Ok(sparse) = matrix.cast::<Sparse>() {
@@ -31,7 +34,9 @@ impl Rows {
         if let Ok(table) = matrix.cast::<Table>() {
             return Ok(Self(Storage::File(table.get().data.clone())));
         }
-        Err(PyTypeError::new_err("this takes only an aligned 2-D array of float32 or float64"))
+        Err(PyTypeError::new_err(
+            "this takes only a 2-D array of numbers in this machine's byte order",
+        ))
     }
 
     pub fn source(&self) -> Source<'_> {
@@ -67,27 +72,37 @@ impl Rows {
     }
 }
 
-fn view<T: Real + Element>(array: &Bound<'_, PyAny>) -> Option<Source<'static>> {
-    let array = array.cast::<PyArray2<T>>().ok()?;
-    let shape = array.shape();
-    let size = size_of::<T>() as isize;
-    let stride = |axis: usize| if shape[axis] > 1 { array.strides()[axis] } else { size };
-    if !array.is_aligned() || array.is_empty() || stride(0) % size != 0 || stride(1) % size != 0 {
+fn view(array: &Bound<'_, PyAny>) -> Option<Source<'static>> {
+    let array = array.cast::<PyUntypedArray>().ok()?;
+    let &[rows, columns] = array.shape() else { return None };
+    let element = element_type(&array.dtype())?;
+    if array.is_empty() {
         return None;
     }
-    // SAFETY: NumPy guarantees aligned elements of type `T` at these strides. `Rows` holds a reference
+    // The stride of an axis with one entry means nothing, and NumPy may leave any number there.
+    let size = element.bytes() as isize;
+    let stride = |axis: usize| if array.shape()[axis] > 1 { array.strides()[axis] } else { size };
+    // SAFETY: NumPy guarantees entries of this type at these strides. `Rows` holds a reference
     // to the array for as long as it lends the view, so the memory is neither freed nor resized. As
     // with NumPy's own functions, another thread must not write to it meanwhile.
-    let matrix = unsafe {
-        MatRef::from_raw_parts(
-            array.data().cast_const(),
-            shape[0],
-            shape[1],
-            stride(0) / size,
-            stride(1) / size,
-        )
+    let elements = unsafe {
+        let start = (*_PyArray_GET_ITEM_DATA(array.as_array_ptr())).data.cast_const().cast();
+        Elements::from_raw_parts(start, element, (rows, columns), (stride(0), stride(1)))
     };
-    Some(T::source(matrix))
+    // As in scikit-learn, only `float32` gives results in single precision.
+    let precision = if element == ElementType::F32 { Precision::F32 } else { Precision::F64 };
+    Some(elements.counted_as(precision).source())
+}
+
+fn element_type(dtype: &Bound<'_, PyArrayDescr>) -> Option<ElementType> {
+    if dtype.is_native_byteorder() == Some(false) {
+        return None;
+    }
+    // ml_dtypes adds `bfloat16`, which has no letter of its own.
+    if dtype.kind() == b'V' && dtype.typeobj().name().is_ok_and(|name| name == "bfloat16") {
+        return Some(ElementType::Bf16).filter(|element| element.bytes() == dtype.itemsize());
+    }
+    ElementType::of_numpy(dtype.kind().into(), dtype.itemsize())
 }
 
 /// The attributes of `pcalab._types.Samples`, where its rows are in memory.

@@ -1,12 +1,11 @@
 //! All that PCA needs to know of some rows, in a size that does not grow with their number.
 
-use pcalab_linalg::compensated::two_sum;
 use pcalab_linalg::dense::fill;
 use pcalab_linalg::power_of_two_near;
 use serde::{Deserialize, Serialize};
 
 use crate::classical::Cheapest;
-use crate::data::{ColumnStatistics, Moments, SharedData, Supply};
+use crate::data::{ColumnStatistics, Merger, Moments, SharedData, Supply};
 use crate::files::columns;
 use crate::finish::inner_model;
 use crate::rows::{Census, check_width};
@@ -55,10 +54,6 @@ struct Sketch {
     rank: usize,
     standardize: bool,
 }
-
-/// Each column is scaled by its own size, so that none is lost beside another.
-const BY_COLUMN: Preprocessing =
-    Preprocessing { center: true, standardize: true, ddof: 0, indicators: 0 };
 
 impl Summary {
     /// The most columns for which an exact one is used, where there is another way.
@@ -193,19 +188,9 @@ impl Summary {
         if census.count == 0 {
             return Ok(Self::new(self.shape().1));
         }
-        let shared = SharedData::of_block(block, BY_COLUMN)?;
+        let shared = SharedData::of_block(block, Preprocessing::BY_COLUMN)?;
         let data = Data::new(&shared).in_f64();
-        let Moments { transform, deviation, .. } = data.moments()?;
-        let mean = |j: usize| {
-            let rest =
-                if deviation[j] > 0.0 { -transform.offset[j] / transform.scale[j] } else { 0.0 };
-            (transform.shift[j], rest)
-        };
-        let root = (census.count as f64).sqrt();
-        let columns = ColumnStatistics {
-            mean: (0..deviation.len()).map(mean).collect(),
-            norms: deviation.iter().map(|deviation| deviation * root).collect(),
-        };
+        let columns = data.moments()?.statistics(census);
         let keeps_nothing = self.sketch.is_some_and(|sketch| sketch.rank == 0);
         Ok(Self {
             census,
@@ -233,26 +218,8 @@ impl Summary {
     /// The scatter of two groups of rows is that within each, plus that between their means. So F is the
     /// two factors, one above the other, and one more row for the difference of the means.
     fn stacked_on(&self, other: &Self) -> Self {
-        let census = self.census.merged(other.census);
-        let our_share = self.census.mass_in(census) / census.count as f64;
-        let their_share = other.census.mass_in(census) / census.count as f64;
-        // Each factor was formed under its own mean weight.
-        let our_scale = (self.census.mean_weight / census.mean_weight).sqrt();
-        let their_scale = (other.census.mean_weight / census.mean_weight).sqrt();
-        let between = (self.census.mass_in(census) * their_share).sqrt();
-
-        let ours = &self.columns;
-        let theirs = &other.columns;
-        let means = ours.mean.iter().zip(&theirs.mean);
-        let differences: Vec<f64> = means.map(|(a, b)| (b.0 - a.0) + (b.1 - a.1)).collect();
-        // The step is taken from the heavier group's mean, so that a far, light group rounds nothing away.
-        let (heavier, step) =
-            if our_share >= their_share { (ours, their_share) } else { (theirs, -our_share) };
-        let mean = |j: usize| two_sum(heavier.mean[j].0, heavier.mean[j].1 + step * differences[j]);
-        let norm = |j: usize| {
-            let within = (our_scale * ours.norms[j]).hypot(their_scale * theirs.norms[j]);
-            within.hypot(between * differences[j])
-        };
+        let Merger { census, columns, our_scale, their_scale, between } =
+            Merger::of((self.census, &self.columns), (other.census, &other.columns));
         let our_height = self.factor.ncols();
         let height = our_height + other.factor.ncols();
         let entry = |j: usize, i: usize| {
@@ -261,17 +228,13 @@ impl Summary {
             } else if i < height {
                 their_scale * other.factor[(j, i - our_height)]
             } else {
-                between * differences[j]
+                between[j]
             }
         };
-        let width = differences.len();
         Self {
             census,
-            columns: ColumnStatistics {
-                mean: (0..width).map(mean).collect(),
-                norms: (0..width).map(norm).collect(),
-            },
-            factor: fill(width, height + 1, entry),
+            columns,
+            factor: fill(between.len(), height + 1, entry),
             sketch: self.sketch,
             is_cut: self.is_cut || other.is_cut,
             precision: if other.precision == Precision::F32 {
@@ -295,7 +258,7 @@ impl Summary {
                 self.is_cut = true;
             }
             _ if height > 2 * columns => {
-                let about_origin = Preprocessing { center: false, ..BY_COLUMN };
+                let about_origin = Preprocessing { center: false, ..Preprocessing::BY_COLUMN };
                 let shared = SharedData::of_block(
                     Source::F64(self.factor.transpose()).into(),
                     about_origin,
@@ -366,17 +329,13 @@ impl Summary {
 /// Fᵀ for an F with min(n, d) rows whose FᵀF is that of the standardised `data`, back in its own units.
 fn short_factor(data: Data<'_>) -> Result<Mat<f64>> {
     let (rows, columns) = data.shape();
-    let deviations = &data.moments()?.deviation;
-    let unit = |j: usize| match deviations[j] {
-        0.0 => 0.0,
-        deviation => deviation.max(f64::MIN_POSITIVE),
-    };
+    let units = data.moments()?.column_units();
     if rows <= columns {
         let entry = data.entries()?;
-        return Ok(fill(columns, rows, |j, i| entry(i, j) * unit(j)));
+        return Ok(fill(columns, rows, |j, i| entry(i, j) * units[j]));
     }
     let r_factor = data.triangle(None)?;
-    Ok(fill(columns, columns, |j, i| r_factor[(i, j)] * unit(j)))
+    Ok(fill(columns, columns, |j, i| r_factor[(i, j)] * units[j]))
 }
 
 /// Fᵀ for the F with `rank` rows whose FᵀF is nearest to that of `factor`, with the data's columns as

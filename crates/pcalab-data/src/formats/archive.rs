@@ -6,7 +6,7 @@ use std::io::Read;
 use zip::ZipArchive;
 
 use super::npy::{self, Array};
-use super::{damaged, part_named, scipy, xlsx};
+use super::{damaged, dense, part_named, scipy, xlsx};
 use crate::block::Opened;
 use crate::error::Step;
 use crate::message::{ReadMessage, ReadRemedy, listed};
@@ -34,7 +34,7 @@ pub fn open(file: File, options: &ReadOptions) -> Step<Opened> {
     } else {
         let arrays: Vec<&str> = names.iter().filter_map(|name| name.strip_suffix(".npy")).collect();
         let name = choose_array(&mut archive, &arrays, options)?;
-        npy::open(unpack(&mut archive, name)?, options)
+        dense::open(unpack(&mut archive, name)?, options)
     }
 }
 

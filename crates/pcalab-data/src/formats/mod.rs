@@ -1,10 +1,12 @@
 //! The formats, which are told apart by content. Each gives its rows as blocks.
 
 mod archive;
+mod dense;
 mod market;
 pub mod npy;
 mod parquet;
 mod scipy;
+mod slabs;
 mod sparse;
 mod xlsx;
 
@@ -22,7 +24,7 @@ pub fn open(content: Content, options: &ReadOptions) -> Step<Opened> {
     let starts = |magic: &[u8]| content.start.starts_with(magic);
     let unmarked = content.start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&content.start);
     if starts(b"\x93NUMPY") {
-        npy::open(content.into_file()?, options)
+        dense::open(content.into_file()?, options)
     } else if starts(b"PK\x03\x04") {
         guarded(|| archive::open(content.into_file()?, options))
     } else if starts(b"PAR1\x15") || starts(b"PAR1PAR1") {

@@ -17,7 +17,7 @@ pub type Arrays<'a> = dyn FnMut(&str) -> Step<Array> + 'a;
 
 pub fn open(arrays: &mut Arrays<'_>, options: &ReadOptions) -> Step<Opened> {
     let data = arrays("data")?;
-    match data.precision() {
+    match data.element()?.precision() {
         Precision::F32 => open_as::<f32>(data, arrays, options),
         Precision::F64 => open_as::<f64>(data, arrays, options),
     }
@@ -73,7 +73,7 @@ fn indices(array: Array, count: usize, options: &ReadOptions) -> Step<Vec<u32>> 
 }
 
 /// All the numbers in an `array`, each put through `convert`.
-fn numbers<T>(mut array: Array, convert: impl Fn(f64) -> T, options: &ReadOptions) -> Step<Vec<T>> {
+fn numbers<T>(array: Array, convert: impl Fn(f64) -> T, options: &ReadOptions) -> Step<Vec<T>> {
     let count = length(&array);
     options.check_room(count.saturating_mul(size_of::<T>()), &format!("its {count} entries"))?;
     let mut numbers = Vec::with_capacity(count);

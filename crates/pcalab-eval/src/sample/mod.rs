@@ -6,6 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use pcalab::{Error, Mat, Model, Precision, Result, Samples, Source, Sparse, Stored, Stream};
 use pcalab_data::{Dataset, RowName, Table};
+use rayon::prelude::*;
 
 pub use self::reservoir::Reservoir;
 
@@ -14,6 +15,8 @@ pub(crate) const BUDGET_CELLS: usize = 1 << 22;
 const MOST_ROWS: usize = 10_000;
 /// Fewer would say too little about the spread of the rows to set limits by.
 const FEWEST_ROWS: usize = 30;
+/// The columns that are copied together, so that rows in either order are read from the cache.
+const STRIP: usize = 32;
 
 /// How many rows of so many `bytes` are kept.
 fn rows_to_keep(bytes: f64) -> usize {
@@ -202,12 +205,16 @@ impl GrowingSample {
             }
         }
         self.rows.resize_with(self.numbers.len(), columns, |_, _| 0.0);
-        for (place, number) in self.numbers.iter().enumerate() {
-            let Some(row) = number.checked_sub(first) else { continue };
-            for column in 0..columns {
-                self.rows[(place, column)] = source.get(row, column);
+        let places = (0..self.numbers.len()).filter(|&place| self.numbers[place] >= first);
+        let new: Vec<(usize, usize)> =
+            places.map(|place| (place, self.numbers[place] - first)).collect();
+        self.rows.par_col_chunks_mut(STRIP).enumerate().for_each(|(index, mut strip)| {
+            for &(place, row) in &new {
+                for j in 0..strip.ncols() {
+                    strip[(place, j)] = source.get(row, index * STRIP + j);
+                }
             }
-        }
+        });
     }
 }
 
@@ -223,6 +230,10 @@ impl Stream for SampledStream<'_> {
 
     fn can_repeat(&self) -> bool {
         self.data.can_repeat()
+    }
+
+    fn known_rows(&self) -> Option<(usize, Precision)> {
+        self.data.known_rows()
     }
 
     fn seconds_a_cell(&self) -> f64 {

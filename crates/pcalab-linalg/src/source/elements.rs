@@ -3,8 +3,8 @@
 use faer::{MatMut, MatRef};
 use pulp::Arch;
 
-use super::decode::{Decode, Decoded, Window};
-use super::element::{ElementType, Reading};
+use super::decode::{Decode, Window};
+use super::element_type::{ElementType, Reading};
 use super::{Real, Source, Target};
 use crate::precision::{Precision, Scalar};
 use crate::simd::vectorized_for;
@@ -85,14 +85,8 @@ impl<'a> Elements<'a> {
         Self { precision, ..self }
     }
 
-    /// The entries as rows of data. They are decoded only if they cannot be read as they lie.
-    pub fn source(self) -> Source<'a> {
-        let floats = self.floats::<f64>().or_else(|| self.floats::<f32>());
-        floats.unwrap_or_else(|| Source::Decoded(Decoded::of_elements(self)))
-    }
-
     /// A plain view, if they are aligned numbers of type `T` that count as such.
-    fn floats<T: Real>(self) -> Option<Source<'a>> {
+    pub(super) fn floats<T: Real>(self) -> Option<Source<'a>> {
         let size = size_of::<T>() as isize;
         let start = self.starts.as_ptr().cast::<T>();
         let (rows, columns) = self.shape();

@@ -1,7 +1,9 @@
 //! Matrices to read and to write, whatever their element type.
 
 mod decode;
+mod decoded;
 mod element;
+mod element_type;
 mod elements;
 mod scan;
 mod stored;
@@ -13,8 +15,10 @@ use std::ops::Range;
 
 use faer::{MatMut, MatRef};
 
-pub use self::decode::{Decode, Decoded, Window};
-pub use self::element::{Element, ElementType};
+pub use self::decode::{Decode, Window};
+pub use self::decoded::Decoded;
+pub use self::element::Element;
+pub use self::element_type::ElementType;
 pub use self::elements::Elements;
 pub use self::stored::Stored;
 pub use self::two_bits::TwoBits;

@@ -1,9 +1,8 @@
 //! Matrices of four entries a byte.
 
-use faer::MatMut;
+use faer::{MatMut, MatRef};
 
 use super::{Decode, Target, Window};
-use crate::MatRef;
 use crate::precision::{Precision, Scalar};
 
 /// Entries in a byte.

@@ -1,9 +1,11 @@
 """From whatever the user has to an array that the library can view."""
 
+import sys
 from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 from scipy.sparse.linalg import LinearOperator
 from sklearn.utils import check_array
 
@@ -11,17 +13,18 @@ from ._core import Sparse, check_room
 from ._types import Array
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+_COMPACT = tuple(map(np.dtype, ["?", "u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f2"]))
 
 
 def as_rows(
     X: ArrayLike, least_rows: int = 1, estimator: object = None, sparse: bool = False
 ) -> Array:
-    """X as a 2-D array of floats, copied only if it is not one already.
+    """X as a 2-D array for the library, copied only if the library cannot read it as it is.
 
     The library checks for NaN and infinity as it reads, which saves a pass here. A sparse
     matrix, if `sparse` allows one, becomes the library's own, which passes for an array.
     """
-    rows = as_matrix(X, least_rows, estimator, sparse)
+    rows = _as_one_of(_FLOATS if issparse(X) else _readable(), X, least_rows, estimator, sparse)
     if isinstance(rows, np.ndarray):
         return rows
     kind = np.result_type(rows.indptr, rows.indices, np.int32)
@@ -31,32 +34,53 @@ def as_rows(
     return cast(Array, Sparse(rows.shape, rows.format == "csr", parts, threads))
 
 
-def as_matrix(X: ArrayLike, least_rows: int, estimator: object, sparse: bool) -> Any:
-    """The same, but a sparse matrix stays SciPy's."""
+def as_matrix(
+    X: ArrayLike, least_rows: int = 1, estimator: object = None, sparse: bool = False
+) -> Any:
+    """X for other code than the library's: an array of floats, or SciPy's sparse matrix."""
+    return _as_one_of(_FLOATS, X, least_rows, estimator, sparse)
+
+
+def result_type(rows: Any) -> type[np.floating[Any]]:
+    """The dtype of the results for `rows`."""
+    return np.float32 if np.dtype(rows.dtype) == np.float32 else np.float64
+
+
+def _readable() -> tuple[np.dtype[Any], ...]:
+    """The dtypes that the library reads. No array is of bfloat16 until ml_dtypes is imported."""
+    bfloat16 = getattr(sys.modules.get("ml_dtypes"), "bfloat16", None)
+    return _FLOATS + _COMPACT + (() if bfloat16 is None else (np.dtype(bfloat16),))
+
+
+def _as_one_of(
+    dtypes: tuple[np.dtype[Any], ...],
+    X: ArrayLike,
+    least_rows: int,
+    estimator: object,
+    sparse: bool,
+) -> Any:
+    """X as a matrix, which is converted to the first of `dtypes` unless it has one of them."""
     if (
         type(X) is np.ndarray
         and X.ndim == 2
-        and X.dtype in _FLOATS
+        and X.dtype in dtypes
         and X.size
         and len(X) >= least_rows
-        and X.flags.aligned
     ):
         return X
     refuse_operator(X)
     rows = check_array(
         X,
         accept_sparse=sparse and ("csr", "csc"),
-        dtype=list(_FLOATS),
+        dtype=list(dtypes),
         ensure_all_finite=False,
         ensure_min_samples=least_rows,
         estimator=estimator,
         input_name="X",
     )
-    if not isinstance(rows, np.ndarray):
-        return rows
-    if isinstance(X, np.ma.MaskedArray):
-        rows = np.where(np.ma.getmaskarray(X), np.nan, rows)
-    return rows if rows.flags.aligned else rows.copy()
+    if isinstance(X, np.ma.MaskedArray) and np.ma.is_masked(X):
+        return np.where(np.ma.getmaskarray(X), np.nan, rows.astype(result_type(rows), copy=False))
+    return rows
 
 
 def refuse_operator(X: object) -> None:

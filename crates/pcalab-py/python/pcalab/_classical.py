@@ -1,13 +1,14 @@
 """Classical PCA."""
 
 import warnings
-from typing import Literal, cast
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import LinAlgWarning
 
 from . import _options, _solvers
+from ._arrays import result_type
 from ._axes import EstimatorWithAxes
 from ._estimator import Fitted, Plan, WeightedEstimator
 from ._types import Array, Components, Rows
@@ -27,7 +28,7 @@ class ClassicalEstimator(EstimatorWithAxes):
         A direction with no variance is given that of rounding, with a LinAlgWarning.
         """
         rows = self._new_rows(X)
-        return self._log_likelihood(rows).astype(cast(Array, rows).dtype, copy=False)
+        return self._log_likelihood(rows).astype(result_type(rows), copy=False)
 
     def score(self, X: ArrayLike, y: object = None) -> float:
         """The mean log-likelihood of the rows of X, without any that are left out. y is ignored."""

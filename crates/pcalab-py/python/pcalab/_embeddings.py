@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from . import _core, _options
-from ._arrays import as_labels, as_rows
+from ._arrays import as_labels, as_matrix, as_rows
 from ._types import Array
 
 # Trustworthiness looks at 10 neighbours, which must be under half of the rows.
@@ -55,7 +55,7 @@ def compare_embeddings(
     >>> compare_embeddings(load_iris().data, extra={"PCA": PCA()})[0]["distances"] > 0.99
     True
     """
-    rows = as_rows(X, _LEAST_ROWS)
+    rows = as_matrix(X, _LEAST_ROWS)
     count = _options.whole("k", k, 1)
     real = None if truth is None else as_rows(truth)
     classes = as_labels("y", y, len(rows))

@@ -290,7 +290,7 @@ class KernelPCA(Estimator):
                     stacklevel=2,
                 )
         if "_ridge" in vars(self):
-            return cast(Array, self._ridge.predict(as_rows(X, estimator=self)))
+            return cast(Array, self._ridge.predict(as_matrix(X, estimator=self)))
         return super().inverse_transform(X)
 
     def denoise(self, X: ArrayLike) -> Array:

@@ -11,7 +11,7 @@ from dask.delayed import delayed
 from sklearn.utils.validation import validate_data
 
 from . import _classical
-from ._arrays import as_rows
+from ._arrays import as_rows, result_type
 from ._core import Model, Summary
 from ._draft import draft_of
 from ._types import Array, Rows, Samples
@@ -91,10 +91,9 @@ class PCA(_classical.PCA):
 
     def _map(self, method: str, rows: Any, width: int) -> Any:
         """The `width` columns that the model's `method` gives for each block of `rows`."""
-        dtype = np.float32 if rows.dtype == np.float32 else np.float64
         model = delayed(self._fitted, traverse=False)
         arguments = model, method, width, self._task_threads
-        meta = np.empty((0, 0), dtype)
+        meta = np.empty((0, 0), result_type(rows))
         return rows.map_blocks(_apply, *arguments, chunks=(rows.chunks[0], (width,)), meta=meta)
 
     @property
@@ -151,6 +150,6 @@ def _merge(summaries: list[Summary], threads: int) -> Summary:
 
 def _apply(block: Any, model: Model, method: str, width: int, threads: int) -> Array:
     if not block.shape[0]:
-        return np.empty((0, width), np.float32 if block.dtype == np.float32 else np.float64)
+        return np.empty((0, width), result_type(block))
     work: Callable[[Rows, int], Array] = getattr(model, method)
     return work(as_rows(block, sparse=True), threads)

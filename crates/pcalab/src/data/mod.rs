@@ -1,14 +1,18 @@
 //! The data as a backend sees it.
 
 mod exact;
+mod first_reading;
 mod gram;
+mod merger;
 mod moments;
 mod products;
 mod shared;
 mod streamed;
 mod survey;
 
+pub(crate) use first_reading::FirstReading;
 pub use gram::Gram;
+pub(crate) use merger::Merger;
 pub(crate) use moments::{ColumnStatistics, Moments};
 use pcalab_linalg::{RoundedGram, Shifted, r_factor_of};
 pub(crate) use products::{OperatorPass, check_transpose, estimate_columns, measure_columns};
@@ -20,7 +24,7 @@ use crate::encode::Scaling;
 use crate::rows::{Census, check_finite};
 use crate::{
     Alternative, Error, Mat, MatRef, Precision, Preprocessing, Remedy, Result, Samples, Source,
-    Tolerance,
+    Stream, Tolerance,
 };
 
 /// The n × d matrix A: the user's data, centred, and scaled so that the largest standard deviation
@@ -53,8 +57,8 @@ enum Pass<'a> {
 }
 
 impl<'a> Data<'a> {
-    /// Products are in `f64`, unless they are of an `f32` operator, or of `f32` rows in memory whose
-    /// weights are within the range of that type.
+    /// Products are in `f64`, unless they are of an `f32` operator, of an `f32` stream that is still
+    /// unread, or of `f32` rows in memory whose weights are within the range of that type.
     pub(crate) fn new(shared: &'a SharedData<'a>) -> Self {
         let precision = match &shared.supply {
             Supply::Memory { roots, .. } => {
@@ -62,6 +66,7 @@ impl<'a> Data<'a> {
                 let needs_f64 = roots.iter().flatten().any(is_too_light);
                 if needs_f64 { Precision::F64 } else { shared.precision }
             }
+            Supply::Stream { moments, .. } if moments.get().is_none() => shared.precision,
             Supply::Operator { .. } => shared.precision,
             _ => Precision::F64,
         };
@@ -200,6 +205,14 @@ impl<'a> Data<'a> {
             let count_pass = || self.count_passes(1);
             let rows = self.weighted_rows(samples.rows, roots.as_deref(), &count_pass);
             let (found, gram) = Moments::with_gram(rows)?;
+            moments.get_or_init(|| found);
+            return Ok(gram);
+        }
+        if let Supply::Stream { stream, rows, moments } = &self.shared.supply
+            && moments.get().is_none()
+            && !self.transposed
+        {
+            let (found, gram) = self.first_reading(*stream, *rows).with_gram(self.precision)?;
             moments.get_or_init(|| found);
             return Ok(gram);
         }
@@ -358,9 +371,14 @@ impl<'a> Data<'a> {
                     Moments::of(self.weighted_rows(samples.rows, roots.as_deref(), &count_pass))?;
                 Ok(moments.get_or_init(|| found))
             }
-            Supply::Factor { moments, .. }
-            | Supply::Stream { moments, .. }
-            | Supply::Operator { moments, .. } => Ok(moments),
+            Supply::Stream { stream, rows, moments } => {
+                if let Some(known) = moments.get() {
+                    return Ok(known);
+                }
+                let found = self.first_reading(*stream, *rows).moments()?;
+                Ok(moments.get_or_init(|| found))
+            }
+            Supply::Factor { moments, .. } | Supply::Operator { moments, .. } => Ok(moments),
         }
     }
 
@@ -429,6 +447,12 @@ impl<'a> Data<'a> {
                 Pass::Operator(OperatorPass { operator, transform })
             }
         })
+    }
+
+    /// Starts the first pass over a `stream` of so many `rows`, and counts it.
+    fn first_reading(self, stream: &'a dyn Stream, rows: usize) -> FirstReading<'a> {
+        self.count_passes(1);
+        FirstReading { stream, rows, preprocessing: self.preprocessing() }
     }
 
     /// A·`vectors`, by this `pass`.

@@ -96,6 +96,29 @@ impl Moments {
         Ok(moments)
     }
 
+    /// The facts behind moments that were found [by column](Preprocessing::BY_COLUMN).
+    pub fn statistics(&self, census: Census) -> ColumnStatistics {
+        let Self { transform, deviation, .. } = self;
+        let mean = |j: usize| {
+            let rest =
+                if deviation[j] > 0.0 { -transform.offset[j] / transform.scale[j] } else { 0.0 };
+            (transform.shift[j], rest)
+        };
+        let root = (census.count as f64).sqrt();
+        ColumnStatistics {
+            mean: (0..deviation.len()).map(mean).collect(),
+            norms: deviation.iter().map(|deviation| deviation * root).collect(),
+        }
+    }
+
+    /// What each standardised column was divided by, or zero if it is constant.
+    pub fn column_units(&self) -> Vec<f64> {
+        let unit = |&deviation: &f64| {
+            if deviation > 0.0 { deviation.max(f64::MIN_POSITIVE) } else { 0.0 }
+        };
+        self.deviation.iter().map(unit).collect()
+    }
+
     /// The same moments, marked as resting on estimates of the columns' sizes.
     pub fn estimated(self) -> Self {
         Self { total: f64::NAN, ..self }

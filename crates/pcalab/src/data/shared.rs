@@ -15,8 +15,9 @@ pub(crate) enum Supply<'a> {
     Memory { samples: Samples<'a>, roots: Option<Vec<f64>>, moments: OnceLock<Moments> },
     /// A short, centred matrix with the rows' scatter, or if it `is_cut` with the leading part of that.
     Factor { factor: Stored, is_cut: bool, moments: Moments },
-    /// So many `rows`, with any whose weight is zero, read again in each pass.
-    Stream { stream: &'a dyn Stream, rows: usize, moments: Moments },
+    /// So many `rows`, with any whose weight is zero, read again in each pass. If their moments are not
+    /// known yet, the first pass that is asked for finds them.
+    Stream { stream: &'a dyn Stream, rows: usize, moments: OnceLock<Moments> },
     /// Products with the rows.
     Operator { operator: &'a dyn Operator, moments: Moments },
 }

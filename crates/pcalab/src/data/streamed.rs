@@ -2,15 +2,17 @@
 
 use std::ops::Range;
 
-use pcalab_linalg::dense::add_product;
+use pcalab_linalg::dense::{add_product, fill};
 use pcalab_linalg::{ColumnTransform, Shifted, r_factor_of};
 
 use super::gram::Gram;
 use crate::rows::{Census, check_width};
-use crate::{Error, Mat, MatRef, Precision, Result, Stream};
+use crate::{Error, Mat, MatRef, Precision, Result, Samples, Stream};
 
 /// The columns of AᵀA that are summed together.
 const STRIP: usize = 256;
+/// The entries of A that are copied at a time for that.
+const COPIED_CELLS: usize = 1 << 21;
 
 /// A stream, centred and scaled. Each method reads it once, and works in `f64`.
 #[derive(Clone, Copy)]
@@ -22,51 +24,56 @@ pub(super) struct StreamPass<'a> {
     pub transform: &'a ColumnTransform,
 }
 
+/// Hands `visit` each block of a `stream` of so many `rows`, once it is checked, and the rows that it holds.
+pub(super) fn for_each_block(
+    stream: &dyn Stream,
+    rows: usize,
+    mut visit: impl FnMut(Samples<'_>, Range<usize>) -> Result<()>,
+) -> Result<()> {
+    let changed = |count: usize| {
+        let allowed = format!("{rows} in every pass; do not change the data meanwhile");
+        Error::invalid("the number of rows", count, allowed)
+    };
+    let mut done = 0;
+    stream.for_each_weighted(&mut |block| {
+        let held = done..done + block.rows.shape().0;
+        if held.end > rows {
+            return Err(changed(held.end));
+        }
+        check_width(block.rows, stream.columns(), "in every block")?;
+        block.check_weights().map_err(|error| error.after_rows(done))?;
+        done = held.end;
+        if held.is_empty() { Ok(()) } else { visit(block, held) }
+    })?;
+    if done < rows { Err(changed(done)) } else { Ok(()) }
+}
+
 impl StreamPass<'_> {
     /// Hands `visit` each block of A, and the rows of A that it holds.
     fn for_each(self, mut visit: impl FnMut(Shifted<'_>, Range<usize>)) -> Result<()> {
-        let changed = |count: usize| {
-            let allowed = format!("{} in every pass; do not change the data meanwhile", self.rows);
-            Error::invalid("the number of rows", count, allowed)
-        };
-        let mut done = 0;
-        self.stream.for_each_weighted(&mut |block| {
-            let rows = done..done + block.rows.shape().0;
-            if rows.end > self.rows {
-                return Err(changed(rows.end));
-            }
-            check_width(block.rows, self.stream.columns(), "in every block")?;
-            block.check_weights().map_err(|error| error.after_rows(done))?;
-            done = rows.end;
-            if !rows.is_empty() {
-                let roots = self.census.roots(block);
-                let matrix = Shifted::new(block.rows, self.transform, Precision::F64);
-                visit(matrix.weighted(roots.as_deref()), rows);
-            }
+        for_each_block(self.stream, self.rows, |block, rows| {
+            let roots = self.census.roots(block);
+            let matrix = Shifted::new(block.rows, self.transform, Precision::F64);
+            visit(matrix.weighted(roots.as_deref()), rows);
             Ok(())
-        })?;
-        if done < self.rows {
-            return Err(changed(done));
-        }
-        Ok(())
+        })
     }
 
-    /// AᵀA. A stream has many short blocks, and a d × d square for each would cost more than its
-    /// products, so all of them are added to one lower triangle.
+    /// AᵀA, where there may be room for only one d × d matrix. All blocks are added to its lower triangle.
     pub fn gram(self) -> Result<Gram> {
         let columns = self.stream.columns();
+        let height = (COPIED_CELLS / columns).max(1);
         let mut lower = Mat::zeros(columns, columns);
-        self.for_each(|block, _| {
-            let block = block.to_matrix();
-            for first in (0..columns).step_by(STRIP) {
-                let strip = first..columns.min(first + STRIP);
-                let below = block.get(.., first..).transpose();
-                add_product(
-                    lower.get_mut(first.., strip.clone()),
-                    1.0,
-                    below,
-                    block.get(.., strip),
-                );
+        self.for_each(|block, rows| {
+            for top in (0..rows.len()).step_by(height) {
+                let count = height.min(rows.len() - top);
+                let copy: Mat<f64> = fill(count, columns, |i, j| block.get(top + i, j));
+                for first in (0..columns).step_by(STRIP) {
+                    let strip = first..columns.min(first + STRIP);
+                    let below = copy.get(.., first..).transpose();
+                    let sum = lower.get_mut(first.., strip.clone());
+                    add_product(sum, 1.0, below, copy.get(.., strip));
+                }
             }
         })?;
         Ok(Gram::of_lower(lower))

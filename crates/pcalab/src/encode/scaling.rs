@@ -22,6 +22,10 @@ impl Default for Preprocessing {
 }
 
 impl Preprocessing {
+    /// Each column is centred and scaled by its own size, so that none is lost beside another.
+    pub(crate) const BY_COLUMN: Self =
+        Self { center: true, standardize: true, ddof: 0, indicators: 0 };
+
     /// Whether `column`, of so many `columns`, is an indicator.
     pub(crate) fn is_indicator(self, column: usize, columns: usize) -> bool {
         column + self.indicators >= columns

@@ -1,7 +1,9 @@
 //! The kinds of input, and how each is made ready for passes.
 
+use std::sync::OnceLock;
+
 use crate::data::{
-    Moments, SharedData, Supply, check_transpose, estimate_columns, measure_columns,
+    FirstReading, Moments, SharedData, Supply, check_transpose, estimate_columns, measure_columns,
 };
 use crate::options::DEFAULT_COMPONENTS;
 use crate::rows::Census;
@@ -153,6 +155,9 @@ fn share_stream<'a>(
         sketch.add_stream(stream)?;
         return share_summary(&sketch, options, backend);
     }
+    if let Some(shared) = share_unread(stream, options, backend)? {
+        return Ok(shared);
+    }
     let summary_fits = Summary::bytes(columns) <= options.memory_limit();
     if summary_fits && (columns <= Summary::WIDEST || !stream.can_repeat()) {
         let mut summary = Summary::new(columns);
@@ -176,8 +181,30 @@ fn share_stream<'a>(
     job_for(&outline, options, backend)?;
     let moments =
         Moments::from_statistics(&outline.columns, outline.census, options.preprocessing)?;
-    let supply = Supply::Stream { stream, rows, moments };
+    let supply = Supply::Stream { stream, rows, moments: moments.into() };
     Ok(SharedData::new(supply, outline.census, options.preprocessing, outline.precision, 1))
+}
+
+/// A stream that can be fitted as rows in memory are, with no summary. A summary takes twice the arithmetic
+/// of AᵀA, so this suits a backend that tries that matrix first, and may read the stream again.
+fn share_unread<'a>(
+    stream: &'a dyn Stream,
+    options: &Pca,
+    backend: &dyn Backend,
+) -> Result<Option<SharedData<'a>>> {
+    let Some((rows, precision)) = stream.known_rows() else { return Ok(None) };
+    let columns = stream.columns();
+    let is_suited = backend.abilities().delegates
+        && stream.can_repeat()
+        && !options.runs_rules()
+        && columns <= rows.min(Summary::WIDEST)
+        && FirstReading::bytes(columns) <= options.memory_limit();
+    if !is_suited {
+        return Ok(None);
+    }
+    options.job_of((rows, columns), precision, 1.0, backend.describe().family)?;
+    let supply = Supply::Stream { stream, rows, moments: OnceLock::new() };
+    Ok(Some(SharedData::new(supply, Census::even(rows), options.preprocessing, precision, 0)))
 }
 
 fn share_operator<'a>(operator: &'a dyn Operator, options: &Pca) -> Result<SharedData<'a>> {

@@ -1,7 +1,7 @@
 //! Rows that are never all in memory.
 
 use super::Samples;
-use crate::{Rates, Result, Source};
+use crate::{Precision, Rates, Result, Source};
 
 /// Rows that come a block at a time.
 pub trait Stream: Sync {
@@ -10,6 +10,13 @@ pub trait Stream: Sync {
 
     /// Whether [`for_each`](Self::for_each) can be called more than once.
     fn can_repeat(&self) -> bool;
+
+    /// n and the precision of the entries, if they are known before any reading and the rows have no
+    /// weights. [`Auto`](crate::backends::Auto) can then fit a stream that repeats almost as quickly as rows
+    /// in memory, with no [`Summary`](crate::Summary).
+    fn known_rows(&self) -> Option<(usize, Precision)> {
+        None
+    }
 
     /// About how long it takes to read a cell, which decides how much arithmetic a pass is worth.
     /// By default, that of an `f64` from a good disk.

@@ -3,6 +3,7 @@
 mod auto;
 mod cases;
 mod choose;
+mod compact;
 mod density;
 mod gaps;
 mod inputs;
