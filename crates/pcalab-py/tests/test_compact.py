@@ -4,10 +4,9 @@ import tracemalloc
 
 import numpy as np
 import pandas as pd
+import pcalab.testing
 import pytest
 from numpy.testing import assert_allclose
-
-import pcalab.testing
 from pcalab import PCA, PPCA, IncrementalPCA, KernelPCA, RobustPCA, TruncatedSVD
 
 RANDOM = np.random.default_rng(0)

@@ -5,7 +5,7 @@ use pcalab::{Element, Impute, Samples, Source, Summary, TwoBits, column_major, r
 
 use super::*;
 
-const SHAPE: (usize, usize) = (120, 9);
+const SHAPE: (usize, usize) = (120, 24);
 
 /// Whole numbers from 0 to `most`, row after row, whose leading variances are well apart.
 fn levels(most: f64) -> Vec<f64> {
@@ -100,5 +100,5 @@ fn two_bit_genotypes_have_their_missing_calls_filled_or_named() {
     assert_alike(|rows| pca.impute(Impute::Mean).fit_source(&Auto, rows).unwrap(), genotypes);
     assert_alike(|rows| pca.fit_source(&Ppca::default(), rows).unwrap(), genotypes);
     let refusal = pca.fit_source(&pcalab::backends::Svd, genotypes).unwrap_err();
-    assert!(matches!(refusal, Error::NotFinite { row: 2, column: 2, .. }), "{refusal}");
+    assert!(matches!(refusal, Error::NotFinite { row: 0, column: 20, .. }), "{refusal}");
 }
