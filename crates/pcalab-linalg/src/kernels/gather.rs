@@ -5,6 +5,7 @@ use pulp::Simd;
 
 use super::lanes::Lanes;
 use super::lookahead::prefetch;
+use crate::sparse::Origin;
 
 /// Terms that are added in the working precision before they join a total in `f64`. A byte counts them.
 pub const RUN: usize = if cfg!(test) { 8 } else { 256 };
@@ -60,6 +61,17 @@ pub struct Entries<'a, W> {
     pub values: &'a [W],
     /// What the indices count from.
     pub first: usize,
+    /// Where the stored indices and values that they came from lie.
+    pub origins: [Origin; 2],
+}
+
+/// Moves each of the `origins` on by so many `entries`, and asks for the memory there.
+#[inline(always)]
+fn fetch_after(origins: &mut [Origin; 2], entries: usize) {
+    for Origin { address, bytes_an_entry } in origins {
+        *address = address.wrapping_add(entries * *bytes_an_entry);
+        prefetch::<true>(*address);
+    }
 }
 
 impl<W: Lanes> Entries<'_, W> {
@@ -75,14 +87,15 @@ impl<W: Lanes> Entries<'_, W> {
 #[inline(always)]
 pub fn gather<S: Simd, W: Lanes>(simd: S, entries: Entries<'_, W>, lines: &[Line<W>]) -> Totals {
     let line = |index: u32| &lines[index as usize - entries.first];
+    let mut ahead = entries.origins;
+    fetch_after(&mut ahead, LOOKAHEAD);
     let mut totals = Totals::default();
     for (indices, values) in entries.indices.chunks(RUN).zip(entries.values.chunks(RUN)) {
         let mut sums = [Line::zero(); CHAINS];
         let (indices, last_indices) = indices.as_chunks::<CHAINS>();
         let (values, last_values) = values.as_chunks::<CHAINS>();
         for (indices, values) in indices.iter().zip(values) {
-            prefetch::<true>(indices.as_ptr().wrapping_add(LOOKAHEAD).addr());
-            prefetch::<true>(values.as_ptr().wrapping_add(LOOKAHEAD).addr());
+            fetch_after(&mut ahead, CHAINS);
             for chain in 0..CHAINS {
                 sums[chain].add(simd, values[chain], line(indices[chain]));
             }

@@ -3,6 +3,7 @@
 mod arrays;
 mod check;
 mod lines;
+mod stored;
 mod view;
 
 use std::borrow::Cow;
@@ -12,8 +13,8 @@ pub(crate) use self::arrays::Arrays;
 use self::check::Pattern;
 pub use self::lines::SparseIndex;
 use self::lines::{Indices, Lines, Values};
+pub(crate) use self::stored::{Origin, StoredLines};
 pub use self::view::SparseRef;
-pub(crate) use self::view::StoredLines;
 use crate::precision::{Precision, Scalar};
 
 /// A matrix that is mostly zeros, as compressed rows (CSR) or compressed columns (CSC) in the

@@ -1,18 +1,13 @@
-//! A block of a sparse matrix, and the stored lines under it.
+//! A block of a sparse matrix.
 
 use std::ops::Range;
 
-use super::lines::Lines;
+use super::stored::{Span, StoredLines};
 use super::{Compressed, oriented};
-use crate::precision::{Precision, Scalar};
+use crate::precision::Precision;
 
 /// An unsorted line of up to so many entries is searched as it is, and not in a sorted copy.
 const LONGEST_SCAN: usize = if cfg!(test) { 4 } else { 1024 };
-/// The places that a search along a line skips at once, which is a cache line of indices.
-const STRIDE: usize = if cfg!(test) { 2 } else { 16 };
-
-/// The first and the end of some rows, or of some columns.
-type Span = (u32, u32);
 
 /// A block of a [`Compressed`] matrix, or of its transpose.
 #[derive(Clone, Copy, Debug)]
@@ -128,87 +123,5 @@ impl<'a> SparseRef<'a> {
 
     fn lies_by_rows(self) -> bool {
         self.matrix.by_rows != self.transposed
-    }
-}
-
-/// The compressed lines under a block, which are its rows or its columns.
-#[derive(Clone, Copy)]
-pub struct StoredLines<'a> {
-    lines: &'a Lines<'a>,
-    /// The lines in the block, and the indices in it.
-    window: [Span; 2],
-    pub are_rows: bool,
-    /// Whether the indices ascend, so that a part of a line can be found.
-    pub is_sorted: bool,
-}
-
-impl<'a> StoredLines<'a> {
-    pub fn count(self) -> usize {
-        (self.window[0].1 - self.window[0].0) as usize
-    }
-
-    /// The cells of a line that are in the block.
-    pub fn length(self) -> usize {
-        (self.window[1].1 - self.window[1].0) as usize
-    }
-
-    /// What the indices of [`read`](Self::read) count from.
-    #[inline(always)]
-    pub fn first_index(self) -> usize {
-        self.window[1].0 as usize
-    }
-
-    /// The places of the entries of a `line` that lie among these of its `cells`.
-    #[inline(always)]
-    pub fn places(self, line: usize, cells: Range<usize>) -> Range<usize> {
-        let Lines { indices, length, .. } = self.lines;
-        let mut places = self.lines.places(self.window[0].0 as usize + line);
-        let first = self.first_index() + cells.start;
-        let end = self.first_index() + cells.end;
-        if first > 0 {
-            places.start = indices.first_from(places.clone(), first);
-        }
-        if end < *length {
-            places.end = indices.first_from(places.clone(), end);
-        }
-        places
-    }
-
-    /// Takes from some `places` of a line those that come before a `cell`. It touches no memory that
-    /// reading them will not.
-    #[inline(always)]
-    pub fn take_before(self, places: &mut Range<usize>, cell: usize) -> Range<usize> {
-        let indices = &self.lines.indices;
-        let bound = self.first_index() + cell;
-        let mut near = places.start;
-        while near + STRIDE < places.end && indices.get(near + STRIDE) < bound {
-            near += STRIDE;
-        }
-        let end = indices.first_from(near..places.end.min(near + STRIDE), bound);
-        std::mem::replace(&mut places.start, end)..end
-    }
-
-    /// The indices and the values at some `places`: where they lie, or else in the buffers.
-    #[inline(always)]
-    pub fn read<'s, W: Scalar>(
-        self,
-        places: Range<usize>,
-        (indices, values): &'s mut (Vec<u32>, Vec<W>),
-    ) -> (&'s [u32], &'s [W])
-    where
-        'a: 's,
-    {
-        (
-            self.lines.indices.narrow(places.clone(), indices),
-            self.lines.values.typed(places, values),
-        )
-    }
-
-    #[inline]
-    fn entries(self, line: usize) -> impl ExactSizeIterator<Item = (usize, f64)> + Clone + 'a {
-        self.places(line, 0..self.length()).map(move |place| {
-            let (index, value) = self.lines.entry(place);
-            (index - self.first_index(), value)
-        })
     }
 }

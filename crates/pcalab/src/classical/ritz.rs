@@ -46,8 +46,8 @@ pub fn measured(
 pub fn cost(job: &Job, count: usize) -> Cost {
     let image = Job { columns: count, density: 1.0, ..*job };
     let times = job.times(count);
-    // Only sparse data has its whole image held.
-    let unheld = if job.is_sparse() { 0.0 } else { Cost::matrix(job.rows, count).bytes };
+    // The image is held only a band of rows at a time.
+    let unheld = Cost::matrix(job.rows - job.sparse_band_rows(), count).bytes;
     let factoring = Cost { passes: 0.0, ..image.triangle() }.then(job.svd(count, count));
     Cost { bytes: times.bytes - unheld, ..times }
         + factoring

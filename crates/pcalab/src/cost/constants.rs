@@ -33,10 +33,22 @@ step_constants! {
     pass_per_row: 0.7,
     /// Readings in a plain dense pass.
     pass_readings: 1.2,
-    /// Scalar steps to start a sparse pass.
-    pass_sparse_setup: 1e3,
-    /// Scalar steps in a sparse pass for each row and column, and each cache line of vectors.
-    pass_sparse_per_line: 9.0,
+
+    // Passes over sparse data.
+    /// Scalar steps to start one.
+    sparse_setup: 1e3,
+    /// Scalar steps for each row and column, and each cache line of vectors.
+    sparse_per_line: 14.0,
+    /// Gathering work for each entry and cache line of vectors in A·Q.
+    sparse_times_per_entry: 0.4,
+    /// The same in AᵀA·Q, which also scatters.
+    sparse_gram_times_per_entry: 1.05,
+    /// Gathering work for each entry while the means are found.
+    sparse_moments_per_entry: 1.3,
+    /// Scalar steps to sort an entry into a band of rows, and to fetch its row from there, for AᵀA.
+    sparse_gram_per_entry: 14.0,
+    /// Scalar steps for each pair of entries in one row, counted in both orders.
+    sparse_gram_per_pair: 0.3,
 
     // What every fit does for each column.
     /// Scalar steps in any fit.
@@ -87,14 +99,6 @@ step_constants! {
     gram_stream_readings: 4.0,
     /// Arithmetic for each entry and column of a stream.
     gram_stream_operations: 1.3,
-    /// Scalar steps to fetch the row of a sparse entry from the cache.
-    gram_sparse_fetch_cached: 17.0,
-    /// Scalar steps to fetch the row of a sparse entry from memory.
-    gram_sparse_fetch_uncached: 40.0,
-    /// Scalar steps for each pair of sparse entries in one row.
-    gram_sparse_per_pair: 0.6,
-    /// Scalar steps for each entry of the result, and each run of a sparse column.
-    gram_sparse_per_run: 1.2,
 
     // Forming AᵀA with integer instructions.
     /// Scalar steps for each entry of the result.

@@ -9,6 +9,7 @@ mod decay;
 mod integers;
 mod matrices;
 mod rates;
+mod sparse;
 mod steps;
 
 use std::ops::{Add, Mul};
@@ -52,9 +53,6 @@ pub struct Job {
 }
 
 impl Job {
-    /// The vectors that a sparse pass multiplies each entry by at once.
-    pub(crate) const SPARSE_LANES: usize = 8;
-
     /// Dense data with the usual spectrum and tolerance, on the current thread pool at the built-in rates.
     pub fn new((rows, columns): (usize, usize), components: usize, precision: Precision) -> Self {
         Self {
@@ -139,7 +137,7 @@ impl Job {
     pub fn work(&self, kind: Work, amount: f64, threads: usize) -> Cost {
         let operations = match kind {
             Work::Arithmetic | Work::Factor => amount,
-            Work::Gather => (2 * Self::SPARSE_LANES) as f64 * amount,
+            Work::Gather => (2 * LINE_BYTES / size_of::<f64>()) as f64 * amount,
             Work::Memory | Work::Scalar => 0.0,
         };
         let seconds = self.rates.seconds(kind, amount, threads.min(self.threads));

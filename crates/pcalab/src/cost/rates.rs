@@ -9,7 +9,7 @@ pub enum Work {
     Arithmetic,
     /// Bytes brought from memory into packed tiles.
     Memory,
-    /// Sparse entries multiplied by eight vectors.
+    /// Sparse entries multiplied by a cache line of vectors.
     Gather,
     /// Operations in factorisations, where all the eigenpairs of order m take about m³.
     Factor,

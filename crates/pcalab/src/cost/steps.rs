@@ -32,20 +32,11 @@ const SUMS_A_COLUMN: usize = 3;
 const ROWS_A_SAMPLED_ROW: usize = 512;
 const LEAST_SAMPLED_ROWS: usize = 16;
 const MOST_SAMPLED_ROWS: usize = 128;
-/// The means of sparse data take as long as a pass with so many operations on each entry.
-const SPARSE_MOMENTS_OPERATIONS: usize = 32;
-/// The entries of a sparse column whose products are summed in one run.
-const SPARSE_RUN: f64 = 512.0;
 
-/// The most sparse entries that stay in the cache.
-const CACHED_SPARSE_ENTRIES: f64 = 1e6;
 /// Each entry of AᵀA takes one more scalar step for so many columns, up to the steps that follow.
 const GRAM_COLUMNS_A_STEP: f64 = 800.0;
 const GRAM_MOST_EXTRA_STEPS: f64 = 3.0;
 
-/// The numbers that a sparse pass holds for each place on the longer side, and on the shorter.
-const SPARSE_NUMBERS_LONG: f64 = 11.0;
-const SPARSE_NUMBERS_SHORT: f64 = 3.0;
 /// The numbers that any fit holds, and those that it holds for each column.
 const FIT_NUMBERS: f64 = 1e3;
 const FIT_NUMBERS_A_COLUMN: f64 = 16.0;
@@ -71,21 +62,12 @@ impl Steps<'_> {
     /// One pass over the data that does `operations` on each entry.
     pub fn pass(self, operations: usize) -> Cost {
         let Self { job, constants } = self;
-        if !job.is_sparse() {
-            let threads = self.threads_for(operations);
-            return self.dense_pass(constants.pass_readings, operations as f64, threads);
+        if job.is_sparse() {
+            // Each vector takes a multiplication and an addition.
+            return self.sparse_times(operations.div_ceil(2));
         }
-        let rows = job.rows as f64;
-        let columns = job.columns as f64;
-        // Each vector takes a multiplication and an addition.
-        let lines = operations.div_ceil(2 * Job::SPARSE_LANES).max(1) as f64;
-        let steps =
-            constants.pass_sparse_setup + constants.pass_sparse_per_line * (rows + columns) * lines;
-        let held =
-            SPARSE_NUMBERS_LONG * rows.max(columns) + SPARSE_NUMBERS_SHORT * rows.min(columns);
-        job.work(Work::Gather, self.entries() * lines, job.threads)
-            + job.scalar(steps)
-            + Cost { passes: 1.0, ..Cost::numbers(held) }
+        let threads = self.threads_for(operations);
+        self.dense_pass(constants.pass_readings, operations as f64, threads)
     }
 
     /// What every fit does for each column: choosing its shift and scale, and keeping its mean and
@@ -98,10 +80,12 @@ impl Steps<'_> {
             (job.rows / ROWS_A_SAMPLED_ROW).clamp(LEAST_SAMPLED_ROWS, MOST_SAMPLED_ROWS) as f64;
         let per_sampled_entry = constants.bookkeeping_per_sampled_entry
             + sampled / constants.bookkeeping_sampled_pairs_a_step;
-        let per_column = sampled * per_sampled_entry
+        // Of sparse data, only the columns that are over half full are sampled.
+        let share_sampled = (2.0 * job.density).min(1.0);
+        let per_column = share_sampled * sampled * per_sampled_entry
             + constants.bookkeeping_per_column
             + constants.bookkeeping_per_loading * count;
-        // A sparse pass gives each thread its own columns, so it has no partial sums.
+        // The pass over sparse data counts its own partial sums.
         let sums = if job.is_sparse() {
             0.0
         } else {
@@ -116,7 +100,7 @@ impl Steps<'_> {
     pub fn moments(self) -> Cost {
         let Self { job, constants } = self;
         if job.is_sparse() {
-            return self.pass(SPARSE_MOMENTS_OPERATIONS);
+            return self.sparse_moments();
         }
         let threads = self.threads_for(0);
         self.dense_pass(constants.moments_readings, constants.moments_operations, threads)
@@ -128,10 +112,10 @@ impl Steps<'_> {
         let rows = job.rows as f64;
         let columns = job.columns as f64;
         let padded = self.padded(count);
-        let vectors = if job.is_sparse() { count } else { padded as usize };
         let per_vector = constants.times_per_output * rows + constants.times_per_input * columns;
-        let held = rows * count as f64 + (columns + TILE_ROWS) * padded * job.threads as f64;
-        self.pass(2 * vectors) + job.scalar(per_vector * count as f64) + Cost::numbers(held)
+        let packed = if job.is_sparse() { 0.0 } else { (columns + TILE_ROWS) * padded };
+        let held = rows * count as f64 + packed * job.threads as f64;
+        self.pass(2 * padded as usize) + job.scalar(per_vector * count as f64) + Cost::numbers(held)
     }
 
     /// AᵀA times `count` vectors.
@@ -139,8 +123,7 @@ impl Steps<'_> {
         let Self { job, constants } = self;
         let columns = job.columns as f64;
         if job.is_sparse() {
-            let held = Cost::numbers((job.rows as f64 + columns) * count as f64);
-            return Cost { passes: 1.0, ..self.pass(2 * count) * 2.0 + held };
+            return self.sparse_gram_times(count);
         }
         let padded = self.padded(count);
         let readings = if columns * job.precision.bytes() as f64 <= LONG_ROW_BYTES {
@@ -166,7 +149,7 @@ impl Steps<'_> {
         let extra_steps = (columns / GRAM_COLUMNS_A_STEP).min(GRAM_MOST_EXTRA_STEPS);
         let filling = job.scalar(square * (constants.gram_per_output + extra_steps));
         if job.is_sparse() {
-            return self.moments() + self.sparse_products() + filling + Cost::numbers(2.0 * square);
+            return self.moments() + self.sparse_gram() + filling + Cost::numbers(square);
         }
         let threads = self.threads_for(job.columns);
         if job.is_streamed() {
@@ -208,23 +191,6 @@ impl Steps<'_> {
             + Cost::numbers(columns * (columns * squares + R_FACTOR_TILE_ROWS * threads as f64))
     }
 
-    /// The products of sparse entries in AᵀA. Each entry fetches its row, and is multiplied by the
-    /// entries there one at a time.
-    fn sparse_products(self) -> Cost {
-        let Self { job, constants } = self;
-        let columns = job.columns as f64;
-        let entries = self.entries();
-        let fetch = if entries > CACHED_SPARSE_ENTRIES {
-            constants.gram_sparse_fetch_uncached
-        } else {
-            constants.gram_sparse_fetch_cached
-        };
-        let per_entry = fetch + constants.gram_sparse_per_pair * job.density * columns;
-        let runs = (entries / columns / SPARSE_RUN).ceil();
-        let ending_runs = constants.gram_sparse_per_run * (columns * columns) * runs;
-        job.work(Work::Scalar, entries * per_entry + ending_runs, job.threads)
-    }
-
     /// A dense pass with the traffic of so many `readings`, and with `operations` on each entry.
     pub(super) fn dense_pass(self, readings: f64, operations: f64, threads: usize) -> Cost {
         let Self { job, constants } = self;
@@ -242,7 +208,7 @@ impl Steps<'_> {
     }
 
     /// The entries of the data that are stored.
-    fn entries(self) -> f64 {
+    pub(super) fn entries(self) -> f64 {
         self.job.rows as f64 * self.job.columns as f64 * self.job.density
     }
 

@@ -150,7 +150,10 @@ impl Moments {
     }
 
     fn checked(rows: WeightedRows<'_>, sums: &Survey) -> Result<Self> {
-        let moments = Self::new(rows.census, rows.preprocessing, sums);
+        let mut moments = Self::new(rows.census, rows.preprocessing, sums);
+        if rows.source.density().is_some() {
+            moments.transform = moments.transform.with_small_shifts_deferred(&moments.deviation);
+        }
         match moments.unrepresentable(rows.preprocessing, sums) {
             Some(column) => Err(out_of_range(rows.source, column)),
             None => Ok(moments),

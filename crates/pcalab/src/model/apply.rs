@@ -102,7 +102,10 @@ impl Model {
         }
         let weights = self.whitened_axes();
         let precision = self.precision_for_scores(rows.precision());
-        let transform = self.encoder.column_transform(precision);
+        let mut transform = self.encoder.column_transform(precision);
+        if rows.density().is_some() {
+            transform = transform.with_small_shifts_deferred(self.encoder.deviations());
+        }
         multiply_view(
             Shifted::new(rows, &transform, precision),
             rows,

@@ -57,7 +57,7 @@ impl Plan {
     /// of vectors comes at the price of one.
     pub fn usual_block(job: &Job) -> usize {
         let block = if job.is_sparse() {
-            job.components.div_ceil(SPARSE_PAIRS_A_VECTOR).next_multiple_of(Job::SPARSE_LANES)
+            job.components.div_ceil(SPARSE_PAIRS_A_VECTOR).next_multiple_of(job.lanes())
         } else {
             job.components.div_ceil(DENSE_PAIRS_A_VECTOR).next_multiple_of(job.lanes())
         };

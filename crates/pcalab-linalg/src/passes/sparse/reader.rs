@@ -34,11 +34,12 @@ impl<'a, W: Lanes> Reader<'a, W> {
     pub fn at(&mut self, places: Range<usize>, line: usize, cells: Range<usize>) -> Entries<'_, W> {
         let passes = self.passes;
         let first = self.lines.first_index() + cells.start;
+        let origins = self.lines.origins(places.start);
         let (indices, values) = self.lines.read(places, &mut self.converted);
-        let stored = Entries { indices, values, first };
+        let stored = Entries { indices, values, first, origins };
         let lines_are_samples = self.lines.are_rows == passes.rows_are_samples;
         if lines_are_samples && passes.sample(line).scale == 0.0 {
-            Entries { indices: &[], values: &[], first }
+            Entries { indices: &[], values: &[], ..stored }
         } else if lines_are_samples {
             shift_sample(passes, stored, cells, &mut self.shifted)
         } else if passes.shifts.has(line) {
@@ -81,7 +82,7 @@ fn shift_sample<'s, W: Lanes>(
         indices[place] = (feature - features.start) as u32;
         values[place] = W::from_f64(values[place].into() - passes.transform.shift[feature]);
     }
-    Entries { indices: &indices[..end], values: &values[..end], first: 0 }
+    Entries { indices: &indices[..end], values: &values[..end], first: 0, origins: stored.origins }
 }
 
 /// Every one of some `samples` of a shifted `feature`.
@@ -102,7 +103,7 @@ fn shift_feature<'s, W: Lanes>(
             values[index] = W::from_f64(value.into() - shift);
         }
     }
-    Entries { indices: &indices[..samples.len()], values, first: 0 }
+    Entries { indices: &indices[..samples.len()], values, first: 0, origins: stored.origins }
 }
 
 /// Reads a range of rows a band at a time. Where the stored lines are the columns, it keeps its
