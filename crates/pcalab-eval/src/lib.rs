@@ -68,4 +68,6 @@ mod manual {
     struct Library;
     #[doc = include_str!("../../../docs/advice.md")]
     struct Advice;
+    #[doc = include_str!("../../../docs/large.md")]
+    struct Large;
 }

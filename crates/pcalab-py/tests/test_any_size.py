@@ -36,6 +36,22 @@ def test_sparse_input(X, form, kind, standardize):
     assert found.transform(form(X.astype(np.float32))).dtype == np.float32
 
 
+@pytest.mark.parametrize("form", [sparse.csr_array, sparse.csc_array])
+@pytest.mark.parametrize("index", [np.int32, np.int64])
+@pytest.mark.parametrize("repeats", [1, 2])
+def test_sparse_indices_may_be_unsorted_or_repeat_and_are_left_as_they_are(X, form, index, repeats):
+    X = np.where(X > 5.2, X, 0)
+    given = form(X)
+    backwards = np.concatenate([part[::-1] for part in np.split(range(given.nnz), given.indptr)])
+    places = np.repeat(backwards.astype(int), repeats)
+    given.data = given.data[places] / repeats
+    given.indices = given.indices[places].astype(index)
+    given.indptr = (repeats * given.indptr).astype(index)
+    indices = given.indices.copy()
+    assert_allclose(PCA(4).fit_transform(given), PCA(4).fit_transform(X), atol=1e-8)
+    assert np.array_equal(given.indices, indices)
+
+
 def test_sparse_input_is_never_made_dense():
     large = sparse.random_array((200_000, 50_000), density=2e-5, rng=0, format="lil")
     large[:1000, 7] = 30

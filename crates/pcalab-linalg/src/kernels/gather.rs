@@ -11,8 +11,8 @@ use crate::sparse::Origin;
 pub const RUN: usize = if cfg!(test) { 8 } else { 256 };
 /// The running sums in a gather, which hide the latency of an addition.
 const CHAINS: usize = 4;
-/// How many entries ahead a gather asks for memory. The processor does not do so by itself in time.
-const LOOKAHEAD: usize = 512;
+/// From this density on, ending every run at once is quicker than counting the terms of each.
+const DENSITY_TO_END_TOGETHER: f64 = if cfg!(test) { 1.0 / 3.0 } else { 0.05 };
 
 /// One entry of each vector.
 #[derive(Clone, Copy)]
@@ -52,6 +52,12 @@ impl<W: Lanes> Line<W> {
             *total += term.into();
         }
     }
+
+    #[inline(always)]
+    fn move_to(&mut self, totals: &mut [f64]) {
+        self.add_to(totals);
+        *self = Self::zero();
+    }
 }
 
 /// Some entries of a sparse line.
@@ -61,20 +67,29 @@ pub struct Entries<'a, W> {
     pub values: &'a [W],
     /// What the indices count from.
     pub first: usize,
-    /// Where the stored indices and values that they came from lie.
-    pub origins: [Origin; 2],
+    /// The stored indices and values that will be wanted soon. The processor does not fetch them
+    /// in time by itself.
+    pub ahead: [Origin; 2],
 }
 
-/// Moves each of the `origins` on by so many `entries`, and asks for the memory there.
+/// Asks for the memory at each of the `origins`, and moves them on by so many `entries`.
 #[inline(always)]
-fn fetch_after(origins: &mut [Origin; 2], entries: usize) {
+fn fetch(origins: &mut [Origin; 2], entries: usize) {
     for Origin { address, bytes_an_entry } in origins {
-        *address = address.wrapping_add(entries * *bytes_an_entry);
         prefetch::<true>(*address);
+        *address = address.wrapping_add(entries * *bytes_an_entry);
     }
 }
 
 impl<W: Lanes> Entries<'_, W> {
+    /// Asks at once for as many of the entries ahead as there are here. A gather does so as it goes.
+    #[inline(always)]
+    pub fn fetch_ahead(mut self) {
+        for _ in 0..self.indices.len().min(RUN).div_ceil(f64::LINE) {
+            fetch(&mut self.ahead, f64::LINE);
+        }
+    }
+
     /// Each index, counted from zero, and its value.
     #[inline(always)]
     pub fn iter(self) -> impl Iterator<Item = (usize, W)> {
@@ -87,15 +102,14 @@ impl<W: Lanes> Entries<'_, W> {
 #[inline(always)]
 pub fn gather<S: Simd, W: Lanes>(simd: S, entries: Entries<'_, W>, lines: &[Line<W>]) -> Totals {
     let line = |index: u32| &lines[index as usize - entries.first];
-    let mut ahead = entries.origins;
-    fetch_after(&mut ahead, LOOKAHEAD);
+    let mut ahead = entries.ahead;
     let mut totals = Totals::default();
     for (indices, values) in entries.indices.chunks(RUN).zip(entries.values.chunks(RUN)) {
         let mut sums = [Line::zero(); CHAINS];
         let (indices, last_indices) = indices.as_chunks::<CHAINS>();
         let (values, last_values) = values.as_chunks::<CHAINS>();
         for (indices, values) in indices.iter().zip(values) {
-            fetch_after(&mut ahead, CHAINS);
+            fetch(&mut ahead, CHAINS);
             for chain in 0..CHAINS {
                 sums[chain].add(simd, values[chain], line(indices[chain]));
             }
@@ -112,37 +126,90 @@ pub fn gather<S: Simd, W: Lanes>(simd: S, entries: Entries<'_, W>, lines: &[Line
     totals
 }
 
-/// A line of sums for each index. Each takes in a [`RUN`] of terms and then joins its total, so
-/// rounding does not grow with the number of terms, however they are spread over the indices.
+/// `sums`\[index\] += value·`line` for each of the `entries`, whose indices all differ.
+#[inline(always)]
+fn scatter<S: Simd, W: Lanes>(
+    simd: S,
+    entries: Entries<'_, W>,
+    line: Line<W>,
+    sums: &mut [Line<W>],
+) {
+    let place = |index: u32| index as usize - entries.first;
+    let (indices, last_indices) = entries.indices.as_chunks::<CHAINS>();
+    let (values, last_values) = entries.values.as_chunks::<CHAINS>();
+    for (&indices, values) in indices.iter().zip(values) {
+        // Reading several before writing any lets their fetches overlap.
+        let mut updated = [Line::zero(); CHAINS];
+        for chain in 0..CHAINS {
+            updated[chain] = sums[place(indices[chain])];
+            updated[chain].add(simd, values[chain], &line);
+        }
+        for chain in 0..CHAINS {
+            sums[place(indices[chain])] = updated[chain];
+        }
+    }
+    for (&index, &value) in last_indices.iter().zip(last_values) {
+        sums[place(index)].add(simd, value, &line);
+    }
+}
+
+/// A line of sums for each index. Each takes in at most a [`RUN`] of terms and then joins its total,
+/// so rounding does not grow with the number of terms, however they are spread over the indices.
 pub struct Sums<W: Lanes> {
     runs: Vec<Line<W>>,
-    /// How far each run has come. It wraps around at the end.
-    progress: Vec<u8>,
+    progress: Progress,
     totals: Vec<f64>,
 }
 
+/// How far the runs have come, in counts that wrap around at the end of one.
+enum Progress {
+    /// They all end together, since a scatter adds at most one term to each.
+    Together(u8),
+    /// Each has its own count, since most get too few terms to repay ending them all.
+    Apart(Vec<u8>),
+}
+
+/// Counts one more term, and returns whether that ends the run.
+#[inline(always)]
+fn ends_run(count: &mut u8) -> bool {
+    *count = count.wrapping_add(((1 << u8::BITS) / RUN) as u8);
+    *count == 0
+}
+
 impl<W: Lanes> Sums<W> {
-    pub fn zeros(length: usize) -> Self {
-        Self {
-            runs: vec![Line::zero(); length],
-            progress: vec![0; length],
-            totals: vec![0.0; length * W::LINE],
-        }
+    /// Sums for sparse lines of this `length` and `density`.
+    pub fn zeros(length: usize, density: f64) -> Self {
+        let progress = if density >= DENSITY_TO_END_TOGETHER {
+            Progress::Together(0)
+        } else {
+            Progress::Apart(vec![0; length])
+        };
+        Self { runs: vec![Line::zero(); length], progress, totals: vec![0.0; length * W::LINE] }
     }
 
-    /// Adds value·`line` to the sums at the index of each of the `entries`.
+    /// Adds value·`line` to the sums at the index of each of the `entries`. No index may be repeated.
     #[inline(always)]
     pub fn scatter<S: Simd>(&mut self, simd: S, entries: Entries<'_, W>, line: Line<W>) {
-        const STEP: u8 = ((1 << u8::BITS) / RUN) as u8;
         let runs = &mut self.runs[..];
-        let progress = &mut self.progress[..runs.len()];
-        for (index, value) in entries.iter() {
-            runs[index].add(simd, value, &line);
-            progress[index] = progress[index].wrapping_add(STEP);
-            if progress[index] == 0 {
-                std::hint::cold_path();
-                runs[index].add_to(&mut self.totals[index * W::LINE..]);
-                runs[index] = Line::zero();
+        match &mut self.progress {
+            Progress::Together(count) => {
+                scatter(simd, entries, line, runs);
+                if ends_run(count) {
+                    for (run, totals) in runs.iter_mut().zip(self.totals.chunks_exact_mut(W::LINE))
+                    {
+                        run.move_to(totals);
+                    }
+                }
+            }
+            Progress::Apart(counts) => {
+                let counts = &mut counts[..runs.len()];
+                for (index, value) in entries.iter() {
+                    runs[index].add(simd, value, &line);
+                    if ends_run(&mut counts[index]) {
+                        std::hint::cold_path();
+                        runs[index].move_to(&mut self.totals[index * W::LINE..]);
+                    }
+                }
             }
         }
     }
@@ -166,7 +233,6 @@ impl<W: Lanes> Sums<W> {
 
     pub fn clear(&mut self) {
         self.runs.fill(Line::zero());
-        self.progress.fill(0);
         self.totals.fill(0.0);
     }
 }

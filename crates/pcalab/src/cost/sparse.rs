@@ -14,7 +14,7 @@ const MOST_SLOWDOWN: f64 = 5.0;
 const LINE: f64 = (LINE_BYTES / size_of::<f64>()) as f64;
 /// The rows in a band, unless it takes more to give the average column the entries that follow.
 const BAND_ROWS: f64 = 4096.0;
-const BAND_ENTRIES_A_COLUMN: f64 = 32.0;
+const BAND_ENTRIES_A_COLUMN: f64 = 256.0;
 /// The numbers with which a thread keeps its place in a stored column.
 const PLACE_NUMBERS: f64 = 4.0;
 /// The numbers in the tally of a column. A thread has its own if it has the entries that follow for each.

@@ -1,6 +1,6 @@
 //! Sparse data gives the answers of dense data.
 
-use pcalab::{Access, Source, Sparse, SparseError};
+use pcalab::{Access, Compressed, Samples, Source, Sparse, SparseError};
 use pcalab_linalg::random::Random;
 
 use super::summary::assert_same;
@@ -87,4 +87,88 @@ fn compressed_forms_may_be_unsorted_and_repeat_but_not_be_broken() {
     assert_eq!(cells(build(false, &[0, 3, 3], &[1, 0, 1]).unwrap()), [2.0, 0.0, 5.0]);
     assert!(matches!(build(true, &[0, 4, 3], &[1, 0, 1]), Err(SparseError::Pointers)));
     assert!(matches!(build(true, &[0, 3, 3], &[1, -1, 1]), Err(SparseError::Outside { .. })));
+}
+
+/// The pointers, indices and values of the rows of `data`, whose indices fall.
+fn falling_rows(data: MatRef<'_, f32>) -> (Vec<i64>, Vec<i64>, Vec<f32>) {
+    let (mut pointers, mut indices, mut values) = (vec![0], Vec::new(), Vec::new());
+    for row in data.row_iter() {
+        for j in (0..row.ncols()).rev().filter(|&j| row[j] != 0.0) {
+            indices.push(j as i64);
+            values.push(row[j]);
+        }
+        pointers.push(values.len() as i64);
+    }
+    (pointers, indices, values)
+}
+
+#[test]
+fn borrowed_arrays_in_f32_give_the_dense_answer_by_rows_and_by_columns() {
+    let mut random = Random::new(0);
+    // The first column lies far from the origin, or near enough to be centred after each product.
+    for (rows, columns, mean) in [(900, 14, 1e4), (900, 14, 2.0), (14, 600, 1e4), (14, 600, 2.0)] {
+        let data = narrow(&Mat::from_fn(rows, columns, |_, j| match j {
+            0 => mean + random.sample(),
+            _ => f64::from(random.uniform() < 0.2) * random.uniform() * j.min(14) as f64,
+        }));
+        let wide = Mat::from_fn(rows, columns, |i, j| f64::from(data[(i, j)]));
+        let pca = Pca::new().components(3);
+        let expected = pca.fit(&wide).unwrap();
+        for (by_rows, lines) in [(true, data.as_ref()), (false, data.transpose())] {
+            let (pointers, indices, values) = falling_rows(lines);
+            let matrix = Compressed::borrow(data.shape(), by_rows, (&pointers, &indices, &values));
+            let matrix = matrix.unwrap();
+            let source = Source::Sparse(matrix.view());
+            for backend in streaming() {
+                let model = pca.fit_source(&*backend, source).unwrap();
+                assert_eq!(model.run().precision, Precision::F32);
+                assert_near(&model, model.explained_variance(), expected.explained_variance());
+                let scores: Mat<f32> = model.transform_source(source).unwrap();
+                let dense_scores = model.transform(&wide).unwrap();
+                assert_near(&model, &entries(scores.as_ref()), &entries(dense_scores.as_ref()));
+            }
+        }
+    }
+}
+
+/// So many rows and columns that visiting every cell would take minutes, with two columns that hold
+/// all the variance but for an entry of `rest` on the diagonal.
+fn two_columns_and_a_diagonal(side: usize, unit: f64, rest: f64) -> Sparse {
+    let entries = (0..side).map(move |i| (i, i, unit * if i < 2 { 2.0 - i as f64 } else { rest }));
+    Sparse::from_entries((side, side), entries, Precision::F64).unwrap()
+}
+
+#[test]
+fn neither_extreme_units_nor_slight_noise_make_a_fit_visit_every_cell() {
+    let (side, rest) = (200_000, 1e-9);
+    let weights: Vec<f64> = (0..side).map(|i| 1.0 + (i % 2) as f64).collect();
+    let pca = Pca::new().components(2).center(false);
+    for (unit, weights) in [(1.0, None), (1e100, None), (1e-100, Some(&weights[..]))] {
+        let matrix = two_columns_and_a_diagonal(side, unit, rest);
+        let samples = Samples { rows: Source::Sparse(matrix.view()), weights };
+        let model = pca.fit_input(&pcalab::backends::Auto, pcalab::Input::Memory(samples)).unwrap();
+        // The first row has the weight 1, and the later ones have their mean.
+        let mean_weight = if weights.is_some() { 1.5 } else { 1.0 };
+        let share = model.noise_variance() / model.explained_variance()[0];
+        assert_near(&model, &[share], &[mean_weight * rest * rest / 4.0]);
+    }
+}
+
+#[test]
+fn borrowed_arrays_are_checked_and_their_repeats_added() {
+    let build = |indices: &[i32], values: &[f32]| {
+        let matrix = Compressed::borrow((2, 2), true, (&[0, 1, 3], indices, values))?;
+        Ok([(0, 1), (1, 0), (1, 1)].map(|(i, j)| Source::Sparse(matrix.view()).get(i, j)))
+    };
+    assert_eq!(build(&[1, 1, 0], &[1.0, 2.0, 4.0]).unwrap(), [1.0, 4.0, 2.0]);
+    assert_eq!(build(&[1, 1, 1], &[1.0, 2.0, 4.0]).unwrap(), [1.0, 0.0, 6.0]);
+    assert!(matches!(build(&[1, 0], &[1.0, 2.0]), Err(SparseError::Pointers)));
+    for index in [-1, 2] {
+        let outcome = build(&[1, 0, index], &[1.0; 3]);
+        assert!(matches!(outcome, Err(SparseError::Outside { row: 1, .. })));
+    }
+    for (indices, values) in [([1, 0, 1], [1.0, 1.0, f32::NAN]), ([1, 1, 1], [f32::MAX; 3])] {
+        let outcome = build(&indices, &values);
+        assert!(matches!(outcome, Err(SparseError::NotFinite { row: 1, column: 1, .. })));
+    }
 }

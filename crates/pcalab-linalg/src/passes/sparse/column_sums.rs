@@ -125,7 +125,9 @@ impl SparsePasses<'_> {
                     checkpoint();
                     let row = self.row(i);
                     let root = self.root(row);
-                    for (place, entry) in reader.line(i, columns.clone()).iter() {
+                    let entries = reader.line(i, columns.clone());
+                    entries.fetch_ahead();
+                    for (place, entry) in entries.iter() {
                         tallies[place].add(entry, row, root, &mut totals[place]);
                     }
                 }

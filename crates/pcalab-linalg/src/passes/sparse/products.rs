@@ -22,7 +22,7 @@ use crate::simd::vectorized_for;
 /// The rows of a band whose lines stay in the second-level cache.
 const BAND: usize = if cfg!(test) { 16 } else { 4096 };
 /// A band is made taller until the part of an average stored column in it has so many entries.
-const ENTRIES_A_VISIT: f64 = if cfg!(test) { 1.0 } else { 32.0 };
+const ENTRIES_A_VISIT: f64 = if cfg!(test) { 1.0 } else { 256.0 };
 /// A thread keeps sums of its own for the columns only if it has so many entries for each.
 const ENTRIES_A_SUM: usize = 2;
 /// The rows of AᵀA·Q that a thread puts together at once.
@@ -129,12 +129,13 @@ struct Worker<'a, W: Lanes> {
 impl<'a, W: Lanes> Worker<'a, W> {
     fn new(passes: &'a SparsePasses<'a>, rows: Range<usize>) -> Self {
         let bands = BandReader::new(passes, rows.clone());
+        let density = passes.matrix.density();
         if bands.lies_by_rows() {
-            return Self { passes, bands, height: BAND, scattered: Sums::zeros(0) };
+            return Self { passes, bands, height: BAND, scattered: Sums::zeros(0, density) };
         }
-        let tall_enough = (ENTRIES_A_VISIT / passes.matrix.density()) as usize;
+        let tall_enough = (ENTRIES_A_VISIT / density) as usize;
         let height = BAND.max(tall_enough).min(rows.len()).max(1);
-        Self { passes, bands, height, scattered: Sums::zeros(height) }
+        Self { passes, bands, height, scattered: Sums::zeros(height, density) }
     }
 
     fn next_band(&mut self) -> Option<Range<usize>> {
@@ -165,7 +166,9 @@ impl<'a, W: Lanes> Worker<'a, W> {
         }
         self.scattered.clear();
         for (j, &line) in panel.lines.iter().enumerate() {
-            self.scattered.scatter(simd, self.bands.column(j), line);
+            let column = self.bands.column(j);
+            column.fetch_ahead();
+            self.scattered.scatter(simd, column, line);
         }
     }
 
@@ -223,7 +226,7 @@ impl<W: Lanes> WithSimd for Fused<'_, W> {
     fn with_simd<S: Simd>(self, simd: S) -> Self::Output {
         let Self { mut worker, panel } = self;
         let passes = worker.passes;
-        let mut sums = Sums::zeros(panel.lines.len());
+        let mut sums = Sums::zeros(panel.lines.len(), passes.matrix.density());
         let mut along_base = Totals::default();
         let mut weighted_images = Vec::new();
         while let Some(band) = worker.next_band() {

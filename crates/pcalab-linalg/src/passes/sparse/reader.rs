@@ -8,6 +8,10 @@ use crate::kernels::gather::Entries;
 use crate::kernels::lanes::Lanes;
 use crate::sparse::StoredLines;
 
+/// Memory is asked for so many entries ahead along the lines, or so many columns ahead in a band.
+const ENTRIES_AHEAD: usize = 512;
+const COLUMNS_AHEAD: usize = 3;
+
 /// Gives the entries of S as numbers of type `W`. They stay where they lie, unless they have to be
 /// converted or shifted.
 pub struct Reader<'a, W> {
@@ -25,18 +29,25 @@ impl<'a, W: Lanes> Reader<'a, W> {
     /// The entries among some `cells` of a `line`, with indices that count from the first of those.
     #[inline(always)]
     pub fn line(&mut self, line: usize, cells: Range<usize>) -> Entries<'_, W> {
-        self.at(self.lines.places(line, cells.clone()), line, cells)
+        let places = self.lines.places(line, cells.clone());
+        self.at(places.clone(), places.start + ENTRIES_AHEAD, line, cells)
     }
 
-    /// [`line`](Self::line), when the `places` of its stored entries are known. A sample of no weight
-    /// has no entries that are shifted, since that might overflow.
+    /// [`line`](Self::line), given the `places` of its stored entries and a place `ahead` that will be
+    /// read soon. Nothing is shifted in a sample of no weight, since that might overflow.
     #[inline(always)]
-    pub fn at(&mut self, places: Range<usize>, line: usize, cells: Range<usize>) -> Entries<'_, W> {
+    fn at(
+        &mut self,
+        places: Range<usize>,
+        ahead: usize,
+        line: usize,
+        cells: Range<usize>,
+    ) -> Entries<'_, W> {
         let passes = self.passes;
         let first = self.lines.first_index() + cells.start;
-        let origins = self.lines.origins(places.start);
+        let ahead = self.lines.origins(ahead);
         let (indices, values) = self.lines.read(places, &mut self.converted);
-        let stored = Entries { indices, values, first, origins };
+        let stored = Entries { indices, values, first, ahead };
         let lines_are_samples = self.lines.are_rows == passes.rows_are_samples;
         if lines_are_samples && passes.sample(line).scale == 0.0 {
             Entries { indices: &[], values: &[], ..stored }
@@ -82,7 +93,7 @@ fn shift_sample<'s, W: Lanes>(
         indices[place] = (feature - features.start) as u32;
         values[place] = W::from_f64(values[place].into() - passes.transform.shift[feature]);
     }
-    Entries { indices: &indices[..end], values: &values[..end], first: 0, origins: stored.origins }
+    Entries { indices: &indices[..end], values: &values[..end], first: 0, ahead: stored.ahead }
 }
 
 /// Every one of some `samples` of a shifted `feature`.
@@ -103,7 +114,7 @@ fn shift_feature<'s, W: Lanes>(
             values[index] = W::from_f64(value.into() - shift);
         }
     }
-    Entries { indices: &indices[..samples.len()], values, first: 0, origins: stored.origins }
+    Entries { indices: &indices[..samples.len()], values, first: 0, ahead: stored.ahead }
 }
 
 /// Reads a range of rows a band at a time. Where the stored lines are the columns, it keeps its
@@ -131,7 +142,11 @@ impl<'a, W: Lanes> BandReader<'a, W> {
         checkpoint();
         let Some(band) = pieces(self.rest.clone(), height).next() else { return false };
         for [within, after] in &mut self.places {
-            *within = self.reader.lines.take_before(after, band.end);
+            *within = if band.end == self.rest.end {
+                after.clone()
+            } else {
+                self.reader.lines.take_before(after, band.end)
+            };
         }
         self.rest.start = band.end;
         self.band = band;
@@ -151,6 +166,7 @@ impl<'a, W: Lanes> BandReader<'a, W> {
     /// The part of a stored column that is in the band.
     #[inline(always)]
     pub fn column(&mut self, j: usize) -> Entries<'_, W> {
-        self.reader.at(self.places[j][0].clone(), j, self.band.clone())
+        let ahead = self.places.get(j + COLUMNS_AHEAD).map_or(0, |[within, _]| within.start);
+        self.reader.at(self.places[j][0].clone(), ahead, j, self.band.clone())
     }
 }
