@@ -38,17 +38,17 @@ step_constants! {
     /// Scalar steps to start one.
     sparse_setup: 1e3,
     /// Scalar steps for each row and column, and each cache line of vectors.
-    sparse_per_line: 14.0,
+    sparse_per_line: 12.0,
     /// Gathering work for each entry and cache line of vectors in A·Q.
     sparse_times_per_entry: 0.4,
     /// The same in AᵀA·Q, which also scatters.
-    sparse_gram_times_per_entry: 1.05,
+    sparse_gram_times_per_entry: 0.95,
     /// Gathering work for each entry while the means are found.
-    sparse_moments_per_entry: 1.3,
+    sparse_moments_per_entry: 1.05,
     /// Scalar steps to sort an entry into a band of rows, and to fetch its row from there, for AᵀA.
-    sparse_gram_per_entry: 14.0,
+    sparse_gram_per_entry: 15.5,
     /// Scalar steps for each pair of entries in one row, counted in both orders.
-    sparse_gram_per_pair: 0.3,
+    sparse_gram_per_pair: 0.35,
 
     // What every fit does for each column.
     /// Scalar steps in any fit.

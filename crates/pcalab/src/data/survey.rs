@@ -124,7 +124,7 @@ fn transform_from_sample(rows: WeightedRows<'_>) -> ColumnTransform {
             }
         };
         sort_lanes(&mut sample);
-        let middles = rounded_middles(&sample);
+        let middles = interquartile_means(&sample);
         for lane in 0..columns.len() {
             let middle = if center { middles[lane] } else { 0.0 };
             (shifts[lane], scales[lane]) =
@@ -149,29 +149,18 @@ fn sample_of(
     sample
 }
 
-/// The interquartile mean of each lane of a `sorted` sample, rounded to few digits. With such a shift,
-/// products of counts and pixels are exact even in `f32`.
-fn rounded_middles(sorted: &[[f64; LANES]]) -> [f64; LANES] {
+/// The interquartile mean of each lane of a `sorted` sample.
+fn interquartile_means(sorted: &[[f64; LANES]]) -> [f64; LANES] {
     let quarter = sorted.len() / 4;
     let middle = &sorted[quarter..sorted.len() - quarter];
     let lowest = middle[0];
-    let highest = middle[middle.len() - 1];
     let mut above = [0.0; LANES];
     for entries in middle {
         for lane in 0..LANES {
             above[lane] += entries[lane] - lowest[lane];
         }
     }
-    std::array::from_fn(|lane| {
-        let mean = lowest[lane] + above[lane] / middle.len() as f64;
-        let range = highest[lane] - lowest[lane];
-        if range > f64::MIN_POSITIVE / f64::EPSILON {
-            let step = power_of_two_near(range) / 2.0;
-            (mean / step).round() * step
-        } else {
-            mean
-        }
-    })
+    std::array::from_fn(|lane| lowest[lane] + above[lane] / middle.len() as f64)
 }
 
 /// Reads every entry, so that nothing can overflow, or finds the entry that is not a number.
