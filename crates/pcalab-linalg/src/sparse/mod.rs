@@ -29,7 +29,7 @@ pub struct Compressed<'a> {
     by_rows: bool,
     pattern: Pattern,
     /// Sorted copies, by rows and by columns.
-    copies: [OnceLock<Lines<'static>>; 2],
+    copies: [OnceLock<Box<Lines<'static>>>; 2],
 }
 
 /// A [`Compressed`] matrix that owns its arrays.
@@ -163,7 +163,7 @@ impl<'a> Compressed<'a> {
             let (rows, columns) = self.shape();
             let shape = if by_rows { (rows, columns) } else { (columns, rows) };
             let entries = self.given.all_entries().map(|entry| oriented(entry, is_as_given));
-            Lines::sorted(shape, entries, self.given.values.precision())
+            Box::new(Lines::sorted(shape, entries, self.given.values.precision()))
         })
     }
 

@@ -22,7 +22,7 @@ def as_rows(
     """X as a 2-D array for the library, copied only if the library cannot read it as it is.
 
     The library checks for NaN and infinity as it reads, which saves a pass here. A sparse
-    matrix, if `sparse` allows one, becomes the library's own, which passes for an array.
+    matrix, if `sparse` allows one, is checked and lent to the library, and passes for an array.
     """
     rows = _as_one_of(_FLOATS if issparse(X) else _readable(), X, least_rows, estimator, sparse)
     if isinstance(rows, np.ndarray):
