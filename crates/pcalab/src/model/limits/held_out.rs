@@ -132,6 +132,8 @@ struct Probe<'a> {
     /// The model's, with its last standard deviation as the unit.
     ellipsoid: Ellipsoid<'a>,
     rows: Source<'a>,
+    /// The columns that are over half full, in which even a zero of a sparse row is far from the mean.
+    full_columns: Vec<usize>,
     members: &'a [usize],
     observed: f64,
 }
@@ -148,7 +150,9 @@ impl<'a> Probe<'a> {
         for weight in &mut ellipsoid.weights {
             *weight /= unit;
         }
-        Ok(Self { model, ellipsoid, rows, members, observed })
+        let is_full = Shifted::shifted_columns(rows, None);
+        let full_columns = (0..is_full.len()).filter(|&column| is_full[column]).collect();
+        Ok(Self { model, ellipsoid, rows, full_columns, members, observed })
     }
 
     /// With gaps, a column's loadings rest on this many rows, not on n.
@@ -281,14 +285,13 @@ impl<'a> Probe<'a> {
                 after += expected / variance_without;
             }
         };
+        for &column in &self.full_columns {
+            add(column, self.rows.get(row, column));
+        }
         if let Source::Sparse(matrix) = self.rows {
-            for (column, cell) in matrix.row(row) {
-                add(column, cell);
-            }
-        } else {
-            for column in 0..shares.len() {
-                add(column, self.rows.get(row, column));
-            }
+            let is_other =
+                |entry: &(usize, f64)| self.full_columns.binary_search(&entry.0).is_err();
+            matrix.row(row).filter(is_other).for_each(|(column, cell)| add(column, cell));
         }
         if before > 0.0 { after / before } else { 1.0 }
     }
