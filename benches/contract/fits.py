@@ -65,6 +65,8 @@ def path_of(model: PCA, problem: Problem) -> str:
         return {"krylov": SPARSE_KRYLOV, "covariance": SPARSE_GRAM}.get(model.backend_, OTHER)
     if any("moved on from" in note and FIXED_POINT in note for note in model.notes_):
         return FELL_BACK
+    choice = model.choice_ or ""
+    if INTEGERS in choice:
+        return INTEGERS
     # The rest of the sentence names the runner-up.
-    chosen = (model.choice_ or "").partition(" was ")[0]
-    return next((path for path in (INTEGERS, FIXED_POINT) if path in chosen), OTHER)
+    return FIXED_POINT if FIXED_POINT in choice.partition(" was ")[0] else OTHER
