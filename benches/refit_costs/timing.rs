@@ -49,7 +49,10 @@ pub fn seconds(trial: &Trial, random: &mut Random) -> Result<f64> {
             let transposed = Stored::from_fn(trial.job.precision, (columns, rows), bytes);
             time(|| Ok(ByteRange::Unsigned.sums(transposed.source().transposed())))
         }
-        Step::RoundedGram => time_pass(trial, random, |data| data.rounded_gram(0)),
+        Step::RoundedGram => {
+            let probes = Mat::ones(columns, 16);
+            time_pass(trial, random, |data| data.rounded_gram(probes.as_ref()))
+        }
         Step::RFactor => time_pass(trial, random, |data| data.r_factor(None)),
         Step::Product => {
             let left = dense(rows, columns);

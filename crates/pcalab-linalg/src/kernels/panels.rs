@@ -205,19 +205,17 @@ impl<W: Lanes> Panels<W> {
 
 impl Panels<f32> {
     /// Copies in a `tile`, rounded, from a row and a column on. The column starts a panel.
-    pub fn narrow<W: Lanes>(&mut self, arch: Arch, tile: &Panels<W>, (top, left): (usize, usize)) {
+    pub fn narrow(&mut self, arch: Arch, tile: &Panels<f64>, (top, left): (usize, usize)) {
         vectorized_for(
             arch,
             #[inline(always)]
             || {
                 for panel in 0..tile.panel_count() {
-                    let column = left + panel * W::LINE;
+                    let column = left + panel * f64::LINE;
                     let lines = &mut self.panel_mut(column / f32::LINE)[top..];
                     for (line, from) in lines.iter_mut().zip(tile.panel(panel)) {
-                        let rounded = f32::line(|lane| {
-                            from.as_ref().get(lane).map_or(0.0, |&entry| entry.into() as f32)
-                        });
-                        line[column % f32::LINE..][..W::LINE].copy_from_slice(&rounded[..W::LINE]);
+                        let half = &mut line[column % f32::LINE..][..f64::LINE];
+                        half.iter_mut().zip(*from).for_each(|(entry, from)| *entry = from as f32);
                         // The fence keeps the compiler from forming its own vectors across the rows.
                         compiler_fence(Ordering::SeqCst);
                     }

@@ -16,7 +16,7 @@ use faer::{Mat, MatMut, MatRef};
 use pulp::Arch;
 use rayon::prelude::*;
 
-pub use self::gram::{ByteRange, ExactSums, RoundedGram, affordable_grams};
+pub use self::gram::{ByteRange, ExactSums, RoundedProducts, affordable_grams};
 use self::sparse::SparsePasses;
 pub use self::triangle::r_factor_of;
 use crate::column_transform::ColumnTransform;
@@ -109,6 +109,11 @@ impl<'a> Shifted<'a> {
     /// Rows and columns.
     pub fn shape(&self) -> (usize, usize) {
         self.source.shape()
+    }
+
+    /// What is done to each column of the source.
+    pub fn transform(&self) -> &'a ColumnTransform {
+        self.transform
     }
 
     /// The precision in which products are formed.

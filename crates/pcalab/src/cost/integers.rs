@@ -1,9 +1,11 @@
 //! The formulas for the cost of forming AᵀA with integer instructions.
 
-use pcalab_linalg::{RoundedGram, affordable_grams};
+use pcalab_linalg::affordable_grams;
 
 use super::{Cost, Steps, Work};
 
+/// The random vectors that measure the error of rounding. They fill one cache line of `f32`s.
+pub(crate) const ROUNDING_PROBES: usize = 16;
 /// The rows in a block that is rounded.
 const ROUNDED_ROWS: f64 = 256.0;
 /// The `f64`s that a block's digits take for each column.
@@ -29,7 +31,7 @@ impl Steps<'_> {
     /// Forming AᵀA in 16-bit fixed point, and probing its error.
     pub fn rounded_gram(self) -> Cost {
         let Self { job, constants } = self;
-        let probes = RoundedGram::PROBES;
+        let probes = ROUNDING_PROBES;
         // Each thread holds its block in `f32` too, and its own sum for the probes.
         let held_a_column = ROUNDED_ROWS / 2.0 + 2.0 * probes as f64;
         let pass = self.integer_gram(

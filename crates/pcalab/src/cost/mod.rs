@@ -17,6 +17,7 @@ use std::ops::{Add, Mul};
 pub use constants::StepConstants;
 pub use decay::Decay;
 pub(crate) use decay::RankedVariance;
+pub(crate) use integers::ROUNDING_PROBES;
 pub use rates::{Rates, Work};
 pub use steps::Steps;
 

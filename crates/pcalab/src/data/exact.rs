@@ -3,8 +3,7 @@
 //! The data is centred after it is multiplied, which would cancel in floating point. Here all but a
 //! fraction of the mean is taken out in whole numbers first.
 
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 
 use pcalab_linalg::dense::column_means;
 use pcalab_linalg::{ByteRange, ExactSums};
@@ -15,14 +14,6 @@ use crate::{Mat, Result, Source};
 
 /// With a shorter side than this, reading the data takes longer than multiplying it in floats.
 const LEAST_ORDER: usize = 48;
-
-/// What is known of whether the entries are bytes.
-#[derive(Default)]
-pub(super) struct ByteEvidence {
-    of_sample: OnceLock<Option<ByteRange>>,
-    /// A pass has met an entry that the sample did not foretell.
-    is_refuted: AtomicBool,
-}
 
 impl<'a> Data<'a> {
     /// Whether the Gram matrix of the [tall](Self::tall) form is expected to come from exact sums.

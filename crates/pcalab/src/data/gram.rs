@@ -2,7 +2,8 @@
 
 use rayon::prelude::*;
 
-use crate::{Mat, Precision, Tolerance};
+use super::{Data, Pass, Supply};
+use crate::{Mat, Precision, Result, Tolerance};
 
 /// The entries whose update repays the waking of a thread.
 const ENTRIES_A_THREAD: usize = 1 << 16;
@@ -20,6 +21,42 @@ pub struct Gram {
     /// The largest relative error on its diagonal. The other entries are summed in the same way, so
     /// this estimates the error that `rounding` bounds.
     pub(crate) seen: f64,
+}
+
+impl Data<'_> {
+    /// AᵀA.
+    pub fn gram(self) -> Result<Gram> {
+        self.count_products(self.shape().1);
+        if let Some(gram) = self.exact_gram()? {
+            return Ok(gram);
+        }
+        if let Some((mut matrix, correction)) = self.first_pass(|rows| rows.gram())? {
+            update(&mut matrix, |sum, i, j| correction.of_product(sum, i, j));
+            let squares = correction.squares.iter().enumerate();
+            let squares: Vec<f64> =
+                squares.map(|(j, &sum)| correction.of_product(sum, j, j)).collect();
+            return Ok(Gram::new(matrix, &squares, self.precision));
+        }
+        if let Supply::Stream { stream, rows, moments } = &self.shared.supply
+            && moments.get().is_none()
+            && !self.transposed
+        {
+            let (found, gram) = self.first_reading(*stream, *rows).with_gram(self.precision)?;
+            moments.get_or_init(|| found);
+            return Ok(gram);
+        }
+        match self.pass()? {
+            Pass::Held(matrix) => {
+                let (gram, sums) = matrix.gram();
+                Ok(Gram::new(gram, &sums.squares, self.precision))
+            }
+            Pass::Stream(stream) if !self.transposed => stream.gram(),
+            pass => {
+                let entries = self.product(pass, self.identity().as_ref())?;
+                Ok(Gram::of_lower(entries.transpose() * &entries))
+            }
+        }
+    }
 }
 
 impl Gram {

@@ -6,6 +6,7 @@ mod gram;
 mod merger;
 mod moments;
 mod products;
+mod rounded;
 mod shared;
 mod streamed;
 mod survey;
@@ -13,9 +14,11 @@ mod survey;
 pub(crate) use first_reading::FirstReading;
 pub use gram::Gram;
 pub(crate) use merger::Merger;
+use moments::Correction;
 pub(crate) use moments::{ColumnStatistics, Moments};
-use pcalab_linalg::{RoundedGram, Shifted, r_factor_of};
+use pcalab_linalg::{ColumnSums, Shifted, r_factor_of};
 pub(crate) use products::{OperatorPass, check_transpose, estimate_columns, measure_columns};
+pub(crate) use rounded::RoundedGram;
 pub(crate) use shared::{SharedData, Supply};
 use streamed::StreamPass;
 use survey::WeightedRows;
@@ -190,43 +193,6 @@ impl<'a> Data<'a> {
     /// What A's entries are multiplied by to give those of the centred (and standardised) data.
     pub fn unit(self) -> Result<f64> {
         Ok(self.moments()?.unit)
-    }
-
-    /// AᵀA.
-    pub fn gram(self) -> Result<Gram> {
-        self.count_products(self.shape().1);
-        if let Some(gram) = self.exact_gram()? {
-            return Ok(gram);
-        }
-        if let Supply::Memory { samples, roots, moments } = &self.shared.supply
-            && moments.get().is_none()
-            && !self.transposed
-        {
-            let count_pass = || self.count_passes(1);
-            let rows = self.weighted_rows(samples.rows, roots.as_deref(), &count_pass);
-            let (found, gram) = Moments::with_gram(rows)?;
-            moments.get_or_init(|| found);
-            return Ok(gram);
-        }
-        if let Supply::Stream { stream, rows, moments } = &self.shared.supply
-            && moments.get().is_none()
-            && !self.transposed
-        {
-            let (found, gram) = self.first_reading(*stream, *rows).with_gram(self.precision)?;
-            moments.get_or_init(|| found);
-            return Ok(gram);
-        }
-        match self.pass()? {
-            Pass::Held(matrix) => {
-                let (gram, sums) = matrix.gram();
-                Ok(Gram::new(gram, &sums.squares, self.precision))
-            }
-            Pass::Stream(stream) if !self.transposed => stream.gram(),
-            pass => {
-                let entries = self.product(pass, self.identity().as_ref())?;
-                Ok(Gram::of_lower(entries.transpose() * &entries))
-            }
-        }
     }
 
     /// AᵀA·`vectors`, without forming AᵀA.
@@ -419,13 +385,23 @@ impl<'a> Data<'a> {
         }
     }
 
-    /// AᵀA to about four digits, with a measure of its error. The rows must be held.
-    pub(crate) fn rounded_gram(self, seed: u64) -> Result<RoundedGram> {
-        self.count_products(self.shape().1 + 2 * RoundedGram::PROBES);
-        match self.pass()? {
-            Pass::Held(matrix) => Ok(matrix.rounded_gram(seed)),
-            _ => Err(self.refusal("it needs all the rows in memory")),
+    /// Finds the moments in a `pass` that forms the products of the columns, unless they are known
+    /// already or A is transposed.
+    fn first_pass<T>(
+        self,
+        pass: impl Fn(Shifted<'_>) -> (T, ColumnSums),
+    ) -> Result<Option<(T, Correction)>> {
+        let Supply::Memory { samples, roots, moments } = &self.shared.supply else {
+            return Ok(None);
+        };
+        if moments.get().is_some() || self.transposed {
+            return Ok(None);
         }
+        let count_pass = || self.count_passes(1);
+        let rows = self.weighted_rows(samples.rows, roots.as_deref(), &count_pass);
+        let (found, products, correction) = Moments::with_products(rows, pass)?;
+        moments.get_or_init(|| found);
+        Ok(Some((products, correction)))
     }
 
     /// Starts a pass, and counts it unless it is over a sample.

@@ -1,10 +1,9 @@
 //! The mean and the size of each column, and the transform that turns the data into A.
 
 use pcalab_linalg::faer::ColRef;
-use pcalab_linalg::{ColumnTransform, power_of_two_near};
+use pcalab_linalg::{ColumnSums, ColumnTransform, Shifted, power_of_two_near};
 use serde::{Deserialize, Serialize};
 
-use super::gram::{Gram, update};
 use super::survey::{Survey, WeightedRows, out_of_range, survey};
 use crate::encode::indicator_scale;
 use crate::rows::Census;
@@ -34,6 +33,25 @@ pub(crate) struct ColumnStatistics {
     pub norms: Vec<f64>,
 }
 
+/// What turns the products of roughly centred and scaled columns into those of A.
+pub(super) struct Correction {
+    count: f64,
+    /// The mean that remained in each rough column.
+    drift: Vec<f64>,
+    /// Each column's true scale over its rough one.
+    pub ratios: Vec<f64>,
+    /// The sum of squares of each rough column, in `f64`.
+    pub squares: Vec<f64>,
+}
+
+impl Correction {
+    /// Entry (`i`, `j`) of AᵀA, from the `sum` of the products of those rough columns.
+    pub fn of_product(&self, sum: f64, i: usize, j: usize) -> f64 {
+        let Self { count, drift, ratios, .. } = self;
+        (sum - count * (drift[i] * drift[j])) * (ratios[i] * ratios[j])
+    }
+}
+
 impl Moments {
     /// Those of all the data's `rows`.
     pub(super) fn of(rows: WeightedRows<'_>) -> Result<Self> {
@@ -47,21 +65,21 @@ impl Moments {
         Ok(Self::new(rows.census, rows.preprocessing, &sums))
     }
 
-    /// Those of all the data's `rows`, and AᵀA from the same pass.
-    pub(super) fn with_gram(rows: WeightedRows<'_>) -> Result<(Self, Gram)> {
-        let (mut gram, sums) = survey(rows, |matrix| matrix.gram())?;
+    /// Those of all the data's `rows`, from a `pass` that forms their products too.
+    pub(super) fn with_products<T>(
+        rows: WeightedRows<'_>,
+        pass: impl Fn(Shifted<'_>) -> (T, ColumnSums),
+    ) -> Result<(Self, T, Correction)> {
+        let (products, sums) = survey(rows, pass)?;
         let moments = Self::checked(rows, &sums)?;
-        let count = rows.census.count as f64;
-        let scales = moments.transform.scale.iter().zip(&sums.rough.scale);
-        let ratios: Vec<f64> = scales.map(|(exact, rough)| exact / rough).collect();
-        let drift = &sums.drift;
-        let corrected = |sum: f64, i: usize, j: usize| {
-            (sum - count * (drift[i] * drift[j])) * (ratios[i] * ratios[j])
-        };
-        update(&mut gram, corrected);
-        let squares: Vec<f64> =
-            (0..drift.len()).map(|j| corrected(sums.squares[j], j, j)).collect();
-        Ok((moments, Gram::new(gram, &squares, rows.precision)))
+        let Survey { rough, squares, drift } = sums;
+        let scales = moments.transform.scale.iter().zip(&rough.scale);
+        let ratios = scales.map(|(exact, rough)| exact / rough).collect();
+        Ok((
+            moments,
+            products,
+            Correction { count: rows.census.count as f64, drift, ratios, squares },
+        ))
     }
 
     /// Those of rows that are known by their `statistics`.

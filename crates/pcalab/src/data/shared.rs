@@ -3,7 +3,8 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use super::exact::ByteEvidence;
+use pcalab_linalg::ByteRange;
+
 use super::moments::Moments;
 use super::survey::WeightedRows;
 use crate::rows::Census;
@@ -20,6 +21,14 @@ pub(crate) enum Supply<'a> {
     Stream { stream: &'a dyn Stream, rows: usize, moments: OnceLock<Moments> },
     /// Products with the rows.
     Operator { operator: &'a dyn Operator, moments: Moments },
+}
+
+/// What is known of whether the entries are bytes.
+#[derive(Default)]
+pub(super) struct ByteEvidence {
+    pub of_sample: OnceLock<Option<ByteRange>>,
+    /// A pass has met an entry that the sample did not foretell.
+    pub is_refuted: AtomicBool,
 }
 
 /// The data of one fit, with the counts of the work that was done on it.

@@ -48,7 +48,7 @@ pub(super) fn survey<T>(
     let WeightedRows { source, roots, precision, .. } = rows;
     let count = rows.census.count as f64;
     let columns = source.shape().1;
-    let safe_squares = precision.epsilon().powi(4)..precision.epsilon().powi(-4);
+    let safe_squares = safe_squares(precision);
     let mut rough = transform_from_sample(rows);
     let mut was_rescaled = false;
     let mut was_recentred = false;
@@ -78,6 +78,11 @@ pub(super) fn survey<T>(
         }
         was_recentred = true;
     }
+}
+
+/// The sums of squares of a column whose products can neither overflow nor underflow in `precision`.
+pub(super) fn safe_squares(precision: Precision) -> Range<f64> {
+    precision.epsilon().powi(4)..precision.epsilon().powi(-4)
 }
 
 /// The rows that lie at evenly spaced places in the running total of the weights.

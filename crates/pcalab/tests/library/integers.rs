@@ -103,13 +103,15 @@ fn decaying(exponent: f64) -> Mat<f64> {
 fn rounded_products_serve_f32_as_they_stand_and_f64_after_one_more_pass() {
     let tall = decaying(0.5);
     let wide = tall.transpose().to_owned();
-    for (data, for_axes) in [(tall, 0), (wide, 1)] {
-        for pca in [as_if_large(3), as_if_large(3).standardize(true)] {
-            let single = checked_fit(pca, narrow(&data).as_source());
-            let double = checked_fit(pca, data.as_source());
-            assert!(was(&single, ROUNDED) && was(&double, ROUNDED), "{:?}", double.run());
-            assert_eq!([single.run().passes, double.run().passes], [2 + for_axes, 3 + for_axes]);
-        }
+    // The means may take a pass of their own, and so do the axes of wide data.
+    for (data, standardize, passes) in
+        [(&tall, false, 1), (&tall, true, 2), (&wide, false, 3), (&wide, true, 3)]
+    {
+        let pca = as_if_large(3).standardize(standardize);
+        let single = checked_fit(pca, narrow(data).as_source());
+        let double = checked_fit(pca, data.as_source());
+        assert!(was(&single, ROUNDED) && was(&double, ROUNDED), "{:?}", double.run());
+        assert_eq!([single.run().passes, double.run().passes], [passes, passes + 1]);
     }
 }
 
@@ -136,4 +138,19 @@ fn data_that_defeats_rounding_is_refined_or_done_again() {
         }
     }
     assert!(declined > 0);
+}
+
+#[test]
+fn the_units_of_the_columns_hide_no_error_from_the_probes() {
+    let smooth = decaying(0.5);
+    for unit in [1e-100, 1e-30, 1e-12, 1e12, 1e100] {
+        // The rows that give the rough scales see nothing but zeros in most of these columns.
+        for is_seen in [|_, _| true, |i, j| j < 2 || i % 5 == 2, |i, _| i % 5 == 2]
+            as [fn(usize, usize) -> bool; 3]
+        {
+            let entry = |i, j| if is_seen(i, j) { unit * smooth[(i, j)] } else { 0.0 };
+            let model = checked_fit(as_if_large(3), Mat::from_fn(ROWS, COLUMNS, entry).as_source());
+            assert!(was(&model, ROUNDED), "{unit}");
+        }
+    }
 }

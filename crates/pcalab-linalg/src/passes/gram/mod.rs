@@ -15,7 +15,7 @@ use rayon::prelude::*;
 
 pub use self::exact::{ByteRange, ExactSums};
 pub use self::floats::gram;
-pub use self::rounded::RoundedGram;
+pub use self::rounded::RoundedProducts;
 use super::Shifted;
 use super::walk::{DEEP, reduce_rows};
 use crate::dense::fill;

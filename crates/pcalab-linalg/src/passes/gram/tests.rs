@@ -76,7 +76,8 @@ fn one_entry_that_is_no_byte_is_noticed_anywhere() {
 /// Holds the error to what rounding allows, and the probes to the error that there is.
 fn check_rounded(matrix: Shifted<'_>, multiplier: Multiplier) {
     let plain = matrix.to_matrix();
-    let found = matrix.rounded_gram_by(multiplier, 0);
+    let probes = Mat::from_fn(plain.ncols(), 16, |i, j| ((i * i + 7 * j) % 11) as f64 - 5.0);
+    let (found, sums) = matrix.rounded_gram_by(multiplier, probes.as_ref());
     let error = &found.matrix - plain_product(plain.transpose(), plain.as_ref());
 
     // An entry moves by half a step, and a step is at most 1/32,767 of its block's column.
@@ -84,14 +85,17 @@ fn check_rounded(matrix: Shifted<'_>, multiplier: Multiplier) {
     let moved = height.sqrt() * 0.5 / 32_767.0 + 4.0 * Precision::F32.epsilon();
     let norms = column_norms(plain.as_ref());
     for j in 0..norms.len() {
+        assert!(
+            (sums.squares[j].sqrt() - norms[j]).abs() <= 4.0 * Precision::F32.epsilon() * norms[j]
+        );
         for i in 0..norms.len() {
             let bound = moved * (2.0 + moved) * norms[i] * norms[j];
             assert!(error[(i, j)].abs() <= bound, "({i}, {j}), {multiplier:?}");
         }
     }
-    let unseen = plain_product(error.as_ref(), found.probes.as_ref()) - &found.errors;
+    let unseen = plain_product(error.as_ref(), probes.as_ref()) - &found.errors;
     let terms = height + norms.len() as f64;
-    let size = plain.squared_norm_l2() * found.probes.norm_l2();
+    let size = plain.squared_norm_l2() * probes.norm_l2();
     assert!(unseen.norm_l2() <= terms * Precision::F32.epsilon() * size, "{multiplier:?}");
     assert!(unseen.norm_l2() <= found.errors.norm_l2() + Precision::F32.epsilon() * size);
 }

@@ -5,14 +5,12 @@
 //! one pass in `f64` makes the matrix exact on their span, and solving it again about squares the
 //! error. None of that is assumed: an answer is kept only if its [`Certificate`] holds.
 
-use pcalab_linalg::RoundedGram;
-use pcalab_linalg::dense::{add_product, product};
 use pcalab_linalg::factor::Eigen;
 
 use super::certificate::Certificate;
 use crate::classical::rejection::{Rejection, Setback};
 use crate::classical::stored;
-use crate::{Cost, Data, Decomposition, Job, Mat, MatRef, Precision, Request, Result};
+use crate::{Cost, Data, Decomposition, Job, Precision, Request, Result};
 
 /// The certified residual of a pair is about this times λ·√(Σλ / nλ).
 const USUAL_RESIDUAL: f64 = 5e-4;
@@ -21,7 +19,7 @@ const LEAST_SPARE: usize = 4;
 /// A pass in `f64` takes this many vectors at the price of one.
 const VECTORS_A_LINE: usize = 8;
 /// The rounded matrix is solved to this share of each value, which is about its own error.
-const ROUGH_RESIDUAL: f64 = 1e-5;
+const ROUGH_RESIDUAL: f64 = 5e-6;
 /// The share of the tolerance that the solver may use up.
 const SOLVER_SHARE: f64 = 0.1;
 /// A second refinement is needed where the values around the k-th lie close together.
@@ -51,19 +49,20 @@ pub fn cost(job: &Job) -> Cost {
     let span = Job { components: span_width(order, job.components), ..job.tall() };
     let mut solving =
         Cost::matrix(order, 2 * span.components) + stored::cost(&span, ROUGH_RESIDUAL);
-    let refining = cost_of_refining(&span);
+    let refining = cost_of_refining(&span, span.components);
     // Its memory is counted in any case, since only the certificate will tell.
     let is_refined = expected_residual(job) > job.tolerance.relative;
     solving = solving.then(if is_refined { refining } else { refining.memory() });
-    let passes = job.moments().then(job.tall().rounded_gram());
+    // Tall data gets its means in the pass that forms the matrix.
+    let means = if job.is_wide() { job.moments() } else { Cost::default() };
+    let passes = means.then(job.tall().rounded_gram());
     job.bookkeeping() + passes.then(Cost::matrix(order, order) + solving).then(job.axes())
 }
 
-/// The cost of making the matrix exact on a `span`, and of solving it again.
-fn cost_of_refining(span: &Job) -> Cost {
+/// The cost of making the matrix exact on `width` vectors, and of solving it again for a `span`.
+fn cost_of_refining(span: &Job, width: usize) -> Cost {
     let span = Job { precision: Precision::F64, ..*span };
     let order = span.columns;
-    let width = span.components;
     let correcting = span.product(order, order, width) * 3.0 + Cost::matrix(order, 4 * width);
     let solving = stored::cost(&span, SOLVER_SHARE * span.tolerance.relative);
     span.gram_times(width).then(correcting + solving)
@@ -86,34 +85,29 @@ pub fn decompose_within(
     let mut gram = tall.rounded_gram(request.seed)?;
     let all = job_for(request.count_for_direct_method(data));
     let mut eigen = stored::leading_pairs(&gram.matrix, &all, ROUGH_RESIDUAL, tall)?;
-    let mut exact_span = Mat::zeros(order, 0);
     let mut refinements = 0;
     loop {
         let found = eigen.vectors.ncols();
         let count = request.needed(&eigen.values[..found], data)?.unwrap_or(found);
         let job = job_for(count);
         keep_first(&mut eigen, job.components);
-        let certificate = Certificate::new(&gram, &eigen, exact_span.as_ref(), count, tall)?;
-        if certificate.holds(tolerance) {
+        let certificate = Certificate::new(&gram, &eigen, count, tall)?;
+        let Some(first) = certificate.first_in_doubt(tolerance) else {
             keep_first(&mut eigen, count);
             let residuals = Some(certificate.residuals[..count].to_vec());
             let found = Decomposition::squared(eigen.values, eigen.vectors, Precision::F64);
             return Ok(Ok(Decomposition { residuals, ..found }.with_axes_of(data, request)?));
-        }
+        };
 
+        let doubted = eigen.vectors.get(.., first - first % VECTORS_A_LINE..);
         let is_promising = certificate.worst_share() <= HOPELESS * tolerance.relative.sqrt();
-        if !is_promising
-            || refinements == MOST_REFINEMENTS
-            || cost_of_refining(&job).seconds > budget
-        {
-            let setback =
-                Setback::RangeTooWide { range: eigen.values[0] / eigen.values[count - 1] };
+        let has_room = refinements < MOST_REFINEMENTS && gram.exact_span.ncols() < order;
+        if !is_promising || !has_room || cost_of_refining(&job, doubted.ncols()).seconds > budget {
+            let range = eigen.values[0] / eigen.values[count - 1];
             let reason = "its rounding could not be shown to lie within the tolerance".into();
-            return Ok(Err(Rejection { setback, reason }));
+            return Ok(Err(Rejection { setback: Setback::RangeTooWide { range }, reason }));
         }
-        exact_span = eigen.vectors;
-        let images = tall.in_f64().gram_times(exact_span.as_ref())?;
-        make_exact(&mut gram, exact_span.as_ref(), images);
+        gram.make_exact(doubted, tall)?;
         let relative = ROUGH_RESIDUAL.min(SOLVER_SHARE * tolerance.relative);
         eigen = stored::leading_pairs(&gram.matrix, &job, relative, tall)?;
         refinements += 1;
@@ -125,19 +119,4 @@ fn keep_first(eigen: &mut Eigen, count: usize) {
     eigen.values.truncate(count);
     eigen.vectors.truncate(eigen.vectors.nrows(), count);
     eigen.residuals.truncate(count);
-}
-
-/// Corrects `gram` so that it takes the orthonormal `span` V to its true `images`. With P = I − VVᵀ,
-/// its error Δ becomes PΔP.
-fn make_exact(gram: &mut RoundedGram, span: MatRef<'_, f64>, images: Mat<f64>) {
-    // With R = −ΔV, the correction is HVᵀ + VHᵀ for H = R − V·VᵀR/2.
-    let mut half = images;
-    add_product(half.as_mut(), -1.0, gram.matrix.as_ref(), span);
-    let inside = product(span.transpose(), half.as_ref());
-    add_product(half.as_mut(), -0.5, span, inside.as_ref());
-    for (left, right) in [(half.as_ref(), span), (span, half.as_ref())] {
-        add_product(gram.matrix.as_mut(), 1.0, left, right.transpose());
-        let along = product(right.transpose(), gram.probes.as_ref());
-        add_product(gram.errors.as_mut(), 1.0, left, along.as_ref());
-    }
 }
