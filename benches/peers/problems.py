@@ -120,7 +120,7 @@ FITS = [
         "embeddings in f32, {}",
         by_columns=False,
     ),
-    Problem("many", "dense", decaying, (20_000, 3000), None, 300, by_columns=False),
+    Problem("many", "dense", decaying, (20_000, 3000), None, 300, "{}, k = 300", by_columns=False),
     Problem("wide", "dense", decaying, (500, 50_000), (563, 43_001), 10),
     Problem("large", "dense", decaying, (10_000, 5000), (11_003, 4357), 20),
     Problem("svd", "stable", ill_conditioned, (20_000, 500), (23_003, 451), 500, "svd, {}"),

@@ -97,7 +97,7 @@ def chart(first: list[Duel], machine: Any, path: Path) -> None:
     axes.set(xscale="log", xlabel="the best peer's time over pcalab's, at equal accuracy")
     axes.set_xticks(TICKS, [f"{tick}×" for tick in TICKS])
     every = pd.concat(each.ratios for each in first)
-    axes.set_xlim(min(1, 0.9 * every.min()), 2.5 * max(1, every.max()))
+    axes.set_xlim(min(1, 0.9 * every.min()), 5 * max(1, every.max()))
     axes.set_yticks(range(len(first)), [each.own["title"] for each in first])
     axes.set_ylim(len(first) - 0.4, -0.6)
     axes.minorticks_off()

@@ -5,6 +5,7 @@ a hundred times as long as usual. So a call that needs much memory is timed just
 been touched and freed. It still pays for its own page faults.
 """
 
+import os
 import signal
 import statistics
 import sys
@@ -17,7 +18,7 @@ import numpy as np
 # A quick call is repeated for this long, and its median taken.
 LEAST_SECONDS = 0.15
 # The bytes a second at which memory comes back from a host, and the share of a time that may go on it.
-SLOWEST_MEMORY, NEGLIGIBLE = 4e8, 0.1
+SLOWEST_MEMORY, NEGLIGIBLE = 4e8, 0.05
 # The system does not reuse just the pages that were freed last, so up to this much more is touched.
 MARGIN = 256 << 20
 PAGE = 4096
@@ -38,18 +39,24 @@ class Stopwatch:
     def time(self, call: Callable[[], Any], limit: float) -> Timing:
         """The process ends if a call takes over `limit` seconds."""
         prepared = self.needed
-        first = self.once(call, limit)
-        if (first.peak_bytes - prepared) / SLOWEST_MEMORY > NEGLIGIBLE * first.seconds:
-            first = self.once(call, limit)
+        first, system_seconds = self.once(call, limit)
+        waited = (first.peak_bytes - prepared) / SLOWEST_MEMORY
+        # Such waiting counts as the system's time, whose clock is too coarse for a quick call.
+        if first.seconds > LEAST_SECONDS:
+            waited = min(waited, system_seconds)
+        if waited > NEGLIGIBLE * first.seconds:
+            first, _ = self.once(call, limit)
         more = timeit.repeat(call, number=1, repeat=int(LEAST_SECONDS / first.seconds))
         return first._replace(seconds=statistics.median([first.seconds, *more]))
 
-    def once(self, call: Callable[[], Any], limit: float) -> Timing:
+    def once(self, call: Callable[[], Any], limit: float) -> tuple[Timing, float]:
+        """With the seconds that the system spent on it."""
         np.empty(self.needed + min(MARGIN, 8 * self.needed), np.uint8)[::PAGE] = 0
         # This is the script that serves a sweep's Python solvers.
         host = sys.modules["__main__"]
         before = host.reset_peak()
         signal.setitimer(signal.ITIMER_REAL, limit)
+        system = os.times().system
         try:
             start = timeit.default_timer()
             found = call()
@@ -58,4 +65,4 @@ class Stopwatch:
             signal.setitimer(signal.ITIMER_REAL, 0)
         peak = max(host.resident_bytes("VmHWM") - before, 0)
         self.needed = max(self.needed, peak)
-        return Timing(seconds, peak, found)
+        return Timing(seconds, peak, found), os.times().system - system
