@@ -4,6 +4,7 @@
 //! - [`Shifted`] is a source seen through a shift, a scale and row weights. Its methods are the passes
 //!   over the data: each packs a block of rows into cache and runs a SIMD kernel on it.
 //! - [`dense`] and [`factor`] work on the small `f64` matrices that those passes return.
+//! - [`Symmetric`] holds such a matrix for many products with a few vectors.
 //! - [`pairwise`] forms the entries of kernel matrices.
 //! - [`compensated`] keeps the rounding error of a sum, for work in twice the precision.
 //! - [`statistics`] has medians and the other small statistics that several crates need.
@@ -25,7 +26,9 @@ mod simd;
 mod source;
 mod sparse;
 pub mod statistics;
+mod symmetric;
 mod threads;
+mod vigil;
 
 pub use column_transform::ColumnTransform;
 pub use faer::{self, Mat, MatMut, MatRef};
@@ -41,4 +44,5 @@ pub use source::{
     Decode, Decoded, Element, ElementType, Elements, Real, Source, Stored, Target, TwoBits, Window,
 };
 pub use sparse::{Compressed, Sparse, SparseError, SparseIndex, SparseRef};
+pub use symmetric::Symmetric;
 pub use threads::threads_worth;

@@ -10,3 +10,9 @@ pub fn threads_worth(multiplications: f64, available: impl FnOnce() -> usize) ->
         worthwhile => worthwhile.min(available()),
     }
 }
+
+/// Runs `work` on one of the pool's threads, if it is to be shared among several `threads`. From outside
+/// the pool, each piece that it shared would have to wake two threads in turn.
+pub(crate) fn in_pool<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
+    if threads > 1 { rayon::scope(|_| work()) } else { work() }
+}

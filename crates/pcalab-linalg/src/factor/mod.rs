@@ -1,9 +1,13 @@
-//! faer's eigenvalue and singular value decompositions, checked.
+//! Eigenvalue and singular value decompositions, checked.
 //!
-//! Each result is multiplied back. If divide and conquer fails that check, QR iteration on one
-//! thread takes over and the result says so.
+//! A few eigenpairs come from bisection and inverse iteration, and all of them from faer's divide and
+//! conquer. Each result is multiplied back. If it fails that check the next method takes over, the
+//! last being QR iteration on one thread, and then the result says so.
 
 mod reduction;
+mod small;
+#[cfg(test)]
+mod tests;
 mod tridiagonal;
 
 use faer::diag::Diag;
@@ -12,9 +16,12 @@ use faer::linalg::{evd, svd};
 use faer::{Mat, MatMut, MatRef, Par, Spec};
 
 use crate::dense::{orthogonality_loss, product, residual_norms};
+use crate::threads::in_pool;
 
-/// The order from which faer's factorisations gain from threads.
-const PARALLEL_ORDER: usize = 512;
+/// faer's factorisations get one thread for so many rows.
+const ROWS_A_THREAD: usize = 160;
+/// The order from which bisection is the quicker way to all the eigenvalues.
+const BISECTED_ORDER: usize = 128;
 /// The order from which divide and conquer is tried first.
 const DIVIDED_ORDER: usize = 128;
 /// The order of its smallest pieces. Larger ones are slower, and their long chains of rotations
@@ -54,16 +61,53 @@ impl Method {
         if self == Self::DivideAndConquer { LEAF_ORDER } else { usize::MAX }
     }
 
-    fn threads(self, order: usize) -> Par {
-        let parallel = self == Self::DivideAndConquer
-            && order >= PARALLEL_ORDER
-            && rayon::current_num_threads() > 1;
-        if parallel { Par::rayon(0) } else { Par::Seq }
+    /// Runs `work` with the threads that the method gains from.
+    fn run<T: Send>(self, order: usize, work: impl FnOnce(Par) -> T + Send) -> T {
+        let threads = match self {
+            Self::DivideAndConquer => full_threads(order, rayon::current_num_threads),
+            Self::QrIteration => 1,
+        };
+        in_pool(threads, || work(if threads > 1 { Par::rayon(threads) } else { Par::Seq }))
+    }
+}
+
+/// How many of the `available` threads share a full decomposition of this `order`.
+pub fn full_threads(order: usize, available: impl FnOnce() -> usize) -> usize {
+    match order / ROWS_A_THREAD {
+        0 | 1 => 1,
+        worthwhile => worthwhile.min(available()),
     }
 }
 
 /// All eigenvalues of a symmetric matrix, and its leading `count` eigenvectors.
 pub fn symmetric_eigen(matrix: MatRef<'_, f64>, count: usize) -> Result<Eigen, FactorError> {
+    let order = matrix.nrows();
+    if bisects_all(order, count) {
+        by_bisection(matrix, order, count)
+    } else {
+        in_full(matrix, count)
+    }
+}
+
+/// Whether [`symmetric_eigen`] finds only the vectors that are wanted.
+pub fn bisects_all(order: usize, count: usize) -> bool {
+    order >= BISECTED_ORDER && is_few(order, count)
+}
+
+/// So many leading `values` and `count` vectors. Values too close for inverse iteration to tell apart
+/// fail the check, and then all pairs are found.
+fn by_bisection(
+    matrix: MatRef<'_, f64>,
+    values: usize,
+    count: usize,
+) -> Result<Eigen, FactorError> {
+    let pairs = reduction::leading_pairs(matrix, values, count);
+    verified(pairs, usual_error(matrix.nrows()), |vectors| product(matrix, vectors))
+        .map_or_else(|| in_full(matrix, count), Ok)
+}
+
+/// All the values, and `count` of all the vectors.
+fn in_full(matrix: MatRef<'_, f64>, count: usize) -> Result<Eigen, FactorError> {
     let order = matrix.nrows();
     let solve = |method: Method| {
         let mut vectors = Mat::zeros(order, order);
@@ -82,8 +126,12 @@ pub fn eigenvalues(matrix: MatRef<'_, f64>) -> Result<Vec<f64>, FactorError> {
         (values.sum() - matrix.diagonal().column_vector().sum()).abs() <= limit
             && (values.norm_l2() - norm).abs() <= limit
     };
-    let values = self_adjoint(matrix, Method::DivideAndConquer, None).filter(is_sound);
-    values.map_or_else(|| Ok(symmetric_eigen(matrix, 0)?.values), Ok)
+    let values = if order >= BISECTED_ORDER {
+        Some(reduction::leading_pairs(matrix, order, 0).0)
+    } else {
+        self_adjoint(matrix, Method::DivideAndConquer, None)
+    };
+    values.filter(is_sound).map_or_else(|| Ok(in_full(matrix, 0)?.values), Ok)
 }
 
 /// The values, descending. The `vectors` come in the opposite order.
@@ -95,37 +143,30 @@ fn self_adjoint(
     use evd::ComputeEigenvectors::{No, Yes};
     let (order, mut params) = (matrix.nrows(), Spec::<evd::SelfAdjointEvdParams, f64>::default());
     params.recursion_threshold = method.leaf_order();
-    let (par, wanted) = (method.threads(order), if vectors.is_some() { Yes } else { No });
-    let mut scratch =
-        MemBuffer::new(evd::self_adjoint_evd_scratch::<f64>(order, wanted, par, params));
+    let wanted = if vectors.is_some() { Yes } else { No };
     let mut values = Diag::zeros(order);
-    evd::self_adjoint_evd(
-        matrix,
-        values.as_mut(),
-        vectors,
-        par,
-        MemStack::new(&mut scratch),
-        params,
-    )
-    .ok()?;
+    let solve = |par| {
+        let mut scratch =
+            MemBuffer::new(evd::self_adjoint_evd_scratch::<f64>(order, wanted, par, params));
+        let stack = MemStack::new(&mut scratch);
+        evd::self_adjoint_evd(matrix, values.as_mut(), vectors, par, stack, params)
+    };
+    method.run(order, solve).ok()?;
     Some(values.column_vector().iter().rev().copied().collect())
 }
 
 /// The leading `count` eigenpairs of a symmetric matrix, with the other values only if they came free.
-///
-/// For a few pairs, the reduction to tridiagonal form is nearly all of the work. Values too close
-/// for inverse iteration to tell apart fail the check, and then all pairs are found.
 pub fn leading_eigen(matrix: MatRef<'_, f64>, count: usize) -> Result<Eigen, FactorError> {
-    let order = matrix.nrows();
-    let few = is_few(order, count)
-        .then(|| reduction::leading_pairs(matrix, count, Method::DivideAndConquer.threads(order)));
-    few.and_then(|pairs| verified(pairs, usual_error(order), |vectors| product(matrix, vectors)))
-        .map_or_else(|| symmetric_eigen(matrix, count), Ok)
+    if is_few(matrix.nrows(), count) {
+        by_bisection(matrix, count, count)
+    } else {
+        in_full(matrix, count)
+    }
 }
 
-/// Whether [`leading_eigen`] is quicker than [`symmetric_eigen`].
+/// Whether [`leading_eigen`] finds only the pairs that are wanted.
 pub fn is_few(order: usize, count: usize) -> bool {
-    order >= 16 && (1..=order / 3).contains(&count)
+    order >= 16 && (1..=2 * order / 3).contains(&count)
 }
 
 /// The largest singular value of a matrix whose entries can be squared, or 0 if it has none.
@@ -144,20 +185,14 @@ pub fn eigen_by_svd(factor: MatRef<'_, f64>, count: usize) -> Result<Eigen, Fact
     let solve = |method: Method| {
         let mut params = Spec::<svd::SvdParams, f64>::default();
         params.recursion_threshold = method.leaf_order();
-        let par = method.threads(order);
-        let mut scratch =
-            MemBuffer::new(svd::svd_scratch::<f64>(order, order, No, Thin, par, params));
         let (mut values, mut vectors) = (Diag::zeros(order), Mat::zeros(order, order));
-        svd::svd(
-            factor,
-            values.as_mut(),
-            None,
-            Some(vectors.as_mut()),
-            par,
-            MemStack::new(&mut scratch),
-            params,
-        )
-        .ok()?;
+        let solve = |par| {
+            let mut scratch =
+                MemBuffer::new(svd::svd_scratch::<f64>(order, order, No, Thin, par, params));
+            let stack = MemStack::new(&mut scratch);
+            svd::svd(factor, values.as_mut(), None, Some(vectors.as_mut()), par, stack, params)
+        };
+        method.run(order, solve).ok()?;
         let values = values.column_vector().iter().map(|value| value * value).collect();
         Some((values, vectors.subcols(0, count).to_owned()))
     };
@@ -205,58 +240,4 @@ fn verified(
         && residuals.iter().all(|&residual| residual <= limit * norm)
         && orthogonality_loss(vectors.as_ref()) <= limit;
     sound.then_some(Eigen { values, vectors, residuals, fell_back: false })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn inverse_iteration_finds_the_leading_pairs_of_any_spectrum() {
-        let spectra: [fn(usize) -> f64; 5] = [
-            |j| 1.0 / (1 + j) as f64,
-            |j| 0.1f64.powi(j as i32),
-            |j| 1e200 * (3 - (j / 4).min(3)) as f64,
-            |j| 1e-200 * (1.0 - 1e-10 * j as f64),
-            |j| 1.0 - 0.01 * j as f64,
-        ];
-        for (order, count) in [(16, 1), (50, 8), (61, 19), (150, 11)] {
-            let rotations = [
-                crate::random::Random::new(0).orthonormal(order, order),
-                Mat::identity(order, order),
-            ];
-            for (rotation, spectrum) in
-                rotations.iter().flat_map(|rotation| spectra.map(|each| (rotation, each)))
-            {
-                let scaled = Mat::from_fn(order, order, |i, j| rotation[(i, j)] * spectrum(j));
-                let matrix = product(scaled.as_ref(), rotation.transpose());
-                let pairs = reduction::leading_pairs(matrix.as_ref(), count, Par::Seq);
-                let eigen =
-                    verified(pairs, usual_error(order), |v| product(matrix.as_ref(), v)).unwrap();
-                for (j, value) in eigen.values.iter().enumerate() {
-                    assert!(
-                        (value - spectrum(j)).abs()
-                            <= usual_error(order) * f64::EPSILON * spectrum(0)
-                    );
-                }
-            }
-        }
-        assert_eq!(leading_eigen(Mat::zeros(30, 30).as_ref(), 2).unwrap().values[..2], [0.0; 2]);
-    }
-
-    #[test]
-    fn a_wrong_factorisation_falls_back_or_is_refused() {
-        let matrix = faer::mat![[2.0, 0.0], [0.0, 1.0]];
-        let apply = |vectors: MatRef<'_, f64>| product(matrix.as_ref(), vectors);
-        let answer = |second: f64| Some((vec![2.0, second], Mat::identity(2, 2)));
-
-        let first_wrong =
-            |method| answer(if method == Method::QrIteration { 1.0 } else { 1.0 + 1e-9 });
-        let eigen = checked(DIVIDED_ORDER, first_wrong, apply).unwrap();
-        assert!(eigen.fell_back);
-        assert_eq!(eigen.values, [2.0, 1.0]);
-
-        assert!(!checked(DIVIDED_ORDER, |_| answer(1.0), apply).unwrap().fell_back);
-        assert!(checked(DIVIDED_ORDER, |_| answer(f64::NAN), apply).is_err());
-    }
 }

@@ -3,10 +3,13 @@
 //! The values come from counting: T − xI has as many negative pivots as T has eigenvalues under x
 //! (Sylvester), so none can be missed. Each vector then comes from inverse iteration.
 
-use faer::Mat;
+use faer::{Mat, MatMut};
+use rayon::prelude::*;
 
+use crate::dense::{orthonormalize, sweep};
 use crate::random::Random;
 use crate::simd::vectorized;
+use crate::threads::threads_worth;
 
 /// Values sought together, as the lanes of a vector.
 pub const LANES: usize = 8;
@@ -14,6 +17,9 @@ pub const LANES: usize = 8;
 const CUTS: usize = 3;
 /// Inverse iteration has nothing left to gain after so many steps.
 const MOST_STEPS: usize = 4;
+/// The multiplications that take as long, for each row, as finding one value or improving one vector.
+const WORK_A_VALUE: f64 = 800.0;
+const WORK_A_VECTOR: f64 = 300.0;
 
 /// T over a power of two, such that its eigenvalues lie between −1 and 1.
 pub struct Tridiagonal {
@@ -35,21 +41,54 @@ impl Tridiagonal {
         Self { diagonal, beside, unit }
     }
 
-    /// The `count` largest eigenvalues, descending, and their vectors.
-    pub fn leading_pairs(&self, count: usize) -> (Vec<f64>, Mat<f64>) {
-        vectorized(
-            #[inline(always)]
-            || {
-                let (mut values, mut random) = (Vec::new(), Random::new(0));
-                let mut vectors = Mat::zeros(self.diagonal.len(), count);
-                for first in (0..count).step_by(LANES) {
-                    let found = self.values_from(first);
-                    values.extend(found.iter().take(count - first).map(|value| value * self.unit));
-                    self.find_vectors(found, &mut vectors, first, &mut random);
+    /// So many of the largest `values`, descending, and the vectors of the first `count`.
+    pub fn leading_pairs(&self, values: usize, count: usize) -> (Vec<f64>, Mat<f64>) {
+        let groups = self.groups_of_values(values);
+        let mut vectors = Mat::zeros(self.diagonal.len(), count);
+        for step in 0..MOST_STEPS {
+            let improve = |(index, vectors): (usize, MatMut<'_, f64>)| {
+                let start = (step == 0).then(|| Random::new(index as u64));
+                vectorized(
+                    #[inline(always)]
+                    || self.improve(groups[index], vectors, start),
+                );
+            };
+            if self.is_shared(count, WORK_A_VECTOR) {
+                vectors.par_col_chunks_mut(LANES).enumerate().for_each(improve);
+            } else {
+                for (index, first) in (0..count).step_by(LANES).enumerate() {
+                    improve((index, vectors.subcols_mut(first, LANES.min(count - first))));
                 }
-                (values, vectors)
-            },
-        )
+            }
+            // Close values give nearly the same vector, unless each is kept clear of those before.
+            // Whatever cancels then magnifies the error, which the next step removes.
+            if sweep(vectors.as_mut(), 0) {
+                break;
+            }
+            orthonormalize(vectors.as_mut(), 0);
+        }
+        (groups.as_flattened()[..values].iter().map(|value| value * self.unit).collect(), vectors)
+    }
+
+    /// Whether threads are worth waking for `count` pairs, each with so much `work` for a row.
+    fn is_shared(&self, count: usize, work: f64) -> bool {
+        threads_worth(work * (self.diagonal.len() * count) as f64, rayon::current_num_threads) > 1
+    }
+
+    /// At least `count` of the largest eigenvalues, over the unit.
+    fn groups_of_values(&self, count: usize) -> Vec<[f64; LANES]> {
+        let group = |index: usize| {
+            vectorized(
+                #[inline(always)]
+                || self.values_from(index * LANES),
+            )
+        };
+        let indices = 0..count.div_ceil(LANES);
+        if self.is_shared(count, WORK_A_VALUE) {
+            indices.into_par_iter().map(group).collect()
+        } else {
+            indices.map(group).collect()
+        }
     }
 
     /// The eigenvalues with `first`, `first` + 1, … others above them.
@@ -78,41 +117,22 @@ impl Tridiagonal {
         low
     }
 
-    /// Fills the columns of `vectors` from `first` on, one for each of `values` that there is room for.
+    /// Takes a step of inverse iteration on `vectors`, or two from a random `start`.
     #[inline(always)]
-    fn find_vectors(
-        &self,
-        values: [f64; LANES],
-        vectors: &mut Mat<f64>,
-        first: usize,
-        random: &mut Random,
-    ) {
-        let (order, count) = (vectors.nrows(), LANES.min(vectors.ncols() - first));
+    fn improve(&self, values: [f64; LANES], mut vectors: MatMut<'_, f64>, start: Option<Random>) {
         let factors = self.factor(values);
-        let mut guesses: Vec<[f64; LANES]> =
-            (0..order).map(|_| std::array::from_fn(|_| random.uniform() - 0.5)).collect();
-        for step in 0..MOST_STEPS {
+        let mut guesses = vec![[0.0; LANES]; vectors.nrows()];
+        if let Some(mut random) = start {
+            guesses.as_flattened_mut().fill_with(|| random.uniform() - 0.5);
             solve(&factors, &mut guesses);
-            // Close values give nearly the same vector, unless each is kept clear of those before.
-            let mut kept = 1.0;
-            for lane in 0..count {
-                let mut vector: Vec<f64> = guesses.iter().map(|row| row[lane]).collect();
-                let before = dot(&vector, &vector);
-                for earlier in (0..first + lane).map(|j| vectors.col_as_slice(j)) {
-                    let overlap = dot(earlier, &vector);
-                    vector.iter_mut().zip(earlier).for_each(|(entry, e)| *entry -= overlap * e);
-                }
-                let after = dot(&vector, &vector);
-                let (shrink, column) =
-                    (after.sqrt().recip(), vectors.col_as_slice_mut(first + lane));
-                kept = (after / before).min(kept);
-                for ((row, entry), found) in guesses.iter_mut().zip(column).zip(vector) {
-                    (row[lane], *entry) = (found * shrink, found * shrink);
-                }
+        } else {
+            for (lane, vector) in vectors.as_ref().col_iter().enumerate() {
+                guesses.iter_mut().zip(vector.iter()).for_each(|(row, &entry)| row[lane] = entry);
             }
-            if step > 0 && kept > 0.5 {
-                break;
-            }
+        }
+        solve(&factors, &mut guesses);
+        for (lane, vector) in vectors.as_mut().col_iter_mut().enumerate() {
+            vector.iter_mut().zip(&guesses).for_each(|(entry, row)| *entry = row[lane]);
         }
     }
 
@@ -175,14 +195,4 @@ fn solve(steps: &[Step], right: &mut [[f64; LANES]]) {
         }
         (near, far) = (*row, near);
     }
-}
-
-#[inline(always)]
-pub fn dot(a: &[f64], b: &[f64]) -> f64 {
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
-    let mut sums = [0.0; LANES];
-    for (a, b) in a.iter().zip(b) {
-        (0..LANES).for_each(|lane| sums[lane] += a[lane] * b[lane]);
-    }
-    sums.iter().sum::<f64>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f64>()
 }

@@ -3,6 +3,7 @@
 //! Each is written once, generic over precision and vector width. The instruction set is a run-time
 //! argument, so tests can try every one that the machine has.
 
+pub mod dots;
 pub mod gather;
 pub mod integer;
 pub mod lanes;
@@ -16,6 +17,7 @@ pub mod runs;
 pub mod sort;
 pub mod strips;
 pub mod sums;
+pub mod tiles;
 pub mod unpack;
 pub mod weigh;
 

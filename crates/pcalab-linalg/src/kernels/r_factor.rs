@@ -43,6 +43,20 @@ impl<W: Lanes> RFactor<W> {
         }
     }
 
+    /// Goes on from an R that is known.
+    pub fn from_matrix(upper: &Mat<f64>) -> Self {
+        let mut factor = Self::zeros(upper.ncols());
+        for (band, first) in factor.bands.iter_mut().zip((0..).step_by(W::LINE)) {
+            for j in 0..upper.ncols() - first {
+                let entries = &upper.col_as_slice(first + j)[first..];
+                for (line, &entry) in band.panel_mut(j / f64::LINE).iter_mut().zip(entries) {
+                    line[j % f64::LINE] = entry;
+                }
+            }
+        }
+        factor
+    }
+
     pub fn to_matrix(&self) -> Mat<f64> {
         Mat::from_fn(self.columns, self.columns, |i, j| {
             if i <= j { self.bands[i / W::LINE].get(i % W::LINE, j - i + i % W::LINE) } else { 0.0 }

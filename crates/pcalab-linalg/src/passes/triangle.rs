@@ -30,15 +30,17 @@ pub fn r_factor<W: Lanes>(matrix: &Shifted<'_>, vectors: Option<MatRef<'_, f64>>
         });
         factor.to_matrix()
     };
-    let merge = |first, second| r_factor_of(&[first, second]);
+    let merge = |first, second| absorbed(RFactor::from_matrix(&first), &[second]);
     walk.reduce(matrix.threads(2 * columns), 2 * columns, summarize, merge)
 }
 
 /// The square, upper triangular R in the QR factorisation of `parts`, stacked.
 pub fn r_factor_of(parts: &[Mat<f64>]) -> Mat<f64> {
-    let columns = parts[0].ncols();
-    let identity = ColumnTransform::identity(columns);
-    let mut factor = RFactor::<f64>::zeros(columns);
+    absorbed(RFactor::zeros(parts[0].ncols()), parts)
+}
+
+fn absorbed(mut factor: RFactor<f64>, parts: &[Mat<f64>]) -> Mat<f64> {
+    let identity = ColumnTransform::identity(parts[0].ncols());
     for part in parts {
         let walk =
             Walk::by_rows(Shifted::new(Source::F64(part.as_ref()), &identity, Precision::F64));

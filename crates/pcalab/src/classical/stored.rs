@@ -1,5 +1,6 @@
 //! The leading eigenpairs of a Gram matrix that has been formed.
 
+use pcalab_linalg::Symmetric;
 use pcalab_linalg::dense::{product, residual_norms};
 use pcalab_linalg::factor::{Eigen, leading_eigen};
 
@@ -36,11 +37,13 @@ pub fn leading_pairs(gram: &Mat<f64>, job: &Job, relative: f64, data: Data<'_>) 
 pub fn cost(job: &Job, relative: f64) -> Cost {
     let direct = job.leading_eigen(job.columns, job.components);
     let Some(plan) = lanczos_plan(job, relative) else { return direct };
-    let lanczos = plan.cost(&lanczos_goal(job, relative));
+    let triangle = Cost::matrix(job.columns, job.columns / 2);
+    let check = job.product(job.columns, job.columns, job.components);
+    let lanczos = plan.cost(&lanczos_goal(job, relative)) + triangle + check;
     if lanczos.seconds < direct.seconds {
         lanczos.then(direct.memory())
     } else {
-        plan.cost_of(FIRST_LOOK as f64).then(direct)
+        (plan.cost_of(FIRST_LOOK as f64) + triangle).then(direct)
     }
 }
 
@@ -60,7 +63,7 @@ fn lanczos_plan(job: &Job, relative: f64) -> Option<Plan> {
         return None;
     }
     let block = if count < MANY_PAIRS { BLOCK } else { 2 * BLOCK };
-    let plan = Plan::new(job, block, |block| job.product(order, order, block));
+    let plan = Plan::new(job, block, |block| job.symmetric_product(order, block)).lean();
     let products = plan.products(&lanczos_goal(job, relative), &Decay::power(Decay::USUAL, count));
     let is_worth_trying = plan.cost_of(products).seconds < WORTH_TRYING * direct_seconds(job);
     if is_worth_trying { Some(plan) } else { None }
@@ -70,10 +73,12 @@ fn lanczos_plan(job: &Job, relative: f64) -> Option<Plan> {
 fn by_lanczos(gram: &Mat<f64>, job: &Job, relative: f64, data: Data<'_>) -> Result<Option<Eigen>> {
     let Some(plan) = lanczos_plan(job, relative) else { return Ok(None) };
     let budget = direct_seconds(job);
-    let product_seconds = job.product(job.columns, job.columns, BLOCK).seconds;
+    let product_seconds = job.symmetric_product(job.columns, BLOCK).seconds;
     let most_products = (MOST_OVERRUN * budget / product_seconds) as usize;
     let goal = Goal { most_products, ..lanczos_goal(job, relative) };
-    let Outcome { mut eigen, ending, products } = plan.run(gram, goal, budget, 0)?;
+    let search = || plan.run(&Symmetric::new(gram.as_ref()), goal, budget, 0);
+    let Outcome { mut eigen, ending, products } =
+        Symmetric::among_its_threads(job.columns, search)?;
     data.count_iterations(products);
     if ending != Ending::Converged {
         return Ok(None);

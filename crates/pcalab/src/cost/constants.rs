@@ -146,13 +146,13 @@ step_constants! {
     /// Scalar steps to start it.
     leading_eigen_setup: 2.5e3,
     /// Factorisation work over m³.
-    leading_eigen_cubic: 1.1,
-    /// Factorisation work over m².
-    leading_eigen_quadratic: 500.0,
+    leading_eigen_cubic: 0.9,
+    /// Factorisation work over m², between the products, which stays on one thread.
+    leading_eigen_quadratic: 220.0,
     /// Factorisation work over m·k, to find each pair of the tridiagonal matrix.
     leading_eigen_per_pair: 1500.0,
     /// Factorisation work over m·k², to keep the vectors orthogonal.
-    leading_eigen_orthogonalizing: 13.0,
+    leading_eigen_orthogonalizing: 4.5,
 
     // The SVD of a matrix of order m.
     /// Scalar steps to start it.
@@ -166,13 +166,13 @@ step_constants! {
     /// Scalar steps for each new vector.
     sweep_setup: 90.0,
     /// Factorisation work for each earlier vector, and each group of new ones.
-    sweep_per_earlier_and_group: 14.0,
+    sweep_per_earlier_and_group: 11.0,
     /// Factorisation work for each earlier vector, and each new one.
     sweep_per_earlier_and_new: 1.3,
     /// Factorisation work for each new vector.
-    sweep_per_new: 20.0,
+    sweep_per_new: 30.0,
     /// Factorisation work for each pair of new vectors in one group.
-    sweep_per_pair_in_group: 7.0,
+    sweep_per_pair_in_group: 1.5,
     /// The rounds that it takes on average to orthonormalise more than one group of vectors.
     orthonormalize_rounds: 1.3,
 }

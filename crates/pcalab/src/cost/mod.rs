@@ -200,7 +200,12 @@ impl Job {
         self.steps().product(rows, inner, columns)
     }
 
-    /// The leading `count` eigenpairs of a symmetric matrix, by a full decomposition.
+    /// A product of a stored symmetric matrix with `count` vectors.
+    pub(crate) fn symmetric_product(&self, order: usize, count: usize) -> Cost {
+        self.steps().symmetric_product(order, count)
+    }
+
+    /// All the eigenvalues of a symmetric matrix, and its leading `count` vectors.
     pub fn eigen(&self, order: usize, count: usize) -> Cost {
         self.steps().eigen(order, count)
     }

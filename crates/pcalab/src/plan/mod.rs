@@ -3,7 +3,7 @@
 mod spectrum;
 mod timekeeper;
 
-use self::timekeeper::Timekeeper;
+use self::timekeeper::{PATIENCE, Timekeeper};
 use crate::solvers::SymmetricOperator;
 use crate::solvers::krylov::{self, CLUSTER_WIDTH, FIRST_LOOK, Goal, Outcome, Sizes};
 use crate::{Cost, Decay, Job, Result};
@@ -28,8 +28,6 @@ const MOST_PRODUCTS: f64 = 1000.0;
 /// A full basis forces a look after about this many products.
 const MOST_PRODUCTS_BETWEEN_LOOKS: f64 = 10.0;
 
-/// The rounds of Gram-Schmidt against the last two blocks that a step takes on average.
-const ROUNDS_A_STEP: f64 = 2.5;
 /// The scalar steps for each entry of the random start.
 const STEPS_A_RANDOM_ENTRY: f64 = 5.0;
 /// The rows by which the basis may be padded to whole cache lines.
@@ -51,6 +49,11 @@ impl Plan {
     pub fn new(job: &Job, block: usize, product_cost: impl FnOnce(usize) -> Cost) -> Self {
         let sizes = Sizes::new(job.columns, job.components, block);
         Self { job: *job, sizes, product: product_cost(sizes.block) }
+    }
+
+    /// This plan with [lean](Sizes::lean) sizes.
+    pub fn lean(self) -> Self {
+        Self { sizes: self.sizes.lean(), ..self }
     }
 
     /// The block for an operator that reads a large matrix. It fills whole cache lines, since a line
@@ -107,7 +110,7 @@ impl Plan {
             .fold(f64::INFINITY, f64::min);
 
         // Convergence is noticed only at the next look, which on average is half an interval away.
-        let look = self.job.eigen(keep + 2 * self.sizes.block, keep);
+        let look = self.look(keep + 2 * self.sizes.block);
         let between_looks = (look.seconds / self.product.seconds).min(MOST_PRODUCTS_BETWEEN_LOOKS);
         let expected = (to_converge + between_looks / 2.0).min(goal.most_products as f64);
 
@@ -144,22 +147,33 @@ impl Plan {
             + Cost::matrix(order + PADDING, order.min(capacity + block))
             + Cost::matrix(capacity, capacity);
         let step = self.product
-            + job.sweep(order, 2 * block, block) * ROUNDS_A_STEP
+            + job.sweep(order, 2 * block, block)
+            + job.product(3 * block, order, block)
             + job.sweep(order, swept, block);
-        // Looks begin once there are `keep` vectors, and never cost more than the products do.
-        let look = job.eigen(usual_size, keep.min(usual_size));
-        let looks_a_product = (self.product.seconds / look.seconds).min(1.0);
+        // Looks begin once there are `keep` vectors, and cost a share of what the products do.
+        let look = self.look(usual_size);
+        let looks_a_product = (self.product.seconds / (PATIENCE * look.seconds)).min(1.0);
         let looks = (products - (keep / block) as f64).max(0.0) * looks_a_product;
         // The Ritz vectors are formed at each restart, and at the end.
-        let ritz_vectors = job.eigen(largest_size, keep.min(largest_size))
-            + job.product(order, largest_size, keep);
-        let memory_if_full = (job.eigen(capacity, keep) + Cost::matrix(order, keep)).memory();
+        let ritz_vectors = self.look(largest_size) + job.product(order, largest_size, keep);
+        let memory_if_full = self.look(capacity).memory();
+        // The basis shrinks to the Ritz vectors before those are copied.
+        let copy = Cost::matrix(order, (2 * keep).saturating_sub(capacity + block));
 
         start
             + (step * products)
                 .then(look * looks)
-                .then(ritz_vectors * (1.0 + restarts) + Cost::matrix(order, keep))
+                .then(ritz_vectors * (1.0 + restarts) + copy)
                 .then(memory_if_full)
+    }
+
+    /// The cost of a look at a basis of this `size`.
+    fn look(&self, size: usize) -> Cost {
+        let Sizes { count, keep, is_lean, .. } = self.sizes;
+        match is_lean {
+            true => self.job.leading_eigen(size, count.min(size)),
+            false => self.job.eigen(size, keep.min(size)),
+        }
     }
 
     /// The plan for a block twice as wide, whose products take twice the work in as many passes.

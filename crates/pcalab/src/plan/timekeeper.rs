@@ -17,9 +17,12 @@ const LATE_OVERRUN: f64 = 1.2;
 /// Residuals can stall for a few steps, so their trend is measured between looks that are at least
 /// this factor apart in products.
 const TREND_SPAN: f64 = 1.3;
+/// Until a search is expected to have converged, the products between looks cost this many looks.
+pub const PATIENCE: f64 = 4.0;
 
-/// Asks for a look whenever that costs no more than the products since the last one, and stops a
-/// search whose remainder looks like overrunning its budget.
+/// Asks for a look whenever that costs no more than the products since the last one, or far less while
+/// the search is not expected to have converged. It stops a search whose remainder looks like
+/// overrunning its budget.
 pub struct Timekeeper {
     plan: Plan,
     goal: Goal,
@@ -28,11 +31,22 @@ pub struct Timekeeper {
     forecast: Forecast,
     /// The products taken when the spectrum was last estimated.
     last_estimate: Option<usize>,
+    last_look: Option<Look>,
+    /// The products by which it converges, if the residuals go on falling as between the last two looks.
+    finish: f64,
 }
 
 impl Timekeeper {
     pub fn new(plan: Plan, goal: Goal, budget: f64) -> Self {
-        Self { plan, goal, budget, forecast: Forecast::default(), last_estimate: None }
+        Self {
+            plan,
+            goal,
+            budget,
+            forecast: Forecast::default(),
+            last_estimate: None,
+            last_look: None,
+            finish: f64::INFINITY,
+        }
     }
 
     /// Whether so many `products` cost as much as `seconds`.
@@ -77,8 +91,11 @@ impl Observer for Timekeeper {
                 return Ok(Instruction::Stop);
             }
         }
-        let look = self.plan.job.eigen(progress.size, self.plan.sizes.keep);
-        if self.have_cost(progress.products_since_look, look.seconds) {
+        let is_due = progress.products as f64 >= self.forecast.by_spectrum;
+        let wait = self.plan.look(progress.size).seconds * if is_due { 1.0 } else { PATIENCE };
+        if progress.products as f64 >= self.finish
+            || self.have_cost(progress.products_since_look, wait)
+        {
             Ok(Instruction::Look)
         } else {
             Ok(Instruction::Continue)
@@ -86,7 +103,11 @@ impl Observer for Timekeeper {
     }
 
     fn after_look(&mut self, products: usize, worst_ratio: f64) {
-        self.forecast.record(Look { products: products as f64, e_foldings_left: worst_ratio.ln() });
+        let look = Look { products: products as f64, e_foldings_left: worst_ratio.ln() };
+        if let Some(last) = self.last_look.replace(look) {
+            self.finish = look.products + look.products_left(last) + 1.0;
+        }
+        self.forecast.record(look);
     }
 
     fn after_widening(&mut self, goal: &Goal) {
@@ -101,6 +122,15 @@ struct Look {
     products: f64,
     /// The logarithm of the factor by which the worst residual had still to fall.
     e_foldings_left: f64,
+}
+
+impl Look {
+    /// The further products that it takes, at the rate since an `earlier` look.
+    fn products_left(self, earlier: Self) -> f64 {
+        let fall = (earlier.e_foldings_left - self.e_foldings_left).max(0.0);
+        let rate = fall / (self.products - earlier.products);
+        self.e_foldings_left / rate
+    }
 }
 
 /// Two forecasts of the products that a search under way will have taken in all.
@@ -120,10 +150,8 @@ impl Forecast {
             if look.products < TREND_SPAN * earlier.products {
                 return;
             }
-            let fall = (earlier.e_foldings_left - look.e_foldings_left).max(0.0);
-            let rate = fall / (look.products - earlier.products);
             // A trend is not followed for more products than have been taken so far.
-            self.by_trend = look.products + (look.e_foldings_left / rate).min(look.products);
+            self.by_trend = look.products + look.products_left(earlier).min(look.products);
         }
         self.earlier = Some(look);
     }

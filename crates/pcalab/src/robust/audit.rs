@@ -5,10 +5,7 @@
 //! about r·s² in their sum of squares. A line that was fitted wrongly shows a far larger s² than the
 //! others, or has so few sound cells that they could agree by chance.
 
-use std::f64::consts::TAU;
-
-use statrs::function::factorial::ln_binomial;
-
+use super::lines::{Line, Sums};
 use super::regression::is_modest;
 use super::{Parts, crowded_lines, median};
 use crate::{Alternative, Note, NoteKind, Remedy, Source};
@@ -47,26 +44,7 @@ impl Audit {
     /// `parts` is the split of `source` at this `rank`. The columns share a unit once multiplied by `scale`.
     pub fn new(source: Source<'_>, parts: &Parts, rank: usize, scale: &[f64]) -> Self {
         let (height, width) = source.shape();
-        let low_rank = parts.low_rank.source();
-        let mut rows = vec![Line::default(); height];
-        let mut columns = vec![Line::default(); width];
-        let mut corrupt_cells = Vec::new();
-        for (j, column) in columns.iter_mut().enumerate() {
-            let first = low_rank.get(0, j);
-            let sum: f64 = (0..height).map(|i| low_rank.get(i, j) - first).sum();
-            let mean = first + sum / height as f64;
-            for (i, row) in rows.iter_mut().enumerate() {
-                let fitted = low_rank.get(i, j);
-                let residual = (source.get(i, j) - fitted) * scale[j];
-                let is_corrupt = parts.sparse.source().get(i, j) != 0.0;
-                row.add((fitted - mean) * scale[j], residual, is_corrupt);
-                column.add((fitted - mean) * scale[j], residual, is_corrupt);
-                if is_corrupt {
-                    corrupt_cells.push((i, j, residual.abs()));
-                }
-            }
-        }
-
+        let Sums { mut rows, mut columns, corrupt_cells } = Sums::new(source, parts, scale);
         let signal = rows.iter().map(|row| row.signal).sum::<f64>().max(f64::MIN_POSITIVE);
         let noise: f64 = rows.iter().map(|row| row.noise).sum();
         let observed: usize = rows.iter().map(|row| row.observed).sum();
@@ -147,52 +125,6 @@ fn doubt(errors: &[Errors; 2], rank: usize, signal: f64) -> Option<Note> {
     );
     let remedies = [Remedy::Other("leave it out".into()), Remedy::Use(Alternative::RobustRows)];
     Some(Note::new(NoteKind::DoubtfulFit, text).with(remedies))
-}
-
-/// Sums over the cells of one line, in units that all columns share.
-#[derive(Clone, Copy, Default)]
-struct Line {
-    observed: usize,
-    corrupt: usize,
-    /// The corrupt cells that are so under any fit.
-    gross: usize,
-    /// The sum of the squares of the sound cells' residuals.
-    noise: f64,
-    /// That of the fitted values about their columns' means.
-    signal: f64,
-}
-
-impl Line {
-    fn add(&mut self, fitted: f64, residual: f64, is_corrupt: bool) {
-        self.signal += fitted * fitted;
-        self.observed += usize::from(!residual.is_nan());
-        if is_corrupt {
-            self.corrupt += 1;
-        } else if !residual.is_nan() {
-            self.noise += residual * residual;
-        }
-    }
-
-    /// The sound cells beyond those that any fit of so many `coefficients` can match.
-    fn tests(&self, coefficients: usize) -> usize {
-        (self.observed - self.corrupt).saturating_sub(coefficients)
-    }
-
-    fn noise_variance(&self, coefficients: usize) -> f64 {
-        self.noise / self.tests(coefficients).max(1) as f64
-    }
-
-    /// Whether some set of as many cells would be expected to agree by chance. Each of the tests passes
-    /// about as often as the noise is wide beside the signal, whose variances are in this `ratio`.
-    fn may_agree_by_chance(&self, coefficients: usize, ratio: f64) -> bool {
-        let tests = self.tests(coefficients);
-        if self.corrupt == 0 || tests > self.corrupt {
-            return false;
-        }
-        let log_sets =
-            ln_binomial((self.observed - self.gross) as u64, (self.corrupt - self.gross) as u64);
-        tests < 2 || log_sets + tests as f64 * (TAU * ratio).ln() / 2.0 > 0.0
-    }
 }
 
 /// The sums of squares by which the fitted values of all rows, or of all columns, are likely to be off.

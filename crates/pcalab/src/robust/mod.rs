@@ -4,6 +4,7 @@
 //! [`Subspace`] that repairs new rows, or [`ControlLimits`] that flag them.
 
 mod audit;
+mod lines;
 mod low_rank;
 mod mixture;
 pub(crate) mod problem;

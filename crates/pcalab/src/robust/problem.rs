@@ -82,7 +82,7 @@ impl Problem {
             fill(columns, rows, |j, i| (source.get(i, j) - shift[j]) * scale[j])
         };
         let present = |j| count_observed(cells.col_as_slice(j));
-        let observed: usize = (0..cells.ncols()).map(present).sum();
+        let observed: usize = (0..cells.ncols()).into_par_iter().map(present).sum();
         // Gaps count as a shorter side: λ = 1/√(p·max(n, d)) when a share p is observed.
         let lambda = lambda.unwrap_or((cells.nrows() as f64 / observed as f64).sqrt());
         // At a looser tolerance than this, a weak component could not be told from the error.

@@ -8,6 +8,7 @@
 
 use pcalab_linalg::dense::{orthonormalize, product};
 use pcalab_linalg::factor::eigen_by_svd;
+use pcalab_linalg::large_zeros;
 
 use super::low_rank::{LowRank, Tracker};
 use super::problem::{Problem, Tally};
@@ -290,7 +291,7 @@ impl Problem {
         State {
             low_rank: LowRank::zero((rows, columns), self.samples_are_rows),
             tracker: Tracker::new(rows, self.samples_are_rows, self.seed),
-            target: Mat::zeros(rows, columns),
+            target: large_zeros(rows, columns),
             tau: 10.0 / self.lambda,
             tally: Tally::default(),
             steps: 1,

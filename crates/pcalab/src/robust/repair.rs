@@ -1,11 +1,15 @@
 //! The split of any rows by the plane of a low-rank part.
 
-use pcalab_linalg::dense::product;
+use pcalab_linalg::dense::add_product;
+use pcalab_linalg::large_zeros;
 use rayon::prelude::*;
 
 use super::row_fit::{self, Repair};
 use super::subspace::{Parts, Subspace};
 use crate::{Error, Mat, Result, Source, Stored};
+
+/// The cells that are worth handing to another thread.
+const CELLS_A_TASK: usize = 1 << 15;
 
 /// Fits of some rows.
 pub(crate) struct Repairs<'a> {
@@ -50,13 +54,19 @@ impl Repairs<'_> {
         let Subspace { basis, shift, scale, .. } = self.subspace;
         let unscaled = Mat::from_fn(basis.nrows(), basis.ncols(), |i, j| basis[(i, j)] / scale[j]);
         // The shift goes in last, so that each cell is rounded at its size only once.
-        let about_mean = product(self.coordinates().as_ref(), unscaled.as_ref());
-        Mat::from_fn(self.rows.len(), shift.len(), |i, j| about_mean[(i, j)] + shift[j])
+        let mut fitted = large_zeros(self.rows.len(), shift.len());
+        add_product(fitted.as_mut(), 1.0, self.coordinates().as_ref(), unscaled.as_ref());
+        let columns = fitted
+            .par_col_iter_mut()
+            .zip(shift)
+            .with_min_len(CELLS_A_TASK / self.rows.len().max(1));
+        columns.for_each(|(column, shift)| column.iter_mut().for_each(|cell| *cell += shift));
+        fitted
     }
 
     pub fn parts(&self) -> Parts {
-        let low_rank = self.low_rank();
-        let mut sparse = Mat::zeros(low_rank.nrows(), low_rank.ncols());
+        let zeros = || large_zeros::<f64>(self.rows.len(), self.subspace.shift.len());
+        let (low_rank, mut sparse) = rayon::join(|| self.low_rank(), zeros);
         for (i, row) in self.rows.iter().enumerate() {
             for &j in &row.corrupt {
                 sparse[(i, j)] = self.source.get(i, j) - low_rank[(i, j)];

@@ -23,6 +23,9 @@ const SPARE_BLOCKS: usize = 2;
 /// The fewest products between two restarts.
 const BLOCKS_A_CYCLE: usize = 10;
 
+/// Those of a search that is [lean](Sizes::lean), which on the usual spectrum does not restart.
+const BLOCKS_A_LEAN_CYCLE: usize = 50;
+
 /// The sizes of a search.
 #[derive(Clone, Copy, Debug)]
 pub struct Sizes {
@@ -32,29 +35,42 @@ pub struct Sizes {
     pub count: usize,
     /// The vectors in each product.
     pub block: usize,
-    /// The vectors that are kept at a restart, and returned.
+    /// The vectors that are kept at a restart.
     pub keep: usize,
     /// The vectors at which the basis is full.
     pub capacity: usize,
+    /// Whether it returns only the pairs wanted. Otherwise it returns every Ritz value, and the
+    /// vectors that a restart keeps.
+    pub is_lean: bool,
 }
 
 impl Sizes {
     /// The sizes for `count` pairs of an operator of this `order`, with `block` vectors a product.
     pub fn new(order: usize, count: usize, block: usize) -> Self {
-        let block = block.min(order);
-        let keep = count + (count / 2).max(SPARE_BLOCKS * block);
-        let capacity = keep + count.max(BLOCKS_A_CYCLE * block);
-        if capacity + block < order {
-            Self { order, count, block, keep, capacity }
-        } else {
-            // A basis that would nearly fill the space may as well fill it, which is exact.
-            Self { order, count, block, keep: keep.min(order), capacity: order }
-        }
+        Self::of(order, count, block, false)
+    }
+
+    /// The sizes for an operator whose products cost little more than the rest of a step, so that
+    /// restarts and looks are worth saving.
+    pub fn lean(self) -> Self {
+        Self::of(self.order, self.count, self.block, true)
     }
 
     /// The sizes with a block twice as wide.
     pub fn widened(self) -> Self {
-        Self::new(self.order, self.count, 2 * self.block)
+        Self::of(self.order, self.count, 2 * self.block, self.is_lean)
+    }
+
+    fn of(order: usize, count: usize, block: usize, is_lean: bool) -> Self {
+        let block = block.min(order);
+        let keep = count + (count / 2).max(SPARE_BLOCKS * block);
+        let cycle = match is_lean {
+            true => (2 * count).max(BLOCKS_A_LEAN_CYCLE * block),
+            false => count.max(BLOCKS_A_CYCLE * block),
+        };
+        // A basis that would nearly fill the space may as well fill it, which is exact.
+        let capacity = if keep + cycle + block < order { keep + cycle } else { order };
+        Self { order, count, block, keep: keep.min(order), capacity, is_lean }
     }
 }
 
@@ -159,8 +175,8 @@ pub enum Ending {
 
 /// What a search found.
 pub struct Outcome {
-    /// The pairs wanted, then some less accurate ones. Their residuals leave out the rounding in the
-    /// operator's products. A search that was [stopped](Ending::Stopped) does not form its vectors.
+    /// The pairs wanted, then perhaps some less accurate ones. Their residuals leave out the rounding in
+    /// the operator's products. A search that was [stopped](Ending::Stopped) does not form its vectors.
     pub eigen: Eigen,
     /// Why it ended.
     pub ending: Ending,
@@ -225,7 +241,7 @@ fn search_with_one_block(
     observer: &mut dyn Observer,
     seed: u64,
 ) -> Result<Outcome> {
-    let Sizes { order, count, block, keep, capacity } = sizes;
+    let Sizes { order, count, block, keep, capacity, is_lean } = sizes;
     let mut lanczos = Lanczos::new(order, block, capacity, seed);
     let mut products = 0;
     let mut last_look = 0;
@@ -250,7 +266,10 @@ fn search_with_one_block(
         }
 
         last_look = products;
-        let mut eigen = lanczos.ritz_pairs(keep)?;
+        let eigen = match is_lean {
+            true => lanczos.leading_ritz_pairs(if is_full && !is_exact { keep } else { count })?,
+            false => lanczos.ritz_pairs(keep)?,
+        };
         let mut has_converged = true;
         let mut worst_ratio = 1.0f64;
         for (j, &residual) in eigen.residuals[..count].iter().enumerate() {
@@ -261,12 +280,10 @@ fn search_with_one_block(
         observer.after_look(products, worst_ratio);
 
         if has_converged || is_spent {
-            lanczos.expand(&mut eigen);
             let ending = if has_converged { Ending::Converged } else { Ending::OutOfProducts };
-            return Ok(Outcome { eigen, ending, products });
+            return Ok(Outcome { eigen: lanczos.into_expanded(eigen), ending, products });
         }
         if is_full {
-            lanczos.expand(&mut eigen);
             lanczos.restart(&eigen);
         }
     }
@@ -362,6 +379,18 @@ mod tests {
                 error[j] = 0.0;
                 assert!(error.norm_l2() <= RELATIVE * LINEAR.0(j));
             }
+        }
+    }
+
+    #[test]
+    fn a_lean_search_finds_the_same_pairs_with_or_without_a_restart() {
+        let goal = Goal::new(RELATIVE, 0.0);
+        let sizes = Sizes::new(ORDER, 4, 2).lean();
+        for (operator, restarts) in [(LINEAR, true), (Diagonal(|i| 1.0 / (i + 1) as f64), false)] {
+            let mut script = Script::new(|_| Instruction::Look);
+            let outcome = search(&operator, sizes, goal, &mut script, 0).unwrap();
+            assert_values(&outcome, &operator, 4);
+            assert_eq!(2 * outcome.products > sizes.capacity, restarts);
         }
     }
 

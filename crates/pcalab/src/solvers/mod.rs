@@ -4,7 +4,7 @@ pub mod krylov;
 mod lanczos;
 
 pub use lanczos::Node;
-use pcalab_linalg::dense::product;
+use pcalab_linalg::Symmetric;
 
 use crate::{Mat, MatRef, Result};
 
@@ -14,8 +14,8 @@ pub trait SymmetricOperator {
     fn apply(&self, vectors: MatRef<'_, f64>) -> Result<Mat<f64>>;
 }
 
-impl SymmetricOperator for Mat<f64> {
+impl SymmetricOperator for Symmetric {
     fn apply(&self, vectors: MatRef<'_, f64>) -> Result<Mat<f64>> {
-        Ok(product(self.as_ref(), vectors))
+        Ok(self.times(vectors))
     }
 }
