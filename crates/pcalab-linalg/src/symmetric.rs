@@ -82,7 +82,7 @@ impl Symmetric {
         };
         let threads = Self::threads(panels * SIDE, || self.hands.len());
         if threads > 1 {
-            self.vigil.keep();
+            self.vigil.keep(threads);
         }
         sum_over(&self.hands, threads, (panels * SIDE, vectors.ncols()), &part)
     }

@@ -20,11 +20,11 @@ thread_local! {
 pub struct Vigil(Arc<AtomicUsize>);
 
 impl Vigil {
-    /// Keeps the other threads of the caller's pool awake for a little longer.
-    pub fn keep(&self) {
+    /// Keeps so many `threads` of the caller's pool awake for a little longer, counting the caller.
+    pub fn keep(&self, threads: usize) {
         let Some(caller) = rayon::current_thread_index() else { return };
         self.0.fetch_add(1, Relaxed);
-        for _ in Arc::strong_count(&self.0)..rayon::current_num_threads() {
+        for _ in Arc::strong_count(&self.0)..threads {
             let calls = Arc::clone(&self.0);
             rayon::spawn(move || {
                 if rayon::current_thread_index() != Some(caller) && !IS_WATCHING.replace(true) {
@@ -39,7 +39,10 @@ impl Vigil {
 fn watch(calls: &AtomicUsize) {
     let (mut seen, mut since) = (calls.load(Relaxed), Instant::now());
     while since.elapsed() < PATIENCE {
-        rayon::yield_now();
+        if rayon::yield_now() == Some(rayon::Yield::Idle) {
+            // Where threads outnumber cores, the one with the work may be waiting for this core.
+            std::thread::yield_now();
+        }
         if calls.load(Relaxed) != seen {
             (seen, since) = (calls.load(Relaxed), Instant::now());
         }

@@ -37,15 +37,16 @@ impl LowRank {
             (&self.right, &self.left)
         };
         let root = (samples.nrows() as f64).sqrt();
-        let width = self.rank() + 1;
-        (
-            Mat::from_fn(samples.nrows(), width, |i, j| {
-                if j == 0 { root.recip() } else { samples[(i, j - 1)] }
-            }),
-            Mat::from_fn(features.nrows(), width, |i, j| {
-                if j == 0 { root * self.mean[i] } else { features[(i, j - 1)] * self.values[j - 1] }
-            }),
-        )
+        let mut orthonormal = Mat::full(samples.nrows(), self.rank() + 1, root.recip());
+        orthonormal.get_mut(.., 1..).copy_from(samples);
+        let mut weights = Mat::zeros(features.nrows(), self.rank() + 1);
+        let columns = (0..self.rank()).map(|j| (features.col_as_slice(j), self.values[j]));
+        for (j, (column, size)) in [(&self.mean[..], root)].into_iter().chain(columns).enumerate() {
+            for (weight, entry) in weights.col_as_slice_mut(j).iter_mut().zip(column) {
+                *weight = entry * size;
+            }
+        }
+        (orthonormal, weights)
     }
 
     pub fn rank(&self) -> usize {
@@ -105,9 +106,9 @@ impl Tracker {
             let left = product(left.as_ref(), small.vectors.as_ref());
 
             let wanted = if rank == width { 2 * width } else { rank + Self::MARGIN.max(rank / 4) };
-            self.basis = Mat::from_fn(left.nrows(), wanted.min(left.nrows()), |i, j| {
-                if j < width { left[(i, j)] } else { self.random.sample() }
-            });
+            self.basis = left.clone();
+            self.basis
+                .resize_with(left.nrows(), wanted.min(left.nrows()), |_, _| self.random.sample());
             if rank < width || width == left.nrows() {
                 values.truncate(rank);
                 let mut rotation = product(core.as_ref(), small.vectors.subcols(0, rank));

@@ -116,7 +116,7 @@ impl Problem {
         low_rank: &LowRank,
         first: &mut Mat<f64>,
         second: Option<&mut Mat<f64>>,
-        update: impl Fn(f64, f64, &mut f64, &mut f64) -> Tally + Sync,
+        update: impl Fn(f64, f64, &mut f64, &mut f64) -> Tally + Copy + Sync,
     ) -> Tally {
         let height = self.cells.nrows();
         let width = ((1 << 15) / self.cells.nrows()).max(16);
@@ -132,15 +132,13 @@ impl Problem {
                 product(left.as_ref(), right.subrows(index * width, first.ncols()).transpose());
             let mut tally = Tally::default();
             let mut spare = vec![0.0; height];
-            let mut terms = Mat::zeros(height, 2);
             for (j, (first, second)) in first.col_iter_mut().zip(second.col_iter_mut()).enumerate()
             {
                 let [first, second] = [first, second].map(as_slice);
                 let second = if second.is_empty() { &mut spare[..] } else { second };
                 let cells = self.cells.col_as_slice(index * width + j);
                 let low = low.col_as_slice(j);
-                tally =
-                    tally.plus(update_column([cells, low], [first, second], &update, &mut terms));
+                tally = tally.plus(update_column([cells, low], [first, second], update));
             }
             tally
         });
@@ -148,35 +146,43 @@ impl Problem {
     }
 }
 
-/// The terms of the sums go by way of `terms`, since a running sum would keep the loop from using vectors.
+/// A run of cells is worked on in arrays of its own, with a sum for each place. The loop could not use
+/// vectors if it had one running sum, or wrote where its inputs might lie.
 fn update_column(
     [cells, low]: [&[f64]; 2],
     [first, second]: [&mut [f64]; 2],
-    update: impl Fn(f64, f64, &mut f64, &mut f64) -> Tally,
-    terms: &mut Mat<f64>,
+    update: impl Fn(f64, f64, &mut f64, &mut f64) -> Tally + Copy,
 ) -> Tally {
-    let (misfits, clipped) = terms.two_cols_mut(0, 1);
-    let misfits = as_slice(misfits);
-    let clipped = as_slice(clipped);
-    let support = vectorized(
+    const RUN: usize = 64;
+    vectorized(
         #[inline(always)]
-        || {
-            let inputs = cells.iter().zip(low);
-            let outputs = first.iter_mut().zip(second);
-            let terms = misfits.iter_mut().zip(clipped);
-            let mut support = 0;
-            for (((&cell, &low), (first, second)), (misfit, clipped)) in
-                inputs.zip(outputs).zip(terms)
-            {
-                let tally = update(cell, low, first, second);
-                *misfit = tally.misfit;
-                *clipped = tally.clipped;
-                support += tally.support;
+        move || {
+            let (mut misfits, mut clipped, mut support) = ([0.0; RUN], [0.0; RUN], 0);
+            let (mut new_first, mut new_second) = ([0.0; RUN], [0.0; RUN]);
+            let inputs = cells.chunks(RUN).zip(low.chunks(RUN));
+            let outputs = first.chunks_mut(RUN).zip(second.chunks_mut(RUN));
+            for ((cells, low), (first, second)) in inputs.zip(outputs) {
+                let length = cells.len().min(RUN);
+                let (low, first, second) =
+                    (&low[..length], &mut first[..length], &mut second[..length]);
+                for i in 0..length {
+                    (new_first[i], new_second[i]) = (first[i], second[i]);
+                    let tally = update(cells[i], low[i], &mut new_first[i], &mut new_second[i]);
+                    misfits[i] += tally.misfit;
+                    clipped[i] += tally.clipped;
+                    support += tally.support;
+                }
+                first.copy_from_slice(&new_first[..length]);
+                second.copy_from_slice(&new_second[..length]);
             }
-            support
+            let used = cells.len().min(RUN);
+            Tally {
+                misfit: misfits[..used].iter().sum(),
+                clipped: clipped[..used].iter().sum(),
+                support,
+            }
         },
-    );
-    Tally { misfit: terms.col(0).sum(), clipped: terms.col(1).sum(), support }
+    )
 }
 
 fn as_slice(column: ColMut<'_, f64>) -> &mut [f64] {
