@@ -15,6 +15,7 @@ mod column_transform;
 pub mod compensated;
 pub mod dense;
 pub mod factor;
+mod fill;
 mod interrupt;
 mod kernels;
 mod pages;

@@ -3,7 +3,7 @@
 use faer::Mat;
 
 use super::Source;
-use crate::dense::fill;
+use crate::fill::fill;
 use crate::precision::Precision;
 use crate::sparse::Sparse;
 
