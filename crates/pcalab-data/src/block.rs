@@ -125,6 +125,12 @@ impl Block {
     }
 }
 
+/// A run of rows in the file's own type and order.
+pub struct Slab {
+    pub matrix: Matrix,
+    pub weights: Option<Vec<f64>>,
+}
+
 /// The rows of a file, from first to last.
 pub trait Blocks: Send {
     /// The next block, or `None` at the end.
@@ -135,9 +141,9 @@ pub trait Blocks: Send {
         None
     }
 
-    /// The next rows as the file stores them, and any weights, if they have no gaps and need no other
-    /// treatment. Once it has given `None`, any rows that are left come as blocks.
-    fn next_slab(&mut self) -> Step<Option<(Matrix, Option<Vec<f64>>)>> {
+    /// The next rows as the file stores them, if they have no gaps and need no other treatment.
+    /// Once it has given `None`, any rows that are left come as blocks.
+    fn next_slab(&mut self) -> Step<Option<Slab>> {
         Ok(None)
     }
 

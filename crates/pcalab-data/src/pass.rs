@@ -3,7 +3,7 @@
 
 use pcalab::Precision;
 
-use crate::block::{Block, Blocks};
+use crate::block::{Block, Blocks, Slab};
 use crate::error::{Error, Step};
 use crate::matrix::Matrix;
 use crate::message::ReadMessage;
@@ -106,7 +106,7 @@ impl Pass {
 
     /// The next rows as the file with this `name` stores them, while they need no treatment.
     fn next_slab(&mut self, name: &str) -> Step<Option<Table>> {
-        let Some((matrix, weights)) = self.blocks.next_slab()? else { return Ok(None) };
+        let Some(Slab { matrix, weights }) = self.blocks.next_slab()? else { return Ok(None) };
         let numbering = Numbering { before: self.passed, omitted: Vec::new() };
         let slab = Table { weights, numbering, ..self.table_of(name, matrix) };
         if let Some((column, weights)) = self.weights.as_ref().zip(slab.weights.as_ref()) {

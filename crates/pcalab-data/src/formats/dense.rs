@@ -2,14 +2,13 @@
 //! mapped if they fit in memory, and otherwise a slab of rows at a time.
 
 use std::fs::File;
-use std::sync::Arc;
 
 use memmap2::Mmap;
 use pcalab::{MatMut, MatRef, Source};
 
 use super::npy::Array;
 use super::slabs::Slabs;
-use crate::block::{Block, Blocks, Numbers, Opened};
+use crate::block::{Block, Blocks, Numbers, Opened, Slab};
 use crate::error::Step;
 use crate::layout::Layout;
 use crate::matrix::{Matrix, Storage};
@@ -176,16 +175,14 @@ impl Blocks for ArrayBlocks {
         self.slabs.as_ref().map(|_| self.shape.0)
     }
 
-    fn next_slab(&mut self) -> Step<Option<(Matrix, Option<Vec<f64>>)>> {
+    fn next_slab(&mut self) -> Step<Option<Slab>> {
         let Some(slabs) = &mut self.slabs else { return Ok(None) };
-        let Some((words, layout)) = slabs.read(&self.array, self.done)? else {
-            self.slabs = None;
-            return Ok(None);
-        };
-        let weights = layout.weights_in(bytemuck::cast_slice(words));
-        let shape = layout.analysed_shape();
-        self.done += shape.0;
-        Ok(Some((Matrix::new(Storage::Slab { words: Arc::clone(words), layout }, shape), weights)))
+        let slab = slabs.read(&self.array, self.done)?;
+        match &slab {
+            Some(slab) => self.done += slab.matrix.source().shape().0,
+            None => self.slabs = None,
+        }
+        Ok(slab)
     }
 
     fn seconds_a_cell(&self) -> f64 {

@@ -6,8 +6,10 @@ use pcalab::Elements;
 use rayon::prelude::*;
 
 use super::npy::Array;
+use crate::block::Slab;
 use crate::error::Step;
 use crate::layout::Layout;
+use crate::matrix::{Matrix, Storage};
 
 /// A smaller slab would be quick to read again from the cache, but too quick to share among threads.
 const LEAST_BYTES: usize = 8 << 20;
@@ -17,7 +19,7 @@ const ROWS_A_COLUMN: usize = 32;
 /// What a thread reads at a time. It is still in that thread's cache as it is searched for gaps.
 const PIECE_BYTES: usize = 256 << 10;
 
-/// Reads *slabs*, which are runs of rows in the file's own type and order, into one buffer.
+/// Reads one slab after another into the same buffer.
 pub struct Slabs {
     /// That of the whole array.
     whole: Layout,
@@ -38,8 +40,8 @@ impl Slabs {
         Self { whole, height: rows.div_ceil(count), words: Arc::default() }
     }
 
-    /// The slab from the row `top` on, and its layout. There is none past the end, or if it has a gap.
-    pub fn read(&mut self, array: &Array, top: usize) -> Step<Option<(&Arc<Vec<u64>>, Layout)>> {
+    /// The slab from the row `top` on. There is none past the end, or if it has a gap.
+    pub fn read(&mut self, array: &Array, top: usize) -> Step<Option<Slab>> {
         let Layout { element, shape: (rows, columns), column_major, .. } = self.whole;
         let height = self.height.min(rows - top);
         if height == 0 {
@@ -63,6 +65,12 @@ impl Slabs {
         };
         let pieces = bytes.par_chunks_mut(piece_cells * size).enumerate();
         let has_gaps = pieces.map(read_piece).try_reduce(|| false, |a, b| Ok(a || b))?;
-        Ok(if has_gaps { None } else { Some((&self.words, layout)) })
+        if has_gaps {
+            return Ok(None);
+        }
+        let weights = layout.weights_in(bytes);
+        let shape = layout.analysed_shape();
+        let storage = Storage::Slab { words: Arc::clone(&self.words), layout };
+        Ok(Some(Slab { matrix: Matrix::new(storage, shape), weights }))
     }
 }
