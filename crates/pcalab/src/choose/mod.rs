@@ -1,16 +1,27 @@
 //! Rules for choosing k. They ask different questions, so they often disagree.
 
+mod effort;
 mod minka;
 mod noise;
+mod pools;
+mod prediction;
 mod resampling;
 mod spectrum;
+mod stability;
+#[cfg(test)]
+mod tests;
+mod whole;
 
+use pcalab_linalg::Shifted;
+
+use self::effort::Form;
+use self::resampling::{Resampling, blocks};
 use self::spectrum::Spectrum;
 use crate::scree::Verdict;
-use crate::{Backend, Data, Effort, Error, Note, NoteKind, Pick, Request, Result, Rule, Scree};
+use crate::{
+    Backend, Data, Error, Mat, Note, NoteKind, Pick, Precision, Request, Result, Rule, Scree,
+};
 
-/// The multiplications that [`Effort::Quick`] allows to each rule.
-const QUICK: f64 = 4e11;
 /// The share of the variance that a scree shows, unless the fit has one of its own.
 const USUAL_SHARE: f64 = 0.95;
 
@@ -36,21 +47,18 @@ pub(crate) fn run_rules(
     if !options.runs_rules() {
         return Ok(choice);
     }
-    let budget = if options.scree == Some(Effort::Quick) { QUICK } else { f64::INFINITY };
-    let spectrum_budget = if options.rule().is_some() { f64::INFINITY } else { budget };
-    let spectrum = Spectrum::of(backend, data, request, spectrum_budget)?;
+    let spectrum = Spectrum::of(backend, data, request)?;
+    let mut rules = Rules { spectrum: &spectrum, data, request, noise: Vec::new(), blocks: None };
     let mut picks = Vec::new();
-    let mut noise = Vec::new();
     for rule in Rule::ALL {
         let decides = options.rule() == Some(rule);
         if !decides && options.scree.is_none() {
             continue;
         }
-        let verdict =
-            match spectrum.refusal(rule, data, if decides { f64::INFINITY } else { budget }) {
-                Some(reason) => Err(reason),
-                None => apply(rule, &spectrum, data, request, &mut noise)?,
-            };
+        let verdict = match spectrum.refusal(rule, data, options) {
+            Some(reason) => Err(reason),
+            None => rules.apply(rule)?,
+        };
         if decides {
             let count =
                 verdict.clone().map_err(|reason| Error::Rule { rule: rule.to_string(), reason })?;
@@ -68,7 +76,7 @@ pub(crate) fn run_rules(
         let scree = Scree {
             variances: variances(&spectrum.values),
             total: spectrum.variance(spectrum.total),
-            noise: variances(&noise),
+            noise: variances(&rules.noise),
             picks,
             largest_rank: spectrum.largest_rank,
         };
@@ -77,27 +85,53 @@ pub(crate) fn run_rules(
     Ok(choice)
 }
 
-/// One `rule`'s verdict. Parallel analysis leaves the eigenvalues of its simulated `noise` for the scree.
-fn apply(
-    rule: Rule,
-    spectrum: &Spectrum,
-    data: Data<'_>,
-    request: &Request,
-    noise: &mut Vec<f64>,
-) -> Result<Verdict> {
-    if spectrum.total == 0.0 {
-        return Ok(Ok(0));
-    }
-    Ok(match rule {
-        Rule::Elbow => Ok(spectrum.elbow()),
-        Rule::BrokenStick => spectrum.broken_stick(),
-        Rule::Parallel => {
-            *noise = noise::simulated(spectrum, request.seed)?;
-            Ok(spectrum.count_above(|j| noise[j]))
+/// What the rules look at, and what they leave for each other and for the scree.
+struct Rules<'a> {
+    spectrum: &'a Spectrum,
+    data: Data<'a>,
+    request: &'a Request,
+    /// The eigenvalues of the noise that parallel analysis drew.
+    noise: Vec<f64>,
+    /// The rows in [`Form::Blocks`].
+    blocks: Option<Mat<f64>>,
+}
+
+impl Rules<'_> {
+    /// One `rule`'s verdict.
+    fn apply(&mut self, rule: Rule) -> Result<Verdict> {
+        let Self { spectrum, data, .. } = *self;
+        if spectrum.total == 0.0 {
+            return Ok(Ok(0));
         }
-        Rule::GavishDonoho => Ok(noise::gavish_donoho(spectrum)),
-        Rule::Minka => Ok(minka::most_evident(spectrum)),
-        Rule::Stability => resampling::stable(&request.options, data.rows()?, spectrum)?,
-        Rule::Cv => resampling::predictive(&request.options, data.rows()?, spectrum)?,
-    })
+        Ok(match rule {
+            Rule::Elbow => Ok(spectrum.elbow()),
+            Rule::BrokenStick => spectrum.broken_stick(),
+            Rule::Parallel => {
+                self.noise = noise::simulated(spectrum, self.request.seed)?;
+                Ok(spectrum.count_above(|j| self.noise[j]))
+            }
+            Rule::GavishDonoho => Ok(noise::gavish_donoho(spectrum)),
+            Rule::Minka => Ok(minka::most_evident(spectrum)),
+            Rule::Stability => stability::stable(&self.resampling(spectrum.form_for(rule, data))?)?,
+            Rule::Cv => {
+                let form = spectrum.form_for(rule, data);
+                let matrix = Shifted::new(data.rows()?, &data.moments()?.transform, Precision::F64);
+                let wide = (form == Form::Span).then_some(matrix);
+                prediction::predictive(&self.resampling(form)?, wide)?
+            }
+        })
+    }
+
+    fn resampling(&mut self, form: Form) -> Result<Resampling<'_>> {
+        let options = &self.request.options;
+        let condensed = match (form, &mut self.blocks) {
+            (Form::Given, _) => {
+                return Ok(Resampling::of_given(self.data.rows()?, options, self.spectrum));
+            }
+            (Form::Span, _) => &self.spectrum.coordinates,
+            (Form::Blocks, Some(known)) => known,
+            (Form::Blocks, unknown) => unknown.insert(blocks(self.data, options.seed)?),
+        };
+        Ok(Resampling::of_condensed(condensed, form, options, self.spectrum))
+    }
 }

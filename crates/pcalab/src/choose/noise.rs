@@ -4,45 +4,32 @@ use std::f64::consts::PI;
 
 use pcalab_linalg::factor::eigenvalues;
 use pcalab_linalg::random::Random;
+use pcalab_linalg::statistics::ranked;
 use pcalab_linalg::{ColumnTransform, Shifted};
 use rayon::prelude::*;
 
-use super::spectrum::{Spectrum, work};
-use crate::{Mat, Precision, Result, Source};
-use pcalab_linalg::statistics::ranked;
+use super::effort::work;
+use super::pools::Columns;
+use super::spectrum::Spectrum;
+use crate::{Mat, MatMut, Precision, Result, Source};
+
+/// Draws of up to this many cells are made side by side. Larger ones share the threads, and the memory.
+const SMALL_DRAW: usize = 1 << 21;
 
 /// The 95th percentile of each eigenvalue, over independent normal columns with the data's own sums
 /// of squares (Horn, Psychometrika 30, 1965).
-///
-/// The R factor of such data has independent entries, χ on the diagonal and
-/// normal above (Bartlett). Drawing that makes the cost independent of n.
 pub(super) fn simulated(spectrum: &Spectrum, seed: u64) -> Result<Vec<f64>> {
     let Spectrum { largest_rank: rank, freedom, squares, .. } = spectrum;
+    let columns = Columns::new(squares, *rank);
     let draw = |number: u64| {
         let mut random = Random::new(!seed.wrapping_mul(1 << 10).wrapping_add(number));
-        let mut r_factor = Mat::zeros(*rank, squares.len());
-        for (j, sum) in squares.iter().enumerate() {
-            let column = r_factor.col_as_slice_mut(j);
-            for entry in column.iter_mut().take(j) {
-                *entry = random.sample();
-            }
-            if let Some(entry) = column.get_mut(j) {
-                *entry = random.chi(freedom - j);
-            }
-            let stretch = (sum / column.iter().map(|entry| entry * entry).sum::<f64>()).sqrt();
-            for entry in column.iter_mut() {
-                *entry *= stretch;
-            }
-        }
-        let unchanged = ColumnTransform::identity(*rank);
-        let tall = Shifted::new(Source::F64(r_factor.transpose()), &unchanged, Precision::F64);
-        eigenvalues(tall.gram().0.as_ref())
+        draw(&columns, *rank, *freedom, &mut random)
     };
     // With 20·m − 1 draws, noise exceeds the mth largest exactly one time in 20. Large spectra vary
     // little, so they need few draws.
     let twenties = (5e8 / work(*rank, squares.len())).clamp(1.0, 10.0) as usize;
-    let numbers =
-        (1..20 * twenties).into_par_iter().with_min_len(if twenties > 1 { 1 } else { 20 });
+    let is_small = rank * columns.width(*rank) <= SMALL_DRAW;
+    let numbers = (1..20 * twenties).into_par_iter().with_min_len(if is_small { 1 } else { 20 });
     let draws: Vec<Vec<f64>> =
         numbers.map(|number| draw(number as u64)).collect::<Result<_, _>>()?;
     let level = |j: usize| {
@@ -50,6 +37,43 @@ pub(super) fn simulated(spectrum: &Spectrum, seed: u64) -> Result<Vec<f64>> {
         ranked(&mut values, draws.len() - twenties).max(0.0)
     };
     Ok((0..*rank).map(level).collect())
+}
+
+/// The `rank` eigenvalues of one draw of these `columns`, each with so many degrees of `freedom`.
+///
+/// The R factor of normal data has independent entries, χ on the diagonal and normal above (Bartlett).
+/// Drawing that makes the cost independent of n, and of how many columns a pool has.
+pub(super) fn draw(
+    columns: &Columns,
+    rank: usize,
+    freedom: usize,
+    random: &mut Random,
+) -> Result<Vec<f64>> {
+    let mut factor = Mat::zeros(rank, columns.width(rank));
+    let (mut single, mut pooled) = factor.split_at_col_mut(columns.single.len());
+    draw_r_factor(single.as_mut(), freedom, random);
+    for (mut column, squares) in single.col_iter_mut().zip(&columns.single) {
+        let stretch = (squares / column.squared_norm_l2()).sqrt();
+        column *= stretch;
+    }
+    for (place, pool) in columns.pools.iter().enumerate() {
+        let mut square = pooled.as_mut().subcols_mut(place * rank, rank);
+        draw_r_factor(square.as_mut().transpose_mut(), pool.freedom, random);
+        let stretch = pool.trace.sqrt() / square.norm_l2();
+        square *= stretch;
+    }
+    let unchanged = ColumnTransform::identity(rank);
+    let tall = Shifted::new(Source::F64(factor.transpose()), &unchanged, Precision::F64);
+    Ok(eigenvalues(tall.gram().0.as_ref())?)
+}
+
+/// Sets the upper triangle of `factor`, for normal data with so many degrees of `freedom`.
+fn draw_r_factor(factor: MatMut<'_, f64>, freedom: usize, random: &mut Random) {
+    for (j, column) in factor.col_iter_mut().enumerate() {
+        for (i, entry) in column.iter_mut().enumerate().take(j + 1) {
+            *entry = if i < j { random.sample() } else { random.chi(freedom - j) };
+        }
+    }
 }
 
 /// Keeps the singular values above ω(β) times their median, for the aspect ratio β (Gavish and Donoho,

@@ -1,113 +1,118 @@
-//! The rules that refit parts of the rows.
+//! The rows for the rules that refit parts of them, in the smallest [form](Form) that gives the same fits.
+//!
+//! In any form but the given one, the columns are scaled once, and not again for each part.
 
-use pcalab_linalg::dense::{product, solve_positive};
+use pcalab_linalg::Shifted;
 use pcalab_linalg::random::Random;
-use pcalab_linalg::{ColumnTransform, Shifted};
 
+use super::effort::{BLOCKS, Form, MOST_TRIED};
 use super::spectrum::Spectrum;
 use crate::classical::Cheapest;
 use crate::finish::inner_model;
 use crate::scree::{Verdict, too_many};
-use crate::{Mat, Model, Pca, Precision, Result, Source};
+use crate::{Data, Mat, Model, Pca, Precision, Preprocessing, Result, Source};
 
-/// The most components that are tried.
-const MOST: usize = 100;
-const SPLITS: usize = 9;
-const FOLDS: usize = 5;
-
-/// Classical PCA of some `rows`. An angle or an error needs few digits.
-fn refit(pca: &Pca, source: Source<'_>, rows: &[usize], count: usize) -> Result<Model> {
-    let options = Pca { tolerance: Some(1e-3), ..pca.plain() };
-    inner_model(&Cheapest, &options.components(count), source.pick(rows).source().into())
+/// Rows that can be split at random and refitted.
+pub(super) struct Resampling<'a> {
+    pub rows: Source<'a>,
+    /// A typical size of a centred and scaled row.
+    pub unit: f64,
+    /// The consecutive rows that stay together in any split.
+    group: usize,
+    options: Pca,
+    spectrum: &'a Spectrum,
 }
 
-/// How many components `rows` of the data can show. The span of all of them says nothing.
-fn reach(rows: usize, spectrum: &Spectrum) -> usize {
-    let found =
-        if spectrum.values.len() < spectrum.largest_rank { spectrum.values.len() } else { MOST };
-    (rows - 1).min(spectrum.squares.len() - 1).min(found).max(1)
-}
-
-fn within(count: usize, reach: usize, spectrum: &Spectrum) -> Verdict {
-    let is_capped = count == reach
-        && [MOST, spectrum.values.len()].contains(&reach)
-        && reach + 1 < spectrum.largest_rank;
-    if is_capped { Err(too_many(reach)) } else { Ok(count) }
-}
-
-/// The largest k for which, in most random splits, the halves' spans are within 45° of each other.
-/// It is the largest and not the first to fail, since tied components are unstable one by one.
-pub(super) fn stable(pca: &Pca, source: Source<'_>, spectrum: &Spectrum) -> Result<Verdict> {
-    let rows = source.shape().0;
-    let mut random = Random::new(pca.seed);
-    // Spans of over half the dimensions must overlap, and agree whenever the last few axes do.
-    let reach = reach(rows / 2, spectrum).min(spectrum.squares.len().div_ceil(2));
-    let mut votes = vec![0; reach + 1];
-    for _ in 0..SPLITS {
-        let order = random.shuffled(rows);
-        let half = |start: usize| {
-            let mut half = order[start..start + rows / 2].to_vec();
-            half.sort_unstable();
-            refit(pca, source, &half, reach)
-        };
-        let one = half(0)?;
-        let other = half(rows / 2)?;
-        let overlaps = product(one.axes()?.transpose(), other.axes()?);
-        for (k, count) in
-            votes.iter_mut().enumerate().take(one.rank().min(other.rank()) + 1).skip(1)
-        {
-            // The cosines of the angles are the singular values of M, so MᵀM − I/2 must be positive.
-            let leading = overlaps.get(..k, ..k);
-            let mut margin = product(leading.transpose(), leading);
-            for j in 0..k {
-                margin[(j, j)] -= 0.5;
-            }
-            *count += usize::from(solve_positive(margin, Mat::zeros(k, 0).as_mut()).is_some());
-        }
+impl<'a> Resampling<'a> {
+    /// The `rows` as they were given.
+    pub fn of_given(rows: Source<'a>, options: &Pca, spectrum: &'a Spectrum) -> Self {
+        // An angle or an error needs few digits.
+        let options = Pca { tolerance: Some(1e-3), ..options.plain() };
+        Self { rows, unit: spectrum.variance(spectrum.total).sqrt(), group: 1, options, spectrum }
     }
-    Ok(within(votes.iter().rposition(|count| 2 * count > SPLITS).unwrap_or(0), reach, spectrum))
+
+    /// `rows` that were made from A, in this `form`.
+    pub fn of_condensed(
+        rows: &'a Mat<f64>,
+        form: Form,
+        options: &Pca,
+        spectrum: &'a Spectrum,
+    ) -> Self {
+        let preprocessing =
+            Preprocessing { standardize: false, indicators: 0, ..options.preprocessing };
+        let options = Pca { preprocessing, ..*options };
+        let group = if form == Form::Blocks { rows.nrows() / BLOCKS } else { 1 };
+        Self { unit: 1.0, group, ..Self::of_given(Source::F64(rows.as_ref()), &options, spectrum) }
+    }
+
+    pub fn seed(&self) -> u64 {
+        self.options.seed
+    }
+
+    /// How many groups of rows there are to deal out.
+    pub fn groups(&self) -> usize {
+        self.rows.shape().0 / self.group
+    }
+
+    /// The rows of these `groups`, ascending.
+    pub fn members(&self, mut groups: Vec<usize>) -> Vec<usize> {
+        groups.sort_unstable();
+        groups.iter().flat_map(|group| group * self.group..(group + 1) * self.group).collect()
+    }
+
+    /// Classical PCA of some `rows`, with up to `count` components.
+    pub fn refit(&self, rows: &[usize], count: usize) -> Result<Model> {
+        let options = self.options.components(count.min(self.rows.shape().1));
+        inner_model(&Cheapest, &options, self.rows.pick(rows).source().into())
+    }
+
+    /// The columns of the data that vary.
+    pub fn varying_columns(&self) -> usize {
+        self.spectrum.squares.len()
+    }
+
+    /// How many components so many `groups` can show. The span of all the columns says nothing.
+    pub fn reach(&self, groups: usize) -> usize {
+        let Spectrum { values, largest_rank, .. } = self.spectrum;
+        let found = if values.len() < *largest_rank { values.len() } else { MOST_TRIED };
+        (groups * self.group - 1).min(self.varying_columns() - 1).min(found).max(1)
+    }
+
+    /// The verdict of a rule that chose `count` among `reach` components.
+    pub fn verdict(&self, count: usize, reach: usize) -> Verdict {
+        let is_capped = count == reach
+            && [MOST_TRIED, self.spectrum.values.len()].contains(&reach)
+            && reach + 1 < self.spectrum.largest_rank;
+        if is_capped { Err(too_many(reach)) } else { Ok(count) }
+    }
 }
 
-/// The k with the least squared error when each cell of a held-out row is predicted, by least squares,
-/// from the other cells of that row (Bro, Kjeldahl, Smilde and Kiers, 2008).
+/// Deals the rows of A into random blocks, and gives 2·d rows for each.
 ///
-/// That error is the cell's ordinary residual over 1 − h, where h is its column's leverage. Without
-/// that divisor the cell would help to predict itself, and the error would fall with every k.
-pub(super) fn predictive(pca: &Pca, source: Source<'_>, spectrum: &Spectrum) -> Result<Verdict> {
+/// A block of m rows with the mean μ and the scatter RᵀR becomes μ ± √(d/m)·rᵢ, for each row rᵢ of R.
+/// Those have its mean and its covariance, and so any union of blocks has its own too.
+pub(super) fn blocks(data: Data<'_>, seed: u64) -> Result<Mat<f64>> {
+    let source = data.rows()?;
     let (rows, columns) = source.shape();
-    let reach = reach(rows - rows.div_ceil(FOLDS), spectrum);
-    let order = Random::new(pca.seed).shuffled(rows);
-    let mut errors = vec![0.0; reach + 1];
-    let unit = spectrum.variance(spectrum.total).sqrt();
-    for fold in 0..FOLDS {
-        let (held, kept): (Vec<_>, Vec<_>) = (0..rows).partition(|&row| order[row] % FOLDS == fold);
-        let model = refit(pca, source, &kept, reach)?;
-        let held = source.pick(&held);
-        let weights = model.encoder().multipliers().iter().map(|weight| weight / unit).collect();
-        let transform = ColumnTransform::new(model.mean().into(), weights);
-        let axes = model.axes()?;
-        let held = Shifted::new(held.source(), &transform, Precision::F64);
-        // With G the held-out Gram matrix, column j's residuals have the sum of squares
-        // Gⱼⱼ − 2·Σ vⱼₐ(GV)ⱼₐ + Σ vⱼₐvⱼᵦ(VᵀGV)ₐᵦ.
-        let mut squares = held.column_sums().squares;
-        let images = held.gram_times(axes);
-        let mut moments = product(axes.transpose(), images.as_ref());
-        for a in 0..reach {
-            moments[(a, a)] /= 2.0;
-            moments.col_mut(a).get_mut(a + 1..).fill(0.0);
+    let order = Random::new(seed).shuffled(rows);
+    let mut condensed = Mat::zeros(2 * BLOCKS * columns, columns);
+    for block in 0..BLOCKS {
+        let members: Vec<usize> = (0..rows).filter(|&row| order[row] % BLOCKS == block).collect();
+        let count = members.len() as f64;
+        let members = source.pick(&members);
+        let mut transform = data.moments()?.transform.clone();
+        let sums = Shifted::new(members.source(), &transform, Precision::F64).column_sums().values;
+        for (offset, sum) in transform.offset.iter_mut().zip(&sums) {
+            *offset -= sum / count;
         }
-        let crossed = product(axes, moments.as_ref());
-        let mut leverages = vec![0.0; columns];
-        errors[0] += squares.iter().sum::<f64>();
-        for a in 0..reach {
-            for j in 0..columns {
-                let weight = if a < model.rank() { axes[(j, a)] } else { 0.0 };
-                squares[j] += 2.0 * weight * (crossed[(j, a)] - images[(j, a)]);
-                leverages[j] += weight * weight;
-                errors[a + 1] += squares[j].max(0.0) / (1.0 - leverages[j]).max(1e-6).powi(2);
-            }
-        }
+        let factor = Shifted::new(members.source(), &transform, Precision::F64).r_factor(None);
+        let stretch = (columns as f64 / count).sqrt();
+        let entry = |i: usize, j: usize| {
+            let sign = if i.is_multiple_of(2) { 1.0 } else { -1.0 };
+            sums[j] / count + sign * stretch * factor[(i / 2, j)]
+        };
+        let mut own = condensed.subrows_mut(2 * block * columns, 2 * columns);
+        own.copy_from(Mat::from_fn(2 * columns, columns, entry));
     }
-    let least = errors.iter().copied().fold(f64::INFINITY, f64::min) + 1e-12 * errors[0];
-    Ok(within(errors.iter().position(|&error| error <= least).unwrap_or(0), reach, spectrum))
+    Ok(condensed)
 }

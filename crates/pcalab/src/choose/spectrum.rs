@@ -1,11 +1,15 @@
 //! The eigenvalues that the rules look at, and the two rules that need nothing else.
 
-use pcalab_linalg::factor::{eigen_by_svd, eigenvalues};
-
+use super::effort::{FOLDS, Form, MOST_TRIED, repeated_work, work};
+use super::pools::Columns;
+use super::whole::Whole;
 use crate::backend::solve;
 use crate::scree::{Verdict, too_many};
-use crate::{Backend, Data, Precision, Request, Result, Rule, Tolerance};
+use crate::{Backend, Data, Effort, Mat, Pca, Request, Result, Rule, Tolerance};
 
+/// The multiplications that [`Effort::Quick`] allows for the whole spectrum, and for each rule.
+const QUICK_SPECTRUM: f64 = 4e11;
+const QUICK_RULE: f64 = 1e11;
 /// The largest min(n, d) for which every eigenvalue is found.
 const WHOLE: usize = 5000;
 /// How many are found otherwise.
@@ -23,6 +27,10 @@ pub(super) struct Spectrum {
     pub freedom: usize,
     /// The sum of squares of each column that varies. A constant one is no evidence about the noise.
     pub squares: Vec<f64>,
+    /// The form in which the rows are refitted.
+    pub form: Form,
+    /// In [`Form::Span`], the rows of A along each of its axes that has any variance.
+    pub coordinates: Mat<f64>,
     /// Why only the leading values are known, if so.
     partial: Option<String>,
     has_axes: bool,
@@ -31,21 +39,12 @@ pub(super) struct Spectrum {
     unit: f64,
 }
 
-/// The multiplications for all the eigenvalues of a matrix, with the slower kind weighted up.
-pub(super) fn work(rows: usize, columns: usize) -> f64 {
-    let cells = rows as f64 * columns as f64;
-    let order = rows.min(columns) as f64;
-    cells * (order + 300.0) + 15.0 * order.powi(3)
-}
-
 impl Spectrum {
-    /// All the values, if that takes at most the work `allowed`.
-    pub fn of(
-        backend: &dyn Backend,
-        data: Data<'_>,
-        request: &Request,
-        allowed: f64,
-    ) -> Result<Self> {
+    /// All the values, if the `request` allows the work that they take.
+    pub fn of(backend: &dyn Backend, data: Data<'_>, request: &Request) -> Result<Self> {
+        let options = &request.options;
+        let is_quick = options.scree == Some(Effort::Quick) && options.rule().is_none();
+        let allowed = if is_quick { QUICK_SPECTRUM } else { f64::INFINITY };
         let moments = data.moments()?;
         let divisor = data.divisor();
         let squares: Vec<f64> =
@@ -60,14 +59,25 @@ impl Spectrum {
             samples: data.sample_count(),
             freedom,
             squares,
+            form: Form::of(data),
+            coordinates: Mat::new(),
             partial: why_partial(has_axes, data, request.memory, allowed),
             has_axes,
             divisor,
             unit: moments.unit,
         };
+        let is_run = |rule: Rule| options.scree.is_some() || options.rule() == Some(rule);
+        let refits = |rule: Rule| is_run(rule) && spectrum.refusal(rule, data, options).is_none();
+        let has_span = spectrum.partial.is_none() && (refits(Rule::Stability) || refits(Rule::Cv));
+        if spectrum.form == Form::Span && !has_span {
+            spectrum.form = Form::Given;
+        }
         if spectrum.partial.is_none() {
-            spectrum.values =
-                every_value(data, spectrum.largest_rank, request.tolerance.precision)?;
+            let precision = request.tolerance.precision;
+            let whole =
+                Whole::of(data, spectrum.largest_rank, precision, spectrum.form == Form::Span)?;
+            spectrum.values = whole.values;
+            spectrum.coordinates = whole.vectors;
         } else {
             let count = if data.dropped()? > 0.0 {
                 request.count
@@ -93,6 +103,12 @@ impl Spectrum {
                 *value = 0.0;
             }
         }
+        let rank = spectrum.values.partition_point(|&value| value > 0.0);
+        let vectors = &mut spectrum.coordinates;
+        vectors.truncate(vectors.nrows(), rank.min(vectors.ncols()));
+        for (mut vector, value) in vectors.col_iter_mut().zip(&spectrum.values) {
+            vector *= value.sqrt();
+        }
         Ok(spectrum)
     }
 
@@ -101,10 +117,32 @@ impl Spectrum {
         value / self.divisor * self.unit * self.unit
     }
 
-    /// Why `rule` cannot be used within the work `allowed`.
-    pub fn refusal(&self, rule: Rule, data: Data<'_>, allowed: f64) -> Option<String> {
-        let slow =
-            |rows: usize| (20.0 * work(rows, self.squares.len()) > allowed).then(|| SLOW.into());
+    /// The form of the rows that `rule` refits. `cv` takes the columns in strips, which sparse data lacks.
+    pub fn form_for(&self, rule: Rule, data: Data<'_>) -> Form {
+        let needs_strips = rule == Rule::Cv && self.form == Form::Span;
+        if needs_strips && data.density().is_some() { Form::Given } else { self.form }
+    }
+
+    /// The multiplications of a `rule` that draws noise or refits the rows.
+    fn work_of(&self, rule: Rule, data: Data<'_>) -> f64 {
+        let rank = self.largest_rank;
+        let columns = self.squares.len();
+        match (rule, self.form_for(rule, data)) {
+            (Rule::Parallel, _) => {
+                repeated_work(rank, Columns::new(&self.squares, rank).width(rank))
+            }
+            (Rule::Cv, Form::Span) => {
+                let axes = (FOLDS * MOST_TRIED.min(rank) * self.samples) as f64 * columns as f64;
+                Form::Span.work(self.samples, columns) + axes
+            }
+            (_, form) => form.work(self.samples, columns),
+        }
+    }
+
+    /// Why `rule` cannot be used under these `options`.
+    pub fn refusal(&self, rule: Rule, data: Data<'_>, options: &Pca) -> Option<String> {
+        let is_quick = options.scree == Some(Effort::Quick) && options.rule() != Some(rule);
+        let slow = || (is_quick && self.work_of(rule, data) > QUICK_RULE).then(|| SLOW.into());
         match rule {
             Rule::Elbow | Rule::BrokenStick => None,
             _ if data.preprocessing().indicators > 0 && rule != Rule::Stability => Some(
@@ -115,12 +153,12 @@ impl Spectrum {
                 Some("it assumes that every row has the same weight".into())
             }
             Rule::GavishDonoho | Rule::Minka => self.partial.clone(),
-            Rule::Parallel => self.partial.clone().or_else(|| slow(self.largest_rank)),
+            Rule::Parallel => self.partial.clone().or_else(slow),
             Rule::Stability | Rule::Cv if !self.has_axes => self.partial.clone(),
             _ if !data.is_in_memory() => Some("it needs all the rows in memory".into()),
             _ if data.has_weights() => Some("it assumes that every row has the same weight".into()),
             _ if self.samples < 6 => Some("it needs at least 6 rows".into()),
-            _ => slow(self.samples),
+            _ => slow(),
         }
     }
 
@@ -177,16 +215,4 @@ fn why_partial(has_axes: bool, data: Data<'_>, memory: f64, allowed: f64) -> Opt
     } else {
         None
     }
-}
-
-/// The first `count` eigenvalues of AᵀA: from the Gram matrix if that keeps six digits of the last.
-fn every_value(data: Data<'_>, count: usize, precision: Precision) -> Result<Vec<f64>> {
-    let tall = data.in_f64().tall();
-    let mut values = eigenvalues(tall.gram()?.matrix.as_ref())?;
-    values.resize(count, 0.0);
-    if precision == Precision::F64 && values[count - 1] < 1e6 * f64::EPSILON * values[0] {
-        values = eigen_by_svd(tall.triangle(None)?.as_ref(), 0)?.values;
-        values.resize(count, 0.0);
-    }
-    Ok(values)
 }
