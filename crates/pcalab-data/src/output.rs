@@ -1,7 +1,6 @@
 //! Writing numbers, as delimited text or `.npy`.
 
 use std::collections::HashSet;
-use std::fmt::Write as _;
 use std::io::{self, BufWriter, Seek, Write};
 use std::ops::Range;
 use std::path::Path;
@@ -14,7 +13,7 @@ use crate::formats::npy;
 use crate::table::{Label, Table};
 use crate::text::as_text;
 
-/// The cells that a thread turns into text at a time.
+/// The cells that a thread turns into text or bytes at a time.
 const SHARE_CELLS: usize = 1 << 14;
 /// The shares whose text is held at a time.
 const SHARES_AT_A_TIME: usize = 64;
@@ -59,25 +58,62 @@ impl Output<'_> {
     }
 
     fn text(&self, rows: Range<usize>, separator: u8) -> io::Result<Vec<u8>> {
-        let mut writer = csv::WriterBuilder::new().delimiter(separator).from_writer(Vec::new());
-        let mut number = String::new();
+        let mut text = Vec::new();
+        let mut quoting = csv::WriterBuilder::new();
+        quoting.delimiter(separator).buffer_capacity(256);
         for row in rows {
-            for label in self.labels {
-                writer.write_field(&*as_text(&label.cells[row]))?;
-            }
-            for value in (0..self.names.len()).map(|column| self.values.get(row, column)) {
-                number.clear();
-                match self.values.precision() {
-                    Precision::F32 => write!(number, "{:?}", value as f32),
-                    Precision::F64 => write!(number, "{value:?}"),
+            if !self.labels.is_empty() {
+                // An empty last field leaves the separator before the numbers, which need no quotes.
+                let mut writer = quoting.from_writer(&mut text);
+                for label in self.labels {
+                    writer.write_field(&*as_text(&label.cells[row]))?;
                 }
-                .map_err(io::Error::other)?;
-                writer.write_field(&number)?;
+                writer.write_field("")?;
+                writer.flush()?;
             }
-            writer.write_record(None::<&str>)?;
+            for column in 0..self.names.len() {
+                write_number(&mut text, self.values.get(row, column), self.values.precision())?;
+                text.push(if column + 1 < self.names.len() { separator } else { b'\n' });
+            }
         }
-        writer.into_inner().map_err(|error| error.into_error())
+        Ok(text)
     }
+}
+
+/// Writes the fewest digits that read back to the same bits.
+fn write_number(text: &mut Vec<u8>, value: f64, precision: Precision) -> io::Result<()> {
+    // In this range neither takes an exponent, and serde_json is several times quicker.
+    let is_plain = (1e-4..1e12).contains(&value.abs());
+    match precision {
+        Precision::F32 if is_plain => Ok(serde_json::to_writer(text, &(value as f32))?),
+        Precision::F64 if is_plain => Ok(serde_json::to_writer(text, &value)?),
+        Precision::F32 => write!(text, "{:?}", value as f32),
+        Precision::F64 => write!(text, "{value:?}"),
+    }
+}
+
+/// Writes the entries of `values` row after row, as the N bytes that `bytes` makes of each.
+fn write_entries<const N: usize>(
+    out: &mut impl Write,
+    values: Source<'_>,
+    bytes: impl Fn(f64) -> [u8; N] + Sync,
+) -> io::Result<()> {
+    let (rows, columns) = values.shape();
+    let cells = rows * columns;
+    let mut held = vec![[0; N]; cells.min(SHARE_CELLS * SHARES_AT_A_TIME)];
+    for first in (0..cells).step_by(SHARE_CELLS * SHARES_AT_A_TIME) {
+        held.truncate(cells - first);
+        held.par_chunks_mut(SHARE_CELLS).enumerate().for_each(|(index, share)| {
+            let start = first + index * SHARE_CELLS;
+            let (mut row, mut column) = (start / columns, start % columns);
+            for entry in share {
+                *entry = bytes(values.get(row, column));
+                (row, column) = if column + 1 < columns { (row, column + 1) } else { (row + 1, 0) };
+            }
+        });
+        out.write_all(held.as_flattened())?;
+    }
+    Ok(())
 }
 
 impl Table {
@@ -163,15 +199,12 @@ fn write_npy(out: &mut dyn Write, produce: impl FnOnce(Sink<'_>) -> Result<()>) 
         let (rows, columns) = values.shape();
         shape = (shape.0 + rows, columns);
         precision = values.precision();
-        for row in 0..rows {
-            for value in (0..columns).map(|column| values.get(row, column)) {
-                match precision {
-                    Precision::F32 => entries.write_all(&(value as f32).to_ne_bytes())?,
-                    Precision::F64 => entries.write_all(&value.to_ne_bytes())?,
-                }
+        match precision {
+            Precision::F32 => {
+                write_entries(&mut entries, values, |cell| (cell as f32).to_ne_bytes())
             }
+            Precision::F64 => write_entries(&mut entries, values, f64::to_ne_bytes),
         }
-        Ok(())
     })?;
     let mut entries = entries.into_inner().map_err(io::Error::from)?;
     entries.rewind()?;

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufReader, Read, Write};
 
-use npyz::{DType, Endianness, NpyHeader, Order, TypeStr, WriterBuilder};
+use npyz::{DType, Endianness, NpyHeader, Order, TypeStr};
 use pcalab::{ElementType, Elements, MatMut, Precision};
 
 use crate::error::Step;
@@ -109,26 +109,18 @@ pub fn write(
     entries: File,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    fn write_as<T: npyz::AutoSerialize + bytemuck::Pod>(
-        shape: (usize, usize),
-        entries: File,
-        out: &mut dyn Write,
-    ) -> io::Result<()> {
-        let options =
-            npyz::WriteOptions::<T>::new().default_dtype().shape(&[shape.0 as u64, shape.1 as u64]);
-        let mut writer = options.writer(out).begin_nd()?;
-        let mut entries = BufReader::new(entries);
-        let mut row = vec![T::zeroed(); shape.1];
-        for _ in 0..shape.0 {
-            entries.read_exact(bytemuck::cast_slice_mut(&mut row))?;
-            for entry in &row {
-                writer.push(entry)?;
-            }
-        }
-        writer.finish()
-    }
-    match precision {
-        Precision::F32 => write_as::<f32>(shape, entries, out),
-        Precision::F64 => write_as::<f64>(shape, entries, out),
-    }
+    const MAGIC_AND_VERSION: &[u8] = b"\x93NUMPY\x01\x00";
+    /// The entries start at a multiple of this.
+    const ALIGNMENT: usize = 64;
+    let order = if cfg!(target_endian = "little") { '<' } else { '>' };
+    let size = if precision == Precision::F32 { 4 } else { 8 };
+    let fields =
+        format!("{{'descr': '{order}f{size}', 'fortran_order': False, 'shape': {shape:?}, }}");
+    let before = MAGIC_AND_VERSION.len() + size_of::<u16>();
+    let width = (before + fields.len() + 1).next_multiple_of(ALIGNMENT) - before - 1;
+    let header = format!("{fields:width$}\n");
+    out.write_all(MAGIC_AND_VERSION)?;
+    out.write_all(&(header.len() as u16).to_le_bytes())?;
+    out.write_all(header.as_bytes())?;
+    io::copy(&mut BufReader::with_capacity(1 << 20, entries), out).map(drop)
 }
