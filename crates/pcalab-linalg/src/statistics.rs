@@ -16,6 +16,31 @@ pub fn median(values: &mut [f64]) -> f64 {
     if values.is_empty() { 0.0 } else { ranked(values, values.len() / 2) }
 }
 
+/// The middle value, or the mean of the middle two. `values` is reordered.
+///
+/// # Panics
+/// If there are none.
+pub fn middle(values: &mut [f64]) -> f64 {
+    let count = values.len();
+    let (below, &mut upper, _) = values.select_nth_unstable_by(count / 2, f64::total_cmp);
+    if count % 2 == 1 {
+        return upper;
+    }
+    below.iter().copied().fold(f64::NEG_INFINITY, f64::max).midpoint(upper)
+}
+
+/// The places of the `count` largest `sizes` that are above zero, largest first. Ties go to the earlier.
+pub fn largest(sizes: &[f64], count: usize) -> Vec<usize> {
+    let is_before = |a: &usize, b: &usize| sizes[*b].total_cmp(&sizes[*a]).then(a.cmp(b));
+    let mut places: Vec<usize> = (0..sizes.len()).filter(|&i| sizes[i] > 0.0).collect();
+    if count < places.len() {
+        places.select_nth_unstable_by(count, is_before);
+        places.truncate(count);
+    }
+    places.sort_unstable_by(is_before);
+    places
+}
+
 /// The median of some magnitudes, as a number that is safe to divide by. If the median is zero, it is
 /// the median of those that are not, and if they all are, it is 1.
 pub fn typical_size(mut sizes: Vec<f64>) -> f64 {
@@ -54,6 +79,8 @@ mod tests {
         assert_eq!(ranked(&mut [3.0, -1.0, 2.0], 0), -1.0);
         assert_eq!(median(&mut [4.0, 1.0, 3.0, 2.0]), 3.0);
         assert_eq!(median(&mut []), 0.0);
+        assert_eq!([middle(&mut [4.0, 1.0, 3.0, 2.0]), middle(&mut [9.0, 1.0, 3.0])], [2.5, 3.0]);
+        assert_eq!(largest(&[1.0, 5.0, 0.0, 1.0, 3.0], 3), [1, 4, 0]);
         assert_eq!(typical_size(vec![0.0, 2.0, 5.0]), 2.0);
         assert_eq!(typical_size(vec![0.0, 0.0, 0.0, 2.0, 5.0]), 5.0);
         assert_eq!(typical_size(vec![0.0; 3]), 1.0);

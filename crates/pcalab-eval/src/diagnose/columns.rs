@@ -2,6 +2,8 @@
 
 use pcalab::{Model, Source, text};
 use pcalab_linalg::random::Random;
+use pcalab_linalg::statistics::largest;
+use rayon::prelude::*;
 
 use super::{Case, Diagnosis, DiagnosisKind};
 use crate::sample::BUDGET_CELLS;
@@ -41,8 +43,7 @@ pub(super) fn one_column(Case { model, names, .. }: &Case<'_>) -> Option<Diagnos
         return None;
     }
     let share = |j: usize| model.deviations()[j].powi(2) / model.total_variance();
-    let mut order: Vec<usize> = (0..names.len()).filter(|&j| share(j) > 0.0).collect();
-    order.sort_by(|&a, &b| share(b).total_cmp(&share(a)));
+    let order = largest(&Vec::from_iter((0..names.len()).map(share)), 2 * MOST_DOMINANT);
     // A group must be no more than half of the columns.
     let most = MOST_DOMINANT.min(order.len() / 2);
     for count in 1..=most {
@@ -86,7 +87,11 @@ pub(super) fn categorical(Case { model, names, sample, .. }: &Case<'_>) -> Optio
     }
     let counted = (BUDGET_CELLS / names.len()).max(FEWEST_COUNTED_ROWS);
     let picks = Random::new(0).subset(rows.shape().0, counted);
-    let counts: Vec<usize> = (0..names.len()).map(|j| count_values(rows, &picks, j)).collect();
+    let counts: Vec<usize> = (0..names.len())
+        .into_par_iter()
+        .with_min_len(256)
+        .map(|j| count_values(rows, &picks, j))
+        .collect();
     let with_up_to = |most: usize| -> Vec<usize> {
         (0..names.len()).filter(|&j| (2..=most).contains(&counts[j])).collect()
     };
@@ -119,7 +124,7 @@ pub(super) fn categorical(Case { model, names, sample, .. }: &Case<'_>) -> Optio
 
 /// The different values of a `column` in the rows at `picks`. It stops once they are more than a few.
 fn count_values(rows: Source<'_>, picks: &[usize], column: usize) -> usize {
-    let mut values = Vec::new();
+    let mut values = Vec::with_capacity(FEW_VALUES + 1);
     for &row in picks {
         let cell = rows.get(row, column);
         if !cell.is_nan() && !values.contains(&cell) {

@@ -31,10 +31,11 @@ pub(super) fn check(case: &Case<'_>) -> Result<Option<Diagnosis>> {
     if case.sample.is_sparse() {
         return Ok(None);
     }
-    let mut rows = case.encoded_rows(&case.picks(MOST_ROWS))?;
-    if rows.nrows() < FEWEST_ROWS || rows.ncols() < 2 {
+    let picks = case.picks(MOST_ROWS);
+    if picks.len() < FEWEST_ROWS || case.names.len() < 2 {
         return Ok(None);
     }
+    let mut rows = case.encoded_rows(&picks)?;
     let points = distinct_scores(&rows)?;
     let count = points.ncols();
     if count < FEWEST_ROWS {

@@ -88,8 +88,9 @@ impl Case<'_> {
 
     /// The rows at `picks`, centred and scaled so that the model's total variance is 1.
     fn encoded_rows(&self, picks: &[usize]) -> Result<Mat<f64>> {
-        let rows = encoded(self.model.encoder(), self.rows.pick(picks).source())?;
-        Ok(rows / self.model.total_variance().sqrt())
+        let mut rows = encoded(self.model.encoder(), self.rows.pick(picks).source())?;
+        rows /= self.model.total_variance().sqrt();
+        Ok(rows)
     }
 }
 

@@ -1,12 +1,13 @@
 //! Whether a handful of rows, or some scattered cells, drive the components.
 
 use pcalab::{Mat, Precision, Result, text};
-use pcalab_linalg::statistics::NORMAL_SPREAD;
+use pcalab_linalg::faer::ColRef;
+use pcalab_linalg::statistics::{NORMAL_SPREAD, middle};
 use pcalab_linalg::{ColumnTransform, Shifted};
+use rayon::prelude::*;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use super::{Case, Diagnosis, DiagnosisKind};
-use crate::results::median;
 
 /// The components that are looked at.
 const LEADING: usize = 5;
@@ -101,23 +102,25 @@ fn unseen_rows(case: &Case<'_>, scores: &[f64], name: &str) -> Option<String> {
 
 /// Where most rows have a wild cell, none stands out from the others. But the cells do, in their columns.
 pub(super) fn cells(case: &Case<'_>) -> Result<Option<Diagnosis>> {
-    let rows = case.encoded_rows(&case.picks((CELLS / case.names.len()).max(ROWS_FOR_CELLS)))?;
-    if rows.nrows() < FEWEST_ROWS_FOR_CELLS {
+    let picks = case.picks((CELLS / case.names.len()).max(ROWS_FOR_CELLS));
+    if picks.len() < FEWEST_ROWS_FOR_CELLS {
         return Ok(None);
     }
-    let mut wild_cells = 0;
-    let mut wild_squares = 0.0;
-    let mut squares = 0.0;
-    for column in rows.col_iter() {
+    let rows = case.encoded_rows(&picks)?;
+    let of_column = |column: ColRef<'_, f64>| {
         let (mut sizes, robust_deviation) = distances_from_median(column.iter().copied().collect());
-        squares += sum_of_squares(sizes.iter().copied());
+        let squares = sum_of_squares(sizes.iter().copied());
         sizes.retain(|&size| size > WILD_DEVIATIONS * robust_deviation);
         // A column that is mostly one value, or has a large second group, is not one with a few faults.
-        if robust_deviation > 0.0 && 6 * sizes.len() <= rows.nrows() {
-            wild_cells += sizes.len();
-            wild_squares += sum_of_squares(sizes.into_iter());
+        if robust_deviation == 0.0 || 6 * sizes.len() > rows.nrows() {
+            sizes.clear();
         }
-    }
+        (squares, sizes.len(), sum_of_squares(sizes.into_iter()))
+    };
+    let columns: Vec<(f64, usize, f64)> = rows.par_col_iter().map(of_column).collect();
+    let squares: f64 = columns.iter().map(|column| column.0).sum();
+    let wild_cells: usize = columns.iter().map(|column| column.1).sum();
+    let wild_squares: f64 = columns.iter().map(|column| column.2).sum();
     if wild_squares <= 0.5 * squares {
         return Ok(None);
     }
@@ -133,14 +136,11 @@ pub(super) fn cells(case: &Case<'_>) -> Result<Option<Diagnosis>> {
 /// How far each of the `values` is from their median, and the standard deviation that the median of
 /// those distances stands for.
 fn distances_from_median(values: Vec<f64>) -> (Vec<f64>, f64) {
-    let middle = |values: &[f64]| {
-        let mut sorted = values.to_vec();
-        sorted.sort_by(f64::total_cmp);
-        median(&sorted)
-    };
-    let centre = middle(&values);
+    let mut reordered = values.clone();
+    let centre = middle(&mut reordered);
     let distances: Vec<f64> = values.into_iter().map(|value| (value - centre).abs()).collect();
-    let robust_deviation = NORMAL_SPREAD * middle(&distances);
+    reordered.copy_from_slice(&distances);
+    let robust_deviation = NORMAL_SPREAD * middle(&mut reordered);
     (distances, robust_deviation)
 }
 

@@ -31,8 +31,8 @@ pub(super) fn check(case: &Case<'_>) -> Result<Option<Diagnosis>> {
     if share > most {
         return Ok(None);
     }
-    let sample = case.encoded_rows(&case.picks((SAMPLED_CELLS / columns).max(SAMPLED_ROWS)))?;
-    if sample.nrows() < FEWEST_SAMPLED_ROWS || !is_spherical(sample, columns) {
+    let picks = case.picks((SAMPLED_CELLS / columns).max(SAMPLED_ROWS));
+    if picks.len() < FEWEST_SAMPLED_ROWS || !is_spherical(case.encoded_rows(&picks)?, columns) {
         return Ok(None);
     }
     let evidence = format!(

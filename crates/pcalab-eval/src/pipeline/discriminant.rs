@@ -1,6 +1,6 @@
 //! Fisher's linear discriminant analysis, from PCA of the rows about their own classes' means.
 
-use pcalab::{Error, Mat, MatRef, Pca, Result};
+use pcalab::{Error, Mat, MatRef, Pca, Result, Source};
 use pcalab_linalg::dense::{fill, product};
 
 use super::parts::FoldParts;
@@ -25,13 +25,23 @@ impl Learner {
     /// Wiesel, Eldar and Hero (2010). That steadies it, but hides its small directions. So between 1.5 and
     /// 5 rows a column, cross-validation decides.
     pub fn discriminant(features: MatRef<'_, f64>, classes: &[usize]) -> Result<Self> {
-        let (rows, columns) = features.shape();
+        Self::discriminant_among(features, classes, features.ncols())
+    }
+
+    /// The same for rows of so many `columns`, whose `features` may be their coordinates within a span.
+    pub(super) fn discriminant_among(
+        features: MatRef<'_, f64>,
+        classes: &[usize],
+        columns: usize,
+    ) -> Result<Self> {
+        let rows = features.nrows();
         if classes.len() != rows {
             return Err(Error::invalid("the number of targets", classes.len(), rows));
         }
         let hits = |shrinks: bool| -> Result<usize> {
-            let learn =
-                |rows: MatRef<'_, f64>, classes: &[usize]| Self::pooled(rows, classes, shrinks);
+            let learn = |rows: MatRef<'_, f64>, classes: &[usize]| {
+                Self::pooled(rows, classes, columns, shrinks)
+            };
             let is_right = held_out_verdicts(features, classes, learn)?;
             Ok(is_right.iter().filter(|&&is_right| is_right).count())
         };
@@ -42,10 +52,15 @@ impl Learner {
         } else {
             hits(true)? >= hits(false)?
         };
-        Self::pooled(features, classes, shrinks)
+        Self::pooled(features, classes, columns, shrinks)
     }
 
-    fn pooled(features: MatRef<'_, f64>, classes: &[usize], shrinks: bool) -> Result<Self> {
+    fn pooled(
+        features: MatRef<'_, f64>,
+        classes: &[usize],
+        dimensions: usize,
+        shrinks: bool,
+    ) -> Result<Self> {
         let (rows, columns) = features.shape();
         let labels = Self::labels(features, classes)?;
         let places: Vec<usize> =
@@ -61,7 +76,7 @@ impl Learner {
             }
         }
         let within: Mat<f64> = fill(rows, columns, |i, j| features[(i, j)] - means[(j, places[i])]);
-        let weights = solve_covariance(&within, &means, shrinks)?;
+        let weights = solve_covariance(&within, &means, dimensions, shrinks)?;
         let intercept = |class: usize| {
             let share = sizes[class] / rows as f64;
             share.ln() - 0.5 * (weights.col(class).transpose() * means.col(class))
@@ -70,9 +85,15 @@ impl Learner {
     }
 }
 
-/// S⁻¹·`means`, for the covariance S of the centred rows `within`, which is shrunk if `shrinks`.
-fn solve_covariance(within: &Mat<f64>, means: &Mat<f64>, shrinks: bool) -> Result<Mat<f64>> {
-    let (rows, columns) = within.shape();
+/// S⁻¹·`means`, for the covariance S of the centred rows `within`, which is shrunk if `shrinks`. The rows
+/// lie in a space of so many `columns`.
+fn solve_covariance(
+    within: &Mat<f64>,
+    means: &Mat<f64>,
+    columns: usize,
+    shrinks: bool,
+) -> Result<Mat<f64>> {
+    let rows = within.nrows();
     let count = rows.min(columns).min(MOST_DIRECTIONS);
     let model = Pca::new().center(false).ddof(0).components(count).tolerance(1e-3).fit(within)?;
     let variances = model.explained_variance();
@@ -103,7 +124,10 @@ fn solve_covariance(within: &Mat<f64>, means: &Mat<f64>, shrinks: bool) -> Resul
 
 /// Whether linear discriminants, fitted to the other folds, get each row right.
 pub(crate) fn separable(features: &Mat<f64>, classes: &[usize]) -> Result<Vec<bool>> {
-    held_out_verdicts(features.as_ref(), classes, Learner::discriminant)
+    let learn = |rows: MatRef<'_, f64>, classes: &[usize]| {
+        Learner::discriminant_among(rows, classes, features.ncols())
+    };
+    held_out_verdicts(features.as_ref(), classes, learn)
 }
 
 /// Whether the learner that `learn` fits to the other folds gets each row right.
@@ -112,14 +136,12 @@ fn held_out_verdicts(
     classes: &[usize],
     learn: impl Fn(MatRef<'_, f64>, &[usize]) -> Result<Learner>,
 ) -> Result<Vec<bool>> {
-    let part =
-        |rows: &[usize]| Mat::from_fn(rows.len(), features.ncols(), |i, j| features[(rows[i], j)]);
     let mut is_right = vec![false; classes.len()];
-    for Fold { training, held_out } in Fold::stratified(classes, FOLDS, 0)? {
-        let parts =
-            FoldParts { training: part(&training), held_out: part(&held_out) }.standardized()?;
-        let learner = learn(parts.training.as_ref(), &picked(classes, &training))?;
-        for (&row, predicted) in held_out.iter().zip(learner.predict(parts.held_out.as_ref())) {
+    for fold in Fold::stratified(classes, FOLDS, 0)? {
+        let parts = FoldParts::standardized(Source::F64(features), &fold)?;
+        let learner = learn(parts.training.as_ref(), &picked(classes, &fold.training))?;
+        let predicted = learner.predict(parts.held_out.as_ref());
+        for (&row, predicted) in fold.held_out.iter().zip(predicted) {
             is_right[row] = predicted == classes[row];
         }
     }

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use pcalab::{Components, Error, Impute, MatRef, Model, Result, Source};
+use pcalab::{Components, Error, Impute, MatRef, Model, Result, Source, Sparse};
 use rayon::prelude::*;
 
 use super::folds::picked;
 use super::parts::FoldFeatures;
 use super::silhouette::Silhouette;
-use super::{Evaluation, Features, Fold, Learner, Pipeline, Score, Task};
+use super::{Evaluation, Features, Fold, Learner, Pipeline, Score, Task, span};
 
 /// The values of k that are tried, below the largest.
 const LADDER: [usize; 9] = [1, 2, 3, 5, 10, 20, 50, 100, 200];
@@ -23,8 +23,8 @@ const MOST_CLASSIFIED: usize = 50_000;
 const MOST_CLUSTERED: usize = 3000;
 /// The most clusters that are tried, unless their number is given.
 const MOST_CLUSTERS: usize = 10;
-/// The baselines take about five dense copies of the data in `f64`.
-const BYTES_A_CELL: f64 = 40.0;
+/// The baselines take about four dense copies of a learner's rows in `f64`, beside the fit's own copy.
+const BYTES_A_CELL: f64 = 32.0;
 
 impl Pipeline<'_> {
     /// The model of one `fold`. It is given a copy of the training rows, and nothing else.
@@ -78,7 +78,11 @@ impl Pipeline<'_> {
             Task::Classify(classes) => Fold::stratified(classes, folds, self.pca.seed)?,
             Task::Cluster(_) => Fold::stratified(&vec![0; rows], folds, self.pca.seed)?,
         };
-        self.check_memory(source)?;
+        let most_rows = match task {
+            Task::Classify(_) => MOST_CLASSIFIED,
+            Task::Cluster(_) => MOST_CLUSTERED,
+        };
+        self.check_memory(source, &folds[0].thinned(most_rows))?;
         // The first fold holds out the most rows.
         let fewest_rows = folds[0].training.len();
         let largest_k = self.largest_k(fewest_rows, columns);
@@ -87,11 +91,9 @@ impl Pipeline<'_> {
 
         for fold in &folds {
             let model = pipeline.fit_fold(source, fold)?;
-            let fold = match task {
-                Task::Classify(_) => fold.thinned(MOST_CLASSIFIED),
-                Task::Cluster(_) => fold.thinned(MOST_CLUSTERED),
-            };
-            let features = FoldFeatures::new(model, source, &fold)?;
+            let fold = fold.thinned(most_rows);
+            let classifies = matches!(task, Task::Classify(_));
+            let features = FoldFeatures::new(&model, source, &fold, classifies)?;
             if let Task::Cluster(None) = task {
                 let most = (fewest_rows / 2).clamp(2, MOST_CLUSTERS);
                 task =
@@ -106,9 +108,20 @@ impl Pipeline<'_> {
         Ok(Evaluation::new(scores, task, rows))
     }
 
-    fn check_memory(&self, source: Source<'_>) -> Result<()> {
+    /// Refuses a `source` of which a thinned `fold` would take too much memory.
+    fn check_memory(&self, source: Source<'_>, fold: &Fold) -> Result<()> {
         let (rows, columns) = source.shape();
-        let needed = BYTES_A_CELL * rows as f64 * columns as f64;
+        let learnt = fold.training.len() + fold.held_out.len();
+        let width = if span::is_wide(learnt, columns) { learnt } else { columns };
+        let copy = match source.density() {
+            Some(density) => Sparse::bytes(
+                (rows, columns),
+                density * rows as f64 * columns as f64,
+                source.precision(),
+            ),
+            None => size_of::<f64>() as f64 * rows as f64 * columns as f64,
+        };
+        let needed = copy + BYTES_A_CELL * learnt as f64 * width as f64;
         let limit = self.pca.memory.map_or(f64::INFINITY, |bytes| bytes as f64);
         if needed > limit {
             return Err(Error::Memory { backend: "evaluate", needed, limit });
@@ -182,12 +195,12 @@ impl Marker {
 
     /// The mark for the features that `score` is of.
     fn mark(&self, features: &FoldFeatures, score: &Score) -> Result<f64> {
-        let parts = features.get(score.features, score.k)?;
+        let parts = features.get(score.features, score.k);
         let rows = parts.training.as_ref();
         match self {
             Self::Accuracy { training, held_out } => {
                 let learner = if score.features == Features::Discriminants {
-                    Learner::discriminant(rows, training)?
+                    Learner::discriminant_among(rows, training, features.dimensions)?
                 } else {
                     Learner::fit(rows, Task::Classify(training))?
                 };

@@ -1,9 +1,11 @@
 //! How faithful an embedding is, by measures that need no axes and so suit any method.
 
-use pcalab::{Error, Mat, MatRef, Result, Source};
-use pcalab_linalg::dense::center_columns;
-use pcalab_linalg::pairwise::sum_of_differences;
+use pcalab::{Error, Mat, MatRef, Precision, Result, Source, Stored};
+use pcalab_linalg::dense::{center_columns, fill};
+use pcalab_linalg::pairwise::squared_distances;
 use pcalab_linalg::random::Random;
+use pcalab_linalg::{ColumnTransform, Shifted, power_of_two_near};
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{picked, separable};
@@ -23,20 +25,23 @@ pub struct Fidelity {
     pub accuracy: Option<f64>,
 }
 
-/// The distances among some `rows`, in units of the largest entry.
+/// The distances among some `rows`, in a unit that keeps their squares in range.
 fn distances(source: Source<'_>, rows: &[usize]) -> Result<Mat<f64>> {
-    let mut points = Mat::from_fn(rows.len(), source.shape().1, |i, j| source.get(rows[i], j));
-    if !points.is_all_finite() {
-        return Err(Error::invalid(
-            "an entry of the embedding or the data",
-            "NaN or infinite",
-            "a number",
-        ));
+    let picked = (rows.len() < source.shape().0).then(|| source.pick(rows));
+    let source = picked.as_ref().map_or(source, Stored::source);
+    let (count, columns) = source.shape();
+    // Distances are the same from any origin, and one among dense rows keeps their digits.
+    let origin = |j: usize| if source.density().is_some() { 0.0 } else { source.get(0, j) };
+    let mut transform =
+        ColumnTransform::new((0..columns).map(origin).collect(), vec![1.0; columns]);
+    let sums = Shifted::new(source, &transform, Precision::F64).column_sums().magnitudes;
+    if !sums.iter().all(|sum| sum.is_finite()) {
+        let name = "an entry of the embedding or the data";
+        return Err(Error::invalid(name, "NaN or infinite", "a number"));
     }
-    center_columns(points.as_mut());
-    let points = &points / points.norm_max().max(f64::MIN_POSITIVE);
-    let squares = sum_of_differences(points.transpose(), points.transpose(), |x| x * x);
-    Ok(Mat::from_fn(rows.len(), rows.len(), |i, j| squares[(i, j)].sqrt()))
+    transform.scale.fill(power_of_two_near(sums.into_iter().fold(0.0, f64::max)).recip());
+    let squares = squared_distances(source, &transform);
+    Ok(fill(count, count, |i, j| squares[(i, j)].sqrt()))
 }
 
 /// The other rows, nearest first.
@@ -77,16 +82,15 @@ impl Fidelity {
 /// Each of a row's neighbours in the embedding is charged by how far down it is in the real order.
 fn trustworthiness(embedded: MatRef<'_, f64>, real: MatRef<'_, f64>) -> f64 {
     let count = real.nrows();
-    let mut charge = 0;
-    for row in 0..count {
+    let charge_of = |row: usize| -> usize {
         let mut real_ranks = vec![0; count];
         for (place, other) in by_distance(real, row).into_iter().enumerate() {
             real_ranks[other] = place + 1;
         }
-        for &neighbour in &by_distance(embedded, row)[..NEIGHBOURS] {
-            charge += real_ranks[neighbour].saturating_sub(NEIGHBOURS);
-        }
-    }
+        let neighbours = &by_distance(embedded, row)[..NEIGHBOURS];
+        neighbours.iter().map(|&neighbour| real_ranks[neighbour].saturating_sub(NEIGHBOURS)).sum()
+    };
+    let charge: usize = (0..count).into_par_iter().map(charge_of).sum();
     1.0 - 2.0 * charge as f64 / (count * NEIGHBOURS * (2 * count - 3 * NEIGHBOURS - 1)) as f64
 }
 

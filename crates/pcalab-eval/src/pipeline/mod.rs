@@ -24,6 +24,7 @@ mod learner;
 mod parts;
 mod score;
 mod silhouette;
+mod span;
 mod verdict;
 
 pub(crate) use discriminant::separable;
@@ -33,6 +34,7 @@ pub use folds::{Classes, Fold};
 pub use learner::Learner;
 pub(crate) use parts::encoded;
 use pcalab::{Backend, Error, Mat, Model, Pca, Result, Source, Stored};
+use pcalab_linalg::statistics::middle;
 pub use score::{Features, Score};
 pub use verdict::Evaluation;
 
@@ -93,20 +95,22 @@ fn features(model: &Model, rows: Source<'_>) -> Result<Mat<f64>> {
     // A learner must answer even for an empty row, which has no scores until it is filled.
     let filled = model.encoder().fill(rows)?;
     let scores: Mat<f64> = model.transform_source(filled.as_ref().map_or(rows, Stored::source))?;
-    if model.whitening().is_some() {
-        return Ok(scores);
+    Ok(scores / score_unit(model))
+}
+
+/// What the scores are divided by to that end.
+fn score_unit(model: &Model) -> f64 {
+    match model.kernel_map() {
+        _ if model.whitening().is_some() => 1.0,
+        Some(_) if model.rank() > 0 => model.explained_variance()[0].sqrt(),
+        None if model.scale().is_none() => typical_deviation(model),
+        _ => 1.0,
     }
-    if model.kernel_map().is_some() {
-        let largest = model.explained_variance()[0];
-        return Ok(if model.rank() > 0 { scores / largest.sqrt() } else { scores });
-    }
-    Ok(if model.scale().is_some() { scores } else { scores / typical_deviation(model) })
 }
 
 /// The median of the standard deviations of the columns that vary.
 fn typical_deviation(model: &Model) -> f64 {
     let mut deviations: Vec<f64> =
         model.deviations().iter().copied().filter(|&deviation| deviation > 0.0).collect();
-    deviations.sort_by(f64::total_cmp);
-    if deviations.is_empty() { 1.0 } else { crate::results::median(&deviations) }
+    if deviations.is_empty() { 1.0 } else { middle(&mut deviations) }
 }

@@ -3,6 +3,7 @@
 use maud::{Markup, html};
 use pcalab::faer::RowRef;
 use pcalab::{Family, Mat, MatRef, Model, text};
+use pcalab_linalg::statistics::largest;
 
 use super::FitReport;
 use crate::Align::{Left, Right};
@@ -11,14 +12,6 @@ use crate::figure::{Colour, Style};
 
 /// The most columns and components in the heat map.
 const MOST: (usize, usize) = (30, 8);
-
-/// The indices of the `count` largest `sizes`, largest first.
-pub(super) fn largest(sizes: &[f64], count: usize) -> Vec<usize> {
-    let mut order: Vec<usize> = (0..sizes.len()).filter(|&i| sizes[i] > 0.0).collect();
-    order.sort_by(|&a, &b| sizes[b].total_cmp(&sizes[a]));
-    order.truncate(count);
-    order
-}
 
 /// The `count` entries of largest magnitude, by name.
 pub fn largest_weights(weights: RowRef<'_, f64>, names: &[String], count: usize) -> String {

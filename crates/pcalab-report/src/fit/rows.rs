@@ -5,8 +5,8 @@ use std::io;
 
 use maud::{Markup, html};
 use pcalab::text;
+use pcalab_linalg::statistics::largest;
 
-use super::loadings::largest;
 use super::{FitReport, SampledRow, figure};
 use crate::Align::{Left, Right};
 use crate::TextTable;

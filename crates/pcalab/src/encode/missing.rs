@@ -10,6 +10,8 @@ use crate::{Error, Result, Samples, Source, Stored, Stream};
 
 /// With fewer cells than this for each of its k loadings, a column's loadings fit the noise.
 const CELLS_FOR_A_LOADING: usize = 5;
+/// The columns that are summed together, which suits either order in memory.
+const STRIP: usize = 16;
 
 /// What was done about missing values and weights as the training file was read, so that other files can be read alike.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -68,9 +70,11 @@ fn add_block(sums: &mut [ColumnSum], block: Samples<'_>) -> Result<()> {
     check_width(block.rows, sums.len(), "in every block")?;
     block.check_weights()?;
     check_no_infinity(block.rows)?;
-    sums.par_iter_mut().enumerate().for_each(|(column, sum)| {
+    sums.par_chunks_mut(STRIP).enumerate().for_each(|(index, sums)| {
         for row in 0..block.rows.shape().0 {
-            sum.add(block.rows.get(row, column), block.weight(row));
+            for (sum, column) in sums.iter_mut().zip(index * STRIP..) {
+                sum.add(block.rows.get(row, column), block.weight(row));
+            }
         }
     });
     Ok(())

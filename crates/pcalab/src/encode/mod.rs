@@ -7,7 +7,7 @@ mod scaling;
 pub use categories::Categorical;
 pub(crate) use missing::Observed;
 pub use missing::{Gaps, filled_with};
-use pcalab_linalg::{ColumnTransform, Shifted};
+use pcalab_linalg::{ColumnTransform, Shifted, dense};
 pub use scaling::Preprocessing;
 pub(crate) use scaling::{Scaling, indicator_scale};
 
@@ -208,7 +208,7 @@ impl Encoder {
     /// Checks the width of `rows`, and tells whether they have missing values that it can fill.
     pub(crate) fn has_gaps_to_fill(&self, rows: Source<'_>) -> Result<bool> {
         check_width(rows, self.n_features(), "for this model")?;
-        if !self.fills_gaps() || check_finite(rows).is_ok() {
+        if !self.fills_gaps() || !rows.has_gaps() {
             return Ok(false);
         }
         check_no_infinity(rows)?;
@@ -232,7 +232,18 @@ impl Encoder {
         let rows = filled.as_ref().map_or(rows, Stored::source);
         check_finite(rows)?;
         let transform = self.column_transform(Precision::F64);
-        let encoded = Shifted::new(rows, &transform, Precision::F64);
-        Ok(Stored::from_fn(Precision::F64, rows.shape(), |i, j| encoded.get(i, j)))
+        let Source::Sparse(matrix) = rows else {
+            let encoded = Shifted::new(rows, &transform, Precision::F64);
+            return Ok(Stored::from_fn(Precision::F64, rows.shape(), |i, j| encoded.get(i, j)));
+        };
+        let (count, columns) = rows.shape();
+        let entry = |j: usize, cell: f64| (cell - transform.shift[j]) * transform.scale[j];
+        let mut encoded = dense::fill(count, columns, |_, j| entry(j, 0.0));
+        for i in 0..count {
+            for (j, cell) in matrix.row(i) {
+                encoded[(i, j)] = entry(j, cell);
+            }
+        }
+        Ok(Stored::F64(encoded))
     }
 }

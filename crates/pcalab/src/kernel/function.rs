@@ -2,18 +2,25 @@
 
 use std::ops::Range;
 
+use pcalab_linalg::ColumnTransform;
 use pcalab_linalg::dense::{fill, product};
-use pcalab_linalg::pairwise::{decay, sum_of_differences};
+use pcalab_linalg::pairwise::{decay, squared_distances, sum_of_differences};
 use pcalab_linalg::random::Random;
+use pcalab_linalg::statistics::{median, typical_size};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Graph;
 use crate::setting::set_by_name;
-use crate::{Data, Error, Mat, MatRef, Result, Setting, Source};
-use pcalab_linalg::statistics::{median, typical_size};
+use crate::{Data, Error, Mat, MatRef, Result, Setting, Source, Stored};
 
 /// The rows from which medians are taken. They are the same rows whatever the seed.
 const SAMPLE: usize = 500;
+/// A shift need only be near the middle, so its medians take about this many cells, in at least so many rows.
+const SAMPLED_CELLS: usize = 1 << 22;
+const SMALLEST_SAMPLE: usize = 63;
+/// The largest γ‖x‖² for which an RBF value is found from inner products.
+const LARGEST_EXPONENT: f64 = 100.0;
 
 /// The form of k(x, y).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -157,16 +164,13 @@ impl Kernel {
         };
         // Where a shift changes nothing, it keeps data far from the origin from cancelling. Distances
         // take a median, since one wild cell would put the mean far from all the others.
-        let sample = Random::new(0).subset(source.shape().0, SAMPLE);
-        let shift = |j: usize| match kind {
-            _ if preprocessing.standardize => moments.mean[j],
-            Kind::Linear => moments.mean[j],
-            Kind::Rbf | Kind::Laplacian => {
-                median(&mut sample.iter().map(|&i| source.get(i, j)).collect::<Vec<_>>())
-            }
-            _ => 0.0,
+        let (rows, columns) = source.shape();
+        let shift = match kind {
+            _ if preprocessing.standardize => moments.mean.clone(),
+            Kind::Linear => moments.mean.clone(),
+            Kind::Rbf | Kind::Laplacian => medians(source),
+            _ => vec![0.0; columns],
         };
-        let shift = (0..source.shape().1).map(shift).collect();
         let mut kernel = Self {
             kind,
             gamma: 0.0,
@@ -176,12 +180,20 @@ impl Kernel {
             shift,
             scale: moments.deviation.iter().map(weight).collect(),
         };
+        let sample = Random::new(0).subset(rows, SAMPLE);
         kernel.gamma = gamma.unwrap_or_else(|| match kind {
-            Kind::Rbf => 0.5 / median_distance(kernel.points(source, &sample).as_ref(), |x| x * x),
-            Kind::Laplacian => {
-                median_distance(kernel.points(source, &sample).as_ref(), f64::abs).recip()
+            Kind::Rbf => {
+                let picked = (sample.len() < rows).then(|| source.pick(&sample));
+                let transform = ColumnTransform::new(kernel.shift.clone(), kernel.scale.clone());
+                let sample = picked.as_ref().map_or(source, Stored::source);
+                0.5 / typical_distance(&squared_distances(sample, &transform))
             }
-            _ => (source.shape().1 as f64).recip(),
+            Kind::Laplacian => {
+                let points = kernel.points(source, &sample);
+                typical_distance(&sum_of_differences(points.as_ref(), points.as_ref(), f64::abs))
+                    .recip()
+            }
+            _ => (columns as f64).recip(),
         });
         if kind == Kind::Isomap {
             kernel.graph = Some(Box::new(Graph::new(
@@ -241,7 +253,7 @@ impl Kernel {
                 // ‖x‖² + ‖y‖² − 2x·y is quick, but errs by ε·γ‖x‖² in the exponent.
                 let down = exponents(anchors);
                 let across = exponents(points);
-                if down.iter().chain(&across).all(|&exponent| exponent > -100.0) {
+                if down.iter().chain(&across).all(|&exponent| exponent > -LARGEST_EXPONENT) {
                     let mut values = product(anchors.transpose(), points);
                     decay(&mut values, 2.0 * gamma, &down, &across);
                     return values;
@@ -265,6 +277,11 @@ impl Kernel {
             _ => {}
         }
         values
+    }
+
+    /// Whether RBF values between these `points` can be had from their inner products.
+    pub(super) fn is_near_origin(&self, points: MatRef<'_, f64>) -> bool {
+        points.col_iter().all(|point| self.gamma * point.squared_norm_l2() < LARGEST_EXPONENT)
     }
 
     /// k(x, x) for each of `points`, which for a precomputed kernel must be all the training rows.
@@ -304,12 +321,23 @@ impl std::fmt::Display for Kernel {
     }
 }
 
-/// The typical distance between two of `points`, as a sum of `term` over their differences.
-pub(super) fn median_distance(points: MatRef<'_, f64>, term: impl Fn(f64) -> f64) -> f64 {
-    let distances = sum_of_differences(points, points, term);
-    typical_size(
-        (0..points.ncols()).flat_map(|j| distances.col_as_slice(j)[..j].to_vec()).collect(),
-    )
+/// The typical one among the `distances` between each two of some points.
+pub(super) fn typical_distance(distances: &Mat<f64>) -> f64 {
+    let above_diagonal = |j: usize| distances.col_as_slice(j)[..j].iter().copied();
+    typical_size((0..distances.ncols()).flat_map(above_diagonal).collect())
+}
+
+/// The median of each column over a sample of the rows, which is smaller if they are very wide.
+fn medians(source: Source<'_>) -> Vec<f64> {
+    let (rows, columns) = source.shape();
+    let size = (SAMPLED_CELLS / columns).clamp(SMALLEST_SAMPLE, SAMPLE);
+    let sample = Random::new(0).subset(rows, size);
+    let of_column = |cells: &mut Vec<f64>, j: usize| {
+        cells.clear();
+        cells.extend(sample.iter().map(|&i| source.get(i, j)));
+        median(cells)
+    };
+    (0..columns).into_par_iter().with_min_len(64).map_init(Vec::new, of_column).collect()
 }
 
 fn check_precomputed(source: Source<'_>, standardize: bool) -> Result<()> {

@@ -1,5 +1,7 @@
 //! From rows to scores, through a kernel.
 
+use std::sync::Arc;
+
 use pcalab_linalg::dense::{add_product, product};
 use pcalab_linalg::random::Random;
 use rayon::prelude::*;
@@ -57,15 +59,15 @@ pub struct KernelMap {
     /// If the kernel was approximated, how far any variance may fall short of the true one.
     pub error_bound: Option<f64>,
     #[serde(with = "columns")]
-    pub(super) anchors: Mat<f64>,
+    pub(super) anchors: Arc<Mat<f64>>,
     means: Vec<f64>,
     pub(super) origin: Vec<f64>,
     /// m × k.
     #[serde(with = "columns")]
     pub(crate) coefficients: Mat<f64>,
-    /// d × s: some training rows, as points.
+    /// d × s: some training rows, as points. They are often the anchors themselves.
     #[serde(with = "columns")]
-    pub(super) examples: Mat<f64>,
+    pub(super) examples: Arc<Mat<f64>>,
     /// k × s: their scores.
     #[serde(with = "columns")]
     pub(super) example_scores: Mat<f64>,
@@ -95,16 +97,24 @@ impl Embedding {
         let picks = Random::new(0).subset(self.rows.len(), wanted);
         let rows: Vec<usize> = picks.iter().map(|&pick| self.rows[pick]).collect();
         let unless_empty = |matrix: Mat<f64>| if matrix.ncols() == 0 { Mat::new() } else { matrix };
+        let is_tabulated = self.kernel.kind.is_tabulated();
+        let anchors = Arc::new(if is_tabulated { Mat::new() } else { self.anchors });
+        let is_exact = self.error_bound.is_none() && anchors.ncols() == source.shape().0;
+        let examples = if is_exact && rows.len() == anchors.ncols() {
+            Arc::clone(&anchors)
+        } else {
+            Arc::new(unless_empty(self.kernel.coordinates(source, &rows)))
+        };
         KernelMap {
             negative_eigenvalue: self.negative,
             error_bound: self.error_bound.map(|bound| bound / divisor),
-            examples: unless_empty(self.kernel.coordinates(source, &rows)),
+            examples,
             example_scores: unless_empty(Mat::from_fn(
                 self.coefficients.ncols(),
                 picks.len(),
                 |j, i| self.scores[(picks[i], j)],
             )),
-            anchors: if self.kernel.kind.is_tabulated() { Mat::new() } else { self.anchors },
+            anchors,
             kernel: self.kernel,
             means: self.means,
             origin: self.origin,
@@ -190,7 +200,7 @@ impl KernelMap {
                 .points(source, &(index * TILE..).take(scores.nrows()).collect::<Vec<_>>());
             for range in tiles(self.anchor_count()) {
                 let values =
-                    self.kernel.values(self.anchors.as_ref(), range.clone(), points.as_ref());
+                    self.kernel.values((*self.anchors).as_ref(), range.clone(), points.as_ref());
                 add_product(
                     scores.as_mut(),
                     1.0,

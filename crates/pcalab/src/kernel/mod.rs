@@ -11,6 +11,7 @@ mod matrix;
 pub(crate) mod nystrom;
 mod preimage;
 mod regression;
+mod ridge;
 
 pub use function::{Kernel, KernelOptions, Kind};
 pub use geodesic::Graph;

@@ -2,6 +2,7 @@
 
 use pcalab_linalg::dense::product;
 use pcalab_linalg::{ColumnTransform, Shifted};
+use rayon::prelude::*;
 
 use super::Model;
 use super::basis::Projection;
@@ -15,6 +16,8 @@ use crate::{
 
 /// Up to this many rows, packing the axes for the kernels would take longer than the product.
 const FEW_ROWS: usize = 4;
+/// The columns of a wide result that are written together, so that their weights stay in cache.
+const STRIP: usize = 2048;
 
 impl Model {
     /// The m × k scores of m × d `rows`, or under ZCA m × d. A model that was fitted with gaps
@@ -72,7 +75,7 @@ impl Model {
         };
         let unrotated =
             written_by(rows, self.n_components(), |out| self.score_unrotated(rows, out))?;
-        multiply(Source::F64(unrotated.as_ref()), rotation, &[], scores)
+        multiply(Source::F64(unrotated.as_ref()), |i, j| rotation[(i, j)], &[], scores)
     }
 
     fn score_unrotated<T: Real>(&self, rows: Source<'_>, scores: MatMut<'_, T>) -> Result<()> {
@@ -227,7 +230,7 @@ impl Model {
         let count = self.n_components();
         let rotated_back = match self.rotation() {
             Some(rotation) => Some(written_by(scores, count, |out| {
-                multiply(scores, rotation.transpose(), &[], out)
+                multiply(scores, |i, j| rotation[(j, i)], &[], out)
             })?),
             None => None,
         };
@@ -240,10 +243,9 @@ impl Model {
             return store(scores, out, |i, j| rows[(i, j)]);
         }
         let axes = self.axes()?;
-        let weights = Mat::from_fn(count, self.n_features(), |j, i| {
-            self.score_unit(j) * axes[(i, j)] * self.encoder.unit(i)
-        });
-        multiply(scores, weights.as_ref(), self.mean(), out)
+        let units: Vec<f64> = (0..count).map(|j| self.score_unit(j)).collect();
+        let weight = |j: usize, i: usize| units[j] * axes[(i, j)] * self.encoder.unit(i);
+        multiply(scores, weight, self.mean(), out)
     }
 
     /// The same kernel model, which finds pre-images as scikit-learn does: by ridge regression of its
@@ -302,15 +304,27 @@ fn written_by<T: Real>(
     Ok(result)
 }
 
-/// Writes `rows` times `weights`, plus `intercept`, into `out`.
+/// Writes `rows` times the matrix of each `weight`, plus any `intercept`, into `out`.
 fn multiply<T: Real>(
     rows: Source<'_>,
-    weights: MatRef<'_, f64>,
+    weight: impl Fn(usize, usize) -> f64 + Sync,
     intercept: &[f64],
     out: MatMut<'_, T>,
 ) -> Result<()> {
-    let unchanged = ColumnTransform::identity(weights.nrows());
-    multiply_view(Shifted::new(rows, &unchanged, Precision::F64), rows, weights, intercept, out)
+    let unchanged = ColumnTransform::identity(rows.shape().1);
+    let view = Shifted::new(rows, &unchanged, Precision::F64);
+    let write_strip = |(index, out): (usize, MatMut<'_, T>)| {
+        let first = index * STRIP;
+        let weights = Mat::from_fn(rows.shape().1, out.ncols(), |i, j| weight(i, first + j));
+        let intercept = intercept.get(first..first + out.ncols()).unwrap_or_default();
+        multiply_view(view, rows, weights.as_ref(), intercept, out)
+    };
+    if out.ncols() <= STRIP {
+        return write_strip((0, out));
+    }
+    let strips: Vec<Result<()>> =
+        out.par_col_chunks_mut(STRIP).enumerate().map(write_strip).collect();
+    strips.into_iter().collect()
 }
 
 /// [`multiply`] for a centred and scaled `view` of `rows`.

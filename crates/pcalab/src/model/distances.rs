@@ -50,8 +50,13 @@ impl Model {
         if self.encoder.has_gaps_to_fill(rows)? {
             return self.distances_with_gaps(rows, variance);
         }
-        check_finite(rows)?;
-        Ok(self.distances_from(self.axes()?, rows, &[]))
+        let distances = self.distances_from(self.axes()?, rows, &[]);
+        // A NaN or an infinity reaches the distances of its row, even through a zero weight.
+        let suspects = (0..distances.len()).filter(|&row| distances[row].orthogonal.is_infinite());
+        for row in suspects {
+            check_finite(rows.rows(row..row + 1)).map_err(|error| error.after_rows(row))?;
+        }
+        Ok(distances)
     }
 
     /// Its ellipsoid, given its `axes`. Those with no variance count as orthogonal.

@@ -2,13 +2,23 @@
 
 use pcalab_linalg::dense::fill;
 use pcalab_linalg::statistics::{chi_squared_to_normal, normal_to_chi_squared};
+use rayon::prelude::*;
 
 use super::Model;
 use super::limits::{HeldOut, held_out};
-use crate::outliers::Distance;
+use crate::outliers::{Distance, picked};
 use crate::ppca::LatentModel;
 use crate::rows::check_finite;
 use crate::{AsMatrix, FloatOf, Mat, MatMut, Precision, Real, Result, Source, Stored};
+
+/// Rows that had gaps.
+pub(super) struct FilledRows {
+    rows: Stored,
+    /// Those of the rows as they were filled.
+    pub distances: Vec<Distance>,
+    /// How many each had.
+    pub gaps: Vec<usize>,
+}
 
 impl Model {
     /// `rows` with each NaN filled as the training data's were: with a mean, or by probabilistic PCA.
@@ -34,25 +44,38 @@ impl Model {
         rows: Source<'_>,
         variance: Option<f64>,
     ) -> Result<Vec<Distance>> {
-        let filled = self.filled_from_axes(rows)?;
-        let distances = self.distances_from(self.axes()?, filled.source(), &[]);
+        let filled = self.filled_rows(rows)?;
         Ok(self.as_if_whole(
-            &distances,
-            &gap_counts(rows),
+            &filled.distances,
+            &filled.gaps,
             variance.unwrap_or(self.variance_outside()),
         ))
     }
 
-    /// The [held-out](held_out) distances of fitted `rows` that have gaps, and that variance.
-    pub(super) fn held_out_with_gaps(&self, rows: Source<'_>) -> Result<(HeldOut, f64)> {
+    /// `rows` filled from the model's own axes, and measured.
+    pub(super) fn filled_rows(&self, rows: Source<'_>) -> Result<FilledRows> {
         let filled = self.filled_from_axes(rows)?;
-        let distances = self.distances_from(self.axes()?, filled.source(), &[]);
+        let mut distances = self.distances_from(self.axes()?, filled.source(), &[]);
         let gaps = gap_counts(rows);
+        for (distance, &gaps) in distances.iter_mut().zip(&gaps) {
+            if gaps == self.n_features() {
+                *distance = Distance::MISSING;
+            }
+        }
+        Ok(FilledRows { rows: filled, distances, gaps })
+    }
+
+    /// The [held-out](held_out) distances of a `sample` of fitted rows that had gaps, and that variance.
+    pub(super) fn held_out_with_gaps(
+        &self,
+        filled: &FilledRows,
+        sample: &[usize],
+    ) -> Result<(HeldOut, f64)> {
+        let gaps = picked(&filled.gaps, sample);
         let whole = self.n_features() - self.rank();
         let spare: usize = gaps.iter().map(|&gaps| whole.saturating_sub(gaps).max(1)).sum();
         let observed = spare as f64 / (gaps.len() * whole.max(1)) as f64;
-        let all: Vec<usize> = (0..gaps.len()).collect();
-        let held = held_out(self, filled.source(), &distances, &all, observed)?;
+        let held = held_out(self, filled.rows.source(), &filled.distances, sample, observed)?;
         let stretched = |(row, &gaps): (&Distance, &usize)| {
             let stretch = (gaps < whole).then(|| (whole as f64 / (whole - gaps) as f64).sqrt())?;
             Some(Distance { orthogonal: row.orthogonal * stretch, ..*row })
@@ -93,12 +116,15 @@ impl Model {
     /// Filled from the model itself, a gap adds nothing to its row's residual, which is then χ² on fewer
     /// degrees of freedom. It is moved to the same quantile of the χ² for a whole row, by way of their cube
     /// roots, which are nearly normal. So one limit serves every row.
-    fn as_if_whole(&self, distances: &[Distance], gaps: &[usize], variance: f64) -> Vec<Distance> {
+    pub(super) fn as_if_whole(
+        &self,
+        distances: &[Distance],
+        gaps: &[usize],
+        variance: f64,
+    ) -> Vec<Distance> {
         let whole = (self.n_features() - self.rank()) as f64;
         let adjust = |(row, &gaps): (&Distance, &usize)| {
-            if gaps == self.n_features() {
-                return Distance::MISSING;
-            } else if gaps == 0 || variance == 0.0 || row.orthogonal.is_infinite() {
+            if row.is_missing() || gaps == 0 || variance == 0.0 || row.orthogonal.is_infinite() {
                 return *row;
             }
             let own = whole - gaps as f64;
@@ -117,7 +143,8 @@ impl Model {
 /// How many cells of each row are missing.
 fn gap_counts(rows: Source<'_>) -> Vec<usize> {
     let (count, columns) = rows.shape();
-    (0..count).map(|i| (0..columns).filter(|&j| rows.get(i, j).is_nan()).count()).collect()
+    let gaps = |i: usize| (0..columns).filter(|&j| rows.get(i, j).is_nan()).count();
+    (0..count).into_par_iter().map(gaps).collect()
 }
 
 /// The rows whose cells are all missing.

@@ -215,18 +215,29 @@ impl Model {
 }
 
 fn parse(bytes: &[u8]) -> Result<Model, String> {
-    let header: Envelope<de::IgnoredAny> = serde_json::from_slice(bytes).map_err(damaged)?;
-    if header.format != FORMAT {
-        return Err(damaged(format!("its format is `{}`", header.format)));
+    match serde_json::from_slice::<Envelope<Model>>(bytes) {
+        Ok(file) => file.check().map(|()| file.model),
+        Err(fault) => {
+            // Another format or version would explain the fault.
+            serde_json::from_slice::<Envelope<de::IgnoredAny>>(bytes).map_err(damaged)?.check()?;
+            Err(damaged(fault))
+        }
     }
-    if header.version != VERSION {
-        return Err(format!(
-            "it has format version {}, and this pcalab reads version {VERSION}; upgrade pcalab",
-            header.version
-        ));
+}
+
+impl<M> Envelope<M> {
+    fn check(&self) -> Result<(), String> {
+        if self.format != FORMAT {
+            return Err(damaged(format!("its format is `{}`", self.format)));
+        }
+        if self.version != VERSION {
+            return Err(format!(
+                "it has format version {}, and this pcalab reads version {VERSION}; upgrade pcalab",
+                self.version
+            ));
+        }
+        Ok(())
     }
-    let file: Envelope<Model> = serde_json::from_slice(bytes).map_err(damaged)?;
-    Ok(file.model)
 }
 
 fn damaged(fault: impl std::fmt::Display) -> String {

@@ -1,9 +1,10 @@
 //! The two distances of a row from a model.
 
 use pcalab_linalg::dense::{add_product, product};
-use pcalab_linalg::{ColumnTransform, Shifted};
+use pcalab_linalg::{ColumnTransform, Shifted, power_of_two_near};
 use rayon::prelude::*;
 
+use super::remainder::Remainders;
 use crate::{Mat, MatRef, Precision, Source, SparseRef};
 
 /// The cells that a thread holds at a time.
@@ -42,7 +43,7 @@ pub(crate) struct Ellipsoid<'a> {
 }
 
 impl Ellipsoid<'_> {
-    /// The distances of finite `rows`.
+    /// The distances of `rows`. One that is not finite is infinitely far from the span.
     pub fn distances(&self, rows: Source<'_>) -> Vec<Distance> {
         if let Source::Sparse(matrix) = rows {
             return self.sparse_distances(matrix);
@@ -84,19 +85,39 @@ impl Ellipsoid<'_> {
             Shifted::new(Source::Sparse(matrix), &transform, Precision::F64).times(self.axes);
         let square = |column: usize, cell: f64| self.entry(column, cell).powi(2);
         let of_zeros: f64 = (0..columns).map(|j| square(j, 0.0)).sum();
-        let distance = |i: usize| {
+        let unless_cancelled = |i: usize| {
             let change: f64 = matrix.row(i).map(|(j, cell)| square(j, cell) - square(j, 0.0)).sum();
             let outside = of_zeros + change - scores.row(i).squared_norm_l2();
-            if outside > CANCELLATION * (of_zeros + change.abs()) {
-                return self.distance(scores.row(i).iter(), outside.sqrt());
-            }
-            let mut point = Mat::from_fn(columns, 1, |j, _| self.entry(j, 0.0));
-            for (j, cell) in matrix.row(i) {
-                point[(j, 0)] = self.entry(j, cell);
-            }
-            self.measure(point)[0]
+            (outside > CANCELLATION * (of_zeros + change.abs())).then(|| outside.sqrt())
         };
-        (0..count).into_par_iter().map(distance).collect()
+        let lengths: Vec<Option<f64>> = (0..count).into_par_iter().map(unless_cancelled).collect();
+
+        // To set up the remainders takes about as long as k dense rows.
+        let cancelled = lengths.iter().filter(|length| length.is_none()).count();
+        let factor = power_of_two_near(self.deviations.first().copied().unwrap_or(0.0)).recip();
+        let remainders = (cancelled > self.axes.ncols()).then(|| {
+            Remainders::new((0..columns).map(|j| self.entry(j, 0.0) * factor).collect(), self.axes)
+        });
+        let remainder = |i: usize| {
+            let scores: Vec<f64> = scores.row(i).iter().map(|score| score * factor).collect();
+            let entries = matrix.row(i).map(|(j, cell)| (j, self.entry(j, cell) * factor));
+            Some(remainders.as_ref()?.length(&scores, entries) / factor)
+                .filter(|length| length.is_finite())
+        };
+        let distance = |(i, length): (usize, Option<f64>)| match length.or_else(|| remainder(i)) {
+            Some(length) => self.distance(scores.row(i).iter(), length),
+            None => self.measure(self.dense_point(matrix.row(i)))[0],
+        };
+        lengths.into_par_iter().enumerate().map(distance).collect()
+    }
+
+    /// The row that stores these `entries`, centred and weighted, as a column.
+    fn dense_point(&self, entries: impl Iterator<Item = (usize, f64)>) -> Mat<f64> {
+        let mut point = Mat::from_fn(self.center.len(), 1, |j, _| self.entry(j, 0.0));
+        for (j, cell) in entries {
+            point[(j, 0)] = self.entry(j, cell);
+        }
+        point
     }
 
     fn distance<'s>(&self, scores: impl Iterator<Item = &'s f64>, orthogonal: f64) -> Distance {

@@ -2,6 +2,7 @@
 
 mod control_limits;
 mod distance;
+mod remainder;
 
 pub use control_limits::ControlLimits;
 pub use distance::Distance;

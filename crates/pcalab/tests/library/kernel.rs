@@ -251,3 +251,19 @@ fn what_cannot_be_done_is_refused() {
         assert!(outcome.unwrap_err().to_string().contains(message), "{message}");
     }
 }
+
+#[test]
+fn constant_columns_that_make_the_rows_wide_change_no_pre_image() {
+    let narrow = planted((30, 6), 2, 0.3);
+    let wide = Mat::from_fn(30, 400, |i, j| if j < 6 { narrow[(i, j)] } else { 2.0 });
+    let [plain, quick] = [&narrow, &wide].map(|data| {
+        let model = Pca::new().components(5).fit_with(&ExactKernel::default(), data).unwrap();
+        let back = model.inverse_transform(&model.transform(data).unwrap()).unwrap();
+        [back, model.denoise(data).unwrap()]
+    });
+    for (plain, quick) in plain.iter().zip(&quick) {
+        // A search stops once its step is under 1e-7 of the kernel's width.
+        assert!((quick.subcols(0, 6) - plain).norm_l2() <= 1e-6 * plain.norm_l2());
+        assert_eq!(quick.subcols(6, 394), wide.subcols(6, 394));
+    }
+}

@@ -278,3 +278,25 @@ fn rare_ones_among_zeros_do_not_collapse_the_limits() {
     // Of the rows, 18% have a one somewhere. Those are usual, so most of them must pass.
     assert!(flagged < 180, "{flagged}");
 }
+
+#[test]
+fn sparse_rows_near_the_span_keep_their_small_residuals() {
+    // Each row is a multiple of one of three patterns, with one small entry beside it.
+    for (size, noise) in [(1.0, 1e-7), (1e-140, 1e-7), (1e140, 1e-11), (1.0, 0.0)] {
+        let mut random = Random::new(7);
+        let lengths = random.matrix(60, 1);
+        let dense = Mat::from_fn(60, 700, |i, j| match j {
+            _ if j / 10 == i % 3 => size * lengths[(i, 0)] * (1 + j) as f64,
+            _ if j == 600 + i => size * noise,
+            _ => 0.0,
+        });
+        let model = Pca::new().components(3).fit(&dense).unwrap();
+        let sparse = super::sparse::sparse(&dense);
+        let found = model.distances_source(Source::Sparse(sparse.view())).unwrap();
+        for (i, (a, b)) in found.iter().zip(model.distances(&dense).unwrap()).enumerate() {
+            let length = dense.row(i).norm_l2() + model.total_variance().sqrt();
+            let bound = Tolerance::rounding(Precision::F64) * length;
+            assert!((a.orthogonal - b.orthogonal).abs() <= bound, "{a:?} for {b:?}");
+        }
+    }
+}

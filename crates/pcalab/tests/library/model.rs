@@ -116,3 +116,11 @@ fn version_1_opens_with_every_optional_part() {
         &[2.0, -1.0],
     );
 }
+
+#[test]
+fn very_wide_rows_come_back_from_their_scores() {
+    let data = Mat::from_fn(8, 5000, |i, j| j as f64 + (1 + j % 7) as f64 * h(1 + j % 3, i));
+    let model = Pca::new().components(3).standardize(true).whiten(true).fit(&data).unwrap();
+    let back = model.inverse_transform(&model.transform(&data).unwrap()).unwrap();
+    assert_near(&model, &entries(back.as_ref()), &entries(data.as_ref()));
+}

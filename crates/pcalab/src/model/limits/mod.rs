@@ -44,17 +44,18 @@ impl Model {
     /// row stays within at the chance `level`. `rows` are its training rows, or a random sample of them.
     pub fn fit_limits(self, rows: Source<'_>, level: f64) -> Result<Self> {
         let model = Self { limits: None, ..self };
-        let mut distances = model.distances_source(rows)?;
-        let sample = model.sample_for_limits(&distances, level)?;
-        let (held, variance) = if model.encoder.has_gaps_to_fill(rows)? {
-            let (held, variance) = model.held_out_with_gaps(rows.pick(&sample).source())?;
-            distances = model.distances_with_gaps(rows, Some(variance))?;
-            (held, variance)
+        let (distances, sample, held, variance);
+        if model.encoder.has_gaps_to_fill(rows)? {
+            let filled = model.filled_rows(rows)?;
+            sample = model.sample_for_limits(&filled.distances, level)?;
+            (held, variance) = model.held_out_with_gaps(&filled, &sample)?;
+            distances = model.as_if_whole(&filled.distances, &filled.gaps, variance);
         } else {
-            let held = held_out(&model, rows, &distances, &sample, 1.0)?;
-            let variance = model.residual_variance(&held.distances);
-            (held, variance)
-        };
+            distances = model.distances_source(rows)?;
+            sample = model.sample_for_limits(&distances, level)?;
+            held = held_out(&model, rows, &distances, &sample, 1.0)?;
+            variance = model.residual_variance(&held.distances);
+        }
         let mut limits = ControlLimits::around(&model, &held.distances, level, Tails::AsFound);
         limits.residual_variance = Some(variance);
         let tails = Tails::Normal { largest_residual: held.largest_residual };
