@@ -41,17 +41,30 @@ impl<'a> StoredLines<'a> {
     /// The places of the entries of a `line` that lie among these of its `cells`.
     #[inline(always)]
     pub fn places(self, line: usize, cells: Range<usize>) -> Range<usize> {
-        let Lines { indices, length, .. } = self.lines;
-        let mut places = self.lines.places(self.window[0].0 as usize + line);
+        let whole = self.lines.places(self.window[0].0 as usize + line);
+        let mut places = whole.clone();
         let first = self.first_index() + cells.start;
         let end = self.first_index() + cells.end;
         if first > 0 {
-            places.start = indices.first_from(places.clone(), first);
+            places.start = self.first_from(places.clone(), first);
         }
-        if end < *length {
-            places.end = indices.first_from(places.clone(), end);
+        if end < self.lines.length {
+            places.end = self.first_from(whole, end);
         }
         places
+    }
+
+    /// The first of the `places` of a whole line with an index of at least `bound`. Each step of a
+    /// search waits for memory, so it first looks where evenly spread entries would put that.
+    #[inline]
+    fn first_from(self, places: Range<usize>, bound: usize) -> usize {
+        let Lines { indices, length, .. } = self.lines;
+        let guess = places.start + (places.len() as f64 * bound as f64 / *length as f64) as usize;
+        let near = guess.saturating_sub(2 * STRIDE)..guess + 2 * STRIDE;
+        let is_near = places.start <= near.start
+            && near.end < places.end
+            && (indices.get(near.start) < bound) & (indices.get(near.end) >= bound);
+        indices.first_from(if is_near { near } else { places }, bound)
     }
 
     /// Takes from some `places` of a line those that come before a `cell`. It touches no memory that

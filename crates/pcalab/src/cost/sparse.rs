@@ -12,7 +12,7 @@ const SLOWDOWN_POWER: f64 = 0.4;
 const MOST_SLOWDOWN: f64 = 5.0;
 /// The `f64`s that take the room of a cache line.
 const LINE: f64 = (LINE_BYTES / size_of::<f64>()) as f64;
-/// The rows in a band, unless it takes more to give the average column the entries that follow.
+/// The rows in a band, unless it takes more to have the work of the entries that follow for each column.
 const BAND_ROWS: f64 = 4096.0;
 const BAND_ENTRIES_A_COLUMN: f64 = 256.0;
 /// The numbers with which a thread keeps its place in a stored column.
@@ -33,7 +33,8 @@ const SORTED_ENTRY_NUMBERS: f64 = 8.0;
 impl Job {
     /// The rows in the bands that the threads hold at one time, which are none unless the data is sparse.
     pub(crate) fn sparse_band_rows(&self) -> usize {
-        let height = BAND_ROWS.max(BAND_ENTRIES_A_COLUMN / self.density);
+        let work_a_cell = self.density + (self.columns as f64).recip();
+        let height = BAND_ROWS.max(BAND_ENTRIES_A_COLUMN / work_a_cell);
         if self.is_sparse() { self.rows.min((height * self.threads as f64) as usize) } else { 0 }
     }
 }

@@ -21,7 +21,7 @@ use crate::simd::vectorized_for;
 
 /// The rows of a band whose lines stay in the second-level cache.
 const BAND: usize = if cfg!(test) { 16 } else { 4096 };
-/// A band is made taller until the part of an average stored column in it has so many entries.
+/// A band is made taller until it has the work of so many entries for each stored column.
 const ENTRIES_A_VISIT: f64 = if cfg!(test) { 1.0 } else { 256.0 };
 /// A thread keeps sums of its own for the columns only if it has so many entries for each.
 const ENTRIES_A_SUM: usize = 2;
@@ -133,7 +133,9 @@ impl<'a, W: Lanes> Worker<'a, W> {
         if bands.lies_by_rows() {
             return Self { passes, bands, height: BAND, scattered: Sums::zeros(0, density) };
         }
-        let tall_enough = (ENTRIES_A_VISIT / density) as usize;
+        // A row takes about the work of an entry.
+        let work_a_cell = density + (passes.matrix.shape().1 as f64).recip();
+        let tall_enough = (ENTRIES_A_VISIT / work_a_cell) as usize;
         let height = BAND.max(tall_enough).min(rows.len()).max(1);
         Self { passes, bands, height, scattered: Sums::zeros(height, density) }
     }
@@ -228,7 +230,7 @@ impl<W: Lanes> WithSimd for Fused<'_, W> {
         let passes = worker.passes;
         let mut sums = Sums::zeros(panel.lines.len(), passes.matrix.density());
         let mut along_base = Totals::default();
-        let mut weighted_images = Vec::new();
+        let mut weighted_images = Vec::with_capacity(worker.height);
         while let Some(band) = worker.next_band() {
             worker.scatter_columns(simd, panel);
             weighted_images.clear();
