@@ -72,7 +72,7 @@ fn every_reading_of_a_stream_is_counted() {
 #[test]
 fn the_memory_includes_any_data_that_is_held() {
     let shape = "advise --rows 1.3e6 --cols 28000 --density 0.07 --threads 2";
-    let data = 24.0 * 1.3e6 * 28e3 * 0.07 + 8.0 * (1.3e6 + 28e3);
+    let data = 12.0 * 1.3e6 * 28e3 * 0.07 + 8.0 * (1.3e6 + 28e3);
     for memory in ["16GB", "256GB"] {
         let line = format!("{shape} --memory {memory}");
         let advice = Desk::new().json(&line, 0);
@@ -80,10 +80,11 @@ fn the_memory_includes_any_data_that_is_held() {
             .map(|key| candidate(&advice, "krylov")[key].as_f64().unwrap());
         assert_near(&[total - beyond, advice["data_bytes"].as_f64().unwrap()].into(), &[data; 2]);
         let table = Desk::new().run(&line, 0).0;
-        assert!(table.lines().any(|row| row.starts_with("krylov") && row.contains("61.6 GB")));
+        let shown = pcalab::text::bytes(total as u64);
+        assert!(table.lines().any(|row| row.starts_with("krylov") && row.contains(&shown)));
     }
     // The data fits, but nothing fits beside it.
-    assert!(Desk::new().json(&format!("{shape} --memory 61.2GB"), 0)["recommended"].is_null());
+    assert!(Desk::new().json(&format!("{shape} --memory 30.6GB"), 0)["recommended"].is_null());
     let streamed = for_shape("--rows 1e8 --cols 100 -k 5");
     assert!(candidate(&streamed, "covariance")["total_bytes"].as_f64() < Some(1e8));
 }
