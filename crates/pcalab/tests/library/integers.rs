@@ -145,7 +145,7 @@ fn the_units_of_the_columns_hide_no_error_from_the_probes() {
     let smooth = decaying(0.5);
     for unit in [1e-100, 1e-30, 1e-12, 1e12, 1e100] {
         // The rows that give the rough scales see nothing but zeros in most of these columns.
-        for is_seen in [|_, _| true, |i, j| j < 2 || i % 5 == 2, |i, _| i % 5 == 2]
+        for is_seen in [|_, _| true, |i, j| j < 2 || i % 2 == 0, |i, _| i % 2 == 0]
             as [fn(usize, usize) -> bool; 3]
         {
             let entry = |i, j| if is_seen(i, j) { unit * smooth[(i, j)] } else { 0.0 };
