@@ -34,6 +34,9 @@ def fits_of(seed: int) -> list[Fit]:
     random = np.random.default_rng(seed)
     problem = draw_problem(seed, random)
     reference, types = Reference(problem), exact_types(problem)
+    # Rounding to bytes can leave a matrix constant, and then it has no axes to grade.
+    if reference.values[0] == 0:
+        return []
     fits = []
     for _ in range(FORMS):
         form = draw_form(problem, types[random.integers(len(types))], random)

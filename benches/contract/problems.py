@@ -16,7 +16,7 @@ KINDS: list[Kind] = ["bytes", "floats", "sparse", "floats"]
 # The ranges of the short side and of the long one, in which `auto` takes each kind's own path.
 SIDES = {
     "bytes": ((64, 260), (600, 4000)),
-    "floats": ((200, 400), (4000, 7000)),
+    "floats": ((280, 440), (5000, 8000)),
     "sparse": ((100, 500), (1000, 4000)),
 }
 INTEGERS = [np.uint8, np.int8, np.int16, np.uint16, np.int32, np.int64]

@@ -66,14 +66,15 @@ class Reference:
     def sine_bounds(self, count: int, values: Any, bounds: Bounds, dtype: Any) -> Any:
         """For each of the first `count` axes, towards each of the `values`."""
         own, largest = values[:count, None], values[0]
-        allowed = bounds.sine(own, values, largest)
         default = Bounds.of(dtype).tolerance
         in_f64 = Bounds.of(np.float64, min(bounds.tolerance, default))
         ties = in_f64.variance(np.maximum(own, values), largest) / VISIBLE_SINE
+        is_apart = np.abs(own - values) > ties
+        # The tolerance goes by the gap to the nearest value, or to the nearest past those that are tied.
+        by_gap = bounds.sine(own, values, largest)
+        allowed = np.maximum(by_gap, np.where(is_apart, by_gap, 0).max(axis=1, keepdims=True))
         gaps = np.abs(np.sqrt(own) - np.sqrt(values))
-        is_fixed = (np.abs(own - values) > ties) & (
-            bounds.epsilon * self.mass < VISIBLE_SINE * gaps
-        )
+        is_fixed = is_apart & (bounds.epsilon * self.mass < VISIBLE_SINE * gaps)
         return np.where(is_fixed, np.minimum(allowed, VISIBLE_SINE), allowed)
 
 
