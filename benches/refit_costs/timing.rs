@@ -36,7 +36,7 @@ pub fn seconds(trial: &Trial, random: &mut Random) -> Result<f64> {
             let pca = Pca::new().components(count).memory(Summary::bytes(columns) as u64 / 2);
             time(|| pca.fit_stream(&Idle { forms_gram: true }, &stream))
         }
-        Step::Moments => time_pass(trial, random, |data| data.column_sums()),
+        Step::Moments | Step::SparseMoments => time_pass(trial, random, |data| data.column_sums()),
         Step::Times | Step::SparseTimes => time_pass(trial, random, |data| data.times(vectors)),
         Step::GramTimes | Step::SparseGramTimes => {
             time_pass(trial, random, |data| data.gram_times(vectors))

@@ -19,6 +19,7 @@ pub enum Step {
     /// A whole fit whose backend does nothing, which leaves the bookkeeping and the means.
     Bookkeeping,
     Moments,
+    SparseMoments,
     Times,
     SparseTimes,
     GramTimes,
@@ -39,9 +40,10 @@ pub enum Step {
 }
 
 impl Step {
-    pub const ALL: [Self; 18] = [
+    pub const ALL: [Self; 19] = [
         Self::Bookkeeping,
         Self::Moments,
+        Self::SparseMoments,
         Self::Times,
         Self::SparseTimes,
         Self::GramTimes,
@@ -61,7 +63,10 @@ impl Step {
     ];
 
     fn is_sparse(self) -> bool {
-        matches!(self, Self::SparseTimes | Self::SparseGramTimes | Self::SparseGram)
+        matches!(
+            self,
+            Self::SparseMoments | Self::SparseTimes | Self::SparseGramTimes | Self::SparseGram
+        )
     }
 
     fn runs_in_f32_too(self) -> bool {
@@ -124,7 +129,7 @@ impl Trial {
         let Job { rows, columns, components: count, .. } = self.job;
         let cost: Cost = match self.step {
             Step::Bookkeeping => steps.bookkeeping() + steps.moments(),
-            Step::Moments => steps.moments(),
+            Step::Moments | Step::SparseMoments => steps.moments(),
             Step::Times | Step::SparseTimes => steps.times(count),
             Step::GramTimes | Step::SparseGramTimes => steps.gram_times(count),
             Step::Gram | Step::SparseGram => steps.gram(),

@@ -58,6 +58,7 @@ fn on_a_slow_machine(count: usize) -> Pca {
 #[test]
 fn it_multiplies_in_f32_and_refines() {
     // Two columns of ±1 and ±c that nearly always agree. Their products round the same way in every block.
+    // They are not centred, so that the rounding does not depend on the rough centres.
     for factor in [1.05, 1.079_586] {
         let entry = |i: usize, j: usize| match j {
             0 => h(1, i) as f32,
@@ -67,10 +68,15 @@ fn it_multiplies_in_f32_and_refines() {
         let data = Mat::from_fn(14_000, 100, entry);
         let exact = Pca::new()
             .components(2)
+            .center(false)
             .fit(&Mat::from_fn(14_000, 2, |i, j| f64::from(entry(i, j))))
             .unwrap();
-        let model = on_a_slow_machine(2).fit(&data).unwrap();
-        assert!(model.run().choice.as_ref().unwrap().starts_with("`covariance` in f32"));
+        let model = on_a_slow_machine(2).center(false).fit(&data).unwrap();
+        assert!(
+            model.run().choice.as_ref().unwrap().starts_with("`covariance` in f32"),
+            "{:?}",
+            model.run()
+        );
         let (&[largest, expected], found) =
             (exact.explained_variance(), model.explained_variance()[1])
         else {

@@ -38,8 +38,8 @@ fn checked_fit(pca: Pca, source: Source<'_>) -> Model {
     let overlaps = all.components().unwrap() * model.components().unwrap().transpose();
     for (j, &value) in model.explained_variance().iter().enumerate() {
         assert!((value - values[j]).abs() <= tolerance.value_bound(values[j], values[0]), "{j}");
-        let squares = (0..values.len()).map(|i| ((values[i] - value) * overlaps[(i, j)]).powi(2));
-        assert!(squares.sum::<f64>().sqrt() <= tolerance.residual_bound(value, values[0]), "{j}");
+        let residual = Mat::from_fn(values.len(), 1, |i, _| (values[i] - value) * overlaps[(i, j)]);
+        assert!(residual.norm_l2() <= tolerance.residual_bound(value, values[0]), "{j}");
     }
     let noise = values[count..].iter().sum::<f64>() / (values.len() - count) as f64;
     assert!((model.noise_variance() - noise).abs() <= tolerance.value_bound(noise, values[0]));
