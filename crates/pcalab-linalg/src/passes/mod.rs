@@ -44,6 +44,8 @@ pub struct Shifted<'a> {
     transform: &'a ColumnTransform,
     /// The square root of each sample's weight.
     roots: Option<&'a [f64]>,
+    /// The standard deviation of each column, if the shifts are the means of other data.
+    deviations: Option<&'a [f64]>,
     /// Whether the samples are the columns of `source`.
     transposed: bool,
     /// A walk takes one block of rows in so many.
@@ -67,6 +69,7 @@ impl<'a> Shifted<'a> {
             source,
             transform,
             roots: None,
+            deviations: None,
             transposed: false,
             every: 1,
             precision: if allows_single { precision } else { Precision::F64 },
@@ -83,6 +86,13 @@ impl<'a> Shifted<'a> {
         assert!(!self.transposed, "weights are given before the matrix is transposed");
         assert!(roots.is_none_or(|roots| roots.len() == self.shape().0));
         Self { roots, ..self }
+    }
+
+    /// The same matrix, whose shifts are the means of other data with these standard `deviations`.
+    /// Those decide which sparse columns are shifted entry by entry, whatever the rows at hand store.
+    pub fn with_deviations(self, deviations: &'a [f64]) -> Self {
+        assert_eq!(deviations.len(), self.transform.shift.len());
+        Self { deviations: Some(deviations), ..self }
     }
 
     /// The transpose Aᵀ.

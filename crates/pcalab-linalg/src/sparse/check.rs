@@ -46,6 +46,22 @@ pub fn entries(
     })
 }
 
+/// A negative index reads as a large one. If the `error` blames such an entry, this names it rightly.
+pub fn with_sign<I: Copy + TryInto<usize>>(
+    error: SparseError,
+    by_rows: bool,
+    pointers: &[I],
+    indices: &[I],
+) -> SparseError {
+    let SparseError::Outside { row, column } = error else { return error };
+    let line = if by_rows { row } else { column };
+    // The pointers have been checked by now.
+    let start = |line: usize| pointers[line].try_into().unwrap_or(0);
+    let is_negative = |&index: &I| index.try_into().is_err();
+    let has_negative = indices[start(line)..start(line + 1)].iter().any(is_negative);
+    if has_negative { SparseError::NegativeIndex { line, by_rows } } else { error }
+}
+
 /// What checking some lines has shown of where their entries lie.
 #[derive(Clone, Debug)]
 pub struct Pattern {

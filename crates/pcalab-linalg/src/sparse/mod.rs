@@ -43,6 +43,8 @@ pub enum SparseError {
     TooLarge,
     #[error("there is an entry at row {}, column {} (counting from 1), outside the matrix; save it again", row + 1, column + 1)]
     Outside { row: usize, column: usize },
+    #[error("{} {} (counting from 1) has a negative index; indices must count from 0", if *by_rows { "row" } else { "column" }, line + 1)]
+    NegativeIndex { line: usize, by_rows: bool },
     #[error("row {}, column {} (counting from 1) is {value}; fill it in or remove the row", row + 1, column + 1)]
     NotFinite { row: usize, column: usize, value: f64 },
     #[error(
@@ -78,9 +80,10 @@ impl Sparse {
     ) -> Result<Self, SparseError> {
         let wide = |&pointer: &I| pointer.try_into().unwrap_or(usize::MAX) as u64;
         let narrow = |&index: &I| index.try_into().unwrap_or(u32::MAX);
-        let pointers = pointers.iter().map(wide).collect();
-        let indices = indices.iter().map(narrow).collect();
-        Self::from_arrays(shape, by_rows, (pointers, indices, values.to_vec()))
+        let starts = pointers.iter().map(wide).collect();
+        let narrowed = indices.iter().map(narrow).collect();
+        Self::from_arrays(shape, by_rows, (starts, narrowed, values.to_vec()))
+            .map_err(|error| check::with_sign(error, by_rows, pointers, indices))
     }
 
     /// [`from_compressed`](Self::from_compressed) for arrays that it can keep.
@@ -117,6 +120,7 @@ impl<'a> Compressed<'a> {
         }
         let values = Values::new(Cow::Borrowed(values));
         Self::checked(shape, by_rows, (Indices::new(pointers), Indices::new(indices), values))
+            .map_err(|error| check::with_sign(error, by_rows, pointers, indices))
     }
 
     /// A view of all of it.

@@ -40,7 +40,7 @@ pub(super) enum Form {
 }
 
 impl Form {
-    /// The smallest one for `data`.
+    /// The smallest one for `data` of this shape.
     pub fn of(data: Data<'_>) -> Self {
         let (rows, columns) = data.shape();
         // A refit reads the stored entries, and writes its axes.

@@ -73,8 +73,12 @@ impl<'a> Resampling<'a> {
 
     /// How many components so many `groups` can show. The span of all the columns says nothing.
     pub fn reach(&self, groups: usize) -> usize {
-        let Spectrum { values, largest_rank, .. } = self.spectrum;
-        let found = if values.len() < *largest_rank { values.len() } else { MOST_TRIED };
+        let Spectrum { values, largest_rank, form, .. } = self.spectrum;
+        let mut found = if values.len() < *largest_rank { values.len() } else { MOST_TRIED };
+        if *form != Form::Given {
+            // Condensed rows cannot tell the rounding of the entries from a component.
+            found = found.min(self.spectrum.rank());
+        }
         (groups * self.group - 1).min(self.varying_columns() - 1).min(found).max(1)
     }
 

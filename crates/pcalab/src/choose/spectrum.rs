@@ -5,7 +5,7 @@ use super::pools::Columns;
 use super::whole::Whole;
 use crate::backend::solve;
 use crate::scree::{Verdict, too_many};
-use crate::{Backend, Data, Effort, Mat, Pca, Request, Result, Rule, Tolerance};
+use crate::{Backend, Data, Effort, Mat, Pca, Precision, Request, Result, Rule, Tolerance};
 
 /// The multiplications that [`Effort::Quick`] allows for the whole spectrum, and for each rule.
 const QUICK_SPECTRUM: f64 = 4e11;
@@ -103,13 +103,36 @@ impl Spectrum {
                 *value = 0.0;
             }
         }
-        let rank = spectrum.values.partition_point(|&value| value > 0.0);
+        if spectrum.form != Form::Given && !spectrum.is_clear_of_rounding(data)? {
+            spectrum.form = Form::Given;
+            spectrum.coordinates = Mat::new();
+        }
+        let rank = spectrum.rank();
         let vectors = &mut spectrum.coordinates;
         vectors.truncate(vectors.nrows(), rank.min(vectors.ncols()));
         for (mut vector, value) in vectors.col_iter_mut().zip(&spectrum.values) {
             vector *= value.sqrt();
         }
         Ok(spectrum)
+    }
+
+    /// How many values are above zero.
+    pub fn rank(&self) -> usize {
+        self.values.partition_point(|&value| value > 0.0)
+    }
+
+    /// Whether each value is plainly real or plainly zero. Otherwise only the given rows can tell, since
+    /// condensed ones have lost the precision and the origin of the entries.
+    fn is_clear_of_rounding(&self, data: Data<'_>) -> Result<bool> {
+        let moments = data.moments()?;
+        let precision = data.entry_precision();
+        // The rounding of all the columns together bounds any value that it can make (Weyl).
+        let all_columns = Mat::full(data.shape().1, 1, 1.0);
+        let rounding = moments.rounding_along(all_columns.col(0), precision, data.rounded_mass());
+        let is_real = |value: f64| value / self.total > rounding / moments.total;
+        // A refit can find components under the floor of `f32`, but not under that of `f64`.
+        let zeros_are_sure = precision == Precision::F64 && self.partial.is_none();
+        Ok(self.values.iter().all(|&value| is_real(value) || (value == 0.0 && zeros_are_sure)))
     }
 
     /// The variance that an eigenvalue stands for.

@@ -1,5 +1,7 @@
 //! From rows to scores, and back.
 
+use std::borrow::Cow;
+
 use pcalab_linalg::dense::product;
 use pcalab_linalg::{ColumnTransform, Shifted};
 use rayon::prelude::*;
@@ -106,16 +108,23 @@ impl Model {
         let weights = self.whitened_axes();
         let precision = self.precision_for_scores(rows.precision());
         let mut transform = self.encoder.column_transform(precision);
+        let deviations = self.column_deviations();
         if rows.density().is_some() {
-            transform = transform.with_small_shifts_deferred(self.encoder.deviations());
+            transform = transform.with_small_shifts_deferred(&deviations);
         }
-        multiply_view(
-            Shifted::new(rows, &transform, precision),
-            rows,
-            weights.as_ref(),
-            &[],
-            scores,
-        )
+        let view = Shifted::new(rows, &transform, precision).with_deviations(&deviations);
+        multiply_view(view, rows, weights.as_ref(), &[], scores)
+    }
+
+    /// The standard deviation of each column. A model that did not measure them gives each an equal
+    /// share of the variance that it kept.
+    fn column_deviations(&self) -> Cow<'_, [f64]> {
+        let columns = self.n_features();
+        let kept: f64 = self.explained_variance().iter().sum();
+        match self.encoder.deviations() {
+            [] => vec![(kept / columns as f64).sqrt(); columns].into(),
+            measured => measured.into(),
+        }
     }
 
     /// A score errs by a few ε times the length of its centred row. `f32` serves where, for a typical

@@ -5,7 +5,7 @@
 //! the terms of the stored entries replaced by their own. In twice the precision, that errs by ε² times
 //! the row's square, just as the dense residual does, and takes k operations for each stored entry.
 
-use pcalab_linalg::compensated::two_sum;
+use pcalab_linalg::compensated::Double;
 use pcalab_linalg::vectorized;
 use rayon::prelude::*;
 
@@ -14,27 +14,6 @@ use crate::{Mat, MatRef};
 /// The rows of M that are held at a time.
 const STRIP: usize = 512;
 const LANES: usize = 16;
-
-/// A number as the unevaluated sum of two.
-#[derive(Clone, Copy, Default)]
-struct Double(f64, f64);
-
-impl Double {
-    /// `self` + `a`·`b`.
-    #[inline(always)]
-    fn plus_product(self, a: Self, b: Self) -> Self {
-        let rounded = a.0 * b.0;
-        let lost = a.0.mul_add(b.0, -rounded) + (a.0 * b.1 + a.1 * b.0);
-        let (high, low) = two_sum(self.0, rounded);
-        let (high, low) = two_sum(high, low + (lost + self.1));
-        Self(high, low)
-    }
-}
-
-#[inline(always)]
-fn exact(number: f64) -> Double {
-    Double(number, 0.0)
-}
 
 /// M, with the lower triangle of MᵀM by rows.
 pub(super) struct Remainders<'a> {
@@ -57,7 +36,8 @@ impl<'a> Remainders<'a> {
         };
         let shares: Vec<Vec<Double>> = (0..threads).into_par_iter().map(share).collect();
         let total = |pair: usize| {
-            let add = |sum: Double, share: &Vec<Double>| sum.plus_product(share[pair], exact(1.0));
+            let add =
+                |sum: Double, share: &Vec<Double>| sum.plus_multiple(1.0, share[pair]).normalized();
             shares.iter().fold(Double::default(), add)
         };
         remainders.products = (0..shares[0].len()).map(total).collect();
@@ -66,28 +46,28 @@ impl<'a> Remainders<'a> {
 
     /// The length of the residual of a row with these `scores`, which stores these centred `entries`.
     pub fn length(&self, scores: &[f64], entries: impl Iterator<Item = (usize, f64)>) -> f64 {
-        let weight = |a: usize| exact(if a == 0 { 1.0 } else { -scores[a - 1] });
+        let weight = |a: usize| if a == 0 { 1.0 } else { -scores[a - 1] };
         vectorized(
             #[inline(always)]
             || {
                 let mut square = Double::default();
                 for ((a, b), &product) in self.pairs().zip(&self.products) {
                     let times = if a == b { 1.0 } else { 2.0 };
-                    let both =
-                        Double::default().plus_product(exact(times * weight(a).0), weight(b));
-                    square = square.plus_product(both, product);
+                    let both = Double::default().plus_product(times * weight(a), weight(b));
+                    square = square.plus_double_product(both, product).normalized();
                 }
                 for (j, entry) in entries {
                     let mut of_zero = Double::default();
                     for a in 0..=scores.len() {
-                        of_zero = of_zero.plus_product(exact(self.entry(j, a)), weight(a));
+                        of_zero = of_zero.plus_product(self.entry(j, a), weight(a)).normalized();
                     }
-                    let (change, lost) = two_sum(entry, -self.zeros[j]);
-                    let own = of_zero.plus_product(Double(change, lost), exact(1.0));
-                    square = square.plus_product(of_zero, Double(-of_zero.0, -of_zero.1));
-                    square = square.plus_product(own, own);
+                    let change = Double::sum(entry, -self.zeros[j]);
+                    let own = of_zero.plus_multiple(1.0, change).normalized();
+                    let negated = Double { high: -of_zero.high, low: -of_zero.low };
+                    square = square.plus_double_product(of_zero, negated).normalized();
+                    square = square.plus_double_product(own, own).normalized();
                 }
-                if square.0 < 0.0 { 0.0 } else { square.0.sqrt() }
+                if square.high < 0.0 { 0.0 } else { square.high.sqrt() }
             },
         )
     }
@@ -117,12 +97,14 @@ impl<'a> Remainders<'a> {
                     let mut low = [0.0; LANES];
                     for (xs, ys) in lines(a).iter().zip(lines(b)) {
                         for lane in 0..LANES {
-                            Double(high[lane], low[lane]) = Double(high[lane], low[lane])
-                                .plus_product(exact(xs[lane]), exact(ys[lane]));
+                            let part = Double { high: high[lane], low: low[lane] };
+                            let part = part.plus_product(xs[lane], ys[lane]).normalized();
+                            (high[lane], low[lane]) = (part.high, part.low);
                         }
                     }
                     for lane in 0..LANES {
-                        *sum = sum.plus_product(Double(high[lane], low[lane]), exact(1.0));
+                        let part = Double { high: high[lane], low: low[lane] };
+                        *sum = sum.plus_multiple(1.0, part).normalized();
                     }
                 }
             },

@@ -1,7 +1,7 @@
 //! The rules for k.
 
 use pcalab::backends::{Auto, ExactKernel};
-use pcalab::{Effort, Rule, Summary};
+use pcalab::{Effort, Rule, Source, Sparse, Summary};
 
 use super::*;
 
@@ -95,4 +95,55 @@ fn a_rule_that_cannot_serve_says_why() {
     assert!(from_summary(Rule::Cv).unwrap_err().to_string().contains("in memory"));
     let refusal = Pca::new().choose(Rule::Minka).fit_with(&ExactKernel::default(), &data);
     assert!(refusal.unwrap_err().to_string().contains("kernel"));
+}
+
+/// The shapes on each side of those from which the rules refit condensed rows.
+const TALL: [(usize, usize); 2] = [(9_999, 20), (10_000, 20)];
+const WIDE: [(usize, usize); 2] = [(40, 999), (40, 1000)];
+
+/// What `stability` and `cv` choose.
+fn refitted(pca: Pca, rows: Source<'_>) -> [usize; 2] {
+    let count = |rule| pca.choose(rule).fit_source(&Auto, rows).unwrap().n_components();
+    [Rule::Stability, Rule::Cv].map(count)
+}
+
+#[test]
+fn refits_do_not_count_the_rounding_of_the_entries() {
+    let moved = |shape: (usize, usize), origin: f64| {
+        planted(shape, 3, 0.0) + Mat::full(shape.0, shape.1, origin)
+    };
+    let standardized = Pca::new().standardize(true);
+    for shape in TALL {
+        let single = narrow(&moved(shape, 0.0));
+        assert_eq!(refitted(Pca::new(), single.as_source()), [3, 3], "{shape:?}");
+        assert_eq!(refitted(standardized, moved(shape, 1e8).as_source()), [3, 3], "{shape:?}");
+    }
+    for shape in WIDE {
+        let single = narrow(&moved(shape, 1000.0));
+        assert_eq!(refitted(standardized, single.as_source()), [3, 3], "{shape:?}");
+    }
+}
+
+#[test]
+fn refits_find_the_components_beside_a_column_in_huge_units() {
+    for [given, condensed] in [TALL, WIDE] {
+        let mut data = planted(condensed, 4, 1.0);
+        data.col_mut(0).iter_mut().for_each(|entry| *entry *= 1e7);
+        let data = narrow(&data);
+        for (rows, columns) in [given, condensed] {
+            let dense = data.get(..rows, ..columns);
+            let cells = (0..rows).flat_map(|i| (0..columns).map(move |j| (i, j)));
+            let entries = cells.map(|(i, j)| (i, j, dense[(i, j)].into()));
+            let sparse = Sparse::from_entries(dense.shape(), entries, Precision::F32).unwrap();
+            for source in [Source::F32(dense), Source::Sparse(sparse.view())] {
+                // The noise of the huge column may count as one more.
+                let [stable, predictive] = refitted(Pca::new(), source);
+                assert!((4..=5).contains(&stable), "{stable} for {rows} × {columns}");
+                // `cv` ignores a gain under 1e-12 of the whole error, and 19 small columns give no more.
+                if columns > rows {
+                    assert!((4..=5).contains(&predictive), "{predictive} for {rows} × {columns}");
+                }
+            }
+        }
+    }
 }

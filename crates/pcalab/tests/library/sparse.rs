@@ -86,7 +86,8 @@ fn compressed_forms_may_be_unsorted_and_repeat_but_not_be_broken() {
     assert_eq!(cells(build(true, &[0, 3, 3], &[1, 0, 1]).unwrap()), [2.0, 5.0, 0.0]);
     assert_eq!(cells(build(false, &[0, 3, 3], &[1, 0, 1]).unwrap()), [2.0, 0.0, 5.0]);
     assert!(matches!(build(true, &[0, 4, 3], &[1, 0, 1]), Err(SparseError::Pointers)));
-    assert!(matches!(build(true, &[0, 3, 3], &[1, -1, 1]), Err(SparseError::Outside { .. })));
+    let negative = build(false, &[0, 3, 3], &[1, -1, 1]).unwrap_err().to_string();
+    assert!(negative.starts_with("column 1 (counting from 1) has a negative index"), "{negative}");
 }
 
 /// The pointers, indices and values of the rows of `data`, whose indices fall.
@@ -163,12 +164,38 @@ fn borrowed_arrays_are_checked_and_their_repeats_added() {
     assert_eq!(build(&[1, 1, 0], &[1.0, 2.0, 4.0]).unwrap(), [1.0, 4.0, 2.0]);
     assert_eq!(build(&[1, 1, 1], &[1.0, 2.0, 4.0]).unwrap(), [1.0, 0.0, 6.0]);
     assert!(matches!(build(&[1, 0], &[1.0, 2.0]), Err(SparseError::Pointers)));
-    for index in [-1, 2] {
-        let outcome = build(&[1, 0, index], &[1.0; 3]);
-        assert!(matches!(outcome, Err(SparseError::Outside { row: 1, .. })));
-    }
+    assert!(matches!(build(&[1, 0, 2], &[1.0; 3]), Err(SparseError::Outside { row: 1, .. })));
+    let negative = build(&[1, 0, -1], &[1.0; 3]);
+    assert!(matches!(negative, Err(SparseError::NegativeIndex { line: 1, by_rows: true })));
     for (indices, values) in [([1, 0, 1], [1.0, 1.0, f32::NAN]), ([1, 1, 1], [f32::MAX; 3])] {
         let outcome = build(&indices, &values);
         assert!(matches!(outcome, Err(SparseError::NotFinite { row: 1, column: 1, .. })));
+    }
+}
+
+#[test]
+fn a_large_mean_does_not_cancel_in_a_batch_that_seldom_stores_its_column() {
+    let mut random = Random::new(0);
+    for (precision, mean) in [(Precision::F32, 1e4), (Precision::F32, 1e6), (Precision::F64, 1e12)]
+    {
+        let data = Mat::from_fn(500, 20, |_, j| match j {
+            0 => precision.round(mean + random.sample()),
+            _ => precision.round(f64::from(random.uniform() < 0.2) * (3.0 + random.sample())),
+        });
+        let cells = (0..500).flat_map(|i| (0..20).map(move |j| (i, j)));
+        let cells = cells.map(|(i, j)| (i, j, data[(i, j)])).filter(|cell| cell.2 != 0.0);
+        let all = Sparse::from_entries(data.shape(), cells.clone(), precision).unwrap();
+        let pca = Pca::new().components(5).standardize(true);
+        let model = pca.fit_source(&pcalab::backends::Auto, Source::Sparse(all.view())).unwrap();
+        let expected = model.transform(&data.subrows(0, 1)).unwrap();
+
+        // Only the first of five rows stores the far column.
+        let batch = cells.filter(|&(i, j, _)| i == 0 || (i < 5 && j > 0));
+        let batch = Sparse::from_entries((5, 20), batch, precision).unwrap();
+        let batch = Source::Sparse(batch.view());
+        let scores: Mat<f64> = model.transform_source(batch).unwrap();
+        assert_near(&model, &entries(scores.subrows(0, 1)), &entries(expected.as_ref()));
+        let alone: Mat<f64> = model.transform_source(batch.rows(0..1)).unwrap();
+        assert_eq!(entries(scores.subrows(0, 1)), entries(alone.as_ref()));
     }
 }

@@ -54,9 +54,12 @@ struct Factors {
 impl<'a> SparsePasses<'a> {
     /// Those of `shifted`, whose source is this `matrix`.
     pub fn new(shifted: &Shifted<'a>, matrix: SparseRef<'a>) -> Self {
-        let Shifted { transform, roots, transposed, arch, .. } = *shifted;
+        let Shifted { transform, roots, deviations, transposed, arch, .. } = *shifted;
         let samples = if transposed { matrix.transposed() } else { matrix };
-        let shifts = Shifts::new(samples, &transform.shift, roots);
+        let shifts = match deviations {
+            Some(deviations) => Shifts::beyond(deviations, &transform.shift),
+            None => Shifts::of_heavy(samples, &transform.shift, roots),
+        };
         Self { matrix, transform, roots, shifts, rows_are_samples: !transposed, arch }
     }
 

@@ -11,39 +11,9 @@ use rayon::prelude::*;
 
 use super::bands::CACHED_ENTRIES;
 use super::{SparsePasses, shares};
-use crate::compensated::two_sum;
+use crate::compensated::Double;
 use crate::dense::product;
 use crate::simd::vectorized_for;
-
-/// A sum in twice the precision: its rounded value, and what the rounding has lost.
-#[derive(Clone, Copy, Default)]
-struct Double {
-    high: f64,
-    low: f64,
-}
-
-impl Double {
-    #[inline(always)]
-    fn plus_product(self, a: f64, b: f64) -> Self {
-        let product = a * b;
-        let (high, lost) = two_sum(self.high, product);
-        Self { high, low: self.low + (lost + a.mul_add(b, -product)) }
-    }
-
-    /// This plus `factor` times the `other`.
-    #[inline(always)]
-    fn plus_multiple(self, factor: f64, other: Self) -> Self {
-        let sum = self.plus_product(factor, other.high);
-        Self { low: sum.low + factor * other.low, ..sum }
-    }
-
-    /// The same sum, with all that it can hold in its rounded value.
-    #[inline(always)]
-    fn normalized(self) -> Self {
-        let (high, low) = two_sum(self.high, self.low);
-        Self { high, low }
-    }
-}
 
 /// `sums += factor`·`terms`.
 #[inline(always)]

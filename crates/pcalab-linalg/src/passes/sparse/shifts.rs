@@ -5,6 +5,9 @@
 //! store hold at least half of the weight. Any other feature is heavy, and its zeros are filled in
 //! as it is read. There are at most twice as many of those as there are entries in an average
 //! sample, by weight.
+//!
+//! A batch of new samples says nothing about the mean of a model. There the features are filled in
+//! whose mean exceeds their standard deviation, and each of those was heavy in the model's own data.
 
 use std::ops::Range;
 
@@ -43,7 +46,7 @@ pub struct Shifts {
 
 impl Shifts {
     /// The heavy columns of `samples` whose `shift` is not zero.
-    pub fn new(samples: SparseRef<'_>, shift: &[f64], roots: Option<&[f64]>) -> Self {
+    pub fn of_heavy(samples: SparseRef<'_>, shift: &[f64], roots: Option<&[f64]>) -> Self {
         let mut features: Vec<usize> = (0..shift.len()).filter(|&j| shift[j] != 0.0).collect();
         if features.is_empty() {
             return Self::default();
@@ -54,7 +57,18 @@ impl Shifts {
             let is_heavy = heavy_columns(samples, roots);
             features.retain(|&j| is_heavy[j]);
         }
-        let mut ranks = vec![0; if features.is_empty() { 0 } else { shift.len() }];
+        Self::new(features, shift.len())
+    }
+
+    /// The features whose `shift` exceeds their standard deviation, whatever the samples hold.
+    pub fn beyond(deviations: &[f64], shift: &[f64]) -> Self {
+        let features = (0..shift.len()).filter(|&j| shift[j].abs() > deviations[j]);
+        Self::new(features.collect(), shift.len())
+    }
+
+    /// These `features`, out of `count`.
+    fn new(features: Vec<usize>, count: usize) -> Self {
+        let mut ranks = vec![0; if features.is_empty() { 0 } else { count }];
         for (rank, &feature) in (1..).zip(&features) {
             ranks[feature] = rank;
         }
