@@ -7,6 +7,8 @@ use crate::Decomposition;
 pub enum Setback {
     /// The Krylov search would take longer than a direct method.
     TooSlow,
+    /// The entries seemed to be bytes, but one of them is not.
+    NotBytes,
     /// The variances wanted span too wide a `range`, λ₁/λₖ, for a method that squares the data.
     /// The range is negative or NaN if λₖ came out as nothing but rounding error.
     RangeTooWide { range: f64 },
@@ -25,6 +27,12 @@ impl Rejection {
     pub fn too_slow(passes: usize) -> Self {
         let reason = format!("after {passes} passes, the rest looked dearer than a direct method");
         Self { setback: Setback::TooSlow, reason }
+    }
+
+    /// For a pass in exact integers that met another entry.
+    pub fn not_bytes() -> Self {
+        let reason = "not every entry is a whole number that fits in a byte".into();
+        Self { setback: Setback::NotBytes, reason }
     }
 
     /// For `count` pairs that were `found` by squaring, of which only so many can be `trusted`.

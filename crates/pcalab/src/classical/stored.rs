@@ -9,7 +9,7 @@ use crate::solvers::krylov::{Ending, FIRST_LOOK, Goal, Outcome};
 use crate::{Cost, Data, Decay, Job, Mat, Precision, Result, Tolerance};
 
 /// Under this order, a direct method is quicker than Lanczos.
-const LEAST_LANCZOS_ORDER: usize = 200;
+const LEAST_LANCZOS_ORDER: usize = 288;
 /// A direct method is also quicker unless the order is so many times the pairs wanted.
 const LEAST_ORDER_A_PAIR: usize = 8;
 /// The vectors in each Lanczos product. The block is doubled from [`MANY_PAIRS`] on.

@@ -110,9 +110,9 @@ step_constants! {
     /// Arithmetic for each byte and column.
     exact_gram_operations: 0.14,
     /// Readings when the entries are rounded.
-    rounded_gram_readings: 0.8,
+    rounded_gram_readings: 1.5,
     /// Arithmetic to round an entry, and to multiply it by the probes.
-    rounded_gram_per_entry: 55.0,
+    rounded_gram_per_entry: 60.0,
     /// Arithmetic for each rounded entry and column.
     rounded_gram_operations: 0.28,
 

@@ -22,9 +22,11 @@ impl<'a> Data<'a> {
     }
 
     /// AᵀA, if it can come from exact sums.
-    pub(super) fn exact_gram(self) -> Result<Option<Gram>> {
+    pub(crate) fn exact_gram(self) -> Result<Option<Gram>> {
         let Some((rows, range)) = self.bytes() else { return Ok(None) };
-        if self.every > 1 || self.is_better_transposed() {
+        // Square data is not wide, but its transpose mixes the columns' scales all the same.
+        let mixes_scales = self.transposed && self.preprocessing().standardize;
+        if self.every > 1 || self.is_better_transposed() || mixes_scales {
             return Ok(None);
         }
         self.count_passes(1);
@@ -32,6 +34,7 @@ impl<'a> Data<'a> {
             self.shared.bytes.is_refuted.store(true, Ordering::Relaxed);
             return Ok(None);
         };
+        self.count_products(self.shape().1);
         let matrix = if self.transposed { self.of_samples(sums)? } else { self.of_columns(sums)? };
         Ok(Some(Gram::exact(matrix)))
     }
@@ -107,4 +110,31 @@ fn double_centring(matrix: &Mat<f64>) -> Vec<f64> {
     let means = column_means(matrix.as_ref());
     let overall = means.iter().sum::<f64>() / means.len() as f64;
     means.into_iter().map(|mean| mean - overall / 2.0).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::data::SharedData;
+    use crate::{Precision, Preprocessing, Tolerance};
+
+    #[test]
+    fn both_gram_matrices_of_square_bytes_are_right_whether_or_not_they_are_standardised() {
+        let entry = |i: usize, j: usize| ((i * i + 3 * i * j) % (2 + 4 * j)) as f64;
+        let bytes = Mat::from_fn(LEAST_ORDER, LEAST_ORDER, entry);
+        let identity = Mat::<f64>::identity(LEAST_ORDER, LEAST_ORDER);
+        for standardize in [false, true] {
+            let preprocessing = Preprocessing { standardize, ..Preprocessing::default() };
+            let shared =
+                SharedData::of_samples(Source::F64(bytes.as_ref()).into(), preprocessing).unwrap();
+            for data in [Data::new(&shared), Data::new(&shared).transposed()] {
+                assert!(data.holds_bytes());
+                let error =
+                    data.gram().unwrap().matrix - data.gram_times(identity.as_ref()).unwrap();
+                assert!(
+                    error.norm_max() <= Tolerance::rounding(Precision::F64) * data.total().unwrap()
+                );
+            }
+        }
+    }
 }

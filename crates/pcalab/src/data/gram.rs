@@ -26,10 +26,10 @@ pub struct Gram {
 impl Data<'_> {
     /// AᵀA.
     pub fn gram(self) -> Result<Gram> {
-        self.count_products(self.shape().1);
         if let Some(gram) = self.exact_gram()? {
             return Ok(gram);
         }
+        self.count_products(self.shape().1);
         if let Some((mut matrix, correction)) = self.first_pass(|rows| rows.gram())? {
             update(&mut matrix, |sum, i, j| correction.of_product(sum, i, j));
             let squares = correction.squares.iter().enumerate();

@@ -10,11 +10,11 @@ const EXACT: &str = "in exact integers";
 const ROUNDED: &str = "`covariance` in 16-bit fixed point was";
 const DECLINED: &str = "moved on from `covariance` in 16-bit fixed point";
 
-/// Options under which only the arithmetic of a pass takes time, so that small inputs get the choices
+/// Options under which only the passes take time, so that small inputs get the choices
 /// of large ones.
 fn as_if_large(count: usize) -> Pca {
     let mut pca = Pca::new().components(count);
-    pca.rates = Rates { arithmetic: 1e7, ..Rates::default() };
+    pca.rates = Rates { arithmetic: 1e7, memory: 2e6, ..Rates::default() };
     pca
 }
 
@@ -88,7 +88,7 @@ fn one_entry_that_is_no_byte_sends_the_fit_back_to_floats() {
 }
 
 const ROWS: usize = 4000;
-const COLUMNS: usize = 240;
+const COLUMNS: usize = 480;
 
 /// Rows along random axes, with a standard deviation of j^−`exponent` along the j-th.
 fn decaying(exponent: f64) -> Mat<f64> {
@@ -118,15 +118,11 @@ fn rounded_products_serve_f32_as_they_stand_and_f64_after_one_more_pass() {
 #[test]
 fn data_that_defeats_rounding_is_refined_or_done_again() {
     let smooth = decaying(0.5);
-    let steep = decaying(6.0);
-    let entries: [&dyn Fn(usize, usize) -> f64; 7] = [
+    let entries: [&dyn Fn(usize, usize) -> f64; 4] = [
         &|i, j| 0.3 * smooth[(i, j)].signum(),
         &|i, j| smooth[(i, j % 5)],
         &|i, j| smooth[(i, j)] * if i == 1000 { 1e4 } else { 1.0 },
         &|i, j| if i % 256 == 0 { 1e3 * h(256, i) } else { smooth[(i, j)] },
-        &|i, j| smooth[(i, j)] * if j == 0 { 1e3 } else { 1.0 },
-        &|i, j| smooth[(i, j)].powi(5) + 1e3,
-        &|i, j| steep[(i, j)],
     ];
     let mut declined = 0;
     for entry in entries {
@@ -153,4 +149,28 @@ fn the_units_of_the_columns_hide_no_error_from_the_probes() {
             assert!(was(&model, ROUNDED), "{unit}");
         }
     }
+}
+
+#[test]
+fn rounding_is_not_tried_where_a_few_rows_show_that_it_would_fail() {
+    let smooth = decaying(0.5);
+    let steep = decaying(6.0);
+    let entries: [&dyn Fn(usize, usize) -> f64; 3] =
+        [&|i, j| steep[(i, j)], &|i, j| smooth[(i, j)] + 100.0 * smooth[(i, 0)], &|i, j| {
+            smooth[(i, j)] * if j == 0 { 1e3 } else { 1.0 }
+        }];
+    for entry in entries {
+        let model = checked_fit(as_if_large(3), Mat::from_fn(ROWS, COLUMNS, entry).as_source());
+        assert!(!was(&model, ROUNDED) && !was(&model, DECLINED), "{:?}", model.run());
+    }
+}
+
+#[test]
+fn counts_with_one_large_entry_are_rounded_instead() {
+    let smooth = decaying(0.5);
+    let mut counts = Mat::from_fn(ROWS, COLUMNS, |i, j| (100.0 * smooth[(i, j)]).round() as f32);
+    counts[(ROWS - 1, 5)] = 300.0;
+    let model = checked_fit(as_if_large(3), counts.as_source());
+    assert!(was(&model, ROUNDED) && model.run().notes.is_empty(), "{:?}", model.run());
+    assert_eq!(model.run().passes, 2);
 }

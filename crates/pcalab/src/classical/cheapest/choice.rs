@@ -11,10 +11,13 @@ const SMALL_ORDER: usize = 128;
 const TIGHT_MEMORY: f64 = 1e7;
 /// Refining is cheap if the shorter side of the data is at least this many times k.
 const CHEAP_REFINING: usize = 8;
-/// Work with fewer digits may have to be done again in `f64`. So it is tried only if it takes under
+/// Work with fewer digits may have to be done again with more. So it is tried only if it takes under
 /// this share of the time, with the seconds that follow to spare.
 const INEXACT_SHARE: f64 = 0.8;
 const INEXACT_SPARE_SECONDS: f64 = 1e-3;
+/// A few rows may lack components that the data has. So the range that they show is believed only up to
+/// this, which `covariance` in `f64` can still resolve.
+const WIDEST_SAMPLED_RANGE: f64 = 1e5;
 
 /// Carries out the steps that a [`Choice`] asks for, or predicts how they would end.
 pub trait Driver {
@@ -25,6 +28,9 @@ pub trait Driver {
 
     /// Estimates the spectrum by a sketch, which is expected to have this `cost`. It may decline.
     fn sketch(&mut self, cost: Cost) -> Result<Option<Decay>, Self::Error>;
+
+    /// Estimates the spectrum roughly from a few rows, at almost no cost. It may decline.
+    fn glance(&mut self) -> Option<Decay>;
 
     /// Makes an `attempt`, knowing the cost of the direct method that would be its `fallback`.
     /// An attempt by `svd` never meets a setback.
@@ -41,6 +47,8 @@ pub struct Choice {
     job: Job,
     /// The attempts that have not been ruled out, the most promising first. `svd` is always among them.
     open: Vec<Attempt>,
+    /// Whether the spectrum in `job` has been looked into, and not just assumed.
+    has_looked: bool,
     /// What the ranking rests on, in words for the user.
     grounds: &'static str,
 }
@@ -57,22 +65,22 @@ impl Choice {
         }
 
         let may_iterate = job.short_side() > SMALL_ORDER || job.memory < TIGHT_MEMORY;
-        let unpriced = |method, precision| Attempt { method, precision, cost: Cost::default() };
         let precisions: &[Precision] = match job.precision {
             Precision::F64 => &[Precision::F64],
             Precision::F32 => &[Precision::F64, Precision::F32],
         };
-        let mut open = vec![unpriced(Method::Svd, Precision::F64)];
+        let mut open = vec![Attempt::unpriced(Method::Svd, Precision::F64)];
         for &precision in precisions {
-            open.push(unpriced(Method::Covariance, precision));
+            open.push(Attempt::unpriced(Method::Covariance, precision));
             if may_iterate {
-                open.push(unpriced(Method::Krylov, precision));
+                open.push(Attempt::unpriced(Method::Krylov, precision));
             }
         }
         if in_memory && !job.is_sparse() && !job.holds_bytes {
-            open.push(unpriced(Method::Rounded, job.precision));
+            open.push(Attempt::unpriced(Method::Rounded, job.precision));
         }
-        let mut choice = Self { job: Job { decay, ..*job }, open, grounds: "for this shape" };
+        let mut choice =
+            Self { job: Job { decay, ..*job }, open, has_looked: false, grounds: "for this shape" };
         choice.rank();
         choice
     }
@@ -86,9 +94,13 @@ impl Choice {
             self.learn(decay);
         }
         loop {
+            if self.method() == Method::Rounded && !self.has_looked {
+                self.learn_from_glance(driver.glance());
+            }
             let attempt = self.open[0];
             match driver.attempt(attempt, self.fallback())? {
                 Ok(answer) => return Ok(answer),
+                Err(Setback::NotBytes) => self.rule_out_bytes(),
                 Err(Setback::TooSlow) => self.rule_out_krylov(),
                 Err(Setback::RangeTooWide { range }) => self.rule_out_squaring(attempt, range),
             }
@@ -127,7 +139,25 @@ impl Choice {
     /// Takes in the spectrum of a sample.
     fn learn(&mut self, decay: Decay) {
         self.job.decay = decay;
+        self.has_looked = true;
         self.grounds = "for the spectrum of a sample";
+        self.rank();
+    }
+
+    /// Takes in the spectrum of a few rows, before the best attempt rounds the entries.
+    fn learn_from_glance(&mut self, decay: Option<Decay>) {
+        self.has_looked = true;
+        let Some(decay) = decay else { return };
+        let range = decay.range.max(self.job.decay.range);
+        if !Method::Rounded.can_meet(&Job { decay: decay.spanning(range), ..self.job }) {
+            self.open.remove(0);
+        }
+        self.learn(decay.spanning(range.min(WIDEST_SAMPLED_RANGE)));
+    }
+
+    fn rule_out_bytes(&mut self) {
+        self.job.holds_bytes = false;
+        self.open.push(Attempt::unpriced(Method::Rounded, self.job.precision));
         self.rank();
     }
 
@@ -154,6 +184,7 @@ impl Choice {
         });
         self.job.decay.range =
             if range >= 1.0 { range.min(Decay::WIDEST_RANGE) } else { Decay::WIDEST_RANGE };
+        self.has_looked = true;
         self.grounds = "once a quicker attempt had fallen short";
         self.rank();
     }
@@ -178,16 +209,11 @@ impl Choice {
         attempt.cost.bytes <= self.job.memory && attempt.method.can_meet(&attempt.job(&self.job))
     }
 
-    /// Whether an attempt is in `f64`, or else saves enough over the same work in `f64`.
+    /// Whether an attempt saves enough over the same work with more digits, if there is any such.
     fn pays(&self, attempt: &Attempt) -> bool {
-        let Some(method) = attempt.exact_twin() else { return true };
-        let is_twin =
-            |other: &&Attempt| other.method == method && other.precision == Precision::F64;
         let seconds = attempt.cost.seconds + INEXACT_SPARE_SECONDS;
-        self.open
-            .iter()
-            .find(is_twin)
-            .is_none_or(|twin| seconds < INEXACT_SHARE * twin.cost.seconds)
+        let mut twins = self.open.iter().filter(|other| other.is_finer_twin_of(attempt));
+        twins.all(|twin| seconds < INEXACT_SHARE * twin.cost.seconds || !self.is_viable(twin))
     }
 
     /// The cost of the direct method that would follow the best attempt. With none, its time is infinite.

@@ -73,6 +73,12 @@ impl Driver for Fitting<'_> {
         Ok(Some(pilot::by_lanczos(data, &request.job(data), request.seed)?))
     }
 
+    fn glance(&mut self) -> Option<Decay> {
+        // With a share, k is unknown.
+        let job = self.request.share.is_none().then(|| self.request.job(self.data))?;
+        pilot::glance(self.data, &job)
+    }
+
     fn attempt(
         &mut self,
         attempt: Attempt,
@@ -84,6 +90,8 @@ impl Driver for Fitting<'_> {
                 found.delegate = Some(attempt.method.describe().name);
                 Ok(Ok(found))
             }
+            // Nothing was lost, and nothing about the data needs the user's attention.
+            Err(Rejection { setback: Setback::NotBytes, .. }) => Ok(Err(Setback::NotBytes)),
             Err(Rejection { setback, reason }) => {
                 let text = format!("`auto` moved on from {attempt}: {reason}");
                 self.notes.push(Note::new(NoteKind::ChangedMethod, text));

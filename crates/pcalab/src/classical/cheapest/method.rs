@@ -64,16 +64,24 @@ pub struct Attempt {
 }
 
 impl Attempt {
+    /// One whose cost is yet to be worked out.
+    pub fn unpriced(method: Method, precision: Precision) -> Self {
+        Self { method, precision, cost: Cost::default() }
+    }
+
     /// The `job` in the precision of this attempt.
     pub fn job(&self, job: &Job) -> Job {
         Job { precision: self.precision, ..*job }
     }
 
-    /// The method that does the same work in `f64`, if this attempt has fewer digits.
-    pub fn exact_twin(&self) -> Option<Method> {
-        match self.method {
-            Method::Rounded => Some(Method::Covariance),
-            method => (self.precision == Precision::F32).then_some(method),
+    /// Whether it does the work of the `other` attempt with more digits.
+    pub fn is_finer_twin_of(&self, other: &Self) -> bool {
+        match other.method {
+            Method::Rounded => self.method == Method::Covariance,
+            method => {
+                self.method == method
+                    && (self.precision, other.precision) == (Precision::F64, Precision::F32)
+            }
         }
     }
 }

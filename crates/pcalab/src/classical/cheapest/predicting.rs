@@ -4,8 +4,8 @@ use std::convert::Infallible;
 
 use super::choice::Driver;
 use super::method::{Attempt, Method};
-use crate::classical::Krylov;
 use crate::classical::rejection::Setback;
+use crate::classical::{Krylov, pilot};
 use crate::{Cost, Decay, Job, Precision};
 
 /// `krylov` is expected to give way if it would take this many times as long as its fallback. That
@@ -46,6 +46,11 @@ impl Driver for Predicting<'_> {
     fn sketch(&mut self, cost: Cost) -> Result<Option<Decay>, Infallible> {
         self.spend(cost);
         Ok(Some(self.job.decay))
+    }
+
+    fn glance(&mut self) -> Option<Decay> {
+        self.spend(pilot::glance_cost(self.job));
+        Some(self.job.decay)
     }
 
     fn attempt(

@@ -85,7 +85,9 @@ fn pairs_of_tall_form(
     let tall = data.tall();
     let order = tall.shape().1;
     let tolerance = request.tolerance;
-    let gram = tall.gram()?;
+    // The attempt was priced for integers if the entries seemed to be bytes.
+    let gram = if tall.holds_bytes() { tall.exact_gram()? } else { Some(tall.gram()?) };
+    let Some(gram) = gram else { return Ok(Err(Rejection::not_bytes())) };
     let pairs = |count| Covariance::pairs(&gram, tall, &Request { count, ..*request });
     let mut found = pairs(request.count_for_direct_method(data))?;
     let count = request.needed(&found.values, data)?.unwrap_or(found.axes.ncols());

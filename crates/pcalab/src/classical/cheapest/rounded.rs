@@ -14,6 +14,12 @@ use crate::{Cost, Data, Decomposition, Job, Precision, Request, Result};
 
 /// The certified residual of a pair is about this times λ·√(Σλ / nλ).
 const USUAL_RESIDUAL: f64 = 5e-4;
+/// A refinement is counted on if that residual is over this share of the tolerance.
+const DOUBTFUL_SHARE: f64 = 0.6;
+/// The values count as close together if the last of the spare ones is over this share of the k-th.
+const CLOSE_TOGETHER: f64 = 0.98;
+/// Among such values, one refinement is taken to shrink a residual by only this factor.
+const CROWDED_GAIN: f64 = 1e3;
 /// The least number of pairs past the k-th. They show that none which belongs before it was missed.
 const LEAST_SPARE: usize = 4;
 /// A pass in `f64` takes this many vectors at the price of one.
@@ -38,6 +44,20 @@ fn expected_residual(job: &Job) -> f64 {
     USUAL_RESIDUAL * (total / job.long_side() as f64).sqrt()
 }
 
+/// The refinements that should bring that residual within the tolerance.
+fn expected_refinements(job: &Job) -> f64 {
+    let residual = expected_residual(job);
+    let allowed = DOUBTFUL_SHARE * job.tolerance.relative;
+    let is_crowded = job.decay.past(LEAST_SPARE as f64) > CLOSE_TOGETHER;
+    if residual <= allowed {
+        0.0
+    } else if is_crowded && residual > CROWDED_GAIN * allowed {
+        2.0
+    } else {
+        1.0
+    }
+}
+
 /// Whether the answer to `job` should meet the tolerance, as it stands or once it is refined.
 pub fn can_meet(job: &Job) -> bool {
     let in_f64 = Job { precision: Precision::F64, ..*job };
@@ -51,8 +71,7 @@ pub fn cost(job: &Job) -> Cost {
         Cost::matrix(order, 2 * span.components) + stored::cost(&span, ROUGH_RESIDUAL);
     let refining = cost_of_refining(&span, span.components);
     // Its memory is counted in any case, since only the certificate will tell.
-    let is_refined = expected_residual(job) > job.tolerance.relative;
-    solving = solving.then(if is_refined { refining } else { refining.memory() });
+    solving = solving.then(refining * expected_refinements(job));
     // Tall data gets its means in the pass that forms the matrix.
     let means = if job.is_wide() { job.moments() } else { Cost::default() };
     let passes = means.then(job.tall().rounded_gram());
@@ -103,7 +122,10 @@ pub fn decompose_within(
         let is_promising = certificate.worst_share() <= HOPELESS * tolerance.relative.sqrt();
         let has_room = refinements < MOST_REFINEMENTS && gram.exact_span.ncols() < order;
         if !is_promising || !has_room || cost_of_refining(&job, doubted.ncols()).seconds > budget {
-            let range = eigen.values[0] / eigen.values[count - 1];
+            // A value under its own residual may be nothing but rounding.
+            let is_resolved = certificate.worst_share() < 1.0;
+            let range =
+                if is_resolved { eigen.values[0] / eigen.values[count - 1] } else { f64::NAN };
             let reason = "its rounding could not be shown to lie within the tolerance".into();
             return Ok(Err(Rejection { setback: Setback::RangeTooWide { range }, reason }));
         }
