@@ -102,16 +102,17 @@ fn decaying(exponent: f64) -> Mat<f64> {
 #[test]
 fn rounded_products_serve_f32_as_they_stand_and_f64_after_one_more_pass() {
     let tall = decaying(0.5);
+    let singles = narrow(&tall);
     let wide = tall.transpose().to_owned();
-    // The means may take a pass of their own, and so do the axes of wide data.
-    for (data, standardize, passes) in
-        [(&tall, false, 1), (&tall, true, 2), (&wide, false, 3), (&wide, true, 3)]
-    {
-        let pca = as_if_large(3).standardize(standardize);
-        let single = checked_fit(pca, narrow(data).as_source());
-        let double = checked_fit(pca, data.as_source());
-        assert!(was(&single, ROUNDED) && was(&double, ROUNDED), "{:?}", double.run());
-        assert_eq!([single.run().passes, double.run().passes], [passes, passes + 1]);
+    for standardize in [false, true] {
+        // The means take a pass of their own if the data is standardised or wide, as do wide data's axes.
+        let passes = 1 + usize::from(standardize);
+        let cases =
+            [(singles.as_source(), passes), (tall.as_source(), passes + 1), (wide.as_source(), 4)];
+        for (source, passes) in cases {
+            let model = checked_fit(as_if_large(3).standardize(standardize), source);
+            assert!(was(&model, ROUNDED) && model.run().passes == passes, "{:?}", model.run());
+        }
     }
 }
 
