@@ -25,6 +25,9 @@ fn spelling(parameter: Parameter) -> Spelling {
         Parameter::Components => Spelling::Flag("-k"),
         Parameter::Tolerance => Spelling::Flag("--tol"),
         Parameter::Memory => Spelling::Flag("--memory"),
+        Parameter::RowTotal => Spelling::Flag("--row-total"),
+        Parameter::Log => Spelling::Flag("--log"),
+        Parameter::MostVariable => Spelling::Flag("--most-variable"),
         Parameter::RobustMethod => Spelling::Setting("method"),
         Parameter::RobustRank => Spelling::Setting("rank"),
         Parameter::RobustLambda => Spelling::Setting("lambda"),
@@ -89,6 +92,10 @@ impl ReadWording for Flags {
             ReadRemedy::SettleHeader => "say which with --header yes or --header no",
             ReadRemedy::NameDecimalMark => "name the mark with --decimal point or --decimal comma",
             ReadRemedy::ChoosePart => "choose one with --part",
+            ReadRemedy::Give { option, value, when } => {
+                let value = value.as_deref().unwrap_or("…");
+                return format!("give --{option} {value} {when}").trim_end().into();
+            }
             ReadRemedy::General(remedy) => return self.remedy(remedy),
         };
         instruction.into()

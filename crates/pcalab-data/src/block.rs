@@ -129,6 +129,13 @@ impl Block {
 pub struct Slab {
     pub matrix: Matrix,
     pub weights: Option<Vec<f64>>,
+    pub labels: Vec<Label>,
+}
+
+impl Slab {
+    pub fn unlabelled(matrix: Matrix, weights: Option<Vec<f64>>) -> Self {
+        Self { matrix, weights, labels: Vec::new() }
+    }
 }
 
 /// The rows of a file, from first to last.
@@ -165,8 +172,8 @@ pub trait Blocks: Send {
 
 /// The numbers of an open file.
 pub enum Numbers {
-    /// All of them, with nothing more to be done to them, and any weights.
-    Ready(Matrix, Option<Vec<f64>>),
+    /// All of them, with nothing more to be done to them, and what was left out or taken for granted.
+    Ready(Slab, Vec<ReadMessage>),
     /// Blocks, and the precision that the file has. Any weights are the first number of each row.
     Blocks(Box<dyn Blocks>, Precision),
 }

@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use pcalab::{Gaps, Precision, Samples, Source, Stream};
 
-use crate::block::{Block, Numbers, Opened};
+use crate::block::{Block, Numbers, Opened, Slab};
 use crate::error::{Error, Result, Step};
 use crate::message::{ReadMessage, ReadRemedy, shown_bytes};
 use crate::options::{Missing, ReadOptions};
@@ -89,17 +89,20 @@ impl Dataset {
 
     /// Reads as much as may be held.
     fn begin(name: &str, origin: Origin, options: &ReadOptions, need: Need) -> Step<Self> {
-        let content = origin.content()?;
-        let seconds_to_unpack = if content.is_packed { SECONDS_TO_UNPACK } else { 0.0 };
-        let Opened { mut columns, categorical, numbers } = formats::open(content, options)?;
+        let (Opened { mut columns, categorical, numbers }, is_packed) =
+            formats::open(&origin, options)?;
+        let seconds_to_unpack = if is_packed { SECONDS_TO_UNPACK } else { 0.0 };
         let mut pass = match numbers {
             Numbers::Blocks(blocks, precision) => Pass::new(blocks, columns, precision, options),
-            Numbers::Ready(matrix, weights) => {
+            Numbers::Ready(Slab { matrix, weights, labels }, notes) => {
                 let weights_position =
                     if weights.is_some() { columns.remove_first().position } else { None };
                 let table = Table {
                     weights,
                     weights_position,
+                    labels,
+                    notes,
+                    label: options.label.clone(),
                     missing: options.missing,
                     ..Table::of_matrix(name, matrix, columns)
                 };
@@ -194,7 +197,7 @@ impl Dataset {
 
     /// The start of another pass.
     fn reopen(&self) -> Step<Pass> {
-        let opened = formats::open(self.origin.content()?, &self.options)?;
+        let (opened, _) = formats::open(&self.origin, &self.options)?;
         if let Numbers::Blocks(blocks, precision) = opened.numbers {
             let pass = Pass::new(blocks, opened.columns, precision, &self.options);
             if pass.columns == self.table.columns {
@@ -211,7 +214,7 @@ impl Stream for Dataset {
     }
 
     fn can_repeat(&self) -> bool {
-        self.is_whole || matches!(self.origin, Origin::File(_))
+        self.is_whole || !matches!(self.origin, Origin::Pipe(_))
     }
 
     fn known_rows(&self) -> Option<(usize, Precision)> {

@@ -48,6 +48,15 @@ pub enum ReadRemedy {
     NameDecimalMark,
     /// Name a sheet of the workbook, or an array of the archive.
     ChoosePart,
+    /// Give one of the [`INPUT_OPTIONS`](crate::INPUT_OPTIONS).
+    Give {
+        /// Its name.
+        option: &'static str,
+        /// Its value, if that is known. Commas part the items of a list.
+        value: Option<String>,
+        /// The words that follow the instruction, such as "if that row is no sample".
+        when: String,
+    },
     /// A remedy that is not particular to reading.
     General(Remedy),
 }
@@ -84,6 +93,10 @@ impl ReadWording for PlainWording {
             ReadRemedy::SettleHeader => "say which by setting `header`",
             ReadRemedy::NameDecimalMark => "name the mark by setting `decimal`",
             ReadRemedy::ChoosePart => "choose one by setting `part`",
+            ReadRemedy::Give { option, value, when } => {
+                let value = value.as_deref().unwrap_or("…");
+                return format!("set `{option}` to {value} {when}").trim_end().into();
+            }
             ReadRemedy::General(remedy) => return self.remedy(remedy),
         };
         instruction.into()

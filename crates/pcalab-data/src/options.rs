@@ -1,5 +1,7 @@
 //! How to read a table.
 
+use std::path::PathBuf;
+
 use pcalab::{Categorical, Impute, Parameter, Precision, Remedy};
 
 use crate::error::Step;
@@ -89,6 +91,16 @@ pub struct ReadOptions {
     pub former_weights: Option<FormerWeights>,
     /// By default that of an `.npy` file of floats, and otherwise `f64`.
     pub precision: Option<Precision>,
+    /// The rows or columns of the file that are labels, by name, even if they hold numbers.
+    pub labels: Vec<String>,
+    /// A table of more labels, with a row for each sample.
+    pub labels_from: Option<PathBuf>,
+    /// How many lines come before the table.
+    pub skip: Option<usize>,
+    /// What parts the cells of a text.
+    pub separator: Option<char>,
+    /// The name of a text's encoding. By default UTF-8, or what a byte order mark says.
+    pub encoding: Option<String>,
     /// Whether the first row holds names.
     pub header: Option<bool>,
     /// The decimal mark.
@@ -101,6 +113,8 @@ pub struct ReadOptions {
     pub part: Option<String>,
     /// Cells that stand for a missing value, beyond the usual spellings. A number matches any spelling of itself.
     pub codes: Vec<String>,
+    /// Whether the usual spellings, such as `NA` and `None`, are ordinary words. An empty cell is still missing.
+    pub only_given_codes: bool,
     /// What to do about missing values.
     pub missing: Missing,
     /// The most bytes of data to hold in memory; by default 4 GB, and no limit on a file that can be mapped.

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, BufReader, Cursor, Read, Seek};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use flate2::bufread::MultiGzDecoder;
@@ -19,7 +19,9 @@ const HARMLESS_BYTES: u64 = 100_000_000;
 
 /// A source of bytes.
 pub enum Origin {
-    File(File),
+    /// It has a path, unless it is a copy of a pipe.
+    File(File, Option<PathBuf>),
+    Folder(PathBuf),
     /// It can be read once.
     Pipe(Mutex<Option<Bytes>>),
 }
@@ -82,8 +84,21 @@ impl Origin {
         if path == Path::new("-") {
             return Ok(Self::pipe(io::stdin()));
         }
+        if path.is_dir() {
+            return Ok(Self::Folder(path.into()));
+        }
         let file = File::open(path)?;
-        Ok(if file.metadata()?.is_file() { Self::File(file) } else { Self::pipe(file) })
+        let is_regular = file.metadata()?.is_file();
+        Ok(if is_regular { Self::File(file, Some(path.into())) } else { Self::pipe(file) })
+    }
+
+    /// Where it is, for a format that has other files beside it.
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::File(_, path) => path.as_deref(),
+            Self::Folder(path) => Some(path),
+            Self::Pipe(_) => None,
+        }
     }
 
     pub fn pipe(bytes: impl Read + Send + 'static) -> Self {
@@ -93,14 +108,15 @@ impl Origin {
     /// Its bytes, in a form that can be read again.
     pub fn repeatable(self) -> io::Result<Self> {
         match self {
-            Self::Pipe(_) => spool(self.raw()?.0).map(Self::File),
+            Self::Pipe(_) => spool(self.raw()?.0).map(|file| Self::File(file, None)),
             file => Ok(file),
         }
     }
 
     fn raw(&self) -> io::Result<(Bytes, Option<File>)> {
         match self {
-            Self::File(file) => {
+            Self::Folder(_) => Err(io::ErrorKind::IsADirectory.into()),
+            Self::File(file, _) => {
                 let mut file = file.try_clone()?;
                 file.rewind()?;
                 Ok((Box::new(file.try_clone()?), Some(file)))

@@ -106,9 +106,11 @@ impl Pass {
 
     /// The next rows as the file with this `name` stores them, while they need no treatment.
     fn next_slab(&mut self, name: &str) -> Step<Option<Table>> {
-        let Some(Slab { matrix, weights }) = self.blocks.next_slab()? else { return Ok(None) };
+        let Some(Slab { matrix, weights, labels }) = self.blocks.next_slab()? else {
+            return Ok(None);
+        };
         let numbering = Numbering { before: self.passed, omitted: Vec::new() };
-        let slab = Table { weights, numbering, ..self.table_of(name, matrix) };
+        let slab = Table { weights, labels, numbering, ..self.table_of(name, matrix) };
         if let Some((column, weights)) = self.weights.as_ref().zip(slab.weights.as_ref()) {
             weights::check(weights, &column.name, |row| slab.row_name(row))?;
         }

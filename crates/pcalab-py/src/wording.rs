@@ -55,6 +55,9 @@ impl Wording for Keywords {
             Parameter::Components => self.pick("n_components", "k"),
             Parameter::Tolerance => "tol".into(),
             Parameter::Memory => "the memory that is free".into(),
+            Parameter::RowTotal => "row_total".into(),
+            Parameter::Log => "log".into(),
+            Parameter::MostVariable => "most_variable".into(),
             Parameter::RobustMethod => self.pick("method", "settings['robust.method']"),
             Parameter::RobustRank => self.pick("rank", "settings['robust.rank']"),
             Parameter::RobustLambda => self.pick("sparse_weight", "settings['robust.lambda']"),
@@ -102,6 +105,10 @@ impl ReadWording for Keywords {
             ReadRemedy::SettleHeader => "say which with header=True or header=False",
             ReadRemedy::NameDecimalMark => "name the mark with decimal='point' or decimal='comma'",
             ReadRemedy::ChoosePart => "choose one with part=...",
+            ReadRemedy::Give { option, value, when } => {
+                let value = value.as_deref().unwrap_or("…");
+                return format!("give {option}={value} {when}").trim_end().into();
+            }
             ReadRemedy::General(remedy) => return self.remedy(remedy),
         };
         instruction.into()

@@ -52,6 +52,7 @@ mod memory;
 mod new_rows;
 mod product;
 mod study;
+mod training_file;
 
 pub use advice::{advise_on_file, open_for_advice};
 pub use analysis::Analysis;
@@ -62,10 +63,11 @@ pub use comparison::{FileOrSample, compare_on_table};
 pub use embeddings::{Embedding, EmbeddingJudge};
 pub use evaluation::{CrossValidation, evaluate_rows, evaluate_table};
 pub use grade::{DataNames, Submission};
-pub use new_rows::{NewFile, NewRows, drops_incomplete_rows, open_scores, takes_missing_values};
+pub use new_rows::{NewFile, NewRows, open_scores};
 pub use pcalab_data::{Error, Result};
 pub use product::{Product, save_products};
 pub use study::{DEFAULT_LEVEL, Findings, Study, TrainingRows};
+pub use training_file::{drops_incomplete_rows, takes_missing_values};
 
 /// Runs the manual's example as a test.
 #[cfg(doctest)]

@@ -4,21 +4,11 @@ use std::path::Path;
 
 use pcalab::{Gaps, Model, Source, Stored};
 use pcalab_data::{
-    Dataset, Error, FormerWeights, Missing, Need, ReadMessage, ReadOptions, ReadRemedy, Result,
-    numeric_codes,
+    Dataset, Error, Missing, Need, ReadMessage, ReadOptions, ReadRemedy, Result, numeric_codes,
 };
 
 use crate::product::Product;
-
-/// Whether `model` gives results for a row with NaN in it, by filling or repairing the row.
-pub fn takes_missing_values(model: &Model) -> bool {
-    model.fills_gaps() || model.subspace().is_some()
-}
-
-/// Whether `model` leaves out a row with a missing value, as it did in training.
-pub fn drops_incomplete_rows(model: &Model) -> bool {
-    model.gaps().drop && !model.fills_gaps()
-}
+use crate::training_file::{as_in_training, drops_incomplete_rows};
 
 /// A file of new rows, and the model that is to be applied to it.
 pub struct NewFile {
@@ -63,30 +53,6 @@ fn able_to_fill(model: Model, missing: Missing, path: &Path) -> Result<Model> {
     }
     let gaps = Gaps { fill: Some(model.mean().into()), ..model.gaps().clone() };
     Ok(model.with_gaps(gaps)?)
-}
-
-fn as_in_training(asked: &ReadOptions, model: &Model) -> ReadOptions {
-    let mut options = asked.clone();
-    options.expected = model.input_names();
-    options.exclude.extend(options.weights.take());
-    if let Some(position) = model.gaps().weights_column {
-        let numeric = model.n_features() - model.preprocessing().indicators;
-        let others = numeric + model.categories().len();
-        options.former_weights = Some(FormerWeights { position, others });
-    }
-    if options.codes.is_empty() {
-        options.codes.clone_from(&model.gaps().codes);
-    }
-    options.levels = model.categories().into();
-    if options.categorical.is_empty() {
-        options.categorical = options.levels.iter().map(|column| column.name.clone()).collect();
-    }
-    options.missing = match asked.missing {
-        Missing::Mean | Missing::Ppca => Missing::Keep,
-        Missing::Refuse if drops_incomplete_rows(model) => Missing::Drop,
-        other => other,
-    };
-    options.keeping_gaps(takes_missing_values(model))
 }
 
 /// Opens a file of a model's scores, for [`Product::Reconstruction`].

@@ -17,6 +17,12 @@ pub enum Parameter {
     Tolerance,
     /// The limit on memory.
     Memory,
+    /// The total that each row is scaled to.
+    RowTotal,
+    /// Whether logarithms are taken.
+    Log,
+    /// How many of the most variable columns are kept.
+    MostVariable,
     /// The method of the `robust` backend.
     RobustMethod,
     /// The rank of its low-rank part.
@@ -94,6 +100,9 @@ impl Wording for PlainWording {
             Parameter::Components => "k",
             Parameter::Tolerance => "the tolerance",
             Parameter::Memory => "the memory limit",
+            Parameter::RowTotal => "the row total",
+            Parameter::Log => "the logarithm",
+            Parameter::MostVariable => "the number of most variable columns",
             Parameter::RobustMethod => "robust.method",
             Parameter::RobustRank => "robust.rank",
             Parameter::RobustLambda => "robust.lambda",

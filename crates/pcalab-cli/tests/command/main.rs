@@ -1,12 +1,16 @@
 //! The command, run as a user runs it.
 
 mod advise;
+mod cells;
 mod compare;
+mod embeddings;
 mod families;
 mod figures;
 mod fit;
 mod gate;
+mod genotypes;
 mod grade;
+mod input_options;
 mod large;
 #[cfg(target_os = "linux")]
 mod memory;
@@ -14,9 +18,11 @@ mod outputs;
 mod rows;
 #[cfg(unix)]
 mod solvers;
+mod steps;
 mod sweep;
 mod sweep_inputs;
 mod sweep_parts;
+mod tables;
 mod using;
 mod weights;
 mod wrong_tool;

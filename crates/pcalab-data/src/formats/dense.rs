@@ -113,7 +113,7 @@ fn mapped(array: &Array, layout: Layout, options: &ReadOptions) -> Step<Option<N
     if options.missing != Missing::Refuse && matrix.source().has_gaps() {
         return Ok(None);
     }
-    Ok(Some(Numbers::Ready(matrix, weights)))
+    Ok(Some(Numbers::Ready(Slab::unlabelled(matrix, weights), Vec::new())))
 }
 
 struct ArrayBlocks {

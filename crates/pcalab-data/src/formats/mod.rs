@@ -2,25 +2,48 @@
 
 mod archive;
 mod dense;
+mod hdf5;
 mod market;
 pub mod npy;
 mod parquet;
+mod plink;
+mod safetensors;
 mod scipy;
 mod slabs;
 mod sparse;
+mod tenx;
 mod xlsx;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 
 pub use self::sparse::SPARSE_READING_BYTES;
 use crate::block::Opened;
 use crate::error::Step;
 use crate::message::{ReadMessage, listed, quoted};
 use crate::options::ReadOptions;
-use crate::origin::Content;
+use crate::origin::{Content, Origin};
 use crate::text;
 
-pub fn open(content: Content, options: &ReadOptions) -> Step<Opened> {
+/// Opens a file or a folder, and tells whether it is unpacked as it is read.
+pub fn open(origin: &Origin, options: &ReadOptions) -> Step<(Opened, bool)> {
+    if let Origin::Folder(path) = origin {
+        return Ok((open_folder(path, options)?, false));
+    }
+    let content = origin.content()?;
+    let is_packed = content.is_packed;
+    Ok((open_content(content, origin.path(), options)?, is_packed))
+}
+
+fn open_folder(path: &Path, options: &ReadOptions) -> Step<Opened> {
+    if tenx::is_its_folder(path) {
+        tenx::open(path, options)
+    } else {
+        guarded(|| parquet::open_folder(path, options))
+    }
+}
+
+fn open_content(content: Content, path: Option<&Path>, options: &ReadOptions) -> Step<Opened> {
     let starts = |magic: &[u8]| content.start.starts_with(magic);
     let unmarked = content.start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&content.start);
     if starts(b"\x93NUMPY") {
@@ -29,6 +52,12 @@ pub fn open(content: Content, options: &ReadOptions) -> Step<Opened> {
         guarded(|| archive::open(content.into_file()?, options))
     } else if starts(b"PAR1\x15") || starts(b"PAR1PAR1") {
         guarded(|| parquet::open(content.into_file()?, options))
+    } else if starts(hdf5::MAGIC) {
+        guarded(|| hdf5::open(content.into_file()?, options))
+    } else if starts(plink::MAGIC) {
+        plink::open(content.into_file()?, path, options)
+    } else if safetensors::is_its_start(&content.start) {
+        safetensors::open(content.into_file()?, options)
     } else if unmarked.to_ascii_lowercase().starts_with(b"%%matrixmarket") {
         market::open(content.bytes, options)
     } else if starts(b"\xd0\xcf\x11\xe0") {

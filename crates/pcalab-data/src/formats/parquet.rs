@@ -153,6 +153,10 @@ impl Schema {
     }
 }
 
+pub fn open_folder(_: &std::path::Path, _: &ReadOptions) -> Step<Opened> {
+    Err("its format is not read".into())
+}
+
 pub fn open(file: File, options: &ReadOptions) -> Step<Opened> {
     let reader =
         SerializedFileReader::new(file.try_clone().map_err(unreadable)?).map_err(broken)?;

@@ -71,6 +71,6 @@ impl Slabs {
         let weights = layout.weights_in(bytes);
         let shape = layout.analysed_shape();
         let storage = Storage::Slab { words: Arc::clone(&self.words), layout };
-        Ok(Some(Slab { matrix: Matrix::new(storage, shape), weights }))
+        Ok(Some(Slab::unlabelled(Matrix::new(storage, shape), weights)))
     }
 }

@@ -2,7 +2,7 @@
 
 use pcalab::{Precision, Scalar, Sparse, SparseError};
 
-use crate::block::{Numbers, Opened};
+use crate::block::{Numbers, Opened, Slab};
 use crate::error::Step;
 use crate::matrix::{Matrix, Storage};
 use crate::message::{ReadMessage, ReadRemedy};
@@ -107,7 +107,7 @@ fn opened(
     Ok(Opened {
         columns: Names::Positions(selection.used),
         categorical: 0,
-        numbers: Numbers::Ready(matrix, weights),
+        numbers: Numbers::Ready(Slab::unlabelled(matrix, weights), Vec::new()),
     })
 }
 

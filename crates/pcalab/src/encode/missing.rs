@@ -2,7 +2,6 @@
 
 use pcalab_linalg::faer::Col;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::scaling::{Preprocessing, indicator_scale};
 use crate::rows::{check_no_infinity, check_width};
@@ -12,20 +11,6 @@ use crate::{Error, Result, Samples, Source, Stored, Stream};
 const CELLS_FOR_A_LOADING: usize = 5;
 /// The columns that are summed together, which suits either order in memory.
 const STRIP: usize = 16;
-
-/// What was done about missing values and weights as the training file was read, so that other files can be read alike.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Gaps {
-    /// The cells that stood for a missing value, beyond the usual spellings.
-    pub codes: Vec<String>,
-    /// Whether rows with a gap were left out.
-    pub drop: bool,
-    /// The d values that gaps were filled with, if they were.
-    pub fill: Option<Vec<f64>>,
-    /// In a file with no header, the position from 0 of the column that held the rows' weights.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub weights_column: Option<usize>,
-}
 
 /// A copy of `rows` in which each NaN has the entry of `values` for its column.
 pub fn filled_with(values: &[f64], rows: Source<'_>) -> Stored {

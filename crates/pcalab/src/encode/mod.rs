@@ -1,12 +1,14 @@
 //! What happens to a row before the mathematics.
 
 mod categories;
+mod gaps;
 mod missing;
 mod scaling;
 
 pub use categories::Categorical;
+pub use gaps::Gaps;
 pub(crate) use missing::Observed;
-pub use missing::{Gaps, filled_with};
+pub use missing::filled_with;
 use pcalab_linalg::{ColumnTransform, Shifted, dense};
 pub use scaling::Preprocessing;
 pub(crate) use scaling::{Scaling, indicator_scale};

@@ -7,7 +7,7 @@ use crate::{Error, Result};
 /// Endings by which people and programs know a format that pcalab does not write.
 const FOREIGN: &str = "7z arff arrow avif avro bmp bz2 db doc docx dta eps feather fst gct gif gz h5 \
     h5ad hdf hdf5 ipc ipynb joblib jpeg jpg jsonl loom lz4 mat md mtx nc ndjson npz ods odt onnx orc \
-    parquet pdf pickle pkl png ppt pptx pq ps pt pth rar rda rdata rds rtf safetensors sas7bdat sav \
+    pdf pickle pkl png ppt pptx ps pt pth rar rda rdata rds rtf safetensors sas7bdat sav \
     sqlite svgz tar tex tgz tif tiff toml webp xls xlsb xlsm xlsx xml xz yaml yml zarr zip zst";
 
 /// What an output holds.
@@ -20,6 +20,8 @@ pub enum Format {
     Tsv,
     /// One of NumPy's arrays.
     Npy,
+    /// A Parquet table.
+    Parquet,
     /// JSON, as a model is.
     Json,
     /// A page.
@@ -29,7 +31,8 @@ pub enum Format {
 }
 
 impl Format {
-    const ALL: [Self; 6] = [Self::Csv, Self::Tsv, Self::Npy, Self::Json, Self::Html, Self::Svg];
+    const ALL: [Self; 7] =
+        [Self::Csv, Self::Tsv, Self::Npy, Self::Parquet, Self::Json, Self::Html, Self::Svg];
 
     /// The usual one comes first.
     fn endings(self) -> &'static [&'static str] {
@@ -37,6 +40,7 @@ impl Format {
             Self::Csv => &["csv"],
             Self::Tsv => &["tsv", "tab"],
             Self::Npy => &["npy"],
+            Self::Parquet => &["parquet", "pq"],
             Self::Json => &["json"],
             Self::Html => &["html", "htm"],
             Self::Svg => &["svg"],

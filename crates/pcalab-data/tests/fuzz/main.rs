@@ -1,5 +1,10 @@
 //! Damaged files give a table or an error, and never a panic. `just fuzz` searches longer.
 
+mod cells;
+mod embeddings;
+mod genotypes;
+mod tables;
+
 use std::io::Write;
 use std::panic::catch_unwind;
 
@@ -17,11 +22,11 @@ const TEXTS: [&str; 7] = [
     "%%MatrixMarket matrix coordinate pattern skew-symmetric\n3 3 2\n2 1\n3 1\n",
 ];
 const MODELS: [&[u8]; 5] = [
-    include_bytes!("../../pcalab/tests/fixtures/model-v1.json"),
-    include_bytes!("../../pcalab/tests/fixtures/kernel-v1.json"),
-    include_bytes!("../../pcalab/tests/fixtures/robust-v1.json"),
-    include_bytes!("../../pcalab/tests/fixtures/robust-rows-v1.json"),
-    include_bytes!("../../pcalab/tests/fixtures/summaries/v1.json"),
+    include_bytes!("../../../pcalab/tests/fixtures/model-v1.json"),
+    include_bytes!("../../../pcalab/tests/fixtures/kernel-v1.json"),
+    include_bytes!("../../../pcalab/tests/fixtures/robust-v1.json"),
+    include_bytes!("../../../pcalab/tests/fixtures/robust-rows-v1.json"),
+    include_bytes!("../../../pcalab/tests/fixtures/summaries/v1.json"),
 ];
 const TOKENS: [&str; 24] = [
     "\"",
