@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use bytesize::ByteSize;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
-use pcalab::{Backend, Pca, Precision, backends};
+use pcalab::{Backend, Pca, Precision, RowSteps, backends};
 use pcalab_data::{ReadOptions, WEIGHTS_OPTION};
 use pcalab_eval::sweep::Roster;
 use pcalab_eval::{Lineup, Solver};
@@ -103,6 +103,15 @@ impl Solvers {
 
 #[derive(Args)]
 pub struct Preparing {
+    /// Scale each row so that its values add up to N, such as 10000 for the counts of single cells
+    #[arg(long, value_name = "N", conflicts_with = "categorical")]
+    row_total: Option<f64>,
+    /// Take the natural logarithm of 1 + x, after any --row-total
+    #[arg(long, conflicts_with = "categorical")]
+    log: bool,
+    /// Analyse only the N columns with the most variance, or under --log the most for their mean
+    #[arg(long, value_name = "N", conflicts_with = "categorical")]
+    most_variable: Option<usize>,
     /// Scale each column to unit variance; use this when columns have different units
     #[arg(long, alias = "standardise")]
     standardize: bool,
@@ -113,7 +122,10 @@ pub struct Preparing {
 
 impl Preparing {
     pub fn pca(&self) -> Pca {
-        Pca::new().center(!self.no_center).standardize(self.standardize)
+        let Self { row_total, log, most_variable, .. } = *self;
+        let mut pca = Pca::new().center(!self.no_center).standardize(self.standardize);
+        pca.steps = RowSteps { row_total, log, most_variable };
+        pca
     }
 }
 

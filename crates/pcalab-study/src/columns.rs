@@ -51,7 +51,7 @@ impl Columns {
 pub fn column_names(model: &Model) -> Vec<String> {
     match model.feature_names() {
         Some(names) => names.to_vec(),
-        None => (0..model.n_features()).map(default_name).collect(),
+        None => model.encoder().of_chosen((0..model.n_inputs()).map(default_name).collect()),
     }
 }
 

@@ -26,7 +26,7 @@ impl NewFile {
     pub fn open(model: Model, path: &Path, options: &ReadOptions, need: Need) -> Result<Self> {
         let model = able_to_fill(model, options.missing, path)?;
         let data = Dataset::open(path, &as_in_training(options, &model), need)?;
-        data.table().check_width(model.n_features())?;
+        data.table().check_width(model.n_inputs())?;
         Ok(Self { model, data })
     }
 }
@@ -91,7 +91,7 @@ impl<'a> NewRows<'a> {
         let drops_rows = drops_incomplete_rows(model);
         let (count, width) = rows.shape();
         // A model refuses rows of the wrong width as soon as it is applied.
-        if (codes.is_empty() && !drops_rows) || width != model.n_features() {
+        if (codes.is_empty() && !drops_rows) || width != model.n_inputs() {
             return new;
         }
         // The zeros and ones that stand for a category are no cells of the user's, so they are never codes.
@@ -110,9 +110,10 @@ impl<'a> NewRows<'a> {
         if !is_incomplete.contains(&true) {
             return new;
         }
-        // The mean stands in for a row that is left out, so that an error gives any other its own number.
+        // A harmless row stands in for one that is left out, so that an error gives any other its own number.
+        let stand_in = |j: usize| if model.steps().is_empty() { model.mean()[j] } else { 0.0 };
         let treated_cell = |i: usize, j: usize| match rows.get(i, j) {
-            _ if drops_rows && is_incomplete[i] => model.mean()[j],
+            _ if drops_rows && is_incomplete[i] => stand_in(j),
             cell if is_code(j, cell) => f64::NAN,
             cell => cell,
         };

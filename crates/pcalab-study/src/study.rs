@@ -85,7 +85,7 @@ impl<'a> Study<'a> {
     /// The names of the d columns. In a file with no header, they go by their positions in the file.
     pub fn column_names(&self) -> Vec<String> {
         match self.table() {
-            Some(table) => table.column_names(),
+            Some(table) => self.model.encoder().of_chosen(table.column_names()),
             None => column_names(&self.model),
         }
     }

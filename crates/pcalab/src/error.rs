@@ -21,6 +21,8 @@ pub enum Error {
     TooLittleData { rows: usize, columns: usize, least_rows: usize },
     /// A cell is NaN or infinite.
     NotFinite { row: usize, column: usize, value: f64 },
+    /// A cell has a value that one of the [steps](crate::RowSteps) cannot take.
+    Step { row: usize, column: usize, value: f64, step: Parameter },
     /// A column's variance is outside the range of `f64`. The cell is its largest.
     OutOfRange { row: usize, column: usize, value: f64 },
     /// The result for a row is too large for its precision.
@@ -108,6 +110,7 @@ impl Error {
     /// The same error, with any row that it names moved to its new `place`.
     pub fn renumbered(mut self, place: impl FnOnce(usize) -> usize) -> Self {
         if let Self::NotFinite { row, .. }
+        | Self::Step { row, .. }
         | Self::OutOfRange { row, .. }
         | Self::Overflow { row, .. }
         | Self::Weight { row, .. }
@@ -141,6 +144,19 @@ impl Error {
         Message::new(self.fault(wording), self.remedies()).worded(wording)
     }
 
+    /// What the `step` of an [`Error::Step`] asks of every value, in words that follow its name.
+    pub fn need_of_step(step: Parameter) -> &'static str {
+        match step {
+            Parameter::Log => {
+                "needs values above -1; give it data that is not yet centred or scaled"
+            }
+            Parameter::MostVariable => {
+                "needs values of at least 0 under a logarithm; give it counts"
+            }
+            _ => "needs values of at least 0; give it counts",
+        }
+    }
+
     /// The message up to its [`remedies`](Self::remedies).
     fn fault(&self, wording: &dyn Wording) -> String {
         match self {
@@ -151,6 +167,13 @@ impl Error {
                 "row {}, column {} (counting from 1) is {value}; fill it in or remove the row",
                 row + 1,
                 column + 1
+            ),
+            Self::Step { row, column, value, step } => format!(
+                "row {}, column {} (counting from 1) is {value}, but {} {}",
+                row + 1,
+                column + 1,
+                wording.parameter(*step),
+                Self::need_of_step(*step)
             ),
             Self::OutOfRange { row, column, value } => format!(
                 "the variance of column {} is outside the range of f64 \

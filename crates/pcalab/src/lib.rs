@@ -71,7 +71,7 @@ pub use backend::{
 pub use classical::Pilot;
 pub use cost::{Cost, Decay, Job, Rates, StepConstants, Steps, Work};
 pub use data::{Data, Gram};
-pub use encode::{Categorical, Encoder, Gaps, Preprocessing, filled_with};
+pub use encode::{Categorical, Encoder, Gaps, Preprocessing, RowSteps, filled_with};
 pub use error::{Error, Result};
 pub use family::Family;
 pub use files::{Destination, Format, write_atomically};

@@ -79,9 +79,11 @@ fn dominance(model: &Model, count: usize, held: f64) -> Dominance {
 }
 
 /// Whether columns with a few values make up over half of PC1, or of all the variance that is kept.
-pub(super) fn categorical(Case { model, names, sample, .. }: &Case<'_>) -> Option<Diagnosis> {
+pub(super) fn categorical(
+    Case { model, names, sample, given, .. }: &Case<'_>,
+) -> Option<Diagnosis> {
     // The cells as they were given, since a cell that was filled in would be one more value.
-    let rows = sample.rows();
+    let rows = *given;
     if rows.shape().0 < FEWEST_ROWS || sample.is_sparse() {
         return None;
     }

@@ -74,7 +74,9 @@ impl Diagnosis {
 struct Case<'a> {
     model: &'a Model,
     sample: &'a RowSample<'a>,
-    /// The sample, with any gaps filled.
+    /// The sample after any steps, with its gaps.
+    given: Source<'a>,
+    /// The same, with any gaps filled.
     rows: Source<'a>,
     names: &'a [String],
 }
@@ -109,9 +111,12 @@ pub fn diagnose(
         let needs = "the variances of the columns, which a large operator does not give";
         return Err(Error::OtherModel { needs, backend: model.run().backend.clone() });
     }
-    let filled = model.encoder().fill(sample.rows())?;
-    let rows = filled.as_ref().map_or(sample.rows(), Stored::source);
-    let case = Case { model, sample, rows, names };
+    let prepared = model.prepare(sample.rows())?;
+    let given = prepared.as_ref().map_or(sample.rows(), Stored::source);
+    let model = &*model.without_steps();
+    let filled = model.encoder().fill(given)?;
+    let rows = filled.as_ref().map_or(given, Stored::source);
+    let case = Case { model, sample, given, rows, names };
 
     let mut diagnoses = Vec::from_iter(columns::one_column(&case));
     // The other checks look at the sampled rows, and count each of them once.

@@ -4,6 +4,7 @@ mod categories;
 mod gaps;
 mod missing;
 mod scaling;
+mod steps;
 
 pub use categories::Categorical;
 pub use gaps::Gaps;
@@ -12,13 +13,15 @@ pub use missing::filled_with;
 use pcalab_linalg::{ColumnTransform, Shifted, dense};
 pub use scaling::Preprocessing;
 pub(crate) use scaling::{Scaling, indicator_scale};
+pub use steps::RowSteps;
+pub(crate) use steps::{Preparer, Variability, blocks};
 
 use crate::ppca::LatentModel;
 use crate::rows::{check_finite, check_no_infinity, check_width};
 use crate::{Error, Precision, Result, Source, Stored};
 
-/// All that is done to a row before it meets the axes: its columns are named, its categories coded, its
-/// missing values filled, and each column is centred and scaled.
+/// All that is done to a row before it meets the axes: its columns are named, its categories coded, any
+/// [steps](RowSteps) taken, its missing values filled, and each column is centred and scaled.
 ///
 /// Every [`Model`](crate::Model) holds one, and [`Pca::encoder`](crate::Pca::encoder) fits one alone.
 ///
@@ -34,6 +37,7 @@ use crate::{Error, Precision, Result, Source, Stored};
 pub struct Encoder {
     pub(crate) names: Option<Vec<String>>,
     pub(crate) categories: Vec<Categorical>,
+    pub(crate) preparer: Option<Preparer>,
     pub(crate) gaps: Gaps,
     /// What fills missing values, if it is not [`Gaps::fill`].
     pub(crate) latent: Option<LatentModel>,
@@ -52,7 +56,14 @@ pub(crate) enum Filler {
 impl Encoder {
     /// One that only centres and scales.
     pub(crate) fn new(scaling: Scaling) -> Self {
-        Self { names: None, categories: Vec::new(), gaps: Gaps::default(), latent: None, scaling }
+        Self {
+            names: None,
+            categories: Vec::new(),
+            preparer: None,
+            gaps: Gaps::default(),
+            latent: None,
+            scaling,
+        }
     }
 
     pub(crate) fn fill_by(&mut self, filler: Filler) {
@@ -81,12 +92,38 @@ impl Encoder {
             Some("feature_names")
         } else if self.latent.as_ref().is_some_and(|latent| !latent.fits(columns)) {
             Some("ppca")
+        } else if self.preparer.as_ref().is_some_and(|preparer| !preparer.fits(columns)) {
+            Some("steps")
         } else {
             None
         }
     }
 
-    /// d, the number of columns once any categories are coded.
+    /// What it does to a row first of all.
+    pub fn steps(&self) -> RowSteps {
+        self.preparer.as_ref().map(|preparer| preparer.steps).unwrap_or_default()
+    }
+
+    /// The columns of the rows that it takes, with any that it does not choose.
+    pub fn n_inputs(&self) -> usize {
+        self.preparer.as_ref().map_or(self.n_features(), |preparer| preparer.n_inputs)
+    }
+
+    /// The places of its d columns among the [inputs](Self::n_inputs), in ascending order, if it leaves
+    /// some out.
+    pub fn chosen_columns(&self) -> Option<&[usize]> {
+        self.preparer.as_ref()?.chosen.as_deref()
+    }
+
+    /// Of `items`, which has one for each input, those of its d columns.
+    pub fn of_chosen<T: Clone>(&self, items: Vec<T>) -> Vec<T> {
+        match self.chosen_columns() {
+            Some(chosen) => chosen.iter().map(|&column| items[column].clone()).collect(),
+            None => items,
+        }
+    }
+
+    /// d, the number of columns once any categories are coded and any columns are chosen.
     pub fn n_features(&self) -> usize {
         self.scaling.mean.len()
     }
@@ -96,16 +133,22 @@ impl Encoder {
         self.names.as_deref()
     }
 
-    /// Names the d columns.
-    pub fn with_feature_names(self, names: Vec<String>) -> Result<Self> {
-        if names.len() != self.n_features() {
-            return Err(Error::invalid("the number of names", names.len(), self.n_features()));
+    /// Names the [input columns](Self::n_inputs).
+    pub fn with_feature_names(mut self, names: Vec<String>) -> Result<Self> {
+        if names.len() != self.n_inputs() {
+            return Err(Error::invalid("the number of names", names.len(), self.n_inputs()));
         }
-        Ok(Self { names: Some(names), ..self })
+        if let Some(preparer) = &mut self.preparer {
+            preparer.input_names = Some(names.clone());
+        }
+        Ok(Self { names: Some(self.of_chosen(names)), ..self })
     }
 
-    /// The names of the columns before any were coded, if they have names.
+    /// The names of the columns before any were coded or chosen, if they have names.
     pub fn input_names(&self) -> Option<Vec<String>> {
+        if let Some(preparer) = &self.preparer {
+            return preparer.input_names.clone();
+        }
         let numeric = self.n_features() - self.preprocessing().indicators;
         let mut names = self.feature_names()?[..numeric].to_vec();
         names.extend(self.categories.iter().map(|column| column.name.clone()));
@@ -209,15 +252,24 @@ impl Encoder {
 
     /// Checks the width of `rows`, and tells whether they have missing values that it can fill.
     pub(crate) fn has_gaps_to_fill(&self, rows: Source<'_>) -> Result<bool> {
-        check_width(rows, self.n_features(), "for this model")?;
+        check_width(rows, self.n_inputs(), "for this model")?;
         if !self.fills_gaps() || !rows.has_gaps() {
             return Ok(false);
+        }
+        if self.preparer.is_some() {
+            let allowed = "filled after the model's row totals, logarithms and choice of columns";
+            return Err(Error::invalid(
+                "a missing value",
+                "to be filled in the rows as given",
+                allowed,
+            ));
         }
         check_no_infinity(rows)?;
         Ok(true)
     }
 
     /// A copy of m × d `rows` with their missing values filled, if they have any and it can fill them.
+    /// An encoder with steps refuses to, since it fills only the rows that those give.
     pub fn fill(&self, rows: Source<'_>) -> Result<Option<Stored>> {
         if !self.has_gaps_to_fill(rows)? {
             return Ok(None);
@@ -228,8 +280,12 @@ impl Encoder {
         Ok(self.gaps.fill.as_ref().map(|means| filled_with(means, rows)))
     }
 
-    /// A dense `f64` copy of m × d `rows`, filled, centred and scaled.
+    /// A dense `f64` copy of m `rows`, taken through any steps, filled, centred and scaled.
     pub fn encode(&self, rows: Source<'_>) -> Result<Stored> {
+        if let Some(preparer) = &self.preparer {
+            let prepared = preparer.apply(rows, self.fills_gaps())?;
+            return Self { preparer: None, ..self.clone() }.encode(prepared.source());
+        }
         let filled = self.fill(rows)?;
         let rows = filled.as_ref().map_or(rows, Stored::source);
         check_finite(rows)?;

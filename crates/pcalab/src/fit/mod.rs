@@ -3,9 +3,11 @@
 mod draw;
 mod input;
 mod missing;
+mod steps;
 
 pub use self::input::Input;
 use self::missing::Filling;
+use self::steps::Prepared;
 use crate::analysis::{analyse, analyse_as_chosen, choose};
 use crate::backend::check_memory;
 use crate::backends::Auto;
@@ -14,12 +16,24 @@ use crate::kernel::{Kernel, KernelOptions};
 use crate::robust::Parts;
 use crate::{
     AsMatrix, Backend, Effort, Encoder, Error, Family, FloatOf, Job, Mat, Model, Pca, Request,
-    Result, Scree, Source, Stream, Summary,
+    Result, Scree, Source, Stored, Stream, Summary,
 };
 
 impl Pca {
-    /// The steps of a fit. It gives the split of the rows too, if the backend made one.
+    /// A whole fit. It gives the split of the rows too, if the backend made one.
     fn run(&self, backend: &dyn Backend, input: Input<'_>) -> Result<(Model, Option<Parts>)> {
+        let prepared = Prepared::of(input, self, backend)?;
+        let (model, parts) =
+            prepared.then(|options, input| options.run_prepared(backend, input))?;
+        Ok((prepared.record_in(model), parts))
+    }
+
+    /// The fit of rows that need no steps.
+    fn run_prepared(
+        &self,
+        backend: &dyn Backend,
+        input: Input<'_>,
+    ) -> Result<(Model, Option<Parts>)> {
         input.check(self, backend)?;
 
         // Fill any missing values, and bring the input to a form that passes can be made over.
@@ -106,7 +120,11 @@ impl Pca {
         backend: &dyn Backend,
         input: impl Into<Input<'a>>,
     ) -> Result<Scree> {
-        let input = input.into();
+        let prepared = Prepared::of(input.into(), self, backend)?;
+        prepared.then(|options, input| options.scree_of_prepared(backend, input))
+    }
+
+    fn scree_of_prepared(&self, backend: &dyn Backend, input: Input<'_>) -> Result<Scree> {
         let options = self.scree(self.scree.unwrap_or(Effort::Full));
         input.check(&options, backend)?;
         let filling = Filling::of(input, &options, backend)?;
@@ -125,10 +143,15 @@ impl Pca {
         choice.scree.ok_or(Error::Unsuited { backend: backend.describe().name, reason })
     }
 
-    /// The encoder that a classical fit of `input` would have, with no model: what fills its missing
+    /// The encoder that a classical fit of `input` would have, with no model: its steps, what fills its missing
     /// values, and the shift and scale of each column.
     pub fn encoder<'a>(&self, input: impl Into<Input<'a>>) -> Result<Encoder> {
-        let input = input.into();
+        let prepared = Prepared::of(input.into(), self, &Auto)?;
+        let encoder = prepared.then(Self::encoder_of_prepared)?;
+        Ok(Encoder { preparer: prepared.preparer, ..encoder })
+    }
+
+    fn encoder_of_prepared(&self, input: Input<'_>) -> Result<Encoder> {
         let options = Pca { whitening: None, scree: None, ..*self };
         input.check(&options, &Auto)?;
         let filling = Filling::of(input, &options, &Auto)?;
@@ -144,8 +167,10 @@ impl Pca {
 
     /// The kernel that a fit of `source` would use, with its width settled, and with no model.
     pub fn kernel(&self, source: Source<'_>, options: KernelOptions) -> Result<Kernel> {
+        let prepared = self.prepare(source)?;
+        let source = prepared.as_ref().map_or(source, Stored::source);
         let shared = SharedData::of_samples(source.into(), self.preprocessing)?;
-        let (data, _) = Request::pose(self, &shared, Family::Kernel)?;
+        let (data, _) = Request::pose(&self.without_steps(), &shared, Family::Kernel)?;
         Kernel::new(options, data)
     }
 }

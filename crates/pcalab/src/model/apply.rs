@@ -41,6 +41,12 @@ impl Model {
         mut scores: MatMut<'_, T>,
     ) -> Result<()> {
         check_shape(&scores, rows, self.n_outputs())?;
+        self.for_each_prepared(rows, |plain, block, range| {
+            plain.fill_and_score(block, scores.as_mut().get_mut(range, ..))
+        })
+    }
+
+    fn fill_and_score<T: Real>(&self, rows: Source<'_>, mut scores: MatMut<'_, T>) -> Result<()> {
         let Some(filled) = self.encoder.fill(rows)? else {
             return self.score(rows, scores);
         };
@@ -51,9 +57,11 @@ impl Model {
 
     /// The scores of the m × d rows that an `operator` stands for, from one product with k vectors.
     ///
-    /// A model that repairs its rows, or has a kernel, needs their entries and refuses.
+    /// A model that repairs its rows, or has steps or a kernel, needs their entries and refuses.
     pub fn transform_operator(&self, operator: &dyn Operator) -> Result<Mat<f64>> {
-        if matches!(self.basis.projection, Projection::Repairing(_) | Projection::Kernel(_)) {
+        if matches!(self.basis.projection, Projection::Repairing(_) | Projection::Kernel(_))
+            || !self.steps().is_empty()
+        {
             return Err(self.lacks("a model that only multiplies its rows by axes"));
         }
         let columns = operator.shape().1;
@@ -174,6 +182,9 @@ impl Model {
     /// The m × d rows that m × k `scores` stand for, in the data's own units. Under a kernel other
     /// than the linear one they are approximate pre-images. The missing scores of an empty row give an
     /// empty row again.
+    ///
+    /// A logarithm is undone. Scores say nothing of a row's own total or of the columns that were not
+    /// chosen, so the rows stay scaled to any [row total](crate::Pca::row_total), and have only the d columns.
     pub fn inverse_transform<M: AsMatrix + ?Sized>(&self, scores: &M) -> Result<Mat<FloatOf<M>>> {
         self.inverse_transform_source(scores.as_source())
     }
@@ -187,9 +198,10 @@ impl Model {
     pub fn inverse_transform_into<T: Real>(
         &self,
         scores: Source<'_>,
-        rows: MatMut<'_, T>,
+        mut rows: MatMut<'_, T>,
     ) -> Result<()> {
-        self.rebuild(scores, None, rows)
+        self.rebuild(scores, None, rows.as_mut())?;
+        self.undo_log(rows)
     }
 
     /// m × d `rows` rebuilt from their scores. Under the RBF kernel each search for a pre-image starts from
@@ -200,6 +212,10 @@ impl Model {
 
     /// [`denoise`](Self::denoise) for rows that are sparse, or whose precision is known only at run time.
     pub fn denoise_source<T: Real>(&self, rows: Source<'_>) -> Result<Mat<T>> {
+        if let Some(prepared) = self.prepare(rows)? {
+            let mut rebuilt = self.without_steps().denoise_source(prepared.source())?;
+            return self.undo_log(rebuilt.as_mut()).map(|()| rebuilt);
+        }
         let filled = self.encoder.fill(rows)?;
         let whole = filled.as_ref().map_or(rows, Stored::source);
         let mut scores: Mat<f64> = self.transform_source(whole)?;
@@ -261,7 +277,11 @@ impl Model {
     /// training `rows` on their scores, under its own kernel and with the penalty `alpha` (Bakır, Weston
     /// and Schölkopf, 2004). An exact model uses all s = n rows, in 8·s² bytes. One with m landmarks
     /// uses a sample of s = max(m, 1000).
-    pub fn fit_preimages(mut self, rows: Source<'_>, alpha: f64) -> Result<Self> {
+    pub fn fit_preimages(self, rows: Source<'_>, alpha: f64) -> Result<Self> {
+        self.learn_from_prepared(rows, |plain, rows| plain.with_regression(rows, alpha))
+    }
+
+    fn with_regression(mut self, rows: Source<'_>, alpha: f64) -> Result<Self> {
         if !(0.0..f64::INFINITY).contains(&alpha) {
             return Err(Error::invalid("alpha", alpha, "finite and at least 0"));
         }

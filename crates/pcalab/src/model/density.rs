@@ -24,7 +24,7 @@ impl Model {
     }
 
     /// The logarithm of the density at each of m × d `rows`. Under [`Impute::Ppca`](crate::Impute::Ppca) it is
-    /// that of the cells which are there.
+    /// that of the cells which are there. With steps, it is that of the [prepared](Self::prepare) rows.
     pub fn log_likelihood<M: AsMatrix + ?Sized>(&self, rows: &M) -> Result<Vec<f64>> {
         self.log_likelihood_source(rows.as_source())
     }
@@ -32,6 +32,10 @@ impl Model {
     /// [`log_likelihood`](Self::log_likelihood) for rows whose precision is known only at run time.
     pub fn log_likelihood_source(&self, rows: Source<'_>) -> Result<Vec<f64>> {
         self.check_invertible()?;
+        self.map_prepared(rows, Self::log_densities)
+    }
+
+    fn log_densities(&self, rows: Source<'_>) -> Result<Vec<f64>> {
         if let Projection::Probabilistic = self.basis.projection
             && let Some(latent) = &self.encoder.latent
         {

@@ -8,13 +8,17 @@ use crate::{AsMatrix, Mat, MatRef, Result, Source, Stored};
 
 impl Model {
     /// The low-rank and sparse parts of m × d `rows`, for a robust model. With a [`fence`](Self::fence),
-    /// the first is the rows' projections, and the second what those leave of the outliers.
+    /// the first is the rows' projections, and the second what those leave of the outliers. With steps,
+    /// they are the parts of the [prepared](Self::prepare) rows.
     pub fn split<M: AsMatrix + ?Sized>(&self, rows: &M) -> Result<Parts> {
         self.split_source(rows.as_source())
     }
 
     /// [`split`](Self::split) for rows whose precision is known only at run time.
     pub fn split_source(&self, rows: Source<'_>) -> Result<Parts> {
+        if let Some(prepared) = self.prepare(rows)? {
+            return self.without_steps().split_source(prepared.source());
+        }
         let filled = self.encoder.fill(rows)?;
         let rows = filled.as_ref().map_or(rows, Stored::source);
         if let Some(limits) = self.fence() {
@@ -38,7 +42,8 @@ impl Model {
 
     /// [`distances`](Self::distances) for rows whose precision is known only at run time.
     pub fn distances_source(&self, rows: Source<'_>) -> Result<Vec<Distance>> {
-        self.distances_given(rows, self.limits.as_ref().and_then(|limits| limits.residual_variance))
+        let variance = self.limits.as_ref().and_then(|limits| limits.residual_variance);
+        self.map_prepared(rows, |plain, block| plain.distances_given(block, variance))
     }
 
     /// The distances of `rows`, with the residuals of those that have gaps measured against this `variance`.

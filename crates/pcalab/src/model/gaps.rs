@@ -22,6 +22,7 @@ pub(super) struct FilledRows {
 
 impl Model {
     /// `rows` with each NaN filled as the training data's were: with a mean, or by probabilistic PCA.
+    /// With steps, it gives the chosen columns, scaled to any row total and with no logarithm.
     pub fn impute<M: AsMatrix + ?Sized>(&self, rows: &M) -> Result<Mat<FloatOf<M>>> {
         let whole = self.impute_source(rows.as_source())?;
         let (rows, columns) = whole.source().shape();
@@ -30,6 +31,9 @@ impl Model {
 
     /// [`impute`](Self::impute) for rows whose precision is known only at run time.
     pub fn impute_source(&self, rows: Source<'_>) -> Result<Stored> {
+        if let Some(preparer) = &self.encoder.preparer {
+            return self.impute_after(preparer, rows);
+        }
         if let Some(filled) = self.encoder.fill(rows)? {
             return Ok(filled);
         }

@@ -9,6 +9,7 @@ mod gaps;
 mod limits;
 mod record;
 mod run;
+mod steps;
 mod variances;
 mod varimax;
 mod whitening;
@@ -90,7 +91,7 @@ impl Model {
         self.variances.samples
     }
 
-    /// d, the number of columns.
+    /// d, the number of columns that it analyses.
     pub fn n_features(&self) -> usize {
         self.encoder.n_features()
     }
@@ -145,12 +146,12 @@ impl Model {
         self.encoder.feature_names()
     }
 
-    /// Names the d columns.
+    /// Names the [input columns](Self::n_inputs).
     pub fn with_feature_names(self, names: Vec<String>) -> Result<Self> {
         Ok(Self { encoder: self.encoder.with_feature_names(names)?, ..self })
     }
 
-    /// The names of the columns before any were coded, if they have names.
+    /// The names of the columns before any were coded or chosen, if they have names.
     pub fn input_names(&self) -> Option<Vec<String>> {
         self.encoder.input_names()
     }

@@ -11,7 +11,7 @@ use super::run::Run;
 use super::variances::Variances;
 use super::whitening::Whitener;
 use super::{Inconsistent, Model};
-use crate::encode::Scaling;
+use crate::encode::{Preparer, Scaling};
 use crate::files::columns;
 use crate::kernel::KernelMap;
 use crate::ppca::LatentModel;
@@ -22,7 +22,9 @@ use crate::{
 };
 
 const FORMAT: &str = "pcalab-model";
-const VERSION: u32 = 1;
+/// A model is written in the lowest version that holds it, so that a reader refuses what it would misread.
+const PLAIN_VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 struct Envelope<M> {
@@ -40,6 +42,8 @@ struct ModelRecord {
     feature_names: Option<Vec<String>>,
     gaps: Gaps,
     categories: Vec<Categorical>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    steps: Option<Preparer>,
     preprocessing: Preprocessing,
     whitening: Option<Whitening>,
     varimax: Option<MatrixRecord>,
@@ -114,7 +118,7 @@ impl BasisRecord {
 
 impl ModelRecord {
     fn of(model: &Model) -> Self {
-        let Encoder { names, categories, gaps, latent, scaling } = model.encoder.clone();
+        let Encoder { names, categories, preparer, gaps, latent, scaling } = model.encoder.clone();
         let variances = model.variances.clone();
         let if_known = |variance: f64| (!variance.is_nan()).then_some(variance);
         Self {
@@ -123,6 +127,7 @@ impl ModelRecord {
             feature_names: names,
             gaps,
             categories,
+            steps: preparer,
             preprocessing: scaling.preprocessing,
             whitening: model.whitening(),
             varimax: model.varimax().map(|rotation| MatrixRecord(rotation.to_owned())),
@@ -150,6 +155,7 @@ impl ModelRecord {
         let encoder = Encoder {
             names: self.feature_names,
             categories: self.categories,
+            preparer: self.steps,
             gaps: self.gaps,
             latent: self.ppca,
             scaling: Scaling {
@@ -197,7 +203,8 @@ impl Model {
 
     /// Writes the content of its file to `out`.
     pub fn write(&self, out: &mut dyn std::io::Write) -> std::io::Result<()> {
-        let file = Envelope { format: FORMAT.into(), version: VERSION, model: self };
+        let version = if self.encoder.preparer.is_some() { VERSION } else { PLAIN_VERSION };
+        let file = Envelope { format: FORMAT.into(), version, model: self };
         serde_json::to_writer(&mut *out, &file)?;
         writeln!(out)
     }
@@ -230,9 +237,9 @@ impl<M> Envelope<M> {
         if self.format != FORMAT {
             return Err(damaged(format!("its format is `{}`", self.format)));
         }
-        if self.version != VERSION {
+        if !(PLAIN_VERSION..=VERSION).contains(&self.version) {
             return Err(format!(
-                "it has format version {}, and this pcalab reads version {VERSION}; upgrade pcalab",
+                "it has format version {}, and this pcalab reads up to version {VERSION}; upgrade pcalab",
                 self.version
             ));
         }

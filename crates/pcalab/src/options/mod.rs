@@ -9,7 +9,9 @@ pub(crate) use components::{check_share, count_for_share};
 pub use impute::Impute;
 pub use whitening::{Rotation, Whitening};
 
-use crate::{Error, Family, Job, Precision, Preprocessing, Rates, Result, Source, Tolerance};
+use crate::{
+    Error, Family, Job, Precision, Preprocessing, Rates, Result, RowSteps, Source, Tolerance,
+};
 
 /// The number of components when none is given, if the data has that many.
 pub const DEFAULT_COMPONENTS: usize = 10;
@@ -20,6 +22,8 @@ pub const DEFAULT_COMPONENTS: usize = 10;
 pub struct Pca {
     /// How many components to keep.
     pub components: Components,
+    /// Row totals, logarithms and the choice of columns.
+    pub steps: RowSteps,
     /// Centring, standardising and the divisor.
     pub preprocessing: Preprocessing,
     /// How scores are scaled to unit variance, if they are.
@@ -61,6 +65,31 @@ impl Pca {
     /// Keeps as many components as `rule` chooses.
     pub fn choose(self, rule: Rule) -> Self {
         Self { components: Components::Rule(rule), ..self }
+    }
+
+    /// Scales each row so that its values add up to `total`, before all else. None may be negative.
+    pub fn row_total(self, total: f64) -> Self {
+        Self { steps: RowSteps { row_total: Some(total), ..self.steps }, ..self }
+    }
+
+    /// Whether to replace each value x with ln(1 + x), after any [row total](Self::row_total).
+    pub fn log(self, log: bool) -> Self {
+        Self { steps: RowSteps { log, ..self.steps }, ..self }
+    }
+
+    /// Analyses only the `count` most variable columns, or all of them if there are no more.
+    ///
+    /// These are the columns with the largest variance after any [row total](Self::row_total). Under
+    /// [`log`](Self::log) the values are taken for counts, whose variance grows with their mean. The
+    /// columns are then ranked by variance over mean, before the logarithm and among the columns of about
+    /// the same mean, as scanpy's `highly_variable_genes` ranks them by default.
+    pub fn most_variable(self, count: usize) -> Self {
+        Self { steps: RowSteps { most_variable: Some(count), ..self.steps }, ..self }
+    }
+
+    /// The same options, for rows that have been [prepared](Self::prepare) already.
+    pub fn without_steps(self) -> Self {
+        Self { steps: RowSteps::default(), ..self }
     }
 
     /// Whether to subtract each column's mean.
@@ -143,6 +172,7 @@ impl Pca {
             return Err(Error::TooLittleData { rows, columns, least_rows });
         }
         self.check(columns, family)?;
+        let columns = self.steps.width(columns);
         let count = self.first_count(rows, columns, family)?;
         let arithmetic = if self.in_f64 || density < 1.0 { Precision::F64 } else { precision };
         Ok(Job {
@@ -161,6 +191,7 @@ impl Pca {
         {
             return Err(Error::invalid("the tolerance", tolerance, "above 0 and below 1"));
         }
+        self.check_steps()?;
         let Preprocessing { center, standardize, indicators, .. } = self.preprocessing;
         if indicators > 0 && !family.takes_categories() {
             let allowed = "classical or a kernel for categories";
@@ -184,6 +215,14 @@ impl Pca {
             }
         }
         Ok(())
+    }
+
+    pub(crate) fn check_steps(&self) -> Result<()> {
+        if self.preprocessing.indicators > 0 && !self.steps.is_empty() {
+            let allowed = "only numbers for row totals, logarithms or a choice of columns";
+            return Err(Error::invalid("the data", "partly categories", allowed));
+        }
+        self.steps.check()
     }
 
     /// k, or with a share or a rule a first guess at it.

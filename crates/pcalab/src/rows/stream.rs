@@ -18,6 +18,12 @@ pub trait Stream: Sync {
         None
     }
 
+    /// About the share of the cells that are stored, if every block is sparse. A fit then takes time in
+    /// proportion to those entries.
+    fn density(&self) -> Option<f64> {
+        None
+    }
+
     /// About how long it takes to read a cell, which decides how much arithmetic a pass is worth.
     /// By default, that of an `f64` from a good disk.
     fn seconds_a_cell(&self) -> f64 {

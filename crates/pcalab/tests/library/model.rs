@@ -85,7 +85,7 @@ fn a_damaged_or_newer_file_is_refused() {
         (tempfile::tempdir().unwrap(), std::fs::read_to_string(FIXTURE).unwrap());
     let path = directory.path().join("model.json");
     let damaged = [
-        (text.replace("\"version\":1", "\"version\":2"), "upgrade pcalab"),
+        (text.replace("\"version\":1", "\"version\":9"), "upgrade pcalab"),
         (text.replace("\"mean\":[", "\"mean\":[0,"), "does not fit"),
         (text[..text.len() / 2].into(), "fit and save it again"),
     ];

@@ -43,6 +43,10 @@ impl Model {
     /// The same model with limits for the [distances](Self::distances) of new rows, each of which a normal
     /// row stays within at the chance `level`. `rows` are its training rows, or a random sample of them.
     pub fn fit_limits(self, rows: Source<'_>, level: f64) -> Result<Self> {
+        self.learn_from_prepared(rows, |plain, rows| plain.with_limits_from(rows, level))
+    }
+
+    fn with_limits_from(self, rows: Source<'_>, level: f64) -> Result<Self> {
         let model = Self { limits: None, ..self };
         let (distances, sample, held, variance);
         if model.encoder.has_gaps_to_fill(rows)? {
