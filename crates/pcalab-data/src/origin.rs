@@ -16,6 +16,8 @@ pub type Bytes = Box<dyn Read + Send>;
 const MOST_EXPANSION: u64 = 500;
 /// Up to this size, any expansion is harmless.
 const HARMLESS_BYTES: u64 = 100_000_000;
+/// Enough to find a format's marks, even below a page of comments.
+const START_BYTES: u64 = 1 << 14;
 
 /// A source of bytes.
 pub enum Origin {
@@ -28,7 +30,7 @@ pub enum Origin {
 
 /// The content of an [`Origin`], with any gzip undone.
 pub struct Content {
-    /// Its first few bytes, by which its format is known.
+    /// Its first bytes, by which its format is known.
     pub start: Vec<u8>,
     pub bytes: Bytes,
     /// Whether they are unpacked as they are read.
@@ -143,7 +145,7 @@ impl Origin {
 impl Content {
     fn new(mut bytes: Bytes, file: Option<File>) -> io::Result<Self> {
         let mut start = Vec::new();
-        bytes.by_ref().take(32).read_to_end(&mut start)?;
+        bytes.by_ref().take(START_BYTES).read_to_end(&mut start)?;
         let bytes = Box::new(Cursor::new(start.clone()).chain(bytes));
         Ok(Self { start, bytes, is_packed: false, file })
     }

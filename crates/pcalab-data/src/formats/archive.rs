@@ -5,11 +5,9 @@ use std::io::Read;
 
 use zip::ZipArchive;
 
-use super::npy::{self, Array};
-use super::{damaged, dense, part_named, scipy, xlsx};
+use super::{choose_array, damaged, dense, foreign, npy, scipy, xlsx};
 use crate::block::Opened;
 use crate::error::Step;
-use crate::message::{ReadMessage, ReadRemedy, listed};
 use crate::options::ReadOptions;
 use crate::origin::{check_expansion, spool, unreadable};
 
@@ -30,11 +28,15 @@ pub fn open(file: File, options: &ReadOptions) -> Step<Opened> {
     if has("xl/workbook.xml") {
         xlsx::open(archive.into_inner(), options)
     } else if has("format.npy") && has("shape.npy") && has("data.npy") {
-        scipy::open(&mut |name| Array::new(unpack(&mut archive, name)?), options)
+        scipy::open(&mut |name| npy::read(unpack(&mut archive, name)?), options)
     } else {
         let arrays: Vec<&str> = names.iter().filter_map(|name| name.strip_suffix(".npy")).collect();
-        let name = choose_array(&mut archive, &arrays, options)?;
-        dense::open(unpack(&mut archive, name)?, options)
+        if arrays.is_empty() {
+            return Err(foreign::zip_file(&names));
+        }
+        let is_matrix = |name: &str| is_matrix(&mut archive, name);
+        let name = choose_array(&arrays, is_matrix, "array", options)?;
+        dense::open(npy::read(unpack(&mut archive, name)?)?, options)
     }
 }
 
@@ -50,33 +52,8 @@ fn unpack(archive: &mut Archive, name: &str) -> Step<File> {
     spool(part(archive, name)?).map_err(unreadable)
 }
 
-/// The array that was named, or else the only one with two dimensions.
-fn choose_array<'a>(
-    archive: &mut Archive,
-    arrays: &[&'a str],
-    options: &ReadOptions,
-) -> Step<&'a str> {
-    if arrays.is_empty() {
-        return Err(
-            "it is a zip file, but neither .npz nor .xlsx; unpack it, or save it as one of those"
-                .into(),
-        );
-    } else if let Some(wanted) = &options.part {
-        return part_named(arrays, wanted, "array").copied();
-    }
-    let mut tables = Vec::new();
-    for &name in arrays {
-        let mut start = Vec::new();
-        part(archive, name)?.take(npy::HEADER_BYTES).read_to_end(&mut start).map_err(unreadable)?;
-        if npy::header(&start).is_some_and(|(header, _)| header.shape().len() == 2) {
-            tables.push(name);
-        }
-    }
-    match (&tables[..], arrays) {
-        (&[only], _) | (_, &[only]) => Ok(only),
-        _ => Err(ReadMessage::new(
-            format!("it holds the arrays {}", listed(arrays)),
-            [ReadRemedy::ChoosePart],
-        )),
-    }
+fn is_matrix(archive: &mut Archive, name: &str) -> Step<bool> {
+    let mut start = Vec::new();
+    part(archive, name)?.take(npy::HEADER_BYTES).read_to_end(&mut start).map_err(unreadable)?;
+    Ok(npy::header(&start).is_some_and(|(header, _)| header.shape().len() == 2))
 }

@@ -1,12 +1,10 @@
 //! A dense array in a file. Its entries stay as they are stored for as long as they need no treatment:
 //! mapped if they fit in memory, and otherwise a slab of rows at a time.
 
-use std::fs::File;
-
 use memmap2::Mmap;
 use pcalab::{MatMut, MatRef, Source};
 
-use super::npy::Array;
+use super::array::Array;
 use super::slabs::Slabs;
 use crate::block::{Block, Blocks, Numbers, Opened, Slab};
 use crate::error::Step;
@@ -25,9 +23,7 @@ const BLOCK_CELLS: usize = 1 << 20;
 /// The memory that each column takes however few rows are read: its position, and one number.
 const BYTES_A_COLUMN: usize = size_of::<usize>() + size_of::<f64>();
 
-/// Opens an `.npy` file.
-pub fn open(file: File, options: &ReadOptions) -> Step<Opened> {
-    let mut array = Array::new(file)?;
+pub fn open(mut array: Array, options: &ReadOptions) -> Step<Opened> {
     if options.allows_vector && array.shape.len() == 1 {
         array.shape.push(1);
     }
@@ -83,7 +79,7 @@ fn untreated_layout(
         && selection.categorical == 0
         && options.codes.is_empty()
         && options.missing != Missing::Drop;
-    if !is_untreated || !element.fits(precision) || array.is_swapped() {
+    if !is_untreated || !element.fits(precision) || array.is_swapped {
         return Ok(None);
     }
     let column_major = array.column_major;

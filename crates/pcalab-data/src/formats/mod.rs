@@ -1,7 +1,9 @@
 //! The formats, which are told apart by content. Each gives its rows as blocks.
 
 mod archive;
+mod array;
 mod dense;
+mod foreign;
 mod hdf5;
 mod market;
 pub mod npy;
@@ -20,7 +22,7 @@ use std::path::Path;
 pub use self::sparse::SPARSE_READING_BYTES;
 use crate::block::Opened;
 use crate::error::Step;
-use crate::message::{ReadMessage, listed, quoted};
+use crate::message::{ReadMessage, ReadRemedy, listed, quoted};
 use crate::options::ReadOptions;
 use crate::origin::{Content, Origin};
 use crate::text;
@@ -38,6 +40,8 @@ pub fn open(origin: &Origin, options: &ReadOptions) -> Step<(Opened, bool)> {
 fn open_folder(path: &Path, options: &ReadOptions) -> Step<Opened> {
     if tenx::is_its_folder(path) {
         tenx::open(path, options)
+    } else if let Some(refusal) = foreign::folder(path) {
+        Err(refusal)
     } else {
         guarded(|| parquet::open_folder(path, options))
     }
@@ -47,21 +51,23 @@ fn open_content(content: Content, path: Option<&Path>, options: &ReadOptions) ->
     let starts = |magic: &[u8]| content.start.starts_with(magic);
     let unmarked = content.start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&content.start);
     if starts(b"\x93NUMPY") {
-        dense::open(content.into_file()?, options)
+        dense::open(npy::read(content.into_file()?)?, options)
     } else if starts(b"PK\x03\x04") {
         guarded(|| archive::open(content.into_file()?, options))
     } else if starts(b"PAR1\x15") || starts(b"PAR1PAR1") {
         guarded(|| parquet::open(content.into_file()?, options))
     } else if starts(hdf5::MAGIC) {
         guarded(|| hdf5::open(content.into_file()?, options))
-    } else if starts(plink::MAGIC) {
-        plink::open(content.into_file()?, path, options)
     } else if safetensors::is_its_start(&content.start) {
         safetensors::open(content.into_file()?, options)
+    } else if starts(plink::MAGIC) {
+        plink::open(content.into_file()?, path, options)
     } else if unmarked.to_ascii_lowercase().starts_with(b"%%matrixmarket") {
         market::open(content.bytes, options)
-    } else if starts(b"\xd0\xcf\x11\xe0") {
-        Err("it is an old or an encrypted Office file; save it as .xlsx, with no password".into())
+    } else if let Some(refusal) = foreign::binary_file(&content.start) {
+        Err(refusal)
+    } else if let Some(refusal) = foreign::text_file(unmarked).filter(|_| options.skip.is_none()) {
+        Err(refusal)
     } else {
         text::open(content.bytes, options, text::Known::default())
     }
@@ -73,6 +79,35 @@ fn part_named<'a, T: AsRef<str>>(names: &'a [T], wanted: &str, kind: &str) -> St
     found.ok_or_else(|| {
         format!("it has no {kind} {}; choose from {}", quoted(wanted), listed(names)).into()
     })
+}
+
+/// Of the arrays with these `names`, the one that the `options` name, or else the only one with two dimensions.
+fn choose_array<'a>(
+    names: &[&'a str],
+    mut is_matrix: impl FnMut(&str) -> Step<bool>,
+    kind: &str,
+    options: &ReadOptions,
+) -> Step<&'a str> {
+    if names.is_empty() {
+        return Err(format!("it holds no {kind}").into());
+    } else if let Some(wanted) = &options.part {
+        return part_named(names, wanted, kind).copied();
+    }
+    let mut matrices = Vec::new();
+    for &name in names {
+        if is_matrix(name)? {
+            matrices.push(name);
+        }
+    }
+    let ask = |names: &[&str]| {
+        let text = format!("it holds the {kind}s {}", listed(names));
+        Err(ReadMessage::new(text, [ReadRemedy::ChoosePart]))
+    };
+    match (&matrices[..], names) {
+        (&[only], _) | (_, &[only]) => Ok(only),
+        ([], all) => ask(all),
+        (several, _) => ask(several),
+    }
 }
 
 fn damaged(format: &str, cause: impl std::fmt::Display) -> ReadMessage {

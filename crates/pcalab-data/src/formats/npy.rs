@@ -3,84 +3,46 @@
 use std::fs::File;
 use std::io::{self, BufReader, Read, Write};
 
-use npyz::{DType, Endianness, NpyHeader, Order, TypeStr};
-use pcalab::{ElementType, Elements, MatMut, Precision};
+use npyz::{DType, Endianness, NpyHeader, Order};
+use pcalab::{ElementType, Precision};
 
+use super::array::Array;
 use crate::error::Step;
 use crate::message::ReadMessage;
-use crate::origin::{read_at, unreadable};
+use crate::origin::unreadable;
 
 /// Enough for any header, since NumPy itself refuses one of over 10,000 bytes.
 pub const HEADER_BYTES: u64 = 1 << 14;
 
-/// A file, and a header that fits it.
-pub struct Array {
-    pub file: File,
-    kind: TypeStr,
-    size: usize,
-    pub shape: Vec<usize>,
-    pub column_major: bool,
-    /// Where the entries begin in the file.
-    pub start: u64,
-}
-
-impl Array {
-    pub fn new(mut file: File) -> Step<Self> {
-        let mut bytes = Vec::new();
-        Read::by_ref(&mut file).take(HEADER_BYTES).read_to_end(&mut bytes).map_err(unreadable)?;
-        let (header, start) =
-            header(&bytes).ok_or("its .npy header is damaged; save the array again")?;
-        let DType::Plain(kind) = header.dtype() else { return Err(unsupported("a record type")) };
-        let size = kind.num_bytes().filter(|_| !kind.uses_pickled_array());
-        let size = size.ok_or_else(|| unsupported("Python objects"))?;
-        let held = file.metadata().map_err(unreadable)?.len().saturating_sub(start);
-        let needed =
-            header.shape().iter().try_fold(size as u64, |bytes, &side| bytes.checked_mul(side));
-        if needed.is_none_or(|needed| needed > held) {
-            return Err(format!(
-                "its header promises an array of shape {:?}, but only {held} bytes follow; copy or save it again",
-                header.shape()
-            ).into());
-        }
-        let shape = header.shape().iter().map(|&side| side as usize).collect();
-        Ok(Self { file, kind, size, shape, column_major: header.order() == Order::Fortran, start })
+/// The array in an `.npy` file.
+pub fn read(mut file: File) -> Step<Array> {
+    let mut bytes = Vec::new();
+    Read::by_ref(&mut file).take(HEADER_BYTES).read_to_end(&mut bytes).map_err(unreadable)?;
+    let (header, start) =
+        header(&bytes).ok_or("its .npy header is damaged; save the array again")?;
+    let DType::Plain(kind) = header.dtype() else { return Err(unsupported("a record type")) };
+    let size = kind.num_bytes().filter(|_| !kind.uses_pickled_array());
+    let size = size.ok_or_else(|| unsupported("Python objects"))?;
+    let held = file.metadata().map_err(unreadable)?.len().saturating_sub(start);
+    let needed =
+        header.shape().iter().try_fold(size as u64, |bytes, &side| bytes.checked_mul(side));
+    if needed.is_none_or(|needed| needed > held) {
+        return Err(format!(
+            "its header promises an array of shape {:?}, but only {held} bytes follow; copy or save it again",
+            header.shape()
+        ).into());
     }
-
-    /// The type of its entries, which must be numbers.
-    pub fn element(&self) -> Step<ElementType> {
-        let kind = self.kind.type_char().to_str().chars().next();
-        let element = kind.and_then(|kind| ElementType::of_numpy(kind, self.size));
-        element.ok_or_else(|| unsupported(&format!("the type `{}`", self.kind)))
-    }
-
-    /// Whether the bytes of each entry are in the other order than this machine's.
-    pub fn is_swapped(&self) -> bool {
-        self.size > 1 && self.kind.endianness() != Endianness::of_machine()
-    }
-
-    /// Fills `bytes` with the entries from the `first` on. Several threads may do so at once.
-    pub fn read_into(&self, first: usize, bytes: &mut [u8]) -> Step<()> {
-        read_at(&self.file, bytes, self.start + (first * self.size) as u64).map_err(unreadable)
-    }
-
-    /// The bytes of `count` entries, from the `first`.
-    pub fn bytes(&self, first: usize, count: usize) -> Step<Vec<u8>> {
-        let mut bytes = vec![0; count * self.size];
-        self.read_into(first, &mut bytes).map(|()| bytes)
-    }
-
-    /// The numbers in `count` entries, from the `first`.
-    pub fn numbers(&self, first: usize, count: usize) -> Step<Vec<f64>> {
-        let element = self.element()?;
-        let mut bytes = self.bytes(first, count)?;
-        if self.is_swapped() {
-            bytes.chunks_exact_mut(self.size).for_each(<[u8]>::reverse);
-        }
-        let mut numbers = vec![0.0; count];
-        let entries = Elements::row_major(&bytes, element, (1, count)).source();
-        entries.copy_into(MatMut::from_row_major_slice_mut(&mut numbers, 1, count));
-        Ok(numbers)
-    }
+    let letter = kind.type_char().to_str().chars().next();
+    let element = letter.and_then(|letter| ElementType::of_numpy(letter, size));
+    Ok(Array {
+        file,
+        element: element.ok_or_else(|| unsupported(&format!("the type `{kind}`"))),
+        size,
+        is_swapped: size > 1 && kind.endianness() != Endianness::of_machine(),
+        shape: header.shape().iter().map(|&side| side as usize).collect(),
+        column_major: header.order() == Order::Fortran,
+        start,
+    })
 }
 
 /// The header at the start of `bytes`, and its length.

@@ -2,8 +2,8 @@
 
 use pcalab::{Precision, Scalar};
 
+use super::array::Array;
 use super::damaged;
-use super::npy::Array;
 use super::sparse::{self, SPARSE_READING_BYTES};
 use crate::block::Opened;
 use crate::error::Step;

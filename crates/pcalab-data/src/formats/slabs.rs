@@ -5,7 +5,7 @@ use std::sync::Arc;
 use pcalab::Elements;
 use rayon::prelude::*;
 
-use super::npy::Array;
+use super::array::Array;
 use crate::block::Slab;
 use crate::error::Step;
 use crate::layout::Layout;
