@@ -32,14 +32,19 @@ impl FromArgMatches for InputFlags {
     }
 }
 
-fn flag(&InputOption { name, help, takes }: &InputOption) -> Arg {
-    let flag = Arg::new(name).long(name).help(help);
-    let flag = if name == "part" { flag.visible_alias("sheet") } else { flag };
+fn flag(option: &'static InputOption) -> Arg {
+    let flag = Arg::new(option.name).long(option.name).help(option.help);
+    let flag = if option.name == "part" { flag.visible_alias("sheet") } else { flag };
     let list = |flag: Arg| flag.action(ArgAction::Append).value_delimiter(',');
-    match takes {
-        Takes::Columns(_) => list(flag).value_name("COL,..."),
+    let checked = move |text: &str| match option.set(&mut ReadOptions::default(), text) {
+        Ok(()) => Ok(text.to_owned()),
+        Err(allowed) => Err(format!("it must be {allowed}")),
+    };
+    match option.takes {
+        Takes::Names(value_name, _) => list(flag).value_name(value_name),
         Takes::Cells(_) => list(flag).value_name("VALUE,...").allow_hyphen_values(true),
-        Takes::Text(value_name, _) => flag.value_name(value_name),
+        Takes::Count(_) => flag.value_name("N").value_parser(checked).allow_negative_numbers(true),
+        Takes::Text(value_name, _) => flag.value_name(value_name).value_parser(checked),
         Takes::OneOf(value_name, words) => {
             let words = PossibleValuesParser::new(words.iter().map(|(word, _)| word));
             flag.value_name(value_name).value_parser(words)
@@ -52,20 +57,17 @@ fn flag(&InputOption { name, help, takes }: &InputOption) -> Arg {
     }
 }
 
-/// Sets what the flag of an `option` says, if it was given.
+/// Sets what the flag of an `option` says, if it was given. Its parser has checked the value.
 fn apply(option: &InputOption, matches: &ArgMatches, options: &mut ReadOptions) -> Option<()> {
     let name = option.name;
     match option.takes {
-        Takes::Columns(set) | Takes::Cells(set) => {
+        Takes::Names(_, set) | Takes::Cells(set) => {
             set(options, matches.get_many(name)?.cloned().collect());
         }
-        Takes::Text(_, set) => set(options, matches.get_one(name).cloned()?),
-        Takes::OneOf(_, words) => {
-            let given: &String = matches.get_one(name)?;
-            let (_, set) = words.iter().find(|(word, _)| word == given)?;
-            set(options);
-        }
         Takes::Switch(set) | Takes::YesOrNo(set) => set(options, *matches.get_one(name)?),
+        Takes::Count(_) | Takes::Text(..) | Takes::OneOf(..) => {
+            option.set(options, matches.get_one::<String>(name)?).ok()?;
+        }
     }
     Some(())
 }

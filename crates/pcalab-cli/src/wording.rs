@@ -1,7 +1,7 @@
 //! The libraries' remedies, as the flags that a user of the command would give.
 
 use pcalab::{Alternative, Parameter, PlainWording, Remedy, Wording};
-use pcalab_data::{ReadRemedy, ReadWording};
+use pcalab_data::{InputOption, ReadWording, Takes};
 use pcalab_eval::diagnose::{Diagnosis, DiagnosisKind};
 use pcalab_report::FitWording;
 
@@ -75,30 +75,11 @@ impl Wording for Flags {
 }
 
 impl ReadWording for Flags {
-    fn read_remedy(&self, remedy: &ReadRemedy) -> String {
-        let instruction = match remedy {
-            ReadRemedy::DropRows => "give --missing drop to leave out such rows",
-            ReadRemedy::FillMissing => "give --missing ppca or mean to fill the gaps",
-            ReadRemedy::FillWithMeans => "give --missing mean",
-            ReadRemedy::NameMissingCode => "name it as a missing value with --na",
-            ReadRemedy::ExcludeColumn => "leave out the column with --exclude",
-            ReadRemedy::ExcludeFirstColumn => "if it is no measurement, give --exclude 1",
-            ReadRemedy::ExcludeEmptiestColumns => "leave out the emptiest columns with --exclude",
-            ReadRemedy::IncludeColumn => "list it in --columns to use it",
-            ReadRemedy::ChooseColumns => "choose the columns with --columns or --exclude",
-            ReadRemedy::ListColumnsInOrder => "list them in the model's order with --columns",
-            ReadRemedy::NotCategorical => "leave it out of --categorical",
-            ReadRemedy::ConfirmHeader => "if it holds names, give --header yes",
-            ReadRemedy::SettleHeader => "say which with --header yes or --header no",
-            ReadRemedy::NameDecimalMark => "name the mark with --decimal point or --decimal comma",
-            ReadRemedy::ChoosePart => "choose one with --part",
-            ReadRemedy::Give { option, value, when } => {
-                let value = value.as_deref().unwrap_or("…");
-                return format!("give --{option} {value} {when}").trim_end().into();
-            }
-            ReadRemedy::General(remedy) => return self.remedy(remedy),
-        };
-        instruction.into()
+    fn option(&self, option: &InputOption, value: Option<&str>) -> String {
+        match value.filter(|_| !matches!(option.takes, Takes::Switch(_))) {
+            Some(value) => format!("--{} {}", option.name, shell_word(value)),
+            None => format!("--{}", option.name),
+        }
     }
 }
 
@@ -134,7 +115,7 @@ fn column_list(columns: &[String]) -> String {
 
 /// `text` as one word of a shell command.
 fn shell_word(text: &str) -> String {
-    if text.chars().all(|c| c.is_alphanumeric() || "_-.,/:=".contains(c)) {
+    if !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "_-.,/:=".contains(c)) {
         text.into()
     } else {
         format!("'{}'", text.replace('\'', r"'\''"))

@@ -41,7 +41,7 @@ pub use formats::SPARSE_READING_BYTES;
 pub use generate::{
     Counts, Generated, Generator, Genotypes, Planted, Planting, Recipe, Spectrum, Truth,
 };
-pub use input_options::{INPUT_OPTIONS, InputOption, Takes, WEIGHTS_OPTION, Word};
+pub use input_options::{INPUT_OPTIONS, InputOption, Taken, Takes, WEIGHTS_OPTION, Word};
 pub use message::{ReadMessage, ReadRemedy, ReadWording, quoted};
 pub use options::{Decimal, FormerWeights, Missing, ReadOptions, numeric_codes};
 pub use output::{Output, Sink, TABLE_FORMATS, save_blocks, write_csv};

@@ -8,14 +8,14 @@ use std::fmt;
 use pcalab::{Message, PlainWording, Remedy, Wording};
 use serde::{Serialize, Serializer};
 
+use crate::input_options::{InputOption, Takes};
+
 /// The most characters of a user's text that a message repeats.
 const QUOTED_CHARACTERS: usize = 40;
 /// The most names that a message lists.
 const LISTED_NAMES: usize = 8;
 
 /// Something that the user can do about a file, mostly by a change to the options for reading it.
-///
-/// The list is closed, so that a front end's `match` shows when a new remedy lacks its words.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum ReadRemedy {
     /// Leave out the rows that have missing values.
@@ -66,40 +66,73 @@ impl ReadRemedy {
     pub fn other(instruction: impl Into<String>) -> Self {
         Self::General(Remedy::Other(instruction.into()))
     }
-}
 
-/// How a front end words the reader's remedies, beside the library's.
-pub trait ReadWording: Wording {
-    /// `remedy` as an instruction, with no capital letter or full stop.
-    fn read_remedy(&self, remedy: &ReadRemedy) -> String;
-}
-
-/// In the terms of [`ReadOptions`](crate::ReadOptions).
-impl ReadWording for PlainWording {
-    fn read_remedy(&self, remedy: &ReadRemedy) -> String {
-        let instruction = match remedy {
-            ReadRemedy::DropRows => "set `missing` to `Drop` to leave out such rows",
-            ReadRemedy::FillMissing => "set `missing` to `Ppca` or `Mean` to fill the gaps",
-            ReadRemedy::FillWithMeans => "set `missing` to `Mean`",
-            ReadRemedy::NameMissingCode => "add it to the `codes` for a missing value",
-            ReadRemedy::ExcludeColumn => "add the column to `exclude`",
-            ReadRemedy::ExcludeFirstColumn => "if it is no measurement, add it to `exclude`",
-            ReadRemedy::ExcludeEmptiestColumns => "add the emptiest columns to `exclude`",
-            ReadRemedy::IncludeColumn => "list it in `columns` to use it",
-            ReadRemedy::ChooseColumns => "choose the columns with `columns` or `exclude`",
-            ReadRemedy::ListColumnsInOrder => "list them in the model's order in `columns`",
-            ReadRemedy::NotCategorical => "leave it out of `categorical`",
-            ReadRemedy::ConfirmHeader => "if it holds names, set `header` to true",
-            ReadRemedy::SettleHeader => "say which by setting `header`",
-            ReadRemedy::NameDecimalMark => "name the mark by setting `decimal`",
-            ReadRemedy::ChoosePart => "choose one by setting `part`",
-            ReadRemedy::Give { option, value, when } => {
-                let value = value.as_deref().unwrap_or("…");
-                return format!("set `{option}` to {value} {when}").trim_end().into();
-            }
-            ReadRemedy::General(remedy) => return self.remedy(remedy),
+    /// As an instruction in a front end's terms, with no capital letter or full stop.
+    pub fn worded(&self, wording: &dyn ReadWording) -> String {
+        let spelt = |name: &str, value: Option<&str>| match InputOption::named(name) {
+            Some(option) => wording.option(option, value),
+            None => quoted(name),
         };
-        instruction.into()
+        let any = |name| spelt(name, None);
+        let with = |name, value| spelt(name, Some(value));
+        let either = |name, one, other| format!("{} or {}", with(name, one), with(name, other));
+        match self {
+            Self::DropRows => format!("give {} to leave out such rows", with("missing", "drop")),
+            Self::FillMissing => {
+                format!("give {} to fill the gaps", either("missing", "ppca", "mean"))
+            }
+            Self::FillWithMeans => format!("give {}", with("missing", "mean")),
+            Self::NameMissingCode => format!("name it as a missing value with {}", any("na")),
+            Self::ExcludeColumn => format!("leave out the column with {}", any("exclude")),
+            Self::ExcludeFirstColumn => {
+                format!("if it is no measurement, give {}", with("exclude", "1"))
+            }
+            Self::ExcludeEmptiestColumns => {
+                format!("leave out the emptiest columns with {}", any("exclude"))
+            }
+            Self::IncludeColumn => format!("list it in {} to use it", any("columns")),
+            Self::ChooseColumns => {
+                format!("choose the columns with {} or {}", any("columns"), any("exclude"))
+            }
+            Self::ListColumnsInOrder => {
+                format!("list them in the model's order with {}", any("columns"))
+            }
+            Self::NotCategorical => format!("leave it out of {}", any("categorical")),
+            Self::ConfirmHeader => format!("if it holds names, give {}", with("header", "yes")),
+            Self::SettleHeader => format!("say which with {}", either("header", "yes", "no")),
+            Self::NameDecimalMark => {
+                format!("name the mark with {}", either("decimal", "point", "comma"))
+            }
+            Self::ChoosePart => format!("choose one with {}", any("part")),
+            Self::Give { option, value, when } => {
+                format!("give {} {when}", spelt(option, value.as_deref())).trim_end().into()
+            }
+            Self::General(remedy) => wording.remedy(remedy),
+        }
+    }
+}
+
+/// How a front end spells the reader's options, beside the library's parameters.
+pub trait ReadWording: Wording {
+    /// An `option` as its users give it, with its `value` if that is known.
+    fn option(&self, option: &InputOption, value: Option<&str>) -> String;
+}
+
+/// As the fields of [`ReadOptions`](crate::ReadOptions).
+impl ReadWording for PlainWording {
+    fn option(&self, option: &InputOption, value: Option<&str>) -> String {
+        let field = match option.name {
+            "na" => "codes".into(),
+            "no-default-na" => "only_given_codes".into(),
+            name => name.replace('-', "_"),
+        };
+        let variant = |word: &str| word[..1].to_uppercase() + &word[1..];
+        let text = |text: &str| format!("{text:?}");
+        let text = if matches!(option.takes, Takes::OneOf(..)) { variant } else { text };
+        match option.literal(value, text, |truth| truth.to_string()) {
+            Some(literal) => format!("`{field}: {literal}`"),
+            None => format!("`{field}`"),
+        }
     }
 }
 
@@ -122,7 +155,7 @@ impl ReadMessage {
 
     /// The text, and then the remedies in a front end's terms.
     pub fn worded(&self, wording: &dyn ReadWording) -> String {
-        let instructions = self.remedies.iter().map(|remedy| wording.read_remedy(remedy));
+        let instructions = self.remedies.iter().map(|remedy| remedy.worded(wording));
         let remedies: Vec<Remedy> = instructions.map(Remedy::Other).collect();
         Message::new(&self.text, remedies).to_string()
     }

@@ -10,8 +10,8 @@ use pyo3::prelude::*;
 
 use crate::errors::function_exception;
 use crate::options::Options;
+use crate::reading::Reading;
 use crate::rows::Rows;
-use crate::table::Reading;
 use crate::wording::Keywords;
 use crate::worker;
 

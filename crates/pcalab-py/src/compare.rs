@@ -11,9 +11,9 @@ use pyo3::prelude::*;
 
 use crate::errors::function_exception;
 use crate::options::Options;
+use crate::reading::Reading;
 use crate::rows::WeightedRows;
 use crate::solvers::Solvers;
-use crate::table::Reading;
 use crate::wording::Keywords;
 use crate::worker;
 

@@ -9,6 +9,7 @@ mod worker;
 
 mod errors;
 
+mod reading;
 mod solvers;
 mod sparse;
 
@@ -81,6 +82,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<compare::Comparison>()?;
     module.add_class::<model::Model>()?;
     module.add_class::<operator::Operator>()?;
+    module.add_class::<reading::Reading>()?;
     module.add_class::<scree::Scree>()?;
     module.add_class::<sparse::Sparse>()?;
     module.add_class::<summary::Summary>()?;

@@ -16,8 +16,9 @@ use crate::errors::{check_room, exception};
 use crate::findings::{DiagnosisFields, Inspection};
 use crate::operator::Operator;
 use crate::options::{Options, WhiteningFields, whitening, whitening_fields};
+use crate::reading::Reading;
 use crate::rows::WeightedRows;
-use crate::table::{GapsFields, Reading, Table};
+use crate::table::{GapsFields, Table};
 use crate::wording::Keywords;
 use crate::{fit, worker};
 

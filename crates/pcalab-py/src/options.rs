@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 
 use crate::errors::exception;
 use crate::rates;
-use crate::table::treatment;
+use crate::reading::treatment;
 
 /// The attributes of `pcalab._types.Options`.
 #[derive(FromPyObject)]

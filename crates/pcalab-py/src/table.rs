@@ -4,71 +4,17 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use numpy::PyArray1;
-use pcalab::{Encoder, Gaps, Impute, Pca, Precision, Samples, Source, Stored, filled_with};
-use pcalab_data::{Dataset, Decimal, Missing, Need, ReadOptions};
+use pcalab::{Encoder, Gaps, Impute, Pca, Samples, Source, Stored, filled_with};
+use pcalab_data::{Dataset, Missing, Need, ReadOptions};
 use pcalab_study::NewFile;
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::array::{Outgoing, dtype_name};
 use crate::errors::{check_room, function_exception};
+use crate::reading::Reading;
 use crate::sparse::{CompressedRows, compressed_rows};
 use crate::wording::Keywords;
 use crate::worker;
-
-/// The attributes of `pcalab._types.Reading`.
-#[derive(FromPyObject)]
-pub struct Reading {
-    columns: Vec<String>,
-    exclude: Vec<String>,
-    categorical: Vec<String>,
-    label: Option<String>,
-    weights: Option<String>,
-    transpose: bool,
-    na: Vec<String>,
-    #[pyo3(from_py_with = treatment)]
-    missing: Missing,
-    part: Option<String>,
-    header: Option<bool>,
-    has_decimal_comma: Option<bool>,
-    is_f32: Option<bool>,
-}
-
-/// The treatment of missing values that has this `name`.
-pub fn treatment(name: &Bound<'_, PyAny>) -> PyResult<Missing> {
-    match name.extract::<Option<String>>()?.as_deref() {
-        None => Ok(Missing::Refuse),
-        Some("drop") => Ok(Missing::Drop),
-        Some("keep") => Ok(Missing::Keep),
-        Some("mean") => Ok(Missing::Mean),
-        Some("ppca") => Ok(Missing::Ppca),
-        Some(other) => Err(PyValueError::new_err(format!("missing cannot be '{other}'"))),
-    }
-}
-
-impl Reading {
-    /// The reader's options, with the memory that is free as their limit.
-    pub fn options(self) -> ReadOptions {
-        let mark = |is_comma| if is_comma { Decimal::Comma } else { Decimal::Point };
-        let precision = |is_f32| if is_f32 { Precision::F32 } else { Precision::F64 };
-        ReadOptions {
-            columns: self.columns,
-            exclude: self.exclude,
-            categorical: self.categorical,
-            label: self.label,
-            weights: self.weights,
-            transpose: self.transpose,
-            codes: self.na,
-            missing: self.missing,
-            part: self.part,
-            header: self.header,
-            decimal: self.has_decimal_comma.map(mark),
-            precision: self.is_f32.map(precision),
-            memory: pcalab_eval::available_memory(),
-            ..ReadOptions::default()
-        }
-    }
-}
 
 /// It has the `shape` and `dtype` of an array, which is all that the estimators ask of one.
 #[pyclass(frozen, module = "pcalab._core")]

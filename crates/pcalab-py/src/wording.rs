@@ -1,7 +1,7 @@
 //! The libraries' remedies, as the keyword arguments that a user of Python would give.
 
 use pcalab::{Alternative, Parameter, Remedy, Wording};
-use pcalab_data::{ReadMessage, ReadRemedy, ReadWording};
+use pcalab_data::{InputOption, ReadMessage, ReadWording};
 use pcalab_eval::diagnose::{Diagnosis, DiagnosisKind};
 use pcalab_report::FitWording;
 
@@ -86,33 +86,26 @@ impl Wording for Keywords {
 }
 
 impl ReadWording for Keywords {
-    fn read_remedy(&self, remedy: &ReadRemedy) -> String {
-        let instruction = match remedy {
-            ReadRemedy::DropRows => "read it with missing='drop' to leave out such rows",
-            ReadRemedy::FillMissing => "read it with missing='ppca' or 'mean' to fill the gaps",
-            ReadRemedy::FillWithMeans => "read it with missing='mean'",
-            ReadRemedy::NameMissingCode => "name it as a missing value with na=[...]",
-            ReadRemedy::ExcludeColumn => "leave out the column with exclude=[...]",
-            ReadRemedy::ExcludeFirstColumn => "if it is no measurement, give exclude=[1]",
-            ReadRemedy::ExcludeEmptiestColumns => {
-                "leave out the emptiest columns with exclude=[...]"
-            }
-            ReadRemedy::IncludeColumn => "list it in columns=[...] to use it",
-            ReadRemedy::ChooseColumns => "choose the columns with columns=[...] or exclude=[...]",
-            ReadRemedy::ListColumnsInOrder => "list them in the model's order with columns=[...]",
-            ReadRemedy::NotCategorical => "leave it out of categorical=[...]",
-            ReadRemedy::ConfirmHeader => "if it holds names, give header=True",
-            ReadRemedy::SettleHeader => "say which with header=True or header=False",
-            ReadRemedy::NameDecimalMark => "name the mark with decimal='point' or decimal='comma'",
-            ReadRemedy::ChoosePart => "choose one with part=...",
-            ReadRemedy::Give { option, value, when } => {
-                let value = value.as_deref().unwrap_or("…");
-                return format!("give {option}={value} {when}").trim_end().into();
-            }
-            ReadRemedy::General(remedy) => return self.remedy(remedy),
-        };
-        instruction.into()
+    fn option(&self, option: &InputOption, value: Option<&str>) -> String {
+        let truth = |is_true| if is_true { "True".into() } else { "False".into() };
+        let unknown = if option.takes_list() { "[...]" } else { "..." };
+        let literal = option.literal(value, text_or_number, truth);
+        format!("{}={}", keyword(option), literal.as_deref().unwrap_or(unknown))
     }
+}
+
+/// `text` as a literal. It is a number if `str` would turn that back into it.
+fn text_or_number(text: &str) -> String {
+    let is_plain = |number: f64| number.is_finite() && number.to_string() == text;
+    if text.parse().is_ok_and(is_plain) {
+        return text.into();
+    }
+    format!("'{}'", text.replace('\\', r"\\").replace('\'', r"\'"))
+}
+
+/// The keyword argument for an `option`.
+pub fn keyword(option: &InputOption) -> String {
+    option.name.replace('-', "_")
 }
 
 impl FitWording for Keywords {

@@ -61,7 +61,7 @@ impl DataTable {
             (DataOrigin::Generated(recipe(point, &other_keys)?), parameters)
         } else {
             point.extend(self.lists.clone());
-            let (options, mut parameters) = input::options(&point)?;
+            let (options, mut parameters) = input::options(&point, folder)?;
             parameters.insert(0, (self.origin_key.into(), written.clone()));
             let origin = if self.origin_key == FILE {
                 DataOrigin::File { path: folder.join(&written), written: written.clone(), options }

@@ -11,7 +11,7 @@ from . import _core, _options
 from ._arrays import as_rows
 from ._outside import outside_solvers
 from ._table import ReadOptions, Table, reading, refuse_options
-from ._types import Reading, Samples
+from ._types import Samples
 from ._weights import as_weights
 
 
@@ -132,7 +132,7 @@ def compare(
     if backends is not None and not names:
         raise _options.refusal("backends", backends, "at least one name, such as ['auto']")
     outside = outside_solvers(solvers, extra)
-    origin: Samples | tuple[str | PathLike[str] | None, str, Reading]
+    origin: Samples | tuple[str | PathLike[str] | None, str, _core.Reading]
     is_stored = X is None or isinstance(X, str | PathLike)
     if sample_weight is not None and (is_stored or isinstance(X, Table)):
         raise ValueError("sample_weight is for an array; name a file's column with weights=...")

@@ -5,7 +5,6 @@ from typing import Any, Literal, Self, TypeAlias
 from ._types import (
     Array,
     Options,
-    Reading,
     Rows,
     Samples,
     Solvers,
@@ -102,6 +101,12 @@ class Operator:
     ) -> Self: ...
     @property
     def shape(self) -> tuple[int, int]: ...
+
+class Reading:
+    def __new__(cls, label: str | None, missing: str | None, is_f32: bool | None) -> Self: ...
+    @staticmethod
+    def keywords() -> list[str]: ...
+    def set(self, name: str, value: str | list[str]) -> str | None: ...
 
 class Table:
     def __new__(cls, path: str | PathLike[str], reading: Reading, threads: int) -> Self: ...

@@ -1,7 +1,10 @@
 """A file that has been read, and the options for reading one."""
 
+import os
 from collections.abc import Iterable
 from functools import cached_property
+from numbers import Integral
+from os import PathLike
 from typing import Any, Literal, TypeAlias, TypedDict
 
 import numpy as np
@@ -9,9 +12,11 @@ from numpy.typing import DTypeLike, NDArray
 from scipy.sparse import csr_matrix
 
 from . import _core, _options
-from ._types import Array, Reading
+from ._types import Array
 
 Column: TypeAlias = str | int
+
+_MARKS = {".": "point", ",": "comma"}
 
 
 class ReadOptions(TypedDict, total=False):
@@ -22,38 +27,42 @@ class ReadOptions(TypedDict, total=False):
     categorical: Column | Iterable[Column] | None
     weights: Column | None
     target: Column | None
+    labels: Column | Iterable[Column] | None
+    labels_from: str | PathLike[str] | None
     transpose: bool
     na: str | float | Iterable[str | float] | None
+    no_default_na: bool
     missing: Literal["drop", "mean", "ppca", "keep"] | None
     part: str | None
+    skip: int | None
+    separator: str | None
+    encoding: str | None
     header: bool | Literal["yes", "no"] | None
     decimal: Literal["point", "comma", ".", ","] | None
 
 
-def reading(options: ReadOptions, dtype: DTypeLike | None) -> Reading:
+def reading(options: ReadOptions, dtype: DTypeLike | None) -> _core.Reading:
     """The checked `options`, for a table that is to be held in `dtype`."""
-    known = ReadOptions.__annotations__
+    known = [*_core.Reading.keywords(), "target"]
     for name in options:
         if name not in known:
             raise TypeError(f"there is no option {name!r}; those for a file are {', '.join(known)}")
 
-    missing = options.get("missing")
-    if missing is not None:
-        _options.choice("missing", missing, ("drop", "mean", "ppca", "keep"))
-    return Reading(
-        columns=_texts(options.get("columns")),
-        exclude=_texts(options.get("exclude")),
-        categorical=_texts(options.get("categorical")),
-        label=_text(options.get("target")),
-        weights=_column_of_weights(options.get("weights")),
-        transpose=_options.flag("transpose", options.get("transpose", False)),
-        na=_texts(options.get("na")),
-        missing=missing,
-        part=_text(options.get("part")),
-        header=_has_header(options.get("header")),
-        has_decimal_comma=_has_decimal_comma(options.get("decimal")),
-        is_f32=None if dtype is None else _options.is_f32(dtype),
-    )
+    given = {name: value for name, value in options.items() if value is not None}
+    if not isinstance(given.get("weights", ""), str | Integral):
+        raise ValueError("weights must name a column of the file; give numbers as sample_weight")
+    if "decimal" in given:
+        given["decimal"] = _MARKS.get(str(given["decimal"]), given["decimal"])
+    target = str(given.pop("target")) if "target" in given else None
+    missing = None
+    if "missing" in given:
+        missing = _options.choice("missing", given.pop("missing"), ("drop", "mean", "ppca", "keep"))
+
+    how = _core.Reading(target, missing, None if dtype is None else _options.is_f32(dtype))
+    for name, value in given.items():
+        if allowed := how.set(name, _as_text(value)):
+            raise _options.refusal(name, value, allowed)
+    return how
 
 
 def refuse_options(options: ReadOptions, dtype: DTypeLike | None) -> None:
@@ -64,39 +73,12 @@ def refuse_options(options: ReadOptions, dtype: DTypeLike | None) -> None:
         raise ValueError(f"{given[0]} says how to read a file, but X is not the path of one")
 
 
-def _text(value: object) -> str | None:
-    return None if value is None else str(value)
-
-
-def _texts(values: object) -> list[str]:
-    """As for the command, commas divide a single string. The strings in a list stay whole."""
-    if values is None:
-        return []
-    if isinstance(values, str):
-        return values.split(",")
-    if isinstance(values, Iterable):
-        return [str(value) for value in values]
-    return [str(values)]
-
-
-def _column_of_weights(value: object) -> str | None:
-    if not (value is None or isinstance(value, str) or _options.is_whole(value)):
-        raise ValueError("weights must name a column of the file; give numbers as sample_weight")
-    return _text(value)
-
-
-def _has_header(value: object) -> bool | None:
-    if value is None:
-        return None
-    if isinstance(value, str):
-        return _options.choice("header", value, ("yes", "no")) == "yes"
-    return _options.flag("header", value)
-
-
-def _has_decimal_comma(value: object) -> bool | None:
-    if value is None:
-        return None
-    return _options.choice("decimal", value, ("point", "comma", ".", ",")) in ("comma", ",")
+def _as_text(value: object) -> str | list[str]:
+    if isinstance(value, PathLike):
+        return os.fsdecode(value)
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return [str(item) for item in value]
+    return str(value)
 
 
 class Table:

@@ -45,23 +45,6 @@ class Options(NamedTuple):
     categories: Sequence[tuple[str, list[str]]] = ()
 
 
-class Reading(NamedTuple):
-    """How the library is to read a file. It works out from the file whatever is None."""
-
-    columns: list[str]
-    exclude: list[str]
-    categorical: list[str]
-    label: str | None
-    weights: str | None
-    transpose: bool
-    na: list[str]
-    missing: str | None
-    part: str | None
-    header: bool | None
-    has_decimal_comma: bool | None
-    is_f32: bool | None
-
-
 class Sweeping(NamedTuple):
     """How a sweep is to be run. `pcalab.sweep` explains each."""
 
