@@ -49,7 +49,12 @@ fn flag(option: &'static InputOption) -> Arg {
             let words = PossibleValuesParser::new(words.iter().map(|(word, _)| word));
             flag.value_name(value_name).value_parser(words)
         }
-        Takes::Switch(_) => flag.action(ArgAction::SetTrue),
+        Takes::Switch(_) => flag
+            .value_name("no")
+            .value_parser(checked)
+            .num_args(0..=1)
+            .require_equals(true)
+            .default_missing_value("yes"),
         Takes::YesOrNo(_) => flag
             .value_name("yes|no")
             .value_parser(BoolishValueParser::new())
@@ -64,8 +69,8 @@ fn apply(option: &InputOption, matches: &ArgMatches, options: &mut ReadOptions) 
         Takes::Names(_, set) | Takes::Cells(set) => {
             set(options, matches.get_many(name)?.cloned().collect());
         }
-        Takes::Switch(set) | Takes::YesOrNo(set) => set(options, *matches.get_one(name)?),
-        Takes::Count(_) | Takes::Text(..) | Takes::OneOf(..) => {
+        Takes::YesOrNo(set) => set(options, *matches.get_one(name)?),
+        Takes::Count(_) | Takes::Text(..) | Takes::OneOf(..) | Takes::Switch(_) => {
             option.set(options, matches.get_one::<String>(name)?).ok()?;
         }
     }

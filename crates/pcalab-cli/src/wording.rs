@@ -76,9 +76,11 @@ impl Wording for Flags {
 
 impl ReadWording for Flags {
     fn option(&self, option: &InputOption, value: Option<&str>) -> String {
-        match value.filter(|_| !matches!(option.takes, Takes::Switch(_))) {
-            Some(value) => format!("--{} {}", option.name, shell_word(value)),
-            None => format!("--{}", option.name),
+        let flag = format!("--{}", option.name);
+        match (option.takes, value) {
+            (Takes::Switch(_), Some("no")) => format!("{flag}=no"),
+            (Takes::Switch(_), _) | (_, None) => flag,
+            (_, Some(value)) => format!("{flag} {}", shell_word(value)),
         }
     }
 }

@@ -48,6 +48,11 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// What messages call the file at `path`.
+pub(crate) fn name_of(path: &Path) -> String {
+    if path == Path::new("-") { "standard input".into() } else { path.display().to_string() }
+}
+
 /// The bytes of rows that may be held, for this `need`.
 fn room_for_rows(options: &ReadOptions, need: Need) -> usize {
     if need == Need::Whole {
@@ -70,11 +75,7 @@ impl Dataset {
     /// it is held only if it takes under half of the memory in `options`.
     pub fn open(path: impl AsRef<Path>, options: &ReadOptions, need: Need) -> Result<Self> {
         let path = path.as_ref();
-        let name = if path == Path::new("-") {
-            "standard input".into()
-        } else {
-            path.display().to_string()
-        };
+        let name = name_of(path);
         let mut origin = Origin::open(path).map_err(pcalab::Error::io("read", path))?;
         // A fit takes a pass of its own to find the means.
         if need == Need::Passes || (need == Need::OnePass && options.missing == Missing::Mean) {
@@ -83,7 +84,12 @@ impl Dataset {
         Self::of(&name, origin, options, need)
     }
 
-    fn of(name: &str, origin: Origin, options: &ReadOptions, need: Need) -> Result<Self> {
+    pub(crate) fn of(
+        name: &str,
+        origin: Origin,
+        options: &ReadOptions,
+        need: Need,
+    ) -> Result<Self> {
         Self::begin(name, origin, options, need).map_err(|fault| Error::content(name, fault))
     }
 
@@ -173,6 +179,7 @@ impl Dataset {
             drop: self.options.missing == Missing::Drop,
             fill: None,
             weights_column: self.table.weights_position,
+            layout: self.options.stated_layout(),
         }
     }
 

@@ -11,6 +11,7 @@ impl Table {
     /// An `error` about its numbers, with the file's own names for the row and the column.
     pub fn explain(&self, error: FitError) -> Error {
         let cell = |row: usize, column: usize| self.row_name(row).cell(&self.columns.name(column));
+        let error = error.among(self.source());
         let fault: ReadMessage = match error {
             // A mapped file is not searched for missing values until a fit meets one.
             FitError::NotFinite { row, column, value } if value.is_nan() => {

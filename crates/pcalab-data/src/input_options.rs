@@ -74,7 +74,11 @@ impl InputOption {
                 set(options);
             }
             Takes::Switch(set) | Takes::YesOrNo(set) => {
-                set(options, truth(text).ok_or("true or false")?);
+                let is_on = truth(text).ok_or("true or false")?;
+                if !is_on && matches!(self.takes, Takes::Switch(_)) {
+                    options.turned_off.push(self.name);
+                }
+                set(options, is_on);
             }
         }
         Ok(())
@@ -90,7 +94,7 @@ impl InputOption {
     }
 
     /// A `value` of it in a language that puts lists in brackets, and has its own way to write a `text`
-    /// and a `truth_value`. `None` if the value is not known; that of a switch is true.
+    /// and a `truth_value`. `None` if the value is not known, unless it is a switch, which is then on.
     pub fn literal(
         &self,
         value: Option<&str>,
@@ -104,7 +108,7 @@ impl InputOption {
             }
             Takes::Count(_) => value?.into(),
             Takes::Text(..) | Takes::OneOf(..) => text(value?),
-            Takes::Switch(_) => truth_value(true),
+            Takes::Switch(_) => truth_value(value.and_then(truth).unwrap_or(true)),
             Takes::YesOrNo(_) => truth_value(truth(value?)?),
         })
     }

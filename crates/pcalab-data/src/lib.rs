@@ -10,6 +10,7 @@
 //! # Ok::<(), pcalab_data::Error>(())
 //! ```
 
+mod alike;
 mod block;
 mod categories;
 mod dataset;
@@ -30,6 +31,7 @@ mod rows;
 mod samples;
 mod saved;
 mod selection;
+mod stated;
 mod table;
 mod text;
 mod weights;

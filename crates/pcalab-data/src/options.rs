@@ -109,12 +109,15 @@ pub struct ReadOptions {
     pub transpose: bool,
     /// Whether an array of one dimension is read as a column. As data it would be ambiguous, so it is refused.
     pub allows_vector: bool,
-    /// The sheet of a workbook, or the array of an `.npz` file.
+    /// The sheet, array, tensor or layer, in a file that holds several.
     pub part: Option<String>,
     /// Cells that stand for a missing value, beyond the usual spellings. A number matches any spelling of itself.
     pub codes: Vec<String>,
     /// Whether the usual spellings, such as `NA` and `None`, are ordinary words. An empty cell is still missing.
     pub only_given_codes: bool,
+    /// The switches, by their names among the [`INPUT_OPTIONS`](crate::INPUT_OPTIONS), that are to be off
+    /// even if they were on for a model's own file.
+    pub turned_off: Vec<&'static str>,
     /// What to do about missing values.
     pub missing: Missing,
     /// The most bytes of data to hold in memory; by default 4 GB, and no limit on a file that can be mapped.

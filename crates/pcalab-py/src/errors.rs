@@ -33,6 +33,9 @@ fn worded_exception(error: pcalab_data::Error, keywords: Keywords) -> PyErr {
         Error::NotFinite { row, column, value } => PyValueError::new_err(format!(
             "X[{row}, {column}] is {value}; fill it in or remove the row"
         )),
+        Error::Empty { is_row: false, index } => PyValueError::new_err(format!(
+            "column {index} has no values: X[:, {index}] is all NaN; fill it in or remove it"
+        )),
         Error::Weight { row, value } => PyValueError::new_err(format!(
             "sample_weight[{row}] is {value}, but must be finite and at least 0"
         )),

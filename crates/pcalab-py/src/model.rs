@@ -18,7 +18,7 @@ use crate::operator::Operator;
 use crate::options::{Options, WhiteningFields, whitening, whitening_fields};
 use crate::reading::Reading;
 use crate::rows::WeightedRows;
-use crate::table::{GapsFields, Table};
+use crate::table::{Layout, Table};
 use crate::wording::Keywords;
 use crate::{fit, worker};
 
@@ -101,9 +101,19 @@ impl Model {
 
     // Changed copies.
 
-    fn with_treatment(&self, py: Python<'_>, fields: GapsFields) -> PyResult<Self> {
-        let (codes, drop, fill, weights_column) = fields;
-        let model = (*self.model).clone().with_gaps(Gaps { codes, drop, fill, weights_column });
+    /// The arguments are the fields of [`Gaps`]. A pickled estimator may lack the last.
+    #[pyo3(signature = (codes, drop, fill, weights_column, layout=Layout::new()))]
+    fn with_treatment(
+        &self,
+        py: Python<'_>,
+        codes: Vec<String>,
+        drop: bool,
+        fill: Option<Vec<f64>>,
+        weights_column: Option<usize>,
+        layout: Layout,
+    ) -> PyResult<Self> {
+        let model =
+            (*self.model).clone().with_gaps(Gaps { codes, drop, fill, weights_column, layout });
         Ok(Self::holding(py, model.map_err(exception)?))
     }
 

@@ -10,7 +10,7 @@ use crate::wording::keyword;
 /// How the library is to read a file.
 #[pyclass(from_py_object, module = "pcalab._core")]
 #[derive(Clone)]
-pub struct Reading(ReadOptions);
+pub struct Reading(Box<ReadOptions>);
 
 /// The value of a keyword argument.
 #[derive(FromPyObject)]
@@ -34,7 +34,7 @@ pub fn treatment(name: &Bound<'_, PyAny>) -> PyResult<Missing> {
 impl Reading {
     /// The reader's options, with the memory that is free as their limit.
     pub fn options(self) -> ReadOptions {
-        ReadOptions { memory: pcalab_eval::available_memory(), ..self.0 }
+        ReadOptions { memory: pcalab_eval::available_memory(), ..*self.0 }
     }
 }
 
@@ -47,7 +47,7 @@ impl Reading {
         is_f32: Option<bool>,
     ) -> Self {
         let precision = is_f32.map(|is_f32| if is_f32 { Precision::F32 } else { Precision::F64 });
-        Self(ReadOptions { label, missing, precision, ..ReadOptions::default() })
+        Self(ReadOptions { label, missing, precision, ..ReadOptions::default() }.into())
     }
 
     /// The keywords of the library's options.

@@ -67,7 +67,7 @@ impl Rows {
     pub fn explain(&self, error: pcalab::Error) -> pcalab_data::Error {
         match self.file() {
             Some(data) => data.table().explain(error),
-            None => error.into(),
+            None => error.among(self.source()).into(),
         }
     }
 }

@@ -47,7 +47,8 @@ impl Summary {
         }
         worker::run(py, threads, false, move || {
             let mut summary = Arc::unwrap_or_clone(summary);
-            summary.add_samples(given.samples()).map_err(exception)?;
+            let added = summary.add_samples(given.samples());
+            added.map_err(|error| exception(given.rows.explain(error)))?;
             Ok(Self(summary.into()))
         })
     }

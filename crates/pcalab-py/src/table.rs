@@ -1,5 +1,6 @@
 //! A file that has been read whole.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -27,8 +28,10 @@ pub struct Table {
     fills_by_own_means: bool,
 }
 
+/// What a user stated of a file's layout.
+pub type Layout = BTreeMap<String, Vec<String>>;
 /// The fields of [`Gaps`], in their order.
-pub type GapsFields = (Vec<String>, bool, Option<Vec<f64>>, Option<usize>);
+type GapsFields = (Vec<String>, bool, Option<Vec<f64>>, Option<usize>, Layout);
 
 impl Table {
     /// Reads the file at `path`, in the way of any `model`'s own file.
@@ -131,7 +134,7 @@ impl Table {
         Keywords::OfFunctions.reading_notes(&self.data.notes())
     }
 
-    /// What a model of its rows, under these `weights`, must know to treat missing values as it does.
+    /// What a model of its rows, under these `weights`, must know to read other files alike.
     fn treatment(
         &self,
         py: Python<'_>,
@@ -147,8 +150,8 @@ impl Table {
             let encoder = encoder.map_err(|error| function_exception(table.explain(error)))?;
             means.clone_from(&encoder.gaps().fill);
         }
-        let Gaps { codes, drop, weights_column, .. } = self.data.gaps();
-        Ok((codes, drop, means, weights_column))
+        let Gaps { codes, drop, weights_column, layout, .. } = self.data.gaps();
+        Ok((codes, drop, means, weights_column, layout))
     }
 
     /// A dense copy of its numbers, with the missing ones filled by these `means` or else by its own.

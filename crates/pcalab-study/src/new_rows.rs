@@ -25,7 +25,7 @@ impl NewFile {
     /// Weights play no part here. The file may still hold the column that weighted the training rows.
     pub fn open(model: Model, path: &Path, options: &ReadOptions, need: Need) -> Result<Self> {
         let model = able_to_fill(model, options.missing, path)?;
-        let data = Dataset::open(path, &as_in_training(options, &model), need)?;
+        let data = Dataset::open_like(&model, path, &as_in_training(options, &model), need)?;
         data.table().check_width(model.n_inputs())?;
         Ok(Self { model, data })
     }

@@ -19,7 +19,7 @@ pub(crate) fn as_in_training(asked: &ReadOptions, model: &Model) -> ReadOptions 
     options.expected = model.input_names();
     options.exclude.extend(options.weights.take());
     if let Some(position) = model.gaps().weights_column {
-        let numeric = model.n_features() - model.preprocessing().indicators;
+        let numeric = model.n_inputs() - model.preprocessing().indicators;
         let others = numeric + model.categories().len();
         options.former_weights = Some(FormerWeights { position, others });
     }

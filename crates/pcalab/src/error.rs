@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use bytesize::ByteSize;
 use pcalab_linalg::factor::FactorError;
-use pcalab_linalg::{Precision, SparseError};
+use pcalab_linalg::{Precision, Source, SparseError};
 
 use crate::message::{Message, Parameter, PlainWording, Remedy, Wording};
 
@@ -119,6 +119,18 @@ impl Error {
             *row = place(*row);
         }
         self
+    }
+
+    /// The same error, unless it is about a missing value and some column of these `rows` holds nothing
+    /// else. It then names that column, since to remove the row would be to remove them all.
+    pub fn among(self, rows: Source<'_>) -> Self {
+        let (count, width) = rows.shape();
+        let is_about_gap = matches!(self, Self::NotFinite { value, .. } if value.is_nan());
+        if !is_about_gap || count < 2 {
+            return self;
+        }
+        let is_empty = |&column: &usize| (0..count).all(|row| rows.get(row, column).is_nan());
+        (0..width).find(is_empty).map_or(self, |index| Self::Empty { is_row: false, index })
     }
 
     /// The remedies that each front end has its own words for. Any other is part of the text.

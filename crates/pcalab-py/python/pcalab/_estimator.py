@@ -171,7 +171,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
                     "those that it was read with"
                 )
             self._treatment = X._rows.treatment(weights, self._threads)
-            _, _, means, _ = self._treatment
+            _, _, means, *_ = self._treatment
             values = X.values if means is None else X._rows.dense(self._threads, means)
             return Samples(self._as_rows(values, least_rows), weights)
         rows = self._training_rows(X, least_rows)
@@ -287,7 +287,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         options = self._library_options(plan)
         self._model, parts = Model.fit(samples, plan.backend, options, names, plan.drop_null)
         if "_treatment" in vars(self) and self._model_takes_rows:
-            self._model = self._model.with_treatment(self._treatment)
+            self._model = self._model.with_treatment(*self._treatment)
         if plan.drop_all:
             self._model = cast(Model, NoComponents(self._model))
         if parts:

@@ -55,9 +55,9 @@ class Sweeping(NamedTuple):
     threads: int
 
 
-# A file's codes for a missing value, whether it drops such rows, the means that fill them, and
-# the place of its weights.
-Treatment: TypeAlias = tuple[list[str], bool, list[float] | None, int | None]
+# A file's codes for a missing value, whether it drops such rows, the means that fill them, the
+# place of its weights, and what was stated of its layout.
+Treatment: TypeAlias = tuple[list[str], bool, list[float] | None, int | None, dict[str, list[str]]]
 
 
 class Extra(NamedTuple):
