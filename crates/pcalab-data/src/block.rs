@@ -143,6 +143,12 @@ pub trait Blocks: Send {
     /// The next block, or `None` at the end.
     fn next(&mut self) -> Step<Option<Block>>;
 
+    /// All the rows as one slab, if they need no treatment and take no more than `room`. It is asked
+    /// before anything else is read.
+    fn only_slab(&mut self, _room: usize) -> Step<Option<Slab>> {
+        Ok(None)
+    }
+
     /// The number of rows, if they are too many to hold and come through [`next_slab`](Self::next_slab).
     fn rows_in_slabs(&self) -> Option<usize> {
         None
@@ -152,6 +158,14 @@ pub trait Blocks: Send {
     /// Once it has given `None`, any rows that are left come as blocks.
     fn next_slab(&mut self) -> Step<Option<Slab>> {
         Ok(None)
+    }
+
+    /// Says that no labels are wanted from here on, in case that saves work.
+    fn skip_labels(&mut self) {}
+
+    /// The name of the weights, if they are none of the columns, and each block has them apart.
+    fn weights_apart(&self) -> Option<String> {
+        None
     }
 
     /// About how long it takes to read a cell.

@@ -119,6 +119,9 @@ impl Dataset {
         // The levels of a category are known only once every row has been seen.
         let need = if categorical > 0 { Need::Whole } else { need };
         let room = room_for_rows(options, need);
+        if let Some(table) = pass.only_slab(name, room)? {
+            return Ok(Self::holding(table, origin, options));
+        }
         let rows_in_slabs = pass.rows_in_slabs();
         let mut first = if rows_in_slabs.is_some() { Block::default() } else { pass.read(room)? };
         if pass.is_finished() {
@@ -186,6 +189,22 @@ impl Dataset {
     /// Hands `visit` all the rows, in one table or in several.
     pub fn for_each_table<E: From<Error>>(
         &self,
+        visit: impl FnMut(&Table) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.read_through(true, visit)
+    }
+
+    /// The same for a `visit` that needs no labels. The tables lack them, if that makes the pass quicker.
+    pub fn for_each_unlabelled<E: From<Error>>(
+        &self,
+        visit: impl FnMut(&Table) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.read_through(false, visit)
+    }
+
+    fn read_through<E: From<Error>>(
+        &self,
+        wants_labels: bool,
         mut visit: impl FnMut(&Table) -> Result<(), E>,
     ) -> Result<(), E> {
         if self.is_whole {
@@ -197,6 +216,9 @@ impl Dataset {
             Some(begun) => begun,
             None => (self.reopen().map_err(|fault| Error::content(name, fault))?, Block::default()),
         };
+        if !wants_labels {
+            pass.skip_labels();
+        }
         pass.run(name, first, visit)?;
         *lock(&self.notes) = pass.notes();
         Ok(())
@@ -243,7 +265,7 @@ impl Stream for Dataset {
         &self,
         visit: &mut dyn FnMut(Samples<'_>) -> pcalab::Result<()>,
     ) -> pcalab::Result<()> {
-        self.for_each_table(|table| {
+        self.for_each_unlabelled(|table| {
             // A table of nothing but empty rows has no numbers.
             if table.source().shape().0 == 0 { Ok(()) } else { visit(table.samples()) }
         })

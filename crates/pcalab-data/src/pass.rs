@@ -39,7 +39,10 @@ impl Pass {
         precision: Precision,
         options: &ReadOptions,
     ) -> Self {
-        let weights = if options.weights.is_some() { Some(columns.remove_first()) } else { None };
+        let weights = match blocks.weights_apart() {
+            Some(name) => Some(FileColumn { name, position: None }),
+            None => options.weights.as_ref().map(|_| columns.remove_first()),
+        };
         Self {
             blocks,
             columns,
@@ -63,6 +66,11 @@ impl Pass {
     /// The number of rows, if they are known to be too many to hold, and are best not read as blocks.
     pub fn rows_in_slabs(&self) -> Option<usize> {
         self.blocks.rows_in_slabs()
+    }
+
+    /// Says that no labels are wanted from here on.
+    pub fn skip_labels(&mut self) {
+        self.blocks.skip_labels();
     }
 
     /// What has been left out or taken for granted so far.
@@ -96,7 +104,9 @@ impl Pass {
         let width = self.columns.len();
         block.numbering.before = self.passed;
         if let Some(column) = &self.weights {
-            block.take_weights(width);
+            if block.weights.is_empty() {
+                block.take_weights(width);
+            }
             weights::check(&block.weights, &column.name, |row| block.row_name(row))?;
         }
         self.passed += block.values.len() / width + block.numbering.omitted.len();
@@ -104,11 +114,17 @@ impl Pass {
         Ok(Some(block))
     }
 
+    /// All the rows as the file with this `name` stores them, if they need no treatment and fit in `room`.
+    pub fn only_slab(&mut self, name: &str, room: usize) -> Step<Option<Table>> {
+        self.blocks.only_slab(room)?.map(|slab| self.table_of_slab(name, slab)).transpose()
+    }
+
     /// The next rows as the file with this `name` stores them, while they need no treatment.
     fn next_slab(&mut self, name: &str) -> Step<Option<Table>> {
-        let Some(Slab { matrix, weights, labels }) = self.blocks.next_slab()? else {
-            return Ok(None);
-        };
+        self.blocks.next_slab()?.map(|slab| self.table_of_slab(name, slab)).transpose()
+    }
+
+    fn table_of_slab(&mut self, name: &str, Slab { matrix, weights, labels }: Slab) -> Step<Table> {
         let numbering = Numbering { before: self.passed, omitted: Vec::new() };
         let slab = Table { weights, labels, numbering, ..self.table_of(name, matrix) };
         if let Some((column, weights)) = self.weights.as_ref().zip(slab.weights.as_ref()) {
@@ -117,7 +133,7 @@ impl Pass {
         let height = slab.source().shape().0;
         self.passed += height;
         self.tally.count_whole_rows(height);
-        Ok(Some(slab))
+        Ok(slab)
     }
 
     /// A `block` of its rows, as a table of the file with this `name`.

@@ -1,5 +1,6 @@
 //! The formats, which are told apart by content. Each gives its rows as blocks.
 
+mod annotated;
 mod archive;
 mod array;
 mod dense;
@@ -62,7 +63,7 @@ fn open_content(content: Content, path: Option<&Path>, options: &ReadOptions) ->
         safetensors::open(content.into_file()?, options)
     } else if starts(plink::MAGIC) {
         plink::open(content.into_file()?, path, options)
-    } else if unmarked.to_ascii_lowercase().starts_with(b"%%matrixmarket") {
+    } else if market::is_its_start(unmarked) {
         market::open(content.bytes, options)
     } else if let Some(refusal) = foreign::binary_file(&content.start) {
         Err(refusal)
