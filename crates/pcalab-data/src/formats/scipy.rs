@@ -57,7 +57,7 @@ impl Stored for Column {
 
     fn bytes(&self, rows: Range<usize>, _: Range<usize>) -> Step<Vec<u8>> {
         let mut bytes = self.array.bytes(rows.start, rows.len())?;
-        if self.array.is_swapped() {
+        if self.array.is_swapped {
             bytes.chunks_exact_mut(self.element.bytes()).for_each(<[u8]>::reverse);
         }
         Ok(bytes)
