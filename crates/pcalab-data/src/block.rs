@@ -185,6 +185,7 @@ pub trait Blocks: Send {
 }
 
 /// The numbers of an open file.
+#[allow(clippy::large_enum_variant, reason = "there is one for each file")]
 pub enum Numbers {
     /// All of them, with nothing more to be done to them, and what was left out or taken for granted.
     Ready(Slab, Vec<ReadMessage>),
