@@ -48,7 +48,7 @@ fn advice_on(subject: Subject, advisor: Advisor) -> pcalab_data::Result<Advice> 
     match subject {
         Subject::Rows(rows) => match rows.file() {
             Some(data) => advise_on_file(advisor, data),
-            None => Ok(advisor.for_data(rows.source())?),
+            None => advisor.for_data(rows.source()).map_err(|error| rows.explain(error)),
         },
         Subject::File(path, reading) => {
             let data = open_for_advice(&advisor, &path, &reading.options())?;

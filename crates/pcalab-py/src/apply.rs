@@ -42,7 +42,7 @@ impl<'py> Application<'py> {
         let Self { py, model, rows, threads } = self;
         let count = rows.source().shape().0;
         check_room(count * width)?;
-        let products = count * model.n_features() * model.n_components().max(COMPONENTS_A_READ);
+        let products = count * model.n_inputs() * model.n_components().max(COMPONENTS_A_READ);
         let is_quick = products < QUICK_PRODUCTS && model.family() == Family::Classical;
         worker::run(py, threads, is_quick, move || {
             work(&model, rows.source()).map_err(|error| refusal(&model, &rows, error))

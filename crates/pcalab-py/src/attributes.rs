@@ -1,5 +1,6 @@
 //! A model's numbers, under scikit-learn's names.
 
+use numpy::PyArray1;
 use pcalab::kernel::KernelMap;
 use pcalab::{Mat, MatRef, Model, Source};
 use pyo3::IntoPyObjectExt;
@@ -16,12 +17,9 @@ pub fn attribute<'py>(py: Python<'py>, model: &Model, name: &str) -> PyResult<Bo
     let run = model.run();
     let kernel = model.kernel_map();
     let subspace = model.subspace();
-    // An array is read-only, since writing to it would not change the model.
     let matrix = |numbers: Option<MatRef<'_, f64>>| {
         let Some(numbers) = numbers else { return Ok(py.None().into_bound(py)) };
-        let array = Outgoing::new(Source::F64(numbers), run.precision).into_numpy(py);
-        array.call_method1("setflags", (false,))?;
-        PyResult::Ok(array)
+        read_only(Outgoing::new(Source::F64(numbers), run.precision).into_numpy(py))
     };
     let owned = |numbers: Option<Mat<f64>>| matrix(numbers.as_ref().map(Mat::as_ref));
     let vector = |values: &[f64]| {
@@ -33,6 +31,12 @@ pub fn attribute<'py>(py: Python<'py>, model: &Model, name: &str) -> PyResult<Bo
     match name {
         "backend_" => (&run.backend).into_bound_py_any(py),
         "choice_" => run.choice.as_ref().into_bound_py_any(py),
+        "chosen_columns_" => match model.encoder().chosen_columns() {
+            Some(places) => {
+                read_only(PyArray1::from_iter(py, places.iter().map(|&j| j as isize)).into_any())
+            }
+            None => matrix(None),
+        },
         "components_" => matrix(model.components()),
         "corrupt_share_" => subspace.map(|found| found.corrupt_share).into_bound_py_any(py),
         "dual_coef_" => matrix(kernel.and_then(KernelMap::regression_coefficients)),
@@ -59,6 +63,12 @@ pub fn attribute<'py>(py: Python<'py>, model: &Model, name: &str) -> PyResult<Bo
         "singular_values_" => vector(&model.singular_values()),
         _ => Err(PyAttributeError::new_err(name.to_owned())),
     }
+}
+
+/// Writing to an `array` would not change the model.
+fn read_only(array: Bound<'_, PyAny>) -> PyResult<Bound<'_, PyAny>> {
+    array.call_method1("setflags", (false,))?;
+    Ok(array)
 }
 
 /// Each component's share of the variance. It is NaN where the total is not known.

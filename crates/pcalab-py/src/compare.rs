@@ -39,7 +39,8 @@ impl Comparison {
                 if let Some(data) = given.rows.file() {
                     return Self::of_table(data.table(), compare, backends);
                 }
-                let comparison = compare.run(given.samples(), backends, &|_| ())?;
+                let comparison = compare.run(given.samples(), backends, &|_| ());
+                let comparison = comparison.map_err(|error| given.rows.explain(error))?;
                 Ok(Self { name: "X".into(), notes: Vec::new(), comparison })
             }
             Origin::Stored(path, sample, reading) => {

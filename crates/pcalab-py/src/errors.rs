@@ -1,6 +1,6 @@
 //! The libraries' errors as Python's.
 
-use pcalab::Error;
+use pcalab::{Error, Wording};
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::{PyErr, PyResult, pyfunction};
 
@@ -35,6 +35,12 @@ fn worded_exception(error: pcalab_data::Error, keywords: Keywords) -> PyErr {
         )),
         Error::Empty { is_row: false, index } => PyValueError::new_err(format!(
             "column {index} has no values: X[:, {index}] is all NaN; fill it in or remove it"
+        )),
+        // scikit-learn's checks look for the first words.
+        Error::Step { row, column, value, step } => PyValueError::new_err(format!(
+            "Negative values in data: X[{row}, {column}] is {value}, but {} {}",
+            keywords.parameter(step),
+            Error::need_of_step(step)
         )),
         Error::Weight { row, value } => PyValueError::new_err(format!(
             "sample_weight[{row}] is {value}, but must be finite and at least 0"

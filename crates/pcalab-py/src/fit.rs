@@ -87,6 +87,7 @@ fn size_of_fit(input: &OwnedInput, pca: &Pca, backend: &dyn Backend) -> Size {
     let family = backend.describe().family;
     let is_one_decomposition = family == Family::Classical
         && pca.impute.is_none()
+        && pca.steps.is_empty()
         && !matches!(pca.components, Components::Rule(_));
     if !is_one_decomposition {
         return Size::Large;

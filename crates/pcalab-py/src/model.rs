@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use numpy::PyArray1;
-use pcalab::{Gaps, Mat, Source};
+use pcalab::{Gaps, Mat, RowSteps, Source};
 use pcalab_study::Product;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyType};
@@ -15,7 +15,7 @@ use crate::attributes::attribute;
 use crate::errors::{check_room, exception};
 use crate::findings::{DiagnosisFields, Inspection};
 use crate::operator::Operator;
-use crate::options::{Options, WhiteningFields, whitening, whitening_fields};
+use crate::options::{Options, StepsFields, WhiteningFields, whitening, whitening_fields};
 use crate::reading::Reading;
 use crate::rows::WeightedRows;
 use crate::table::{Layout, Table};
@@ -170,8 +170,23 @@ impl Model {
     }
 
     #[getter]
-    fn feature_names(&self) -> Option<&[String]> {
-        self.model.feature_names()
+    fn n_inputs(&self) -> usize {
+        self.model.n_inputs()
+    }
+
+    /// The names of the columns that it takes, with a column for each level of a category.
+    #[getter]
+    fn input_names(&self) -> Option<Vec<String>> {
+        if self.model.categories().is_empty() {
+            return self.model.input_names();
+        }
+        self.model.feature_names().map(Vec::from)
+    }
+
+    #[getter]
+    fn steps(&self) -> StepsFields {
+        let RowSteps { row_total, log, most_variable } = self.model.steps();
+        (row_total, log, most_variable)
     }
 
     #[getter]

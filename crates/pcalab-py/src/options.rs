@@ -1,7 +1,8 @@
 //! The options that fits and comparisons share.
 
 use pcalab::{
-    Backend, Categorical, Components, Family, Impute, Pca, Rotation, Rule, Whitening, backends,
+    Backend, Categorical, Components, Family, Impute, Pca, Rotation, RowSteps, Rule, Whitening,
+    backends,
 };
 use pcalab_data::Missing;
 use pyo3::prelude::*;
@@ -14,6 +15,7 @@ use crate::reading::treatment;
 #[derive(FromPyObject)]
 pub struct Options {
     components: Option<Wanted>,
+    steps: StepsFields,
     center: bool,
     standardize: bool,
     whitening: Option<WhiteningFields>,
@@ -38,6 +40,9 @@ enum Wanted {
 fn rule(name: &Bound<'_, PyAny>) -> PyResult<Rule> {
     name.extract::<String>()?.parse().map_err(exception)
 }
+
+/// The fields of [`RowSteps`], in their order.
+pub type StepsFields = (Option<f64>, bool, Option<usize>);
 
 /// A ridge, a cut-off, and the name of any rotation.
 pub type WhiteningFields = (f64, f64, Option<String>);
@@ -64,6 +69,8 @@ impl Options {
     /// The library's options. If the components were not given, they are left at its default.
     pub fn pca(&self) -> Pca {
         let mut pca = Pca::new().center(self.center).standardize(self.standardize).seed(self.seed);
+        let (row_total, log, most_variable) = self.steps;
+        pca.steps = RowSteps { row_total, log, most_variable };
         pca.whitening = self.whitening.clone().map(whitening);
         pca.impute = match self.ppca_steps {
             Some(most_steps) => Some(Impute::Ppca { most_steps }),

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use numpy::PyArray1;
 use pcalab::{Encoder, Gaps, Impute, Pca, Samples, Source, Stored, filled_with};
 use pcalab_data::{Dataset, Missing, Need, ReadOptions};
+use pcalab_report::Intake;
 use pcalab_study::NewFile;
 use pyo3::prelude::*;
 
@@ -127,6 +128,12 @@ impl Table {
     #[getter]
     fn weights<'py>(&self, py: Python<'py>) -> Option<Bound<'py, PyArray1<f64>>> {
         Some(PyArray1::from_slice(py, self.table().weights.as_ref()?))
+    }
+
+    /// What was taken as data, and what was set aside.
+    #[getter]
+    fn intake(&self) -> String {
+        Intake::of(self.table(), self.shape().0).to_string()
     }
 
     #[getter]

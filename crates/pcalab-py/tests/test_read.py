@@ -1,11 +1,15 @@
 """Reading files, and the words in which Python's users are told what to do."""
 
+import pickle
+import re
+
 import numpy as np
 import pandas as pd
 import pcalab
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from pcalab import PCA, PPCA, IncrementalPCA, KernelPCA, MixedPCA, RobustPCA, TruncatedSVD, _core
+from pcalab._table import ReadOptions
 from scipy import sparse
 from sklearn.base import clone
 
@@ -144,6 +148,81 @@ def test_bad_options_are_refused(people, X):
         pcalab.compare(X, missing="drop")
     with pytest.raises(FileNotFoundError):
         pcalab.read(people.with_name("absent.csv"))
+
+
+def test_every_option_of_the_library_has_its_type_and_its_words():
+    keywords = _core.Reading.keywords()
+    assert {*keywords, "target"} == set(ReadOptions.__annotations__)
+    assert all(re.search(rf"\b{keyword}\b[\w, ]* : ", pcalab.read.__doc__) for keyword in keywords)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"skip": -1}, "skip is -1, but must be a whole number"),
+        ({"skip": [1, 2]}, "must be one value, and not a list"),
+        ({"separator": "::"}, "separator is '::', but must be tab, space, or one character"),
+        ({"encoding": "morse"}, "encoding is 'morse', but must be an encoding"),
+        ({"transpose": 2}, "transpose is 2, but must be true or false"),
+    ],
+)
+def test_a_bad_value_is_refused_with_what_it_must_be(people, options, message):
+    with pytest.raises(ValueError, match=message):
+        pcalab.read(people, **options)
+
+
+@pytest.mark.parametrize("estimator", [PCA(1), IncrementalPCA(1), TruncatedSVD(1)], ids=repr)
+def test_a_model_keeps_the_layout_of_its_file(tmp_path, estimator):
+    (tmp_path / "a.txt").write_bytes("1 2\ngene:Zoë:Bo:Cy\na:1:2:6\nb:4:0:3\n".encode("cp1252"))
+    layout = {"skip": 1, "separator": ":", "encoding": "cp1252", "transpose": True}
+    estimator = pickle.loads(pickle.dumps(estimator.fit(pcalab.read(tmp_path / "a.txt", **layout))))
+    (tmp_path / "plain.csv").write_text("b,a\n4,1\n0,2\n3,6\n")
+    for name in ["a.txt", "plain.csv"]:
+        assert_array_equal(pcalab.read(tmp_path / name, like=estimator), [[1, 4], [2, 0], [6, 3]])
+
+
+def test_a_kept_sheet_is_used_wherever_there_is_one_of_its_name(tmp_path):
+    def workbook(name, **sheets):
+        with pd.ExcelWriter(tmp_path / name) as writer:
+            for sheet, cells in sheets.items():
+                frame = pd.DataFrame({"a": cells, "b": [2, 1, 5]})
+                frame.to_excel(writer, sheet_name=sheet, index=False)
+        return tmp_path / name
+
+    own = workbook("own.xlsx", raw=[9, 5, 7], clean=[1, 4, 2])
+    pca = PCA(1).fit(pcalab.read(own, part="clean"))
+    assert pcalab.read(own, like=pca).values[0, 0] == 1
+    assert pcalab.read(own, like=pca, part="raw").values[0, 0] == 9
+    assert pcalab.read(workbook("other.xlsx", only=[3, 8, 1]), like=pca).values[0, 0] == 3
+    with pytest.raises(ValueError, match="oops"):
+        pcalab.read(workbook("typo.xlsx", raw=[9, 5, 7], clean=[1, "oops", 2]), like=pca)
+
+
+def test_a_table_says_what_it_took_and_what_it_set_aside(people):
+    assert repr(pcalab.read(people, categorical="kind")).splitlines()[1:3] == [
+        "Taken as data: 4 samples in 3 columns, `a` to `w`, and the categories of `kind`.",
+        "Set aside as labels: `name`.",
+    ]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        *(kind(1).fit for kind in (PCA, IncrementalPCA, TruncatedSVD, KernelPCA, PPCA, RobustPCA)),
+        MixedPCA(1).fit,
+        IncrementalPCA(1).partial_fit,
+        RobustPCA(corruption="cells").fit,
+        pcalab.advise,
+        pcalab.choose,
+        pcalab.compare,
+        pcalab.evaluate,
+    ],
+)
+def test_an_empty_column_is_named_and_no_row_is_blamed(X, call):
+    X[:, 7] = NAN
+    X[0, 2] = NAN
+    with pytest.raises(ValueError, match=r"X\[:, 7\] is all NaN"):
+        call(X)
 
 
 def test_the_docstring_names_every_solver():

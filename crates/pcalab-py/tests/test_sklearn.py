@@ -36,6 +36,7 @@ def assert_near(ours, theirs):
     [
         PCA(2),
         PCA(2, center=False),
+        PCA(2, row_total=10, log=True, most_variable=3),
         IncrementalPCA(2),
         TruncatedSVD(algorithm="arpack"),
         TruncatedSVD(),

@@ -22,7 +22,7 @@ pub use advice::advice_summary;
 pub use compare::Report;
 pub use evaluation::evaluation_summary;
 pub use fit::{
-    FitReport, FitSummary, FitWording, Overview, SampledRow, component_table, rotated_table,
+    FitReport, FitSummary, FitWording, Intake, Overview, SampledRow, component_table, rotated_table,
 };
 pub use gate::gate_summary;
 pub use grade::GradeReport;

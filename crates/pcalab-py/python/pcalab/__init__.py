@@ -114,8 +114,8 @@ if TYPE_CHECKING:
 else:
     # scikit-learn takes a second to import, and the command has no use for it.
     def __getattr__(name: str) -> object:
-        if name == "testing":
-            return importlib.import_module(".testing", __name__)
+        if name in ("scanpy", "testing"):
+            return importlib.import_module(f".{name}", __name__)
         if name not in _MODULES:
             raise AttributeError(f"module 'pcalab' has no attribute {name!r}")
         globals()[name] = getattr(importlib.import_module(f".{_MODULES[name]}", __name__), name)

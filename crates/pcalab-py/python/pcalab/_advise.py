@@ -64,6 +64,9 @@ def advise(
     dtype: DTypeLike | None = None,
     memory: int | None = None,
     settings: Mapping[str, object] | None = None,
+    row_total: float | None = None,
+    log: bool = False,
+    most_variable: int | None = None,
     center: bool = True,
     standardize: bool = False,
     tol: float | None = None,
@@ -85,7 +88,7 @@ def advise(
         In place of X: n, d, the share of cells stored if it is sparse, and float32 or float64.
     memory : int or None
         The bytes to keep within. None means most of what is free.
-    settings, center, standardize, tol, random_state, n_jobs
+    settings, row_total, log, most_variable, center, standardize, tol, random_state, n_jobs
         As for `compare`.
     **options
         With dtype, how to read a file. They are those of `pcalab.read`.
@@ -108,7 +111,8 @@ def advise(
         subject = X._rows if isinstance(X, Table) else as_rows(cast(ArrayLike, X), 2, sparse=True)
     else:
         raise ValueError("give either X, or rows and cols with any density and dtype")
-    wanted = _options.of_a_study(k, center, standardize, tol, random_state, n_jobs, settings)
+    steps = _options.steps(row_total, log, most_variable)
+    wanted = _options.of_a_study(k, steps, center, standardize, tol, random_state, n_jobs, settings)
     limit = None if memory is None else _count("memory", memory)
     return Advice(*_core.advise(subject, wanted, limit, None if tool is None else str(tool)))
 

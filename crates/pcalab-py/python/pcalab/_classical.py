@@ -38,7 +38,7 @@ class ClassicalEstimator(EstimatorWithAxes):
         densities, is_singular = self._fitted.log_likelihood(rows, self._threads)
         if is_singular:
             warnings.warn(
-                f"only {self.rank_} of the model's {self.n_features_in_} dimensions vary, so the "
+                f"only {self.rank_} of the model's {len(self.mean_)} dimensions vary, so the "
                 "others are given the variance of rounding, and the likelihood depends on that; "
                 f"keep fewer than {self.rank_} components",
                 LinAlgWarning,
@@ -86,6 +86,15 @@ class PCA(WeightedEstimator, ClassicalEstimator):
         deviation is one about zero: a sum of squares over n − 1.
     standardize : bool
         Whether each column is first divided by its standard deviation.
+    row_total : float or None
+        Each row is first scaled so that its values add up to this, such as 10000 for the counts of
+        single cells. None may be negative.
+    log : bool
+        Whether each value x is then replaced with ln(1 + x).
+    most_variable : int or None
+        Only so many columns are analysed: those with the most variance, or under `log` the most
+        for their mean. The attributes, and the rows from `inverse_transform`, have only those.
+        New rows have all the columns, and go through the same three steps. Sparse rows stay sparse.
     n_jobs : int or None
         The number of threads. None means OMP_NUM_THREADS if that is set, and else every core.
     copy, power_iteration_normalizer
@@ -109,6 +118,8 @@ class PCA(WeightedEstimator, ClassicalEstimator):
         k, n, d, and how many of the k variances stand above rounding.
     feature_names_in_ : array of d
         The columns' names, if X had them.
+    chosen_columns_ : array of int, or None
+        The places in X of the most variable columns, in order, if any others were left out.
     backend_, n_iter_, residuals_, notes_
         The backend that ran, its iterations, ‖Cv − λv‖/λ₁ for each component, and its cautions,
         such as that a column is constant.
@@ -138,6 +149,9 @@ class PCA(WeightedEstimator, ClassicalEstimator):
         random_state: _options.RandomState = None,
         center: bool = True,
         standardize: bool = False,
+        row_total: float | None = None,
+        log: bool = False,
+        most_variable: int | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.n_components = n_components
@@ -151,6 +165,9 @@ class PCA(WeightedEstimator, ClassicalEstimator):
         self.random_state = random_state
         self.center = center
         self.standardize = standardize
+        self.row_total = row_total
+        self.log = log
+        self.most_variable = most_variable
         self.n_jobs = n_jobs
 
     def _plan(self, shape: tuple[int, ...]) -> Plan:

@@ -75,6 +75,9 @@ def compare(
     solvers: str | PathLike[str] | None = None,
     settings: Mapping[str, object] | None = None,
     sample_weight: ArrayLike | None = None,
+    row_total: float | None = None,
+    log: bool = False,
+    most_variable: int | None = None,
     center: bool = True,
     standardize: bool = False,
     tol: float | None = None,
@@ -115,7 +118,7 @@ def compare(
         The seconds to keep to in all, by dropping repeats and then slow backends; by default 60.
     sample_weight : array of n, or None
         The weights of the rows of an array. A file's are named by `weights`.
-    center, standardize, tol, random_state, n_jobs
+    row_total, log, most_variable, center, standardize, tol, random_state, n_jobs
         As for `PCA`.
     dtype, **options
         How to read a file or a sample, such as missing="drop". They are those of `pcalab.read`.
@@ -127,7 +130,8 @@ def compare(
     >>> [row["status"] for row in found]
     ['ok', 'ok']
     """
-    wanted = _options.of_a_study(k, center, standardize, tol, random_state, n_jobs, settings)
+    steps = _options.steps(row_total, log, most_variable)
+    wanted = _options.of_a_study(k, steps, center, standardize, tol, random_state, n_jobs, settings)
     names = [backends] if isinstance(backends, str) else list(backends or [])
     if backends is not None and not names:
         raise _options.refusal("backends", backends, "at least one name, such as ['auto']")

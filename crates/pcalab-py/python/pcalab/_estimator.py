@@ -7,7 +7,7 @@ from os import PathLike
 from typing import Any, Generic, NamedTuple, Self, TypeVar, cast
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.sparse.linalg import LinearOperator
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
@@ -22,7 +22,7 @@ from ._no_components import NoComponents
 from ._operator import as_operator
 from ._report import Report
 from ._table import Table
-from ._types import Array, Components, Options, Rows, Samples
+from ._types import Array, Components, Options, Rows, Samples, Steps
 from ._weights import are_same, as_weights, weights_for
 
 T = TypeVar("T")
@@ -70,8 +70,11 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     tol: float
     random_state: _options.RandomState
     n_jobs: int | None
-    # It is the value for an estimator with no such parameter, or one that was pickled without it.
+    # These are the values for an estimator with no such parameters, or one pickled without them.
     center = True
+    row_total: float | None = None
+    log = False
+    most_variable: int | None = None
     _takes_sparse = False
     _takes_operators = False
     # Whether a `Table` is fitted as the command fits its file, or only for its values.
@@ -80,6 +83,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     _state: tuple[str, ...] = ("_model",)
 
     backend_ = Fitted[str]()
+    chosen_columns_ = Fitted[NDArray[np.intp] | None](may_be_none=True)
     explained_variance_ = Fitted[Array]()
     n_components_ = Fitted[int]()
     n_iter_ = Fitted[int]()
@@ -172,6 +176,11 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
                 )
             self._treatment = X._rows.treatment(weights, self._threads)
             _, _, means, *_ = self._treatment
+            if means is not None and any(self._steps):
+                raise ValueError(
+                    "with row_total, log or most_variable, a table whose gaps are filled with means "
+                    "is fitted with no weights but those that it was read with"
+                )
             values = X.values if means is None else X._rows.dense(self._threads, means)
             return Samples(self._as_rows(values, least_rows), weights)
         rows = self._training_rows(X, least_rows)
@@ -275,6 +284,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             seed=_options.seed(self.random_state),
             threads=self._threads,
             settings=_options.settings(plan.settings),
+            steps=self._steps,
             whitening=_options.whitening(plan.whiten),
             in_f64=plan.in_f64,
             missing=plan.missing,
@@ -302,9 +312,9 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     def _adopt(self, model: Model) -> Self:
         self._model = model
-        self.n_features_in_ = model.n_features
-        if model.feature_names is not None:
-            self.feature_names_in_ = np.array(model.feature_names, dtype=object)
+        self.n_features_in_ = model.n_inputs
+        if model.input_names is not None:
+            self.feature_names_in_ = np.array(model.input_names, dtype=object)
         return self
 
     def _check_fitted(self) -> None:
@@ -322,6 +332,10 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         return None if names is None else list(names)
 
     @property
+    def _steps(self) -> Steps:
+        return _options.steps(self.row_total, self.log, self.most_variable)
+
+    @property
     def _threads(self) -> int:
         return _options.threads(self.n_jobs)
 
@@ -336,6 +350,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         tags.input_tags.sparse = self._takes_sparse
+        tags.input_tags.positive_only = self.row_total is not None or bool(self.log)
         return tags
 
 

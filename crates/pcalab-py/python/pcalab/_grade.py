@@ -64,6 +64,9 @@ def grade(
     scores: Matrix | None = None,
     k: int | None = None,
     sample_weight: ArrayLike | None = None,
+    row_total: float | None = None,
+    log: bool = False,
+    most_variable: int | None = None,
     center: bool = True,
     standardize: bool = False,
     tol: float | None = None,
@@ -86,7 +89,7 @@ def grade(
         Grade only the first k components.
     sample_weight : array of n, or None
         The weights of the rows of an array. A file's are named by `weights`.
-    center, standardize, n_jobs
+    row_total, log, most_variable, center, standardize, n_jobs
         As for `PCA`.
     tol : float or None
         The relative tolerance. None means 1e-6, or 1e-4 if X or the answer is float32.
@@ -106,7 +109,8 @@ def grade(
         raise TypeError("give either components or scores")
     if not (k is None or _options.is_whole(k)):
         raise _options.refusal("k", k, "a whole number")
-    wanted = _options.of_a_study(k, center, standardize, tol, None, n_jobs, None)
+    steps = _options.steps(row_total, log, most_variable)
+    wanted = _options.of_a_study(k, steps, center, standardize, tol, None, n_jobs, None)
     if isinstance(X, str | PathLike):
         X = read(X, dtype=dtype, **options)
     else:

@@ -30,7 +30,8 @@ class KernelPCA(Estimator):
 
     X may be sparse. With up to 2,000 columns it is made dense. With more it stays sparse and only its
     kernel matrix is fitted, as for a kernel that is a function, unless a parameter needs its cells:
-    fit_inverse_transform, standardize, gamma="median", "isomap" or "nystrom".
+    fit_inverse_transform, standardize, row_total, log, most_variable, gamma="median", "isomap" or
+    "nystrom".
 
     Parameters
     ----------
@@ -53,7 +54,7 @@ class KernelPCA(Estimator):
         Whether to drop components whose eigenvalue is zero, even if n_components asks for them.
     copy_X : bool
         Whether X_fit_ is a copy.
-    tol, random_state, center, standardize, n_jobs
+    tol, random_state, center, standardize, row_total, log, most_variable, n_jobs
         As for `PCA`.
     fit_inverse_transform : bool
         Whether `inverse_transform` is scikit-learn's: ridge regression of the rows on their scores,
@@ -121,6 +122,9 @@ class KernelPCA(Estimator):
         n_neighbors: int = 10,
         center: bool = True,
         standardize: bool = False,
+        row_total: float | None = None,
+        log: bool = False,
+        most_variable: int | None = None,
     ) -> None:
         self.n_components = n_components
         self.kernel = kernel
@@ -142,6 +146,9 @@ class KernelPCA(Estimator):
         self.n_neighbors = n_neighbors
         self.center = center
         self.standardize = standardize
+        self.row_total = row_total
+        self.log = log
+        self.most_variable = most_variable
 
     def _plan(self, shape: tuple[int, ...]) -> Plan:
         _options.choice("eigen_solver", self.eigen_solver, _EXACT_SOLVERS + _LANDMARK_SOLVERS)
@@ -154,7 +161,9 @@ class KernelPCA(Estimator):
             "coef0": self.coef0,
             "neighbors": _options.whole("n_neighbors", self.n_neighbors, 1, 1000),
         }
-        most = min(shape) if kernel in ("linear", "cosine") else shape[0]
+        most = (
+            min(shape[0], self._analysed(shape[1])) if kernel in ("linear", "cosine") else shape[0]
+        )
         backend = "kernel"
         if self._uses_landmarks:
             backend = "kernel-nystrom"
@@ -166,13 +175,17 @@ class KernelPCA(Estimator):
         components = min(wanted, shape[0]) if isinstance(wanted, int) else wanted or most
         return Plan(backend, settings, components, drop_null=drop_null)
 
+    def _analysed(self, columns: int) -> int:
+        """How many of so many `columns` the kernel sees."""
+        return min(columns, self._steps.most_variable or columns)
+
     @property
     def _uses_landmarks(self) -> bool:
         return self.eigen_solver in _LANDMARK_SOLVERS
 
     @property
     def _gamma(self) -> float | str:
-        return 1 / self.n_features_in_ if self.gamma is None else self.gamma
+        return 1 / self._analysed(self.n_features_in_) if self.gamma is None else self.gamma
 
     @property
     def _fits_kernel_matrix(self) -> bool:
@@ -202,6 +215,7 @@ class KernelPCA(Estimator):
             or self.kernel not in _FORMULAS
             or self.gamma == "median"
             or self.standardize
+            or any(self._steps)
             or self._uses_landmarks
         )
 
@@ -209,6 +223,10 @@ class KernelPCA(Estimator):
         wants_inverse = _options.flag("fit_inverse_transform", self.fit_inverse_transform)
         if wants_inverse and self.kernel == "precomputed":
             raise ValueError("fit_inverse_transform needs rows, and a precomputed kernel has none")
+        if any(self._steps) and (callable(self.kernel) or self.kernel == "precomputed"):
+            raise ValueError(
+                "row_total, log and most_variable need one of pcalab's own kernels, on the rows"
+            )
         if isinstance(samples.rows, _core.Table):
             rows = samples.rows.dense(self._threads)
         else:

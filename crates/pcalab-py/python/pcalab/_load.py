@@ -9,6 +9,7 @@ from ._mixed import MixedPCA
 from ._options import Whiten, Whitening
 from ._ppca import PPCA
 from ._robust import RobustPCA
+from ._types import Steps
 
 
 def load(path: str | PathLike[str]) -> PCA | PPCA | MixedPCA | KernelPCA | RobustPCA:
@@ -25,6 +26,8 @@ def load(path: str | PathLike[str]) -> PCA | PPCA | MixedPCA | KernelPCA | Robus
     estimator.standardize = model.attribute("scale_") is not None
     if not model.is_centred:
         estimator.set_params(center=False)
+    if any(model.steps):
+        estimator.set_params(**Steps(*model.steps)._asdict())
     return estimator._adopt(model)
 
 

@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike
 from . import _threads
 from ._core import RULES, calibration_notice, cores
 from ._threads import MOST_THREADS
-from ._types import Components, Options, WhiteningFields
+from ._types import Components, Options, Steps, WhiteningFields
 
 RandomState: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 
@@ -98,6 +98,17 @@ def tolerance(value: Any) -> float | None:
     return float(value) if value else None
 
 
+def steps(row_total: Any, log: object, most_variable: object) -> Steps:
+    """The library checks the range of the total."""
+    if row_total is not None and (isinstance(row_total, bool) or not isinstance(row_total, Real)):
+        raise refusal("row_total", row_total, "a number such as 10000, or None")
+    return Steps(
+        None if row_total is None else float(row_total),
+        flag("log", log),
+        None if most_variable is None else whole("most_variable", most_variable, 1, 2**63 - 1),
+    )
+
+
 def is_f32(dtype: DTypeLike | None) -> bool:
     """Whether `dtype` is float32 and not float64. The command's f32 and f64 are taken too."""
     name = np.dtype({"f32": "float32", "f64": "float64"}.get(str(dtype), dtype)).name
@@ -134,6 +145,7 @@ def settings(values: Mapping[str, object]) -> list[str]:
 
 def of_a_study(
     k: float | None,
+    row_steps: Steps,
     center: bool,
     standardize: bool,
     tol: float | None,
@@ -152,4 +164,5 @@ def of_a_study(
         seed=seed(state),
         threads=threads(n_jobs),
         settings=settings(given or {}),
+        steps=row_steps,
     )

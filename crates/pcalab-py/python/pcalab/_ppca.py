@@ -25,7 +25,7 @@ class PPCA(ClassicalEstimator):
         EM stops once each row's log-likelihood stands to gain no more than this; 0 means 1e-8.
     max_iter : int
         The steps after which it gives up, with a ConvergenceWarning.
-    whiten, random_state, standardize, n_jobs
+    whiten, random_state, standardize, row_total, log, most_variable, n_jobs
         As for `PCA`.
 
     Attributes
@@ -55,6 +55,9 @@ class PPCA(ClassicalEstimator):
         max_iter: int = 2000,
         random_state: _options.RandomState = None,
         standardize: bool = False,
+        row_total: float | None = None,
+        log: bool = False,
+        most_variable: int | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.n_components = n_components
@@ -63,6 +66,9 @@ class PPCA(ClassicalEstimator):
         self.max_iter = max_iter
         self.random_state = random_state
         self.standardize = standardize
+        self.row_total = row_total
+        self.log = log
+        self.most_variable = most_variable
         self.n_jobs = n_jobs
 
     def impute(self, X: ArrayLike) -> Array:

@@ -36,7 +36,7 @@ class RobustPCA(EstimatorWithAxes):
         For cells, the λ of principal component pursuit. None means 1/√max(n, d).
     level : float or None
         For rows, the chance that a good row stays within each of two cut-offs. None means 0.999.
-    whiten, tol, random_state, center, standardize, n_jobs
+    whiten, tol, random_state, center, standardize, row_total, log, most_variable, n_jobs
         As for `PCA`.
 
     Attributes
@@ -79,6 +79,9 @@ class RobustPCA(EstimatorWithAxes):
         random_state: _options.RandomState = None,
         center: bool = True,
         standardize: bool = False,
+        row_total: float | None = None,
+        log: bool = False,
+        most_variable: int | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.n_components = n_components
@@ -92,6 +95,9 @@ class RobustPCA(EstimatorWithAxes):
         self.random_state = random_state
         self.center = center
         self.standardize = standardize
+        self.row_total = row_total
+        self.log = log
+        self.most_variable = most_variable
         self.n_jobs = n_jobs
 
     def _plan(self, shape: tuple[int, ...]) -> Plan:

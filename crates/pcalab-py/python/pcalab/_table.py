@@ -92,7 +92,7 @@ class Table:
         The d columns: the numbers, and then name=level for each category. Without a header they
         are x1, x2 and so on, by their places in the file.
     labels : dict
-        The columns of text and of row ids, and any target: an array of n strings for each.
+        What was set aside, such as text, row ids and any target: an array of n strings for each.
     categories : dict
         The levels of each column of categories.
     weights : array of n, or None
@@ -152,4 +152,4 @@ class Table:
 
     def __repr__(self) -> str:
         size = f"Table of {self.shape[0]} × {self.shape[1]}, {self.dtype}"
-        return "\n".join([size, *(f"note: {note}" for note in self.notes)])
+        return "\n".join([size, self._rows.intake, *(f"note: {note}" for note in self.notes)])

@@ -28,6 +28,14 @@ class Samples(NamedTuple):
     weights: Array | None = None
 
 
+class Steps(NamedTuple):
+    """What is done to each row before all else."""
+
+    row_total: float | None = None
+    log: bool = False
+    most_variable: int | None = None
+
+
 class Options(NamedTuple):
     """What the library is asked for."""
 
@@ -38,6 +46,7 @@ class Options(NamedTuple):
     seed: int
     threads: int
     settings: Sequence[str]
+    steps: Steps
     whitening: WhiteningFields | None = None
     in_f64: bool = False
     missing: str | None = None

@@ -42,6 +42,10 @@ class PCA(_classical.PCA):
         return self
 
     def _fit_blocks(self, X: Any, sample_weight: Any) -> None:
+        if any(self._steps):
+            raise ValueError(
+                "row_total, log and most_variable need X in memory; apply them to the Dask array"
+            )
         self._forget()
         rows = self._blocks(X, reset=True)
         # Bad parameters are refused before any work is sent out.

@@ -1,5 +1,6 @@
 //! A fitted model, as a table and as one page.
 
+mod intake;
 mod loadings;
 mod overview;
 mod rows;
@@ -10,6 +11,7 @@ use std::io;
 use maud::{Markup, PreEscaped, html};
 use pcalab::{Model, component_names, text};
 
+pub use self::intake::Intake;
 use self::loadings::largest_weights;
 pub use self::loadings::rotated_table;
 pub use self::overview::{Overview, SampledRow};

@@ -10,7 +10,7 @@ use pcalab_study::{Findings, Study, TrainingRows};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{FitReport, Overview, component_table, rotated_table};
+use super::{FitReport, Intake, Overview, component_table, rotated_table};
 use crate::json::JsonRows;
 
 /// The most outlying rows that are named.
@@ -44,6 +44,7 @@ pub struct FitSummary<'a> {
 struct FitJson<'a> {
     #[serde(flatten)]
     run: Value,
+    input: Option<Intake>,
     feature_names: Vec<String>,
     mean: &'a [f64],
     scale: Option<&'a [f64]>,
@@ -53,7 +54,7 @@ struct FitJson<'a> {
 }
 
 impl<'a> FitSummary<'a> {
-    /// The size of the data called `name`, the table of components, and the diagnoses.
+    /// The size of the data called `name`, what was taken from it, the table of components, and the diagnoses.
     pub fn text(&self, name: &str) -> String {
         let model = self.study.model();
         let run = model.run();
@@ -64,6 +65,9 @@ impl<'a> FitSummary<'a> {
             text += &format!(", with k chosen by {rule}");
         }
         text += "\n";
+        if let Some(intake) = self.intake() {
+            text += &format!("{intake}\n");
+        }
         for line in self.about_model() {
             text += &format!("{line}\n");
         }
@@ -84,6 +88,7 @@ impl<'a> FitSummary<'a> {
         let model = self.study.model();
         FitJson {
             run: self.run_as_json(),
+            input: self.intake(),
             feature_names: self.study.column_names(),
             mean: model.mean(),
             scale: model.scale(),
@@ -133,6 +138,11 @@ impl<'a> FitSummary<'a> {
         remarks.extend(self.about_model());
         remarks.extend(self.notes());
         remarks
+    }
+
+    /// What was taken from the file, if the rows came from one.
+    fn intake(&self) -> Option<Intake> {
+        Some(Intake::of(self.study.table()?, self.study.model().n_samples()))
     }
 
     fn note(&self, note: &Note) -> String {
