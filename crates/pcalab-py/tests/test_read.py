@@ -209,7 +209,9 @@ def test_a_table_says_what_it_took_and_what_it_set_aside(people):
     "call",
     [
         *(kind(1).fit for kind in (PCA, IncrementalPCA, TruncatedSVD, KernelPCA, PPCA, RobustPCA)),
-        MixedPCA(1).fit,
+        lambda X: MixedPCA(1).fit(
+            pd.DataFrame(X).assign(kind=["x", "y"] * 100).rename(columns=str)
+        ),
         IncrementalPCA(1).partial_fit,
         RobustPCA(corruption="cells").fit,
         pcalab.advise,

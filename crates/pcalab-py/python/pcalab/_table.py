@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable
 from functools import cached_property
-from numbers import Integral
 from os import PathLike
 from typing import Any, Literal, TypeAlias, TypedDict
 
@@ -49,7 +48,8 @@ def reading(options: ReadOptions, dtype: DTypeLike | None) -> _core.Reading:
             raise TypeError(f"there is no option {name!r}; those for a file are {', '.join(known)}")
 
     given = {name: value for name, value in options.items() if value is not None}
-    if not isinstance(given.get("weights", ""), str | Integral):
+    weights = given.get("weights", "")
+    if not (isinstance(weights, str) or _options.is_whole(weights)):
         raise ValueError("weights must name a column of the file; give numbers as sample_weight")
     if "decimal" in given:
         given["decimal"] = _MARKS.get(str(given["decimal"]), given["decimal"])
