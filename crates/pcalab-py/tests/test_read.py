@@ -223,7 +223,7 @@ def test_a_table_says_what_it_took_and_what_it_set_aside(people):
 def test_an_empty_column_is_named_and_no_row_is_blamed(X, call):
     X[:, 7] = NAN
     X[0, 2] = NAN
-    with pytest.raises(ValueError, match=r"X\[:, 7\] is all NaN"):
+    with pytest.raises(ValueError, match="column '?7'? has no values"):
         call(X)
 
 

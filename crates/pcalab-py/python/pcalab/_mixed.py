@@ -6,7 +6,7 @@ from numbers import Real
 from typing import Any, Literal, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
 
 from . import _core, _gaps, _options
 from ._arrays import as_labels
@@ -93,7 +93,7 @@ class MixedPCA(WeightedEstimator, EstimatorWithAxes):
 
     def _adopt(self, model: _core.Model) -> Self:
         self._model = model
-        self._remember_coded(model.feature_names or [], dict(model.categories))
+        self._remember_coded(model.input_names or [], dict(model.categories))
         return self
 
     def _remember_coded(self, names: list[str], levels: dict[str, list[str]]) -> None:
@@ -121,10 +121,10 @@ class MixedPCA(WeightedEstimator, EstimatorWithAxes):
 
         allows_gaps = self.missing is not None if model is None else model.allows_missing_values
         if not allows_gaps:
-            for name, values in numbers.items():
-                _refuse_gaps(name, np.isnan(values))
-            for name, texts in cells.items():
-                _refuse_gaps(name, [text is None for text in texts])
+            _refuse_gaps(
+                {name: np.isnan(values) for name, values in numbers.items()}
+                | {name: np.array([text is None for text in cells[name]]) for name in cells}
+            )
 
         matrix = np.array(list(numbers.values())).T
         categories = [(name, levels, cells[name]) for name, levels in self.categories_.items()]
@@ -187,10 +187,14 @@ def _cells(column: Any) -> list[str | None]:
     return [text or None for text in texts]
 
 
-def _refuse_gaps(name: str, is_gap: ArrayLike) -> None:
-    gaps = np.flatnonzero(is_gap)
-    if gaps.size:
-        raise ValueError(
-            f"{name!r} is missing at position {gaps[0]}; fill or drop that row, or fit with "
-            "missing='mean' or 'ppca'"
-        )
+def _refuse_gaps(gaps: dict[str, NDArray[np.bool_]]) -> None:
+    """`gaps` marks those of each column. An empty column comes first, since every row has its gap."""
+    for name, is_gap in gaps.items():
+        if len(is_gap) > 1 and is_gap.all():
+            raise ValueError(f"column {name!r} has no values; fill it in or remove it")
+    for name, is_gap in gaps.items():
+        if is_gap.any():
+            raise ValueError(
+                f"{name!r} is missing at position {is_gap.argmax()}; fill or drop that row, or fit "
+                "with missing='mean' or 'ppca'"
+            )
