@@ -27,7 +27,7 @@ const COMPARED_CELLS: usize = 50_000;
 /// An option under which a file of another kind can be misread with no error.
 struct Doubt {
     option: &'static str,
-    /// The two values that it may need, other than the model's.
+    /// Two values, of which the first that is not the model's is suggested in its place.
     otherwise: [&'static str; 2],
     is_settled_by_names: bool,
 }
@@ -88,7 +88,7 @@ struct Glimpse {
     stated: Statements,
     has_header: bool,
     has_models_names: bool,
-    /// Its first rows, or `None` if there is a fault in them. An array that needs no parsing gives none.
+    /// Its first rows, or `None` if there is a fault in them. They are empty for a mapped array.
     start: Option<Block>,
 }
 
@@ -127,6 +127,9 @@ impl Search<'_> {
             if !formats::open(self.origin, &with_part).is_err_and(names_it) {
                 self.options = with_part;
             }
+        }
+        if stated.is_empty() {
+            return Ok(self.options);
         }
         let Some(mut chosen) = self.best(&stated) else { return self.unsuited(&stated) };
         for doubt in &DOUBTS {
@@ -174,7 +177,7 @@ impl Search<'_> {
         ))
     }
 
-    /// With all that was `stated`, unless they fail at once. That fault says that they were used.
+    /// The options with all that was `stated`. If those fail at once, the fault says how to do without them.
     fn unsuited(&self, stated: &Statements) -> Step<ReadOptions> {
         let options = self.with(stated)?;
         let Err(mut fault) = formats::open(self.origin, &options) else { return Ok(options) };
@@ -247,7 +250,6 @@ fn first_rows(mut blocks: Box<dyn Blocks>, width: usize) -> Step<Block> {
         start.append(block, width);
     }
     start.values.truncate(rows * width);
-    start.values.shrink_to_fit();
     for label in &mut start.labels {
         label.cells.truncate(rows);
     }

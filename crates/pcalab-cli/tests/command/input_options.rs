@@ -146,7 +146,7 @@ fn a_kept_decimal_mark_settles_doubts_and_changes_no_plain_number() {
     assert_near(&desk.first_scores("comma.csv"), &[1.125]);
     desk.write("point.csv", "a,b,c\n11.5,20,30\n");
     assert_near(&desk.first_scores("point.csv"), &[1.5]);
-    desk.write("either.csv", "a;b;c\n11.125;20;30\n");
+    desk.write("either.csv", "a\tb\tc\n11.125\t20\t30\n");
     assert!(desk.run("transform model.json either.csv", 1).1.contains("--decimal point"));
 }
 
