@@ -27,6 +27,7 @@ mod options;
 mod origin;
 mod output;
 mod pass;
+mod room;
 mod rows;
 mod samples;
 mod saved;
