@@ -14,6 +14,7 @@ mod alike;
 mod block;
 mod categories;
 mod dataset;
+mod description;
 mod error;
 mod explain;
 mod formats;
@@ -39,6 +40,7 @@ mod weights;
 
 pub use categories::{CategoryColumn, with_indicators};
 pub use dataset::{Dataset, Need};
+pub use description::as_text;
 pub use error::{Error, Result};
 pub use formats::SPARSE_READING_BYTES;
 pub use generate::{
@@ -52,4 +54,3 @@ pub use rows::RowName;
 pub use samples::{SAMPLES, Sample};
 pub use saved::SavedMatrix;
 pub use table::{Label, Table, default_name};
-pub use text::as_text;

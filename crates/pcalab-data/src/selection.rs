@@ -11,6 +11,9 @@ use crate::table::default_name;
 /// What may stand between the two ends of a range of columns.
 const RANGE_MARKS: [&str; 3] = [":", "..", "-"];
 
+/// Among the labels, it says that no row or column is to be taken for an axis or a counter.
+pub const NO_LABELS: &str = "none";
+
 /// Positions among a file's columns, from 0.
 #[derive(Default)]
 pub struct Selection {
@@ -29,6 +32,14 @@ impl Selection {
     /// Chooses among `count` columns with no names.
     pub fn of_unnamed(options: &ReadOptions, count: usize) -> Step<Self> {
         refuse_label(options)?;
+        if let Some(name) = options.labels.iter().find(|&name| name != NO_LABELS)
+            && options.expected.is_none()
+        {
+            return Err(ReadMessage::new(
+                format!("it is an array, and has no labels such as {}", quoted(name)),
+                [ReadRemedy::ExcludeColumn],
+            ));
+        }
         let all = (0..count).collect();
         let names_no_column = options.columns.is_empty()
             && options.exclude.is_empty()
@@ -48,6 +59,17 @@ impl Selection {
         names: &[String],
         has_header: bool,
         usual: Vec<usize>,
+    ) -> Step<Self> {
+        Self::beside_labels(options, names, has_header, usual, &[])
+    }
+
+    /// Chooses in the same way, but takes no measurements from the columns of `labels`.
+    pub fn beside_labels(
+        options: &ReadOptions,
+        names: &[String],
+        has_header: bool,
+        usual: Vec<usize>,
+        labels: &[usize],
     ) -> Step<Self> {
         let index = ColumnIndex::new(names);
         let label = index.find_one(options.label.as_ref(), "a target or a colour is")?;
@@ -77,6 +99,7 @@ impl Selection {
         taken.extend(label);
         taken.extend(weights);
         categorical.retain(|&position| taken.insert(position));
+        taken.extend(labels);
         used.retain(|&position| taken.insert(position));
         if let Some(former) = options.former_weights
             && !explicit
@@ -108,12 +131,30 @@ impl Selection {
     }
 }
 
+/// The labels that the user has stated: the positions of those among the columns called `names`, and
+/// the others, which may be rows.
+pub fn stated_labels(options: &ReadOptions, names: &[String]) -> (Vec<usize>, Vec<String>) {
+    let (mut columns, mut others) = (Vec::new(), Vec::new());
+    if options.labels.is_empty() {
+        return (columns, others);
+    }
+    let index = ColumnIndex::new(names);
+    for item in options.labels.iter().map(|item| item.trim()) {
+        match index.find_range(item) {
+            Ok(range) => columns.extend(range),
+            Err(_) if item == NO_LABELS => {}
+            Err(_) => others.push(item.into()),
+        }
+    }
+    (columns, others)
+}
+
 /// Refuses a column of labels, for a table that is all numbers.
 pub fn refuse_label(options: &ReadOptions) -> Step<()> {
     let Some(name) = &options.label else { return Ok(()) };
     Err(ReadMessage::new(
         format!("it cannot hold a column of labels such as {}", quoted(name)),
-        [ReadRemedy::other("give a CSV, .xlsx or Parquet file with one sample a row")],
+        [ReadRemedy::other("give a CSV, .xlsx or Parquet file")],
     ))
 }
 

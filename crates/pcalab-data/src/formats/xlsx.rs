@@ -3,10 +3,11 @@
 use std::fs::File;
 use std::io::{BufReader, Cursor, Seek};
 
-use calamine::{DataRef, Reader, Sheet, SheetType, SheetVisible, Xlsx, XlsxError};
+use calamine::{DataRef, Reader, Sheet, SheetType, SheetVisible, Style, Xlsx, XlsxError};
 
 use super::{damaged, part_named};
 use crate::block::Opened;
+use crate::description::number;
 use crate::error::Step;
 use crate::message::{ReadMessage, ReadRemedy, listed, quoted};
 use crate::options::{Decimal, ReadOptions};
@@ -17,6 +18,8 @@ use crate::text;
 const BYTES_A_FILLED_CELL: usize = 100;
 /// About how much any cell of the table takes, as text and then as a number.
 const BYTES_A_TABLE_CELL: usize = 32;
+/// The most characters in the format of a code.
+const LONGEST_CODE: usize = 24;
 
 type Workbook = Xlsx<BufReader<File>>;
 
@@ -70,15 +73,22 @@ fn visible_worksheets(book: &Workbook) -> Vec<String> {
 fn read_cells(book: &mut Workbook, sheet: &str, options: &ReadOptions) -> Step<Vec<SheetCell>> {
     let mut reader = book.worksheet_cells_reader(sheet).map_err(broken)?;
     let mut cells = Vec::new();
-    while let Some(cell) = reader.next_cell().map_err(broken)? {
+    let patterns: Vec<Option<String>> = reader.styles().iter().map(code_pattern).collect();
+    while let Some((cell, style)) = reader.next_cell_with_style_id().map_err(broken)? {
         let value = cell.get_value();
-        let Some(text) = cell_text(value) else { continue };
+        let Some(mut text) = cell_text(value) else { continue };
+        let is_number = matches!(value, DataRef::Float(_) | DataRef::Int(_));
+        if let Some(Some(pattern)) = patterns.get(style)
+            && is_number
+        {
+            text = as_code(&text, pattern).unwrap_or(text);
+        }
         let (row, column) = cell.get_position();
         cells.push(SheetCell {
             row: row as usize,
             column: column as usize,
             text,
-            is_number: matches!(value, DataRef::Float(_) | DataRef::Int(_)),
+            is_number,
             is_typed: matches!(value, DataRef::String(_) | DataRef::SharedString(_)),
         });
         options.check_room(BYTES_A_FILLED_CELL * cells.len(), "its sheet")?;
@@ -86,12 +96,28 @@ fn read_cells(book: &mut Workbook, sheet: &str, options: &ReadOptions) -> Step<V
     Ok(cells)
 }
 
+/// The format of a `style` that pads whole numbers with zeros, as `00000` and `000-0000` do for codes.
+fn code_pattern(style: &Style) -> Option<String> {
+    let pattern = style.number_format.as_ref()?.format_code.replace(['\\', '"'], "");
+    let is_code = pattern.starts_with("00") && pattern.bytes().all(|mark| b"0-".contains(&mark));
+    (is_code && pattern.len() <= LONGEST_CODE).then_some(pattern)
+}
+
+/// The `digits` of a whole number, as a sheet shows them by this `pattern`.
+fn as_code(digits: &str, pattern: &str) -> Option<String> {
+    let places = pattern.matches('0').count();
+    let padded = format!("{:0places$}", digits.parse::<u64>().ok()?);
+    let mut digits = padded.chars();
+    let shown = pattern.chars().map(|mark| if mark == '0' { digits.next() } else { Some(mark) });
+    shown.collect::<Option<String>>().filter(|_| padded.len() == places)
+}
+
 /// Rewrites the numbers that are stored as text, if their `decimal` mark is a comma. By default it is
 /// the mark with which more of them can be read.
 fn use_decimal_points(cells: &mut [SheetCell], decimal: Option<Decimal>) {
     let readable = |mark: Decimal| {
         let typed = cells.iter().filter(|cell| cell.is_typed);
-        typed.filter(|cell| text::number(&cell.text, mark).is_some()).count()
+        typed.filter(|cell| number(&cell.text, mark).is_some()).count()
     };
     let has_commas = match decimal {
         Some(mark) => mark == Decimal::Comma,
@@ -103,9 +129,9 @@ fn use_decimal_points(cells: &mut [SheetCell], decimal: Option<Decimal>) {
     for cell in cells {
         if cell.is_typed
             && cell.text.contains([',', '.'])
-            && let Some(number) = text::number(&cell.text, Decimal::Comma)
+            && let Some(value) = number(&cell.text, Decimal::Comma)
         {
-            cell.text = format!("{number:?}");
+            cell.text = format!("{value:?}");
         }
     }
 }

@@ -2,11 +2,14 @@
 
 use std::io::Read;
 
+use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::dialect::{Dialect, count_lines};
+use super::dialect::{Dialect, count_lines, line_ends};
+use crate::description::lines_above_table;
 use crate::error::Step;
-use crate::message::{ReadMessage, ReadRemedy};
+use crate::message::{ReadMessage, ReadRemedy, quoted};
+use crate::options::ReadOptions;
 use crate::origin::{Bytes, unreadable};
 
 const PIECE_BYTES: usize = 1 << 20;
@@ -23,6 +26,8 @@ pub struct Pieces {
     source: Bytes,
     pending: Vec<u8>,
     is_spent: bool,
+    /// Whether the user has said that blanks part the cells.
+    tabs_are_spaces: bool,
     lines_before: usize,
 }
 
@@ -34,10 +39,15 @@ impl Piece {
     pub fn text(&self) -> Step<&str> {
         let fault = |offset: usize| {
             let line = self.lines_before + count_lines(&self.bytes[..offset]) + 1;
-            ReadMessage::new(
-                format!("line {line} is not UTF-8 text"),
-                [ReadRemedy::other("save the data as \"CSV UTF-8\", .xlsx, Parquet or .npy")],
-            )
+            let name_it = ReadRemedy::Give {
+                option: "encoding",
+                value: Some(
+                    if self.bytes.contains(&0) { "utf-16le" } else { "windows-1252" }.into(),
+                ),
+                when: "if that is its encoding".into(),
+            };
+            let save = ReadRemedy::other("save the data as \"CSV UTF-8\", .xlsx, Parquet or .npy");
+            ReadMessage::new(format!("line {line} is not UTF-8 text"), [name_it, save])
         };
         let text = str::from_utf8(&self.bytes).map_err(|error| fault(error.valid_up_to()))?;
         memchr::memchr(0, &self.bytes).map_or(Ok(text), |offset| Err(fault(offset)))
@@ -45,10 +55,44 @@ impl Piece {
 }
 
 impl Pieces {
-    pub fn new(bytes: Bytes) -> Self {
-        let source =
-            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-        Self { source: Box::new(source), pending: vec![], is_spent: false, lines_before: 0 }
+    pub fn new(bytes: Bytes, options: &ReadOptions) -> Step<Self> {
+        let named = |name: &String| {
+            Encoding::for_label_no_replacement(name.as_bytes()).ok_or_else(|| {
+                let known = "windows-1252, latin2, shift_jis, gbk or utf-16le";
+                format!("there is no encoding {}; give a name such as {known}", quoted(name))
+            })
+        };
+        let encoding = options.encoding.as_ref().map(named).transpose()?;
+        let source = DecodeReaderBytesBuilder::new()
+            // UTF-8 is checked piece by piece, so that a fault has a line.
+            .encoding(encoding.filter(|&encoding| encoding != encoding_rs::UTF_8))
+            .bom_override(true)
+            .utf8_passthru(encoding.is_none_or(|encoding| encoding == encoding_rs::UTF_8))
+            .strip_bom(true)
+            .build(bytes);
+        Ok(Self {
+            source: Box::new(source),
+            pending: vec![],
+            is_spent: false,
+            tabs_are_spaces: options.separator == Some(' '),
+            lines_before: 0,
+        })
+    }
+
+    /// Passes over the first `lines`, whatever they hold.
+    pub fn skip(&mut self, lines: usize) -> Step<()> {
+        while self.lines_before < lines {
+            let whole = if self.is_spent { self.pending.len() } else { self.last_break() };
+            match line_ends(&self.pending[..whole]).take(lines - self.lines_before).last() {
+                Some(end) => drop(self.take(end)),
+                None if self.is_spent => {
+                    return Err(format!("it has nothing after the {lines} lines to skip").into());
+                }
+                None if self.pending.len() > LONGEST_ROW => return Err(self.too_long()),
+                None => self.read_more()?,
+            }
+        }
+        Ok(())
     }
 
     /// At least doubles what is pending, unless the text ends first.
@@ -62,6 +106,9 @@ impl Pieces {
             .read_to_end(&mut self.pending)
             .map_err(unreadable)?
             < wanted;
+        if self.tabs_are_spaces {
+            self.pending.iter_mut().filter(|byte| **byte == b'\t').for_each(|tab| *tab = b' ');
+        }
         Ok(())
     }
 
@@ -74,7 +121,7 @@ impl Pieces {
     /// A copy of the first lines.
     pub fn head(&mut self) -> Step<Piece> {
         while !self.is_spent
-            && count_lines(&self.pending) < HEAD_LINES
+            && count_lines(&self.pending) < HEAD_LINES + lines_above_table(&self.pending)
             && self.pending.len() < LONGEST_ROW
         {
             self.read_more()?;
@@ -83,7 +130,7 @@ impl Pieces {
         if end == 0 && !self.is_spent {
             return Err(self.too_long());
         }
-        Ok(Piece { bytes: self.pending[..end].into(), lines_before: 0 })
+        Ok(Piece { bytes: self.pending[..end].into(), lines_before: self.lines_before })
     }
 
     /// Takes off about `length` bytes that end a row.

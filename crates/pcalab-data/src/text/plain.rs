@@ -17,20 +17,20 @@ enum Use {
 /// Puts the leading plain rows of `text` into `block`, and returns their length and their number. It
 /// leaves the last of them, so that the general reader sees what came before anything unusual.
 pub fn read_leading(text: &str, layout: &Layout, block: &mut Block) -> (usize, usize) {
-    if layout.dialect.decimal != Some(Decimal::Point)
+    if layout.spelling.decimal != Some(Decimal::Point)
         || layout.dialect.separator == b' '
-        || !layout.worded.is_empty()
+        || !layout.table.worded.is_empty()
     {
         return (0, 0);
     }
-    let mut uses = vec![Use::Skipped; layout.names.len()];
-    for &position in &layout.empty {
+    let mut uses = vec![Use::Skipped; layout.table.names.len()];
+    for &position in &layout.table.empty {
         uses[position] = Use::Empty;
     }
-    for (place, &position) in layout.used.iter().enumerate() {
+    for (place, &position) in layout.table.used.iter().enumerate() {
         uses[position] = Use::Number(place);
     }
-    for (place, &position) in layout.carried.iter().enumerate() {
+    for (place, &position) in layout.table.carried.iter().enumerate() {
         uses[position] = Use::Label(place);
     }
     let mut last_start = 0;
@@ -42,7 +42,7 @@ pub fn read_leading(text: &str, layout: &Layout, block: &mut Block) -> (usize, u
         count += 1;
     }
     let count = count.saturating_sub(1);
-    block.values.truncate(count * layout.used.len());
+    block.values.truncate(count * layout.table.used.len());
     for label in &mut block.labels {
         label.cells.truncate(count);
     }
@@ -60,7 +60,7 @@ fn read_row(
     let bytes = text.as_bytes();
     let separator = layout.dialect.separator;
     let first = block.values.len();
-    block.values.resize(first + layout.used.len(), 0.0);
+    block.values.resize(first + layout.table.used.len(), 0.0);
     for (position, &usage) in uses.iter().enumerate() {
         if position > 0 {
             if bytes.get(at) != Some(&separator) {
@@ -71,7 +71,7 @@ fn read_row(
         match usage {
             Use::Number(place) => {
                 let (value, length) = fast_float2::parse_partial::<f64, _>(&bytes[at..]).ok()?;
-                let is_code = layout.codes.iter().any(|code| code.1 == Some(value));
+                let is_code = layout.spelling.codes.iter().any(|code| code.1 == Some(value));
                 if is_code || !value.is_finite() {
                     return None;
                 }
@@ -83,7 +83,7 @@ fn read_row(
                 let is_quoted = bytes.get(at) == Some(&b'"');
                 let (start, stop) = if is_quoted { (at + 1, b'"') } else { (at, separator) };
                 let end = start + memchr::memchr3(stop, b'\n', b'\r', &bytes[start..])?;
-                if is_quoted && bytes[end] != b'"' {
+                if is_quoted && (bytes[end] != b'"' || bytes[end - 1] == b'\\') {
                     return None;
                 }
                 at = end + usize::from(is_quoted);

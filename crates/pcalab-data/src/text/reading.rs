@@ -1,17 +1,18 @@
 //! The pass over the rows of a text. Threads read its pieces, and what spans pieces is settled in order.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::body::{Body, ParsedRows};
+use super::body::ParsedRows;
+use super::faults::Body;
 use super::layout::Layout;
 use super::pieces::{Piece, Pieces};
 use crate::block::{Block, Blocks};
+use crate::description::{Rows, WordRow};
 use crate::error::Step;
 use crate::message::ReadMessage;
-use crate::rows::Omitted;
-use crate::table::default_name;
 
 /// About how long one thread takes to parse a number of a dozen digits.
 const SECONDS_A_CELL: f64 = 3e-8;
@@ -20,10 +21,12 @@ const MOST_PARSERS: usize = 4;
 
 pub struct TextBlocks {
     pieces: Pieces,
-    layout: Layout,
+    layout: Arc<Layout>,
     /// Cut, but not yet read; `None` before the first cut.
     waiting: Option<Vec<Piece>>,
     ready: VecDeque<Step<ParsedRows>>,
+    /// Those of the latest block.
+    word_rows: Vec<WordRow>,
     /// The line on which remarks have started, and the fault if data follows.
     remark: Option<(usize, ReadMessage)>,
     /// The fault if the last row so far is the last of all.
@@ -35,12 +38,13 @@ pub struct TextBlocks {
 }
 
 impl TextBlocks {
-    pub fn new(pieces: Pieces, layout: Layout) -> Self {
+    pub fn new(pieces: Pieces, layout: Arc<Layout>) -> Self {
         Self {
             pieces,
             layout,
             waiting: None,
             ready: VecDeque::new(),
+            word_rows: Vec::new(),
             remark: None,
             summary: None,
             hollow: 0,
@@ -48,33 +52,8 @@ impl TextBlocks {
         }
     }
 
-    pub fn layout(&self) -> &Layout {
-        &self.layout
-    }
-
-    /// For a table that is to be transposed, its samples that were left out as empty. They may
-    /// `get_results`, under their names in any header. A column with no name there is only a
-    /// spacer, and so is one before the first sample of a table with no header.
-    pub fn empty_samples(&self, get_results: bool) -> Vec<Omitted> {
-        let Layout { names, used, empty, has_header, .. } = &self.layout;
-        let mut samples = Vec::new();
-        for &position in empty {
-            let name = &names[position];
-            let is_sample =
-                if *has_header { *name != default_name(position) } else { position > used[0] };
-            if is_sample {
-                let labels = if *has_header { vec![name.clone()] } else { vec![] };
-                samples.push(Omitted {
-                    place: used.partition_point(|&kept| kept < position),
-                    labels: if get_results { Some(labels) } else { None },
-                });
-            }
-        }
-        samples
-    }
-
     fn count_hollow(&mut self, block: &Block) {
-        let height = block.values.len() / self.layout.used.len();
+        let height = block.values.len() / self.layout.table.used.len();
         let omitted = &block.numbering.omitted;
         let among = omitted.partition_point(|row| row.place < height);
         if height > 0 {
@@ -85,7 +64,7 @@ impl TextBlocks {
 
     /// Reads the pieces that wait, while the next are cut.
     fn advance(&mut self) -> Step<()> {
-        let layout = &self.layout;
+        let layout = &*self.layout;
         let pieces = &mut self.pieces;
         let mut cut = || {
             let count = (4 * rayon::current_num_threads()).min(16);
@@ -104,23 +83,27 @@ impl TextBlocks {
     }
 }
 
+impl Rows for TextBlocks {
+    fn take_word_rows(&mut self) -> Vec<WordRow> {
+        std::mem::take(&mut self.word_rows)
+    }
+}
+
 impl Blocks for TextBlocks {
     fn seconds_a_cell(&self) -> f64 {
         SECONDS_A_CELL / rayon::current_num_threads().min(MOST_PARSERS) as f64
-    }
-
-    fn label(&self) -> Option<String> {
-        Some(self.layout.names[self.layout.label?].clone())
     }
 
     fn next(&mut self) -> Step<Option<Block>> {
         if self.ready.is_empty() {
             self.advance()?;
         }
-        let Some(ParsedRows { mut block, remark, summary }) = self.ready.pop_front().transpose()?
+        let Some(ParsedRows { mut block, word_rows, remark, summary }) =
+            self.ready.pop_front().transpose()?
         else {
             return self.summary.take().map_or(Ok(None), Err);
         };
+        self.word_rows = word_rows;
         if !block.values.is_empty() {
             if let Some((_, fault)) = self.remark.take() {
                 return Err(fault);
@@ -139,7 +122,7 @@ impl Blocks for TextBlocks {
     }
 
     fn notes(&self) -> Vec<ReadMessage> {
-        let mut notes = self.layout.notes.clone();
+        let mut notes = Vec::new();
         if self.hollow > 0 {
             notes.push(format!("rows with every cell empty were skipped: {}", self.hollow).into());
         }

@@ -1,9 +1,9 @@
-//! A table that has one sample a column.
+//! Transposing for a format that has no description. `Description::open` replaces it.
 
 use pcalab::Precision;
 
-use super::columns::distinct;
 use crate::block::{Block, Blocks, Numbers, Opened};
+use crate::description::distinct;
 use crate::error::Step;
 use crate::message::ReadMessage;
 use crate::options::ReadOptions;

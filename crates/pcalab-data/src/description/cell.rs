@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::options::Decimal;
+use crate::options::{Decimal, ReadOptions};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cell {
@@ -37,6 +37,61 @@ impl Cell {
     }
 }
 
+/// How a file spells its numbers and its gaps.
+#[derive(Clone, Debug)]
+pub struct Spelling {
+    /// `None` if the first rows don't tell.
+    pub decimal: Option<Decimal>,
+    /// Whether the point is only taken for granted, so that a comma may yet prove to be the mark.
+    pub is_assumed: bool,
+    /// The user's codes for a missing value, as text and as numbers with either decimal mark.
+    pub codes: Vec<(String, Option<f64>)>,
+    only_codes: bool,
+}
+
+impl Spelling {
+    pub fn new(decimal: Option<Decimal>, options: &ReadOptions) -> Self {
+        let parse = |code: &String| {
+            let code = code.trim();
+            (code.into(), number(code, Decimal::Point).or_else(|| number(code, Decimal::Comma)))
+        };
+        let codes = options.codes.iter().map(parse).collect();
+        Self { decimal, is_assumed: false, codes, only_codes: options.only_given_codes }
+    }
+
+    #[inline]
+    pub fn cell(&self, text: &str) -> Cell {
+        let cell = Cell::parse(text, self.decimal);
+        let is_code = |(code, number): &(String, Option<f64>)| {
+            text == code || number.map(Cell::Number) == Some(cell)
+        };
+        match cell {
+            _ if self.codes.iter().any(is_code) => Cell::Missing,
+            Cell::Missing if self.only_codes && !text.is_empty() => Cell::Text,
+            Cell::Number(_) if self.is_assumed && text.contains(',') => Cell::parse(text, None),
+            _ => cell,
+        }
+    }
+
+    /// Whether `text` is a word that is missing only because it usually is, as `NA` and `None` are.
+    pub fn is_usual_gap(&self, text: &str) -> bool {
+        text.starts_with(char::is_alphabetic)
+            && self.cell(text) == Cell::Missing
+            && self.codes.iter().all(|(code, _)| code != text)
+    }
+}
+
+/// 1 for true and 0 for false, in any case.
+pub fn truth(text: &str) -> Option<f64> {
+    let place = ["false", "true"].iter().position(|word| text.eq_ignore_ascii_case(word))?;
+    Some(place as f64)
+}
+
+/// Whether a cell of `text` is a word, and no measurement like `39.1 mm` or `<0.5`.
+pub fn is_word(text: &str) -> bool {
+    split_unit(text).is_none() && !text.starts_with(['<', '>'])
+}
+
 /// `text` as a cell that no spreadsheet will run: what could start a formula gets a `'` before it.
 pub fn as_text(text: &str) -> Cow<'_, str> {
     let formula =
@@ -46,7 +101,7 @@ pub fn as_text(text: &str) -> Cow<'_, str> {
 
 /// Whether `text` reads like a title or a remark, and not like the name of a sample.
 pub fn is_prose(text: &str) -> bool {
-    text.starts_with(['#', '*']) || text.contains(": ") || text.split_whitespace().count() > 3
+    text.starts_with(['#', '*', '!']) || text.contains(": ") || text.split_whitespace().count() > 3
 }
 
 /// The number and the unit of a cell like `39.1 mm`.
@@ -64,7 +119,14 @@ pub fn split_unit(text: &str) -> Option<(&str, &str)> {
 pub fn number(text: &str, decimal: Decimal) -> Option<f64> {
     let plain = decimal == Decimal::Point || !text.contains('.');
     let value = if plain { text.parse().ok() } else { None };
-    value.or_else(|| formatted(text, decimal)).filter(|value: &f64| !value.is_nan())
+    let value = value.or_else(|| formatted(text, decimal)).or_else(|| of_fortran(text));
+    value.filter(|value: &f64| !value.is_nan())
+}
+
+/// Reads a number with Fortran's mark for double precision: `1.0D+00`.
+fn of_fortran(text: &str) -> Option<f64> {
+    let (digits, exponent) = text.split_once(['D', 'd'])?;
+    if digits.contains('.') { format!("{digits}e{exponent}").parse().ok() } else { None }
 }
 
 /// Reads what a spreadsheet displays: `−1 234,5`, `($1,200.50)`, `12%`.
@@ -115,6 +177,8 @@ mod tests {
             ("12.5 %", Number(0.125)),
             ("1,234", Ambiguous),
             ("1.234", Ambiguous),
+            ("-0.25D+02", Number(-25.0)),
+            ("2D5", Text),
             ("NaN", Missing),
             ("-", Missing),
             ("01.02.2024", Text),
