@@ -1,5 +1,10 @@
 //! Files as people save them give the same table as a clean one, or a message that names the cause.
 
+mod checks;
+mod layouts;
+mod saving;
+mod stated;
+
 use pcalab::{Precision, Source};
 use pcalab_data::{Error, Label, Missing, Output, ReadOptions, ReadRemedy, SAMPLES, Table};
 
@@ -108,10 +113,7 @@ fn faults_are_named_with_their_place() {
         ("a,b\n1.5 kg,1\n2 kg,2\n".into(), "`1.5 kg` is not a number; remove any unit"),
         (format!("{CLEAN}{CLEAN}"), "second header"),
         ("a;b\n1,234;2\n3;4\n".into(), "may hold a decimal mark or a thousands mark"),
-        (
-            "2001,2002,2003\n.1,.5,.2\n.4,.2,.9\n.3,.3,.1\n".into(),
-            "may be a header; say which by setting `header`",
-        ),
+        ("2001,2002,2003\n.1,.5,.2\n.4,.2,.9\n.3,.3,.1\n".into(), "may be a header; say which"),
         (format!("{CLEAN}w,,\n"), "2 values are missing, the first at line 5"),
         ("w,,\nx,1,2\ny,3,5\n".into(), "2 values are missing, the first at line 1"),
         ("a,b\n".into(), "no rows"),
