@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use pcalab::{Destination, Format};
-use pcalab_data::TABLE_FORMATS;
+use pcalab_data::{TABLE_FORMATS, files_of_input};
 use same_file::Handle;
 
 use crate::failure::Result;
@@ -27,9 +27,12 @@ fn input_at(path: &Path) -> Option<Handle> {
 /// Refuses, before any work is done, outputs that cannot be written, or that would change an input or
 /// replace one another. Standard output is always among them.
 pub fn check_outputs(inputs: &[&Path], outputs: &[&Path]) -> Result<()> {
-    let inputs: Vec<Handle> = inputs.iter().copied().filter_map(input_at).collect();
+    let files: Vec<PathBuf> = inputs.iter().copied().flat_map(files_of_input).collect();
+    // They are opened one at a time, since a folder can have more parts than may be open at once.
+    let is_input =
+        |file: &Handle| files.iter().filter_map(|path| input_at(path)).any(|input| input == *file);
     let printed = regular(Handle::stdout());
-    if printed.as_ref().is_some_and(|file| inputs.contains(file)) {
+    if printed.as_ref().is_some_and(is_input) {
         return Err(
             "standard output goes to a file that is also an input; send it elsewhere".into()
         );
@@ -45,7 +48,7 @@ pub fn check_outputs(inputs: &[&Path], outputs: &[&Path]) -> Result<()> {
             return Err("- cannot be an output file; give it a file's name".into());
         }
         let file = file_at(output);
-        if file.as_ref().is_some_and(|file| inputs.contains(file)) {
+        if file.as_ref().is_some_and(is_input) {
             return clash(output);
         }
         match Destination::of(output)? {
@@ -53,7 +56,10 @@ pub fn check_outputs(inputs: &[&Path], outputs: &[&Path]) -> Result<()> {
             Destination::File(place) if replaced.iter().any(|other| other.1 == place) => {
                 return clash(output);
             }
-            Destination::File(place) => replaced.push((output, place)),
+            Destination::File(place) => {
+                check_outside(inputs, output, &place)?;
+                replaced.push((output, place));
+            }
         }
     }
     // Replacing a file would lose what a stream has put there, and all that it puts there later.
@@ -63,6 +69,16 @@ pub fn check_outputs(inputs: &[&Path], outputs: &[&Path]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Refuses an `output` whose real `place` is in a folder among the `inputs`, where it could be read as data.
+fn check_outside(inputs: &[&Path], output: &Path, place: &Path) -> Result<()> {
+    let holds_it = |input: &&&Path| {
+        input.is_dir() && input.canonicalize().is_ok_and(|folder| place.starts_with(folder))
+    };
+    let Some(folder) = inputs.iter().find(holds_it) else { return Ok(()) };
+    let (output, folder) = (output.display(), folder.display());
+    Err(format!("{output} is inside the input folder {folder}; write it elsewhere").into())
 }
 
 /// Refuses any name for a table of numbers that promises a format which cannot be written.

@@ -42,7 +42,7 @@ pub use categories::{CategoryColumn, with_indicators};
 pub use dataset::{Dataset, Need};
 pub use description::as_text;
 pub use error::{Error, Result};
-pub use formats::SPARSE_READING_BYTES;
+pub use formats::{SPARSE_READING_BYTES, files_of_input};
 pub use generate::{
     Counts, Generated, Generator, Genotypes, Planted, Planting, Recipe, Spectrum, Truth,
 };

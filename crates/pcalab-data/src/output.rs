@@ -1,4 +1,4 @@
-//! Writing numbers, as delimited text or `.npy`.
+//! Writing numbers, as delimited text, `.npy` or Parquet.
 
 use std::collections::HashSet;
 use std::io::{self, BufWriter, Seek, Write};
@@ -9,7 +9,7 @@ use pcalab::{Format, Precision, Source, Stored, write_atomically};
 use rayon::prelude::*;
 
 use crate::error::{Error, Result};
-use crate::formats::npy;
+use crate::formats::{npy, parquet};
 use crate::table::{Label, Table};
 use crate::text::as_text;
 
@@ -19,7 +19,7 @@ const SHARE_CELLS: usize = 1 << 14;
 const SHARES_AT_A_TIME: usize = 64;
 
 /// What a table of numbers can be saved as.
-pub const TABLE_FORMATS: [Format; 3] = [Format::Csv, Format::Tsv, Format::Npy];
+pub const TABLE_FORMATS: [Format; 4] = [Format::Csv, Format::Tsv, Format::Npy, Format::Parquet];
 
 /// Numbers to be written.
 #[derive(Clone, Copy, Debug)]
@@ -211,6 +211,21 @@ fn write_npy(out: &mut dyn Write, produce: impl FnOnce(Sink<'_>) -> Result<()>) 
     Ok(npy::write(shape, precision, entries, out)?)
 }
 
+fn write_parquet(out: &mut dyn Write, produce: impl FnOnce(Sink<'_>) -> Result<()>) -> Result<()> {
+    let mut writer = None;
+    produce(&mut |block| {
+        let writer = match &mut writer {
+            Some(writer) => writer,
+            None => {
+                let (labels, precision) = (block.labels.len(), block.values.precision());
+                writer.insert(parquet::Writer::new(&block.header(), labels, precision)?)
+            }
+        };
+        writer.write(block.labels, block.values, out)
+    })?;
+    Ok(writer.map_or(Ok(()), |writer| writer.finish(out))?)
+}
+
 /// Writes the blocks that `produce` gives to a file, whole or not at all. It has whichever of the
 /// [`TABLE_FORMATS`] its name promises, and by default is CSV. An `.npy` file gets the numbers alone.
 pub fn save_blocks(path: &Path, produce: impl FnOnce(Sink<'_>) -> Result<()>) -> Result<()> {
@@ -220,6 +235,7 @@ pub fn save_blocks(path: &Path, produce: impl FnOnce(Sink<'_>) -> Result<()>) ->
     let saved = write_atomically(path, |out| {
         let written = match format {
             Some(Format::Npy) => write_npy(out, produce),
+            Some(Format::Parquet) => write_parquet(out, produce),
             Some(Format::Tsv) => write_text(out, b'\t', produce),
             _ => write_csv(out, produce),
         };

@@ -8,7 +8,7 @@ mod foreign;
 mod hdf5;
 mod market;
 pub mod npy;
-mod parquet;
+pub mod parquet;
 mod plink;
 mod safetensors;
 mod scipy;
@@ -18,7 +18,7 @@ mod tenx;
 mod xlsx;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use self::sparse::SPARSE_READING_BYTES;
 use crate::block::Opened;
@@ -36,6 +36,19 @@ pub fn open(origin: &Origin, options: &ReadOptions) -> Step<(Opened, bool)> {
     let content = origin.content()?;
     let is_packed = content.is_packed;
     Ok((open_content(content, origin.path(), options)?, is_packed))
+}
+
+/// The files that may be read for the input at `path`: itself, those in it, or those that go with it.
+pub fn files_of_input(path: &Path) -> Vec<PathBuf> {
+    let mut files = vec![path.into()];
+    if path.is_dir() && tenx::is_its_folder(path) {
+        files.extend(path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()));
+    } else if path.is_dir() {
+        files.extend(parquet::parts_in(path));
+    } else if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("bed")) {
+        files.extend(["bim", "fam"].map(|ending| path.with_extension(ending)));
+    }
+    files
 }
 
 fn open_folder(path: &Path, options: &ReadOptions) -> Step<Opened> {
