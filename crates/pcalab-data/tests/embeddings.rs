@@ -59,7 +59,8 @@ fn the_words_for_a_missing_category_can_be_given() {
         };
         Table::parse("", TIMES, &options).unwrap().categories.remove(0).levels
     };
-    assert_eq!(levels(&[], false), ["EU", "unknown"]);
+    assert_eq!(levels(&[], false), ["EU", "NA", "unknown"]);
+    assert_eq!(levels(&["NA"], false), ["EU", "unknown"]);
     assert_eq!(levels(&["unknown"], true), ["EU", "NA"]);
 }
 
@@ -110,7 +111,8 @@ fn the_older_forms_of_a_list_are_read() {
 #[test]
 fn vectors_that_do_not_fit_are_streamed_up_to_and_past_a_gap() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    let entry = |row, column| if (row, column) == (25_000, 3) { f32::NAN } else { entry(row, column) };
+    let entry =
+        |row, column| if (row, column) == (25_000, 3) { f32::NAN } else { entry(row, column) };
     write_lists(file.path(), "repeated float v;", &[13_000, 500, 500, 20_000], entry);
     let pass = |missing| -> Result<(usize, usize)> {
         let options = ReadOptions { memory: Some(1 << 20), missing, ..ReadOptions::default() };
@@ -155,7 +157,8 @@ fn safetensors(tensors: &[(&str, &str, &[usize], &[u8])]) -> Vec<u8> {
     let mut data = Vec::new();
     for &(name, kind, shape, bytes) in tensors {
         let offsets = [data.len(), data.len() + bytes.len()];
-        header[name] = serde_json::json!({ "dtype": kind, "shape": shape, "data_offsets": offsets });
+        header[name] =
+            serde_json::json!({ "dtype": kind, "shape": shape, "data_offsets": offsets });
         data.extend(bytes);
     }
     let header = header.to_string();
@@ -243,7 +246,8 @@ fn a_format_that_is_not_read_is_named() {
 
 #[test]
 fn a_header_that_looks_like_a_mark_is_still_a_header() {
-    for name in ["ORC", "RDX2", "GGUF", "FEA1", "PARE", "MATLAB 5", "[1]", "[mg/L]", "{a}", "$FL2"] {
+    for name in ["ORC", "RDX2", "GGUF", "FEA1", "PARE", "MATLAB 5", "[1]", "[mg/L]", "{a}", "$FL2"]
+    {
         let text = format!("{name},b\n1.5,2\n3,5\n");
         let table = Table::parse("", text.as_bytes(), &ReadOptions::default()).unwrap();
         assert_eq!(table.column_names(), [name, "b"]);

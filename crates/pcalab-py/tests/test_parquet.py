@@ -7,12 +7,11 @@ import sys
 
 import numpy as np
 import pandas as pd
+import pcalab
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-
-import pcalab
 
 # Every type holds these exactly.
 X = np.random.default_rng(0).integers(0, 100, size=(50, 6)).astype(float)
@@ -49,7 +48,7 @@ def write(tmp_path):
         {},
         {"use_dictionary": False, "row_group_size": 7, "compression": "zstd"},
         {"use_dictionary": False, "data_page_version": "2.0", "use_compliant_nested_type": False},
-        {"use_dictionary": False, "use_byte_stream_split": True, "max_rows_per_page": 3},
+        {"use_dictionary": False, "compression": "none", "max_rows_per_page": 3},
     ],
 )
 def test_lists_of_every_type_are_vectors(write, kind, how):
@@ -207,10 +206,11 @@ def test_decimals_truth_values_and_text_can_be_numbers(write):
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"na": "unknown"}, {"no_default_na": True}, {"no_default_na": True, "na": "EU"}]
+    "options", [{"na": ["unknown", "NA"]}, {"no_default_na": True, "na": "unknown"}]
 )
-def test_words_for_a_missing_category_act_as_in_csv(tmp_path, options):
+def test_words_for_a_missing_value_act_as_in_csv(tmp_path, options):
     frame = FRAME.assign(region=["NA", "EU", "unknown", "AS", None] * 10)
+    frame["a"] = ["unknown", *frame.a.astype(str)[1:]]
     frame.to_parquet(tmp_path / "a.parquet")
     frame.to_csv(tmp_path / "a.csv", index=False)
     ours, text = (
@@ -238,3 +238,27 @@ def test_results_are_written_as_parquet_and_read_back(write, tmp_path, kind):
     rebuilt = pd.read_parquet(back)[ENTRIES].to_numpy()
     assert_allclose(rebuilt[:50], X, atol=100 * 36 * np.finfo(kind).eps)
     assert np.isnan(rebuilt[50]).all()
+
+
+@pytest.mark.parametrize("kind", ["f2", "f4"])
+def test_split_bytes_are_read(write, kind):
+    split = {"use_dictionary": False, "use_byte_stream_split": True}
+    assert_array_equal(pcalab.read(write({"v": vectors(X, kind)}, **split)).values, X)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"labels": "b"}, {"transpose": True, "labels": "sample_id"}, {"target": "c"}]
+)
+def test_ids_counters_and_stated_labels_are_as_in_csv(tmp_path, options):
+    frame = FRAME.assign(sample_id=np.arange(50) * 7 % 50, n=range(1, 51), who=NAMES)
+    frame.to_parquet(tmp_path / "a.parquet")
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    ours, text = (pcalab.read(tmp_path / name, **options) for name in ("a.parquet", "a.csv"))
+    pd.testing.assert_frame_equal(ours.to_frame(), text.to_frame())
+
+
+def test_a_code_of_nines_is_asked_about_as_in_csv(write):
+    path = write(dict(FRAME.assign(b=[-999.0] * 3 + list(FRAME.b[3:]))))
+    with pytest.raises(ValueError, match="-999 recurs"):
+        pcalab.read(path)
+    assert len(pcalab.read(path, na=-999, missing="drop")) == 47

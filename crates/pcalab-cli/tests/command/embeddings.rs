@@ -4,7 +4,8 @@ use std::fs;
 
 use crate::{Desk, assert_near};
 
-const VECTORS: &[u8] = include_bytes!("../../../pcalab-data/tests/fixtures/parquet/vectors.parquet");
+const VECTORS: &[u8] =
+    include_bytes!("../../../pcalab-data/tests/fixtures/parquet/vectors.parquet");
 const VARIANCES: [f64; 3] = [72.0 / 7.0, 32.0 / 7.0, 8.0 / 7.0];
 
 impl Desk {
@@ -41,7 +42,7 @@ fn a_model_of_a_text_with_a_stated_layout_takes_binary_files() {
     assert_eq!(desk.run("transform m.json v.parquet", 0).0.lines().count(), 9);
     assert_eq!(desk.run("transform m.json s.npy", 0).0.lines().count(), 5);
     desk.refuses_with("fit v.parquet --skip 1", "it has no lines to skip");
-    desk.refuses_with("fit s.npy --labels x1", "it has no rows or columns of labels");
+    desk.refuses_with("fit s.npy --labels x1", "has no labels such as `x1`");
 }
 
 #[test]
@@ -65,12 +66,12 @@ fn no_output_goes_into_an_input_folder_or_over_a_file_of_the_input() {
     desk.refuses_with("fit d --scores d/s.parquet", "inside the input folder");
     desk.refuses_with("fit d/ --model d/y=1/../y=1/m.json", "inside the input folder");
     desk.refuses_with("fit d --scores d/y=1/a.parquet", "also an input");
+    desk.run("fit d --scores d.parquet", 0);
     #[cfg(unix)]
     {
         std::os::unix::fs::symlink("../blob", desk.0.path().join("d/b.parquet")).unwrap();
         desk.refuses_with("fit d --scores blob", "also an input");
     }
-    desk.run("fit d --scores d.parquet", 0);
 
     for name in ["x.bed", "x.bim", "x.fam"] {
         desk.write(name, "kept");

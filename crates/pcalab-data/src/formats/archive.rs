@@ -5,7 +5,7 @@ use std::io::Read;
 
 use zip::ZipArchive;
 
-use super::{choose_array, damaged, dense, foreign, npy, scipy, xlsx};
+use super::{choose_array, damaged, dense, foreign, npy, refuse_skipping, scipy, xlsx};
 use crate::block::Opened;
 use crate::error::Step;
 use crate::options::ReadOptions;
@@ -26,8 +26,10 @@ pub fn open(file: File, options: &ReadOptions) -> Step<Opened> {
     check_expansion(length, unpacked).map_err(unreadable)?;
     let has = |name: &str| names.iter().any(|other| other == name);
     if has("xl/workbook.xml") {
-        xlsx::open(archive.into_inner(), options)
-    } else if has("format.npy") && has("shape.npy") && has("data.npy") {
+        return xlsx::open(archive.into_inner(), options);
+    }
+    refuse_skipping(options)?;
+    if has("format.npy") && has("shape.npy") && has("data.npy") {
         scipy::open(&mut |name| npy::read(unpack(&mut archive, name)?), options)
     } else {
         let arrays: Vec<&str> = names.iter().filter_map(|name| name.strip_suffix(".npy")).collect();

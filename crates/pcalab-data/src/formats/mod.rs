@@ -52,6 +52,7 @@ pub fn files_of_input(path: &Path) -> Vec<PathBuf> {
 }
 
 fn open_folder(path: &Path, options: &ReadOptions) -> Step<Opened> {
+    refuse_skipping(options)?;
     if tenx::is_its_folder(path) {
         tenx::open(path, options)
     } else if let Some(refusal) = foreign::folder(path) {
@@ -62,20 +63,21 @@ fn open_folder(path: &Path, options: &ReadOptions) -> Step<Opened> {
 }
 
 fn open_content(content: Content, path: Option<&Path>, options: &ReadOptions) -> Step<Opened> {
+    let file = |content: Content| refuse_skipping(options).and_then(|()| content.into_file());
     let starts = |magic: &[u8]| content.start.starts_with(magic);
     let unmarked = content.start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&content.start);
     if starts(b"\x93NUMPY") {
-        dense::open(npy::read(content.into_file()?)?, options)
+        dense::open(npy::read(file(content)?)?, options)
     } else if starts(b"PK\x03\x04") {
         guarded(|| archive::open(content.into_file()?, options))
     } else if starts(b"PAR1\x15") || starts(b"PAR1PAR1") {
-        guarded(|| parquet::open(content.into_file()?, options))
+        guarded(|| parquet::open(file(content)?, options))
     } else if starts(hdf5::MAGIC) {
-        guarded(|| hdf5::open(content.into_file()?, options))
+        guarded(|| hdf5::open(file(content)?, options))
     } else if safetensors::is_its_start(&content.start) {
-        safetensors::open(content.into_file()?, options)
+        safetensors::open(file(content)?, options)
     } else if starts(plink::MAGIC) {
-        plink::open(content.into_file()?, path, options)
+        plink::open(file(content)?, path, options)
     } else if market::is_its_start(unmarked) {
         market::open(content.bytes, options)
     } else if let Some(refusal) = foreign::binary_file(&content.start) {
@@ -85,6 +87,16 @@ fn open_content(content: Content, path: Option<&Path>, options: &ReadOptions) ->
     } else {
         text::open(content.bytes, options, text::Known::default())
     }
+}
+
+/// Refuses to skip lines in a format that has none, since the user would take them to be left out.
+/// The options that only say how a text is spelt cannot change its numbers, and are ignored.
+fn refuse_skipping(options: &ReadOptions) -> Step<()> {
+    if options.skip.unwrap_or(0) == 0 {
+        return Ok(());
+    }
+    let none = ReadRemedy::Give { option: "skip", value: Some("0".into()), when: String::new() };
+    Err(ReadMessage::new("it is no text or workbook, so it has no lines to skip", [none]))
 }
 
 /// The one of `names` that is `wanted`. They are those of a file's sheets or arrays, as `kind` says.

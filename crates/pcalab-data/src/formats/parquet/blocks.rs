@@ -1,9 +1,9 @@
-//! The rows of a table. They come in the table's own precision for as long as they need no treatment.
+//! The rows of a table. Vectors come in their own precision for as long as they need no treatment.
 
 use pcalab::{Precision, Scalar};
 
 use super::parts::Parts;
-use super::plan::{Plan, Take};
+use super::plan::Plan;
 use super::rows::{Reader, Rows};
 use crate::block::{Block, Blocks, Slab};
 use crate::error::Step;
@@ -35,21 +35,22 @@ pub struct ParquetBlocks {
 }
 
 impl ParquetBlocks {
-    pub fn new(parts: Parts, plan: Plan, label: Option<String>, options: &ReadOptions) -> Self {
-        let precision = options.precision.unwrap_or(plan.precision);
+    /// Rows that all come as blocks.
+    pub fn new(parts: Parts, plan: Plan) -> Self {
+        let reader = Reader::new(plan, &parts.groups);
+        Self { parts, reader, label: None, slabs: None, slab_bytes: 0, waiting: None }
+    }
+
+    /// The same rows, in slabs if the `options` allow, and with the `label` that those ask for.
+    pub fn of_vectors(self, label: Option<String>, options: &ReadOptions) -> Self {
+        let stored = self.reader.plan.precision;
+        let precision = options.precision.unwrap_or(stored);
         let is_untreated = options.weights.is_none()
             && options.categorical.is_empty()
             && options.missing != Missing::Drop
-            && precision.bytes() >= plan.precision.bytes()
-            && plan.readings.iter().all(|reading| reading.take != Take::Levels);
-        Self {
-            reader: Reader::new(plan, &parts.groups),
-            parts,
-            label,
-            slabs: is_untreated.then_some(precision),
-            slab_bytes: (options.room() / 4).clamp(LEAST_SLAB_BYTES, MOST_SLAB_BYTES),
-            waiting: None,
-        }
+            && precision.bytes() >= stored.bytes();
+        let slab_bytes = (options.room() / 4).clamp(LEAST_SLAB_BYTES, MOST_SLAB_BYTES);
+        Self { label, slabs: is_untreated.then_some(precision), slab_bytes, ..self }
     }
 
     /// About the memory that a row takes in this `precision`, with its labels.

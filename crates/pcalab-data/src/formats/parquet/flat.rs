@@ -2,13 +2,14 @@
 //!
 //! Those come after all the file's own columns, so that each of these keeps its position.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
-use super::lists::{self, Misfit};
+use super::lists;
 use super::parts::{Cells, Group, Parts};
 use super::schema::{Column, Shape};
 use crate::error::Step;
-use crate::message::{ReadMessage, ReadRemedy, quoted};
+use crate::message::{ReadMessage, ReadRemedy, listed, quoted};
 use crate::options::ReadOptions;
 
 /// How many lists are looked at, to tell vectors from lists of any length.
@@ -21,8 +22,8 @@ const BYTES_A_NAME: usize = 256;
 pub struct Lists {
     /// The length of the first that is not null or empty. It is 0 if there is none.
     pub width: usize,
-    /// The first that has another length.
-    pub misfit: Option<Misfit>,
+    /// Whether some have another length.
+    pub are_ragged: bool,
 }
 
 impl Lists {
@@ -32,15 +33,14 @@ impl Lists {
         for group in groups {
             let mut cells = group.open([position]).map_err(|fault| group.blame(fault))?;
             let Some(Cells::Stored(leaf)) = cells.first_mut() else { continue };
-            for row in group.before..group.before + group.rows {
+            for _ in 0..group.rows {
                 let length = lists::length(leaf).map_err(|fault| group.blame(fault))?;
                 if found.width == 0 {
                     found.width = length;
-                } else if length != 0 && length != found.width {
-                    found.misfit = Some(Misfit { row, length });
                 }
+                found.are_ragged = length != 0 && length != found.width;
                 seen += usize::from(found.width > 0);
-                if found.misfit.is_some() || seen == LISTS_LOOKED_AT {
+                if found.are_ragged || seen == LISTS_LOOKED_AT {
                     return Ok(found);
                 }
             }
@@ -78,6 +78,19 @@ impl Flat {
         Ok(Self { columns, lists, ends, names })
     }
 
+    pub fn names_at(&self, positions: &[usize]) -> Vec<String> {
+        positions.iter().map(|&position| self.names[position].clone()).collect()
+    }
+
+    /// Whether the column at `position` is one of the file's own, with a single value a row.
+    pub fn is_single(&self, position: usize) -> bool {
+        self.columns.get(position).is_some_and(|column| column.shape == Shape::Single)
+    }
+
+    pub fn singles(&self) -> impl Iterator<Item = usize> {
+        (0..self.columns.len()).filter(|&position| self.is_single(position))
+    }
+
     pub fn width_of(&self, position: usize) -> usize {
         self.lists[position].width
     }
@@ -96,14 +109,21 @@ impl Flat {
         (home, position - self.entries_of(home).start)
     }
 
-    /// Refuses the column at `position` unless it is one of the file's own, with a single value a row.
     pub fn check_single(&self, position: usize) -> Step<()> {
-        if self.columns.get(position).is_some_and(|column| column.shape == Shape::Single) {
+        if self.is_single(position) {
             return Ok(());
         }
-        let name = quoted(&self.names[position]);
-        let text =
-            format!("column {name} holds neither single values nor vectors that can be used so");
+        let text = format!("column {} does not hold single values", quoted(&self.names[position]));
         Err(ReadMessage::new(text, [ReadRemedy::ChooseColumns]))
+    }
+
+    /// The note on the lists and maps that have no part in the columns that are `spent`.
+    pub fn note_on_unused_lists(&self, spent: &[usize]) -> Option<ReadMessage> {
+        let homes: HashSet<usize> =
+            spent.iter().map(|&position| self.home_of(position).0).collect();
+        let is_unused = |position: &usize| !self.is_single(*position) && !homes.contains(position);
+        let unused = self.names_at(&Vec::from_iter((0..self.columns.len()).filter(is_unused)));
+        (!unused.is_empty())
+            .then(|| format!("columns of lists left out: {}", listed(&unused)).into())
     }
 }

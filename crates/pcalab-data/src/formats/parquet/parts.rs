@@ -126,6 +126,16 @@ pub enum Cells {
     Same(String),
 }
 
+impl Cells {
+    /// The next `count` of them as text. A null is empty.
+    pub fn texts(&mut self, count: usize) -> Step<Vec<String>> {
+        match self {
+            Self::Stored(leaf) => leaf.cells(count),
+            Self::Same(text) => Ok(vec![text.clone(); count]),
+        }
+    }
+}
+
 impl Group {
     fn about(&self) -> &RowGroupMetaData {
         self.part.footer.row_group(self.index)

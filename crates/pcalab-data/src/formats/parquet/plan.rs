@@ -6,11 +6,11 @@ use pcalab::Precision;
 
 use super::flat::Flat;
 use super::schema::{Shape, Value};
+use crate::description::{Cell, Spelling, truth};
 use crate::error::Step;
 use crate::message::{ReadMessage, ReadRemedy, quoted};
 use crate::options::{Decimal, ReadOptions, numeric_codes};
 use crate::table::Label;
-use crate::text::Cell;
 
 /// The number for a category in words. It only shows that the cell is there, so it must be no one's
 /// code for a missing value.
@@ -74,7 +74,7 @@ pub struct Plan {
     /// That of the columns that are analysed.
     pub precision: Precision,
     pub numeric_codes: Vec<f64>,
-    options: ReadOptions,
+    spelling: Spelling,
 }
 
 impl Plan {
@@ -105,8 +105,7 @@ impl Plan {
             let is_category = place >= used.len() - categorical;
             let take = match (column.shape, column.value) {
                 (Shape::List, _) if flat != position => Take::Vectors(table.width_of(position)),
-                (_, Value::Word | Value::Truth) if is_category => Take::Levels,
-                _ if is_category && column.holds_times() => Take::Levels,
+                _ if is_category => Take::Levels,
                 (_, Value::Word) => Take::Text,
                 _ => Take::Numbers,
             };
@@ -118,6 +117,7 @@ impl Plan {
                 precision = Precision::F64;
             }
             let reading = readings.entry(position).or_insert_with(|| reading(position, take));
+            reading.take = take;
             reading.is_label |= take == Take::Levels;
             match reading.runs.last_mut() {
                 Some(run) if (run.entry + run.length, run.place + run.length) == (entry, place) => {
@@ -131,7 +131,7 @@ impl Plan {
             width: used.len(),
             precision,
             numeric_codes: numeric_codes(&options.codes),
-            options: options.clone(),
+            spelling: Spelling::new(options.decimal.or(Some(Decimal::Point)), options),
         })
     }
 
@@ -148,22 +148,23 @@ impl Plan {
         self.readings.iter().map(Reading::width).sum()
     }
 
-    /// The number that stands for a `text` in a column that is read so, as it would in a CSV file.
+    /// The number that stands for a `text` in a column that is read so. An error gives its `place`.
     pub fn number(&self, text: &str, take: Take, place: impl Fn() -> String) -> Step<f64> {
         let text = text.trim();
-        let decimal = self.options.decimal.unwrap_or(Decimal::Point);
-        match Cell::parse(text, Some(decimal)) {
-            _ if text.is_empty() || self.options.codes.iter().any(|code| code == text) => {
-                Ok(f64::NAN)
+        match self.spelling.cell(text) {
+            // The format has nulls of its own, so a category such as `NA` or `None` is meant as one.
+            Cell::Missing if take == Take::Levels && self.spelling.is_usual_gap(text) => {
+                Ok(A_CATEGORY)
             }
-            Cell::Missing if !self.options.only_given_codes => Ok(f64::NAN),
-            Cell::Number(number) if self.numeric_codes.contains(&number) => Ok(f64::NAN),
+            Cell::Missing => Ok(f64::NAN),
             _ if take == Take::Levels => Ok(A_CATEGORY),
             Cell::Number(number) => Ok(number),
-            _ => Err(ReadMessage::new(
-                format!("{} is not a number, at {}", quoted(text), place()),
-                [ReadRemedy::NameMissingCode, ReadRemedy::ExcludeColumn],
-            )),
+            _ => truth(text).ok_or_else(|| {
+                ReadMessage::new(
+                    format!("{} is not a number, at {}", quoted(text), place()),
+                    [ReadRemedy::NameMissingCode, ReadRemedy::ExcludeColumn],
+                )
+            }),
         }
     }
 }

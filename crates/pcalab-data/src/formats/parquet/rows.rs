@@ -143,8 +143,7 @@ fn read<T: Scalar>(
         (Cells::Same(_), Take::Vectors(width)) => {
             return Ok((vec![T::from_f64(f64::NAN); count * width], vec![]));
         }
-        (Cells::Stored(leaf), _) => leaf.cells(count)?,
-        (Cells::Same(text), _) => vec![text.clone(); count],
+        (cells, _) => cells.texts(count)?,
     };
     let number = |(row, text): (usize, &String)| {
         let place = || RowName::at(before + row).cell(&reading.name);

@@ -8,7 +8,7 @@ use parquet::schema::types::{ColumnDescriptor, Type};
 use pcalab::Precision;
 
 use super::meaning::{Meaning, meanings};
-use crate::text::distinct;
+use crate::description::distinct;
 
 /// The type of a single value.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -49,13 +49,6 @@ pub struct Column {
     pub shape: Shape,
     pub value: Value,
     pub meaning: Option<Meaning>,
-}
-
-impl Column {
-    /// Whether its numbers count periods or spans of time.
-    pub fn holds_times(&self) -> bool {
-        matches!(self.meaning, Some(Meaning::Durations(_) | Meaning::Periods(_)))
-    }
 }
 
 impl Value {
