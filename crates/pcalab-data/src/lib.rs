@@ -33,6 +33,7 @@ mod rows;
 mod samples;
 mod saved;
 mod selection;
+mod side;
 mod stated;
 mod table;
 mod text;

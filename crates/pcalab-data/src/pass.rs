@@ -163,16 +163,16 @@ impl Pass {
         &mut self,
         name: &str,
         first: Block,
-        mut visit: impl FnMut(&Table) -> Result<(), E>,
+        mut visit: impl FnMut(Table) -> Result<(), E>,
     ) -> Result<(), E> {
         let in_file = |fault: ReadMessage| Error::content(name, fault);
         while let Some(slab) = self.next_slab(name).map_err(in_file)? {
-            visit(&slab)?;
+            visit(slab)?;
         }
         let mut block = first;
         loop {
             if !block.is_empty() {
-                visit(&self.table(name, block).map_err(in_file)?)?;
+                visit(self.table(name, block).map_err(in_file)?)?;
             }
             if self.is_finished() {
                 return Ok(());

@@ -71,7 +71,10 @@ pub fn features_axis(ids: Vec<String>, symbols: Vec<String>, types: Vec<String>)
     others.sort();
     others.dedup();
     let note = ReadMessage::new(
-        format!("left out {count} features that are not gene expression: {}", listed(&others)),
+        format!(
+            "features that are not gene expression ({}) were left out: {count}",
+            listed(&others)
+        ),
         [ReadRemedy::ChooseColumns],
     );
     let usual = (count > 0 && !genes.is_empty()).then_some((genes, note));

@@ -12,7 +12,7 @@ pub use self::stored::Stored;
 use crate::error::Step;
 use crate::message::{ReadMessage, ReadRemedy, listed, quoted};
 use crate::options::ReadOptions;
-use crate::selection::Selection;
+use crate::selection::{NO_LABELS, Selection};
 use crate::table::{Label, Names};
 
 /// About the memory that a label takes for each row.
@@ -144,7 +144,10 @@ impl Samples {
         let asked: Vec<&String> = options.labels.iter().chain(&options.label).collect();
         let mut rest = options.clone();
         if !names.is_empty() {
-            if let Some(absent) = asked.iter().find(|name| !names.contains(name)) {
+            // The labels that a model was fitted with need not be in a new file.
+            let stated = options.labels.iter().filter(|name| *name != NO_LABELS);
+            let mut needed = stated.filter(|_| options.expected.is_none()).chain(&options.label);
+            if let Some(absent) = needed.find(|name| !names.contains(name)) {
                 return Err(ReadMessage::new(
                     format!("its samples have no label {}", quoted(absent)),
                     [ReadRemedy::other(format!("choose from {}", listed(&names)))],

@@ -1,5 +1,7 @@
 //! A file of any size: held whole if it fits in memory, and otherwise read a block at a time.
 
+mod beside;
+
 use std::io::Cursor;
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -12,6 +14,7 @@ use crate::message::{ReadMessage, ReadRemedy, shown_bytes};
 use crate::options::{Missing, ReadOptions};
 use crate::origin::Origin;
 use crate::pass::Pass;
+use crate::side::{SideLabels, SideTable};
 use crate::table::Table;
 use crate::{categories, formats};
 
@@ -42,6 +45,8 @@ pub struct Dataset {
     /// The pass that was begun to see whether the file fits, and the rows that it has read.
     begun: Mutex<Option<(Pass, Block)>>,
     notes: Mutex<Vec<ReadMessage>>,
+    /// The labels that each table of a pass is to get.
+    side: Option<SideLabels>,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -90,6 +95,9 @@ impl Dataset {
         options: &ReadOptions,
         need: Need,
     ) -> Result<Self> {
+        if let Some(path) = &options.labels_from {
+            return Self::beside(SideTable::read(path, options)?, name, origin, options, need);
+        }
         Self::begin(name, origin, options, need).map_err(|fault| Error::content(name, fault))
     }
 
@@ -157,6 +165,7 @@ impl Dataset {
             origin,
             options: options.clone(),
             begun: Mutex::new(None),
+            side: None,
         }
     }
 
@@ -219,8 +228,14 @@ impl Dataset {
         if !wants_labels {
             pass.skip_labels();
         }
-        pass.run(name, first, visit)?;
-        *lock(&self.notes) = pass.notes();
+        pass.run(name, first, |mut table| {
+            if let Some(side) = self.side.as_ref().filter(|_| wants_labels) {
+                side.attach(&mut table);
+            }
+            visit(&table)
+        })?;
+        let side_note = self.side.iter().map(|side| side.note.clone());
+        *lock(&self.notes) = pass.notes().into_iter().chain(side_note).collect();
         Ok(())
     }
 
