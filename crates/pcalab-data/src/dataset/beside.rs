@@ -34,7 +34,11 @@ impl Dataset {
         side.attach(&mut data.table);
         data.table.notes.push(side.note.clone());
         lock(&data.notes).push(side.note.clone());
-        data.side = if data.is_whole { None } else { Some(side) };
+        if !data.is_whole {
+            // Its labels come with the tables of each pass.
+            data.table.labels.clear();
+            data.side = Some(side);
+        }
         Ok(data)
     }
 }

@@ -189,7 +189,8 @@ impl<L: Lines> Blocks for SparseRows<L> {
     fn only_slab(&mut self, room: usize) -> Step<Option<Slab>> {
         let Outline { shape: (rows, columns), entries, by_rows, .. } = self.outline;
         let (each_entry, each_sample) = self.bytes_each();
-        let bytes = entries.saturating_mul(each_entry).saturating_add(self.shape.0 * each_sample);
+        let total = |each| entries.saturating_mul(each).saturating_add(self.shape.0 * each_sample);
+        let bytes = total(each_entry);
         if !(self.outline.is_in_order && self.lines_are_samples()) {
             let thing = format!(
                 "its {rows} × {columns} matrix with {entries} entries is not stored sample by \
@@ -199,7 +200,8 @@ impl<L: Lines> Blocks for SparseRows<L> {
                 fault.remedies[0] = ReadRemedy::other("save it as CSR, with one sample a row");
                 fault
             })?;
-        } else if bytes > room {
+        } else if total(each_entry - self.outline.spare_bytes) > room || bytes > self.options.room()
+        {
             return Ok(None);
         }
         self.slab(if by_rows { rows } else { columns }, usize::MAX).map(Some)
