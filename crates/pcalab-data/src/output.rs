@@ -8,10 +8,10 @@ use std::path::Path;
 use pcalab::{Format, Precision, Source, Stored, write_atomically};
 use rayon::prelude::*;
 
+use crate::description::as_text;
 use crate::error::{Error, Result};
 use crate::formats::{npy, parquet};
 use crate::table::{Label, Table};
-use crate::text::as_text;
 
 /// The cells that a thread turns into text or bytes at a time.
 const SHARE_CELLS: usize = 1 << 14;

@@ -86,6 +86,8 @@ def test_tokens_tags_and_images_are_not_vectors(write):
         assert_array_equal(table.values, X)
         assert list(table.labels) == ["image.bytes", "image.width"]
         assert "columns of lists left out: `tokens`, `tags`" in table.notes
+        with pytest.raises(ValueError, match="`tags` does not hold single values"):
+            pcalab.read(write(others | data), categorical="tags")
 
 
 def test_a_short_list_among_measurements_is_asked_about(write):

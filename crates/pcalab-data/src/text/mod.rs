@@ -7,7 +7,6 @@ mod layout;
 mod pieces;
 mod plain;
 mod reading;
-mod transposed;
 mod words;
 
 use std::sync::Arc;
@@ -17,11 +16,8 @@ use pcalab::Precision;
 use self::layout::Layout;
 use self::pieces::Pieces;
 use self::reading::TextBlocks;
-pub use self::transposed::transpose;
 pub use self::words::columns_of_words;
 use crate::block::Opened;
-#[allow(unused_imports)]
-pub use crate::description::{Cell, as_text, distinct, is_id_name};
 use crate::error::Step;
 use crate::message::ReadMessage;
 use crate::options::ReadOptions;

@@ -26,8 +26,12 @@ pub fn open(
     let shown: Vec<usize> = if options.transpose {
         table.singles().chain(entries.iter().copied()).collect()
     } else {
+        // A list that is asked for by name is left in, to be refused.
         let lists = own.clone().filter(|&position| !table.is_single(position));
-        options.exclude.extend(lists.map(|position| table.names[position].clone()));
+        let mut unasked = table.names_at(&Vec::from_iter(lists));
+        unasked
+            .retain(|name| !options.columns.contains(name) && !options.categorical.contains(name));
+        options.exclude.extend(unasked);
         own.collect()
     };
     let spelling = Spelling::new(Some(Decimal::Point), &options);

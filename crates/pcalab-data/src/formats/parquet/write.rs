@@ -7,7 +7,7 @@ use parquet::basic::{Compression, LogicalType, Repetition, Type as Physical};
 use parquet::column::writer::ColumnWriter;
 use parquet::data_type::ByteArray;
 use parquet::errors::Result;
-use parquet::file::properties::WriterProperties;
+use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::{ColumnPath, Type};
 use pcalab::{Precision, Source};
@@ -17,6 +17,9 @@ use crate::table::Label;
 
 /// The memory that the rows of a group take before they are written.
 const GROUP_BYTES: usize = 32 << 20;
+/// Each column of each group has a record that is held until the end. With fewer rows, those would
+/// outweigh the numbers of a wide table.
+const LEAST_GROUP_ROWS: usize = 1024;
 
 /// Writes labels as strings and numbers as floats. An empty label or a NaN is a null.
 pub struct Writer {
@@ -33,7 +36,10 @@ impl Writer {
     pub fn new(names: &[String], labels: usize, precision: Precision) -> io::Result<Self> {
         let float = if precision == Precision::F32 { Physical::FLOAT } else { Physical::DOUBLE };
         // Floats seldom repeat, so they gain nothing from a dictionary or from compression.
-        let mut properties = WriterProperties::builder().set_dictionary_enabled(false);
+        let mut properties = WriterProperties::builder()
+            .set_dictionary_enabled(false)
+            .set_statistics_enabled(EnabledStatistics::Chunk)
+            .set_offset_index_disabled(true);
         let mut fields = Vec::new();
         for (position, name) in names.iter().enumerate() {
             let field = if position < labels {
@@ -78,7 +84,7 @@ impl Writer {
                 held.extend(run.clone().map(|row| values.get(row, column)));
             });
             self.held_bytes += run.len() * row_bytes;
-            if self.held_bytes >= GROUP_BYTES {
+            if self.held_bytes >= GROUP_BYTES.max(LEAST_GROUP_ROWS * row_bytes) {
                 self.write_group()?;
                 self.hand_on(out)?;
             }
