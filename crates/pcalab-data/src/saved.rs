@@ -9,6 +9,7 @@ use crate::error::{Error, Result};
 use crate::message::{ReadMessage, ReadRemedy};
 use crate::options::ReadOptions;
 use crate::origin::{Origin, unreadable};
+use crate::selection::NO_LABELS;
 use crate::table::Table;
 
 /// What plink calls the columns that name a sample.
@@ -53,18 +54,11 @@ impl SavedMatrix {
 
     fn parse(name: &str, bytes: &[u8]) -> Result<Self> {
         let ids = str::from_utf8(bytes).map_or(0, id_columns);
-        // Ids may be numbers, so each column of them is asked for as the label while the others are left out.
-        let with_label = |label: usize| {
-            let positions = (1..=ids).filter(|&position| position != label);
-            let exclude = positions.map(|position| position.to_string()).collect();
-            let label = (ids > 0).then(|| label.to_string());
-            table_of(
-                name,
-                bytes,
-                ReadOptions { exclude, label, allows_vector: true, ..ReadOptions::default() },
-            )
-        };
-        let table = with_label(1)?;
+        // Ids may be numbers, and an answer may well run in steps.
+        let positions = (1..=ids).map(|position| position.to_string());
+        let labels = positions.chain([NO_LABELS.into()]).collect();
+        let options = ReadOptions { labels, allows_vector: true, ..ReadOptions::default() };
+        let table = table_of(name, bytes, options)?;
         let (rows, columns) = table.source().shape();
         let options = ReadOptions::default();
         let cells = rows.saturating_mul(columns);
@@ -74,10 +68,6 @@ impl SavedMatrix {
         let mut saved = Self::new(name, table.source());
         saved.column_names = table.header().map(Vec::from);
         saved.row_names = table.labels.into_iter().map(|label| label.cells).collect();
-        for position in 2..=ids {
-            let cells = with_label(position)?.label().map(|label| label.cells.clone());
-            saved.row_names.extend(cells);
-        }
         let Ok(text) = str::from_utf8(bytes) else { return Ok(saved) };
         if saved.starts_with_row_numbers(text) {
             saved.values = saved.values.subcols(1, columns - 1).to_owned();

@@ -35,6 +35,8 @@ const TALLIES: [&str; 9] = [
 
 /// The most rows that may stand above a header that is a mark.
 const MOST_TITLES: usize = 20;
+/// Its marks are among this many columns at either end.
+const MARGIN: usize = 32;
 
 /// Whether a row or a column of this `name` counts the reads that went to no gene.
 pub fn is_tally(name: &str) -> bool {
@@ -68,7 +70,9 @@ pub fn lines_above_table(text: &[u8]) -> usize {
             sizes.split(['\t', ',', ';']).nth(3).and_then(|count| count.parse::<u16>().ok());
         return count.unwrap_or(0).into();
     }
-    lines.take_while(|line| line.is_empty() || line.starts_with(b"!")).count()
+    lines
+        .take_while(|line| line.is_empty() || line.starts_with(b"!") || line.starts_with(b"\"!"))
+        .count()
 }
 
 /// Whether a `text` starts as word2vec's does. Its words may be quotes, or any other marks.
@@ -77,27 +81,30 @@ pub fn starts_word_vectors(text: &str) -> bool {
     word_vectors(&rows).is_some()
 }
 
-/// A header with these `names` in a run near its start. They and any columns before them are labels.
-fn header_with(rows: &[Row], names: &[&str]) -> Option<Outline> {
-    rows.iter().take(MOST_TITLES).enumerate().find_map(|(titles, row)| {
-        let starts_at =
-            |&first: &usize| names.iter().zip(first..).all(|(&name, j)| row.get(j) == name);
-        let label_columns = (0..4).find(starts_at)? + names.len();
-        Some(Outline { label_columns, ..Outline::plain(rows, titles, true) })
-    })
+/// A header with the first `needed` of these names of `labels`, in any case and order.
+fn header_with(rows: &[Row], labels: &'static [&str], needed: usize) -> Option<Outline> {
+    let is_marked = |row: &Row| {
+        let (near, far) = (row.len().min(MARGIN), row.len().saturating_sub(MARGIN));
+        let margins = (0..near).chain(far..row.len());
+        let has = |name: &&str| margins.clone().any(|j| row.get(j).eq_ignore_ascii_case(name));
+        labels[..needed].iter().all(has)
+    };
+    let titles = rows.iter().take(MOST_TITLES).position(is_marked)?;
+    Some(Outline { label_names: labels, ..Outline::plain(rows, titles, true) })
 }
 
 fn feature_counts(rows: &[Row]) -> Option<Outline> {
-    header_with(rows, &["Chr", "Start", "End", "Strand", "Length"])
+    header_with(rows, &["Chr", "Start", "End", "Strand", "Length", "Geneid"], 5)
 }
 
 fn plink_raw(rows: &[Row]) -> Option<Outline> {
-    header_with(rows, &["PAT", "MAT", "SEX", "PHENOTYPE"])
+    header_with(rows, &["IID", "PAT", "MAT", "SEX", "PHENOTYPE", "FID", "SID"], 5)
 }
 
 fn plink_traw(rows: &[Row]) -> Option<Outline> {
-    let outline = header_with(rows, &["SNP", "(C)M", "POS", "COUNTED", "ALT"])?;
-    Some(Outline { naming: Some(outline.label_columns - 5), ..outline })
+    // R reads `(C)M` as `X.C.M`.
+    let outline = header_with(rows, &["SNP", "POS", "COUNTED", "ALT", "CHR", "(C)M", "X.C.M"], 4)?;
+    Some(Outline { naming: Some("SNP"), ..outline })
 }
 
 /// The cells of a `row` of nothing but counts.

@@ -18,6 +18,7 @@
 
 mod axis;
 mod cell;
+mod column_axes;
 mod columns;
 mod header;
 mod layouts;

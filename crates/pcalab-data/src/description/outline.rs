@@ -18,8 +18,10 @@ pub struct Outline {
     pub start: usize,
     /// How many of the header's first columns are labels, whatever they hold.
     pub label_columns: usize,
+    /// The names of more such columns, in any case.
+    pub label_names: &'static [&'static str],
     /// The one that names the rows, if that is not the first.
-    pub naming: Option<usize>,
+    pub naming: Option<&'static str>,
     pub promise: Option<Promise>,
     pub notes: Vec<ReadMessage>,
 }

@@ -29,7 +29,9 @@ impl Description {
         }
         if !self.label_rows.is_empty() {
             let count = self.label_rows.len();
-            rows.add_note(format!("rows above the data that describe its columns: {count}").into());
+            rows.add_note(
+                format!("rows that describe the columns, and are no data: {count}").into(),
+            );
         }
         let columns = if self.has_header {
             Names::Header(self.used.iter().map(|&position| self.names[position].clone()).collect())

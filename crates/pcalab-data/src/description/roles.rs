@@ -1,6 +1,6 @@
 //! The part that each column of a file plays, from what it holds and what the user asks.
 
-use super::cell::Spelling;
+use super::cell::{Cell, Spelling};
 use super::columns::{ColumnKind, Survey};
 use super::layouts::{self, is_tally};
 use super::names::distinct;
@@ -40,7 +40,7 @@ pub struct Description {
     pub naming: Option<usize>,
     /// Categories, which are both used and carried.
     pub worded: Vec<usize>,
-    /// Left out, on condition that they stay empty. Only text has any.
+    /// Left out, on condition that no number comes in them. Only text has any.
     pub empty: Vec<usize>,
     /// How many rows of a text come before its data.
     pub start: usize,
@@ -87,7 +87,12 @@ impl Description {
         let names = distinct(&given.iter().map(String::as_str).collect::<Vec<_>>());
         let (stated, stated_rows) = stated_labels(options, &names);
         let is_data = |row: &&Row| {
-            !is_tally(row.get(0)) && !stated_rows.iter().any(|name| name == row.get(0))
+            let name = row.get(0);
+            let is_remark =
+                names.len() > 1 && row.filled_len() == 1 && excerpt.cell(row, 0) == Cell::Text;
+            let is_label = stated_rows.iter().any(|stated| stated == name)
+                || (options.transpose && !excerpt.has_numbers(row));
+            !is_remark && !is_label && !is_tally(name)
         };
         let rows: Vec<&Row> = excerpt.rows[outline.start..].iter().filter(is_data).collect();
         let survey = Survey { excerpt, rows: &rows, names: given, has_header };
@@ -97,12 +102,15 @@ impl Description {
             *kind = kind.as_typed(column.is_label);
         }
         let features = options.expected.as_deref().filter(|_| options.transpose);
-        let naming = features.and_then(|names| survey.column_of(names)).or(outline.naming);
-        let fixed = 0..outline.label_columns.min(names.len());
+        let called = |name: &&str| given.iter().position(|own| own.eq_ignore_ascii_case(name));
+        let naming = features.and_then(|names| survey.column_of(names));
+        let naming = naming.or_else(|| called(&outline.naming?));
+        let leading = 0..outline.label_columns.min(names.len());
+        let fixed = leading.chain(outline.label_names.iter().filter_map(called));
         for position in fixed.chain(stated.iter().copied()).chain(naming) {
             kinds[position] = kinds[position].as_typed(true);
         }
-        let may_guess = outline.promise.is_none()
+        let may_guess = outline.label_names.is_empty()
             && (outline.label_columns == 0 || outline.index_names.is_some())
             && !options.labels.iter().any(|item| item.trim() == NO_LABELS);
         let guesses = if may_guess {

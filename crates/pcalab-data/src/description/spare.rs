@@ -62,7 +62,7 @@ impl Spare {
             let fate = if options.transpose { "taken as names" } else { "kept as labels" };
             note(&format!("{fate}, not analysed"), &labels);
         }
-        note("left out as empty", &self.empty);
+        note("left out as empty in the first rows", &self.empty);
         notes.extend(reasons.into_iter().map(|(_, note)| note));
         notes
     }

@@ -88,7 +88,6 @@ pub fn names(excerpt: Excerpt, outline: &mut Outline) -> Vec<String> {
     if top.len() + 1 == width && all_differ(body.iter().map(|row| row.get(0))) {
         *top = Row::of(std::iter::once("").chain(top.cells()));
         outline.label_columns += usize::from(outline.label_columns > 0);
-        outline.naming = outline.naming.map(|position| position + 1);
     }
     let width = width.min(outline.levels.iter().map(Row::len).max().unwrap_or(0));
     let header = if outline.levels.len() == 1 {
@@ -148,7 +147,9 @@ pub fn check_first_row(
     // A total, or just a large sample, may rise from column to column too.
     let is_expected = contrast.order == Order::Even || excerpt.has_numbers(&names);
     let is_far = contrast.distance > 100.0 || (contrast.is_far() && is_expected);
-    let is_axis = contrast.order > Order::None && (is_far || contrast.stands_out());
+    // So may the first row of a matrix of correlations, but not steadily.
+    let is_regular = contrast.stands_out() && (is_expected || contrast.order >= Order::Steady);
+    let is_axis = contrast.order > Order::None && (is_far || is_regular);
     if !is_level && !is_axis {
         return Ok(());
     }

@@ -97,9 +97,9 @@ impl Body<'_> {
             let text = format!("line {line} has {fields} fields, but the table has {width}");
             return Err(ReadMessage::new(text, remedies));
         }
-        match table.empty.iter().find(|&&position| self.cell(row, position) != Cell::Missing) {
+        match table.empty.iter().find(|&&position| self.cell(row, position).is_numeric()) {
             Some(&position) => Err(ReadMessage::new(
-                format!("{} is the first value in its column", self.place(row, position)),
+                format!("{} is the first number in its column", self.place(row, position)),
                 [ReadRemedy::IncludeColumn, ReadRemedy::ExcludeColumn],
             )),
             None => Ok(()),
@@ -119,7 +119,9 @@ impl Body<'_> {
         let mut fitting = 0;
         while lines.read(&mut line) {
             let fits = |j: &usize| table.worded.contains(j) || self.cell(&line, *j) != Cell::Text;
-            fitting += usize::from(line.len() >= table.names.len() && table.used.iter().all(fits));
+            let is_full = line.len() >= table.names.len();
+            let has_number = table.used.iter().any(|&j| self.cell(&line, j).is_numeric());
+            fitting += usize::from(is_full && has_number && table.used.iter().all(fits));
         }
         if fitting < 2 {
             return Ok(());

@@ -42,7 +42,8 @@ impl Piece {
             let name_it = ReadRemedy::Give {
                 option: "encoding",
                 value: Some(
-                    if self.bytes.contains(&0) { "utf-16le" } else { "windows-1252" }.into(),
+                    if offset < 2 && self.bytes.contains(&0) { "utf-16le" } else { "windows-1252" }
+                        .into(),
                 ),
                 when: "if that is its encoding".into(),
             };

@@ -57,7 +57,7 @@ fn a_counter_or_an_even_axis_is_a_label_unless_it_is_asked_for() {
     let starts: [fn(usize) -> String; 2] =
         [|i| format!("{}\t", i + 1), |i| format!("{}\t", 1990.0 + i as f64 / 4.0)];
     for start in starts {
-        let text = format!("t\ta\tb\n{}", noisy(20, 2, start));
+        let text = format!("t\ta\tb\n{}Source: the lab\n", noisy(20, 2, start));
         let table = read_as(&text, &plain(), &noisy_values(20, 2));
         assert!(table.notes[0].text.contains("`t`"), "{:?}", table.notes);
         for options in
@@ -163,4 +163,19 @@ fn quotes_may_hold_lines_and_be_escaped_as_r_does() {
 fn fortran_doubles_are_numbers() {
     let table = parse(" 1.0D+00  -2.5D-01\n 3.0D+02   0.5d1\n").unwrap();
     assert_eq!(values(&table), [1.0, -0.25, 300.0, 5.0]);
+}
+
+#[test]
+fn a_number_among_several_words_is_a_level_but_one_word_among_numbers_is_a_fault() {
+    let with =
+        |cells: [&str; 8]| format!("k\ta\tb\tc\n{}", b_by_sample(|i| format!("{}\t", cells[i])));
+    read_as(&with(["f", "4", "r", "f", "4", "f", "4", "r"]), &plain(), &b_values());
+    assert!(parse(with(["bdl", "4.5", "bdl", "bdl", "0.2", "bdl", "1.5", "bdl"])).is_err());
+}
+
+#[test]
+fn correlations_that_fall_along_the_first_row_are_data() {
+    let first = "1\t0.83\t0.81\t0.8\t0.71\t0.54\t0.53\t0.24";
+    let text = format!("{}\n{first}\n{}", line("abcdefgh".chars()), noisy(7, 8, |_| String::new()));
+    assert_eq!(parse(text).unwrap().source().shape(), (8, 8));
 }

@@ -28,6 +28,7 @@ fn the_coordinates_of_feature_counts_are_no_samples() {
         let table = read_as(&text, &turned(), &b_values());
         assert_eq!(table.column_names(), ["g0", "g1", "g2"]);
         assert_eq!(label_names(&table), ["sample"]);
+        read_as(&text.to_lowercase(), &turned(), &b_values());
         let by_gene = read_as(&text, &plain(), B.as_flattened());
         assert!(by_gene.notes.iter().any(|note| note.text.contains("one sample a column")));
     }
