@@ -12,6 +12,7 @@
 
 mod alike;
 mod block;
+mod calls;
 mod categories;
 mod dataset;
 mod description;

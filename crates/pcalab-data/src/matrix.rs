@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use memmap2::Mmap;
-use pcalab::{MatRef, Precision, Source, Sparse};
+use pcalab::{Alleles, MatRef, Precision, Source, Sparse};
 
+use crate::calls::Calls;
 use crate::error::Step;
 use crate::layout::Layout;
 
@@ -24,6 +25,7 @@ pub enum Storage {
         layout: Layout,
     },
     Sparse(Sparse),
+    Calls(Box<Calls>),
 }
 
 #[derive(Debug)]
@@ -65,6 +67,7 @@ impl Matrix {
             Storage::F32(values) => size_of_val(&values[..]),
             Storage::F64(values) => size_of_val(&values[..]),
             Storage::Mapped { .. } => 0,
+            Storage::Calls(calls) => calls.bytes(),
             Storage::Slab { layout, .. } => layout.bytes(),
             Storage::Sparse(matrix) => {
                 let (rows, columns) = self.shape;
@@ -82,6 +85,12 @@ impl Matrix {
             Storage::Mapped { map, start, layout } => layout.analysed_in(&map[*start..]),
             Storage::Slab { words, layout } => layout.analysed_in(bytemuck::cast_slice(words)),
             Storage::Sparse(matrix) => Source::Sparse(matrix.view()),
+            Storage::Calls(calls) => Source::decoded(&**calls),
         }
+    }
+
+    /// Those of its columns, if it holds genotypes.
+    pub fn alleles(&self) -> Option<&Alleles> {
+        if let Storage::Calls(calls) = &self.storage { Some(&calls.alleles) } else { None }
     }
 }

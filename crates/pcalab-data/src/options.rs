@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use pcalab::{Categorical, Impute, Precision};
+use pcalab::{Alleles, Categorical, Impute, Precision};
 
 /// What to do with a row that has a missing value in a column that is used.
 ///
@@ -81,6 +81,8 @@ pub struct ReadOptions {
     /// The exact names to use, if the file has a header and `columns` is empty. Any selection of
     /// just these columns is put in this order.
     pub expected: Option<Vec<String>>,
+    /// The alleles that go with those names, if they are a model's variants.
+    pub alleles: Option<Alleles>,
     /// A column to leave out, if the columns are taken by position and there would be just one too many.
     pub former_weights: Option<FormerWeights>,
     /// By default that of an `.npy` file of floats, and otherwise `f64`.

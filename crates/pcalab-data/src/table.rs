@@ -1,6 +1,6 @@
 //! A table of numbers with its names and labels.
 
-use pcalab::{Categorical, Pca, Samples, Source};
+use pcalab::{Alleles, Categorical, Pca, Samples, Source};
 
 use crate::error::{Error, Result};
 use crate::matrix::Matrix;
@@ -149,11 +149,16 @@ impl Table {
         self.categories.iter().map(|column| column.levels.len()).sum()
     }
 
-    /// `pca`, with the scaling that its categories need, and its way of filling missing values.
+    /// The alleles of each column, if it holds genotypes.
+    pub fn alleles(&self) -> Option<&Alleles> {
+        self.matrix.alleles()
+    }
+
+    /// `pca`, with the scaling that its categories or genotypes need, and its way of filling missing values.
     pub fn options_of_fit(&self, pca: Pca) -> Pca {
         let mut pca = pca.mixed(self.indicators());
         pca.impute = self.missing.impute().or(pca.impute);
-        pca
+        if self.alleles().is_some() { pca.genotypes() } else { pca }
     }
 
     /// The name of the column that [`ReadOptions::label`](crate::ReadOptions::label) asked for.

@@ -42,7 +42,8 @@ pub use passes::{ByteRange, ExactSums, RoundedProducts, Shifted, affordable_gram
 pub use precision::{Precision, Scalar, power_of_two_near};
 pub use simd::vectorized;
 pub use source::{
-    Decode, Decoded, Element, ElementType, Elements, Real, Source, Stored, Target, TwoBits, Window,
+    CodedLine, Codes, Decode, Decoded, Element, ElementType, Elements, Filled, Real, Source,
+    Stored, Target, TwoBits, Window,
 };
 pub use sparse::{Compressed, Sparse, SparseError, SparseIndex, SparseRef};
 pub use symmetric::Symmetric;

@@ -32,12 +32,20 @@ pub fn middle(values: &mut [f64]) -> f64 {
 /// The places of the `count` largest `sizes` that are above zero, largest first. Ties go to the earlier.
 pub fn largest(sizes: &[f64], count: usize) -> Vec<usize> {
     let is_before = |a: &usize, b: &usize| sizes[*b].total_cmp(&sizes[*a]).then(a.cmp(b));
-    let mut places: Vec<usize> = (0..sizes.len()).filter(|&i| sizes[i] > 0.0).collect();
-    if count < places.len() {
-        places.select_nth_unstable_by(count, is_before);
-        places.truncate(count);
+    let mut places = Vec::new();
+    // Only a size over this can still be among them.
+    let mut floor = 0.0;
+    for (place, &size) in sizes.iter().enumerate() {
+        if size > floor {
+            places.push(place);
+            if places.len() > count.saturating_mul(2) {
+                floor = sizes[*places.select_nth_unstable_by(count, is_before).1];
+                places.truncate(count);
+            }
+        }
     }
     places.sort_unstable_by(is_before);
+    places.truncate(count);
     places
 }
 

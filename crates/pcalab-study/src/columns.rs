@@ -1,6 +1,6 @@
 //! What is known of the columns, beyond their numbers.
 
-use pcalab::{Categorical, Components, DEFAULT_COMPONENTS, Model, Pca, Result};
+use pcalab::{Alleles, Categorical, Components, DEFAULT_COMPONENTS, Model, Pca, Result};
 use pcalab_data::{Table, default_name};
 
 /// The names and the categories of a table, whether it came from a file or from a data frame.
@@ -10,12 +10,18 @@ pub struct Columns {
     pub names: Option<Vec<String>>,
     /// The columns of categories, whose indicators are the last of the d.
     pub categories: Vec<Categorical>,
+    /// The alleles of each column, if they are genotypes.
+    pub alleles: Option<Alleles>,
 }
 
 impl Columns {
     /// Those of a `table`.
     pub fn of_table(table: &Table) -> Self {
-        Self { names: table.header().map(Vec::from), categories: table.categories.clone() }
+        Self {
+            names: table.header().map(Vec::from),
+            categories: table.categories.clone(),
+            alleles: table.alleles().cloned(),
+        }
     }
 
     /// The options for a fit to these columns, in a table of this `shape`.
@@ -39,7 +45,10 @@ impl Columns {
 
     /// `model` with these names and categories, by which it will read new rows.
     pub fn attach(self, model: Model) -> Result<Model> {
-        let model = model.with_categories(self.categories)?;
+        let mut model = model.with_categories(self.categories)?;
+        if let Some(alleles) = self.alleles {
+            model = model.with_alleles(alleles)?;
+        }
         match self.names {
             Some(names) => model.with_feature_names(names),
             None => Ok(model),

@@ -17,6 +17,8 @@ const DISTANCE_COLUMNS: [&str; 3] = ["score_distance", "orthogonal_distance", "o
 pub enum Product {
     /// The scores of rows.
     Scores,
+    /// Those that the model's [own rows](Model::transform_training_rows) had in the fit.
+    TrainingScores,
     /// The rows that scores stand for. It is the one product that is made from scores.
     Reconstruction,
     /// The rows as they are [rebuilt](Model::denoise) from their own scores.
@@ -36,7 +38,11 @@ impl Product {
     /// Whether `model` is of a kind that can make it. Distances also need [limits](Model::limits).
     pub fn suits(self, model: &Model) -> bool {
         match self {
-            Self::Scores | Self::Reconstruction | Self::Denoised | Self::Filled => true,
+            Self::Scores
+            | Self::TrainingScores
+            | Self::Reconstruction
+            | Self::Denoised
+            | Self::Filled => true,
             Self::Distances => model.components().is_some() && model.subspace().is_none(),
             Self::LowRank | Self::Sparse => model.subspace().is_some() || model.fence().is_some(),
         }
@@ -47,7 +53,11 @@ impl Product {
         let abilities = backend.abilities();
         let only_repairs = abilities.splits_cells && !abilities.flags_rows;
         match self {
-            Self::Scores | Self::Reconstruction | Self::Denoised | Self::Filled => true,
+            Self::Scores
+            | Self::TrainingScores
+            | Self::Reconstruction
+            | Self::Denoised
+            | Self::Filled => true,
             Self::Distances => backend.describe().family.has_axes() && !only_repairs,
             Self::LowRank | Self::Sparse => abilities.splits_cells || abilities.flags_rows,
         }
@@ -72,7 +82,7 @@ impl Product {
     /// The names of its columns.
     pub fn column_names(self, model: &Model) -> Vec<String> {
         match self {
-            Self::Scores => model.output_names(),
+            Self::Scores | Self::TrainingScores => model.output_names(),
             Self::Distances => DISTANCE_COLUMNS.map(String::from).into(),
             Self::Reconstruction | Self::Denoised | Self::Filled | Self::LowRank | Self::Sparse => {
                 column_names(model)
@@ -85,6 +95,12 @@ impl Product {
         match (self, rows.precision()) {
             (Self::Scores, Precision::F32) => model.transform_source(rows).map(Stored::F32),
             (Self::Scores, Precision::F64) => model.transform_source(rows).map(Stored::F64),
+            (Self::TrainingScores, Precision::F32) => {
+                model.transform_training_rows(rows).map(Stored::F32)
+            }
+            (Self::TrainingScores, Precision::F64) => {
+                model.transform_training_rows(rows).map(Stored::F64)
+            }
             (Self::Reconstruction, Precision::F32) => {
                 model.inverse_transform_source(rows).map(Stored::F32)
             }

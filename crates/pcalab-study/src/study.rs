@@ -83,10 +83,11 @@ impl<'a> Study<'a> {
     }
 
     /// The names of the d columns. In a file with no header, they go by their positions in the file.
-    pub fn column_names(&self) -> Vec<String> {
-        match self.table() {
-            Some(table) => self.model.encoder().of_chosen(table.column_names()),
-            None => column_names(&self.model),
+    pub fn column_names(&self) -> Cow<'_, [String]> {
+        match (self.model.feature_names(), self.table()) {
+            (Some(names), _) => names.into(),
+            (None, Some(table)) => self.model.encoder().of_chosen(table.column_names()).into(),
+            (None, None) => column_names(&self.model).into(),
         }
     }
 

@@ -17,6 +17,7 @@ pub fn drops_incomplete_rows(model: &Model) -> bool {
 pub(crate) fn as_in_training(asked: &ReadOptions, model: &Model) -> ReadOptions {
     let mut options = asked.clone();
     options.expected = model.input_names();
+    options.alleles = model.encoder().alleles().cloned();
     options.exclude.extend(options.weights.take());
     if let Some(position) = model.gaps().weights_column {
         let numeric = model.n_inputs() - model.preprocessing().indicators;

@@ -134,7 +134,7 @@ fn categories_lower_the_default_k_and_serve_new_rows() {
     let model = fitted(training, Pca::new(), &options);
     assert_eq!([model.n_features(), model.n_components(), model.rank()], [4, 3, 3]);
 
-    let columns = Columns { names: None, categories: model.categories().into() };
+    let columns = Columns { categories: model.categories().into(), ..Columns::default() };
     let mut all = Pca::new();
     all.components = Components::All;
     assert_eq!(columns.options(all, (6, 4)).components, Components::Count(3));

@@ -71,7 +71,7 @@ pub use backend::{
 pub use classical::Pilot;
 pub use cost::{Cost, Decay, Job, Rates, StepConstants, Steps, Work};
 pub use data::{Data, Gram};
-pub use encode::{Categorical, Encoder, Gaps, Preprocessing, RowSteps, filled_with};
+pub use encode::{Alleles, Categorical, Encoder, Gaps, Preprocessing, RowSteps, filled_with};
 pub use error::{Error, Result};
 pub use family::Family;
 pub use files::{Destination, Format, write_atomically};
@@ -80,9 +80,9 @@ pub use message::{Alternative, Message, Note, NoteKind, Parameter, PlainWording,
 pub use model::{Model, Run, component_names};
 pub use options::{Components, DEFAULT_COMPONENTS, Effort, Impute, Pca, Rotation, Rule, Whitening};
 pub use pcalab_linalg::{
-    Compressed, Decode, Decoded, Element, ElementType, Elements, Interrupt, Mat, MatMut, MatRef,
-    Precision, Real, Scalar, Source, Sparse, SparseError, SparseIndex, SparseRef, Stored, Target,
-    TwoBits, Window, faer,
+    CodedLine, Codes, Compressed, Decode, Decoded, Element, ElementType, Elements, Interrupt, Mat,
+    MatMut, MatRef, Precision, Real, Scalar, Source, Sparse, SparseError, SparseIndex, SparseRef,
+    Stored, Target, TwoBits, Window, faer,
 };
 pub use rows::{AsMatrix, FloatOf, Operator, Samples, Stream, column_major, row_major};
 pub use scree::{Pick, Scree};

@@ -42,6 +42,9 @@ pub struct ApplicationToRows {
     /// Leave out this column of weights; that of the fit is left out anyway
     #[arg(long, value_name = "COL", help_heading = "Input")]
     weights: Option<String>,
+    /// Divide each score by its shrinkage, so that new rows lie among those of a wide fit
+    #[arg(long)]
+    unshrink: bool,
     #[command(flatten)]
     extras: Extras,
 }
@@ -57,8 +60,11 @@ struct ProductJson<'a> {
 
 /// Writes the `product` of a file of rows: their scores, or the rows denoised.
 pub fn to_rows(arguments: &ApplicationToRows, product: Product) -> Result {
-    let ApplicationToRows { application, weights, extras } = arguments;
-    let model = application.start(&extras.paths())?;
+    let ApplicationToRows { application, weights, unshrink, extras } = arguments;
+    let mut model = application.start(&extras.paths())?;
+    if *unshrink {
+        model = model.unshrunk()?;
+    }
     extras.check_model(&model)?;
     let mut products = vec![product];
     products.extend(extras.outputs().iter().map(|(extra, _)| *extra));

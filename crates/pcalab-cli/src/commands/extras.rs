@@ -71,6 +71,8 @@ impl Extras {
         }
         let remedy = if model.is_weighted() {
             "they need rows that count equally, so fit it without --weights"
+        } else if model.preprocessing().genotypes {
+            "genotypes have none, so look for outliers among the scores"
         } else {
             "fit it with this command, on at least k + 2 rows"
         };

@@ -212,7 +212,7 @@ impl Arguments {
         self.extras.check_model(study.model())?;
         self.extras.save(&study.model_for_training_rows(), data)?;
         if let Some(path) = &self.scores {
-            save_products(study.model(), data, &[(Product::Scores, path)])?;
+            save_products(study.model(), data, &[(Product::TrainingScores, path)])?;
         }
         if let Some(path) = &self.model {
             study.model().save(path)?;

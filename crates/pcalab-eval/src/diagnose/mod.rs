@@ -107,6 +107,10 @@ pub fn diagnose(
     if model.family() != Family::Classical || model.rank() == 0 || !model.preprocessing().center {
         return Ok(vec![]);
     }
+    // Their units and their few values are by design, and the remedies here do not take them.
+    if model.preprocessing().genotypes {
+        return Ok(vec![]);
+    }
     if model.total_variance().is_nan() {
         let needs = "the variances of the columns, which a large operator does not give";
         return Err(Error::OtherModel { needs, backend: model.run().backend.clone() });

@@ -104,7 +104,12 @@ impl<'a> RowSample<'a> {
 
     /// A sample of a `table`, which knows its rows as their file does.
     pub fn of_table(table: &'a Table) -> Self {
-        let sample = Self::of(table.samples());
+        let rows = table.source();
+        let sample = match table.alleles() {
+            // Even a few rows of genotypes would take more memory as floats than all of them do.
+            Some(_) => Self::unnamed(HeldRows::Borrowed(rows), (0..rows.shape().0).collect()),
+            None => Self::of(table.samples()),
+        };
         let origins = sample.numbers.iter().map(|&row| RowOrigin::of(table, row)).collect();
         Self { origins, ..sample }
     }

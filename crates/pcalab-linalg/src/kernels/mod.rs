@@ -4,6 +4,7 @@
 //! argument, so tests can try every one that the machine has.
 
 pub mod dots;
+mod expand;
 pub mod gather;
 pub mod integer;
 pub mod lanes;

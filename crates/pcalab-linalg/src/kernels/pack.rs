@@ -1,44 +1,55 @@
 //! Shifts and scales a block of rows on its way into cache.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
 use faer::MatRef;
 use pulp::{Arch, Simd, WithSimd};
 
+use super::expand::expand;
 use super::lanes::Lanes;
 use super::panels::PanelsMut;
 use super::partial::{self, WIDEST};
 use super::runs::Runs;
 use crate::column_transform::ColumnTransform;
 use crate::precision::Scalar;
-use crate::source::Source;
+use crate::source::{Decoded, Source};
 
 /// Rows packed together, which memory can serve as that many sequential streams.
 const STREAMS: usize = if cfg!(test) { 3 } else { 32 };
 
-/// A [`ColumnTransform`] in the working precision, padded to whole lines.
-pub struct Packer<W> {
-    shift: Vec<W>,
-    scale: Vec<W>,
-    offset: Vec<W>,
+/// A [`ColumnTransform`], for packing in the working precision `W`.
+pub struct Packer<'t, W> {
+    transform: &'t ColumnTransform,
+    /// Its shifts, scales and offsets in that precision, padded to whole lines. Two-bit codes need none.
+    padded: OnceLock<[Vec<W>; 3]>,
     /// The transform's entries belong to the rows of the matrix being packed, not to its columns.
     by_row: bool,
 }
 
-impl<W: Lanes> Packer<W> {
-    pub fn new(transform: &ColumnTransform, by_row: bool) -> Self {
-        let padded = |values: &[f64]| {
+impl<'t, W: Lanes> Packer<'t, W> {
+    pub fn new(transform: &'t ColumnTransform, by_row: bool) -> Self {
+        Self { transform, padded: OnceLock::new(), by_row }
+    }
+
+    fn padded(&self) -> [&[W]; 3] {
+        let pad = |values: &Vec<f64>| {
             let mut padded: Vec<W> = values.iter().map(|&value| W::from_f64(value)).collect();
             padded.resize(values.len().next_multiple_of(W::LINE), W::zeroed());
             padded
         };
-        Self {
-            shift: padded(&transform.shift),
-            scale: padded(&transform.scale),
-            offset: padded(&transform.offset),
-            by_row,
-        }
+        let ColumnTransform { shift, scale, offset } = self.transform;
+        self.padded.get_or_init(|| [shift, scale, offset].map(pad)).each_ref().map(Vec::as_slice)
+    }
+
+    fn job<'a, T>(
+        &'a self,
+        block: PanelsMut<'a, W>,
+        rows: MatRef<'a, T>,
+        first: usize,
+    ) -> Pack<'a, T, W> {
+        Pack { transform: self.padded(), by_row: self.by_row, block, rows, first }
     }
 
     /// `tile` as it lies, if its rows or its columns are contiguous. Its first entry is at `corner`.
@@ -51,7 +62,7 @@ impl<W: Lanes> Packer<W> {
         let first = if self.by_row { corner.0 } else { corner.1 };
         Runs {
             cells: if by_rows { tile } else { tile.transpose() },
-            transform: [&self.shift, &self.scale, &self.offset].map(|part| &part[first..]),
+            transform: self.padded().map(|part| &part[first..]),
             by_run: self.by_row == by_rows,
         }
     }
@@ -68,10 +79,15 @@ impl<W: Lanes> Packer<W> {
     ) {
         let first = if self.by_row { corner.0 } else { corner.1 };
         match source {
-            Source::F32(rows) => arch.dispatch(Pack { packer: self, block, rows, first }),
-            Source::F64(rows) => arch.dispatch(Pack { packer: self, block, rows, first }),
+            Source::F32(rows) => arch.dispatch(self.job(block, rows, first)),
+            Source::F64(rows) => arch.dispatch(self.job(block, rows, first)),
+            Source::Decoded(rows)
+                if self.by_row && block.rows > 0 && rows.coded_row(0).is_some() =>
+            {
+                arch.dispatch(PackCodes { transform: self.transform, block, rows, first })
+            }
             Source::Decoded(encoded) => {
-                arch.dispatch(Pack { packer: self, block, rows: encoded.decode(buffer), first })
+                arch.dispatch(self.job(block, encoded.decode(buffer), first))
             }
             Source::Sparse(sparse) => {
                 let mut rows = faer::Mat::<f64>::zeros(block.columns, block.rows);
@@ -80,14 +96,42 @@ impl<W: Lanes> Packer<W> {
                         rows[(j, i)] = value;
                     }
                 }
-                arch.dispatch(Pack { packer: self, block, rows: rows.transpose(), first })
+                arch.dispatch(self.job(block, rows.transpose(), first))
             }
         }
     }
 }
 
+/// Packs rows of two-bit codes, each of which has a transform of its own. That is applied to its four values alone.
+struct PackCodes<'a, W: Lanes> {
+    transform: &'a ColumnTransform,
+    block: PanelsMut<'a, W>,
+    rows: Decoded<'a>,
+    /// The place in the transform of the first row.
+    first: usize,
+}
+
+impl<W: Lanes> WithSimd for PackCodes<'_, W> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(mut self, simd: S) {
+        let ColumnTransform { shift, scale, offset } = self.transform;
+        for (row, at) in (0..self.block.rows).zip(self.first..) {
+            let line = self.rows.coded_row(row).expect("all rows have codes, or none");
+            let mut values = [W::zeroed(); 4];
+            for (transformed, value) in values.iter_mut().zip(line.values) {
+                *transformed = W::from_f64((value - shift[at]) * scale[at] + offset[at]);
+            }
+            expand(simd, &mut self.block, row, line.bytes, values);
+        }
+    }
+}
+
 struct Pack<'a, T, W: Lanes> {
-    packer: &'a Packer<W>,
+    /// The shifts, scales and offsets.
+    transform: [&'a [W]; 3],
+    by_row: bool,
     block: PanelsMut<'a, W>,
     rows: MatRef<'a, T>,
     /// The place in the transform of the first column, or row.
@@ -202,11 +246,11 @@ impl<T: Scalar, W: Lanes> Pack<'_, T, W> {
         filled: usize,
         load: impl Fn(usize, W::Line) -> W::Line,
     ) {
-        let Packer { shift, scale, offset, by_row } = self.packer;
+        let [shift, scale, offset] = self.transform;
         let lines = self.block.lines[panel * self.block.stride..][rows.clone()]
             .iter_mut()
             .zip(rows.clone());
-        if *by_row {
+        if self.by_row {
             let keep = W::line(|lane| W::from_f64(f64::from(lane < filled)));
             let range = self.first + rows.start..self.first + rows.end;
             let transforms =

@@ -8,7 +8,7 @@ use crate::column_transform::ColumnTransform;
 use crate::precision::Precision;
 use crate::random::Random;
 use crate::simd::instruction_sets;
-use crate::source::{ElementType, Elements, Real, Source};
+use crate::source::{ElementType, Elements, Filled, Real, Source, TwoBits};
 
 pub(super) const SHAPES: [(usize, usize); 10] = [
     (1, 1),
@@ -219,4 +219,34 @@ fn r_factor_keeps_a_nearly_dependent_column_of_tall_data() {
     let identity = ColumnTransform::identity(2);
     let r = Shifted::new(f64::source(data.as_ref()), &identity, Precision::F64).r_factor(None);
     assert!((r[(1, 1)].abs() / 128.0 - delta).abs() <= 8.0 * f64::EPSILON);
+}
+
+#[test]
+fn two_bit_codes_are_packed_and_counted_as_they_are() {
+    let mut random = Random::new(0);
+    for (rows, columns) in SHAPES {
+        let bytes: Vec<u8> =
+            (0..rows.div_ceil(4) * columns).map(|_| (256.0 * random.uniform()) as u8).collect();
+        let codes =
+            TwoBits::column_major(bytes, (rows, columns), [2.0, f64::NAN, 1.0, 0.0]).unwrap();
+        let means: Vec<f64> = (0..columns).map(|j| 0.125 + (j % 7) as f64 / 4.0).collect();
+        let scale = (0..columns).map(|j| (1 + j % 3) as f64).collect();
+        let transform = ColumnTransform { shift: vec![1.0; columns], scale, offset: means.clone() };
+        let roots: Vec<f64> = (0..rows).map(|i| (i % 3) as f64).collect();
+        let filled = Filled::new(Source::decoded(&codes), &means[..]);
+        let whole = Source::decoded(&filled);
+        check_source(whole, &transform, Some(&roots), Precision::F64);
+        // A block that starts inside a byte has to be decoded.
+        for top in [0, 1, 4].into_iter().filter(|&top| top < rows) {
+            check_source(whole.rows(top..rows), &transform, None, Precision::F64);
+        }
+
+        let lines = whole.transposed();
+        for (j, &mean) in means.iter().enumerate() {
+            let line = lines.coded_row(j).unwrap();
+            assert_eq!(line.values, [2.0, mean, 1.0, 0.0]);
+            let count = |value: f64| (0..rows).filter(|&i| whole.get(i, j) == value).count();
+            assert_eq!(line.counts(rows), line.values.map(count));
+        }
+    }
 }

@@ -32,7 +32,7 @@ const RUN_BYTES: usize = if cfg!(test) { 256 } else { 1536 };
 /// into tiles of `width` columns.
 pub struct Walk<'a, W> {
     matrix: Shifted<'a>,
-    packer: Packer<W>,
+    packer: Packer<'a, W>,
     pub height: usize,
     width: usize,
 }

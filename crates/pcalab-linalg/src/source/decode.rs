@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use faer::{MatMut, MatRef};
 
-use super::Target;
+use super::{CodedLine, Target};
 use crate::precision::Precision;
 
 /// A dense matrix in a storage format of its own, such as [`TwoBits`](super::TwoBits).
@@ -40,6 +40,13 @@ pub trait Decode: Sync {
     /// looking for one.
     fn can_have_gaps(&self) -> bool {
         true
+    }
+
+    /// A row, or a column if it is stored by those, as two-bit codes. A format has such a form for
+    /// all of its lines or for none. The passes then need not decode it, so this affects only the speed.
+    fn coded_line(&self, line: usize) -> Option<CodedLine<'_>> {
+        let _ = line;
+        None
     }
 
     /// The bytes that hold a `window`, with a row for each run of them. They are fetched from memory

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use faer::{MatMut, MatRef};
 
-use super::{Decode, Elements, Real, Source, Window};
+use super::{CodedLine, Decode, Elements, FOUR, Real, Source, Window};
 use crate::precision::Precision;
 
 /// A decoded tile starts at a multiple of this, so that no vector lies across two cache lines.
@@ -102,6 +102,21 @@ impl<'a> Decoded<'a> {
             Format::Elements(matrix) => matrix.get(self.top + down, self.left + across),
             Format::Other(matrix) => matrix.get(self.top + down, self.left + across),
         }
+    }
+
+    /// The stored line at this place in the block, if it has codes and the block starts on a whole byte of them.
+    #[inline]
+    pub(super) fn coded_line(&self, line: usize) -> Option<CodedLine<'a>> {
+        let Format::Other(matrix) = self.format else { return None };
+        let (first, skipped) =
+            if matrix.is_row_major() { (self.top, self.left) } else { (self.left, self.top) };
+        let CodedLine { bytes, values } = matrix.coded_line(first + line)?;
+        skipped.is_multiple_of(FOUR).then(|| CodedLine { bytes: &bytes[skipped / FOUR..], values })
+    }
+
+    #[inline]
+    pub(crate) fn coded_row(&self, row: usize) -> Option<CodedLine<'a>> {
+        if self.has_contiguous_rows() { self.coded_line(row) } else { None }
     }
 
     /// The bytes that hold the block, with a row for each run of them, if the format says.

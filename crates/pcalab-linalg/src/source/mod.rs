@@ -1,10 +1,12 @@
 //! Matrices to read and to write, whatever their element type.
 
+mod coded_line;
 mod decode;
 mod decoded;
 mod element;
 mod element_type;
 mod elements;
+mod filled;
 mod scan;
 mod stored;
 #[cfg(test)]
@@ -15,13 +17,16 @@ use std::ops::Range;
 
 use faer::{MatMut, MatRef};
 
+pub use self::coded_line::CodedLine;
+pub(crate) use self::coded_line::FOUR;
 pub use self::decode::{Decode, Window};
 pub use self::decoded::Decoded;
 pub use self::element::Element;
 pub use self::element_type::ElementType;
 pub use self::elements::Elements;
+pub use self::filled::Filled;
 pub use self::stored::Stored;
-pub use self::two_bits::TwoBits;
+pub use self::two_bits::{Codes, TwoBits};
 use crate::precision::{Precision, Scalar};
 use crate::sparse::{Sparse, SparseRef};
 
@@ -83,6 +88,12 @@ impl<'a> Source<'a> {
             Self::Sparse(_) => true,
             Self::Decoded(matrix) => matrix.has_contiguous_rows(),
         }
+    }
+
+    /// A `row` as two-bit codes, if that is how it is stored.
+    #[inline]
+    pub fn coded_row(&self, row: usize) -> Option<CodedLine<'_>> {
+        if let Self::Decoded(matrix) = self { matrix.coded_row(row) } else { None }
     }
 
     /// One entry.

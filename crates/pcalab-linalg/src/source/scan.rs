@@ -65,7 +65,7 @@ impl<'a> Source<'a> {
     }
 
     /// Its entries in the one form that serves every element type, unless it is sparse.
-    fn dense(self) -> Option<Decoded<'a>> {
+    pub(super) fn dense(self) -> Option<Decoded<'a>> {
         match self {
             Self::F32(matrix) => Some(Decoded::of_elements(Elements::of_floats(matrix))),
             Self::F64(matrix) => Some(Decoded::of_elements(Elements::of_floats(matrix))),

@@ -64,6 +64,7 @@ fn correlations(model: &Model, loadings: &Mat<f64>) -> Option<Mat<f64>> {
     let has_ridge = model.whitening().is_some_and(|whitening| whitening.ridge > 0.0);
     if !preprocessing.center
         || !preprocessing.standardize
+        || preprocessing.genotypes
         || (has_ridge && model.rotated_loadings().is_some())
     {
         return None;

@@ -24,6 +24,13 @@ use crate::scree::{cumulative_figure, rule_table, scree_figure};
 
 /// The most components in a page's table.
 const LISTED: usize = 20;
+/// Scores that keep this share of their size do not count as shrunk.
+const SLIGHT_SHRINKAGE: f64 = 0.95;
+
+/// The [shrinkage](Model::shrinkage) of each component, if that of any is more than slight.
+pub fn notable_shrinkage(model: &Model) -> Option<Vec<f64>> {
+    model.shrinkage().filter(|factors| factors.iter().any(|&factor| factor < SLIGHT_SHRINKAGE))
+}
 
 /// The variances to so many `digits`, the shares, and the columns that weigh most in each component.
 pub fn component_table(model: &Model, names: &[String], digits: usize) -> TextTable {
@@ -32,6 +39,10 @@ pub fn component_table(model: &Model, names: &[String], digits: usize) -> TextTa
     let mut columns = vec![("", Left), ("variance", Right), ("std dev", Right)];
     if !ratios.is_empty() {
         columns.extend([("share", Right), ("cumulative", Right)]);
+    }
+    let shrinkage = notable_shrinkage(model);
+    if shrinkage.is_some() {
+        columns.push(("shrinkage", Right));
     }
     if model.components().is_some() {
         columns.push(("largest weights", Left));
@@ -48,6 +59,7 @@ pub fn component_table(model: &Model, names: &[String], digits: usize) -> TextTa
             cumulative += share;
             cells.extend([format!("{share:.short$}"), format!("{cumulative:.short$}")]);
         }
+        cells.extend(shrinkage.as_ref().map(|factors| format!("{:.2}", factors[j])));
         let count = if j < model.rank() { 3 } else { 0 };
         cells.extend(model.components().map(|axes| largest_weights(axes.row(j), names, count)));
         cells

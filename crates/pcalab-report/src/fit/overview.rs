@@ -100,7 +100,7 @@ impl<'a> Overview<'a> {
         for first in (0..count).step_by(height) {
             let block = rows.rows(first..count.min(first + height));
             let located = |error: pcalab::Error| error.after_rows(first);
-            let scores: Mat<f64> = self.model.transform_source(block).map_err(located)?;
+            let scores: Mat<f64> = self.model.transform_training_rows(block).map_err(located)?;
             let mut distances = Vec::new();
             if self.model.limits().is_some() {
                 distances = self.model.distances_source(block).map_err(located)?;

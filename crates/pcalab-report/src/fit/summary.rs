@@ -1,5 +1,7 @@
 //! A fit and its findings, as text, as JSON and as a page.
 
+use std::borrow::Cow;
+
 use pcalab::kernel::KernelMap;
 use pcalab::robust::{ControlLimits, Subspace};
 use pcalab::{Note, Scree, text};
@@ -45,7 +47,7 @@ struct FitJson<'a> {
     #[serde(flatten)]
     run: Value,
     input: Option<Intake>,
-    feature_names: Vec<String>,
+    feature_names: Cow<'a, [String]>,
     mean: &'a [f64],
     scale: Option<&'a [f64]>,
     components: Option<JsonRows<'a>>,
@@ -173,6 +175,9 @@ impl<'a> FitSummary<'a> {
         if !model.preprocessing().center {
             lines.push("The columns are not centred, so each variance is taken about zero.".into());
         }
+        if model.preprocessing().genotypes {
+            lines.push("Each variant is centred at 2p and divided by √(2p(1 − p)), and a missing call counts as its mean.".into());
+        }
         if let Some(subspace) = model.subspace() {
             lines.extend(about_split(subspace));
         }
@@ -223,6 +228,9 @@ impl<'a> FitSummary<'a> {
             "diagnoses": diagnoses,
             "notes": self.notes(),
         });
+        if let Some(shrinkage) = model.shrinkage() {
+            object["shrinkage"] = json!(shrinkage);
+        }
         if let Some(loadings) = model.rotated_loadings() {
             object["rotated_loadings"] = json!(JsonRows(loadings.as_ref()));
         }

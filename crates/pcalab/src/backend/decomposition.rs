@@ -3,9 +3,11 @@
 use pcalab_linalg::dense::orthonormalize;
 use pcalab_linalg::factor::Eigen;
 
-use super::request::Request;
+use super::request::{Request, SPARE_PAIRS};
+use crate::data::RowAxes;
 use crate::model::{Projection, Variances};
 use crate::robust::Parts;
+use crate::signs::{negate, points_backwards};
 use crate::{Data, Encoder, Mat, Note, NoteKind, Precision, Result, Scree, Tolerance};
 
 /// The leading eigenpairs of a matrix, which is AᵀA unless they come with a [`completion`](Self::completion).
@@ -94,15 +96,27 @@ impl Decomposition {
 
     /// The answer to `request` on `data`, from these pairs of its [tall](Data::tall) form.
     pub(crate) fn with_axes_of(mut self, data: Data<'_>, request: &Request) -> Result<Self> {
-        if let Some(count) = request.needed(&self.values, data)? {
+        let found = self.axes.ncols();
+        let count = request.needed(&self.values, data)?.map_or(found, |count| count.min(found));
+        if !data.is_better_transposed() {
             self.keep(count);
+            return Ok(self);
         }
-        if data.is_better_transposed() {
-            // v = Aᵀu/σ magnifies any error in u along the larger components. Orthonormalising in
-            // order removes just that, and completes the axes whose σ is zero.
-            self.axes = data.transposed().times(self.axes.as_ref())?;
-            orthonormalize(self.axes.as_mut(), 0);
+        let mut of_rows = self.axes.subcols(0, found.min(count + SPARE_PAIRS)).to_owned();
+        self.keep(count);
+        // v = Aᵀu/σ magnifies any error in u along the larger components. Orthonormalising in
+        // order removes just that, and completes the axes whose σ is zero.
+        self.axes = data.transposed().times(self.axes.as_ref())?;
+        orthonormalize(self.axes.as_mut(), 0);
+        for (axis, scores) in self.axes.col_iter().zip(of_rows.col_iter_mut()) {
+            if points_backwards(axis, data.entry_precision()) {
+                negate(scores);
+            }
         }
+        data.record_row_axes(RowAxes {
+            values: self.values[..of_rows.ncols()].into(),
+            axes: of_rows,
+        });
         Ok(self)
     }
 

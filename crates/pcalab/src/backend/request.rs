@@ -4,6 +4,9 @@ use crate::data::SharedData;
 use crate::options::count_for_share;
 use crate::{Components, Data, Family, Job, Pca, Rates, Result, Tolerance};
 
+/// The pairs past the k-th that the [shrinkage](crate::Model::shrinkage) of the k-th needs.
+pub(super) const SPARE_PAIRS: usize = 4;
+
 /// What a backend is asked for.
 #[derive(Clone, Copy, Debug)]
 pub struct Request {
@@ -64,6 +67,7 @@ impl Request {
         Job {
             density: Job::density_of(data.density()),
             holds_bytes: data.holds_bytes(),
+            holds_codes: data.holds_codes(),
             tolerance: self.tolerance,
             memory: self.memory,
             rates: self.rates,
@@ -93,5 +97,12 @@ impl Request {
     /// The pairs to compute when all of them come at little more than the price of a few.
     pub fn count_for_direct_method(&self, data: Data<'_>) -> usize {
         if self.share.is_some() { data.largest_rank() } else { self.count }
+    }
+
+    /// Those, and for wide data a few more, by which the shrinkage of the last components is judged.
+    pub(crate) fn count_with_spares(&self, data: Data<'_>) -> usize {
+        let count = self.count_for_direct_method(data);
+        let spares = if data.is_better_transposed() { SPARE_PAIRS } else { 0 };
+        (count + spares).min(data.largest_rank()).max(count)
     }
 }

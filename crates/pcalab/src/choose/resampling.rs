@@ -38,8 +38,12 @@ impl<'a> Resampling<'a> {
         options: &Pca,
         spectrum: &'a Spectrum,
     ) -> Self {
-        let preprocessing =
-            Preprocessing { standardize: false, indicators: 0, ..options.preprocessing };
+        let preprocessing = Preprocessing {
+            standardize: false,
+            indicators: 0,
+            genotypes: false,
+            ..options.preprocessing
+        };
         let options = Pca { preprocessing, ..*options };
         let group = if form == Form::Blocks { rows.nrows() / BLOCKS } else { 1 };
         Self { unit: 1.0, group, ..Self::of_given(Source::F64(rows.as_ref()), &options, spectrum) }

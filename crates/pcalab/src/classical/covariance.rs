@@ -49,7 +49,7 @@ impl Backend for Covariance {
     }
 
     fn decompose(&self, data: Data<'_>, request: &Request) -> Result<Decomposition> {
-        let all = &Request { count: request.count_for_direct_method(data), ..*request };
+        let all = &Request { count: request.count_with_spares(data), ..*request };
         let tall = data.tall();
         let found = Self::pairs(&tall.gram()?, tall, all)?;
         found.with_axes_of(data, request)

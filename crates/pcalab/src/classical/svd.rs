@@ -43,7 +43,7 @@ impl Backend for Svd {
     }
 
     fn decompose(&self, data: Data<'_>, request: &Request) -> Result<Decomposition> {
-        let count = request.count_for_direct_method(data);
+        let count = request.count_with_spares(data);
         let eigen = eigen_by_svd(data.tall().triangle(None)?.as_ref(), count)?;
         let found = Decomposition::from_eigen(eigen, data.precision(), Decomposition::stable);
         found.with_axes_of(data, request)

@@ -41,6 +41,8 @@ pub struct Job {
     pub density: f64,
     /// Whether the entries seem to be whole numbers that fit in a byte, and can be multiplied as such.
     pub holds_bytes: bool,
+    /// Whether the passes read two-bit codes, which take next to no time to fetch.
+    pub holds_codes: bool,
     /// The accuracy wanted.
     pub tolerance: Tolerance,
     /// The spectrum, as measured or assumed.
@@ -63,6 +65,7 @@ impl Job {
             precision,
             density: 1.0,
             holds_bytes: false,
+            holds_codes: false,
             tolerance: Tolerance::new(None, precision),
             decay: Decay::power(Decay::USUAL, components),
             memory: f64::INFINITY,

@@ -201,7 +201,8 @@ impl Steps<'_> {
         let arithmetic = rows * columns * operations * bytes / size_of::<f64>() as f64;
         let tile = TILE_NUMBERS.min(TILE_ROWS * (columns + PADDING));
         let streaming = rows * columns * job.rates.seconds_a_cell;
-        job.work(Work::Memory, readings * rows * self.padded(job.columns) * bytes, threads)
+        let stored_bytes = if job.holds_codes { 0.25 } else { bytes };
+        job.work(Work::Memory, readings * rows * self.padded(job.columns) * stored_bytes, threads)
             + job.work(Work::Arithmetic, arithmetic, threads)
             + job.scalar(constants.pass_setup + constants.pass_per_row * rows)
             + Cost { passes: 1.0, seconds: streaming, ..Cost::numbers(tile * threads as f64) }

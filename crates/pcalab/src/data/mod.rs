@@ -2,6 +2,7 @@
 
 mod exact;
 mod first_reading;
+mod genotypes;
 mod gram;
 mod merger;
 mod moments;
@@ -12,6 +13,7 @@ mod streamed;
 mod survey;
 
 pub(crate) use first_reading::FirstReading;
+pub(crate) use genotypes::measure_genotypes;
 pub use gram::Gram;
 pub(crate) use merger::Merger;
 use moments::Correction;
@@ -19,7 +21,7 @@ pub(crate) use moments::{ColumnStatistics, Moments};
 use pcalab_linalg::{ColumnSums, Shifted, r_factor_of};
 pub(crate) use products::{OperatorPass, check_transpose, estimate_columns, measure_columns};
 pub(crate) use rounded::RoundedGram;
-pub(crate) use shared::{SharedData, Supply};
+pub(crate) use shared::{RowAxes, SharedData, Supply};
 use streamed::StreamPass;
 use survey::WeightedRows;
 
@@ -276,6 +278,18 @@ impl<'a> Data<'a> {
         self.shared.count_readings(1);
     }
 
+    /// Keeps the pairs of AAᵀ that a method has found, if A's rows are the samples themselves.
+    pub(crate) fn record_row_axes(self, found: RowAxes) {
+        let is_of_samples = self.is_in_memory() && !self.transposed && !self.has_weights();
+        if let Ok(mut kept) = self.shared.row_axes.lock() {
+            *kept = (is_of_samples && found.values.is_sorted_by(|a, b| a >= b)).then_some(found);
+        }
+    }
+
+    pub(crate) fn take_row_axes(self) -> Option<RowAxes> {
+        self.shared.row_axes.lock().ok()?.take()
+    }
+
     pub(crate) fn iterations(self) -> Option<usize> {
         self.shared.iterations()
     }
@@ -311,6 +325,12 @@ impl<'a> Data<'a> {
             Supply::Stream { stream, .. } => Some(stream.seconds_a_cell()),
             _ => None,
         }
+    }
+
+    /// Whether the passes over its [tall](Self::tall) form read two-bit codes as they are.
+    pub(crate) fn holds_codes(self) -> bool {
+        let Ok(Samples { rows, .. }) = self.samples() else { return false };
+        rows.shape().0 < rows.shape().1 && rows.transposed().coded_row(0).is_some()
     }
 
     pub(crate) fn is_in_memory(self) -> bool {

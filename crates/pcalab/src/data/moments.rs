@@ -5,7 +5,6 @@ use pcalab_linalg::{ColumnSums, ColumnTransform, Shifted, power_of_two_near};
 use serde::{Deserialize, Serialize};
 
 use super::survey::{Survey, WeightedRows, out_of_range, survey};
-use crate::encode::indicator_scale;
 use crate::rows::Census;
 use crate::{Error, Precision, Preprocessing, Result};
 
@@ -156,8 +155,10 @@ impl Moments {
     /// An entry x is stored to within ε·|x|. This is the sum of the squares of that along `axis`, over
     /// rows whose weights add up to `mass`, in the units of A.
     pub fn rounding_along(&self, axis: ColRef<'_, f64>, precision: Precision, mass: f64) -> f64 {
-        let size = |j: usize| self.mean[j].hypot(self.deviation[j]) * self.transform.scale[j];
-        let squares: f64 = (0..axis.nrows()).map(|j| (axis[j] * size(j)).powi(2)).sum();
+        let along =
+            |sizes: &[f64], j: usize| (sizes[j] * self.transform.scale[j] * axis[j]).powi(2);
+        let squares: f64 =
+            (0..axis.nrows()).map(|j| along(&self.mean, j) + along(&self.deviation, j)).sum();
         precision.epsilon().powi(2) * squares * mass
     }
 
@@ -200,8 +201,8 @@ impl Moments {
         let scatter = |j: usize| (squares[j] - count * drift[j] * drift[j]).max(0.0);
         let deviation = each(&|j| {
             let deviation = (scatter(j) / divisor).sqrt() / rough.scale[j];
-            if deviation > 0.0 && preprocessing.is_indicator(j, columns) {
-                indicator_scale(mean[j], census.count, divisor)
+            if deviation > 0.0 && preprocessing.scales_by_mean(j, columns) {
+                preprocessing.scale_by_mean(mean[j], census.count, divisor)
             } else {
                 deviation
             }

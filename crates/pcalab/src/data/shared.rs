@@ -1,14 +1,14 @@
 //! What all the views of the data in one fit share.
 
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Mutex, OnceLock};
 
 use pcalab_linalg::ByteRange;
 
 use super::moments::Moments;
 use super::survey::WeightedRows;
 use crate::rows::Census;
-use crate::{Operator, Precision, Preprocessing, Result, Samples, Stored, Stream};
+use crate::{Mat, Operator, Precision, Preprocessing, Result, Samples, Stored, Stream};
 
 /// Where the entries of the data come from.
 pub(crate) enum Supply<'a> {
@@ -31,6 +31,13 @@ pub(super) struct ByteEvidence {
     pub is_refuted: AtomicBool,
 }
 
+/// The leading eigenpairs of AAᵀ. The axes are the rows' scores, scaled to a length of 1 and with the model's signs.
+#[derive(Clone, Debug)]
+pub(crate) struct RowAxes {
+    pub values: Vec<f64>,
+    pub axes: Mat<f64>,
+}
+
 /// The data of one fit, with the counts of the work that was done on it.
 pub(crate) struct SharedData<'a> {
     pub(super) supply: Supply<'a>,
@@ -39,6 +46,8 @@ pub(crate) struct SharedData<'a> {
     /// The precision of the entries as they were given.
     pub(super) precision: Precision,
     pub(super) bytes: ByteEvidence,
+    /// Those that the latest method found on its way to the axes of wide data.
+    pub(super) row_axes: Mutex<Option<RowAxes>>,
     passes: AtomicUsize,
     products: AtomicUsize,
     iterations: AtomicUsize,
@@ -60,6 +69,7 @@ impl<'a> SharedData<'a> {
             preprocessing,
             precision,
             bytes: ByteEvidence::default(),
+            row_axes: Mutex::default(),
             passes: passes.into(),
             products: 0.into(),
             iterations: 0.into(),
@@ -73,6 +83,18 @@ impl<'a> SharedData<'a> {
         let roots = census.roots(samples);
         let supply = Supply::Memory { samples, roots, moments: OnceLock::new() };
         Ok(Self::new(supply, census, preprocessing, samples.rows.precision(), 0))
+    }
+
+    /// Rows in memory whose columns have been measured already, in one pass.
+    pub fn of_measured(
+        samples: Samples<'a>,
+        moments: Moments,
+        preprocessing: Preprocessing,
+    ) -> Result<Self> {
+        let census = Census::of(samples)?;
+        let supply =
+            Supply::Memory { samples, roots: census.roots(samples), moments: moments.into() };
+        Ok(Self::new(supply, census, preprocessing, samples.rows.precision(), 1))
     }
 
     /// Some of the data's rows, at least one of them with a weight. No variance is too small in these,

@@ -3,7 +3,7 @@
 use pcalab_linalg::faer::Col;
 use rayon::prelude::*;
 
-use super::scaling::{Preprocessing, indicator_scale};
+use super::scaling::Preprocessing;
 use crate::rows::{check_no_infinity, check_width};
 use crate::{Error, Result, Samples, Source, Stored, Stream};
 
@@ -102,8 +102,8 @@ impl Observed {
             let present: Vec<f64> = differences.filter(|cell| !cell.is_nan()).collect();
             let divisor = present.len().saturating_sub(preprocessing.ddof).max(1) as f64;
             let deviation = Col::from_fn(present.len(), |i| present[i]).norm_l2() / divisor.sqrt();
-            if deviation > 0.0 && preprocessing.is_indicator(j, columns) {
-                indicator_scale(self.mean[j], present.len(), divisor)
+            if deviation > 0.0 && preprocessing.scales_by_mean(j, columns) {
+                preprocessing.scale_by_mean(self.mean[j], present.len(), divisor)
             } else {
                 deviation
             }

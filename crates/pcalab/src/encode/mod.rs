@@ -1,18 +1,20 @@
 //! What happens to a row before the mathematics.
 
+mod alleles;
 mod categories;
 mod gaps;
 mod missing;
 mod scaling;
 mod steps;
 
+pub use alleles::Alleles;
 pub use categories::Categorical;
 pub use gaps::Gaps;
 pub(crate) use missing::Observed;
 pub use missing::filled_with;
 use pcalab_linalg::{ColumnTransform, Shifted, dense};
 pub use scaling::Preprocessing;
-pub(crate) use scaling::{Scaling, indicator_scale};
+pub(crate) use scaling::{Scaling, genotype_scale};
 pub use steps::RowSteps;
 pub(crate) use steps::{Preparer, Variability, blocks};
 
@@ -37,6 +39,7 @@ use crate::{Error, Precision, Result, Source, Stored};
 pub struct Encoder {
     pub(crate) names: Option<Vec<String>>,
     pub(crate) categories: Vec<Categorical>,
+    pub(crate) alleles: Option<Alleles>,
     pub(crate) preparer: Option<Preparer>,
     pub(crate) gaps: Gaps,
     /// What fills missing values, if it is not [`Gaps::fill`].
@@ -59,6 +62,7 @@ impl Encoder {
         Self {
             names: None,
             categories: Vec::new(),
+            alleles: None,
             preparer: None,
             gaps: Gaps::default(),
             latent: None,
@@ -90,6 +94,12 @@ impl Encoder {
             Some("deviation")
         } else if self.names.as_ref().is_some_and(|names| names.len() != columns) {
             Some("feature_names")
+        } else if self
+            .alleles
+            .as_ref()
+            .is_some_and(|alleles| alleles.pairs().count() != self.n_inputs())
+        {
+            Some("alleles")
         } else if self.latent.as_ref().is_some_and(|latent| !latent.fits(columns)) {
             Some("ppca")
         } else if self.preparer.as_ref().is_some_and(|preparer| !preparer.fits(columns)) {
@@ -170,6 +180,20 @@ impl Encoder {
         Ok(Self { categories, ..self })
     }
 
+    /// The alleles of each column, if it knows them.
+    pub fn alleles(&self) -> Option<&Alleles> {
+        self.alleles.as_ref()
+    }
+
+    /// Records the alleles of its genotypes, so that new ones can be counted alike.
+    pub fn with_alleles(self, alleles: Alleles) -> Result<Self> {
+        let count = alleles.pairs().count();
+        if count != self.n_inputs() {
+            return Err(Error::invalid("the number of pairs of alleles", count, self.n_inputs()));
+        }
+        Ok(Self { alleles: Some(alleles), ..self })
+    }
+
     /// How missing values were treated.
     pub fn gaps(&self) -> &Gaps {
         &self.gaps
@@ -191,7 +215,12 @@ impl Encoder {
 
     /// Whether it takes NaN for a missing value, and fills it.
     pub fn fills_gaps(&self) -> bool {
-        self.latent.is_some() || self.gaps.fill.is_some()
+        self.latent.is_some() || self.filling_values().is_some()
+    }
+
+    /// The value that fills each column's gaps, if one does.
+    fn filling_values(&self) -> Option<&[f64]> {
+        if self.preprocessing().genotypes { Some(self.mean()) } else { self.gaps.fill.as_deref() }
     }
 
     /// Whether it fills missing values by probabilistic PCA.
@@ -277,7 +306,7 @@ impl Encoder {
         if let Some(latent) = &self.latent {
             return Ok(Some(latent.impute(rows)));
         }
-        Ok(self.gaps.fill.as_ref().map(|means| filled_with(means, rows)))
+        Ok(self.filling_values().map(|means| filled_with(means, rows)))
     }
 
     /// A dense `f64` copy of m `rows`, taken through any steps, filled, centred and scaled.

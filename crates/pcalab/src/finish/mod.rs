@@ -22,6 +22,8 @@ impl Solution {
     /// Runs `backend`, and works out from the data whatever it left open.
     pub fn find(backend: &dyn Backend, data: Data<'_>, request: &Request) -> Result<Self> {
         let about = backend.describe();
+        // What another method found on the way is not of this solution.
+        data.take_row_axes();
         let mut pairs = solve(backend, data, request)?;
         let completion = match pairs.completion.take() {
             Some(completion) => *completion,
@@ -64,7 +66,7 @@ impl Solution {
         };
         let basis = Basis { axes: pairs.axes, projection: completion.projection };
         let model = Model::new(completion.encoder, basis, completion.variances, run)?;
-        Ok(model.with_scree(completion.scree))
+        Ok(model.with_scree(completion.scree).with_row_axes(data.take_row_axes()))
     }
 }
 

@@ -1,7 +1,10 @@
 //! Filling the missing values of an input, so that the model can fill those of new rows in the same way.
 
+use std::cell::Cell;
+
 use super::input::Input;
 use crate::backends::Ppca;
+use crate::data::{Moments, SharedData, measure_genotypes};
 use crate::encode::{Filler, Observed};
 use crate::finish::{Solution, inner_model};
 use crate::model::Projection;
@@ -24,6 +27,8 @@ pub(super) struct Filling<'a> {
     /// Which cells are there, if any are missing.
     pub observed: Option<Observed>,
     filler: Option<Filler>,
+    /// Those of the filled rows, if they were found on the way.
+    moments: Cell<Option<Moments>>,
     notes: Vec<Note>,
     shortfall: Option<Note>,
     /// The options that are left to the backend.
@@ -31,8 +36,16 @@ pub(super) struct Filling<'a> {
 }
 
 enum Filled<'a> {
-    Copy { rows: Stored, weights: Option<&'a [f64]> },
+    Copy {
+        rows: Stored,
+        weights: Option<&'a [f64]>,
+    },
     Stream(FilledStream<'a>),
+    /// Genotypes are never copied.
+    View {
+        rows: pcalab_linalg::Filled<'a>,
+        weights: Option<&'a [f64]>,
+    },
 }
 
 impl<'a> Filling<'a> {
@@ -42,10 +55,15 @@ impl<'a> Filling<'a> {
             filled: None,
             observed: None,
             filler: None,
+            moments: Cell::default(),
             notes: Vec::new(),
             shortfall: None,
             options: Pca { impute: None, ..*options },
         };
+        if options.preprocessing.genotypes {
+            filling.fill_genotypes(backend)?;
+            return Ok(filling);
+        }
         let abilities = backend.abilities();
         let always_fits_ppca = abilities.fits_ppca && abilities.missing_values;
         let how = match options.impute {
@@ -70,6 +88,26 @@ impl<'a> Filling<'a> {
             }
         }
         Ok(filling)
+    }
+
+    /// A missing call counts as its variant's mean, for the rules for k too.
+    fn fill_genotypes(&mut self, backend: &dyn Backend) -> Result<()> {
+        let samples = match self.given {
+            Input::Memory(samples) if samples.rows.density().is_none() => samples,
+            _ => {
+                return Err(Error::unsuited(
+                    backend.describe().name,
+                    "genotypes must be dense rows in memory",
+                    [],
+                ));
+            }
+        };
+        let roots = Census::of(samples)?.roots(samples);
+        let moments = measure_genotypes(samples.rows, roots.as_deref())?;
+        let rows = pcalab_linalg::Filled::new(samples.rows, moments.mean.clone());
+        self.filled = Some(Filled::View { rows, weights: samples.weights });
+        self.moments = Some(moments).into();
+        Ok(())
     }
 
     fn fill_in_memory(
@@ -140,13 +178,26 @@ impl<'a> Filling<'a> {
     }
 
     /// The input for the backend.
-    pub fn input(&self) -> Input<'_> {
+    fn input(&self) -> Input<'_> {
         match &self.filled {
             None => self.given,
             Some(Filled::Copy { rows, weights }) => {
                 Input::Memory(Samples { rows: rows.source(), weights: *weights })
             }
             Some(Filled::Stream(stream)) => Input::Stream(stream),
+            Some(Filled::View { rows, weights }) => {
+                Input::Memory(Samples { rows: Source::decoded(rows), weights: *weights })
+            }
+        }
+    }
+
+    /// That input, in a form that the `backend` can make passes over.
+    pub fn share(&self, backend: &dyn Backend) -> Result<SharedData<'_>> {
+        match (self.input(), self.moments.take()) {
+            (Input::Memory(samples), Some(moments)) => {
+                SharedData::of_measured(samples, moments, self.options.preprocessing)
+            }
+            (input, _) => input.share(&self.options, backend),
         }
     }
 

@@ -39,7 +39,7 @@ impl Pca {
         // Fill any missing values, and bring the input to a form that passes can be made over.
         let filling = Filling::of(input, self, backend)?;
         let choice = draw::choose_despite_missing_values(input, &filling, self, backend)?;
-        let shared = filling.input().share(&filling.options, backend)?;
+        let shared = filling.share(backend)?;
         let (data, request) = Request::pose(&filling.options, &shared, backend.describe().family)?;
         admit(backend, &request.job(data))?;
 
@@ -132,7 +132,7 @@ impl Pca {
         {
             Some(choice) => choice,
             None => {
-                let shared = filling.input().share(&filling.options, backend)?;
+                let shared = filling.share(backend)?;
                 let (data, request) =
                     Request::pose(&filling.options, &shared, backend.describe().family)?;
                 admit(backend, &request.job(data))?;
@@ -158,7 +158,7 @@ impl Pca {
         if filling.is_left_to_backend() {
             return Ok(options.fit_input(&Auto, input)?.encoder().clone());
         }
-        let shared = filling.input().share(&filling.options, &Auto)?;
+        let shared = filling.share(&Auto)?;
         let (data, _) = Request::pose(&filling.options, &shared, Auto.describe().family)?;
         let mut encoder = Encoder::new(data.scaling()?);
         filling.teach(&mut encoder);

@@ -46,7 +46,45 @@ impl Model {
         })
     }
 
+    /// The scores that its own training `rows`, in their order, had in the fit. They are those of
+    /// [`transform`](Self::transform), except that a missing genotype counts as its variant's mean.
+    pub fn transform_training_rows<T: Real>(&self, rows: Source<'_>) -> Result<Mat<T>> {
+        if !self.projects_genotypes(rows) {
+            return self.transform_source(rows);
+        }
+        let plain = match self.fitted_scores().filter(|scores| scores.nrows() == rows.shape().0) {
+            Some(scores) => scores,
+            None => self.filled_scores(rows)?,
+        };
+        written_by(rows, self.n_outputs(), |scores| self.store_plain(plain, rows, scores))
+    }
+
+    /// Whitens and rotates the `plain` scores of `rows` into `scores`, but for the rows that are empty.
+    fn store_plain<T: Real>(
+        &self,
+        plain: Mat<f64>,
+        rows: Source<'_>,
+        mut scores: MatMut<'_, T>,
+    ) -> Result<()> {
+        let whitened =
+            written_by(rows, self.n_components(), |out| self.store_whitened(plain, rows, out))?;
+        match self.rotation() {
+            Some(rotation) => multiply(
+                Source::F64(whitened.as_ref()),
+                |i, j| rotation[(i, j)],
+                &[],
+                scores.as_mut(),
+            )?,
+            None => store(rows, scores.as_mut(), |i, j| whitened[(i, j)])?,
+        }
+        blank(scores, &empty_rows(rows));
+        Ok(())
+    }
+
     fn fill_and_score<T: Real>(&self, rows: Source<'_>, mut scores: MatMut<'_, T>) -> Result<()> {
+        if self.projects_genotypes(rows) {
+            return self.store_plain(self.least_squares_scores(rows)?, rows, scores);
+        }
         let Some(filled) = self.encoder.fill(rows)? else {
             return self.score(rows, scores);
         };
@@ -218,7 +256,8 @@ impl Model {
         }
         let filled = self.encoder.fill(rows)?;
         let whole = filled.as_ref().map_or(rows, Stored::source);
-        let mut scores: Mat<f64> = self.transform_source(whole)?;
+        let scored = if self.projects_genotypes(rows) { rows } else { whole };
+        let mut scores: Mat<f64> = self.transform_source(scored)?;
         blank(scores.as_mut(), &empty_rows(rows));
         written_by(rows, self.n_features(), |out| {
             self.rebuild(Source::F64(scores.as_ref()), Some(whole), out)

@@ -6,9 +6,11 @@ mod degenerate;
 mod density;
 mod distances;
 mod gaps;
+mod genotypes;
 mod limits;
 mod record;
 mod run;
+mod shrinkage;
 mod steps;
 mod variances;
 mod varimax;
@@ -17,12 +19,16 @@ mod whitening;
 pub(crate) use basis::{Basis, Projection};
 pub(crate) use limits::{Tails, held_out};
 pub use run::Run;
+use shrinkage::Shrinkage;
 pub(crate) use variances::{Eigenvalues, Variances};
 use whitening::Whitener;
 
+use crate::data::RowAxes;
 use crate::kernel::KernelMap;
 use crate::robust::{ControlLimits, Subspace};
-use crate::{Categorical, Encoder, Error, Family, Gaps, Mat, MatRef, Preprocessing, Result, Scree};
+use crate::{
+    Alleles, Categorical, Encoder, Error, Family, Gaps, Mat, MatRef, Preprocessing, Result, Scree,
+};
 
 /// k principal components of data with d columns. Its numbers are `f64` whatever the data's were.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,6 +42,9 @@ pub struct Model {
     /// The limits on outliers, if it was given any.
     limits: Option<ControlLimits>,
     scree: Option<Scree>,
+    shrinkage: Shrinkage,
+    /// What the scores are divided by, if the model is [unshrunk](Self::unshrunk).
+    undone_shrinkage: Option<Vec<f64>>,
 }
 
 /// The name, as the file has it, of a part of a model that does not fit the rest.
@@ -74,11 +83,25 @@ impl Model {
         if ![0, count].contains(&residuals.len()) || residuals.iter().any(|&size| size < 0.0) {
             return Err(Inconsistent("residuals"));
         }
-        Ok(Self { encoder, basis, variances, run, whitener: None, limits: None, scree: None })
+        Ok(Self {
+            encoder,
+            basis,
+            variances,
+            run,
+            whitener: None,
+            limits: None,
+            scree: None,
+            shrinkage: Shrinkage::Unknown,
+            undone_shrinkage: None,
+        })
     }
 
     pub(crate) fn with_scree(self, scree: Option<Scree>) -> Self {
         Self { scree, ..self }
+    }
+
+    pub(crate) fn with_row_axes(self, axes: Option<RowAxes>) -> Self {
+        Self { shrinkage: axes.map_or(Shrinkage::Unknown, Shrinkage::OfRows), ..self }
     }
 
     /// The kind of PCA.
@@ -164,6 +187,11 @@ impl Model {
     /// Records the columns of categories, so that new rows can be coded alike.
     pub fn with_categories(self, categories: Vec<Categorical>) -> Result<Self> {
         Ok(Self { encoder: self.encoder.with_categories(categories)?, ..self })
+    }
+
+    /// Records the alleles of its genotypes, so that new ones can be counted alike.
+    pub fn with_alleles(self, alleles: Alleles) -> Result<Self> {
+        Ok(Self { encoder: self.encoder.with_alleles(alleles)?, ..self })
     }
 
     /// How missing values were treated.

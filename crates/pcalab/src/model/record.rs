@@ -8,6 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::basis::{Basis, Projection};
 use super::run::Run;
+use super::shrinkage::Shrinkage;
 use super::variances::Variances;
 use super::whitening::Whitener;
 use super::{Inconsistent, Model};
@@ -17,7 +18,7 @@ use crate::kernel::KernelMap;
 use crate::ppca::LatentModel;
 use crate::robust::{ControlLimits, Subspace};
 use crate::{
-    Categorical, Encoder, Error, Format, Gaps, Mat, Preprocessing, Result, Whitening,
+    Alleles, Categorical, Encoder, Error, Format, Gaps, Mat, Preprocessing, Result, Whitening,
     write_atomically,
 };
 
@@ -44,6 +45,8 @@ struct ModelRecord {
     categories: Vec<Categorical>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     steps: Option<Preparer>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    alleles: Option<Alleles>,
     preprocessing: Preprocessing,
     whitening: Option<Whitening>,
     varimax: Option<MatrixRecord>,
@@ -62,6 +65,11 @@ struct ModelRecord {
     /// Each is null if it is not known.
     total_variance: Option<f64>,
     noise_variance: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    shrinkage: Option<Vec<f64>>,
+    /// Whether the scores are divided by that.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    unshrunk: bool,
     run: Run,
 }
 
@@ -118,7 +126,8 @@ impl BasisRecord {
 
 impl ModelRecord {
     fn of(model: &Model) -> Self {
-        let Encoder { names, categories, preparer, gaps, latent, scaling } = model.encoder.clone();
+        let Encoder { names, categories, alleles, preparer, gaps, latent, scaling } =
+            model.encoder.clone();
         let variances = model.variances.clone();
         let if_known = |variance: f64| (!variance.is_nan()).then_some(variance);
         Self {
@@ -128,6 +137,7 @@ impl ModelRecord {
             gaps,
             categories,
             steps: preparer,
+            alleles,
             preprocessing: scaling.preprocessing,
             whitening: model.whitening(),
             varimax: model.varimax().map(|rotation| MatrixRecord(rotation.to_owned())),
@@ -144,6 +154,8 @@ impl ModelRecord {
             explained_variance_ratio: variances.ratios,
             total_variance: if_known(variances.total),
             noise_variance: if_known(variances.noise),
+            shrinkage: model.shrinkage(),
+            unshrunk: model.undone_shrinkage.is_some(),
             run: model.run.clone(),
         }
     }
@@ -155,6 +167,7 @@ impl ModelRecord {
         let encoder = Encoder {
             names: self.feature_names,
             categories: self.categories,
+            alleles: self.alleles,
             preparer: self.steps,
             gaps: self.gaps,
             latent: self.ppca,
@@ -176,7 +189,22 @@ impl ModelRecord {
         let model = Model::new(encoder, basis, variances, self.run)?;
         let varimax = self.varimax.map(|rotation| rotation.0);
         let whitener = Whitener::restore(self.whitening, varimax, &model)?;
-        Ok(Model { whitener, limits: self.limits, ..model })
+        let is_factor = |factor: &f64| *factor > 0.0 && *factor <= 1.0;
+        let shrinkage = match self.shrinkage {
+            None => Shrinkage::Unknown,
+            Some(factors)
+                if factors.len() == model.n_components() && factors.iter().all(is_factor) =>
+            {
+                Shrinkage::Stored(factors)
+            }
+            Some(_) => return Err(Inconsistent("shrinkage")),
+        };
+        let model = Model { whitener, limits: self.limits, shrinkage, ..model };
+        if self.unshrunk {
+            model.unshrunk().map_err(|_| Inconsistent("unshrunk"))
+        } else {
+            Ok(model)
+        }
     }
 }
 
@@ -203,7 +231,10 @@ impl Model {
 
     /// Writes the content of its file to `out`.
     pub fn write(&self, out: &mut dyn std::io::Write) -> std::io::Result<()> {
-        let version = if self.encoder.preparer.is_some() { VERSION } else { PLAIN_VERSION };
+        let is_plain = self.encoder.preparer.is_none()
+            && !self.preprocessing().genotypes
+            && self.undone_shrinkage.is_none();
+        let version = if is_plain { PLAIN_VERSION } else { VERSION };
         let file = Envelope { format: FORMAT.into(), version, model: self };
         serde_json::to_writer(&mut *out, &file)?;
         writeln!(out)

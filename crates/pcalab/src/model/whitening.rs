@@ -112,6 +112,11 @@ impl Model {
 
     /// What a score is divided by, or 0 if it is set to zero.
     pub(super) fn score_unit(&self, component: usize) -> f64 {
+        let shrinkage = self.undone_shrinkage.as_ref().map_or(1.0, |factors| factors[component]);
+        shrinkage * self.whitening_unit(component)
+    }
+
+    fn whitening_unit(&self, component: usize) -> f64 {
         let Some(Whitening { ridge, cutoff, .. }) = self.whitening() else { return 1.0 };
         let largest = self.explained_variance()[0].sqrt();
         let deviation = self.explained_variance()[component].sqrt();

@@ -113,6 +113,17 @@ impl Pca {
         }
     }
 
+    /// Takes each entry for a count of an allele, from 0 to 2, and NaN for a missing call.
+    ///
+    /// A variant whose allele has the frequency p is centred at 2p and divided by √(2p(1 − p)), and a
+    /// missing call counts as that mean. The model projects new rows by least squares on the calls that
+    /// they have. The rows must be dense and in memory, as [`TwoBits`](crate::TwoBits) are.
+    pub fn genotypes(self) -> Self {
+        let preprocessing =
+            Preprocessing { standardize: true, genotypes: true, ..self.preprocessing };
+        Self { preprocessing, ..self }
+    }
+
     /// Divides variances by n − `ddof`.
     pub fn ddof(self, ddof: usize) -> Self {
         Self { preprocessing: Preprocessing { ddof, ..self.preprocessing }, ..self }
@@ -204,6 +215,9 @@ impl Pca {
             let allowed = "at most d, in standardised data";
             return Err(Error::invalid("the number of indicators", indicators, allowed));
         }
+        if self.preprocessing.genotypes {
+            self.check_suits_genotypes(family)?;
+        }
         if let Components::Share(share) = self.components {
             check_share(share)?;
         }
@@ -217,7 +231,24 @@ impl Pca {
         Ok(())
     }
 
+    fn check_suits_genotypes(&self, family: Family) -> Result<()> {
+        let Preprocessing { center, standardize, indicators, .. } = self.preprocessing;
+        if family != Family::Classical {
+            let found = format!("a {family} one");
+            return Err(Error::invalid("the backend", found, "classical for genotypes"));
+        }
+        if !center || !standardize || indicators > 0 {
+            let allowed = "centred and scaled by their alleles' frequencies";
+            return Err(Error::invalid("the columns", "treated otherwise", allowed));
+        }
+        Ok(())
+    }
+
     pub(crate) fn check_steps(&self) -> Result<()> {
+        if self.preprocessing.genotypes && !self.steps.is_empty() {
+            let allowed = "other numbers for row totals, logarithms or a choice of columns";
+            return Err(Error::invalid("the data", "genotypes", allowed));
+        }
         if self.preprocessing.indicators > 0 && !self.steps.is_empty() {
             let allowed = "only numbers for row totals, logarithms or a choice of columns";
             return Err(Error::invalid("the data", "partly categories", allowed));

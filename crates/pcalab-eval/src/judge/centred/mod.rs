@@ -83,8 +83,8 @@ impl Columns {
 }
 
 impl<'a> Centred<'a> {
-    /// The `encoder` of the `given` samples fills their missing values, and says how much an indicator of
-    /// a category counts. The means and the other scales are found here afresh.
+    /// The `encoder` of the `given` samples fills their missing values, and says how much a genotype or an
+    /// indicator of a category counts. The means and the other scales are found here afresh.
     pub fn new(given: Samples<'a>, encoder: &Encoder) -> Result<Self> {
         let preprocessing = encoder.preprocessing();
         let filled = encoder.fill(given.rows)?.map(Arc::new);
@@ -100,7 +100,7 @@ impl<'a> Centred<'a> {
         for (j, spread) in measured.into_iter().enumerate() {
             let scale = if spread.length == 0.0 {
                 0.0
-            } else if j + preprocessing.indicators >= width {
+            } else if preprocessing.scales_by_mean(j, width) {
                 (encoder.deviations()[j] * root_of_divisor).recip()
             } else if preprocessing.standardize {
                 spread.length.recip()

@@ -89,7 +89,7 @@ fn pairs_of_tall_form(
     let gram = if tall.holds_bytes() { tall.exact_gram()? } else { Some(tall.gram()?) };
     let Some(gram) = gram else { return Ok(Err(Rejection::not_bytes())) };
     let pairs = |count| Covariance::pairs(&gram, tall, &Request { count, ..*request });
-    let mut found = pairs(request.count_for_direct_method(data))?;
+    let mut found = pairs(request.count_with_spares(data))?;
     let count = request.needed(&found.values, data)?.unwrap_or(found.axes.ncols());
     let trusted = found.trusted(tolerance);
     let nonzero = count.min(noise::possible_rank(data)?);

@@ -112,10 +112,13 @@ pub fn decompose_within(
         keep_first(&mut eigen, job.components);
         let certificate = Certificate::new(&gram, &eigen, count, tall)?;
         let Some(first) = certificate.first_in_doubt(tolerance) else {
-            keep_first(&mut eigen, count);
-            let residuals = Some(certificate.residuals[..count].to_vec());
+            let residuals = Some(certificate.residuals);
             let found = Decomposition::squared(eigen.values, eigen.vectors, Precision::F64);
-            return Ok(Ok(Decomposition { residuals, ..found }.with_axes_of(data, request)?));
+            let request = &request.with_count(count);
+            let mut found = Decomposition { residuals, ..found }.with_axes_of(data, request)?;
+            // The spare values are not certified.
+            found.values.truncate(count);
+            return Ok(Ok(found));
         };
 
         let doubted = eigen.vectors.get(.., first - first % VECTORS_A_LINE..);

@@ -42,9 +42,16 @@ pub(super) struct Downdate {
 }
 
 /// An eigenvalue, with a row's squared score on it.
-struct Pole {
-    value: f64,
-    mass: f64,
+#[derive(Clone, Copy)]
+pub(crate) struct Pole {
+    pub value: f64,
+    pub mass: f64,
+}
+
+impl Pole {
+    pub fn new(value: f64, mass: f64) -> Self {
+        Self { value, mass: mass.max(LEAST_MASS) }
+    }
 }
 
 impl Downdate {
@@ -74,7 +81,7 @@ impl Downdate {
             Pole { value: moment / total, mass: total }
         };
         let poles: Vec<Pole> = self.bins.iter().map(pole).collect();
-        let roots = self.roots(&poles);
+        let roots = held_out_poles(&poles, self.recentring);
         let along = |poles: &[Pole]| -> f64 {
             poles[..self.kept_bins].iter().map(|pole| pole.mass / pole.value.max(0.0)).sum()
         };
@@ -86,52 +93,52 @@ impl Downdate {
             residual: outside(&roots) / outside(&poles),
         }
     }
+}
 
-    /// The eigenvalue that each of `poles` falls to, with the row's squared score on it.
-    ///
-    /// Each μ is found as an offset from the nearer end of its interval, so that ℓ − μ loses no digits.
-    /// All the offsets are bisected together, in their logarithms, so that the divisions run in vectors.
-    fn roots(&self, poles: &[Pole]) -> Vec<Pole> {
-        let count = poles.len();
-        let total_mass: f64 = poles.iter().map(|pole| pole.mass).sum();
-        let reach = |j: usize| match poles.get(j + 1) {
-            Some(next) => (poles[j].value - next.value) / 2.0,
-            None => self.recentring * total_mass,
-        };
-        let mut origins: Vec<f64> = poles.iter().map(|pole| pole.value).collect();
-        let mut directions = vec![-1.0; count];
-        let mut least = vec![LEAST_OFFSET; count];
-        let mut most: Vec<f64> = (0..count).map(reach).collect();
-        let mut offsets: Vec<f64> = most.iter().map(|reach| -reach).collect();
-        let mut sums = vec![0.0; count];
+/// The eigenvalue that each of `poles` falls to, with the row's squared score on it. `recentring` is c.
+///
+/// Each μ is found as an offset from the nearer end of its interval, so that ℓ − μ loses no digits.
+/// All the offsets are bisected together, in their logarithms, so that the divisions run in vectors.
+pub(crate) fn held_out_poles(poles: &[Pole], recentring: f64) -> Vec<Pole> {
+    let count = poles.len();
+    let total_mass: f64 = poles.iter().map(|pole| pole.mass).sum();
+    let reach = |j: usize| match poles.get(j + 1) {
+        Some(next) => (poles[j].value - next.value) / 2.0,
+        None => recentring * total_mass,
+    };
+    let mut origins: Vec<f64> = poles.iter().map(|pole| pole.value).collect();
+    let mut directions = vec![-1.0; count];
+    let mut least = vec![LEAST_OFFSET; count];
+    let mut most: Vec<f64> = (0..count).map(reach).collect();
+    let mut offsets: Vec<f64> = most.iter().map(|reach| -reach).collect();
+    let mut sums = vec![0.0; count];
 
-        // A root that lies under the middle of its interval is sought upwards from the next pole.
-        secular_sums(poles, &origins, &offsets, &mut sums);
-        for j in (0..count - 1).filter(|&j| self.recentring * sums[j] > 1.0) {
-            origins[j] = poles[j + 1].value;
-            directions[j] = 1.0;
-        }
-        for step in 0..=BISECTIONS {
-            for j in 0..count {
-                offsets[j] = directions[j] * (least[j] * most[j]).sqrt();
-            }
-            if step == BISECTIONS {
-                break;
-            }
-            secular_sums(poles, &origins, &offsets, &mut sums);
-            for j in 0..count {
-                let is_above_root = self.recentring * sums[j] > 1.0;
-                let is_short = is_above_root == (directions[j] < 0.0);
-                least[j] = if is_short { offsets[j].abs() } else { least[j] };
-                most[j] = if is_short { most[j] } else { offsets[j].abs() };
-            }
-        }
-        let root = |(&origin, &offset): (&f64, &f64)| {
-            let term = |pole: &Pole| pole.mass / (pole.value - origin - offset).powi(2);
-            Pole { value: origin + offset, mass: poles.iter().map(term).sum::<f64>().recip() }
-        };
-        origins.iter().zip(&offsets).map(root).collect()
+    // A root that lies under the middle of its interval is sought upwards from the next pole.
+    secular_sums(poles, &origins, &offsets, &mut sums);
+    for j in (0..count - 1).filter(|&j| recentring * sums[j] > 1.0) {
+        origins[j] = poles[j + 1].value;
+        directions[j] = 1.0;
     }
+    for step in 0..=BISECTIONS {
+        for j in 0..count {
+            offsets[j] = directions[j] * (least[j] * most[j]).sqrt();
+        }
+        if step == BISECTIONS {
+            break;
+        }
+        secular_sums(poles, &origins, &offsets, &mut sums);
+        for j in 0..count {
+            let is_above_root = recentring * sums[j] > 1.0;
+            let is_short = is_above_root == (directions[j] < 0.0);
+            least[j] = if is_short { offsets[j].abs() } else { least[j] };
+            most[j] = if is_short { most[j] } else { offsets[j].abs() };
+        }
+    }
+    let root = |(&origin, &offset): (&f64, &f64)| {
+        let term = |pole: &Pole| pole.mass / (pole.value - origin - offset).powi(2);
+        Pole { value: origin + offset, mass: poles.iter().map(term).sum::<f64>().recip() }
+    };
+    origins.iter().zip(&offsets).map(root).collect()
 }
 
 /// Sets `sums` to Σ zⱼ²/(ℓⱼ − μ) over the `poles`, for each μ that is one of `origins` plus its offset.

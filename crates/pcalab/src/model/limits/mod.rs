@@ -9,6 +9,7 @@ mod held_out;
 mod quantile;
 mod residuals;
 
+pub(super) use downdate::{Pole, held_out_poles};
 use held_out::held_out_by_guess;
 pub(crate) use held_out::{HeldOut, held_out};
 use pcalab_linalg::random::Random;
@@ -88,10 +89,12 @@ impl Model {
         Ok(Self { limits: Some(limits), ..self })
     }
 
-    /// Whether it can have limits: it must have been fitted to enough rows, which counted equally.
+    /// Whether it can have limits: it must have been fitted to enough rows, which counted equally
+    /// and were not genotypes.
     pub fn can_have_limits(&self) -> bool {
         let has_enough_rows = self.n_samples() >= self.rank().max(1) + 2;
-        has_enough_rows && !self.is_weighted() && self.check_total_is_known().is_ok()
+        let is_usual = !self.is_weighted() && !self.preprocessing().genotypes;
+        has_enough_rows && is_usual && self.check_total_is_known().is_ok()
     }
 
     /// The limits that it was given, or else its [`fence`](Self::fence).
@@ -126,6 +129,13 @@ impl Model {
         if self.is_weighted() {
             let allowed = "equal for limits on outliers, which assume that every row counts alike";
             return Err(Error::invalid("the weight of the rows", "unequal", allowed));
+        }
+        if self.preprocessing().genotypes {
+            return Err(Error::invalid(
+                "the data",
+                "genotypes",
+                "other numbers for limits on outliers",
+            ));
         }
         let present: Vec<usize> =
             (0..distances.len()).filter(|&i| !distances[i].is_missing()).collect();
