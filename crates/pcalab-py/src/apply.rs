@@ -30,7 +30,15 @@ pub struct Application<'py> {
 
 impl<'py> Application<'py> {
     pub fn new(model: &Arc<Model>, rows: &Bound<'py, PyAny>, threads: usize) -> PyResult<Self> {
-        Ok(Self { py: rows.py(), model: model.clone(), rows: Rows::new(rows)?, threads })
+        let py = rows.py();
+        let rows = Rows::new(rows)?;
+        let counted = rows.file().and_then(|file| file.table().alleles());
+        if counted.zip(model.encoder().alleles()).is_some_and(|(counted, own)| counted != own) {
+            return Err(PyValueError::new_err(
+                "the table's alleles are not those of the fit; read it with pcalab.read(path, like=estimator)",
+            ));
+        }
+        Ok(Self { py, model: model.clone(), rows, threads })
     }
 
     /// The result of `work` on the rows, which has `width` numbers for each.

@@ -60,6 +60,7 @@ pub fn attribute<'py>(py: Python<'py>, model: &Model, name: &str) -> PyResult<Bo
         "rank_" => subspace.map_or(model.rank(), |found| found.rank()).into_bound_py_any(py),
         "residuals_" => vector(&run.residuals),
         "scale_" => vector(model.scale().unwrap_or_default()),
+        "shrinkage_" => vector(&worker::in_any_pool(py, || model.shrinkage())?.unwrap_or_default()),
         "singular_values_" => vector(&model.singular_values()),
         _ => Err(PyAttributeError::new_err(name.to_owned())),
     }

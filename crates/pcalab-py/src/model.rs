@@ -123,6 +123,12 @@ impl Model {
         Ok(Self::holding(py, worker::run(py, 1, false, work)?))
     }
 
+    fn unshrunk(&self, py: Python<'_>) -> PyResult<Self> {
+        let model = (*self.model).clone();
+        let work = move || model.unshrunk().map_err(exception);
+        Ok(Self::holding(py, worker::run(py, 1, false, work)?))
+    }
+
     fn with_limits(
         &self,
         py: Python<'_>,
@@ -285,6 +291,19 @@ impl Model {
             return transform_operator(&self.model, operator, threads);
         }
         Application::new(&self.model, rows, threads)?.transform()
+    }
+
+    /// The scores that the `rows` of its own fit had there, if `transform` would give others.
+    fn transform_training_rows<'py>(
+        &self,
+        rows: &Object<'py>,
+        threads: usize,
+    ) -> PyResult<Option<Object<'py>>> {
+        if !self.model.preprocessing().genotypes {
+            return Ok(None);
+        }
+        let application = Application::new(&self.model, rows, threads)?;
+        application.product(Product::TrainingScores, self.model.n_outputs()).map(Some)
     }
 
     fn inverse_transform(&self, scores: &Object<'_>, threads: usize) -> PyResult<Py<PyAny>> {

@@ -1,7 +1,8 @@
 """Classical PCA."""
 
 import warnings
-from typing import Literal
+from copy import copy as shallow_copy
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,6 +22,16 @@ class ClassicalEstimator(EstimatorWithAxes):
 
     choice_ = Fitted[str | None](may_be_none=True)
     noise_variance_ = Fitted[float]()
+    shrinkage_ = Fitted[Array | None](may_be_none=True)
+
+    def unshrunk(self) -> Self:
+        """A copy that divides each score by its `shrinkage_`.
+
+        New rows then lie among the training rows, whose own scores it would make too large.
+        """
+        copy = shallow_copy(self)
+        copy._model = self._fitted.unshrunk()
+        return copy
 
     def score_samples(self, X: ArrayLike) -> Array:
         """The log-likelihood of each row of X under probabilistic PCA.
@@ -114,6 +125,9 @@ class PCA(WeightedEstimator, ClassicalEstimator):
         What each column is shifted and divided by; scale_ is None unless it is standardised.
     noise_variance_ : float
         The mean of the min(n, d) − k variances left out.
+    shrinkage_ : array of k, or None
+        About how large the scores of new rows are beside those of the training rows, if there are
+        more columns than rows and no weights.
     n_components_, n_samples_, n_features_in_, rank_ : int
         k, n, d, and how many of the k variances stand above rounding.
     feature_names_in_ : array of d

@@ -273,6 +273,8 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     def _fit_and_score(self, samples: Samples) -> Array:
         self._fit(samples)
         scores = self._fitted.training_scores()
+        if scores is None:
+            scores = self._fitted.transform_training_rows(samples.rows, self._threads)
         return self._transform(samples.rows) if scores is None else scores
 
     def _library_options(self, plan: Plan) -> Options:

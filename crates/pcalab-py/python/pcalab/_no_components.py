@@ -57,5 +57,8 @@ class NoComponents:
     def training_scores(self) -> None:
         return None
 
+    def transform_training_rows(self, rows: Rows, threads: int) -> None:
+        return None
+
     def transform(self, rows: Rows, threads: int) -> Array:
         return self._normal.transform(rows, threads)[:, :0].copy()
