@@ -70,4 +70,6 @@ mod manual {
     struct Advice;
     #[doc = include_str!("../../../docs/large.md")]
     struct Large;
+    #[doc = include_str!("../../../docs/single-cells.md")]
+    struct SingleCells;
 }

@@ -37,7 +37,7 @@ pub use interrupt::Interrupt;
 pub use kernels::runs::reads_in_place;
 pub use kernels::sort::sort_lanes;
 pub use kernels::sums::ColumnSums;
-pub use pages::{large_zeros, zeros};
+pub use pages::{large_zeros, room_for, zeros};
 pub use passes::{ByteRange, ExactSums, RoundedProducts, Shifted, affordable_grams, r_factor_of};
 pub use precision::{Precision, Scalar, power_of_two_near};
 pub use simd::vectorized;

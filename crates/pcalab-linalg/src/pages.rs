@@ -10,6 +10,13 @@ pub fn zeros<T: Pod>(length: usize) -> Vec<T> {
     numbers
 }
 
+/// An empty vector with room for `length` numbers.
+pub fn room_for<T>(length: usize) -> Vec<T> {
+    let numbers = Vec::<T>::with_capacity(length);
+    advise(numbers.as_ptr().addr(), length * size_of::<T>());
+    numbers
+}
+
 /// A matrix of zeros.
 pub fn large_zeros<T: Pod>(rows: usize, columns: usize) -> Mat<T> {
     let mut matrix = Mat::<T>::with_capacity(rows, columns);

@@ -40,11 +40,13 @@ fn advise_on_stream(mut advisor: Advisor, data: &Dataset) -> pcalab::Result<Advi
         })
     });
     read?;
-    // The sample is held in f64, and the advice depends on the precision of the file.
+    // A dense sample is held in f64, and the advice depends on the precision of the file.
     let rows = sample.rows();
-    let rows = Stored::from_fn(precision, rows.shape(), |i, j| rows.get(i, j));
+    let rounded = (rows.precision() != precision)
+        .then(|| Stored::from_fn(precision, rows.shape(), |i, j| rows.get(i, j)));
+    let rows = rounded.as_ref().map_or(rows, Stored::source);
     let weights = sample.weights();
-    let samples = Samples { rows: rows.source(), weights: weights.as_deref() };
+    let samples = Samples { rows, weights: weights.as_deref() };
     advisor.pca.rates.seconds_a_cell = data.seconds_a_cell();
     let place_in_file = |row: usize| sample.name(row).number - 1;
     advisor.for_stream(samples, count).map_err(|error| error.renumbered(place_in_file))

@@ -11,7 +11,6 @@ use crate::finish::inner_model;
 use crate::rows::{Census, check_width};
 use crate::{
     AsMatrix, Data, Error, Mat, Pca, Precision, Preprocessing, Result, Samples, Source, Stored,
-    Stream,
 };
 
 const FORMAT: (&str, u32) = ("pcalab-summary", 1);
@@ -147,17 +146,6 @@ impl Summary {
         }
         *self = grown;
         Ok(())
-    }
-
-    /// Takes in every block of a `stream`, and returns how many rows they had.
-    pub(crate) fn add_stream(&mut self, stream: &dyn Stream) -> Result<usize> {
-        let mut rows = 0;
-        stream.for_each_weighted(&mut |block| {
-            self.add_samples(block).map_err(|error| error.after_rows(rows))?;
-            rows += block.rows.shape().0;
-            Ok(())
-        })?;
-        Ok(rows)
     }
 
     /// Takes in the rows behind `other`.

@@ -73,7 +73,7 @@ fn every_reading_of_a_stream_is_counted() {
 fn the_memory_includes_any_data_that_is_held() {
     let shape = "advise --rows 1.3e6 --cols 28000 --density 0.07 --threads 2";
     let data = 12.0 * 1.3e6 * 28e3 * 0.07 + 8.0 * (1.3e6 + 28e3);
-    for memory in ["16GB", "256GB"] {
+    for memory in ["64GB", "256GB"] {
         let line = format!("{shape} --memory {memory}");
         let advice = Desk::new().json(&line, 0);
         let [total, beyond] = ["total_bytes", "peak_bytes"]
@@ -83,8 +83,10 @@ fn the_memory_includes_any_data_that_is_held() {
         let shown = pcalab::text::bytes(total as u64);
         assert!(table.lines().any(|row| row.starts_with("krylov") && row.contains(&shown)));
     }
-    // The data fits, but nothing fits beside it.
-    assert!(Desk::new().json(&format!("{shape} --memory 30.6GB"), 0)["recommended"].is_null());
+    // The data would leave no room beside it, so it is streamed.
+    let tight = Desk::new().json(&format!("{shape} --memory 30.6GB"), 0);
+    assert_eq!(tight["placement"], "stream");
+    assert!(candidate(&tight, "krylov")["total_bytes"].as_f64() < Some(data / 2.0));
     let streamed = for_shape("--rows 1e8 --cols 100 -k 5");
     assert!(candidate(&streamed, "covariance")["total_bytes"].as_f64() < Some(1e8));
 }

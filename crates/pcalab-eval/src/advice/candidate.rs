@@ -61,7 +61,7 @@ impl Candidate {
         let is_classical = about.family == Family::Classical;
         let error =
             if is_classical { backend.error(job).map(|error| error.min(1.0)) } else { None };
-        let is_held = placement == Placement::Memory || !placement::can_stream(backend, job);
+        let is_held = placement == Placement::Memory || !backend.abilities().streams;
         let data_bytes = if is_held { placement::data_bytes(job) } else { 0.0 };
 
         let mut status = Status::Ok;

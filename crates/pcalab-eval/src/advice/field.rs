@@ -4,7 +4,7 @@ use pcalab::backends::Robust;
 use pcalab::{Backend, Job, Preprocessing, Wording};
 
 use super::candidate::Candidate;
-use super::placement::{Placement, can_stream};
+use super::placement::Placement;
 use crate::compare::Status;
 
 /// A backend that hands on its work is ranked as if it took this many times as long. It adds little to
@@ -56,7 +56,7 @@ impl Field<'_> {
         }
         let abilities = backend.abilities();
         let has_categories = self.preprocessing.indicators > 0;
-        if self.placement != Placement::Memory && !can_stream(backend, job) {
+        if self.placement != Placement::Memory && !abilities.streams {
             Some("it needs all the rows in memory".into())
         } else if self.is_weighted && !abilities.weights {
             Some("it cannot weight the rows".into())

@@ -21,10 +21,12 @@ pub use tools::{Forecast, Outlook, Tool, ToolAdvice};
 
 use self::field::Field;
 use crate::available_memory;
-use crate::compare::with_missing_values_filled;
+use crate::compare::with_prepared_rows;
 
 /// The most rows, or columns, that advice is given for.
 const LONGEST_SIDE: usize = usize::MAX >> 14;
+const AFTER_STEPS: &str = "This is all about the rows once they have had their totals, logarithms and \
+    choice of columns. The times leave those steps out, and another tool must be given the rows after them.";
 
 /// Data that is not at hand.
 #[derive(Clone, Copy, Debug)]
@@ -103,8 +105,7 @@ impl Advisor {
     /// Advice for rows in memory, which may be [weighted](Samples), after a [pilot](Pca::pilot) sketch of its spectrum.
     pub fn for_data<'a>(&self, samples: impl Into<Samples<'a>>) -> Result<Advice> {
         let samples = samples.into();
-        let pilot =
-            with_missing_values_filled(samples, self.pca()?, |samples, pca| pca.pilot(samples))?;
+        let pilot = with_prepared_rows(samples, self.pca()?, |samples, pca| pca.pilot(samples))?;
         // What is free now already leaves the data out.
         let job = if self.pca.memory.is_some() { beside_its_data(&pilot.job) } else { pilot.job };
         let is_weighted = samples.weights.is_some();
@@ -117,8 +118,8 @@ impl Advisor {
     pub fn for_stream<'a>(&self, sample: impl Into<Samples<'a>>, rows: usize) -> Result<Advice> {
         let sample = sample.into();
         let (sampled, columns) = sample.rows.shape();
-        let job =
-            self.job(Shape { precision: sample.rows.precision(), ..Shape::new(rows, columns) })?;
+        let density = sample.rows.density().map_or(1.0, |density| density.max(f64::EPSILON));
+        let job = self.job(Shape { rows, columns, precision: sample.rows.precision(), density })?;
         let placement = Placement::of(&job).max(Placement::Stream);
         let field = Field { is_weighted: sample.weights.is_some(), ..self.field(placement) };
         if sampled <= 2 * job.components {
@@ -126,7 +127,7 @@ impl Advisor {
         }
         let mut pca = self.pca.components(job.components);
         pca.rates = placement::held(&job).rates;
-        let pilot = with_missing_values_filled(sample, pca, |sample, pca| pca.pilot(sample))?;
+        let pilot = with_prepared_rows(sample, pca, |sample, pca| pca.pilot(sample))?;
         self.advise(&field, &Job { decay: pilot.job.decay, ..job }, Some(pilot.offset))
     }
 
@@ -179,6 +180,9 @@ impl Advisor {
             if is_measured { field.rank(job) } else { field.rank_for_any_spectrum(job) };
         let winner = candidates.iter().find(|each| each.serves());
         let mut notes = Vec::from_iter(placement.note(job, winner.is_some()));
+        if !self.pca.steps.is_empty() {
+            notes.push(AFTER_STEPS.into());
+        }
         notes.extend(caveats::kernel(&candidates));
         notes.extend(offset.and_then(|offset| caveats::offset(job, offset)));
         let tool = self.tool.map(|tool| tools::advise(tool, field, job, offset)).transpose()?;

@@ -59,9 +59,11 @@ fn read_once(job: &Job, work: Cost) -> Cost {
     Cost { seconds: work.seconds + reading_seconds(job), passes: 1.0, ..work }
 }
 
-/// Whether one pass can sum up a stream exactly.
+/// Whether one pass sums up a stream exactly. A sparse one is quicker without a summary.
 fn is_summarized(job: &Job) -> bool {
-    job.columns <= Summary::WIDEST && Summary::bytes(job.columns) <= job.memory
+    job.density >= 1.0
+        && job.columns <= Summary::WIDEST
+        && Summary::bytes(job.columns) <= job.memory
 }
 
 /// The pass that makes a summary, whose blocks are first scanned for their means.
@@ -71,18 +73,10 @@ fn summarizing(job: &Job) -> Cost {
     read_once(job, Cost { bytes: Summary::bytes(job.columns), ..work })
 }
 
-/// Whether `backend` can do `job` without ever holding all the rows.
-pub(super) fn can_stream(backend: &dyn Backend, job: &Job) -> bool {
-    // A sparse file is not read in blocks, so its rows can come only once, in batches.
-    let takes_one_pass = is_summarized(job) || backend.describe().access == Access::OnePass;
-    backend.abilities().streams && (job.density >= 1.0 || takes_one_pass)
-}
-
 impl Placement {
-    /// As with a file, dense data is held only if it takes under half of the memory.
+    /// As with a file, data is held only if it takes under half of the memory.
     pub(super) fn of(job: &Job) -> Self {
-        let room = if job.density < 1.0 { job.memory } else { job.memory / 2.0 };
-        if data_bytes(job) <= room {
+        if data_bytes(job) <= job.memory / 2.0 {
             Self::Memory
         } else if is_summarized(job) && summarizing(job).seconds > LONG_SECONDS {
             Self::Dask
@@ -95,7 +89,7 @@ impl Placement {
     /// can do with beyond the data.
     pub(super) fn cost(self, backend: &dyn Backend, job: &Job) -> (Cost, f64) {
         let in_memory = held(job);
-        if self == Self::Memory || !can_stream(backend, job) {
+        if self == Self::Memory || !backend.abilities().streams {
             (backend.cost(&in_memory), backend.least_memory(&in_memory))
         } else if backend.describe().access == Access::OnePass {
             (read_once(job, backend.cost(&in_memory)), backend.least_memory(&in_memory))
@@ -128,7 +122,7 @@ impl Placement {
         } else if self == Self::Dask {
             "Go to Dask: on one machine a single pass would take over an hour, and `pcalab.dask.PCA` shares it among workers with the same answer"
         } else if is_sparse {
-            "Stream it in batches through `IncrementalPCA`, which sums it up exactly and picks the backend itself"
+            "Stream it: `pcalab fit` reads a file of compressed rows (CSR) a block at a time, and the answer is exact"
         } else if is_summarized(job) {
             "Stream it: `pcalab fit` reads it once, a block at a time, and the answer is exact"
         } else {

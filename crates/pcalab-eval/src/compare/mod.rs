@@ -92,19 +92,19 @@ impl Compare {
     /// Times and grades the `backends` on some rows, which may be [weighted](Samples).
     ///
     /// It fails only if the data or the options are bad: a backend that fails, or that cannot take the
-    /// problem, is an entry. Any missing values are filled once, beforehand, and that is not timed.
+    /// problem, is an entry. Any steps are taken and missing values filled once, beforehand, and that is not timed.
     pub fn run<'a>(
         &self,
         samples: impl Into<Samples<'a>>,
         backends: Vec<Box<dyn Backend>>,
         observe: &dyn Fn(Progress),
     ) -> Result<Comparison> {
-        with_missing_values_filled(samples.into(), self.pca, |samples, pca| {
-            Self { pca, ..self.clone() }.run_filled(samples, backends, observe)
+        with_prepared_rows(samples.into(), self.pca, |samples, pca| {
+            Self { pca, ..self.clone() }.run_prepared(samples, backends, observe)
         })
     }
 
-    fn run_filled(
+    fn run_prepared(
         &self,
         samples: Samples<'_>,
         backends: Vec<Box<dyn Backend>>,
@@ -210,23 +210,26 @@ impl Compare {
     }
 }
 
-/// Does `work` on the `samples` as the encoder of `pca` fills them, and with the options that are then
+/// Does `work` on the `samples` as the encoder of `pca` prepares and fills them, and with the options that are then
 /// left. That sets apart what a backend does from what is done for every backend alike.
-pub(crate) fn with_missing_values_filled<T>(
+pub(crate) fn with_prepared_rows<T>(
     samples: Samples<'_>,
     mut pca: Pca,
     work: impl FnOnce(Samples<'_>, Pca) -> Result<T>,
 ) -> Result<T> {
-    let filled = filled_rows(samples, &pca)?;
+    let prepared = prepared_rows(samples, &pca)?;
     pca.impute = None;
-    let rows = filled.as_ref().map_or(samples.rows, Stored::source);
-    work(Samples { rows, weights: samples.weights }, pca)
+    let rows = prepared.as_ref().map_or(samples.rows, Stored::source);
+    work(Samples { rows, weights: samples.weights }, pca.without_steps())
 }
 
-/// A copy of the rows as the encoder of `pca` fills them, if it is to fill any.
-pub(crate) fn filled_rows(samples: Samples<'_>, pca: &Pca) -> Result<Option<Stored>> {
-    if pca.impute.is_none() || !samples.rows.has_gaps() {
-        return Ok(None);
+/// A copy of the rows after any steps of `pca`, and as its encoder fills them, unless they need neither.
+pub(crate) fn prepared_rows(samples: Samples<'_>, pca: &Pca) -> Result<Option<Stored>> {
+    let prepared = pca.prepare(samples)?;
+    let rows = prepared.as_ref().map_or(samples.rows, Stored::source);
+    if pca.impute.is_none() || !rows.has_gaps() {
+        return Ok(prepared);
     }
-    pca.encoder(samples)?.fill(samples.rows)
+    let filled = pca.without_steps().encoder(Samples { rows, ..samples })?.fill(rows)?;
+    Ok(filled.or(prepared))
 }

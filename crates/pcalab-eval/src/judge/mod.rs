@@ -67,6 +67,7 @@ pub struct Judge<'a> {
 impl<'a> Judge<'a> {
     /// A judge of classical fits of `samples` with the options `pca`. It computes the reference unless it
     /// is `known`. Missing values are filled and categories weighted as a fit does it, by its [`Encoder`].
+    /// It refuses steps: give it rows that are [prepared](Pca::prepare) already.
     ///
     /// [`Encoder`]: pcalab::Encoder
     pub fn new(
@@ -85,6 +86,7 @@ impl<'a> Judge<'a> {
         known: Option<Reference>,
         precision: Precision,
     ) -> Result<Self> {
+        check_prepared(pca)?;
         if matches!(pca.impute, Some(Impute::Ppca { .. })) && samples.rows.has_gaps() {
             let reason =
                 "probabilistic PCA of missing values has no exact answer to be graded against";
@@ -113,6 +115,7 @@ impl<'a> Judge<'a> {
 
     /// A judge of fits of `count` components under `kernel`, which was fitted to `source`.
     pub fn of_kernel(source: Source<'a>, pca: &Pca, kernel: &Kernel, count: usize) -> Result<Self> {
+        check_prepared(pca)?;
         // The reference may need as much memory again.
         let memory = pca.memory.map_or(USUAL_KERNEL_BYTES, |bytes| bytes as f64 / 2.0);
         let mut pca = *pca;
@@ -311,4 +314,14 @@ fn component_count(samples: Samples<'_>, pca: &Pca) -> Result<usize> {
     }
     let shape = (counted_rows(samples), samples.rows.shape().1);
     Ok(pca.job_of(shape, samples.rows.precision(), 1.0, Family::Classical)?.components)
+}
+
+/// A judge borrows its rows, so it has no place for a prepared copy of them.
+fn check_prepared(pca: &Pca) -> Result<()> {
+    if pca.steps.is_empty() {
+        return Ok(());
+    }
+    let reason =
+        "it takes rows that have had their totals, logarithms and choice of columns already";
+    Err(Error::unsuited("the judge", reason, []))
 }

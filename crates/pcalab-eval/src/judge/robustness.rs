@@ -30,6 +30,9 @@ impl Robustness {
         source: Source<'_>,
         classical: Option<&Judge<'_>>,
     ) -> Result<Self> {
+        if let Some(prepared) = model.prepare(source)? {
+            return Self::measure(&model.without_steps(), prepared.source(), classical);
+        }
         let mut measures = Self {
             degrees_from_classical: classical
                 .and_then(|judge| judge.degrees_from_first_axis(model)),

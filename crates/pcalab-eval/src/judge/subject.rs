@@ -106,7 +106,7 @@ impl Subject<'_> {
             return Ok(Vectors::of_axes(axes, tolerance));
         };
         let variances = &model.explained_variance()[..model.rank()];
-        Ok(Vectors::of_scores(unit_scores(model, *source)?, variances, tolerance))
+        Ok(Vectors::of_scores(unit_scores(&model.without_steps(), *source)?, variances, tolerance))
     }
 }
 

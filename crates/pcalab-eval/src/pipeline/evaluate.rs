@@ -73,7 +73,8 @@ impl Pipeline<'_> {
         mut task: Task<'_>,
         folds: usize,
     ) -> Result<Evaluation> {
-        let (rows, columns) = source.shape();
+        let rows = source.shape().0;
+        let columns = self.pca.steps.width(source.shape().1);
         let folds = match task {
             Task::Classify(classes) => Fold::stratified(classes, folds, self.pca.seed)?,
             Task::Cluster(_) => Fold::stratified(&vec![0; rows], folds, self.pca.seed)?,
@@ -112,7 +113,8 @@ impl Pipeline<'_> {
     fn check_memory(&self, source: Source<'_>, fold: &Fold) -> Result<()> {
         let (rows, columns) = source.shape();
         let learnt = fold.training.len() + fold.held_out.len();
-        let width = if span::is_wide(learnt, columns) { learnt } else { columns };
+        let analysed = self.pca.steps.width(columns);
+        let width = if span::is_wide(learnt, analysed) { learnt } else { analysed };
         let copy = match source.density() {
             Some(density) => Sparse::bytes(
                 (rows, columns),

@@ -92,6 +92,9 @@ impl FittedPipeline {
 
 /// The scores, in units in which the learner's penalty does not depend on those of the data.
 fn features(model: &Model, rows: Source<'_>) -> Result<Mat<f64>> {
+    if let Some(prepared) = model.prepare(rows)? {
+        return features(&model.without_steps(), prepared.source());
+    }
     // A learner must answer even for an empty row, which has no scores until it is filled.
     let filled = model.encoder().fill(rows)?;
     let scores: Mat<f64> = model.transform_source(filled.as_ref().map_or(rows, Stored::source))?;

@@ -74,6 +74,9 @@ impl FoldFeatures {
 
     /// The same for a `fold` that takes in all the `rows`.
     fn of_all(model: &Model, rows: Source<'_>, fold: &Fold, standardizes: bool) -> Result<Self> {
+        if let Some(prepared) = model.prepare(rows)? {
+            return Self::of_all(&model.without_steps(), prepared.source(), fold, standardizes);
+        }
         // A learner must answer even for an empty row, which has no scores until it is filled.
         let filled = model.encoder().fill(rows)?;
         let rows = filled.as_ref().map_or(rows, Stored::source);

@@ -1,13 +1,14 @@
 //! A random sample of the rows, in a memory that does not grow with them.
 
+mod growing;
 mod reservoir;
 
 use std::sync::{Mutex, PoisonError};
 
-use pcalab::{Error, Mat, Model, Precision, Result, Samples, Source, Sparse, Stored, Stream};
+use pcalab::{Error, Model, Precision, Result, Samples, Source, Sparse, Stored, Stream};
 use pcalab_data::{Dataset, RowName, Table};
-use rayon::prelude::*;
 
+use self::growing::GrowingRows;
 pub use self::reservoir::Reservoir;
 
 /// The numbers in 32 MB, which is the budget for a copy of some rows.
@@ -15,17 +16,17 @@ pub(crate) const BUDGET_CELLS: usize = 1 << 22;
 const MOST_ROWS: usize = 10_000;
 /// Fewer would say too little about the spread of the rows to set limits by.
 const FEWEST_ROWS: usize = 30;
-/// The columns that are copied together, so that rows in either order are read from the cache.
-const STRIP: usize = 32;
 
-/// How many rows of so many `bytes` are kept.
-fn rows_to_keep(bytes: f64) -> usize {
+/// How many rows like these are kept.
+fn rows_to_keep(rows: Source<'_>) -> usize {
+    let columns = rows.shape().1 as f64;
+    let bytes = match rows.density() {
+        // The sample may come to be held by columns too.
+        Some(density) => 2.0 * Sparse::bytes((1, 0), density * columns, Precision::F64),
+        None => size_of::<f64>() as f64 * columns,
+    };
     let budget = (BUDGET_CELLS * size_of::<f64>()) as f64;
     ((budget / bytes) as usize).clamp(FEWEST_ROWS, MOST_ROWS)
-}
-
-fn dense_row_bytes(columns: usize) -> f64 {
-    size_of::<f64>() as f64 * columns as f64
 }
 
 /// Up to 10,000 rows that have values and a weight above zero, and fewer if a copy of them would take over 32 MB. Sparse
@@ -71,12 +72,8 @@ impl<'a> RowSample<'a> {
     pub fn of(samples: impl Into<Samples<'a>>) -> Self {
         let samples = samples.into();
         let rows = samples.rows;
-        let (count, columns) = rows.shape();
-        let size = rows_to_keep(match rows.density() {
-            // The sample may come to be held by columns too.
-            Some(density) => 2.0 * Sparse::bytes((1, 0), density * columns as f64, Precision::F64),
-            None => dense_row_bytes(columns),
-        });
+        let count = rows.shape().0;
+        let size = rows_to_keep(rows);
         let is_too_wide = size == FEWEST_ROWS && count <= MOST_ROWS;
         let has_empty_rows = || (0..count).any(|row| rows.is_empty_row(row));
         let all_rows_count = samples.weights.is_none_or(|weights| !weights.contains(&0.0));
@@ -117,19 +114,12 @@ impl<'a> RowSample<'a> {
     /// Runs `work` on `data` as a stream, and samples the rows of its first pass. An error about a
     /// row names it as the file does.
     pub fn during<T>(data: &Dataset, work: impl FnOnce(&dyn Stream) -> T) -> (T, Self) {
-        let size = rows_to_keep(dense_row_bytes(data.columns()));
-        let sample = GrowingSample {
-            reservoir: Reservoir::new(size),
-            given: 0,
-            rows: Mat::with_capacity(size, data.columns()),
-            numbers: vec![],
-            origins: vec![],
-        };
-        let stream = SampledStream { data, sample: Mutex::new(sample) };
+        let stream = SampledStream { data, sample: Mutex::new(None) };
         let result = work(&stream);
         let sample = stream.sample.into_inner().unwrap_or_else(PoisonError::into_inner);
-        let GrowingSample { rows, numbers, origins, .. } = sample;
-        (result, Self { rows: HeldRows::Copied(Stored::F64(rows)), all: None, numbers, origins })
+        let GrowingSample { rows, numbers, origins, .. } =
+            sample.unwrap_or_else(|| GrowingSample::like(data.table().source()));
+        (result, Self { rows: HeldRows::Copied(rows.finish()), all: None, numbers, origins })
     }
 
     /// What the sample of a stream with d `columns` takes beyond the budget, for a fit to leave room for.
@@ -185,15 +175,22 @@ struct GrowingSample {
     reservoir: Reservoir,
     /// The rows so far, with those that weigh nothing.
     given: usize,
-    rows: Mat<f64>,
+    rows: GrowingRows,
     numbers: Vec<usize>,
     origins: Vec<RowOrigin>,
 }
 
 impl GrowingSample {
+    /// An empty one, for rows like those of a `block`.
+    fn like(block: Source<'_>) -> Self {
+        let size = rows_to_keep(block);
+        let rows = GrowingRows::like(block, size);
+        Self { reservoir: Reservoir::new(size), given: 0, rows, numbers: vec![], origins: vec![] }
+    }
+
     fn add(&mut self, table: &Table) {
         let source = table.source();
-        let (count, columns) = source.shape();
+        let count = source.shape().0;
         let first = self.given;
         self.given += count;
         for row in (0..count).filter(|&row| table.samples().weight(row) > 0.0) {
@@ -209,23 +206,16 @@ impl GrowingSample {
                 None => {}
             }
         }
-        self.rows.resize_with(self.numbers.len(), columns, |_, _| 0.0);
         let places = (0..self.numbers.len()).filter(|&place| self.numbers[place] >= first);
         let new: Vec<(usize, usize)> =
             places.map(|place| (place, self.numbers[place] - first)).collect();
-        self.rows.par_col_chunks_mut(STRIP).enumerate().for_each(|(index, mut strip)| {
-            for &(place, row) in &new {
-                for j in 0..strip.ncols() {
-                    strip[(place, j)] = source.get(row, index * STRIP + j);
-                }
-            }
-        });
+        self.rows.copy(self.numbers.len(), source, &new);
     }
 }
 
 struct SampledStream<'a> {
     data: &'a Dataset,
-    sample: Mutex<GrowingSample>,
+    sample: Mutex<Option<GrowingSample>>,
 }
 
 impl Stream for SampledStream<'_> {
@@ -241,6 +231,10 @@ impl Stream for SampledStream<'_> {
         self.data.known_rows()
     }
 
+    fn density(&self) -> Option<f64> {
+        self.data.density()
+    }
+
     fn seconds_a_cell(&self) -> f64 {
         self.data.seconds_a_cell()
     }
@@ -251,15 +245,15 @@ impl Stream for SampledStream<'_> {
 
     fn for_each_weighted(&self, visit: &mut dyn FnMut(Samples<'_>) -> Result<()>) -> Result<()> {
         let mut sample = self.sample.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_first = sample.given == 0;
+        let is_first = sample.is_none();
         let mut done = 0;
-        self.data.for_each_table(|table| {
+        let take = |table: &Table| -> Result<()> {
             let count = table.source().shape().0;
             if count == 0 {
                 return Ok(());
             }
             if is_first {
-                sample.add(table);
+                sample.get_or_insert_with(|| GrowingSample::like(table.source())).add(table);
             }
             visit(table.samples()).map_err(|error| {
                 let within_table = error.renumbered(|row| row.saturating_sub(done));
@@ -267,6 +261,7 @@ impl Stream for SampledStream<'_> {
             })?;
             done += count;
             Ok(())
-        })
+        };
+        if is_first { self.data.for_each_table(take) } else { self.data.for_each_unlabelled(take) }
     }
 }

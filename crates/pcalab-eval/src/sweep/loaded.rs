@@ -7,13 +7,14 @@ use pcalab_linalg::random::Random;
 use super::input::SpecWording;
 use super::trial::{DataOrigin, Trial};
 use crate::compare::fit::too_large;
-use crate::compare::{Status, filled_rows};
+use crate::compare::{Status, prepared_rows};
 use crate::machine::available_memory;
 
 /// The data that a run of trials shares.
 pub(super) enum Loaded {
-    Generated(Stored, Box<Truth>),
-    /// With a copy of its numbers in which the missing ones are filled, if it asks for that.
+    /// With what went into it, unless steps have made other data of that.
+    Generated(Stored, Option<Box<Truth>>),
+    /// With a copy of its numbers after any steps and with the missing ones filled, if it asks for either.
     Table(Box<Table>, Option<Stored>),
     /// A table in another order, with its number of indicator columns.
     Shuffled(Stored, usize),
@@ -56,7 +57,7 @@ impl Loaded {
 
     fn filled(table: Table, trial: &Trial) -> pcalab_data::Result<Self> {
         let pca = table.options_of_fit(trial.pca(Some(table.source().shape())));
-        let filled = filled_rows(table.samples(), &pca).map_err(|error| table.explain(error))?;
+        let filled = prepared_rows(table.samples(), &pca).map_err(|error| table.explain(error))?;
         Ok(Self::Table(table.into(), filled))
     }
 
@@ -68,7 +69,10 @@ impl Loaded {
         let precision = trial.options.dtype.unwrap_or(Precision::F64);
         let Generated { data, truth } =
             recipe.stored(trial.seed, precision).map_err(Unavailable::failed)?;
-        Ok(Self::Generated(data, Box::new(truth)))
+        Ok(match trial.pca(None).prepare(data.source()).map_err(Unavailable::failed)? {
+            Some(prepared) => Self::Generated(prepared, None),
+            None => Self::Generated(data, Some(Box::new(truth))),
+        })
     }
 
     /// A file's rows and columns in an order drawn from `seed`, so that a solver with a fixed seed of its
@@ -107,7 +111,7 @@ impl Loaded {
 
     /// The options of a `trial`'s fit of these rows, within the memory that is free.
     pub fn pca(&self, trial: &Trial) -> Pca {
-        let mut pca = trial.pca(Some(self.source().shape()));
+        let mut pca = trial.pca(Some(self.source().shape())).without_steps();
         pca.memory = available_memory();
         match self {
             Self::Generated(..) => pca,
@@ -119,7 +123,7 @@ impl Loaded {
     /// What went into the data, if it was generated.
     pub fn truth(&self) -> Option<&Truth> {
         match self {
-            Self::Generated(_, truth) => Some(truth),
+            Self::Generated(_, truth) => truth.as_deref(),
             Self::Table(..) | Self::Shuffled(..) => None,
         }
     }

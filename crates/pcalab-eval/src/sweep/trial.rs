@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use pcalab::{Error, Model, Pca, Precision, Result, Source};
+use pcalab::{Error, Model, Pca, Precision, Result, RowSteps, Source};
 use pcalab_data::{Missing, ReadOptions, Recipe, Sample, Truth};
 use serde::Deserialize;
 
@@ -57,6 +57,9 @@ pub(super) enum DataOrigin {
 pub(super) struct TrialOptions {
     pub k: Option<Count>,
     pub dtype: Option<Precision>,
+    pub row_total: Option<f64>,
+    pub log: Option<bool>,
+    pub most_variable: Option<usize>,
     #[serde(default)]
     pub standardize: bool,
     pub center: Option<bool>,
@@ -78,8 +81,18 @@ pub(super) enum Count {
 
 impl TrialOptions {
     /// The keys that can change an answer or its row, and so are part of a trial's name.
-    pub const NAMING: [&str; 7] =
-        ["k", "dtype", "standardize", "center", "tolerance", "threads", "by_component"];
+    pub const NAMING: [&str; 10] = [
+        "k",
+        "dtype",
+        "row_total",
+        "log",
+        "most_variable",
+        "standardize",
+        "center",
+        "tolerance",
+        "threads",
+        "by_component",
+    ];
     /// The keys that only say how much time to spend.
     pub const EFFORT: [&str; 2] = ["repeats", "time_limit"];
 
@@ -101,8 +114,13 @@ impl TrialOptions {
             Self { time_limit: Some(bad), .. } if !(0.0..).contains(&bad) => {
                 fault("time_limit", &bad, "0 or more seconds")
             }
-            _ => Ok(()),
+            _ => self.steps().check(),
         }
+    }
+
+    pub fn steps(&self) -> RowSteps {
+        let Self { row_total, log, most_variable, .. } = *self;
+        RowSteps { row_total, log: log.unwrap_or(false), most_variable }
     }
 
     pub fn repeats(&self) -> usize {
@@ -150,7 +168,9 @@ impl Trial {
             }
             _ => (None, None),
         };
-        (Arc::as_ptr(&self.data), dtype.map(|dtype| dtype == Precision::F32), seed, filling)
+        let RowSteps { row_total, log, most_variable } = self.options.steps();
+        let steps = (row_total.map(f64::to_bits), log, most_variable);
+        (Arc::as_ptr(&self.data), dtype.map(|dtype| dtype == Precision::F32), seed, steps, filling)
     }
 
     /// The recipe of its data, if that is generated.
@@ -179,11 +199,12 @@ impl Trial {
     pub(super) fn pca(&self, shape: Option<(usize, usize)>) -> Pca {
         let mut pca = Pca::new().standardize(self.options.standardize).seed(self.seed);
         pca = pca.center(self.options.center.unwrap_or(true));
+        pca.steps = self.options.steps();
         pca.tolerance = self.options.tolerance;
         match (self.options.k, shape) {
             (Some(Count::Exactly(count)), _) => pca.components(count),
             (Some(Count::All), Some((rows, columns))) => {
-                pca.components(rows.saturating_sub(1).min(columns))
+                pca.components(rows.saturating_sub(1).min(pca.steps.width(columns)))
             }
             _ => pca,
         }

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::trial::TrialOptions;
 use super::{Measures, Trial};
 use crate::compare::Entry;
 use crate::results::{Cells, cells};
@@ -20,8 +21,10 @@ pub(super) fn trial_rows(
     let measures = measures.iter().flat_map(|&(name, value)| measure_cell(name, value));
     insert_before(&mut row, "data", [("trial".into(), trial.name.clone())]);
     insert_before(&mut row, "rows", parameters.cloned());
-    let center = trial.options.center.map(|center| ("center".into(), center.to_string()));
-    insert_before(&mut row, "tolerance", center);
+    let TrialOptions { center, row_total, log, most_variable, .. } = trial.options;
+    let stated = json!({ "center": center, "row_total": row_total, "log": log, "most_variable": most_variable });
+    let stated = cells(&stated).into_iter().filter(|(_, value)| !value.is_empty());
+    insert_before(&mut row, "tolerance", stated);
     insert_before(&mut row, "status", settings);
     insert_before(&mut row, "settings", measures);
 

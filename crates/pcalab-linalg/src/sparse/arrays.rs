@@ -32,16 +32,23 @@ impl<T: Scalar> Arrays<T> {
 
     /// The indices and the values of a line.
     #[inline(always)]
-    pub fn line(&self, line: usize) -> impl ExactSizeIterator<Item = (usize, f64)> + Clone {
+    pub fn slices(&self, line: usize) -> (&[u32], &[T]) {
         let places = self.starts[line]..self.starts[line + 1];
-        let entries = self.indices[places.clone()].iter().zip(&self.values[places]);
-        entries.map(|(&index, &value)| (index as usize, value.into()))
+        (&self.indices[places.clone()], &self.values[places])
     }
 
-    /// The same entries as `count` lines across, whose indices ascend.
-    pub fn transposed(&self, count: usize) -> Self {
-        let across = |line: usize| self.line(line).map(move |(index, value)| (index, line, value));
-        Self::new(count, (0..self.starts.len() - 1).flat_map(across))
+    /// Each index in a line, and its value.
+    #[inline(always)]
+    pub fn line(&self, line: usize) -> impl ExactSizeIterator<Item = (usize, f64)> + Clone {
+        let (indices, values) = self.slices(line);
+        indices.iter().zip(values).map(|(&index, &value)| (index as usize, value.into()))
+    }
+
+    /// The lines from the `first` on, as `count` lines across. Their indices ascend, and count from that one.
+    pub fn transposed(&self, first: usize, count: usize) -> Self {
+        let across =
+            |line: usize| self.line(line).map(move |(index, value)| (index, line - first, value));
+        Self::new(count, (first..self.starts.len() - 1).flat_map(across))
     }
 
     /// The same lines with ascending indices, and with the values of a repeated index added up.

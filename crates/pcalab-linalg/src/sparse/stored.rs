@@ -97,6 +97,28 @@ impl<'a> StoredLines<'a> {
         )
     }
 
+    /// Appends the entries of a `line`, with indices that count from the start of the block.
+    #[inline(always)]
+    pub(super) fn append<T: Scalar>(
+        self,
+        line: usize,
+        indices: &mut Vec<u32>,
+        values: &mut Vec<T>,
+    ) {
+        let places = self.places(line, 0..self.length());
+        let first = self.window[1].0;
+        match &self.lines.indices {
+            Indices::Narrow(all) => indices.extend(all[places.clone()].iter().map(|at| at - first)),
+            Indices::Wide(all) => {
+                indices.extend(all[places.clone()].iter().map(|&at| at as u32 - first))
+            }
+        }
+        match &self.lines.values {
+            Values::F32(all) => values.extend(all[places].iter().map(|&x| T::from_f64(x.into()))),
+            Values::F64(all) => values.extend(all[places].iter().map(|&x| T::from_f64(x))),
+        }
+    }
+
     /// Where the index and the value at a `place` lie.
     #[inline(always)]
     pub fn origins(self, place: usize) -> [Origin; 2] {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::stored::{Span, StoredLines};
 use super::{Compressed, oriented};
-use crate::precision::Precision;
+use crate::precision::{Precision, Scalar};
 
 /// An unsorted line of up to so many entries is searched as it is, and not in a sorted copy.
 const LONGEST_SCAN: usize = if cfg!(test) { 4 } else { 1024 };
@@ -45,6 +45,19 @@ impl<'a> SparseRef<'a> {
     #[inline]
     pub fn row(self, row: usize) -> impl ExactSizeIterator<Item = (usize, f64)> + Clone + 'a {
         self.sorted_rows().entries(row)
+    }
+
+    /// Appends the stored entries of a `row` to `columns` and `values`, in any order. Unless the matrix
+    /// is stored by rows, the first call copies it.
+    #[inline(always)]
+    pub fn append_row<T: Scalar>(self, row: usize, columns: &mut Vec<u32>, values: &mut Vec<T>) {
+        let lines = if self.lies_by_rows() { self.stored() } else { self.sorted_rows() };
+        lines.append(row, columns, values);
+    }
+
+    /// The stored entries in its rows, with any that lie to either side of the block.
+    pub fn entry_count(self) -> usize {
+        self.entries_in(0..self.shape().0)
     }
 
     /// Every stored (row, column, value), in the order in which they lie.

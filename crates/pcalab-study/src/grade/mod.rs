@@ -31,7 +31,7 @@ impl Submission {
     }
 
     /// Grades it as an answer for `samples` under the options `pca`. Where both it and the data have
-    /// `names`, its entries are matched by those.
+    /// `names`, its entries are matched by those. Its axes must have only the columns that `pca` chooses.
     pub fn grade<'a>(
         &self,
         samples: impl Into<Samples<'a>>,
@@ -39,6 +39,17 @@ impl Submission {
         pca: &Pca,
     ) -> Result<Grading> {
         let samples = samples.into();
+        if let Some(prepared) = pca.prepare(samples)? {
+            let encoder = pca.components(1).encoder(samples)?;
+            let columns = names.columns.clone().filter(|names| names.len() == encoder.n_inputs());
+            let columns = columns.map(|names| encoder.of_chosen(names));
+            let names = DataNames { columns, rows: names.rows.clone() };
+            return self.grade(
+                Samples { rows: prepared.source(), ..samples },
+                &names,
+                &pca.without_steps(),
+            );
+        }
         let readings = layout::readings(&self.vectors, self.side, samples.rows.shape(), names)?;
         let (are_in_rows, readings): (Vec<bool>, Vec<Mat<f64>>) =
             readings.into_iter().map(|reading| (reading.is_in_rows, reading.vectors)).unzip();

@@ -231,7 +231,7 @@ fn why_partial(has_axes: bool, data: Data<'_>, memory: f64, allowed: f64) -> Opt
         Some(format!("it needs every variance, so min(n, d) must be at most {WHOLE}"))
     } else if data.is_operator() {
         Some("it needs every variance, and an operator gives only the leading ones".into())
-    } else if !data.is_held_whole() || 48.0 * (order as f64).powi(2) > memory {
+    } else if !data.has_whole_spectrum() || 48.0 * (order as f64).powi(2) > memory {
         Some("it needs every variance, and that takes more memory".into())
     } else if work(rows, columns) > allowed {
         Some(SLOW.into())

@@ -47,7 +47,11 @@ pub struct Pilot {
 impl Pca {
     /// Checks the data, and estimates its spectrum from a sample. That takes a pass or two.
     pub fn pilot<'a>(&self, samples: impl Into<Samples<'a>>) -> Result<Pilot> {
-        let shared = SharedData::of_samples(samples.into(), self.preprocessing)?;
+        let samples = samples.into();
+        if let Some(prepared) = self.prepare(samples)? {
+            return self.without_steps().pilot(Samples { rows: prepared.source(), ..samples });
+        }
+        let shared = SharedData::of_samples(samples, self.preprocessing)?;
         let (data, request) = Request::pose(self, &shared, Family::Classical)?;
         let job = request.job(data);
         let data = data.in_f64();

@@ -29,6 +29,10 @@ const SORTED_ENTRIES: f64 = 16384.0;
 const CELLS_A_SORTED_ENTRY: f64 = 32.0;
 /// The numbers that each of those entries takes.
 const SORTED_ENTRY_NUMBERS: f64 = 8.0;
+/// Columns of this density or more are multiplied in dense tiles, of the width and the height that follow.
+const STRIP_DENSITY: f64 = 1.0 / 32.0;
+const STRIP: f64 = 64.0;
+const TILE_ROWS: f64 = 512.0;
 
 impl Job {
     /// The rows in the bands that the threads hold at one time, which are none unless the data is sparse.
@@ -71,17 +75,23 @@ impl Steps<'_> {
             + self.bands(threads)
     }
 
-    /// The products in AᵀA. Each entry fetches its row, and is multiplied by the entries there one at a time.
+    /// The products in AᵀA. Each entry fetches its row, and is multiplied by the entries there one at a
+    /// time, or in dense strips where that is quicker.
     pub(super) fn sparse_gram(self) -> Cost {
         let Self { job, constants } = self;
         let columns = job.columns as f64;
         let square = columns * columns;
         let per_entry = constants.sparse_gram_per_entry
-            + constants.sparse_gram_per_pair * job.density * columns;
-        let sorted = SORTED_ENTRIES.max(square / CELLS_A_SORTED_ENTRY).min(self.entries());
+            + constants.sparse_gram_per_pair * job.density.min(STRIP_DENSITY) * columns;
+        let for_tiles = TILE_ROWS * job.density * columns;
+        let sorted =
+            SORTED_ENTRIES.max(square / CELLS_A_SORTED_ENTRY).max(for_tiles).min(self.entries());
+        let tiles = job.threads as f64 * STRIP * TILE_ROWS.min(job.rows as f64);
+        // A stream's blocks are added to one more matrix.
+        let sum = if job.is_streamed() { square } else { 0.0 };
         let parts = self.threads_with(ENTRIES_A_CELL * square) as f64;
         job.work(Work::Scalar, self.entries() * per_entry * self.slowdown(), job.threads)
-            + Cost::numbers(parts * (square + SORTED_ENTRY_NUMBERS * sorted))
+            + Cost::numbers(parts * (square + SORTED_ENTRY_NUMBERS * sorted) + tiles + sum)
     }
 
     /// A pass with so many `lines` of vectors, which does `per_entry` units of gathering for each.
@@ -89,8 +99,12 @@ impl Steps<'_> {
         let Self { job, constants } = self;
         let sides = job.rows as f64 + job.columns as f64;
         let visits = job.work(Work::Gather, self.entries() * lines, threads);
-        Cost { seconds: visits.seconds * per_entry * self.slowdown(), passes: 1.0, ..visits }
-            + job.work(Work::Scalar, constants.sparse_per_line * sides * lines, threads)
+        let streaming = job.rows as f64 * job.columns as f64 * job.rates.seconds_a_cell;
+        Cost {
+            seconds: visits.seconds * per_entry * self.slowdown() + streaming,
+            passes: 1.0,
+            ..visits
+        } + job.work(Work::Scalar, constants.sparse_per_line * sides * lines, threads)
             + job.scalar(constants.sparse_setup)
     }
 

@@ -91,7 +91,9 @@ impl BlockScatter {
     fn of(block: Samples<'_>, precision: Precision) -> Result<Self> {
         let scatter_of = |shared: SharedData<'_>| {
             let data = Data::new(&shared);
-            let data = if precision == Precision::F64 { data.in_f64() } else { data };
+            // Sparse products are summed in `f64` in any case.
+            let is_double = precision == Precision::F64 || data.density().is_some();
+            let data = if is_double { data.in_f64() } else { data };
             let gram = data.gram()?;
             let (census, columns) = statistics_of(data)?;
             Ok(Self { census, columns, gram, units: data.moments()?.column_units() })

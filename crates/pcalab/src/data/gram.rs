@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::{Data, Pass, Supply};
+use crate::rows::Piled;
 use crate::{Mat, Precision, Result, Tolerance};
 
 /// The entries whose update repays the waking of a thread.
@@ -37,11 +38,12 @@ impl Data<'_> {
                 squares.map(|(j, &sum)| correction.of_product(sum, j, j)).collect();
             return Ok(Gram::new(matrix, &squares, self.precision));
         }
-        if let Supply::Stream { stream, rows, moments } = &self.shared.supply
+        if let Supply::Stream { stream, rows, moments, blocks } = &self.shared.supply
             && moments.get().is_none()
             && !self.transposed
         {
-            let (found, gram) = self.first_reading(*stream, *rows).with_gram(self.precision)?;
+            let piled = Piled { stream: *stream, entries: blocks.pile_entries };
+            let (found, gram) = self.first_reading(&piled, *rows).with_gram(self.precision)?;
             moments.get_or_init(|| found);
             return Ok(gram);
         }

@@ -21,7 +21,7 @@ pub(crate) use moments::{ColumnStatistics, Moments};
 use pcalab_linalg::{ColumnSums, Shifted, r_factor_of};
 pub(crate) use products::{OperatorPass, check_transpose, estimate_columns, measure_columns};
 pub(crate) use rounded::RoundedGram;
-pub(crate) use shared::{RowAxes, SharedData, Supply};
+pub(crate) use shared::{RowAxes, SharedData, SparseBlocks, Supply};
 use streamed::StreamPass;
 use survey::WeightedRows;
 
@@ -316,7 +316,11 @@ impl<'a> Data<'a> {
 
     /// The share of the entries that are stored, if the data is sparse.
     pub(crate) fn density(self) -> Option<f64> {
-        self.samples().ok()?.rows.density()
+        match &self.shared.supply {
+            Supply::Memory { samples, .. } => samples.rows.density(),
+            Supply::Stream { blocks, .. } => blocks.density,
+            _ => None,
+        }
     }
 
     /// The time that it takes to read a cell, if the data is a stream.
@@ -341,9 +345,17 @@ impl<'a> Data<'a> {
         matches!(self.shared.supply, Supply::Operator { .. })
     }
 
-    /// Whether all of A is held, so that its whole spectrum is within reach.
-    pub(crate) fn is_held_whole(self) -> bool {
-        matches!(self.shared.supply, Supply::Memory { .. } | Supply::Factor { is_cut: false, .. })
+    /// Whether its whole spectrum is within reach: all of A is held, or one quick pass gives the smaller
+    /// of AᵀA and AAᵀ.
+    pub(crate) fn has_whole_spectrum(self) -> bool {
+        match &self.shared.supply {
+            Supply::Memory { .. } => true,
+            Supply::Factor { is_cut, .. } => !is_cut,
+            Supply::Stream { stream, rows, blocks, .. } => {
+                blocks.density.is_some() && stream.columns() <= *rows
+            }
+            Supply::Operator { .. } => false,
+        }
     }
 
     pub(crate) fn moments(self) -> Result<&'a Moments> {
@@ -357,7 +369,7 @@ impl<'a> Data<'a> {
                     Moments::of(self.weighted_rows(samples.rows, roots.as_deref(), &count_pass))?;
                 Ok(moments.get_or_init(|| found))
             }
-            Supply::Stream { stream, rows, moments } => {
+            Supply::Stream { stream, rows, moments, .. } => {
                 if let Some(known) = moments.get() {
                     return Ok(known);
                 }
@@ -436,8 +448,8 @@ impl<'a> Data<'a> {
         Ok(match &self.shared.supply {
             Supply::Memory { samples, roots, .. } => held(samples.rows, roots.as_deref()),
             Supply::Factor { factor, .. } => held(factor.source(), None),
-            &Supply::Stream { stream, rows, .. } => {
-                Pass::Stream(StreamPass { stream, rows, census: self.census(), transform })
+            &Supply::Stream { stream, rows, blocks, .. } => {
+                Pass::Stream(StreamPass { stream, rows, blocks, census: self.census(), transform })
             }
             &Supply::Operator { operator, .. } => {
                 Pass::Operator(OperatorPass { operator, transform })
@@ -446,7 +458,7 @@ impl<'a> Data<'a> {
     }
 
     /// Starts the first pass over a `stream` of so many `rows`, and counts it.
-    fn first_reading(self, stream: &'a dyn Stream, rows: usize) -> FirstReading<'a> {
+    fn first_reading(self, stream: &dyn Stream, rows: usize) -> FirstReading<'_> {
         self.count_passes(1);
         FirstReading { stream, rows, preprocessing: self.preprocessing() }
     }

@@ -18,9 +18,18 @@ pub(crate) enum Supply<'a> {
     Factor { factor: Stored, is_cut: bool, moments: Moments },
     /// So many `rows`, with any whose weight is zero, read again in each pass. If their moments are not
     /// known yet, the first pass that is asked for finds them.
-    Stream { stream: &'a dyn Stream, rows: usize, moments: OnceLock<Moments> },
+    Stream { stream: &'a dyn Stream, rows: usize, moments: OnceLock<Moments>, blocks: SparseBlocks },
     /// Products with the rows.
     Operator { operator: &'a dyn Operator, moments: Moments },
+}
+
+/// How the sparse blocks of a stream are taken, if it has any.
+#[derive(Clone, Copy)]
+pub(crate) struct SparseBlocks {
+    /// The share of the cells that are stored, if they are known to be sparse.
+    pub density: Option<f64>,
+    /// The most entries that are joined before their AᵀA is formed.
+    pub pile_entries: usize,
 }
 
 /// What is known of whether the entries are bytes.

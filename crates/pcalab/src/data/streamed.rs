@@ -6,7 +6,8 @@ use pcalab_linalg::dense::{add_product, fill};
 use pcalab_linalg::{ColumnTransform, Shifted, r_factor_of};
 
 use super::gram::Gram;
-use crate::rows::{Census, check_width};
+use super::shared::SparseBlocks;
+use crate::rows::{Census, Piled, check_width};
 use crate::{Error, Mat, MatRef, Precision, Result, Samples, Stream};
 
 /// The columns of AᵀA that are summed together.
@@ -20,6 +21,7 @@ pub(super) struct StreamPass<'a> {
     pub stream: &'a dyn Stream,
     /// Its rows, with those whose weight is zero.
     pub rows: usize,
+    pub blocks: SparseBlocks,
     pub census: Census,
     pub transform: &'a ColumnTransform,
 }
@@ -59,11 +61,16 @@ impl StreamPass<'_> {
         })
     }
 
-    /// AᵀA, where there may be room for only one d × d matrix. All blocks are added to its lower triangle.
+    /// AᵀA, where dense rows may leave room for only one d × d matrix. All blocks are added to its lower triangle.
     pub fn gram(self) -> Result<Gram> {
         let columns = self.stream.columns();
         let height = (COPIED_CELLS / columns).max(1);
         let mut lower = Mat::zeros(columns, columns);
+        if self.blocks.density.is_some() {
+            let stream = &Piled { stream: self.stream, entries: self.blocks.pile_entries };
+            StreamPass { stream, ..self }.for_each(|block, _| lower += block.gram().0)?;
+            return Ok(Gram::of_lower(lower));
+        }
         self.for_each(|block, rows| {
             for top in (0..rows.len()).step_by(height) {
                 let count = height.min(rows.len() - top);

@@ -3,17 +3,24 @@
 use std::sync::OnceLock;
 
 use crate::data::{
-    FirstReading, Moments, SharedData, Supply, check_transpose, estimate_columns, measure_columns,
+    FirstReading, Moments, SharedData, SparseBlocks, Supply, check_transpose, estimate_columns,
+    measure_columns,
 };
 use crate::options::DEFAULT_COMPONENTS;
 use crate::rows::Census;
 use crate::{
-    Alternative, Backend, Components, Error, Job, Operator, Parameter, Pca, Remedy, Result,
-    Samples, Source, Stream, Summary,
+    Alternative, Backend, Components, Error, Job, Operator, Parameter, Pca, Precision, Remedy,
+    Result, Samples, Source, Sparse, Stream, Summary,
 };
 
 /// The most products that are spent on the variances of an operator's columns, when nothing needs them.
 const CHEAP_TO_MEASURE: usize = 1000;
+/// Up to so many columns, a summary of sparse blocks is quicker than reading them twice.
+const NARROW: usize = 100;
+/// Sparse blocks are joined until they have so many entries for each cell of AᵀA, and at least the
+/// number that follows, or until they take half of the memory that the matrix leaves.
+const PILED_ENTRIES_A_CELL: f64 = 8.0;
+const LEAST_PILED_ENTRIES: f64 = 1e6;
 
 /// The data of a fit. A backend's [`Abilities`](crate::Abilities) say which kinds it takes.
 #[derive(Clone, Copy)]
@@ -144,6 +151,7 @@ fn share_summary<'a>(
 }
 
 /// A stream is summarised in one pass if that fits in memory, and is otherwise read again for each pass.
+/// So is a sparse one that can be, since a summary would visit all its zeros.
 fn share_stream<'a>(
     stream: &'a dyn Stream,
     options: &Pca,
@@ -151,20 +159,14 @@ fn share_stream<'a>(
 ) -> Result<SharedData<'a>> {
     let name = backend.describe().name;
     let columns = stream.columns();
-    if let Some(mut sketch) = options.sketch_for(backend, columns)? {
-        sketch.add_stream(stream)?;
-        return share_summary(&sketch, options, backend);
+    if let Some(sketch) = options.sketch_for(backend, columns)? {
+        return share_summary(&Reading::of(stream, |_| sketch.clone())?.summary, options, backend);
     }
     if let Some(shared) = share_unread(stream, options, backend)? {
         return Ok(shared);
     }
     let summary_fits = Summary::bytes(columns) <= options.memory_limit();
-    if summary_fits && (columns <= Summary::WIDEST || !stream.can_repeat()) {
-        let mut summary = Summary::new(columns);
-        summary.add_stream(stream)?;
-        return share_summary(&summary, options, backend);
-    }
-    if !stream.can_repeat() {
+    if !summary_fits && !stream.can_repeat() {
         let reason = format!(
             "{columns} columns are too many for an exact answer from one pass in the memory allowed"
         );
@@ -175,14 +177,58 @@ fn share_stream<'a>(
         ];
         return Err(Error::unsuited(name, reason, remedies));
     }
-    // A sketch of rank zero keeps only the moments.
-    let mut outline = Summary::sketch(columns, 0, false);
-    let rows = outline.add_stream(stream)?;
+    let start = |is_sparse: bool| {
+        let widest = if is_sparse { NARROW } else { Summary::WIDEST };
+        let is_summarized = summary_fits && (columns <= widest || !stream.can_repeat());
+        // A sketch of rank zero keeps only the moments.
+        if is_summarized { Summary::new(columns) } else { Summary::sketch(columns, 0, false) }
+    };
+    let Reading { summary: outline, rows, density } = Reading::of(stream, start)?;
+    if !outline.is_sketch() {
+        return share_summary(&outline, options, backend);
+    }
     job_for(&outline, options, backend)?;
     let moments =
         Moments::from_statistics(&outline.columns, outline.census, options.preprocessing)?;
-    let supply = Supply::Stream { stream, rows, moments: moments.into() };
+    let blocks = sparse_blocks(density, columns, options);
+    let supply = Supply::Stream { stream, rows, moments: moments.into(), blocks };
     Ok(SharedData::new(supply, outline.census, options.preprocessing, outline.precision, 1))
+}
+
+/// What one reading of a stream found.
+struct Reading {
+    summary: Summary,
+    /// With those whose weight is zero.
+    rows: usize,
+    /// The share of the cells that are stored, if every block was sparse.
+    density: Option<f64>,
+}
+
+impl Reading {
+    /// The blocks go into the summary that `start` gives, once it is told whether the first is sparse.
+    fn of(stream: &dyn Stream, start: impl Fn(bool) -> Summary) -> Result<Self> {
+        let mut summary = None;
+        let mut rows = 0;
+        let mut stored_rows = Some(0.0);
+        stream.for_each_weighted(&mut |block| {
+            let (count, density) = (block.rows.shape().0, block.rows.density());
+            let summary = summary.get_or_insert_with(|| start(density.is_some()));
+            summary.add_samples(block).map_err(|error| error.after_rows(rows))?;
+            rows += count;
+            stored_rows =
+                stored_rows.zip(density).map(|(sum, density)| sum + density * count as f64);
+            Ok(())
+        })?;
+        let density = stored_rows.map(|stored| stored / rows as f64);
+        Ok(Self { summary: summary.unwrap_or_else(|| start(false)), rows, density })
+    }
+}
+
+fn sparse_blocks(density: Option<f64>, columns: usize, options: &Pca) -> SparseBlocks {
+    let spare = options.memory_limit() - FirstReading::bytes(columns);
+    let affordable = spare / 2.0 / Sparse::bytes((0, 0), 1.0, Precision::F64);
+    let wanted = LEAST_PILED_ENTRIES.max(PILED_ENTRIES_A_CELL * (columns as f64).powi(2));
+    SparseBlocks { density, pile_entries: wanted.min(affordable) as usize }
 }
 
 /// A stream that can be fitted as rows in memory are, with no summary. A summary takes twice the arithmetic
@@ -203,7 +249,8 @@ fn share_unread<'a>(
         return Ok(None);
     }
     options.job_of((rows, columns), precision, 1.0, backend.describe().family)?;
-    let supply = Supply::Stream { stream, rows, moments: OnceLock::new() };
+    let blocks = sparse_blocks(stream.density(), columns, options);
+    let supply = Supply::Stream { stream, rows, moments: OnceLock::new(), blocks };
     Ok(Some(SharedData::new(supply, Census::even(rows), options.preprocessing, precision, 0)))
 }
 

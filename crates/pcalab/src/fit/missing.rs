@@ -76,6 +76,7 @@ impl<'a> Filling<'a> {
             // A cell that a sparse matrix does not store is a zero, and is not missing.
             Input::Memory(samples) if samples.rows.density().is_some() => {}
             Input::Memory(samples) => filling.fill_in_memory(samples, how, backend)?,
+            Input::Stream(stream) if stream.density().is_some() => {}
             Input::Stream(stream) if how == Impute::Mean && stream.can_repeat() => {
                 filling.fill_stream(stream)?
             }

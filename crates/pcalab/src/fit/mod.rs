@@ -3,6 +3,7 @@
 mod draw;
 mod input;
 mod missing;
+mod prepared_stream;
 mod steps;
 
 pub use self::input::Input;

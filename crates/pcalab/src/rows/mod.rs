@@ -5,6 +5,7 @@ mod entries;
 pub(crate) mod gap_pattern;
 mod matrix;
 mod operator;
+mod pile;
 mod samples;
 mod stream;
 
@@ -14,5 +15,6 @@ pub(crate) use entries::{
 };
 pub use matrix::{AsMatrix, FloatOf, column_major, row_major};
 pub use operator::Operator;
+pub(crate) use pile::{Pile, Piled};
 pub use samples::Samples;
 pub use stream::Stream;

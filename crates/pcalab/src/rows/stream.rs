@@ -18,16 +18,16 @@ pub trait Stream: Sync {
         None
     }
 
-    /// About the share of the cells that are stored, if every block is sparse. A fit then takes time in
-    /// proportion to those entries.
+    /// About the share of the cells that are stored, if the blocks are sparse and that is known before
+    /// any reading. It lets [`Auto`](crate::backends::Auto) price its methods by those entries.
     fn density(&self) -> Option<f64> {
         None
     }
 
-    /// About how long it takes to read a cell, which decides how much arithmetic a pass is worth.
-    /// By default, that of an `f64` from a good disk.
+    /// About how long it takes to read a cell, stored or not, which decides how much arithmetic a pass is
+    /// worth. By default each stored one is an `f64` from a good disk.
     fn seconds_a_cell(&self) -> f64 {
-        size_of::<f64>() as f64 / Rates::DISK
+        self.density().unwrap_or(1.0) * size_of::<f64>() as f64 / Rates::DISK
     }
 
     /// Hands `visit` every block, in the same order each time.

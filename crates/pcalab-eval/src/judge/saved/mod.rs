@@ -38,6 +38,10 @@ impl SavedAnswer<'_> {
     /// components are graded that the data has.
     pub fn grade<'s>(&self, samples: impl Into<Samples<'s>>, pca: &Pca) -> Result<Grading> {
         let samples = samples.into();
+        if let Some(prepared) = pca.prepare(samples)? {
+            return self
+                .grade(Samples { rows: prepared.source(), ..samples }, &pca.without_steps());
+        }
         let count = self.checked_count(samples, pca)?;
         let digits = Digits::of(entries(self.readings[0].as_ref()));
         let variance_digits = self.variances.map(|variances| digits.beside(variances));

@@ -12,16 +12,27 @@ pub const CACHED_ENTRIES: usize = if cfg!(test) { 20 } else { 1 << 14 };
 /// A band has at least so many entries for each column, since it visits them all.
 const ENTRIES_A_COLUMN: usize = if cfg!(test) { 1 } else { 4 };
 
-/// Some rows of D·S·E, in both orders and with ascending indices. Rows count from the first of them.
+/// Some rows of D·S·E, by column and with ascending indices. Rows count from the first of them.
 pub struct Band {
     pub rows: Range<usize>,
-    pub by_row: Arrays<f64>,
     pub by_column: Arrays<f64>,
 }
 
+impl Band {
+    /// Its columns from the `first` on, by row. Their indices ascend, and count from that one.
+    pub fn by_row(&self, first: usize) -> Arrays<f64> {
+        self.by_column.transposed(first, self.rows.len())
+    }
+}
+
 impl SparsePasses<'_> {
-    /// The bands that make up some `rows`, each of about so many `entries`.
-    pub(super) fn bands(&self, rows: Range<usize>, entries: usize) -> impl Iterator<Item = Band> {
+    /// The bands that make up some `rows`, each of about so many `entries`. Each column goes to its `new_place`.
+    pub(super) fn bands(
+        &self,
+        rows: Range<usize>,
+        entries: usize,
+        new_place: impl Fn(usize) -> usize,
+    ) -> impl Iterator<Item = Band> {
         let columns = self.matrix.shape().1;
         let entries = entries.max(ENTRIES_A_COLUMN * columns);
         let entries_a_row = (self.matrix.entries_in(rows.clone()) / rows.len().max(1)) + 1;
@@ -33,7 +44,7 @@ impl SparsePasses<'_> {
             listed.clear();
             let mut list = |place: usize, j: usize, entry: f64| {
                 let scale = self.row(rows.start + place).scale * self.column(j).scale;
-                listed.push((j as u32, place as u32, weigh(entry, scale)));
+                listed.push((new_place(j) as u32, place as u32, weigh(entry, scale)));
             };
             if bands.lies_by_rows() {
                 for (place, i) in rows.clone().enumerate() {
@@ -46,8 +57,7 @@ impl SparsePasses<'_> {
             }
             let entries =
                 listed.iter().map(|&(j, place, entry)| (j as usize, place as usize, entry));
-            let by_column = Arrays::new(columns, entries);
-            Some(Band { by_row: by_column.transposed(rows.len()), by_column, rows })
+            Some(Band { by_column: Arrays::new(columns, entries), rows })
         })
     }
 }

@@ -14,6 +14,7 @@ mod outside;
 mod products;
 mod reader;
 mod shifts;
+mod strips;
 #[cfg(test)]
 mod tests;
 mod vectors;
@@ -87,7 +88,7 @@ impl<'a> SparsePasses<'a> {
     }
 
     fn entry_count(&self) -> usize {
-        self.matrix.entries_in(0..self.matrix.shape().0)
+        self.matrix.entry_count()
     }
 
     /// The threads worth using for so many `visits` to each entry, row and column.

@@ -69,7 +69,8 @@ impl SparsePasses<'_> {
         let count = excess.ncols();
         let mut sums = vec![Double::default(); count + 1];
         let mut total = 0.0;
-        for band in self.bands(rows, CACHED_ENTRIES) {
+        for band in self.bands(rows, CACHED_ENTRIES, |j| j) {
+            let by_row = band.by_row(0);
             let mut scores = Mat::zeros(count, band.rows.len());
             total += vectorized_for(
                 self.arch,
@@ -81,7 +82,7 @@ impl SparsePasses<'_> {
                         let a = self.row(i).base;
                         let mut squares = Double::default();
                         sums.fill(Double::default());
-                        for (j, entry) in band.by_row.line(place) {
+                        for (j, entry) in by_row.line(place) {
                             squares = squares.plus_product(entry, entry);
                             add_products(&mut sums, entry, factors.col_as_slice(j));
                         }

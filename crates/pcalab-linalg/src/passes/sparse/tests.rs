@@ -93,6 +93,26 @@ fn sparse_passes_match_plain_loops() {
 }
 
 #[test]
+fn full_columns_in_strips_and_light_ones_in_pairs_give_one_gram_matrix() {
+    let mut random = Random::new(0);
+    // The full columns take two strips, and lie among the light ones.
+    let (rows, columns) = (70, 200);
+    let dense = Mat::from_fn(rows, columns, |_, j| {
+        let is_stored = random.uniform() < [0.3, 0.015][j % 2];
+        f64::from(is_stored) * (0.5 + random.uniform())
+    });
+    let sparse = sparse_copy(dense.as_ref());
+    let transform = ColumnTransform::new(vec![0.125; columns], vec![2.0; columns]);
+    for threads in [1, 3] {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        let source = Source::Sparse(sparse.view());
+        pool.install(|| {
+            check_source(source, &transform, Some(&uneven_roots(rows)), Precision::F64)
+        });
+    }
+}
+
+#[test]
 fn a_sparse_column_with_nearly_all_the_weight_loses_nothing() {
     // Columns 0 and 2 mark a group of a quarter of the rows. The other rows have next to no weight.
     let rows = 40;

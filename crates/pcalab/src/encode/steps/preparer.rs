@@ -167,13 +167,16 @@ impl Work<'_> {
 
     /// Where each row of the result starts among its entries, and where the last ends.
     fn starts(&self, matrix: SparseRef<'_>) -> Vec<u64> {
-        let kept = |row: usize| match &self.places {
-            Some(places) => matrix.row(row).filter(|entry| places[entry.0] != LEFT_OUT).count(),
-            None => matrix.row(row).len(),
+        let kept = |Row { columns, values }: &mut Row, row: usize| {
+            columns.clear();
+            values.clear();
+            matrix.append_row(row, columns, values);
+            let Some(places) = &self.places else { return columns.len() as u64 };
+            columns.iter().filter(|&&column| places[column as usize] != LEFT_OUT).count() as u64
         };
         let mut starts = vec![0];
         let rows = (0..self.shape.0).into_par_iter().with_min_len(TASK_ROWS);
-        starts.par_extend(rows.map(|row| kept(row) as u64));
+        starts.par_extend(rows.map_init(Row::default, kept));
         for row in 0..self.shape.0 {
             starts[row + 1] += starts[row];
         }

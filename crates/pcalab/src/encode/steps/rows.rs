@@ -103,10 +103,8 @@ impl Row {
     fn copy(&mut self, rows: Source<'_>, row: usize) {
         self.columns.clear();
         if let Source::Sparse(matrix) = rows {
-            let entries = matrix.row(row);
-            self.columns.extend(entries.clone().map(|(column, _)| column as u32));
             self.values.clear();
-            self.values.extend(entries.map(|(_, value)| value));
+            matrix.append_row(row, &mut self.columns, &mut self.values);
         } else {
             let width = rows.shape().1;
             self.columns.extend(0..width as u32);

@@ -21,6 +21,8 @@ const ENTRIES_A_SUM: f64 = 8.0;
 /// The weight, the mean and the scatter of some cells of one column.
 #[derive(Clone, Copy, Default)]
 struct Spread {
+    /// How many of them are stored.
+    entries: usize,
     weight: f64,
     mean: f64,
     scatter: f64,
@@ -29,6 +31,7 @@ struct Spread {
 impl Spread {
     /// Takes in some `other` cells, by Chan, Golub and LeVeque's update.
     fn add(&mut self, other: Self) {
+        self.entries += other.entries;
         if other.weight > 0.0 {
             let weight = self.weight + other.weight;
             let share = other.weight / weight;
@@ -43,6 +46,7 @@ impl Spread {
 /// Sums over some cells. They are taken about the first, so that data far from zero keeps its digits.
 #[derive(Clone, Copy, Default)]
 struct Sums {
+    entries: usize,
     first: f64,
     weight: f64,
     differences: f64,
@@ -54,6 +58,7 @@ impl Sums {
     fn add(&mut self, cell: f64, weight: f64) {
         self.first = if self.weight == 0.0 { cell } else { self.first };
         let difference = cell - self.first;
+        self.entries += 1;
         self.weight += weight;
         self.differences += weight * difference;
         self.squares += weight * difference * difference;
@@ -62,7 +67,7 @@ impl Sums {
     fn spread(self) -> Spread {
         let drift = if self.weight > 0.0 { self.differences / self.weight } else { 0.0 };
         let scatter = (self.squares - drift * self.differences).max(0.0);
-        Spread { weight: self.weight, mean: self.first + drift, scatter }
+        Spread { entries: self.entries, weight: self.weight, mean: self.first + drift, scatter }
     }
 }
 
@@ -71,6 +76,8 @@ pub(crate) struct Variability {
     steps: RowSteps,
     domain: Domain,
     columns: Vec<Spread>,
+    /// Whether every block has been sparse.
+    is_sparse: bool,
     census: Census,
 }
 
@@ -79,12 +86,19 @@ impl Variability {
     pub fn new(steps: RowSteps, columns: usize, takes_gaps: bool) -> Self {
         let domain = Domain::of(steps, takes_gaps);
         let domain = if steps.log { domain.of_counts() } else { domain };
-        Self { steps, domain, columns: vec![Spread::default(); columns], census: Census::even(0) }
+        Self {
+            steps,
+            domain,
+            columns: vec![Spread::default(); columns],
+            is_sparse: true,
+            census: Census::even(0),
+        }
     }
 
     /// Takes in a `block` of rows.
     pub fn add(&mut self, block: Samples<'_>) -> Result<()> {
         check_width(block.rows, self.columns.len(), "in every block")?;
+        self.is_sparse &= block.rows.density().is_some();
         let census = Census::of(block)?;
         if census.count == 0 {
             return Ok(());
@@ -132,6 +146,12 @@ impl Variability {
         Ok(sums.into_iter().map(with_zeros).collect())
     }
 
+    /// The rows that have a weight and their entries in some `columns`, if all the blocks were sparse.
+    pub fn stored_in(&self, columns: &[usize]) -> Option<(usize, usize)> {
+        let entries = columns.iter().map(|&j| self.columns[j].entries).sum();
+        self.is_sparse.then_some((self.census.count, entries))
+    }
+
     /// The most variable columns, in ascending order. Of two that tie, the earlier is taken.
     pub fn chosen(&self) -> Vec<usize> {
         let unbiasing = self.census.count as f64 / self.census.divisor(1);
@@ -166,7 +186,7 @@ fn normalised_dispersions(columns: &[Spread], variances: &[f64]) -> Vec<f64> {
     for bin in bins {
         let mut sums = Sums::default();
         bin.iter().for_each(|&(_, dispersion)| sums.add(dispersion, 1.0));
-        let Spread { weight: count, mean, scatter } = sums.spread();
+        let Spread { weight: count, mean, scatter, .. } = sums.spread();
         let deviation = (scatter / (count - 1.0)).sqrt();
         for &(j, dispersion) in &bin {
             scores[j] = if bin.len() == 1 { 1.0 } else { (dispersion - mean) / deviation };
