@@ -168,6 +168,11 @@ pub trait Blocks: Send {
         None
     }
 
+    /// About the share of the cells that are stored, if the slabs are sparse.
+    fn density(&self) -> Option<f64> {
+        None
+    }
+
     /// About how long it takes to read a cell.
     fn seconds_a_cell(&self) -> f64 {
         size_of::<f64>() as f64 / pcalab::Rates::DISK

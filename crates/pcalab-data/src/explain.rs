@@ -1,6 +1,6 @@
 //! Errors about a table's numbers, in the terms of its file.
 
-use pcalab::Error as FitError;
+use pcalab::{Error as FitError, PlainWording, Wording};
 
 use crate::error::Error;
 use crate::message::{ReadMessage, ReadRemedy, quoted};
@@ -19,6 +19,10 @@ impl Table {
             }
             FitError::NotFinite { row, column, value } => {
                 format!("{} is {value}; fill it in or remove the row", cell(row, column)).into()
+            }
+            FitError::Step { row, column, value, step } => {
+                let (name, need) = (PlainWording.parameter(step), FitError::need_of_step(step));
+                format!("{} is {value}, but {name} {need}", cell(row, column)).into()
             }
             FitError::OutOfRange { row, column, value } => ReadMessage::new(
                 format!(

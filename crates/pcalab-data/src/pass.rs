@@ -59,6 +59,10 @@ impl Pass {
         self.final_notes.is_some()
     }
 
+    pub fn density(&self) -> Option<f64> {
+        self.blocks.density()
+    }
+
     pub fn seconds_a_cell(&self) -> f64 {
         self.blocks.seconds_a_cell()
     }

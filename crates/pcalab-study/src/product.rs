@@ -161,15 +161,16 @@ pub fn save_products(model: &Model, data: &Dataset, outputs: &[(Product, &Path)]
     }
     for &(product, path) in outputs {
         save_blocks(path, |sink| match (product, &parts) {
-            (Product::LowRank, Some(parts)) => write_part(table, &parts.low_rank, sink),
-            (Product::Sparse, Some(parts)) => write_part(table, &parts.sparse, sink),
+            (Product::LowRank, Some(parts)) => write_part(model, table, &parts.low_rank, sink),
+            (Product::Sparse, Some(parts)) => write_part(model, table, &parts.sparse, sink),
             _ => product.write(model, data, sink),
         })?;
     }
     Ok(())
 }
 
-fn write_part(table: &Table, part: &Stored, sink: Sink<'_>) -> Result<()> {
+fn write_part(model: &Model, table: &Table, part: &Stored, sink: Sink<'_>) -> Result<()> {
     let rows = 0..table.source().shape().0;
-    table.write_results(rows, &table.column_names(), part.source(), sink).map_err(Error::Output)
+    let names = model.encoder().of_chosen(table.column_names());
+    table.write_results(rows, &names, part.source(), sink).map_err(Error::Output)
 }

@@ -39,6 +39,7 @@ pub struct Dataset {
     is_whole: bool,
     /// How many rows each pass will give, if that is known and they have no weights.
     known_rows: Option<usize>,
+    density: Option<f64>,
     seconds_a_cell: f64,
     origin: Origin,
     options: ReadOptions,
@@ -148,6 +149,7 @@ impl Dataset {
         Ok(Self {
             is_whole: false,
             known_rows: rows_in_slabs.filter(|_| keeps_every_row),
+            density: pass.density(),
             seconds_a_cell: pass.seconds_a_cell() + seconds_to_unpack,
             begun: Mutex::new(Some((pass, first))),
             ..Self::holding(table, origin, options)
@@ -161,6 +163,7 @@ impl Dataset {
             table,
             is_whole: true,
             known_rows: None,
+            density: None,
             seconds_a_cell: 0.0,
             origin,
             options: options.clone(),
@@ -263,6 +266,10 @@ impl Stream for Dataset {
 
     fn known_rows(&self) -> Option<(usize, Precision)> {
         Some((self.known_rows?, self.table.source().precision()))
+    }
+
+    fn density(&self) -> Option<f64> {
+        self.density.or(self.table.source().density())
     }
 
     fn seconds_a_cell(&self) -> f64 {

@@ -17,10 +17,11 @@ use crate::{
 const CHEAP_TO_MEASURE: usize = 1000;
 /// Up to so many columns, a summary of sparse blocks is quicker than reading them twice.
 const NARROW: usize = 100;
-/// Sparse blocks are joined until they have so many entries for each cell of AᵀA, and at least the
-/// number that follows, or until they take half of the memory that the matrix leaves.
+/// Sparse blocks are joined until they have so many entries for each cell of AᵀA, within the bounds
+/// that follow, or until they take half of the memory that the matrix leaves.
 const PILED_ENTRIES_A_CELL: f64 = 8.0;
 const LEAST_PILED_ENTRIES: f64 = 1e6;
+const MOST_PILED_ENTRIES: f64 = 6e7;
 
 /// The data of a fit. A backend's [`Abilities`](crate::Abilities) say which kinds it takes.
 #[derive(Clone, Copy)]
@@ -227,7 +228,8 @@ impl Reading {
 fn sparse_blocks(density: Option<f64>, columns: usize, options: &Pca) -> SparseBlocks {
     let spare = options.memory_limit() - FirstReading::bytes(columns);
     let affordable = spare / 2.0 / Sparse::bytes((0, 0), 1.0, Precision::F64);
-    let wanted = LEAST_PILED_ENTRIES.max(PILED_ENTRIES_A_CELL * (columns as f64).powi(2));
+    let wanted = PILED_ENTRIES_A_CELL * (columns as f64).powi(2);
+    let wanted = wanted.clamp(LEAST_PILED_ENTRIES, MOST_PILED_ENTRIES);
     SparseBlocks { density, pile_entries: wanted.min(affordable) as usize }
 }
 

@@ -229,6 +229,10 @@ impl<L: Lines> Blocks for SparseRows<L> {
         self.chosen.samples.weights_name()
     }
 
+    fn density(&self) -> Option<f64> {
+        Some(self.outline.entries as f64 / (self.shape.0 as f64 * self.shape.1 as f64))
+    }
+
     fn seconds_a_cell(&self) -> f64 {
         let cells = self.shape.0 as f64 * self.chosen.selection.analysed().len() as f64;
         self.outline.seconds_an_entry * self.outline.entries as f64 / cells

@@ -66,7 +66,8 @@ impl Sums {
 
     fn spread(self) -> Spread {
         let drift = if self.weight > 0.0 { self.differences / self.weight } else { 0.0 };
-        let scatter = (self.squares - drift * self.differences).max(0.0);
+        // Squares that overflow leave the scatter infinite, so that the column is not passed over.
+        let scatter = (self.squares - (drift * self.differences).min(f64::MAX)).max(0.0);
         Spread { entries: self.entries, weight: self.weight, mean: self.first + drift, scatter }
     }
 }
@@ -79,6 +80,8 @@ pub(crate) struct Variability {
     /// Whether every block has been sparse.
     is_sparse: bool,
     census: Census,
+    /// What the weights are divided by, to bring them to about 1.
+    weight_unit: f64,
 }
 
 impl Variability {
@@ -91,6 +94,7 @@ impl Variability {
             domain,
             columns: vec![Spread::default(); columns],
             is_sparse: true,
+            weight_unit: 1.0,
             census: Census::even(0),
         }
     }
@@ -103,7 +107,11 @@ impl Variability {
         if census.count == 0 {
             return Ok(());
         }
-        self.census = if self.census.count == 0 { census } else { self.census.merged(census) };
+        if self.census.count == 0 {
+            (self.census, self.weight_unit) = (census, census.mean_weight);
+        } else {
+            self.census = self.census.merged(census);
+        }
         let rows = block.rows.shape().0;
         let affordable = rows as f64 * block.rows.density().unwrap_or(1.0) / ENTRIES_A_SUM;
         let parts = (affordable as usize).clamp(1, rayon::current_num_threads());
@@ -125,7 +133,7 @@ impl Variability {
             || -> Result<()> {
                 for number in range {
                     row.read(block.rows, number, self.domain, self.steps.row_total)?;
-                    let weight = block.weight(number);
+                    let weight = block.weight(number) / self.weight_unit;
                     total_weight += weight;
                     for (&column, &cell) in row.columns.iter().zip(&row.values) {
                         if weight > 0.0 && !cell.is_nan() {
