@@ -78,7 +78,7 @@ pub(crate) fn code(
     let coded = with_indicators(Source::F64(numbers), &columns);
     block.values =
         coded.map_err(|error| error_as_in_file(block, &columns).unwrap_or(error).to_string())?;
-    *names = Names::Header(coded_names);
+    *names = Names::Header(coded_names.into());
     Ok(columns.into_iter().map(|column| column.categorical).collect())
 }
 

@@ -1,5 +1,7 @@
 //! A table of numbers with its names and labels.
 
+use std::sync::Arc;
+
 use pcalab::{Alleles, Categorical, Pca, Samples, Source};
 
 use crate::error::{Error, Result};
@@ -57,7 +59,7 @@ pub struct Table {
 /// What the chosen columns are called.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Names {
-    Header(Vec<String>),
+    Header(Arc<[String]>),
     /// Their positions in a file with no header.
     Positions(Vec<usize>),
 }
@@ -89,7 +91,7 @@ impl Names {
         let name = self.name(0);
         let position = match self {
             Self::Header(names) => {
-                names.remove(0);
+                *names = names[1..].into();
                 None
             }
             Self::Positions(positions) => Some(positions.remove(0)),
@@ -130,11 +132,17 @@ impl Table {
         Samples { rows: self.source(), weights: self.weights.as_deref() }
     }
 
+    /// The column of labels that names the rows.
+    pub fn naming_label(&self) -> Option<&Label> {
+        // A target says which class a row is in, and PLINK's `FID` which family, but not which row it is.
+        let mut candidates = self.labels.iter();
+        let person = candidates.clone().find(|label| label.name == "IID");
+        person.or_else(|| candidates.find(|label| Some(&label.name) != self.label.as_ref()))
+    }
+
     /// What the file calls the `row` at this place among the numbers.
     pub fn row_name(&self, row: usize) -> RowName {
-        // A target says which class a row is in, and not which row it is.
-        let naming = self.labels.iter().find(|label| Some(&label.name) != self.label.as_ref());
-        let label = naming.and_then(|label| label.cells.get(row));
+        let label = self.naming_label().and_then(|label| label.cells.get(row));
         RowName { number: self.numbering.number(row), label: label.cloned() }
     }
 
@@ -174,6 +182,11 @@ impl Table {
     /// The names of the d columns, if the file has a header.
     pub fn header(&self) -> Option<&[String]> {
         self.columns.header()
+    }
+
+    /// The same for a model to keep, with no copy.
+    pub fn shared_header(&self) -> Option<Arc<[String]>> {
+        if let Names::Header(names) = &self.columns { Some(names.clone()) } else { None }
     }
 
     /// The names of the d columns; without a header `x1`, `x2`, … by position in the file.

@@ -43,6 +43,7 @@ pub fn fit(
     let py = samples.py();
     let input = OwnedInput::new(samples)?;
     let backend = options.backend(backend)?;
+    let names = names.map(Into::into);
     let columns = Columns { names, categories: options.categories(), alleles: None };
     let mut pca = options_for(&input, &columns, options.pca());
     let size = worker::in_any_pool(py, || size_of_fit(&input, &pca, &*backend))?;

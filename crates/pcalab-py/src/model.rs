@@ -223,7 +223,7 @@ impl Model {
     fn filling(&self) -> Option<&'static str> {
         if self.model.fills_by_ppca() {
             Some("ppca")
-        } else if self.model.fills_gaps() {
+        } else if self.model.fills_gaps() || self.model.preprocessing().genotypes {
             Some("mean")
         } else {
             None

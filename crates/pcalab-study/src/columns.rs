@@ -1,5 +1,7 @@
 //! What is known of the columns, beyond their numbers.
 
+use std::sync::Arc;
+
 use pcalab::{Alleles, Categorical, Components, DEFAULT_COMPONENTS, Model, Pca, Result};
 use pcalab_data::{Table, default_name};
 
@@ -7,7 +9,7 @@ use pcalab_data::{Table, default_name};
 #[derive(Clone, Debug, Default)]
 pub struct Columns {
     /// The names of the d columns, with one for each level of a category.
-    pub names: Option<Vec<String>>,
+    pub names: Option<Arc<[String]>>,
     /// The columns of categories, whose indicators are the last of the d.
     pub categories: Vec<Categorical>,
     /// The alleles of each column, if they are genotypes.
@@ -18,7 +20,7 @@ impl Columns {
     /// Those of a `table`.
     pub fn of_table(table: &Table) -> Self {
         Self {
-            names: table.header().map(Vec::from),
+            names: table.shared_header(),
             categories: table.categories.clone(),
             alleles: table.alleles().cloned(),
         }
@@ -50,7 +52,7 @@ impl Columns {
             model = model.with_alleles(alleles)?;
         }
         match self.names {
-            Some(names) => model.with_feature_names(names),
+            Some(names) => model.with_shared_names(names),
             None => Ok(model),
         }
     }

@@ -157,7 +157,8 @@ fn the_levels_of_a_pandas_header_are_joined() {
 
 #[test]
 fn the_indexes_of_pandas_and_r_are_labels_in_any_column() {
-    let indexes: [(&str, fn(usize) -> String); 6] = [
+    type CellsOfRow = fn(usize) -> String;
+    let indexes: [(&str, CellsOfRow); 6] = [
         ("\tX\t", |i| format!("{0}\t{0}\t", i + 1)),
         ("\tX.1\tX\t", |i| format!("{}\t{1}\t{1}\t", i + 1, i * i + 2)),
         ("\t\t", |i| format!("{}\t{}\t", ["train", "test"][i / 5], i % 5)),

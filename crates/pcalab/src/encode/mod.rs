@@ -7,6 +7,8 @@ mod missing;
 mod scaling;
 mod steps;
 
+use std::sync::Arc;
+
 pub use alleles::Alleles;
 pub use categories::Categorical;
 pub use gaps::Gaps;
@@ -37,7 +39,7 @@ use crate::{Error, Precision, Result, Source, Stored};
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Encoder {
-    pub(crate) names: Option<Vec<String>>,
+    pub(crate) names: Option<Arc<[String]>>,
     pub(crate) categories: Vec<Categorical>,
     pub(crate) alleles: Option<Alleles>,
     pub(crate) preparer: Option<Preparer>,
@@ -144,14 +146,20 @@ impl Encoder {
     }
 
     /// Names the [input columns](Self::n_inputs).
-    pub fn with_feature_names(mut self, names: Vec<String>) -> Result<Self> {
+    pub fn with_feature_names(self, names: Vec<String>) -> Result<Self> {
+        self.with_shared_names(names.into())
+    }
+
+    /// The same with no copy, for names that a table holds too.
+    pub fn with_shared_names(mut self, mut names: Arc<[String]>) -> Result<Self> {
         if names.len() != self.n_inputs() {
             return Err(Error::invalid("the number of names", names.len(), self.n_inputs()));
         }
         if let Some(preparer) = &mut self.preparer {
-            preparer.input_names = Some(names.clone());
+            preparer.input_names = Some(names.to_vec());
+            names = self.of_chosen(names.to_vec()).into();
         }
-        Ok(Self { names: Some(self.of_chosen(names)), ..self })
+        Ok(Self { names: Some(names), ..self })
     }
 
     /// The names of the columns before any were coded or chosen, if they have names.

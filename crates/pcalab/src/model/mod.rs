@@ -18,6 +18,8 @@ mod whitening;
 
 pub(crate) use basis::{Basis, Projection};
 pub(crate) use limits::{Tails, held_out};
+use std::sync::Arc;
+
 pub use run::Run;
 use shrinkage::Shrinkage;
 pub(crate) use variances::{Eigenvalues, Variances};
@@ -171,7 +173,12 @@ impl Model {
 
     /// Names the [input columns](Self::n_inputs).
     pub fn with_feature_names(self, names: Vec<String>) -> Result<Self> {
-        Ok(Self { encoder: self.encoder.with_feature_names(names)?, ..self })
+        self.with_shared_names(names.into())
+    }
+
+    /// The same with no copy, for names that a table holds too.
+    pub fn with_shared_names(self, names: Arc<[String]>) -> Result<Self> {
+        Ok(Self { encoder: self.encoder.with_shared_names(names)?, ..self })
     }
 
     /// The names of the columns before any were coded or chosen, if they have names.

@@ -133,7 +133,7 @@ impl ModelRecord {
         Self {
             n_samples: variances.samples,
             weighted_divisor: variances.weighted_divisor,
-            feature_names: names,
+            feature_names: names.as_deref().map(Vec::from),
             gaps,
             categories,
             steps: preparer,
@@ -165,7 +165,7 @@ impl ModelRecord {
             self.probabilistic.unwrap_or(self.ppca.is_some() && self.run.backend == "ppca"),
         );
         let encoder = Encoder {
-            names: self.feature_names,
+            names: self.feature_names.map(Into::into),
             categories: self.categories,
             alleles: self.alleles,
             preparer: self.steps,

@@ -184,3 +184,19 @@ fn only_wide_fits_have_a_shrinkage_and_it_is_always_a_share() {
         }
     }
 }
+
+#[test]
+fn a_stored_model_of_genotypes_opens_whole() {
+    let model = Model::from_bytes(include_bytes!("../fixtures/genotypes-v2.json"), "").unwrap();
+    let alleles = model.encoder().alleles().unwrap();
+    assert_eq!(Vec::from_iter(alleles.pairs()), [["A", "G"]; 6]);
+
+    // The four people that it was fitted to. It divides their scores by its shrinkage.
+    let people = [[0, 0, 1, 2, 0, 1], [0, 1, 0, 2, 1, 1], [2, 2, 1, 0, 1, 0], [2, 1, 2, 0, 2, 1]];
+    let calls = Mat::from_fn(4, 6, |i, j| f64::from(people[i][j]));
+    let (_, scores) =
+        Pca::new().components(1).fit_transform(&Auto, &standardised(&calls, &calls)).unwrap();
+    let shrinkage = model.shrinkage().unwrap()[0];
+    assert!(shrinkage < 1.0);
+    assert_close(&model.transform(&calls).unwrap(), &(scores / shrinkage));
+}

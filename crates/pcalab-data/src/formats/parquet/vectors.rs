@@ -62,7 +62,7 @@ pub fn open(
     let label = selection.label.map(|position| table.names[position].clone());
     let blocks = ParquetBlocks::new(parts, plan).of_vectors(label, options);
     Ok(Opened {
-        columns: Names::Header(table.names_at(used)),
+        columns: Names::Header(table.names_at(used).into()),
         categorical: *categorical,
         numbers: Numbers::Blocks(Box::new(blocks), precision),
     })

@@ -40,12 +40,13 @@ pub fn open(file: File, path: Option<&Path>, options: &ReadOptions) -> Step<Open
             (Some(names), Some(alleles)) => matching::matching(&variants, names, alleles)?,
             _ => Columns::of(&variants, options)?,
         };
+    drop(variants);
     let calls = Calls::map(&file, (people[0].cells.len(), in_file), picks, alleles)?;
     let shape = calls.shape();
     let matrix = Matrix::new(Storage::Calls(Box::new(calls)), shape);
     let rows = Slab { labels: labels(people.into(), options)?, ..Slab::unlabelled(matrix, None) };
     Ok(Opened {
-        columns: Names::Header(names),
+        columns: Names::Header(names.into()),
         categorical: 0,
         numbers: Numbers::Ready(rows, notes),
     })
