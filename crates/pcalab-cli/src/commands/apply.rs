@@ -20,9 +20,9 @@ use crate::output::{DONE, Printing, print_json, worded};
 pub struct Application {
     /// A model saved by `pcalab fit --model`
     model: PathBuf,
-    /// A CSV, .xlsx, Parquet, .npy, .npz or Matrix Market file, or - for standard input
+    /// A table (CSV, .xlsx, Parquet), an array (.npy, .npz, .mtx, safetensors), or a .bed, .h5ad or 10x file, or - for standard input
     file: PathBuf,
-    /// Write here, as .npy or .tsv if the name ends so and otherwise as CSV [default: standard output]
+    /// Write here, as .npy, .parquet or .tsv if the name ends so and otherwise as CSV [default: standard output]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
     #[command(flatten)]

@@ -17,7 +17,7 @@ use crate::wording::Flags;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A CSV, .xlsx, Parquet, .npy, .npz or Matrix Market file with one sample a row, or - for standard input [default: a bundled sample]
+    /// A table (CSV, .xlsx, Parquet), an array (.npy, .npz, .mtx, safetensors), or a .bed, .h5ad or 10x file with one sample a row, or - for standard input [default: a bundled sample]
     file: Option<PathBuf>,
     /// The bundled data set to use
     #[arg(long, default_value = SAMPLES[0].name, conflicts_with = "file", value_parser = PossibleValuesParser::new(SAMPLES.map(|sample| sample.name)))]

@@ -30,7 +30,7 @@ pub struct Arguments {
     /// Save the model, for `transform` and `reconstruct`
     #[arg(long, value_name = "FILE")]
     model: Option<PathBuf>,
-    /// Save the scores, as .npy or .tsv if the name ends so and otherwise as CSV
+    /// Save the scores, as .npy, .parquet or .tsv if the name ends so and otherwise as CSV
     #[arg(long, value_name = "FILE")]
     scores: Option<PathBuf>,
     /// Save one page with the scree, scores, loadings and outliers

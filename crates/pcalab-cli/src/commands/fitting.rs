@@ -12,7 +12,7 @@ use crate::output::Printing;
 
 #[derive(clap::Args)]
 pub struct Fitting {
-    /// A CSV, .xlsx, Parquet, .npy, .npz or Matrix Market file with one sample a row, or - for standard input
+    /// A table (CSV, .xlsx, Parquet), an array (.npy, .npz, .mtx, safetensors), or a .bed, .h5ad or 10x file with one sample a row, or - for standard input
     #[arg(help_heading = None)]
     pub file: PathBuf,
     /// The method; `pcalab backends` lists them

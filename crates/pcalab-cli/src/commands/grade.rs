@@ -16,7 +16,7 @@ use crate::output::Printing;
 #[derive(clap::Args)]
 #[command(group(ArgGroup::new("answer").required(true)))]
 pub struct Arguments {
-    /// The data: a CSV, .xlsx, Parquet, .npy, .npz or Matrix Market file with one sample a row, or - for standard input
+    /// The data: any file that `fit` reads, with one sample a row, or - for standard input
     file: PathBuf,
     /// The axes to grade, as rows or as columns, at any scale and sign
     #[arg(long, value_name = "FILE", group = "answer")]
