@@ -17,7 +17,7 @@ impl Desk {
 fn a_model_of_an_h5ad_file_gives_the_same_cells_in_10xs_file_the_same_scores() {
     let desk = Desk::new().with_cells("0.7.h5ad").with_cells("v3.h5").with_cells("current.h5ad");
     desk.run("fit 0.7.h5ad -k 2 --dtype f64 --model m.json --scores a.csv --report r.html", 0);
-    desk.run("transform m.json v3.h5 --scores b.csv", 0);
+    desk.run("transform m.json v3.h5 --out b.csv", 0);
     let (fitted, applied) = (desk.read("a.csv"), desk.read("b.csv"));
     assert!(fitted.starts_with("obs_names,kind,PC1,PC2\ncell0,T,"), "{fitted}");
     assert!(applied.starts_with("barcode,PC1,PC2\ncell0,"), "{applied}");
@@ -25,7 +25,7 @@ fn a_model_of_an_h5ad_file_gives_the_same_cells_in_10xs_file_the_same_scores() {
     for (one, other) in fitted.lines().zip(applied.lines()).skip(1) {
         assert!((last(one) - last(other)).abs() < 1e-12, "{one} {other}");
     }
-    let refusal = desk.run("transform m.json current.h5ad --part raw --scores c.csv", 1).1;
+    let refusal = desk.run("transform m.json current.h5ad --part raw --out c.csv", 1).1;
     assert!(refusal.contains("lacks 2 of the model's 5 columns: `A`, `A-1`"), "{refusal}");
 }
 

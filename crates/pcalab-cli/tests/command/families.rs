@@ -52,7 +52,7 @@ fn robust_writes_both_parts_and_fills_gaps() {
 #[test]
 fn robust_rows_lists_its_outliers() {
     let desk = Desk::new();
-    desk.write("m.csv", &rank_one(|i, j| (i % 15 == 2 && j == 4).then_some("-9999")));
+    desk.write("m.csv", &rank_one(|i, j| (i % 15 == 2 && j == 4).then_some("-9876")));
     let fitted = desk.json("fit m.csv --backend robust-rows -k 1 --outliers o.csv", 0);
     assert_eq!(fitted["outliers"]["rows"], json!([3, 18, 33]));
     let listed = desk.read("o.csv");

@@ -104,8 +104,10 @@ fn gaps_are_dropped_or_filled_after_the_columns_are_chosen() {
     assert_eq!(fit("--missing mean")["n_samples"], 4);
     desk.write("new.csv", "b,a\n6,-999\n");
     assert_eq!(desk.run("transform m.json new.csv", 0).0, "PC1,PC2\n0.0,0.0\n");
-    desk.write("new.csv", "b,a\n,-999\n");
-    assert_eq!(desk.run("transform m.json new.csv", 0).0, "PC1,PC2\nNaN,NaN\n");
+    for gaps in [",-999", "NA,?"] {
+        desk.write("new.csv", &format!("b,a\n{gaps}\n"));
+        assert_eq!(desk.run("transform m.json new.csv", 0).0, "PC1,PC2\nNaN,NaN\n");
+    }
 }
 
 #[test]

@@ -81,7 +81,7 @@ fn the_other_commands_see_the_prepared_rows() {
     let numbers = |list: &Value| -> Vec<f64> { serde_json::from_value(list.clone()).unwrap() };
     let (found, expected) = both("choose", "--seed 0");
     assert_near(&found["variances"], &numbers(&expected["variances"]));
-    let (found, expected) = both("compare", "-k 3 --backends svd,krylov --repeats 1");
+    let (found, expected) = both("compare", "-k 3 --backends svd,krylov");
     let last = |comparison: &Value| json!([comparison["components"][2]["reference_variance"]]);
     assert_near(&last(&found), &numbers(&last(&expected)));
     let (found, expected) = both("advise", "-k 3");

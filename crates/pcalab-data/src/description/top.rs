@@ -28,7 +28,8 @@ pub fn outline(excerpt: Excerpt, options: &ReadOptions) -> Step<Outline> {
         outline
     } else if rows.iter().any(|row| excerpt.has_numbers(row)) {
         header::find(excerpt, options)?
-    } else if !options.categorical.is_empty() {
+    } else if !options.categorical.is_empty() || options.expected.is_some() {
+        // Categories need no numbers, and a model's new rows may have nothing but gaps.
         header::of_words(rows, options.header)
     } else {
         let start = quoted(first.get(0));

@@ -195,8 +195,9 @@ fn a_stored_model_of_genotypes_opens_whole() {
     let people = [[0, 0, 1, 2, 0, 1], [0, 1, 0, 2, 1, 1], [2, 2, 1, 0, 1, 0], [2, 1, 2, 0, 2, 1]];
     let calls = Mat::from_fn(4, 6, |i, j| f64::from(people[i][j]));
     let (_, scores) =
-        Pca::new().components(1).fit_transform(&Auto, &standardised(&calls, &calls)).unwrap();
-    let shrinkage = model.shrinkage().unwrap()[0];
-    assert!(shrinkage < 1.0);
-    assert_close(&model.transform(&calls).unwrap(), &(scores / shrinkage));
+        Pca::new().components(2).fit_transform(&Auto, &standardised(&calls, &calls)).unwrap();
+    let shrinkage = model.shrinkage().unwrap();
+    assert!(shrinkage[1] < 1.0);
+    let unshrunk = Mat::from_fn(4, 2, |i, j| scores[(i, j)] / shrinkage[j]);
+    assert_close(&model.transform(&calls).unwrap(), &unshrunk);
 }
