@@ -3,9 +3,8 @@
 import pickle
 
 import numpy as np
-import pytest
-
 import pcalab
+import pytest
 
 PEOPLE, VARIANTS = 40, 300
 

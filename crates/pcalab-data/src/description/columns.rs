@@ -16,7 +16,7 @@ pub enum ColumnKind {
     Truths,
     /// Numbers that name or describe the rows, and would otherwise take the first component.
     Label,
-    /// Nothing in the first rows.
+    /// Nothing in the first rows, and no number known to come.
     Empty,
 }
 
@@ -76,9 +76,9 @@ impl Survey<'_> {
                 || (2 * words.clone().count() > count
                     && words.next().is_some_and(|first| words.any(|word| word != first)))
         };
-        if count == 0 {
+        if count == 0 && !self.excerpt.late.contains(&position) {
             ColumnKind::Empty
-        } else if numbers == 0 && filled().all(|text| truth(text).is_some()) {
+        } else if count > 0 && numbers == 0 && filled().all(|text| truth(text).is_some()) {
             ColumnKind::Truths
         } else if is_mostly_text() && !has_units(self.rows, position) {
             ColumnKind::Text

@@ -72,7 +72,7 @@ impl Description {
         let known = layouts::recognise(&rows[..1], options.transpose);
         let outline = known.unwrap_or_else(|| Outline::plain(&rows, 0, true));
         let spelling = &Spelling::new(Some(Decimal::Point), options);
-        let excerpt = Excerpt { rows: &rows, spelling, line: &|_| None };
+        let excerpt = Excerpt { rows: &rows, spelling, late: &[], line: &|_| None };
         Self::new(excerpt, outline, &given, Some(columns), options)
     }
 

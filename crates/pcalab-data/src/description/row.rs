@@ -54,6 +54,8 @@ impl Row {
 pub struct Excerpt<'a> {
     pub rows: &'a [Row],
     pub spelling: &'a Spelling,
+    /// The positions of columns that are empty in those rows, but have numbers further down.
+    pub late: &'a [usize],
     /// The line that a row starts on, if the file has lines.
     pub line: &'a dyn Fn(&Row) -> Option<usize>,
 }

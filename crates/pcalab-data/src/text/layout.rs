@@ -1,7 +1,7 @@
 //! How a text is to be read: its dialect, and the description of its table.
 
 use super::dialect::{Dialect, SEPARATORS, line_of};
-use crate::description::{Description, Excerpt, Spelling};
+use crate::description::{Description, Excerpt, Row, Spelling};
 use crate::error::Step;
 use crate::message::quoted;
 use crate::options::{Decimal, ReadOptions};
@@ -32,12 +32,14 @@ fn separators(options: &ReadOptions) -> Step<Vec<u8>> {
 
 impl Layout {
     /// The layout of a file that has `text` after its first `skipped` lines. One that `is_generated`
-    /// from another format has commas between its cells, and decimal points.
+    /// from another format has commas between its cells, and decimal points. The `late` columns have
+    /// numbers, though not in the first rows.
     pub fn find(
         text: &str,
         skipped: usize,
         options: &ReadOptions,
         is_generated: bool,
+        late: &[usize],
     ) -> Step<Self> {
         let (dialect, rows, spelling) = if is_generated {
             let dialect = Dialect::CSV;
@@ -48,8 +50,8 @@ impl Layout {
             (dialect, rows, spelling)
         };
         let line = &|row: &_| Some(skipped + line_of(row, text));
-        let table =
-            Description::of_rows(Excerpt { rows: &rows, spelling: &spelling, line }, options)?;
+        let excerpt = Excerpt { rows: &rows, spelling: &spelling, late, line };
+        let table = Description::of_rows(excerpt, options)?;
         // Rows of empty cells count among the data, unless they only part it from a title.
         let first = &rows[table.start];
         let follows_a_title = table.start > 0 && !table.has_header;
@@ -65,5 +67,18 @@ impl Layout {
             hollow_is_sample,
             data_offset: if follows_a_title { first.offset } else { first.after_previous },
         })
+    }
+
+    /// Those of the columns that seemed empty which have a number somewhere in `text`.
+    pub fn late_columns(&self, text: &str) -> Vec<usize> {
+        let mut empty = self.table.empty.clone();
+        let mut late = Vec::new();
+        let mut rows = self.dialect.rows(&text[self.data_offset..]);
+        let mut row = Row::default();
+        while !empty.is_empty() && rows.read(&mut row) {
+            let has_number = |&mut j: &mut usize| self.spelling.cell(row.get(j)).is_numeric();
+            late.extend(empty.extract_if(.., has_number));
+        }
+        late
     }
 }

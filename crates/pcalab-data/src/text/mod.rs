@@ -37,7 +37,14 @@ pub fn open(bytes: Bytes, options: &ReadOptions, known: Known) -> Step<Opened> {
     let mut pieces = Pieces::new(bytes, stated)?;
     pieces.skip(options.skip.unwrap_or(0))?;
     let start = pieces.head()?;
-    let mut layout = Layout::find(start.text()?, start.lines_before, options, known.is_generated)?;
+    let find = |late: &[usize]| {
+        Layout::find(start.text()?, start.lines_before, options, known.is_generated, late)
+    };
+    let mut layout = find(&[])?;
+    // A question may have been asked only in the later years of a survey.
+    if !layout.table.empty.is_empty() {
+        layout = find(&layout.late_columns(pieces.long_head()?.text()?))?;
+    }
     layout.table.notes.splice(0..0, known.note);
     pieces.take(layout.data_offset);
     let layout = Arc::new(layout);

@@ -16,6 +16,7 @@ const PIECE_BYTES: usize = 1 << 20;
 const LONGEST_ROW: usize = 64 << 20;
 /// The lines that a layout is worked out from, at the least, unless they are very long.
 const HEAD_LINES: usize = 40;
+const LONG_HEAD_BYTES: usize = 16 << 20;
 
 pub struct Piece {
     bytes: Vec<u8>,
@@ -132,6 +133,14 @@ impl Pieces {
             return Err(self.too_long());
         }
         Ok(Piece { bytes: self.pending[..end].into(), lines_before: self.lines_before })
+    }
+
+    /// A copy of as many more as are searched for a column's first number.
+    pub fn long_head(&mut self) -> Step<Piece> {
+        while !self.is_spent && self.pending.len() < LONG_HEAD_BYTES {
+            self.read_more()?;
+        }
+        self.head()
     }
 
     /// Takes off about `length` bytes that end a row.

@@ -179,3 +179,24 @@ fn correlations_that_fall_along_the_first_row_are_data() {
     let text = format!("{}\n{first}\n{}", line("abcdefgh".chars()), noisy(7, 8, |_| String::new()));
     assert_eq!(parse(text).unwrap().source().shape(), (8, 8));
 }
+
+#[test]
+fn a_column_whose_numbers_start_late_is_data() {
+    let options = ReadOptions { missing: Missing::Drop, ..ReadOptions::default() };
+    let read = |early_rows: usize| {
+        let early = "0.123456789,0.98765432101234567890,,\n".repeat(early_rows);
+        let text = format!("a,b,late,never\n{early}1,2,3,\n6,4,5,\n");
+        Table::parse("test", text.as_bytes(), &options)
+    };
+    // Past the first rows, and then past the first piece of text.
+    for early_rows in [1500, 40_000] {
+        let table = read(early_rows).unwrap();
+        assert_eq!(table.column_names(), ["a", "b", "late"]);
+        assert_eq!(values(&table), [1.0, 2.0, 3.0, 6.0, 4.0, 5.0]);
+    }
+    let beyond_the_search = read(500_000).unwrap_err();
+    assert_eq!(
+        remedies(&beyond_the_search),
+        [ReadRemedy::IncludeColumn, ReadRemedy::ExcludeColumn]
+    );
+}
