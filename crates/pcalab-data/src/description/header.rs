@@ -59,11 +59,17 @@ pub fn find(excerpt: Excerpt, options: &ReadOptions) -> Step<Outline> {
     if let Some(titles) = above.filter(names_columns).min_by_key(misfit) {
         return Ok(Outline::plain(rows, titles, options.header.unwrap_or(true)));
     }
-    let is_title = |row: &&Row| {
-        let may_be_a_sample = usual.texts > 0 && row.len() >= width && !is_prose(row.get(0));
-        excerpt.cell(row, 0) == Cell::Text && row.filled_len() < width && !may_be_a_sample
+    let is_short = |row: &&Row| excerpt.cell(row, 0) == Cell::Text && row.filled_len() < width;
+    let (short, rest) = rows.split_at(rows[..most_titles].iter().take_while(is_short).count());
+    // A short row may be a sample with no values, but not if it stands above a header.
+    let is_above_header = options.header != Some(false)
+        && rest
+            .split_first()
+            .is_some_and(|(first, below)| is_numeric_header(excerpt, first, below) != Some(false));
+    let may_be_a_sample = |row: &Row| {
+        !is_above_header && usual.texts > 0 && row.len() >= width && !is_prose(row.get(0))
     };
-    let titles = rows[..most_titles].iter().take_while(is_title).count();
+    let titles = short.iter().take_while(|row| !may_be_a_sample(row)).count();
     let Some(first) = rows.get(titles) else { return Ok(Outline::plain(rows, titles, false)) };
     if let Some(has_header) = options.header {
         return Ok(Outline::plain(rows, titles, has_header));

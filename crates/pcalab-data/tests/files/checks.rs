@@ -18,8 +18,11 @@ fn wavelengths_are_no_sample_in_a_row_or_in_a_column() {
     let spectra: Vec<f64> = (0..120).map(|index| count(index / 10, index % 10)).collect();
     let rows: String =
         (0..12).map(|i| format!("s{i}\t{}\n", line((0..10).map(|j| count(i, j))))).collect();
-    let table = read_as(&format!("sample\t{}\n{rows}", line(WAVELENGTHS)), &plain(), &spectra);
-    assert_eq!(table.column_names()[1], "953.9");
+    // A spreadsheet pads a title with empty cells, so that it looks like a sample with no values.
+    for title in [String::new(), format!("Wheat{}\n", "\t".repeat(10))] {
+        let text = format!("{title}sample\t{}\n{rows}", line(WAVELENGTHS));
+        assert_eq!(read_as(&text, &plain(), &spectra).column_names()[1], "953.9");
+    }
 
     let header = format!("nm\t{}\n", line((0..12).map(|i| format!("s{i}"))));
     let row = |j: usize| format!("{}\t{}\n", WAVELENGTHS[j], line((0..12).map(|i| count(i, j))));

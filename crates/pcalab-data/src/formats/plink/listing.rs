@@ -79,7 +79,7 @@ impl Listing {
             let count = line.split_ascii_whitespace().count();
             Err(ReadMessage::new(
                 format!("line {number} of {} has {count} fields, and not {FIELDS}", self.name),
-                [ReadRemedy::other("make the files again with `plink2 --make-bed`")],
+                [ReadRemedy::other("make the files again with PLINK")],
             ))
         })
     }
