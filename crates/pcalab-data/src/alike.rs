@@ -15,7 +15,7 @@ use crate::block::{Block, Blocks, Numbers};
 use crate::dataset::{Dataset, Need, name_of};
 use crate::error::{Error, Result, Step};
 use crate::formats;
-use crate::message::{ReadMessage, ReadRemedy, quoted};
+use crate::message::{ReadMessage, ReadRemedy};
 use crate::options::ReadOptions;
 use crate::origin::Origin;
 use crate::stated::Statements;
@@ -123,8 +123,8 @@ impl Search<'_> {
         // Another sheet or layer may well have the same columns, so a fault in this one is no reason to try it.
         if let Some(part) = stated.remove("part") {
             let with_part = self.options.clone().with_stated("part", &part)?;
-            let names_it = |fault: ReadMessage| fault.text.contains(&quoted(&part[0]));
-            if !formats::open(self.origin, &with_part).is_err_and(names_it) {
+            let is_absent = |fault: ReadMessage| fault.remedies.contains(&ReadRemedy::ChoosePart);
+            if !formats::open(self.origin, &with_part).is_err_and(is_absent) {
                 self.options = with_part;
             }
         }

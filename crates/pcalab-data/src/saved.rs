@@ -77,6 +77,24 @@ impl SavedMatrix {
         Ok(saved)
     }
 
+    /// The same without any numbers that stand beside `PC1`, `PC2` and so on. In a file of scores, those
+    /// are labels, such as clusters.
+    pub fn without_numeric_labels(self) -> Self {
+        let Some(names) = &self.column_names else { return self };
+        let is_component = |&j: &usize| {
+            names[j].strip_prefix("PC").is_some_and(|number| number.parse::<usize>().is_ok())
+        };
+        let kept: Vec<usize> = (0..names.len()).filter(is_component).collect();
+        if kept.first().is_none_or(|&first| names[first] != "PC1") {
+            return self;
+        }
+        Self {
+            values: Mat::from_fn(self.values.nrows(), kept.len(), |i, j| self.values[(i, kept[j])]),
+            column_names: Some(kept.iter().map(|&j| names[j].clone()).collect()),
+            ..self
+        }
+    }
+
     /// Whether its one column is the 0 with which pandas heads a series, and then variances as it writes them.
     fn starts_with_header_of_variances(&self, text: &str) -> bool {
         let mut lines = text.trim_start_matches('\u{feff}').split_whitespace();

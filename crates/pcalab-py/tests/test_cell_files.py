@@ -2,14 +2,15 @@
 
 from pathlib import Path
 
-import anndata
 import numpy as np
 import pandas as pd
 import pcalab
 import pytest
-import scanpy
 from numpy.testing import assert_array_equal
 from scipy import sparse
+
+anndata = pytest.importorskip("anndata")
+scanpy = pytest.importorskip("scanpy")
 
 FIXTURES = Path(__file__).parents[2] / "pcalab-data/tests/fixtures/cells"
 COUNTS = np.random.default_rng(0).poisson(0.3, (3000, 200))

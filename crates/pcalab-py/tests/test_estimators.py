@@ -221,8 +221,16 @@ def test_model_files_pass_to_and_from_the_command(X, tmp_path, estimator, flags)
 
 def test_every_stored_model_opens():
     models = sorted((HERE / "../../pcalab/tests/fixtures").glob("*.json"))
-    kinds = [type(pcalab.load(path)) for path in models]
-    assert kinds == [KernelPCA, KernelPCA, pcalab.MixedPCA, PCA, RobustPCA, RobustPCA]
+    assert {path.stem: type(pcalab.load(path)) for path in models} == {
+        "genotypes-v2": PCA,
+        "isomap-v1": KernelPCA,
+        "kernel-v1": KernelPCA,
+        "mixed-v1": pcalab.MixedPCA,
+        "model-v1": PCA,
+        "robust-rows-v1": RobustPCA,
+        "robust-v1": RobustPCA,
+        "steps-v2": PCA,
+    }
 
 
 def test_a_bad_model_file_is_an_error(tmp_path):

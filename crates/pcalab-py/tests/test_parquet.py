@@ -264,3 +264,17 @@ def test_a_code_of_nines_is_asked_about_as_in_csv(write):
     with pytest.raises(ValueError, match="-999 recurs"):
         pcalab.read(path)
     assert len(pcalab.read(path, na=-999, missing="drop")) == 47
+
+
+@pytest.mark.parametrize(
+    "index", [pd.RangeIndex(1000, 1050, name="sid"), pd.RangeIndex(148, 0, -3)]
+)
+def test_an_index_that_is_a_range_names_the_rows(tmp_path, index):
+    FRAME.set_axis(index).to_parquet(tmp_path / "a.parquet", row_group_size=20)
+    side = pd.DataFrame({"sid": index, "place": NAMES}).iloc[::-1]
+    side.to_csv(tmp_path / "side.csv", index=False)
+    scores = tmp_path / "scores.csv"
+    run("fit", tmp_path / "a.parquet", "--labels-from", tmp_path / "side.csv", "--scores", scores)
+    found = pd.read_csv(scores)
+    assert_array_equal(found.iloc[:, 0], index)
+    assert list(found["place"]) == NAMES

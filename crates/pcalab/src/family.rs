@@ -42,6 +42,11 @@ impl Family {
         !self.cleans()
     }
 
+    /// Whether it can analyse genotypes, which are never copied out of their two bits a call.
+    pub fn takes_genotypes(self) -> bool {
+        self == Self::Classical
+    }
+
     /// Whether it depends on the rows only through AᵀA, which a summary keeps and weights change.
     pub fn needs_only_scatter(self) -> bool {
         match self {

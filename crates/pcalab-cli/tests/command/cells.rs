@@ -50,3 +50,13 @@ fn a_side_table_names_and_colours_the_rows_of_an_array() {
     );
     assert!(desk.read("s.csv").starts_with("name,batch,PC1\nn0,0,"));
 }
+
+#[test]
+fn no_other_layer_stands_in_for_the_models_own() {
+    let desk = Desk::new().with_cells("0.7.h5ad").with_cells("current.h5ad").with_cells("v3.h5");
+    desk.run("fit current.h5ad --part csc -k 2 --model m.json", 0);
+    let refusal = desk.run("transform m.json 0.7.h5ad", 1).1;
+    assert!(refusal.contains("no matrix `csc`") && refusal.contains("--part X"), "{refusal}");
+    desk.run("transform m.json 0.7.h5ad --part X", 0);
+    desk.run("transform m.json v3.h5", 0);
+}

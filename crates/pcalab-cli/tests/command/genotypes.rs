@@ -1,5 +1,9 @@
 //! PLINK's files, from a fit to the projection of other people.
 
+use std::fs::File;
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use pcalab_linalg::random::Random;
 use serde_json::Value;
 
@@ -203,4 +207,30 @@ fn files_that_do_not_belong_together_are_refused() {
     assert!(refusal("").contains("line 3 of reference.bim has 4 fields"));
     std::fs::remove_file(desk.0.path().join("reference.bim")).unwrap();
     assert!(refusal("").contains("cannot read reference.bim"));
+}
+
+#[test]
+fn the_other_commands_take_genotypes_with_missing_calls() {
+    let desk = Desk::with_reference();
+    for command in ["compare", "advise"] {
+        let (printed, _) = desk.run(&format!("{command} reference.bed -k 2"), 0);
+        assert!(printed.contains("cannot take genotypes"), "{printed}");
+    }
+    // A label that holds numbers is no component.
+    desk.run("fit reference.bed -k 2 --labels SEX --scores scores.csv", 0);
+    desk.run("grade reference.bed --scores scores.csv", 0);
+}
+
+#[test]
+fn all_three_files_may_be_gzipped() {
+    let desk = Desk::with_reference();
+    for ending in ["bed", "bim", "fam"] {
+        let path = |name: String| desk.0.path().join(name);
+        let packed = File::create(path(format!("packed.{ending}.gz"))).unwrap();
+        let mut plain = File::open(path(format!("reference.{ending}"))).unwrap();
+        std::io::copy(&mut plain, &mut GzEncoder::new(packed, Compression::fast())).unwrap();
+    }
+    let [found, expected] = ["packed.bed.gz", "reference.bed"]
+        .map(|name| desk.run(&format!("transform m.json {name}"), 0).0);
+    assert_eq!(found, expected);
 }

@@ -82,7 +82,7 @@ pub fn find(excerpt: Excerpt, options: &ReadOptions) -> Step<Outline> {
         }
         None => Err(ReadMessage::new(
             format!(
-                "{} is all numbers but unlike the rows below, so it may be a header",
+                "{} has numbers that are unlike those below, so it may be a header",
                 excerpt.place(first)
             ),
             [ReadRemedy::SettleHeader],

@@ -104,7 +104,8 @@ fn plink_raw(rows: &[Row]) -> Option<Outline> {
 fn plink_traw(rows: &[Row]) -> Option<Outline> {
     // R reads `(C)M` as `X.C.M`.
     let outline = header_with(rows, &["SNP", "POS", "COUNTED", "ALT", "CHR", "(C)M", "X.C.M"], 4)?;
-    Some(Outline { naming: Some("SNP"), ..outline })
+    // Files differ in the allele that they count, so it is part of a variant's name, as in `.raw`.
+    Some(Outline { naming: Some("SNP"), suffix: Some("COUNTED"), ..outline })
 }
 
 /// The cells of a `row` of nothing but counts.

@@ -37,7 +37,7 @@ mod transposed;
 pub use self::cell::{Cell, Spelling, as_text, is_prose, is_word, number, split_unit, truth};
 pub use self::columns::ColumnKind;
 pub use self::layouts::{has_known_layout, lines_above_table, starts_word_vectors};
-pub use self::names::{distinct, is_id_name};
+pub use self::names::{all_differ, distinct, is_id_name, is_summary};
 pub use self::roles::{Column, Description};
 pub use self::row::{Excerpt, Row, rows_wanted};
 pub use self::sifting::{Rows, WordRow};

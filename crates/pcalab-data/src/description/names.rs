@@ -52,3 +52,22 @@ pub fn distinct(given: &[&str]) -> Vec<String> {
     };
     given.iter().enumerate().map(name).collect()
 }
+
+/// Whether a row or a column of this `name` seems to sum up the others.
+pub fn is_summary(name: &str) -> bool {
+    const SUMMARIES: [&str; 10] = [
+        "total",
+        "totals",
+        "grand total",
+        "subtotal",
+        "sum",
+        "mean",
+        "average",
+        "median",
+        "std",
+        "stdev",
+    ];
+    let name = name.trim_end_matches(':');
+    // pandas calls its margins `All`, but `ALL` is a leukaemia.
+    name == "All" || SUMMARIES.iter().any(|word| name.eq_ignore_ascii_case(word))
+}

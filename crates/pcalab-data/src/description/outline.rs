@@ -22,6 +22,8 @@ pub struct Outline {
     pub label_names: &'static [&'static str],
     /// The one that names the rows, if that is not the first.
     pub naming: Option<&'static str>,
+    /// One whose cells are joined to those names.
+    pub suffix: Option<&'static str>,
     pub promise: Option<Promise>,
     pub notes: Vec<ReadMessage>,
 }

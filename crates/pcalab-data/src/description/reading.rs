@@ -8,6 +8,7 @@ use super::sifting::{Rows, Sifted};
 use super::transposed::Turned;
 use crate::block::{Blocks, Numbers, Opened};
 use crate::error::Step;
+use crate::message::listed;
 use crate::options::ReadOptions;
 use crate::table::Names;
 
@@ -28,9 +29,10 @@ impl Description {
             rows.meet(row.get(0));
         }
         if !self.label_rows.is_empty() {
-            let count = self.label_rows.len();
+            let starts = self.label_rows.iter().map(|row| row.cells().find(|it| !it.is_empty()));
+            let starts = listed(&Vec::from_iter(starts.flatten()));
             rows.add_note(
-                format!("rows that describe the columns, and are no data: {count}").into(),
+                format!("left out as part of the header: the rows that start {starts}").into(),
             );
         }
         let columns = if self.has_header {

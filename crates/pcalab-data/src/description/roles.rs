@@ -38,6 +38,8 @@ pub struct Description {
     pub label: Option<usize>,
     /// The one that names the rows.
     pub naming: Option<usize>,
+    /// One whose cells are joined to those names, once the table is transposed.
+    pub suffix: Option<usize>,
     /// Categories, which are both used and carried.
     pub worded: Vec<usize>,
     /// Left out, on condition that no number comes in them. Only text has any.
@@ -131,6 +133,12 @@ impl Description {
             top::check_first_row(excerpt, given, &rows, &data)?;
         }
 
+        if options.transpose
+            && let Some(&last) = selection.used.last()
+        {
+            top::check_last_sample(&names[last])?;
+        }
+
         let spare = Spare::of(&kinds, &selection);
         let mut notes = outline.notes;
         notes.extend(spare.notes(&names, selection.explicit, guesses, options));
@@ -152,6 +160,7 @@ impl Description {
             names,
             has_header,
             naming: naming.or_else(|| naming_column(&carried, &survey, options.transpose)),
+            suffix: outline.suffix.as_ref().and_then(called),
             kinds,
             used: selection.used,
             weights: selection.weights,

@@ -30,7 +30,7 @@ pub struct Sifted<R> {
     rows: R,
     width: usize,
     /// The name of the column that names the rows.
-    pub naming: Option<String>,
+    naming: Option<String>,
     /// The rows that the user has said are labels.
     stated: Vec<String>,
     /// Those that the file must have, and that have not come yet.

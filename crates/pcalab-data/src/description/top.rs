@@ -5,7 +5,7 @@ use super::cell::{Cell, as_text, is_word};
 use super::header::{self, is_whole_over_fractions, numbers_over};
 use super::layouts;
 use super::levels::{self, joined, naming_level, tells_apart, unmerged};
-use super::names::all_differ;
+use super::names::{all_differ, is_summary};
 use super::outline::Outline;
 use super::row::{Excerpt, Row, median};
 use crate::error::Step;
@@ -172,5 +172,20 @@ pub fn check_first_row(
             excerpt.place(first)
         ),
         [set_aside, give("labels", NO_LABELS.into(), "if it is data")],
+    ))
+}
+
+/// Stops at the last column of a table that is to be transposed, if its `name` is like `Total`.
+pub fn check_last_sample(name: &str) -> Step<()> {
+    if !is_summary(name) {
+        return Ok(());
+    }
+    let when = "if it does".into();
+    Err(ReadMessage::new(
+        format!("its last column is called {}, so it seems to sum up the others", quoted(name)),
+        [
+            ReadRemedy::Give { option: "labels", value: Some(name.into()), when },
+            ReadRemedy::other("rename it if it is a sample"),
+        ],
     ))
 }

@@ -100,6 +100,17 @@ fn rows_above(description: &Description) -> Vec<(String, Row)> {
     rows
 }
 
+/// The names of the rows among the data, if they are in its `labels`.
+fn row_names(labels: &[Label], description: &Description) -> Option<Vec<String>> {
+    let cells = |position: usize| {
+        let label = labels.iter().find(|label| label.name == description.names[position])?;
+        Some(&label.cells)
+    };
+    let names = cells(description.naming?)?;
+    let Some(suffixes) = description.suffix.and_then(cells) else { return Some(names.clone()) };
+    Some(names.iter().zip(suffixes).map(|(name, suffix)| format!("{name}_{suffix}")).collect())
+}
+
 /// The samples that were left out as empty. They may `get_results`, under their cells in the rows
 /// `above`. A column with no name in the header is only a spacer, and so is one before the first sample
 /// of a table with no header.
@@ -147,8 +158,8 @@ impl Turned {
             options.check_room(2 * held, "a table that is to be transposed")?;
         }
         let in_data = all.values.len() / samples;
-        let naming = all.labels.iter().find(|label| Some(&label.name) == rows.naming.as_ref());
-        let given = (0..in_data).map(|row| naming.map_or("", |names| &names.cells[row]));
+        let naming = row_names(&all.labels, description);
+        let given = (0..in_data).map(|row| naming.as_ref().map_or("", |names| &names[row]));
         let given: Vec<&str> = given.chain(above.iter().map(|(name, _)| name.as_str())).collect();
         let mut words = std::mem::take(&mut rows.words);
         for (variable, (_, row)) in (in_data..).zip(&above) {

@@ -45,8 +45,8 @@ pub fn files_of_input(path: &Path) -> Vec<PathBuf> {
         files.extend(path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()));
     } else if path.is_dir() {
         files.extend(parquet::parts_in(path));
-    } else if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("bed")) {
-        files.extend(["bim", "fam"].map(|ending| path.with_extension(ending)));
+    } else if path.to_string_lossy().to_lowercase().trim_end_matches(".gz").ends_with(".bed") {
+        files.extend(["bim", "fam"].map(|ending| plink::companion(path, ending)));
     }
     files
 }
@@ -103,7 +103,18 @@ fn refuse_skipping(options: &ReadOptions) -> Step<()> {
 fn part_named<'a, T: AsRef<str>>(names: &'a [T], wanted: &str, kind: &str) -> Step<&'a T> {
     let found = names.iter().find(|name| name.as_ref() == wanted);
     found.ok_or_else(|| {
-        format!("it has no {kind} {}; choose from {}", quoted(wanted), listed(names)).into()
+        let text = format!("it has no {kind} {}, but holds {}", quoted(wanted), listed(names));
+        ReadMessage::new(text, [ReadRemedy::ChoosePart])
+    })
+}
+
+/// The same among the layers of a file of single cells. Those hold the same genes at other stages, so
+/// the `main` one never stands in for another unasked.
+fn layer_named<'a, T: AsRef<str>>(names: &'a [T], wanted: &str, main: &str) -> Step<&'a T> {
+    part_named(names, wanted, "matrix").map_err(|fault| {
+        let when = "or another of those, if it holds the same kind of values".into();
+        let remedy = ReadRemedy::Give { option: "part", value: Some(main.into()), when };
+        ReadMessage::new(fault.text, [remedy])
     })
 }
 

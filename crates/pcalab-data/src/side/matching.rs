@@ -4,6 +4,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::survey::{Survey, are_ids};
+use crate::description::all_differ;
 use crate::error::Step;
 use crate::message::{ReadMessage, ReadRemedy, quoted};
 
@@ -23,8 +24,10 @@ struct Key<'a> {
     column: &'a [String],
     /// How many of the `ids` are in the column.
     found: usize,
-    /// Whether those tell the samples apart, and then whether the two have one name.
-    rank: (bool, bool),
+    /// Whether the `ids` tell the samples apart, as classes do not.
+    tell_apart: bool,
+    /// Whether the column has the label's name.
+    has_its_name: bool,
 }
 
 fn is_number(cell: &str) -> bool {
@@ -36,10 +39,10 @@ impl Matching {
     pub fn find(columns: &[Vec<String>], survey: &Survey) -> Step<Self> {
         let mut keys = likely_keys(columns, survey);
         // Classes that agree prove nothing if the ids do not.
-        if keys.iter().any(|key| key.rank.0) {
-            keys.retain(|key| key.rank.0);
+        if keys.iter().any(|key| key.tell_apart) {
+            keys.retain(|key| key.tell_apart);
         }
-        keys.sort_by_key(|key| std::cmp::Reverse((key.rank, key.found)));
+        keys.sort_by_key(|key| std::cmp::Reverse((key.has_its_name, key.found)));
         let mut tried = keys.iter().map(|key| (key, key.rows(survey)));
         let Some((best, rows)) = tried.find_map(|(key, rows)| Some((key, rows.ok()?))) else {
             return match keys.first().map(|key| key.rows(survey)) {
@@ -49,7 +52,7 @@ impl Matching {
         };
         let disagrees =
             |(_, other): &(_, Step<_>)| other.as_ref().is_ok_and(|other| *other != rows);
-        if let Some((other, _)) = tried.filter(|_| !best.rank.1).find(disagrees) {
+        if let Some((other, _)) = tried.filter(|_| !best.has_its_name).find(disagrees) {
             let (one, another) = (best.position + 1, other.position + 1);
             return Err(ReadMessage::new(
                 format!(
@@ -64,7 +67,7 @@ impl Matching {
         let starts_with_sample = survey.numbers.iter().any(|&number| rows[number - 1] == 0);
         Ok(Self {
             has_header: !starts_with_sample
-                && (best.rank.1 || shows_header(columns) != Some(false)),
+                && (best.has_its_name || shows_header(columns) != Some(false)),
             key: Some((best.position, best.label.clone())),
             rows,
         })
@@ -102,12 +105,17 @@ fn likely_keys<'a>(columns: &'a [Vec<String>], survey: &'a Survey) -> Vec<Key<'a
         let may_be_ids = 2 * cells.len() >= column.len()
             && ((position == 0 && columns.len() > 1)
                 || !column[1..].iter().all(|it| is_number(it)));
+        // Names in front are meant as ids, even if they are spelt unlike the data's.
+        let holds_names = position == 0
+            && columns.len() > 1
+            && !column.iter().any(|it| is_number(it))
+            && all_differ(column.iter().map(String::as_str));
         for ((label, ids), &tell_apart) in survey.namings.iter().zip(&tell_apart) {
             let has_its_name = column[0] == *label;
             let found = ids.iter().filter(|id| cells.contains(id)).count();
-            if has_its_name || (tell_apart && may_be_ids && found > 0) {
-                let rank = (tell_apart, has_its_name);
-                keys.push(Key { label, ids, position, column, found, rank });
+            let is_alike = found > 0 || (holds_names && !ids.iter().all(|id| is_number(id)));
+            if has_its_name || (tell_apart && may_be_ids && is_alike) {
+                keys.push(Key { label, ids, position, column, found, tell_apart, has_its_name });
             }
         }
     }
@@ -135,7 +143,7 @@ impl Key<'_> {
             rows[number - 1] = match places.get(id) {
                 Some(&Some(row)) => row,
                 Some(None) => return Err(self.fault("more than one row", id, "leave just one")),
-                None => return Err(self.fault("no row", id, "add the rows that are missing")),
+                None => return Err(self.fault("no row", id, "add it, spelt as in the data")),
             };
         }
         Ok(rows)

@@ -2,13 +2,10 @@
 
 use super::dialect::line_of;
 use super::layout::Layout;
-use crate::description::{Cell, Row, split_unit};
+use crate::description::{Cell, Row, is_summary, split_unit};
 use crate::error::Step;
 use crate::message::{ReadMessage, ReadRemedy, quoted};
 use crate::table::Label;
-
-const SUMMARIES: [&str; 7] =
-    ["total", "totals", "grand total", "sum", "mean", "average", "subtotal"];
 
 /// Some whole rows of a text.
 #[derive(Clone, Copy)]
@@ -132,12 +129,9 @@ impl Body<'_> {
 
     /// A last row with a label like `Total`, which no other row has.
     pub fn check_not_a_summary(&self, last: &Row, labels: &[Label]) -> Step<()> {
-        let is_summary = |cell: &&String| {
-            SUMMARIES.iter().any(|word| cell.trim_end_matches(':').eq_ignore_ascii_case(word))
-        };
         let summary = labels.iter().find_map(|label| {
             let (cell, above) = label.cells.split_last()?;
-            Some(cell).filter(is_summary).filter(|cell| !above.contains(cell))
+            Some(cell).filter(|cell| is_summary(cell) && !above.contains(cell))
         });
         let Some(cell) = summary else { return Ok(()) };
         let line = self.line(last);

@@ -46,6 +46,7 @@ fn ids_that_match_in_part_never_fall_back_on_position() {
     for (side, cause) in [
         ("id,kind\ns,Y\nq,X\nP,X\nr,Y\n", "no row for the sample `p`"),
         ("who,kind\nP,Y\nQ,X\nR,X\nS,Y\n", "matches `who` in 0 of 4"),
+        ("id,kind\ns-1,Y\nq-1,X\np-1,X\nr-1,Y\n", "matches `who` in 0 of 4"),
         ("id,kind\ns,Y\nq,X\np,X\nr,Y\nq,Y\n", "more than one row for the sample `q`"),
         ("id,next\np,q\nq,r\nr,s\ns,p\n", "in two ways"),
     ] {

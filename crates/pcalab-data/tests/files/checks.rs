@@ -203,3 +203,14 @@ fn a_column_whose_numbers_start_late_is_data() {
         [ReadRemedy::IncludeColumn, ReadRemedy::ExcludeColumn]
     );
 }
+
+#[test]
+fn a_margin_is_no_sample_in_a_row_or_in_a_column() {
+    let text = "gene\tp\tq\tr\tTotal\na\t1\t5\t2\t8\nb\t4\t0\t3\t7\n";
+    assert_eq!(asks(text, &turned()), ["labels Total"]);
+    read_as(text, &with_labels(&["Total"], turned()), &[1.0, 4.0, 5.0, 0.0, 2.0, 3.0]);
+    for (name, is_margin) in [("All", true), ("std", true), ("ALL", false)] {
+        let read = parse(format!("kind,a,b\np,1,4\nq,5,0\n{name},6,4\n"));
+        assert_eq!(read.is_err(), is_margin, "{name}");
+    }
+}

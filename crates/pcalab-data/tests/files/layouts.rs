@@ -71,7 +71,7 @@ fn the_pedigree_of_plink_is_no_genotype() {
 
     let variants = b_by_variable(|j| format!("1\trs{j}\t0.{j}\t{j}500\tA\tC\t"));
     let traw = format!("CHR\tSNP\t(C)M\tPOS\tCOUNTED\tALT\t{}\n{variants}", samples());
-    assert_eq!(read_as(&traw, &turned(), &b_values()).column_names(), ["rs0", "rs1", "rs2"]);
+    assert_eq!(read_as(&traw, &turned(), &b_values()).column_names(), ["rs0_A", "rs1_A", "rs2_A"]);
 }
 
 #[test]

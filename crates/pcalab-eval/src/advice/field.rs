@@ -64,6 +64,8 @@ impl Field<'_> {
             Some("it always centres the columns".into())
         } else if has_categories && !backend.describe().family.takes_categories() {
             Some("it cannot take categories".into())
+        } else if self.preprocessing.genotypes && !backend.describe().family.takes_genotypes() {
+            Some("it cannot take genotypes".into())
         } else if abilities.splits_cells && job.short_side() < Robust::NARROWEST {
             // In a narrower table, a corrupt cell cannot be told from the rest of its row.
             Some(format!("it needs {} rows and columns", Robust::NARROWEST))

@@ -165,6 +165,9 @@ impl Contest<'_> {
         if pca.preprocessing.indicators > 0 && !family.takes_categories() {
             return Some(format!("a {family} backend cannot take categories").into());
         }
+        if pca.preprocessing.genotypes && !family.takes_genotypes() {
+            return Some(format!("a {family} backend cannot take genotypes").into());
+        }
         let time_limit = self.time_limit;
         match contender {
             Contender::Solver(solver) => solver.refusal(judges.samples(), pca).map(Message::from),

@@ -145,8 +145,11 @@ impl Compare {
         for contender in &contenders {
             let family = contender.describe().family;
             let pca = options(family);
-            // Categories do not change the size of a fit, and a family that refuses them is only skipped.
-            let job = pca.mixed(0).job(samples.rows, family)?;
+            // Categories and genotypes do not change the size of a fit, and a family that refuses them
+            // is only skipped.
+            let mut of_numbers = pca.mixed(0);
+            of_numbers.preprocessing.genotypes &= family.takes_genotypes();
+            let job = of_numbers.job(samples.rows, family)?;
             entrants.push(Entrant { contender, pca, job });
         }
         let entries = self.entries(&entrants, budget, &mut judges, observe)?;

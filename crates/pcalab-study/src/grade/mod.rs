@@ -26,7 +26,10 @@ pub struct Submission {
 impl Submission {
     /// Reads the file of its `vectors`, and that of any `variances`.
     pub fn read(side: Side, vectors: &Path, variances: Option<&Path>) -> Result<Self> {
-        let vectors = SavedMatrix::read(vectors)?;
+        let mut vectors = SavedMatrix::read(vectors)?;
+        if side == Side::Scores {
+            vectors = vectors.without_numeric_labels();
+        }
         Ok(Self { side, vectors, variances: variances.map(SavedMatrix::read).transpose()? })
     }
 

@@ -5,9 +5,7 @@ use pcalab_linalg::factor::{eigen_by_svd, eigenvalues};
 use super::Krylov;
 use crate::data::SharedData;
 use crate::plan::Plan;
-use crate::{
-    Cost, Data, Decay, Family, Job, Pca, Precision, Preprocessing, Request, Result, Samples,
-};
+use crate::{Cost, Data, Decay, Family, Job, Pca, Precision, Preprocessing, Request, Result};
 
 /// The seconds that may be spent on a sample's whole spectrum, which alone shows the smallest variances.
 const SPECTRUM_SECONDS: f64 = 0.3;
@@ -44,21 +42,16 @@ pub struct Pilot {
     pub offset: f64,
 }
 
-impl Pca {
-    /// Checks the data, and estimates its spectrum from a sample. That takes a pass or two.
-    pub fn pilot<'a>(&self, samples: impl Into<Samples<'a>>) -> Result<Pilot> {
-        let samples = samples.into();
-        if let Some(prepared) = self.prepare(samples)? {
-            return self.without_steps().pilot(Samples { rows: prepared.source(), ..samples });
-        }
-        let shared = SharedData::of_samples(samples, self.preprocessing)?;
-        let (data, request) = Request::pose(self, &shared, Family::Classical)?;
+impl Pilot {
+    /// For a fit of the `shared` data under these `options`.
+    pub(crate) fn of(shared: &SharedData<'_>, options: &Pca) -> Result<Self> {
+        let (data, request) = Request::pose(options, shared, Family::Classical)?;
         let job = request.job(data);
         let data = data.in_f64();
         let moments = data.moments()?;
         let decay = match by_whole_spectrum(data, &job)? {
             Some(decay) => decay,
-            None => by_lanczos(data, &job, self.seed)?,
+            None => by_lanczos(data, &job, options.seed)?,
         };
         let mut offset = 0.0f64;
         for (mean, &deviation) in moments.mean.iter().zip(&moments.deviation) {
@@ -66,7 +59,7 @@ impl Pca {
                 offset = offset.max(mean.abs() / deviation);
             }
         }
-        Ok(Pilot { job: Job { decay, ..job }, offset })
+        Ok(Self { job: Job { decay, ..job }, offset })
     }
 }
 

@@ -16,8 +16,8 @@ use crate::data::SharedData;
 use crate::kernel::{Kernel, KernelOptions};
 use crate::robust::Parts;
 use crate::{
-    AsMatrix, Backend, Effort, Encoder, Error, Family, FloatOf, Job, Mat, Model, Pca, Request,
-    Result, Scree, Source, Stored, Stream, Summary,
+    AsMatrix, Backend, Effort, Encoder, Error, Family, FloatOf, Job, Mat, Model, Pca, Pilot,
+    Request, Result, Samples, Scree, Source, Stored, Stream, Summary,
 };
 
 impl Pca {
@@ -142,6 +142,16 @@ impl Pca {
         };
         let reason = choice.note.map_or("it gives no scree".into(), |note| note.message);
         choice.scree.ok_or(Error::Unsuited { backend: backend.describe().name, reason })
+    }
+
+    /// Checks the data, and estimates its spectrum from a sample. That takes a pass or two.
+    pub fn pilot<'a>(&self, samples: impl Into<Samples<'a>>) -> Result<Pilot> {
+        let samples = samples.into();
+        if let Some(prepared) = self.prepare(samples)? {
+            return self.without_steps().pilot(Samples { rows: prepared.source(), ..samples });
+        }
+        let filling = Filling::of(Input::Memory(samples), self, &Auto)?;
+        Pilot::of(&filling.share(&Auto)?, self)
     }
 
     /// The encoder that a classical fit of `input` would have, with no model: its steps, what fills its missing

@@ -11,8 +11,6 @@
 
 use std::f64::consts::PI;
 
-use rayon::prelude::*;
-
 use super::Model;
 use super::limits::{Pole, held_out_poles};
 use crate::data::RowAxes;
@@ -103,7 +101,7 @@ impl Model {
         &self,
         values: &[f64],
         rows: usize,
-        share: impl Fn(usize, usize) -> f64 + Sync,
+        share: impl Fn(usize, usize) -> f64,
     ) -> Vec<f64> {
         let samples = self.n_samples() as f64;
         let mut leading = values.to_vec();
@@ -119,7 +117,8 @@ impl Model {
                 .map(|(j, &value)| Pole::new(value, value * share(row, j)));
             held_out_poles(&poles.chain(bulk.iter().copied()).collect::<Vec<_>>(), recentring)
         };
-        let held_out: Vec<Vec<Pole>> = (0..rows).into_par_iter().map(of_row).collect();
+        // Saving a model comes here, and must start no threads: a forked child would wait for them.
+        let held_out: Vec<Vec<Pole>> = (0..rows).map(of_row).collect();
         let factor = |j: usize| {
             let squares: f64 = held_out.iter().map(|poles| poles[j].mass).sum();
             let scatter: f64 = held_out.iter().map(|poles| poles[j].value).sum();

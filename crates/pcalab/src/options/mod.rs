@@ -233,13 +233,13 @@ impl Pca {
 
     fn check_suits_genotypes(&self, family: Family) -> Result<()> {
         let Preprocessing { center, standardize, indicators, .. } = self.preprocessing;
-        if family != Family::Classical {
+        if !family.takes_genotypes() {
             let found = format!("a {family} one");
             return Err(Error::invalid("the backend", found, "classical for genotypes"));
         }
         if !center || !standardize || indicators > 0 {
-            let allowed = "centred and scaled by their alleles' frequencies";
-            return Err(Error::invalid("the columns", "treated otherwise", allowed));
+            let allowed = "on for genotypes, with no categories";
+            return Err(Error::invalid("centring or scaling", "off", allowed));
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use super::frame::Lists;
 use crate::block::Opened;
 use crate::error::Step;
 use crate::formats::annotated::{Axis, dense};
-use crate::formats::{damaged, part_named, sparse};
+use crate::formats::{damaged, layer_named, sparse};
 use crate::message::{ReadMessage, ReadRemedy, listed};
 use crate::options::ReadOptions;
 
@@ -63,7 +63,7 @@ pub fn open(file: &File, options: &ReadOptions) -> Step<Opened> {
     let wanted = options.part.as_deref().unwrap_or("X");
     let part = match parts.iter().find(|part| part.path == wanted) {
         Some(part) => part,
-        None if options.part.is_some() => part_named(&parts, wanted, "matrix")?,
+        None if options.part.is_some() => layer_named(&parts, wanted, "X")?,
         None => {
             let text = format!("it has no X, but holds {}", listed(&parts));
             return Err(ReadMessage::new(text, [ReadRemedy::ChoosePart]));

@@ -9,7 +9,7 @@ use self::array::Array;
 use self::file::{File, at};
 use self::frame::Lists;
 use super::annotated::{Axes, Axis, Field, dense};
-use super::{choose_array, damaged, part_named, sparse, tenx};
+use super::{choose_array, damaged, layer_named, sparse, tenx};
 use crate::block::Opened;
 use crate::error::Step;
 use crate::message::{ReadMessage, ReadRemedy, listed};
@@ -75,7 +75,7 @@ fn open_loom(file: &File, options: &ReadOptions) -> Step<Opened> {
         None | Some("matrix") => "matrix".into(),
         Some(wanted) => {
             let layers = [vec!["matrix".into()], file.members("layers")?].concat();
-            format!("layers/{}", part_named(&layers, wanted, "layer")?)
+            format!("layers/{}", layer_named(&layers, wanted, "matrix")?)
         }
     };
     let numbers = Array::open(file, &path)?.numbers()?;

@@ -24,16 +24,21 @@ pub enum Meaning {
     Periods(String),
 }
 
+fn entry<'a>(footer: &'a FileMetaData, key: &str) -> Option<&'a str> {
+    footer.key_value_metadata()?.iter().find(|pair| pair.key == key)?.value.as_deref()
+}
+
+/// The JSON that a `program` left in the `footer`, or null.
+pub fn described(footer: &FileMetaData, program: &str) -> Value {
+    entry(footer, program).and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default()
+}
+
 /// The meanings of a file's columns, by their names. A description that is damaged says nothing.
 pub fn meanings(footer: &FileMetaData) -> HashMap<String, Meaning> {
-    let text = |key: &str| {
-        footer.key_value_metadata()?.iter().find(|pair| pair.key == key)?.value.as_deref()
-    };
-    let json = |key| text(key).and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
     let mut meanings = HashMap::new();
-    meanings.extend(text("ARROW:schema").and_then(of_arrow).unwrap_or_default());
-    meanings.extend(of_hugging_face(&json("huggingface")));
-    meanings.extend(of_pandas(&json("pandas")));
+    meanings.extend(entry(footer, "ARROW:schema").and_then(of_arrow).unwrap_or_default());
+    meanings.extend(of_hugging_face(&described(footer, "huggingface")));
+    meanings.extend(of_pandas(&described(footer, "pandas")));
     meanings
 }
 

@@ -124,6 +124,11 @@ pub enum Cells {
     Stored(Box<Leaf>),
     /// Each is this text.
     Same(String),
+    /// Whole numbers in equal steps.
+    Counted {
+        next: i64,
+        step: i64,
+    },
 }
 
 impl Cells {
@@ -132,6 +137,10 @@ impl Cells {
         match self {
             Self::Stored(leaf) => leaf.cells(count),
             Self::Same(text) => Ok(vec![text.clone(); count]),
+            Self::Counted { next, step } => {
+                let take = |_| std::mem::replace(next, next.saturating_add(*step)).to_string();
+                Ok((0..count).map(take).collect())
+            }
         }
     }
 }
@@ -147,6 +156,10 @@ impl Group {
         let cells = |position: usize| match &self.part.columns[position] {
             Column { value: Value::Null, shape: Shape::Single, .. } => Ok(Cells::Same("".into())),
             Column { home: Home::Folder(value), .. } => Ok(Cells::Same(value.clone())),
+            &Column { home: Home::Range { start, step }, .. } => {
+                let next = start.saturating_add(step.saturating_mul(self.before as i64));
+                Ok(Cells::Counted { next, step })
+            }
             Column { home: Home::Leaf(leaf), meaning, .. } => {
                 let leaf = Leaf::new(&file, self.about().column(*leaf), meaning.clone())?;
                 Ok(Cells::Stored(Box::new(leaf)))
@@ -159,6 +172,7 @@ impl Group {
     pub fn text_bytes(&self, position: usize) -> usize {
         match &self.part.columns[position].home {
             Home::Folder(value) => value.len().saturating_mul(self.rows),
+            Home::Range { .. } => size_of::<i64>().saturating_mul(self.rows),
             Home::Leaf(leaf) => {
                 let chunk = self.about().column(*leaf);
                 let bytes = chunk.unencoded_byte_array_data_bytes();
@@ -186,7 +200,12 @@ pub struct Parts {
 
 impl Parts {
     pub fn of_file(file: File) -> Step<Self> {
-        Self::of(vec![Part::read(Place::Open(Arc::new(file)), Vec::new())?])
+        let mut part = Part::read(Place::Open(Arc::new(file)), Vec::new())?;
+        // The parts of a folder each have a range of their own, which says nothing of the whole.
+        let is_new = |index: &Column| part.columns.iter().all(|column| column.name != index.name);
+        let index = schema::range_index(part.footer.file_metadata()).filter(is_new);
+        part.columns.extend(index);
+        Self::of(vec![part])
     }
 
     pub fn of_folder(folder: &Path) -> Step<Self> {

@@ -7,7 +7,7 @@ use parquet::file::metadata::FileMetaData;
 use parquet::schema::types::{ColumnDescriptor, Type};
 use pcalab::Precision;
 
-use super::meaning::{Meaning, meanings};
+use super::meaning::{Meaning, described, meanings};
 use crate::description::distinct;
 
 /// The type of a single value.
@@ -39,6 +39,8 @@ pub enum Home {
     Leaf(usize),
     /// In the name of a folder above the file, which gives this value to every row.
     Folder(String),
+    /// In the footer, which gives the first of some whole numbers and the step between them.
+    Range { start: i64, step: i64 },
 }
 
 #[derive(Clone, Debug)]
@@ -103,6 +105,26 @@ pub fn columns(footer: &FileMetaData) -> Vec<Column> {
         Column { name, home: Home::Leaf(leaves.start), shape, value, meaning }
     };
     names.into_iter().zip(&fields).map(column).collect()
+}
+
+/// pandas's index, if that is a range which says more than the places of the rows.
+pub fn range_index(footer: &FileMetaData) -> Option<Column> {
+    let about = described(footer, "pandas");
+    let range = &about["index_columns"][0];
+    let (start, step) = (range["start"].as_i64()?, range["step"].as_i64()?);
+    let name = range["name"].as_str();
+    // A program that drops rows may leave the description as it was.
+    let span = range["stop"].as_i64()?.checked_sub(start)?;
+    let last = step.checked_mul(footer.num_rows().checked_sub(1)?)?;
+    let rest = span.checked_sub(last)?;
+    let fits = rest.signum() == step.signum() && rest.unsigned_abs() <= step.unsigned_abs();
+    (fits && (name, start, step) != (None, 0, 1)).then(|| Column {
+        name: name.unwrap_or("__index_level_0__").into(),
+        home: Home::Range { start, step },
+        shape: Shape::Single,
+        value: Value::Word,
+        meaning: Some(Meaning::Names),
+    })
 }
 
 /// Adds the name and the leaves of each member of a `group`, and of the structs within it.

@@ -1,12 +1,13 @@
 //! The `.fam` and `.bim` files, which list the people and the variants of a `.bed` file.
 
 use std::borrow::Cow;
-use std::fs;
-use std::path::Path;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 
 use crate::error::Step;
 use crate::message::{ReadMessage, ReadRemedy};
 use crate::options::ReadOptions;
+use crate::origin::Origin;
 use crate::table::Label;
 
 /// The fields of a line, in either file.
@@ -47,20 +48,30 @@ impl<'a> Variant<'a> {
     }
 }
 
+/// The file with this `ending` that goes with the one at `bed`. It may be gzipped if that one is.
+pub fn companion(bed: &Path, ending: &str) -> PathBuf {
+    if bed.extension().is_none_or(|last| last != "gz") {
+        return bed.with_extension(ending);
+    }
+    let plain = bed.with_extension("").with_extension(ending);
+    let packed = plain.with_added_extension("gz");
+    if packed.exists() { packed } else { plain }
+}
+
 impl Listing {
     /// Reads the file with this `ending` that lies beside the one at `bed`.
     pub fn beside(bed: &Path, ending: &str, options: &ReadOptions) -> Step<Self> {
-        let unpacked = bed.file_stem().filter(|_| bed.extension().is_some_and(|last| last == "gz"));
-        let path =
-            unpacked.map_or(bed.into(), |stem| bed.with_file_name(stem)).with_extension(ending);
+        let path = companion(bed, ending);
         let name = path.display().to_string();
         let unreadable = |error| {
             let remedy = "keep the .bed, .bim and .fam files together, under one name";
             ReadMessage::new(format!("cannot read {name}: {error}"), [ReadRemedy::other(remedy)])
         };
-        let bytes = fs::metadata(&path).map_err(unreadable)?.len();
-        options.check_room(bytes.try_into().unwrap_or(usize::MAX), &name)?;
-        let text = fs::read_to_string(&path).map_err(unreadable)?;
+        let content = Origin::open(&path).map_err(unreadable)?.content()?;
+        let mut text = String::new();
+        let mut within_room = content.bytes.take((options.room() as u64).saturating_add(1));
+        within_room.read_to_string(&mut text).map_err(unreadable)?;
+        options.check_room(text.len(), &name)?;
         if text.trim_start_matches('\u{feff}').trim_ascii().is_empty() {
             return Err(format!("{name} is empty").into());
         }

@@ -11,6 +11,7 @@ use pcalab::{Decode, Precision};
 
 use self::columns::Columns;
 use self::listing::Listing;
+pub use self::listing::companion;
 use crate::block::{Numbers, Opened, Slab};
 use crate::calls::Calls;
 use crate::error::Step;
