@@ -58,7 +58,7 @@ impl Rows {
     /// `pca`, with the categories and the treatment of missing values of any file behind the rows.
     pub fn options(&self, pca: Pca) -> Pca {
         match self.file() {
-            Some(data) => pcalab_study::options_for_table(pca, data.table()),
+            Some(data) => data.table().options_of_fit(pca),
             None => pca,
         }
     }

@@ -7,8 +7,6 @@ use pcalab_data::{Dataset, Missing, Need, ReadOptions, Result};
 use pcalab_eval::RowSample;
 use pcalab_eval::advice::{Advice, Advisor};
 
-use crate::columns::options_for_table;
-
 /// Opens a file as a fit with the advisor's options would: whole if it fits in their memory.
 pub fn open_for_advice(advisor: &Advisor, path: &Path, options: &ReadOptions) -> Result<Dataset> {
     let options = ReadOptions { memory: advisor.pca.memory.or(options.memory), ..options.clone() };
@@ -20,7 +18,7 @@ pub fn open_for_advice(advisor: &Advisor, path: &Path, options: &ReadOptions) ->
 /// sketched, and the others are only counted.
 pub fn advise_on_file(mut advisor: Advisor, data: &Dataset) -> Result<Advice> {
     let table = data.table();
-    advisor.pca = options_for_table(advisor.pca, table);
+    advisor.pca = table.options_of_fit(advisor.pca);
     let advice = if data.is_whole() {
         advisor.for_data(table.samples())
     } else {

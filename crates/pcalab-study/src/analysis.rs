@@ -6,7 +6,7 @@ use pcalab::{Backend, Gaps, Impute, Input, Pca, Samples, Scree, Stream};
 use pcalab_data::{Dataset, Missing, Need, ReadOptions, Result};
 use pcalab_eval::RowSample;
 
-use crate::columns::{Columns, options_for_table};
+use crate::columns::Columns;
 use crate::memory;
 use crate::study::{Study, TrainingRows};
 
@@ -53,7 +53,7 @@ impl Analysis<'_> {
         work: impl FnOnce(Pca, Input<'_>) -> pcalab::Result<T>,
     ) -> Result<(T, RowSample<'a>)> {
         let table = data.table();
-        let pca = options_for_table(self.pca, table);
+        let pca = table.options_of_fit(self.pca);
         let (result, sample) = if data.is_whole() {
             let pca = Columns::of_table(table).options(pca, fitted_shape(table.samples()));
             // A backend that cannot stream has the limit to itself, beyond the data.

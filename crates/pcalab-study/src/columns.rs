@@ -65,8 +65,3 @@ pub fn column_names(model: &Model) -> Vec<String> {
         None => model.encoder().of_chosen((0..model.n_inputs()).map(default_name).collect()),
     }
 }
-
-/// `pca`, with the scaling that the categories of a `table` need, and its way of filling missing values.
-pub fn options_for_table(pca: Pca, table: &Table) -> Pca {
-    table.options_of_fit(pca)
-}

@@ -6,8 +6,6 @@ use pcalab::Backend;
 use pcalab_data::{ReadOptions, Result, Sample, Table};
 use pcalab_eval::{Compare, Comparison, Progress};
 
-use crate::columns::options_for_table;
-
 /// Where a table is to come from.
 #[derive(Clone, Copy, Debug)]
 pub enum FileOrSample<'a> {
@@ -43,6 +41,6 @@ pub fn compare_on_table(
     backends: Vec<Box<dyn Backend>>,
     observe: &(dyn Fn(Progress) + Sync),
 ) -> Result<Comparison> {
-    compare.pca = options_for_table(compare.pca, table);
+    compare.pca = table.options_of_fit(compare.pca);
     compare.run(table.samples(), backends, observe).map_err(|error| table.explain(error))
 }

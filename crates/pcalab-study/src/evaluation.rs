@@ -6,7 +6,6 @@ use pcalab_eval::pipeline::{Classes, Evaluation, Pipeline, Task};
 
 use crate::analysis::Analysis;
 use crate::classes::is_missing_class;
-use crate::columns::options_for_table;
 use crate::memory::still_allowed;
 
 /// How a learner is cross-validated.
@@ -59,7 +58,7 @@ pub fn evaluate_table(
         let fault = "its rows have weights, which the learners and their scores cannot take";
         return Err(Error::content(&table.name, fault));
     }
-    analysis.pca = options_for_table(analysis.pca, table);
+    analysis.pca = table.options_of_fit(analysis.pca);
     analysis.pca.memory = still_allowed(analysis.pca.memory);
     let Some(targets) = table.label() else {
         return validation

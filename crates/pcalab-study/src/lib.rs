@@ -58,7 +58,7 @@ pub use advice::{advise_on_file, open_for_advice};
 pub use analysis::Analysis;
 pub use cautions::{cautions, shortfall, unchecked};
 pub use classes::is_missing_class;
-pub use columns::{Columns, column_names, options_for_table};
+pub use columns::{Columns, column_names};
 pub use comparison::{FileOrSample, compare_on_table};
 pub use embeddings::{Embedding, EmbeddingJudge};
 pub use evaluation::{CrossValidation, evaluate_rows, evaluate_table};

@@ -10,7 +10,6 @@ use pcalab_data::{Result, SavedMatrix, Table};
 use pcalab_eval::{Grading, SavedAnswer, Side};
 
 pub use self::names::DataNames;
-use crate::columns::options_for_table;
 
 /// An answer as another program saved it.
 #[derive(Clone, Debug)]
@@ -81,7 +80,7 @@ impl Submission {
     /// Grades it as an answer for a `table`, with its names, its weights, its categories and its
     /// treatment of missing values.
     pub fn grade_table(&self, table: &Table, pca: &Pca) -> Result<Grading> {
-        let pca = options_for_table(*pca, table);
+        let pca = table.options_of_fit(*pca);
         self.grade(table.samples(), &DataNames::of_table(table), &pca).map_err(
             |error| match error {
                 pcalab_data::Error::Core(error) => table.explain(error),
