@@ -13,6 +13,7 @@ const RANGE_MARKS: [&str; 3] = [":", "..", "-"];
 
 /// Among the labels, it says that no row or column is to be taken for an axis or a counter.
 pub const NO_LABELS: &str = "none";
+const AS_BED: &str = "save it as a .bed file with PLINK, so that its alleles can be matched";
 
 /// Positions among a file's columns, from 0.
 #[derive(Default)]
@@ -93,8 +94,13 @@ impl Selection {
 
         let expected = if has_header { options.expected.as_deref() } else { None };
         let explicit = !options.columns.is_empty() || expected.is_some();
-        let mut used =
-            if explicit { index.find_listed(&options.columns, expected)? } else { usual };
+        // To rename or reorder variants would hide that they may count another allele.
+        let with_sound_remedy = |fault: ReadMessage| match options.alleles {
+            Some(_) => ReadMessage::new(fault.text, [ReadRemedy::other(AS_BED)]),
+            None => fault,
+        };
+        let asked_for = || index.find_listed(&options.columns, expected).map_err(with_sound_remedy);
+        let mut used = if explicit { asked_for()? } else { usual };
         let mut taken = excluded.clone();
         taken.extend(label);
         taken.extend(weights);

@@ -234,3 +234,13 @@ fn all_three_files_may_be_gzipped() {
         .map(|name| desk.run(&format!("transform m.json {name}"), 0).0);
     assert_eq!(found, expected);
 }
+
+#[test]
+fn a_text_that_counts_the_other_allele_is_not_projected() {
+    let desk = Desk::with_reference();
+    let variants: String =
+        (0..VARIANTS).map(|j| format!("1\trs{j}\t0\t{j}\tG\tA\t0\t2\n")).collect();
+    desk.write("new.traw", &format!("CHR\tSNP\t(C)M\tPOS\tCOUNTED\tALT\tp\tq\n{variants}"));
+    let refusal = desk.run("transform m.json new.traw --transpose", 1).1;
+    assert!(refusal.contains("so that its alleles can be matched"), "{refusal}");
+}
