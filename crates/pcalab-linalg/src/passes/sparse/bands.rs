@@ -42,17 +42,21 @@ impl SparsePasses<'_> {
         std::iter::from_fn(move || {
             let rows = bands.advance(height).then(|| bands.band.clone())?;
             listed.clear();
-            let mut list = |place: usize, j: usize, entry: f64| {
+            let item = |place: usize, j: usize, entry: f64| {
                 let scale = self.row(rows.start + place).scale * self.column(j).scale;
-                listed.push((new_place(j) as u32, place as u32, weigh(entry, scale)));
+                (new_place(j) as u32, place as u32, weigh(entry, scale))
             };
             if bands.lies_by_rows() {
                 for (place, i) in rows.clone().enumerate() {
-                    bands.row(i).iter().for_each(|(j, entry)| list(place, j, entry));
+                    listed.extend(bands.row(i).iter().map(|(j, entry)| item(place, j, entry)));
                 }
             } else {
                 for j in 0..columns {
-                    bands.column(j).iter().for_each(|(place, entry)| list(place, j, entry));
+                    let start = listed.len();
+                    listed
+                        .extend(bands.column(j).iter().map(|(place, entry)| item(place, j, entry)));
+                    // The reader gives the shifted entries of a sample before its others.
+                    listed[start..].sort_unstable_by_key(|&(_, place, _)| place);
                 }
             }
             let entries =

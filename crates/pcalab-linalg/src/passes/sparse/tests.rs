@@ -113,6 +113,21 @@ fn full_columns_in_strips_and_light_ones_in_pairs_give_one_gram_matrix() {
 }
 
 #[test]
+fn wide_rows_with_shifted_columns_reach_the_strips_in_order() {
+    let mut random = Random::new(0);
+    // Two columns are full, and so are shifted. The first rows take a strip, and the many light ones
+    // make a band longer than a tile.
+    let (rows, columns) = (170, 200);
+    let dense = Mat::from_fn(rows, columns, |i, j| {
+        let is_stored = j % 100 == 45 || random.uniform() < if i < 64 { 0.05 } else { 0.005 };
+        f64::from(is_stored) * (0.5 + random.uniform())
+    });
+    let transform = ColumnTransform::new(vec![0.125; columns], vec![2.0; columns]);
+    let sparse = sparse_copy(dense.as_ref());
+    check_source(Source::Sparse(sparse.view()), &transform, None, Precision::F64);
+}
+
+#[test]
 fn a_sparse_column_with_nearly_all_the_weight_loses_nothing() {
     // Columns 0 and 2 mark a group of a quarter of the rows. The other rows have next to no weight.
     let rows = 40;
